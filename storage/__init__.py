@@ -1,0 +1,1 @@
+"""The database: SQLAlchemy Core tables and queries, a module per capability, and the one writer."""

@@ -1,0 +1,132 @@
+"""The one writer.
+
+Statements are built with SQLAlchemy Core, compiled once, and run on the driver's own connection.
+SQLAlchemy's execution layer costs several times what SQLite does for statements this small.
+"""
+
+import functools
+import os
+import sqlite3
+from collections import namedtuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, TypeAlias
+
+from sqlalchemy import ClauseElement, ColumnElement, MetaData, Table, literal_column
+from sqlalchemy.dialects import sqlite
+
+metadata = MetaData()
+
+Row: TypeAlias = Any
+"""A named tuple of the selected columns."""
+
+StorageError = sqlite3.DatabaseError
+STATEMENT_FAULTS = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
+"""The storage errors that are the fault of one statement, not of the disk or the file."""
+
+
+def param(name: str) -> ColumnElement[Any]:
+    """A value given when the query runs. All other values are inlined, which partial indexes need."""
+    return literal_column(f":{name}")
+
+
+class Query:
+    def __init__(self, statement: ClauseElement) -> None:
+        self._statement: Any = statement
+
+    @functools.cached_property
+    def sql(self) -> str:
+        return str(self._statement.compile(dialect=sqlite.dialect(), compile_kwargs={"literal_binds": True}))
+
+    @functools.cached_property
+    def row(self) -> Callable[[Iterable[Any]], Row]:
+        return namedtuple("Row", self._statement.exported_columns.keys(), rename=True)._make  # pyright: ignore
+
+
+class Database:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._connection = sqlite3.connect(path, isolation_level=None, cached_statements=512)
+        self._execute = self._connection.execute
+        for setting in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON"):
+            self._execute(f"PRAGMA {setting}")
+        self._execute("PRAGMA temp_store=MEMORY")
+        self._file = os.stat(path)
+
+    def is_in_place(self) -> bool:
+        """False once the file was removed, replaced or cut short: a commit would then reach no disk."""
+        try:
+            before, self._file = self._file, os.stat(self.path)
+        except OSError:
+            return False
+        return self._file.st_ino == before.st_ino and self._file.st_size >= before.st_size
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def begin(self) -> None:
+        self._execute("BEGIN")
+
+    def commit(self) -> None:
+        self._execute("COMMIT")
+
+    def rollback(self) -> None:
+        self._connection.rollback()
+
+    def savepoint(self) -> None:
+        self._execute("SAVEPOINT request")
+
+    def release(self, *, keep: bool) -> None:
+        if not keep:
+            self._execute("ROLLBACK TO request")
+        self._execute("RELEASE request")
+
+    def each(self, query: Query, /, **params: Any) -> Iterator[Row]:
+        """Rows as they are found. Drop the iterator before writing to what it reads."""
+        return map(query.row, self._execute(query.sql, params))
+
+    def all(self, query: Query, /, **params: Any) -> list[Row]:
+        return list(self.each(query, **params))
+
+    def one(self, query: Query, /, **params: Any) -> Row:
+        """The first row, or None."""
+        found = self._execute(query.sql, params).fetchone()
+        return found and query.row(found)
+
+    def value(self, query: Query, /, **params: Any) -> Any:
+        """The first column of the first row, or None."""
+        found = self._execute(query.sql, params).fetchone()
+        return found and found[0]
+
+    def run(self, query: Query, /, **params: Any) -> int:
+        """The number of rows changed."""
+        return self._execute(query.sql, params).rowcount
+
+    def get(self, table: Table, id: int, /) -> Row:
+        return self.one(_by_id(table), id=id)
+
+    def insert(self, table: Table, /, **values: Any) -> int:
+        return self._execute(_insert(table, *values).sql, values).lastrowid or 0
+
+    def insert_many(self, table: Table, rows: list[dict[str, Any]], /) -> None:
+        if rows:
+            self._connection.executemany(_insert(table, *rows[0]).sql, rows)
+
+    def update(self, table: Table, row: Row, /, **values: Any) -> Row:
+        """Change a row, and give it back changed."""
+        self._execute(_update(table, *values).sql, {"id": row.id, **values})
+        return row._replace(**values)
+
+
+@functools.cache
+def _by_id(table: Table) -> Query:
+    return Query(table.select().where(table.c.id == param("id")))
+
+
+@functools.cache
+def _insert(table: Table, *names: str) -> Query:
+    return Query(table.insert().values({name: param(name) for name in names}))
+
+
+@functools.cache
+def _update(table: Table, *names: str) -> Query:
+    return Query(table.update().where(table.c.id == param("id")).values({name: param(name) for name in names}))

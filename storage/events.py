@@ -1,0 +1,25 @@
+"""The durable log of state changes."""
+
+from sqlalchemy import Column, Float, Integer, Table, Text, func, select
+
+from .database import Query, metadata, param
+
+events = Table(
+    "events",
+    metadata,
+    Column("seq", Integer, primary_key=True),
+    Column("at", Float, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("project", Text),
+    Column("data", Text, nullable=False),
+)
+_event = events.c
+
+LAST_SEQ = Query(select(func.coalesce(func.max(_event.seq), 0)))
+_wanted = events.select().where(
+    _event.seq > param("after"),
+    _event.seq <= param("end"),
+    param("project").is_(None) | _event.project.is_(None) | (_event.project == param("project")),
+)
+FIRST = Query(_wanted.order_by(_event.seq).limit(param("limit")))
+LAST = Query(_wanted.order_by(_event.seq.desc()).limit(param("limit")))

@@ -1,0 +1,97 @@
+"""Goals, what they wait for, and the workers that take them."""
+
+from sqlalchemy import CheckConstraint, Column, Float, ForeignKey, Index, Integer, Table, Text, exists, select
+
+from .database import Query, metadata, param
+from .runs import runs, unfinished
+from .sessions import peers, projects
+
+goals = Table(
+    "goals",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("project_id", ForeignKey("projects.id"), nullable=False),
+    Column("position", Integer, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("owner_id", ForeignKey("peers.id")),
+    Column("host_id", ForeignKey("hosts.id")),  # the worker that has it now
+    Column("keep_working", Integer, nullable=False),
+    Column("orphaned", Integer, nullable=False),  # paused because its owner's session ended
+    Column("attempts", Integer, nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("finished_at", Float),
+    Column("stop_reason", Text),
+    Column("objective", Text, nullable=False),
+    CheckConstraint("status != 'active' OR owner_id IS NOT NULL", name="goals_active_has_owner"),
+    Index("goals_queue", "project_id", "status", "position"),
+)
+_goal = goals.c
+_open = _goal.finished_at.is_(None)
+_active = _goal.status == "active"
+Index("goals_one_active", _goal.owner_id, unique=True, sqlite_where=_active)
+Index("goals_open", _goal.project_id, _goal.position, sqlite_where=_open)
+Index("goals_owned", _goal.owner_id, sqlite_where=_open)
+
+goal_links = Table(
+    "goal_links",
+    metadata,
+    Column("goal_id", ForeignKey("goals.id"), primary_key=True),
+    Column("after_id", ForeignKey("goals.id"), primary_key=True),
+    Index("goal_links_after", "after_id"),
+    sqlite_with_rowid=False,
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", ForeignKey("hosts.id"), primary_key=True),
+    Column("command", Text, nullable=False),
+    Column("max_attempts", Integer, nullable=False),
+    Column("follow", Integer, nullable=False),
+)
+
+_last_output = (
+    select(runs.c.output)
+    .where(runs.c.goal_id == _goal.id, runs.c.ended_at.is_not(None))
+    .order_by(runs.c.id.desc())
+    .limit(1)
+    .scalar_subquery()
+)
+_goals = (
+    select(goals, peers.c.name.label("owner"), projects.c.name.label("project"), _last_output.label("output"))
+    .join(projects, projects.c.id == _goal.project_id)
+    .outerjoin(peers, peers.c.id == _goal.owner_id)
+)
+_here = _goal.project_id == param("project_id")
+_earlier = goals.alias("earlier")
+_links = select(_earlier.c.id, _earlier.c.status).join(goal_links, goal_links.c.after_id == _earlier.c.id)
+_held_back = _links.where(goal_links.c.goal_id == _goal.id, _earlier.c.status != "complete").exists()
+_still_running = exists().where(runs.c.goal_id == _goal.id, unfinished)
+
+BY_ID = Query(_goals.where(_goal.id == param("id")))
+OPEN = Query(_goals.where(_here, _open).order_by(_goal.position))
+EVERY = Query(_goals.where(_here).order_by(_goal.position, _goal.id))
+ACTIVE_OF = Query(_goals.where(_active, _goal.owner_id == param("peer_id")))
+OWNED_BY = Query(_goals.where(_open, _goal.owner_id == param("peer_id")))
+NEXT_READY = Query(
+    _goals.where(_here, _goal.status == "queued", ~_held_back, ~_still_running).order_by(_goal.position).limit(1)
+)
+UNFINISHED_RUN = Query(runs.select().where(runs.c.goal_id == param("id"), unfinished))
+AFTER = Query(_links.where(goal_links.c.goal_id == param("id")).order_by(_earlier.c.id))
+ANY_DEPENDANT = Query(goal_links.select().where(goal_links.c.after_id == param("id")).limit(1))
+UNLINK = Query(goal_links.delete().where(goal_links.c.goal_id == param("id")))
+RUNS_OF_WORKER = Query(
+    runs.select()
+    .where(runs.c.host_id == param("host_id"), runs.c.goal_id.is_not(None), runs.c.id > param("after"))
+    .order_by(runs.c.id)
+)
+
+_positions = select(_goal.position).where(_here, _open)
+FIRST_POSITION = Query(_positions.order_by(_goal.position).limit(1))
+LAST_POSITION = Query(_positions.order_by(_goal.position.desc()).limit(1))
+NTH_POSITION = Query(_positions.order_by(_goal.position).limit(1).offset(param("skip")))
+SHIFT = Query(
+    goals.update()
+    .where(_here, _open, _goal.position.between(param("low"), param("high")))
+    .values(position=_goal.position + param("by"))
+)

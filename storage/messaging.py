@@ -1,0 +1,94 @@
+"""Messages. Most indexes are partial, because each index that a send touches adds a page to its commit."""
+
+from sqlalchemy import Column, Float, ForeignKey, Index, Integer, LargeBinary, Table, Text, func, select
+
+from .database import Query, metadata, param
+from .sessions import peers, projects
+
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("sender_id", ForeignKey("peers.id"), nullable=False),
+    Column("recipient_id", ForeignKey("peers.id"), nullable=False),
+    Column("state", Text, nullable=False),
+    Column("topic", Text),
+    Column("reply_to", Integer),
+    Column("conversation", Integer),  # the first message's id; null in that message itself
+    Column("broadcast", Integer, nullable=False),
+    Column("sent_at", Float, nullable=False),
+    Column("expires_at", Float),
+    Column("delivered_at", Float),
+    Column("consumed_at", Float),
+    Column("replied_at", Float),
+    Column("reader", Text),
+    Column("reader_process", Text),
+    Column("key", Text),
+    Column("key_digest", LargeBinary),
+    Column("text", Text, nullable=False),
+    Index("messages_sender", "sender_id"),
+)
+_message = messages.c
+_unread = _message.state.in_(["accepted", "delivered"])
+_expiring = _unread & _message.expires_at.is_not(None)
+_read = _message.state.not_in(["accepted", "delivered"])
+Index("messages_unread", _message.recipient_id, sqlite_where=_unread)
+Index("messages_read", _message.recipient_id, sqlite_where=_read)
+Index("messages_expiring", _message.expires_at, sqlite_where=_expiring)
+Index("messages_conversation", _message.conversation, sqlite_where=_message.conversation.is_not(None))
+Index("messages_key", _message.sender_id, _message.key, sqlite_where=_message.key.is_not(None))
+
+_sender, _recipient = peers.alias("sender"), peers.alias("recipient")
+_from, _to = projects.alias("origin"), projects.alias("destination")
+_messages = (
+    select(
+        messages,
+        _sender.c.name.label("sender"),
+        _from.c.name.label("sender_project"),
+        _recipient.c.name.label("recipient"),
+        _to.c.name.label("recipient_project"),
+        _recipient.c.session.is_not(None).label("recipient_online"),
+    )
+    .join(_sender, _sender.c.id == _message.sender_id)
+    .join(_recipient, _recipient.c.id == _message.recipient_id)
+    .join(_from, _from.c.id == _sender.c.project_id)
+    .join(_to, _to.c.id == _recipient.c.project_id)
+)
+_oldest_first = _messages.order_by(_message.id)
+_on_topic = param("topic").is_(None) | (_message.topic == param("topic"))
+_to_peer = _message.recipient_id == param("peer_id")
+
+BY_ID = Query(_messages.where(_message.id == param("id")))
+BY_KEY = Query(_messages.where(_message.sender_id == param("peer_id"), _message.key == param("key")))
+UNREAD = Query(_oldest_first.where(_unread, _to_peer, _message.id > param("after"), _on_topic))
+FIRST_REPLY = Query(
+    _oldest_first.where(
+        _message.conversation == param("conversation"), _message.id > param("id"), _message.reply_to == param("id")
+    )
+)
+EXPIRED = Query(_messages.where(_expiring, _message.expires_at <= param("now")).limit(param("limit")))
+NEXT_EXPIRY = Query(select(func.min(_message.expires_at)).where(_expiring))
+RELEASE_LEASES = Query(
+    messages.update()
+    .where(_unread, _to_peer, _message.reader_process == param("process"))
+    .values(reader=None, reader_process=None)
+)
+
+_earlier = select(_message.id).where(_message.id < param("before"), _on_topic)
+_newest_first = _earlier.order_by(_message.id.desc()).limit(param("limit"))
+_anyone = param("other_id").is_(None)
+_received = _newest_first.where(_to_peer, _anyone | (_message.sender_id == param("other_id")))
+IN_CONVERSATION = [
+    Query(_earlier.where(_message.id == param("conversation"))),
+    Query(_newest_first.where(_message.conversation == param("conversation"))),
+]
+OF_PEER = [
+    Query(_received.where(_unread)),
+    Query(_received.where(_read)),
+    Query(
+        _newest_first.where(
+            _message.sender_id == param("peer_id"), _anyone | (_message.recipient_id == param("other_id"))
+        )
+    ),
+]
+"""A history is the newest ids of several queries together, each of which has its own index."""

@@ -1,0 +1,72 @@
+"""Hosts, and the runs that they execute."""
+
+from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text, exists, func, select
+
+from .database import Query, metadata, param
+from .sessions import peers, projects
+
+hosts = Table(
+    "hosts",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("peer_id", ForeignKey("peers.id"), nullable=False),
+    Column("process", Text, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("directory", Text, nullable=False),
+    Column("depth", Integer, nullable=False),
+    Column("waiting_run_id", Integer),  # the run that submitted this work and waits for it
+    Column("started_at", Float, nullable=False),
+    Column("ended_at", Float),
+    Index("hosts_process", "process"),
+)
+_host = hosts.c
+_live = _host.ended_at.is_(None)
+Index("hosts_live", _host.peer_id, sqlite_where=_live)
+Index("hosts_waiting_run", _host.waiting_run_id, sqlite_where=_live)
+
+runs = Table(
+    "runs",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("host_id", ForeignKey("hosts.id"), nullable=False),
+    Column("goal_id", ForeignKey("goals.id")),
+    Column("task_id", ForeignKey("tasks.id")),
+    Column("attempt", Integer, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("started_at", Float, nullable=False),
+    Column("ended_at", Float),
+    Column("exit_code", Integer),
+    Column("output", Text),
+)
+_run = runs.c
+unfinished = _run.ended_at.is_(None)
+Index("runs_unfinished", _run.host_id, sqlite_where=unfinished)
+Index("runs_goal", _run.goal_id, sqlite_where=_run.goal_id.is_not(None))
+Index("runs_worker", _run.host_id, sqlite_where=_run.goal_id.is_not(None))
+Index("runs_task", _run.task_id, sqlite_where=_run.task_id.is_not(None))
+
+_hosts = (
+    select(hosts, peers.c.name.label("peer"), peers.c.project_id, projects.c.name.label("project"))
+    .join(peers, peers.c.id == _host.peer_id)
+    .join(projects)
+)
+HOST_BY_ID = Query(_hosts.where(_host.id == param("id")))
+HOST_BY_PROCESS = Query(_hosts.where(_host.process == param("process")))
+LIVE_HOSTS = Query(_hosts.where(_live))
+LIVE_HOSTS_OF_PEER = Query(_hosts.where(_live, _host.peer_id == param("peer_id")))
+
+UNFINISHED = Query(runs.select().where(unfinished, _run.host_id == param("host_id")).order_by(_run.id))
+OF_GOAL = Query(runs.select().where(_run.goal_id == param("id")).order_by(_run.id))
+OF_TASK = Query(runs.select().where(_run.task_id == param("id")).order_by(_run.id))
+
+_child = hosts.alias("child")
+_lends_its_thread = exists().where(_child.c.ended_at.is_(None), _child.c.waiting_run_id == _run.id)
+THREADS = Query(
+    select(
+        func.count().label("machine"),
+        func.count().filter(_host.peer_id == param("peer_id"), _host.kind == "team").label("lead"),
+    )
+    .select_from(runs.join(hosts))
+    .where(unfinished, ~_lends_its_thread)
+)

@@ -1,0 +1,52 @@
+"""Projects and peers. A session is four columns of its peer, so a peer cannot have two."""
+
+from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text, select
+
+from .database import Query, metadata, param
+
+projects = Table(
+    "projects",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("path", Text, nullable=False),
+    Column("name", Text(collation="NOCASE"), nullable=False),
+    Index("projects_path", "path", unique=True),
+    Index("projects_name", "name", unique=True),
+)
+
+peers = Table(
+    "peers",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("project_id", ForeignKey("projects.id"), nullable=False),
+    Column("name", Text(collation="NOCASE"), nullable=False),
+    Column("generated", Integer, nullable=False),
+    Column("workspace", Text, nullable=False),
+    Column("overrides", Text, nullable=False),
+    Column("unread", Integer, nullable=False),
+    Column("seen_at", Float, nullable=False),
+    Column("session", Text),
+    Column("process", Text),
+    Column("kind", Text),
+    Column("phase", Text),
+    Index("peers_name", "name", "project_id", unique=True),
+    Index("peers_project", "project_id"),
+)
+_peer = peers.c
+Index("peers_session", _peer.session, unique=True, sqlite_where=_peer.session.is_not(None))
+Index("peers_process", _peer.process, sqlite_where=_peer.process.is_not(None))
+
+PROJECT_BY_PATH = Query(projects.select().where(projects.c.path == param("path")))
+PROJECT_BY_NAME = Query(projects.select().where(projects.c.name == param("name")))
+
+_peers = select(peers, projects.c.name.label("project")).join(projects)
+_in_order = _peers.order_by(projects.c.name, _peer.name)
+BY_ID = Query(_peers.where(_peer.id == param("id")))
+BY_SESSION = Query(_peers.where(_peer.session == param("session")))
+BY_PROCESS = Query(_peers.where(_peer.process == param("process")))
+BY_NAME = Query(_peers.where(_peer.name == param("name"), _peer.project_id == param("project_id")))
+NAMESAKES = Query(_in_order.where(_peer.name == param("name")))
+IN_PROJECT = Query(_in_order.where(_peer.project_id == param("project_id")))
+ONLINE = Query(_in_order.where(_peer.session.is_not(None)))
+EVERY = Query(_in_order)
+ADD_UNREAD = Query(peers.update().where(_peer.id == param("id")).values(unread=_peer.unread + param("count")))

@@ -1,0 +1,90 @@
+"""Teams and their tasks. A task counts what it still waits for, so finding work never walks the graph."""
+
+from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text, func, select
+
+from .database import Query, metadata, param
+from .runs import hosts, runs
+from .sessions import peers, projects
+
+teams = Table(
+    "teams",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("project_id", ForeignKey("projects.id"), nullable=False),
+    Column("name", Text(collation="NOCASE"), nullable=False),
+    Column("lead_id", ForeignKey("peers.id"), nullable=False),
+    Column("host_id", ForeignKey("hosts.id"), nullable=False),
+    Column("status", Text, nullable=False),
+    Column("jobs", Integer),
+    Column("threads", Integer, nullable=False),
+    Column("created_at", Float, nullable=False),
+    Column("finished_at", Float),
+    Index("teams_name", "project_id", "name"),
+    Index("teams_project", "project_id"),
+    Index("teams_host", "host_id", unique=True),
+)
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("team_id", ForeignKey("teams.id"), nullable=False),
+    Column("name", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("unmet", Integer, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("failures", Integer, nullable=False),
+    Column("retries", Integer, nullable=False),
+    Column("timeout_seconds", Float),
+    Column("run_id", Integer),  # the latest attempt
+    Column("reason", Text),
+    Column("command", Text, nullable=False),
+    Index("tasks_name", "name", "team_id", unique=True),
+    Index("tasks_ready", "team_id", "status", "unmet"),
+)
+
+task_links = Table(
+    "task_links",
+    metadata,
+    Column("after_id", ForeignKey("tasks.id"), primary_key=True),
+    Column("task_id", ForeignKey("tasks.id"), primary_key=True),
+    Index("task_links_task", "task_id"),
+    sqlite_with_rowid=False,
+)
+_team, _task, _link = teams.c, tasks.c, task_links.c
+
+_teams = (
+    select(teams, peers.c.name.label("lead"), projects.c.name.label("project"), hosts.c.directory)
+    .join(hosts, hosts.c.id == _team.host_id)
+    .join(peers, peers.c.id == _team.lead_id)
+    .join(projects, projects.c.id == _team.project_id)
+)
+_latest_first = _teams.where(_team.project_id == param("project_id")).order_by(_team.id.desc())
+BY_ID = Query(_teams.where(_team.id == param("id")))
+BY_HOST = Query(_teams.where(_team.host_id == param("host_id")))
+BY_NAME = Query(_latest_first.where(_team.name == param("name")).limit(1))
+LATEST = Query(_latest_first.limit(param("limit")))
+WITH_TASK = Query(_latest_first.where(_team.id.in_(select(_task.team_id).where(_task.name == param("name")))).limit(1))
+
+_in_team = _task.team_id == param("team_id")
+_earlier = tasks.alias("earlier")
+_after = (
+    select(func.group_concat(_earlier.c.name, " "))
+    .join(task_links, _link.after_id == _earlier.c.id)
+    .where(_link.task_id == _task.id)
+    .scalar_subquery()
+)
+_shown = select(
+    tasks, _after.label("after"), runs.c.started_at, runs.c.ended_at, runs.c.exit_code, runs.c.output
+).outerjoin(runs, runs.c.id == _task.run_id)
+TASKS = Query(_shown.where(_in_team).order_by(_task.id))
+TASK_BY_NAME = Query(_shown.where(_in_team, _task.name == param("name")))
+LAST_TASK_ID = Query(select(func.coalesce(func.max(_task.id), 0)))
+COUNTS = Query(select(_task.status, func.count().label("tasks")).where(_in_team).group_by(_task.status))
+WITH_STATUS = Query(tasks.select().where(_in_team, _task.status == param("status")))
+READY = Query(
+    tasks.select().where(_in_team, _task.status == "pending", _task.unmet == 0).order_by(_task.id).limit(param("limit"))
+)
+_dependants = _task.id.in_(select(_link.task_id).where(_link.after_id == param("id")))
+DEPENDANTS = Query(tasks.select().where(_dependants))
+SATISFY = Query(tasks.update().where(_dependants).values(unmet=_task.unmet - 1))
