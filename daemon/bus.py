@@ -1,0 +1,34 @@
+"""The watch bus. It never blocks, and drops what a watcher is too slow for; watchers fill gaps over RPC."""
+
+import os
+from typing import Any
+
+import pynng
+from pydantic_core import to_json
+
+_BUFFERED_ITEMS = 1024
+
+
+class Bus:
+    def __init__(self) -> None:
+        self._socket: pynng.Pub0 | None = None
+
+    def listen(self, path: str) -> None:
+        if self._socket:
+            self._socket.close()
+        self._socket = pynng.Pub0(send_buffer_size=_BUFFERED_ITEMS)
+        try:
+            self._socket.listen(f"ipc://{path}")
+        except pynng.PermissionDenied as error:
+            raise PermissionError(error) from error
+        except pynng.NNGException as error:
+            raise OSError(error) from error
+        os.chmod(path, 0o600)
+
+    @property
+    def watched(self) -> bool:
+        return bool(self._socket and self._socket.pipes)
+
+    def publish(self, topic: bytes, item: dict[str, Any]) -> None:
+        if self._socket:
+            self._socket.send(b"%b %b" % (topic, to_json(item)))

@@ -1,0 +1,94 @@
+"""What a method's handler is given."""
+
+import functools
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import trio
+
+from ..peers.protocol import RoostError
+from . import processes
+from .config.schema import Settings
+from .log import log_fault
+from .transaction import Job, Suspended, Transaction
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Who is at the other end of a connection, and where. `hello` settles it."""
+
+    project_id: int
+    project: str
+    workspace: str
+    directory: str
+    overrides: str
+    session: str | None = None
+    peer_id: int | None = None
+    """The peer that it acts for without a session. None for `shell`, which is made when first needed."""
+    named: bool = False
+    """Whether it chose that peer, as opposed to running inside it."""
+    run_id: int | None = None
+
+
+class Client:
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self.caller: Caller | None = None
+
+    @functools.cached_property
+    def process(self) -> str:
+        if name := processes.identify(self.pid):
+            return name
+        raise RoostError(
+            "SANDBOXED", "The daemon cannot see this process. If it runs in a sandbox, run it outside, or use MCP."
+        )
+
+
+class Call:
+    def __init__(self, tx: Transaction, client: Client, job: Job, prepared: dict[Hashable, Any]) -> None:
+        self.tx = tx
+        self.db = tx.db
+        self.client = client
+        self._job = job
+        self._prepared = prepared
+
+    @property
+    def caller(self) -> Caller:
+        assert self.client.caller
+        return self.client.caller
+
+    @property
+    def settings(self) -> Settings:
+        return self.tx.engine.config.resolve(self.caller).settings
+
+    def wait_for(self, *keys: Hashable) -> bool:
+        """Hold back this answer while the request's `wait` lasts, and run again when a key is woken.
+
+        What the handler wrote is kept. Says whether there was time left.
+        """
+        if trio.current_time() < self._job.deadline:
+            self._job.waits_for = keys
+        return bool(self._job.waits_for)
+
+    def off_loop(self, work: Callable[..., T], *args: Hashable) -> T:
+        """The result of slow work. The first time, the handler is undone, and run again when a thread has it."""
+        key = (work, args)
+        if key not in self._prepared:
+            raise Suspended(lambda: self.tx.engine.nursery.start_soon(self._prepare, work, args))
+        if isinstance(outcome := self._prepared[key], RoostError):
+            raise outcome
+        return outcome
+
+    async def _prepare(self, work: Callable[..., Any], args: tuple[Hashable, ...]) -> None:
+        try:
+            outcome = await trio.to_thread.run_sync(work, *args, abandon_on_cancel=True)
+        except RoostError as error:
+            outcome = error
+        except Exception as error:
+            log_fault(self._job.name, error)
+            outcome = RoostError("INTERNAL", f"Roost failed in {self._job.name}. See {self.tx.engine.home.log}.")
+        self._prepared[work, args] = outcome
+        self.tx.engine.submit(self._job)

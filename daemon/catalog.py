@@ -1,0 +1,22 @@
+"""Everything that the daemon serves. Importing a capability's methods enters them in the table."""
+
+from . import control, request_keys
+from .config import methods as config
+from .events import methods as events
+from .goals import methods as goals
+from .goals import workers
+from .messaging import mailbox, reading, sending
+from .notices import methods as notices
+from .runs import hosts
+from .runs import methods as runs
+from .sessions import greeting, presence
+from .sessions import methods as sessions
+from .table import METHODS
+from .teams import methods as teams
+
+__all__ = ["CHORES", "METHODS"]
+
+CAPABILITIES = (greeting, control, sessions, sending, reading, goals, workers, teams, runs, notices, events, config)
+"""In the order of the protocol reference."""
+
+CHORES = (presence.recover_sessions, hosts.recover_hosts, mailbox.expire, request_keys.prune)

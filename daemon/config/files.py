@@ -1,0 +1,101 @@
+"""Configuration files: where they are, and what they hold now."""
+
+import hashlib
+import os
+import stat
+import time
+from dataclasses import dataclass
+
+from .. import documents
+from ..documents import UnreadableDocument
+from . import layers
+from .keys import BadSetting
+
+MAX_FILE_BYTES = 1024 * 1024
+# File times are coarse, so a file this fresh can change again and keep the same time and size.
+_SETTLED_NS = 50_000_000
+
+
+def candidates(folder: str) -> tuple[str, ...]:
+    """The names that a folder's configuration file may have. The first is the one that Roost creates."""
+    return tuple(f"{folder}/config{suffix}" for suffix in documents.SUFFIXES)
+
+
+def project_folder(workspace: str) -> str:
+    return f"{workspace}/.roost"
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    path: str
+    digest: str
+    layer: layers.Layer
+
+
+def digest_of(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def choose(paths: tuple[str, ...]) -> str | None:
+    found = [path for path in paths if os.path.exists(path)]
+    if len(found) > 1:
+        raise BadSetting(f"{' and '.join(found)} both exist. Keep one.")
+    return found[0] if found else None
+
+
+def read_bytes(path: str) -> bytes:
+    try:
+        # A pipe or a device, linked from a repository, would block the daemon.
+        if not stat.S_ISREG(os.stat(path).st_mode):
+            raise BadSetting(f"{path}: it is not a regular file.")
+        with open(path, "rb") as file:
+            content = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise BadSetting(f"{path}: {error.strerror}.") from None
+    if len(content) > MAX_FILE_BYTES:
+        raise BadSetting(f"{path}: it is over {MAX_FILE_BYTES >> 20} MiB.")
+    return content
+
+
+def understand(path: str, content: bytes) -> Contents:
+    try:
+        document = documents.parse(documents.decode(content), documents.suffix_of(path))
+        return Contents(path, digest_of(content), layers.from_document(document))
+    except UnreadableDocument as error:
+        raise BadSetting(f"{path}: {error}.") from None
+    except BadSetting as error:
+        raise BadSetting(f"{path}: {error}") from None
+
+
+class Source:
+    """The one file among some candidates, read again whenever it has changed."""
+
+    def __init__(self, paths: tuple[str, ...], *, required: bool = False) -> None:
+        self.paths = paths
+        self.good: Contents | None = None
+        """The last contents that had no problem; None if there was no file."""
+        self.ever_good = False
+        self.problem: str | None = None
+        self.version = 0
+        self._required = required
+        self._folder = os.path.dirname(paths[0])
+        self._stamp: object = None
+
+    def refresh(self) -> None:
+        try:
+            present = os.access(self._folder, os.F_OK)
+            found = [os.stat(path) for path in self.paths if present and os.access(path, os.F_OK)]
+        except OSError:
+            return  # Replaced just now; the next batch sees the new one.
+        stamp = [(file.st_ino, file.st_size, file.st_ctime_ns) for file in found]
+        if stamp == self._stamp:
+            return
+        settled = all(abs(time.time_ns() - file.st_ctime_ns) > _SETTLED_NS for file in found)
+        self._stamp = stamp if settled else None
+        self.version += 1
+        try:
+            path = self.paths[0] if self._required else choose(self.paths)
+            self.good = understand(path, read_bytes(path)) if path else None
+            self.ever_good, self.problem = True, None
+        except BadSetting as error:
+            self.problem = str(error)

@@ -1,0 +1,138 @@
+"""Settings by their dotted keys, however those are spelt."""
+
+import functools
+import json
+import typing
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic.alias_generators import to_camel, to_snake
+from pydantic.fields import FieldInfo
+
+from ..explain import dotted, explain, nearest, quoted
+from .schema import MACHINE_WIDE, SYNONYMS, Section, Settings
+
+Path: TypeAlias = tuple[str, ...]
+ANY_NAME = "NAME"
+"""Stands in a key for a name that the user chooses."""
+PROFILES = "profiles"
+
+
+class BadSetting(Exception):
+    """Its text names the key and the cause. The caller adds where it was found."""
+
+
+@dataclass(frozen=True)
+class Key:
+    path: Path
+    """Within a profile, it starts with `profiles` and that profile's name."""
+    field: FieldInfo
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def is_machine_wide(self) -> bool:
+        return MACHINE_WIDE in self.field.metadata
+
+    def check(self, value: Any) -> Any:
+        """The value as its proper type."""
+        try:
+            return _adapter(self.field).validate_python(value)
+        except ValidationError as error:
+            cause = explain(error, self.field.annotation, lambda location: dotted([self.name, *location]))
+            raise BadSetting(cause) from None
+
+    def read(self, text: str) -> Any:
+        """A value as it is typed on a command line or in a variable."""
+        if typing.get_origin(self.field.annotation) is not list:
+            return self.check(None if text in ("", "null") else text)
+        if not text.lstrip().startswith("["):
+            return self.check([item.strip() for item in text.split(",") if item.strip()])
+        try:
+            return self.check(json.loads(text))
+        except ValueError as error:
+            raise BadSetting(f"{self.name}: not a JSON list ({error}).") from None
+
+
+@functools.cache
+def _adapter(field: FieldInfo) -> TypeAdapter[Any]:
+    shape: Any = Annotated[field.annotation, field]
+    return TypeAdapter(shape)
+
+
+def _fields(section: type[Section], prefix: Path = ()) -> Iterator[tuple[Path, FieldInfo]]:
+    for name, field in section.model_fields.items():
+        path, inner = (*prefix, name), field.annotation
+        if typing.get_origin(inner) is dict:
+            path, inner = (*path, ANY_NAME), typing.get_args(inner)[1]
+        if isinstance(inner, type) and issubclass(inner, Section):
+            yield from _fields(inner, path)
+        else:
+            yield path, field
+
+
+FIELDS = dict(_fields(Settings))
+_SPELLINGS = {path: path for path in FIELDS} | {
+    tuple(synonym.split(".")): tuple(name.split(".")) for synonym, name in SYNONYMS.items()
+}
+
+
+def same_word(spelt: str, word: str) -> bool:
+    return spelt in (word, to_camel(word))
+
+
+def _split_profile(spelt: Path) -> tuple[Path, Path]:
+    return (spelt[:2], spelt[2:]) if spelt[:1] == (PROFILES,) else ((), spelt)
+
+
+def _starting_with(spelt: Path) -> list[Path]:
+    return [
+        spelling
+        for spelling in _SPELLINGS
+        if len(spelling) >= len(spelt)
+        and all(word == ANY_NAME or same_word(part, word) for part, word in zip(spelt, spelling, strict=False))
+    ]
+
+
+def is_section(spelt: Path) -> bool:
+    inner = _split_profile(spelt)[1]
+    return any(len(spelling) > len(inner) for spelling in _starting_with(inner))
+
+
+def find(spelt: Path) -> Key:
+    profile, inner = _split_profile(spelt)
+    candidates = _starting_with(inner)
+    for spelling in candidates:
+        if len(spelling) == len(inner):
+            proper = _SPELLINGS[spelling]
+            named = (inner[place] if word == ANY_NAME else word for place, word in enumerate(proper))
+            return Key((*profile, *named), FIELDS[proper])
+    name = ".".join(spelt)
+    if candidates:
+        raise BadSetting(f"{quoted(name)} is a section, not a key. One of its keys is {'.'.join(candidates[0])}.")
+    raise BadSetting(f"unknown key {quoted(name)}. The nearest valid one is {_nearest_key(inner)}.")
+
+
+def _nearest_key(spelt: Path) -> str:
+    names = [".".join(spelling) for spelling in _SPELLINGS]
+    # A key is often right but for the sections that it belongs in.
+    by_last_word = {name.rpartition(".")[2]: name for name in names}
+    if last_word := nearest(to_snake(spelt[-1]), by_last_word, cutoff=0.8):
+        return by_last_word[last_word[0]]
+    return nearest(to_snake(".".join(spelt)), names, cutoff=0)[0]
+
+
+_VARIABLES = {
+    f"ROOST_{separator.join(spelling).upper()}": spelling
+    for spelling in _SPELLINGS
+    if ANY_NAME not in spelling
+    for separator in ("_", "__")
+}
+
+
+def for_variable(name: str) -> Key | None:
+    return find(_VARIABLES[name]) if name in _VARIABLES else None

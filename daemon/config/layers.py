@@ -1,0 +1,76 @@
+"""A layer is the checked settings of one source, by key. Later layers win."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from . import keys
+from .keys import BadSetting, Key, Path
+from .schema import Section
+
+Layer: TypeAlias = dict[Path, Any]
+
+
+def entries(mapping: dict[Any, Any], spelt: Path = (), place: Path = ()) -> Iterator[tuple[Key, Path, Any]]:
+    """Each setting in a document: its key, the document's own keys that lead to it, and its unchecked value."""
+    for name, value in mapping.items():
+        here = (*spelt, *str(name).split("."))
+        if not (isinstance(value, dict | None) and keys.is_section(here)):
+            if isinstance(value, dict) and value:
+                here = _first_leaf(here, value)
+            yield keys.find(here), (*place, name), value
+        elif value:
+            yield from entries(value, here, (*place, name))
+
+
+def _first_leaf(spelt: Path, value: dict[Any, Any]) -> Path:
+    """A whole key to report, for a section that is misspelt."""
+    for _ in range(max(map(len, keys.FIELDS))):
+        name, value = next(iter(value.items()))
+        spelt = (*spelt, str(name))
+        if not (isinstance(value, dict) and value):
+            break
+    return spelt
+
+
+def from_document(document: Any) -> Layer:
+    if not isinstance(document, dict | None):
+        raise BadSetting("it should hold keys and values.")
+    layer: Layer = {}
+    for key, _, value in entries(document or {}):
+        if key.path in layer:
+            raise BadSetting(f"{key.name} is set twice, in different spellings.")
+        if value is not None:
+            layer[key.path] = key.check(value)
+    # A profile that sets nothing can still be chosen.
+    for name in (document or {}).get(keys.PROFILES) or ():
+        layer[keys.PROFILES, str(name).partition(".")[0]] = None
+    return layer
+
+
+def profiles(layer: Layer) -> set[str]:
+    return {path[1] for path in layer if path[0] == keys.PROFILES}
+
+
+def outside_profiles(layer: Layer) -> Layer:
+    return {path: value for path, value in layer.items() if path[0] != keys.PROFILES}
+
+
+def in_profile(layer: Layer, name: str) -> Layer:
+    return {path[2:]: value for path, value in layer.items() if path[:2] == (keys.PROFILES, name) and path[2:]}
+
+
+def nest(layer: Layer) -> dict[str, Any]:
+    nested: dict[str, Any] = {}
+    for path, value in layer.items():
+        section = nested
+        for name in path[:-1]:
+            section = section.setdefault(name, {})
+        section[path[-1]] = value
+    return nested
+
+
+def flatten(section: Section | dict[str, Any], prefix: Path = ()) -> Layer:
+    layer: Layer = {}
+    for name, value in dict(section).items():
+        layer |= flatten(value, (*prefix, name)) if isinstance(value, Section | dict) else {(*prefix, name): value}
+    return layer

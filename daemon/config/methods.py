@@ -1,0 +1,120 @@
+"""Configuration and trust."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage.trust import REVOKE, trusted
+from ..call import Call
+from ..notices import board
+from ..table import Params, Result, method
+from . import keys, layers
+from .keys import BadSetting
+from .resolver import Resolved
+
+
+class Setting(Result):
+    key: str
+    value: Any
+    source: Annotated[str, Field(description="`default`, a file, a variable, a profile or `--set`.")]
+
+
+class GetSetting(Params):
+    key: str
+
+
+class ProjectFile(Result):
+    path: str | None
+    digest: str | None
+    trusted: bool
+    settings: dict[str, Any]
+
+
+class Trust(Params):
+    digest: Annotated[str, Field(pattern="^[0-9a-f]{64}$", description="The SHA-256 of the file's bytes.")]
+
+
+def report_problems(call: Call) -> list[str]:
+    """Keep one notice for each file that has a problem, and none for a file that has not."""
+    resolved = call.tx.engine.config.resolve(call.caller)
+    for source, project_id in ((resolved.user, None), (resolved.project, call.caller.project_id)):
+        if source:
+            about = f"config:{source.paths[0]}"
+            if problem := resolved.problems.get(source.paths[0]):
+                board.post(call.tx, project_id, "config", about, problem)
+            else:
+                board.withdraw(call.tx, about)
+    return list(resolved.problems.values())
+
+
+def _in_force(resolved: Resolved) -> list[Setting]:
+    return [
+        Setting(key=".".join(path), value=value, source=resolved.origins.get(path, "default"))
+        for path, value in layers.flatten(resolved.settings).items()
+    ]
+
+
+@method("config.list", "reads", in_client=True)
+def settings(call: Call, _: Params) -> list[Setting]:
+    """Every setting in force for this connection, and where it comes from."""
+    return _in_force(call.tx.engine.config.resolve(call.caller))
+
+
+@method("config.get", "reads", in_client=True)
+def setting(call: Call, params: GetSetting) -> Setting:
+    """One setting in force for this connection."""
+    resolved = call.tx.engine.config.resolve(call.caller)
+    try:
+        key = keys.find(tuple(params.key.split(".")))
+    except BadSetting as error:
+        raise RoostError("INVALID_CONFIG", f"Cannot get it: {error}") from None
+    if key.path[0] == keys.PROFILES:
+        raise RoostError("INVALID_CONFIG", f"Use `roost --profile {key.path[1]} config get KEY` to see a profile.")
+    unset = Setting(key=key.name, value=key.field.default, source="default")
+    return next((found for found in _in_force(resolved) if found.key == key.name), unset)
+
+
+@method("config.project", "reads")
+def project_file(call: Call, _: Params) -> ProjectFile:
+    """This workspace's own configuration file, and whether it is trusted as it now stands."""
+    config = call.tx.engine.config
+    source = config.resolve(call.caller).project
+    if source and source.problem:
+        raise RoostError("INVALID_CONFIG", source.problem)
+    if not source or not source.good:
+        return ProjectFile(path=None, digest=None, trusted=False, settings={})
+    return ProjectFile(
+        path=source.good.path,
+        digest=source.good.digest,
+        trusted=config.is_trusted(call.caller.project_id, source.good.digest),
+        settings={".".join(path): value for path, value in source.good.layer.items() if value is not None},
+    )
+
+
+@method("config.trusted", "reads")
+def is_trusted(call: Call, params: Trust) -> bool:
+    """Whether a configuration file with this content takes effect in this project."""
+    return call.tx.engine.config.is_trusted(call.caller.project_id, params.digest)
+
+
+@method("config.trust", "repeatable")
+def trust(call: Call, params: Trust) -> None:
+    """Let a configuration file with this content take effect in this project."""
+    if not is_trusted(call, params):
+        call.db.insert(trusted, project_id=call.caller.project_id, digest=params.digest)
+        _trust_changed(call, "config_trusted")
+
+
+@method("config.revoke", "changes")
+def revoke(call: Call, _: Params) -> None:
+    """Withdraw all trust in this project's own configuration."""
+    if call.db.run(REVOKE, project_id=call.caller.project_id):
+        _trust_changed(call, "config_trust_revoked")
+
+
+def _trust_changed(call: Call, event: str) -> None:
+    call.tx.engine.config.trust_changed()
+    call.tx.on_rollback(call.tx.engine.config.trust_changed)
+    call.tx.emit(event, call.caller.project)
+    report_problems(call)

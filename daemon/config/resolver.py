@@ -1,0 +1,146 @@
+"""The settings in force for one workspace and one set of overrides.
+
+Nothing watches the files. They are looked at when a batch first needs them, which costs an idle daemon nothing.
+"""
+
+import functools
+import os
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from ...peers.protocol import RoostError
+from ...peers.protocol.home import Home
+from ...storage import trust
+from ...storage.database import Database
+from ..explain import quoted, suggestion
+from . import files, keys, layers
+from .files import Source
+from .keys import BadSetting
+from .layers import Layer
+from .overrides import Overrides
+from .schema import Settings
+
+_REMEMBERED = 4096
+
+
+class Standpoint(Protocol):
+    """A caller or a peer."""
+
+    @property
+    def project_id(self) -> int: ...
+    @property
+    def workspace(self) -> str: ...
+    @property
+    def overrides(self) -> str: ...
+
+
+@dataclass
+class Resolved:
+    user: Source
+    project: Source | None
+    in_force: Settings | None = None
+    origins: dict[keys.Path, str] = field(default_factory=dict)
+    problems: dict[str, str] = field(default_factory=dict)
+    """What the user should be told, by what it is about."""
+    refusal: str = ""
+    """Why no settings are in force."""
+    versions: object = None
+
+    @property
+    def settings(self) -> Settings:
+        if self.in_force is None:
+            raise RoostError("INVALID_CONFIG", self.refusal)
+        return self.in_force
+
+
+class Resolver:
+    def __init__(self, home: Home, db: Database) -> None:
+        self._home = home
+        self._db = db
+        self._refreshed: set[Source] = set()
+        self._trust_version = 0
+        self._source = functools.lru_cache(_REMEMBERED)(Source)
+        self._resolved = functools.lru_cache(_REMEMBERED)(self._locate)
+
+    def expect_changes(self) -> None:
+        self._refreshed.clear()
+
+    def trust_changed(self) -> None:
+        self._trust_version += 1
+
+    def is_trusted(self, project_id: int, digest: str) -> bool:
+        return bool(self._db.one(trust.FIND, project_id=project_id, digest=digest))
+
+    def resolve(self, standpoint: Standpoint) -> Resolved:
+        resolved = self._resolved(standpoint.project_id, standpoint.workspace, standpoint.overrides)
+        for source in (resolved.user, resolved.project):
+            if source and source not in self._refreshed:
+                self._refreshed.add(source)
+                source.refresh()
+        versions = (resolved.user.version, resolved.project and resolved.project.version, self._trust_version)
+        if versions != resolved.versions:
+            resolved.problems = {}
+            try:
+                self._merge(resolved, standpoint)
+            except BadSetting as error:
+                resolved.refusal = str(error)
+                if resolved.in_force:
+                    resolved.problems["overrides"] = f"{error} The last good settings stay in force."
+            resolved.versions = versions
+        return resolved
+
+    def _locate(self, project_id: int, workspace: str, overrides: str) -> Resolved:
+        if named := Overrides.load(overrides).config:
+            user = self._source((named,), required=True)
+        else:
+            user = self._source(files.candidates(self._home.path))
+        folder = files.project_folder(workspace)
+        # In the user's home folder, `.roost` is Roost's home and not a repository's.
+        is_home = os.path.realpath(folder) == self._home.path
+        return Resolved(user, None if is_home else self._source(files.candidates(folder)))
+
+    def _merge(self, resolved: Resolved, standpoint: Standpoint) -> None:
+        user = resolved.user
+        if user.problem:
+            if not user.ever_good:
+                resolved.problems[user.paths[0]] = user.problem
+                raise BadSetting(user.problem)
+            resolved.problems[user.paths[0]] = f"{user.problem} The last good settings stay in force."
+        in_files = [(user.good.path, user.good.layer)] if user.good else []
+        in_files += self._from_project(resolved, standpoint.project_id)
+        overrides = Overrides.load(standpoint.overrides)
+        stack = [(path, layers.outside_profiles(layer)) for path, layer in in_files]
+        stack += overrides.from_variables()
+        if profile := overrides.profile:
+            known = sorted({name for _, layer in in_files for name in layers.profiles(layer)})
+            if profile not in known:
+                hint = suggestion(profile, known, cutoff=0) or f" Define it under `profiles` in {user.paths[0]}."
+                raise BadSetting(f"There is no profile {quoted(profile)}.{hint}")
+            stack += [(f"profile {profile}", layers.in_profile(layer, profile)) for _, layer in in_files]
+        stack += overrides.from_assignments()
+        merged = {path: value for _, layer in stack for path, value in layer.items()}
+        resolved.in_force = Settings.model_validate(layers.nest(merged))
+        resolved.origins = {path: origin for origin, layer in stack for path in layer}
+
+    def _from_project(self, resolved: Resolved, project_id: int) -> list[tuple[str, Layer]]:
+        source = resolved.project
+        if not source:
+            return []
+        contents, about = source.good, source.paths[0]
+        trusted = contents and self.is_trusted(project_id, contents.digest)
+        if source.problem:
+            outcome = "The last good settings stay in force." if trusted else "Its settings are not in force."
+            resolved.problems[about] = f"{source.problem} {outcome}"
+        if not contents or not contents.layer:
+            return []
+        if not trusted:
+            waiting = f"The settings in {contents.path} are not in force. Read them, then run `roost trust`."
+            resolved.problems.setdefault(about, waiting)
+            return []
+        barred = [
+            path for path, value in contents.layer.items() if value is not None and keys.find(path).is_machine_wide
+        ]
+        if barred:
+            ignored = f"{contents.path}: {'.'.join(barred[0])} is ignored. Only your own configuration sets it."
+            resolved.problems.setdefault(about, ignored)
+        return [(contents.path, {path: value for path, value in contents.layer.items() if path not in barred})]

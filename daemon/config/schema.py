@@ -1,0 +1,95 @@
+"""Every setting, with its default and its meaning."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+
+from ..sessions.names import Name
+
+MACHINE_WIDE = "machine-wide"
+"""Marks a setting that a repository may not set."""
+RESERVED = "reserved"
+"""Marks a setting that is checked and kept, but that nothing reads yet."""
+
+Scope = Literal["workspace", "repository", "machine"]
+
+
+def _not_a_boolean(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number, not true or false")
+    return value
+
+
+Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_boolean)]
+Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_boolean)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+
+def _means(description: str, **bounds: Any) -> Any:
+    return Field(description=description, **bounds)
+
+
+class Limits(Section):
+    max_message_bytes: Annotated[Count, _means("The longest message, up to 2 MiB.", le=2 << 20)] = 256 * 1024
+    max_unread: Annotated[Count, _means("The unread messages that a peer's mailbox holds.")] = 10_000
+    max_auto_replies: Annotated[Count, RESERVED] = 8
+
+
+class Communication(Section):
+    enabled: Annotated[bool, _means("Whether the peer sends and is sent messages.")] = True
+    alias: Annotated[Name | None, _means("A session's name, instead of a generated one.")] = None
+    scope: Annotated[Scope, _means("How far messages go. Both peers must allow it.")] = "repository"
+    idle_behavior: Annotated[Literal["auto", "notify"], RESERVED] = "auto"
+    allow_resource_control: Annotated[bool, RESERVED] = False
+    resource_wait_timeout_ms: Annotated[Count, RESERVED] = 300_000
+    limits: Limits = Field(default_factory=Limits)
+
+
+class Sessions(Section):
+    awareness: Annotated[Literal["passive", "warn", "coordinate"], RESERVED] = "warn"
+    communication: Communication = Field(default_factory=Communication)
+
+
+class Teams(Section):
+    max_teammates: Annotated[Count | None, _means("A lead's tasks at once, if fewer than `max_agents` allows.")] = None
+    max_depth: Annotated[Count, _means("Levels of teams. With 2, a task may run a team, but its tasks may not.")] = 2
+    max_machine_threads: Annotated[Count, MACHINE_WIDE, _means("Runs at once, in all projects together.")] = 64
+
+
+class Budget(Section):
+    max_requests: Annotated[Count | None, RESERVED] = None
+    max_tokens: Annotated[Count | None, RESERVED] = None
+    max_duration_seconds: Annotated[Amount | None, RESERVED] = None
+    max_cost_usd: Annotated[Amount | None, RESERVED] = None
+
+
+class Agent(Section):
+    budget: Budget = Field(default_factory=Budget)
+    max_iterations: Annotated[Count, RESERVED] = 100
+    goal_auto_mode: Annotated[bool, RESERVED] = True
+
+
+class Provider(Section):
+    base_url: Annotated[str | None, RESERVED] = None
+    model: Annotated[str | None, RESERVED] = None
+    api_key_env: Annotated[str | None, RESERVED] = None
+    api_format: Annotated[Literal["openai-compatible", "anthropic"], RESERVED] = "openai-compatible"
+
+
+class Settings(Section):
+    sessions: Sessions = Field(default_factory=Sessions)
+    max_agents: Annotated[
+        Count, _means("A lead's threads, itself included, from 1 to 64. With 1, teams are refused.", le=64)
+    ] = 9
+    teams: Teams = Field(default_factory=Teams)
+    agent: Agent = Field(default_factory=Agent)
+    provider: Annotated[str | None, RESERVED] = None
+    providers: dict[str, Provider] = Field(default_factory=dict)
+    fallback_models: Annotated[list[str], RESERVED] = []
+    default_runner: Annotated[str | None, RESERVED] = None
+
+
+SYNONYMS = {"features.multi_agent_v2.max_concurrent_threads_per_session": "max_agents"}

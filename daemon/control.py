@@ -1,0 +1,57 @@
+"""The daemon itself. These methods need no `hello`, and every version must keep them as they are."""
+
+import os
+import re
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import Field
+
+from ..peers.protocol import VERSION, RoostError
+from .call import Call
+from .table import Params, Result, method
+
+
+class DaemonStatus(Result):
+    running: bool
+    pid: int
+    socket: str
+    bus: str
+    version: str
+
+
+class Stop(Params):
+    marker: Annotated[bool, Field(description="Keep connected clients from starting it again.")] = True
+    if_older_than: Annotated[str | None, Field(description="Stop only if older than this version.")] = None
+
+
+class Stopping(Result):
+    stopping: bool
+
+
+def is_older_than(version: str) -> bool:
+    def numbers(text: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d{1,9}", text)]
+
+    return numbers(VERSION) < numbers(version)
+
+
+@method("daemon.status", "reads", needs_hello=False)
+def status(call: Call, _: Params) -> DaemonStatus:
+    """Which daemon this is."""
+    home = call.tx.engine.home
+    return DaemonStatus(running=True, pid=os.getpid(), socket=home.socket, bus=home.bus, version=VERSION)
+
+
+@method("daemon.stop", "repeatable", needs_hello=False)
+def stop(call: Call, params: Stop) -> Stopping:
+    """Stop the daemon. Sessions and running work go on, and reconnect to the next one."""
+    if params.if_older_than and not is_older_than(params.if_older_than):
+        return Stopping(stopping=False)
+    if params.marker:
+        try:
+            Path(call.tx.engine.home.stop_marker).touch()
+        except OSError as error:
+            raise RoostError("STORAGE_FAILED", f"Cannot write {error.filename}: {error.strerror}.") from None
+    call.tx.after_commit(call.tx.engine.stop)
+    return Stopping(stopping=True)

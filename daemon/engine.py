@@ -1,0 +1,151 @@
+"""Group commit: the one task that runs every job, on the loop.
+
+A thread hop costs more than a fast disk's fsync, and while a slow one syncs, the next batch gathers in the
+kernel's socket buffers.
+"""
+
+import math
+import time
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+from typing import Any, TypeAlias
+
+import trio
+
+from ..peers.protocol import RoostError
+from ..peers.protocol.home import Home
+from ..storage.database import Database, StorageError
+from .bus import Bus
+from .config.resolver import Resolver
+from .log import log, log_fault
+from .parking import Parking
+from .transaction import Job, Transaction
+
+Chore: TypeAlias = Callable[[Transaction], object]
+"""Work of the daemon's own. It runs at start, and again when it is scheduled."""
+
+_RETRY_SECONDS = 1.0
+
+
+class _OwnJob(Job):
+    def __init__(self, engine: "Engine", chore: Chore) -> None:
+        self.name = getattr(chore, "__name__", "a chore")
+        self._engine = engine
+        self._chore = chore
+
+    def run(self, tx: Transaction) -> None:
+        self._chore(tx)
+
+    def finish(self, outcome: Any) -> None:
+        # Nobody else would ask again: a death seen while the disk is full must still be recorded.
+        if isinstance(outcome, RoostError):
+            self._engine.schedule(self._chore, time.time() + _RETRY_SECONDS)
+
+
+class Engine:
+    def __init__(self, home: Home, db: Database, bus: Bus, nursery: trio.Nursery, chores: Iterable[Chore]) -> None:
+        self.home = home
+        self.db = db
+        self.bus = bus
+        self.bus_is_watched = False
+        self.nursery = nursery
+        self.parking = Parking()
+        self.config = Resolver(home, db)
+        self._queue: list[Job] = []
+        self._arrived = trio.lowlevel.ParkingLot()
+        self._due: dict[Chore, float] = dict.fromkeys(chores, 0.0)
+        self._alarm = trio.CancelScope()
+        self._background: set[Hashable] = set()
+
+    def submit(self, job: Job) -> None:
+        self._queue.append(job)
+        self._arrived.unpark()
+
+    def schedule(self, chore: Chore, at: float = 0.0) -> None:
+        """Run a chore at this wall-clock time or before, ahead of any request that comes later."""
+        self._due[chore] = min(at, self._due.get(chore, math.inf))
+        self._arrived.unpark()
+
+    def start_once(self, task: Callable[..., Awaitable[None]], *args: Hashable) -> None:
+        """Run `task(engine, *args)` in the background, unless it is running already."""
+        key = (task, args)
+
+        async def run() -> None:
+            try:
+                await task(self, *args)
+            except Exception as error:
+                log_fault(task.__name__, error)
+            finally:
+                self._background.remove(key)
+
+        if key not in self._background:
+            self._background.add(key)
+            self.nursery.start_soon(run)
+
+    def stop(self) -> None:
+        self.nursery.cancel_scope.cancel()
+
+    def check_database(self) -> bool:
+        """Stop if the file is no longer the one that was opened. The next daemon says what it finds."""
+        in_place = self.db.is_in_place()
+        if not in_place:
+            log.error("%s was removed, replaced or cut short", self.db.path)
+            self.stop()
+        return in_place
+
+    async def run(self) -> None:
+        self.nursery.start_soon(self._ring)
+        while True:
+            # Wall-clock times are compared before every batch: trio's clock stands still during a suspend.
+            now = time.time()
+            due = [chore for chore, at in self._due.items() if at <= now]
+            batch: list[Job] = [_OwnJob(self, chore) for chore in due]
+            batch += self._queue
+            self._queue = []
+            for chore in due:
+                del self._due[chore]
+            if batch and self.check_database():
+                self.config.expect_changes()
+                self.bus_is_watched = self.bus.watched
+                self._commit(batch)
+            next_due = min(self._due.values(), default=math.inf) - time.time() + trio.current_time()
+            deadline = min(next_due, self.parking.next_deadline())
+            if deadline < self._alarm.deadline - 0.001:
+                self._alarm.deadline = deadline
+            if self._queue:
+                await trio.lowlevel.checkpoint()
+            else:
+                await self._arrived.park()
+
+    async def _ring(self) -> None:
+        while True:
+            with self._alarm:
+                await trio.sleep_forever()
+            self._alarm = trio.CancelScope()
+            self._queue += self.parking.take_overdue(trio.current_time())
+            self._arrived.unpark()
+
+    def _commit(self, batch: list[Job]) -> None:
+        tx = Transaction(self, time.time())
+        try:
+            self.db.begin()
+            for job in batch:
+                tx.run(job)
+            self.db.commit()
+        except StorageError as error:
+            self.db.rollback()
+            tx.roll_back()
+            self._recover(batch, error)
+        else:
+            tx.committed()
+
+    def _recover(self, batch: list[Job], error: StorageError) -> None:
+        if len(batch) > 1:
+            # Alone, each fails only if it must: reads and small writes may still succeed.
+            for job in batch:
+                self._commit([job])
+            return
+        log.error("%s failed in %s: %s", self.db.path, batch[0].name, error)
+        batch[0].done = True
+        batch[0].finish(
+            RoostError("STORAGE_FAILED", f"The database {self.db.path} failed ({error}). Nothing was changed.")
+        )

@@ -1,0 +1,1 @@
+"""The durable log of state changes. `Transaction.emit` writes it."""

@@ -1,0 +1,54 @@
+"""Events."""
+
+from typing import Annotated, Any
+
+from pydantic import Field
+from pydantic_core import from_json
+
+from ...storage import events as stored
+from ..call import Call
+from ..table import Params, Result, Wait, method
+from ..transaction import EVENTS
+from ..values import iso
+
+_MAX_SCANNED = 100_000
+
+
+class Event(Result):
+    seq: int
+    type: str
+    at: str
+    project: str | None
+    data: dict[str, Any]
+
+
+class EventPage(Result):
+    events: list[Event]
+    cursor: Annotated[int, Field(description="The `after` of the next page.")]
+    more: bool
+
+
+class ListEvents(Params):
+    after: Annotated[int | None, Field(ge=0, lt=2**62, description="A `seq`. Without it, the latest.")] = None
+    limit: Annotated[int, Field(ge=1, le=1000)] = 1000
+    machine: Annotated[bool, Field(description="Those of every project.")] = False
+    wait: Wait = 0
+
+
+@method("events.list", "reads", in_client=True)
+def event_page(call: Call, params: ListEvents) -> EventPage:
+    """A page of the event log, oldest first."""
+    last = call.db.value(stored.LAST_SEQ)
+    wanted = {"project": None if params.machine else call.caller.project, "limit": params.limit}
+    if params.after is None:
+        rows, cursor = call.db.all(stored.LAST, after=0, end=last, **wanted)[::-1], last
+    else:
+        end = min(last, params.after + _MAX_SCANNED)
+        rows = call.db.all(stored.FIRST, after=params.after, end=end, **wanted)
+        cursor = rows[-1].seq if len(rows) == params.limit else max(end, params.after)
+    if not rows and cursor >= last:
+        call.wait_for(EVENTS)
+    found = [
+        Event(seq=row.seq, type=row.type, at=iso(row.at), project=row.project, data=from_json(row.data)) for row in rows
+    ]
+    return EventPage(events=found, cursor=cursor, more=cursor < last)

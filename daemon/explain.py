@@ -1,0 +1,72 @@
+"""Validation failures as sentences that name the place, the cause and the nearest valid word."""
+
+import difflib
+import typing
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import ErrorDetails
+
+_MAX_PROBLEMS = 5
+_MAX_QUOTED_CHARACTERS = 80
+
+
+def nearest(word: str, valid: Iterable[str], most: int = 1, cutoff: float = 0.5) -> list[str]:
+    by_lower = {each.lower(): each for each in valid}
+    matches = difflib.get_close_matches(word[:_MAX_QUOTED_CHARACTERS].lower(), by_lower, most, cutoff)
+    return [by_lower[match] for match in matches]
+
+
+def suggestion(word: str, valid: Iterable[str], most: int = 1, cutoff: float = 0.5) -> str:
+    """A question to put after a sentence, or nothing."""
+    matches = nearest(word, valid, most, cutoff)
+    return f" Did you mean {' or '.join(matches)}?" if matches else ""
+
+
+def quoted(value: str) -> str:
+    return repr(value[:_MAX_QUOTED_CHARACTERS])
+
+
+def dotted(location: Sequence[int | str]) -> str:
+    return ".".join(str(part)[:_MAX_QUOTED_CHARACTERS] for part in location)
+
+
+def explain(error: ValidationError, shape: Any, place: Callable[[Sequence[int | str]], str] = dotted) -> str:
+    """`shape` is the type that was validated, and `place` names a location in it."""
+    # An unknown key comes first: it is often why another is missing.
+    problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    sentences = [
+        f"{place(problem['loc'])}: {_cause(problem, shape)}".removeprefix(": ") for problem in problems[:_MAX_PROBLEMS]
+    ]
+    if len(problems) > _MAX_PROBLEMS:
+        sentences.append(f"And {len(problems) - _MAX_PROBLEMS} more.")
+    return " ".join(sentences)
+
+
+def _cause(problem: ErrorDetails, shape: Any) -> str:
+    kind, value, location = problem["type"], problem["input"], problem["loc"]
+    if kind == "extra_forbidden":
+        keys = list(_at(shape, location[:-1]).model_fields)
+        return f"unknown key.{suggestion(str(location[-1]), keys) or ' Valid: ' + (', '.join(keys) or 'none') + '.'}"
+    if kind == "missing":
+        return "missing."
+    if kind == "model_type":
+        return "should be a set of keys and values."
+    cause = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
+    if kind == "value_error" or not isinstance(value, str | int | float):
+        return f"{cause}."
+    cause = f"{cause}; got {quoted(str(value))}."
+    if kind == "literal_error":
+        return cause + suggestion(str(value), problem.get("ctx", {})["expected"].split("'")[1::2])
+    return cause
+
+
+def _at(shape: Any, location: Sequence[int | str]) -> type[BaseModel]:
+    """The model that is found by following a location through fields and containers."""
+    while not (isinstance(shape, type) and issubclass(shape, BaseModel)):
+        if typing.get_origin(shape) in (list, dict):
+            shape, location = typing.get_args(shape)[-1], location[1:]
+        else:
+            shape = typing.get_args(shape)[0]
+    return _at(shape.model_fields[str(location[0])].annotation, location[1:]) if location else shape

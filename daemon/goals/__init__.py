@@ -1,0 +1,1 @@
+"""Goal queues, one per project, and the workers that go through them."""

@@ -1,0 +1,179 @@
+"""Goal workers."""
+
+import json
+from collections.abc import Hashable
+from typing import Annotated
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage import goals as stored
+from ...storage import runs
+from ...storage.database import Row
+from ..call import Call
+from ..runs import hosts
+from ..runs import models as run_models
+from ..runs.models import Argument, Command, HostPid, HostState, Run
+from ..sessions.directory import acting_peer
+from ..table import Params, Result, Wait, method
+from ..transaction import Transaction
+from ..values import Ids, count
+from . import queue
+from .models import IDS, Goal, view
+
+WORKER_IDS = Ids("worker", "`roost goals` shows those that are working.")
+
+
+class GoalWork:
+    """A worker takes one goal at a time, and runs its command until that succeeds or the attempts are spent."""
+
+    def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
+        if call.db.one(runs.UNFINISHED, host_id=host.id):
+            return ()
+        if hosts.free_threads(call, host)[0] <= 0:
+            return (hosts.THREADS,)
+        if goal := queue.take_next(call.tx, host.project_id, host.peer_id, host_id=host.id):
+            goal = call.db.update(stored.goals, goal, attempts=goal.attempts + 1)
+            hosts.start_run(call.tx, host, goal.attempts, goal_id=goal.id)
+        elif not call.db.get(stored.workers, host.id).follow:
+            hosts.end_host(call.tx, host)
+        return (queue.changes(host.project_id),)
+
+    def command(self, tx: Transaction, host: Row, run: Row) -> Command:
+        objective = tx.db.get(stored.goals, run.goal_id).objective
+        return Command(
+            argv=json.loads(tx.db.get(stored.workers, host.id).command),
+            stdin=objective.removesuffix("\n") + "\n",
+            env={"ROOST_GOAL_ID": IDS.show(run.goal_id)},
+        )
+
+    def subject(self, tx: Transaction, run: Row) -> str:
+        return f"goal {IDS.show(run.goal_id)}"
+
+    def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
+        goal = tx.db.one(stored.BY_ID, id=run.goal_id)
+        tx.wake(queue.changes(goal.project_id))
+        if goal.host_id != host.id:
+            return
+        if run.state == "succeeded":
+            queue.change(tx, goal, "complete")
+        elif run.state == "failed" and goal.attempts >= tx.db.get(stored.workers, host.id).max_attempts:
+            reason = f"its command failed {count(goal.attempts, 'time')} ({run_models.outcome(run)})"
+            queue.tell_person(tx, queue.change(tx, goal, "block", stop_reason=reason))
+
+    def host_ended(self, tx: Transaction, host: Row) -> None:
+        goal = tx.db.one(stored.ACTIVE_OF, peer_id=host.peer_id)
+        if goal and goal.host_id == host.id:
+            if host.state == "lost":
+                queue.orphan(tx, goal, f"its worker {host.peer} died")
+            else:
+                queue.change(tx, goal, "give up")
+
+
+hosts.WORK["goals"] = GoalWork()
+
+
+class Worker(Result):
+    id: str
+    peer: str
+    state: HostState
+    command: list[str]
+    goals: Annotated[list[Goal], Field(description="Those that it has attempted, as they now stand.")]
+
+
+class Attempt(Result):
+    goal: Goal
+    run: Run
+
+
+class StartWorker(Params):
+    host: HostPid
+    command: Annotated[list[Argument], Field(min_length=1)]
+    attempts: Annotated[int, Field(ge=1, le=1000)] = 3
+    follow: Annotated[bool, Field(description="Wait for more goals when none is ready.")] = False
+    detached: bool = False
+
+
+class AwaitWorker(Params):
+    id: str
+    wait: Wait = 0
+
+
+class NextAttempt(AwaitWorker):
+    after: Annotated[str | None, Field(description="The last run seen.")] = None
+
+
+class StopWorkers(Params):
+    id: Annotated[str | None, Field(description="Without it, all of this project's.")] = None
+
+
+def _find(call: Call, id: str) -> Row:
+    host = call.db.one(runs.HOST_BY_ID, id=WORKER_IDS.read(id))
+    if not host or host.kind != "goals" or host.project_id != call.caller.project_id:
+        raise WORKER_IDS.unknown(id)
+    return host
+
+
+def _live(call: Call) -> list[Row]:
+    found = call.db.all(runs.LIVE_HOSTS)
+    return [host for host in found if host.kind == "goals" and host.project_id == call.caller.project_id]
+
+
+def _view(call: Call, host_id: int) -> Worker:
+    host = call.db.one(runs.HOST_BY_ID, id=host_id)
+    attempted = dict.fromkeys(run.goal_id for run in call.db.each(stored.RUNS_OF_WORKER, host_id=host.id, after=0))
+    return Worker(
+        id=WORKER_IDS.show(host.id),
+        peer=host.peer,
+        state=host.state,
+        command=json.loads(call.db.get(stored.workers, host.id).command),
+        goals=[view(call.db, call.db.one(stored.BY_ID, id=id)) for id in attempted],
+    )
+
+
+@method("workers.start", "changes")
+def start_worker(call: Call, params: StartWorker) -> Worker:
+    """Have a host work through the queue, for the peer that `hello` named or else a generated one."""
+    peer = acting_peer(call) if call.caller.named else None
+    if peer and any(host.peer_id == peer.id for host in _live(call)):
+        raise RoostError("NAME_IN_USE", f"{peer.name} already has a worker. Leave out --as to start another.")
+    host = hosts.enlist(call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached)
+    command = json.dumps(params.command)
+    call.db.insert(stored.workers, id=host.id, command=command, max_attempts=params.attempts, follow=params.follow)
+    return _view(call, host.id)
+
+
+@method("workers.list", "reads", in_client=True)
+def workers(call: Call, _: Params) -> list[Worker]:
+    """This project's workers that have not ended."""
+    return [_view(call, host.id) for host in _live(call)]
+
+
+@method("workers.attempt", "reads")
+def next_attempt(call: Call, params: NextAttempt) -> Attempt | None:
+    """A worker's next attempt. Null if it has ended without one, or the wait is over."""
+    host = _find(call, params.id)
+    after = run_models.IDS.read(params.after) if params.after else 0
+    if run := call.db.one(stored.RUNS_OF_WORKER, host_id=host.id, after=after):
+        return Attempt(goal=view(call.db, call.db.one(stored.BY_ID, id=run.goal_id)), run=run_models.view(run))
+    if host.ended_at is None:
+        call.wait_for(hosts.changes(host.id))
+    return None
+
+
+@method("workers.wait", "reads", in_client=True)
+def worker(call: Call, params: AwaitWorker) -> Worker:
+    """A worker, once it has ended or the wait is over."""
+    host = _find(call, params.id)
+    if host.ended_at is None:
+        call.wait_for(hosts.ending(host.id))
+    return _view(call, host.id)
+
+
+@method("workers.stop", "changes", in_client=True)
+def stop_workers(call: Call, params: StopWorkers) -> list[Worker]:
+    """Have workers end their commands and put their goals back in the queue."""
+    stopping = [_find(call, params.id)] if params.id else _live(call)
+    for host in stopping:
+        hosts.stop_host(call.tx, host)
+    return [_view(call, host.id) for host in stopping]

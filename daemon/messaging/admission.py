@@ -1,0 +1,82 @@
+"""Whether a message may go from one peer to another, and what would allow it if not."""
+
+import shlex
+
+from ...peers.protocol import RoostError
+from ...storage.database import Row
+from ..call import Call
+from ..config.resolver import Resolved, Standpoint
+from ..sessions import directory, scope
+from ..sessions.models import address
+
+_SECTION = ("sessions", "communication")
+
+
+def choose_recipient(call: Call, written: str) -> Row:
+    """A bare name means this project's peer, or else the only one of that name that is in scope."""
+    candidates = directory.matching(call, written)
+    if len(candidates) > 1:
+        candidates = [peer for peer in candidates if not out_of_scope(call, peer)] or candidates
+    if len(candidates) > 1:
+        choices = ", ".join(f"{peer.name}@{peer.project} (in {peer.workspace})" for peer in candidates)
+        raise RoostError("AMBIGUOUS_PEER", f"This project has no {written}, and several others do: {choices}.")
+    return candidates[0]
+
+
+def out_of_scope(call: Call, recipient: Row) -> RoostError | None:
+    needed = scope.needed(call.caller, recipient)
+    name = address(recipient.name, recipient.project, call.caller.project)
+    causes, remedies = [], []
+    for whose, side in (("your", call.caller), (f"{name}'s", recipient)):
+        resolved = call.tx.engine.config.resolve(side)
+        allowed = resolved.settings.sessions.communication
+        if not allowed.enabled:
+            causes.append(f"{whose} messaging is turned off")
+            remedies.append(_remedy(resolved, side, whose, "enabled", "true"))
+        if not scope.reaches(allowed.scope, needed):
+            causes.append(f"{whose} scope is {allowed.scope}")
+            remedies.append(_remedy(resolved, side, whose, "scope", needed))
+    if not causes:
+        return None
+    where = {"machine": "another project", "repository": "another workspace", "workspace": "this workspace"}[needed]
+    return RoostError(
+        "SCOPE_DENIED",
+        f"{name} is in {where}, {recipient.workspace}, and {' and '.join(causes)}. "
+        f"To allow it, {' and '.join(dict.fromkeys(remedies))}.",
+    )
+
+
+def _remedy(resolved: Resolved, side: Standpoint, whose: str, setting: str, value: str) -> str:
+    """The change that takes effect, given which layer the setting comes from."""
+    key = ".".join((*_SECTION, setting))
+    origin = resolved.origins.get((*_SECTION, setting))
+    if resolved.project and origin in resolved.project.paths:
+        return f"run `roost --path {shlex.quote(side.workspace)} config set --project {key} {value}`"
+    if origin is None or origin in resolved.user.paths:
+        named = resolved.user.paths[0] if len(resolved.user.paths) == 1 else None
+        return f"run `{f'ROOST_CONFIG={shlex.quote(named)} ' if named else ''}roost config set {key} {value}`"
+    return f"start {whose} side with `roost --set {key}={value}` (its value now comes from {origin})"
+
+
+def check_size(call: Call, side: Standpoint, text: str) -> None:
+    limit = call.tx.engine.config.resolve(side).settings.sessions.communication.limits.max_message_bytes
+    if len(text) * 4 > limit and (size := len(text.encode())) > limit:
+        raise RoostError(
+            "TOO_LARGE",
+            f"The message is {size:,} bytes and the limit is {limit:,} "
+            "(sessions.communication.limits.max_message_bytes). Put the text in a file and send its path.",
+        )
+
+
+def admit(call: Call, recipient: Row, text: str) -> None:
+    if refusal := out_of_scope(call, recipient):
+        raise refusal
+    check_size(call, call.caller, text)
+    check_size(call, recipient, text)
+    limit = call.tx.engine.config.resolve(recipient).settings.sessions.communication.limits.max_unread
+    if recipient.unread >= limit:
+        raise RoostError(
+            "QUEUE_FULL",
+            f"{recipient.name}'s mailbox is full, with {recipient.unread:,} unread "
+            "(sessions.communication.limits.max_unread). Send again once it has read some.",
+        )

@@ -1,0 +1,99 @@
+"""What happens to a message once it is allowed: stored, handed over, read, answered or expired.
+
+A reader that will acknowledge takes a lease on what it is handed. Other such readers pass over a leased
+message until the lease's process dies or its session ends, so it is shown once and is never lost.
+"""
+
+from functools import partial
+from typing import Any
+
+from ...storage import messaging as stored
+from ...storage.database import Row
+from ...storage.sessions import ADD_UNREAD
+from .. import processes
+from ..call import Call
+from ..engine import Engine
+from ..sessions.presence import WHEN_SESSION_ENDS
+from ..transaction import Transaction
+from .models import IDS, LIFECYCLE, UNREAD
+
+_EXPIRED_A_BATCH = 500
+_TIME_OF = {"deliver": "delivered_at", "consume": "consumed_at", "reply": "replied_at"}
+
+
+def arrivals(peer_id: int) -> tuple[str, int]:
+    """Woken when there may be more for a peer's readers."""
+    return ("mail", peer_id)
+
+
+def answers(message_id: int) -> tuple[str, int]:
+    """Woken when a message gets its first reply."""
+    return ("answer", message_id)
+
+
+def find(call: Call, id: str) -> Row:
+    """A message that was sent from or to the caller's project."""
+    message = call.db.one(stored.BY_ID, id=IDS.read(id))
+    if not message or call.caller.project not in (message.sender_project, message.recipient_project):
+        raise IDS.unknown(id)
+    return message
+
+
+def store(tx: Transaction, sender: Row, recipient: Row, **columns: Any) -> int:
+    id = tx.db.insert(
+        stored.messages, sender_id=sender.id, recipient_id=recipient.id, state="accepted", sent_at=tx.now, **columns
+    )
+    tx.db.run(ADD_UNREAD, id=recipient.id, count=1)
+    origin = sender.name if sender.project_id == recipient.project_id else f"{sender.name}@{sender.project}"
+    tx.emit("message_sent", recipient.project, id=IDS.show(id), to=recipient.name, **{"from": origin})
+    tx.wake(arrivals(recipient.id))
+    if columns["expires_at"]:
+        tx.after_commit(tx.engine.schedule, expire, columns["expires_at"])
+    return id
+
+
+def advance(tx: Transaction, message: Row, action: str, **columns: Any) -> Row:
+    """Take a step of the lifecycle, unless the message is already past it."""
+    if not LIFECYCLE.allows(message.state, action):
+        return tx.db.update(stored.messages, message, **columns) if columns else message
+    state = LIFECYCLE.after(message.state, action, IDS.show(message.id))
+    if message.state in UNREAD and state not in UNREAD:
+        tx.db.run(ADD_UNREAD, id=message.recipient_id, count=-1)
+        columns |= {"reader": None, "reader_process": None}
+    if action in _TIME_OF:
+        columns[_TIME_OF[action]] = tx.now
+    tx.emit(f"message_{state}", message.recipient_project, id=IDS.show(message.id), to=message.recipient)
+    return tx.db.update(stored.messages, message, state=state, **columns)
+
+
+def is_free_for(call: Call, message: Row, reader: str) -> bool:
+    if message.reader in (None, reader) or not processes.is_alive(message.reader_process):
+        return True
+    call.tx.after_commit(call.tx.engine.start_once, _watch_reader, message.recipient_id, message.reader_process)
+    return False
+
+
+def hand_over(call: Call, message: Row, reader: str | None) -> Row:
+    if reader is None or reader == message.reader:
+        return advance(call.tx, message, "deliver")
+    return advance(call.tx, message, "deliver", reader=reader, reader_process=call.client.process)
+
+
+def _release_leases(tx: Transaction, peer_id: int, process: str) -> None:
+    tx.db.run(stored.RELEASE_LEASES, peer_id=peer_id, process=process)
+    tx.wake(arrivals(peer_id))
+
+
+WHEN_SESSION_ENDS.append(lambda tx, peer: _release_leases(tx, peer.id, peer.process))
+
+
+async def _watch_reader(engine: Engine, peer_id: int, process: str) -> None:
+    await processes.wait_for_death(process)
+    engine.schedule(partial(_release_leases, peer_id=peer_id, process=process))
+
+
+def expire(tx: Transaction) -> None:
+    for message in tx.db.all(stored.EXPIRED, now=tx.now, limit=_EXPIRED_A_BATCH):
+        advance(tx, message, "expire")
+    if (next_expiry := tx.db.value(stored.NEXT_EXPIRY)) is not None:
+        tx.after_commit(tx.engine.schedule, expire, next_expiry)

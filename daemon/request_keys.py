@@ -1,0 +1,43 @@
+"""A retry is harmless: a change commits with its key and its result, and the same key gets that result again."""
+
+import hashlib
+from functools import partial
+from typing import Any
+
+from pydantic_core import to_json
+
+from ..peers.protocol import RoostError
+from ..storage import keys
+from .transaction import Transaction
+
+_KEPT_SECONDS = 24 * 3600
+_PRUNE_EVERY_SECONDS = 3600
+_PRUNE_PAGE_ROWS = 1000
+
+
+def digest(*values: Any) -> bytes:
+    return hashlib.blake2b(to_json(values), digest_size=12).digest()
+
+
+def conflict(key: str) -> RoostError:
+    return RoostError("KEY_CONFLICT", f"The key {key!r} was already used for a different request. Use a new key.")
+
+
+def recall(tx: Transaction, key: str, digest: bytes) -> bytes | None:
+    known = tx.db.one(keys.BY_KEY, key=key)
+    if known and known.digest != digest:
+        raise conflict(key)
+    return known and known.result
+
+
+def remember(tx: Transaction, key: str, digest: bytes, result: bytes) -> None:
+    tx.db.insert(keys.request_keys, key=key, digest=digest, at=tx.now, result=result)
+
+
+def prune(tx: Transaction, after: str = "") -> None:
+    end = tx.db.value(keys.END_OF_PAGE, after=after, limit=_PRUNE_PAGE_ROWS)
+    if end is None:
+        tx.after_commit(tx.engine.schedule, prune, tx.now + _PRUNE_EVERY_SECONDS)
+    else:
+        tx.db.run(keys.PRUNE_PAGE, after=after, end=end, before=tx.now - _KEPT_SECONDS)
+        tx.after_commit(tx.engine.schedule, partial(prune, after=end))

@@ -1,0 +1,1 @@
+"""Hosts and runs: what goals and teams have in common."""

@@ -1,0 +1,172 @@
+"""The life of hosts and their runs. What the runs are for is up to each kind of `Work`."""
+
+import secrets
+import sys
+from collections.abc import Hashable
+from functools import partial
+from typing import Any, Literal, Protocol
+
+import trio
+
+from ...peers.protocol import RoostError
+from ...storage import runs as stored
+from ...storage.database import Row
+from .. import processes
+from ..call import Call
+from ..engine import Engine
+from ..log import log
+from ..sessions import presence
+from ..transaction import Transaction
+from . import logs
+from .markers import host_marker
+from .models import HOST_LIFECYCLE, IDS, RUN_LIFECYCLE, Command
+
+THREADS = "threads"
+"""Woken when a thread may have become free."""
+
+
+class Work(Protocol):
+    def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
+        """Start the runs that can start, or end the host. Gives the keys that could let more start."""
+        ...
+
+    def command(self, tx: Transaction, host: Row, run: Row) -> Command: ...
+
+    def subject(self, tx: Transaction, run: Row) -> str: ...
+
+    def run_ended(self, tx: Transaction, host: Row, run: Row) -> None: ...
+
+    def host_ended(self, tx: Transaction, host: Row) -> None: ...
+
+
+WORK: dict[str, Work] = {}
+"""By the kind of host."""
+
+
+def changes(host_id: int) -> tuple[str, int]:
+    """Woken when a host or one of its runs changes state."""
+    return ("host", host_id)
+
+
+def ending(host_id: int) -> tuple[str, int]:
+    """Woken when a host has ended."""
+    return ("ending", host_id)
+
+
+def output(run_id: int) -> tuple[str, int]:
+    """Woken when a run's log grows or the run ends."""
+    return ("output", run_id)
+
+
+def depth_of_caller(call: Call) -> int:
+    """How many teams the caller runs inside."""
+    run = call.caller.run_id and call.db.get(stored.runs, call.caller.run_id)
+    return call.db.get(stored.hosts, run.host_id).depth if run else 0
+
+
+def enlist(call: Call, kind: Literal["team", "goals"], pid: int, peer: Row, *, directory: str, detached: bool) -> Row:
+    """Record a host that works for `peer`, or if that is None, holds a generated peer of its own."""
+    process = processes.identify(pid)
+    if not process or next(processes.ancestors(pid), None) != call.client.process:
+        raise RoostError("HOST_FAILED", "The host has already exited, or runs where the daemon cannot see it.")
+    if not peer:
+        role = "lead" if kind == "team" else "worker"
+        peer = presence.begin_session(call.tx, presence.generate_peer(call, role), secrets.token_hex(12), process, role)
+    id = call.db.insert(
+        stored.hosts,
+        kind=kind,
+        peer_id=peer.id,
+        process=process,
+        state="working",
+        directory=directory,
+        depth=depth_of_caller(call) + (kind == "team"),
+        waiting_run_id=None if detached else call.caller.run_id,
+        started_at=call.tx.now,
+    )
+    host = call.db.one(stored.HOST_BY_ID, id=id)
+    _announce(call.tx, host)
+    call.tx.wake(THREADS)
+    call.tx.after_commit(call.tx.engine.start_once, _watch, id, process, host_marker(host))
+    return host
+
+
+def stop_host(tx: Transaction, host: Row) -> None:
+    """Ask it to end its processes. It is `stopped` once they are gone."""
+    if HOST_LIFECYCLE.allows(host.state, "stop"):
+        _announce(tx, tx.db.update(stored.hosts, host, state=HOST_LIFECYCLE.after(host.state, "stop", "the host")))
+
+
+def end_host(tx: Transaction, host: Row, action: Literal["finish", "lose"] = "finish") -> None:
+    state = HOST_LIFECYCLE.after(host.state, action, "the host")
+    host = tx.db.update(stored.hosts, host, state=state, ended_at=tx.now)
+    for run in tx.db.all(stored.UNFINISHED, host_id=host.id):
+        end_run(tx, host, run, "interrupted" if state == "lost" else "stopped", None, logs.tail(tx.engine.home, run.id))
+    WORK[host.kind].host_ended(tx, host)
+    _announce(tx, host)
+    tx.wake(ending(host.id))
+    presence.end_sessions_of(tx, host.process, "died" if action == "lose" else "goodbye")
+
+
+def _announce(tx: Transaction, host: Row) -> None:
+    tx.emit(f"host_{host.state}", host.project, kind=host.kind, peer=host.peer, pid=processes.pid_of(host.process))
+    tx.wake(changes(host.id))
+
+
+def free_threads(call: Call, host: Row) -> tuple[int, int]:
+    """How many more runs the machine may start, and how many the host's peer has in its teams."""
+    in_use = call.db.one(stored.THREADS, peer_id=host.peer_id)
+    return call.settings.teams.max_machine_threads - in_use.machine, in_use.lead
+
+
+def start_run(tx: Transaction, host: Row, attempt: int, **subject: Any) -> int:
+    id = tx.db.insert(stored.runs, host_id=host.id, attempt=attempt, state="running", started_at=tx.now, **subject)
+    tx.emit("run_running", host.project, id=IDS.show(id))
+    tx.wake(changes(host.id))
+    return id
+
+
+def stop_run(tx: Transaction, run: Row, project: str) -> None:
+    if RUN_LIFECYCLE.allows(run.state, "stop"):
+        tx.db.update(stored.runs, run, state=RUN_LIFECYCLE.after(run.state, "stop", "the run"))
+        tx.emit("run_stopping", project, id=IDS.show(run.id))
+        tx.wake(changes(run.host_id))
+
+
+def end_run(tx: Transaction, host: Row, run: Row, how: str, exit_code: int | None, last_output: str) -> None:
+    state = RUN_LIFECYCLE.after(run.state, how, "the run")
+    run = tx.db.update(stored.runs, run, state=state, ended_at=tx.now, exit_code=exit_code, output=last_output)
+    tx.emit(f"run_{state}", host.project, id=IDS.show(run.id), exit_code=exit_code)
+    WORK[host.kind].run_ended(tx, host, run)
+    for key in (THREADS, changes(host.id), output(run.id)):
+        tx.wake(key)
+
+
+def recover_hosts(tx: Transaction) -> None:
+    """At start: watch the hosts that an earlier daemon left working."""
+    for host in tx.db.all(stored.LIVE_HOSTS):
+        tx.after_commit(tx.engine.start_once, _watch, host.id, host.process, host_marker(host))
+
+
+async def _watch(engine: Engine, host_id: int, process: str, marker: str) -> None:
+    await processes.wait_for_death(process)
+    engine.schedule(partial(_after_death, host_id=host_id, marker=marker))
+
+
+def _after_death(tx: Transaction, host_id: int, marker: str) -> None:
+    if tx.db.get(stored.hosts, host_id).ended_at is None:
+        tx.after_commit(tx.engine.start_once, _clear_up, host_id, marker)
+
+
+async def _clear_up(engine: Engine, host_id: int, marker: str) -> None:
+    """End what a dead host left running before its work is offered again, so that nothing runs twice at once."""
+    log.warning("host %d died", host_id)
+    try:
+        await trio.run_process([sys.executable, "-P", "-m", "roost.peers.host.trees", marker])
+    finally:
+        engine.schedule(partial(_lose, host_id=host_id))
+
+
+def _lose(tx: Transaction, host_id: int) -> None:
+    host = tx.db.one(stored.HOST_BY_ID, id=host_id)
+    if host.ended_at is None:
+        end_host(tx, host, "lose")

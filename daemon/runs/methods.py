@@ -1,0 +1,136 @@
+"""Hosts and runs."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ...peers.protocol import OUTPUT_BYTES, RUN_VARIABLE, RoostError
+from ...storage import runs as stored
+from ...storage.database import Row
+from ..call import Call
+from ..table import Params, Result, Wait, method
+from . import hosts, logs
+from .markers import host_marker, run_marker
+from .models import IDS, Command, HostState, Run, view
+
+
+class Poll(Params):
+    after: Annotated[str | None, Field(description="The last run that the host was given.")] = None
+    stopping: Annotated[list[str], Field(description="The runs that it was already told to stop.")] = []
+    swept: Annotated[bool, Field(description="After `stopping`: all its processes are gone.")] = False
+    wait: Wait = 0
+
+
+class Order(Result):
+    run: str
+    directory: str
+    command: Command
+
+
+class Orders(Result):
+    state: HostState
+    marker: Annotated[str, Field(description="What `ROOST_RUN` starts with in all this host's processes.")]
+    start: list[Order]
+    stop: list[str]
+
+
+class Report(Params):
+    run: str
+    ending: Literal["succeeded", "failed", "timed_out", "stopped"]
+    exit_code: Annotated[int | None, Field(ge=-255, le=255)]
+    output: Annotated[str, Field(max_length=OUTPUT_BYTES)]
+
+
+class Progress(Params):
+    offsets: Annotated[dict[str, int], Field(description="The size of each log that has grown, by run.")]
+
+
+class ReadLog(Params):
+    run: str
+    offset: Annotated[int, Field(ge=0, lt=2**62)] = 0
+    wait: Wait = 0
+
+
+class LogPage(Result):
+    run: Run
+    text: str
+    offset: Annotated[int, Field(description="The `offset` of the next page.")]
+    more: Annotated[bool, Field(description="Whether more is already written.")]
+
+
+class LiveRun(Run):
+    peer: Annotated[str, Field(description="The lead or worker that it runs for.")]
+    subject: str
+
+
+def _calling_host(call: Call) -> Row:
+    if host := call.db.one(stored.HOST_BY_PROCESS, process=call.client.process):
+        return host
+    raise RoostError("NOT_FOUND", "This process is not a host.")
+
+
+@method("hosts.poll", "repeatable")
+def poll(call: Call, params: Poll) -> Orders:
+    """For a host: the runs to start and to stop. Threads are granted here."""
+    host, keys = _calling_host(call), ()
+    work = hosts.WORK[host.kind]
+    if host.state == "working":
+        keys = work.advance(call, host)
+    elif host.state == "stopping" and params.swept:
+        hosts.end_host(call.tx, host)
+    state = call.db.get(stored.hosts, host.id).state
+    after = IDS.read(params.after) if params.after else 0
+    unfinished = call.db.all(stored.UNFINISHED, host_id=host.id) if state == "working" else []
+    start = [_order(call, host, run) for run in unfinished if run.id > after]
+    stop = [id for run in unfinished if run.state == "stopping" and (id := IDS.show(run.id)) not in params.stopping]
+    if state == "working" and not start and not stop:
+        call.wait_for(hosts.changes(host.id), *keys)
+    return Orders(state=state, marker=host_marker(host), start=start, stop=stop)
+
+
+def _order(call: Call, host: Row, run: Row) -> Order:
+    command = hosts.WORK[host.kind].command(call.tx, host, run)
+    command.env |= {RUN_VARIABLE: run_marker(host, run), "ROOST_ATTEMPT": str(run.attempt)}
+    return Order(run=IDS.show(run.id), directory=host.directory, command=command)
+
+
+@method("runs.finish", "repeatable")
+def finish(call: Call, params: Report) -> None:
+    """For a host: how one of its runs ended. Only the first report counts."""
+    host, run = _calling_host(call), call.db.get(stored.runs, IDS.read(params.run))
+    if not run or run.host_id != host.id:
+        raise IDS.unknown(params.run)
+    if run.ended_at is None:
+        hosts.end_run(call.tx, host, run, params.ending, params.exit_code, params.output)
+
+
+@method("runs.progress", "reads")
+def progress(call: Call, params: Progress) -> None:
+    """For a host: tell those who follow these logs that there is more."""
+    for run, offset in params.offsets.items():
+        call.tx.wake(hosts.output(IDS.read(run)))
+        if call.tx.engine.bus_is_watched:
+            call.tx.after_commit(call.tx.engine.bus.publish, b"output", {"run": run, "offset": offset})
+
+
+@method("runs.list", "reads", in_client=True)
+def live_runs(call: Call, _: Params) -> list[LiveRun]:
+    """What is running in this project."""
+    return [
+        LiveRun(**dict(view(run)), peer=host.peer, subject=hosts.WORK[host.kind].subject(call.tx, run))
+        for host in call.db.all(stored.LIVE_HOSTS)
+        if host.project_id == call.caller.project_id
+        for run in call.db.all(stored.UNFINISHED, host_id=host.id)
+    ]
+
+
+@method("runs.log", "reads", in_client=True)
+def log_page(call: Call, params: ReadLog) -> LogPage:
+    """A page of what a run wrote to stdout and stderr."""
+    run = call.db.get(stored.runs, IDS.read(params.run))
+    if not run:
+        raise IDS.unknown(params.run)
+    text, offset, more = logs.read(call.tx.engine.home, run.id, params.offset, ended=run.ended_at is not None)
+    if not text and run.ended_at is None:
+        call.wait_for(hosts.output(run.id))
+    return LogPage(run=view(run), text=text, offset=offset, more=more)

@@ -1,0 +1,88 @@
+import signal
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from ...storage.database import Row
+from ..lifecycle import Lifecycle
+from ..table import Result
+from ..values import Ids, iso, iso_or_none
+
+IDS = Ids("run", "`roost tasks logs` and `roost goals logs` find runs by their task or goal.")
+
+HostState = Literal["working", "stopping", "done", "stopped", "lost"]
+HOST_LIFECYCLE = Lifecycle[HostState](
+    {
+        "stop": {"working": "stopping"},
+        "finish": {"working": "done", "stopping": "stopped"},
+        "lose": {"working": "lost", "stopping": "stopped"},
+    }
+)
+
+RunState = Literal["running", "stopping", "succeeded", "failed", "timed_out", "stopped", "interrupted"]
+# Once a run is told to stop, its work may be someone else's, so nothing that it reports counts.
+RUN_LIFECYCLE = Lifecycle[RunState](
+    {
+        "stop": {"running": "stopping"},
+        "succeeded": {"running": "succeeded", "stopping": "stopped"},
+        "failed": {"running": "failed", "stopping": "stopped"},
+        "timed_out": {"running": "timed_out", "stopping": "stopped"},
+        "stopped": {"running": "stopped", "stopping": "stopped"},
+        "interrupted": {"running": "interrupted", "stopping": "stopped"},
+    }
+)
+
+_MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit for one argument
+
+
+def _executable(argument: str) -> str:
+    if "\0" in argument:
+        raise ValueError("a command cannot hold a NUL character")
+    if len(argument.encode()) > _MAX_ARGUMENT_BYTES:
+        raise ValueError("a command must be under 128 KiB; put it in a script")
+    return argument
+
+
+Argument = Annotated[str, AfterValidator(_executable)]
+HostPid = Annotated[int, Field(description="A host that the caller has just started as its child.")]
+
+
+class Run(Result):
+    id: str
+    attempt: int
+    state: RunState
+    outcome: Annotated[str | None, Field(description="How it ended, in words.")]
+    exit_code: Annotated[int | None, Field(description="Negative for a signal.")]
+    started_at: str
+    ended_at: str | None
+
+
+class Command(Result):
+    argv: list[str]
+    stdin: str = ""
+    env: dict[str, str]
+    timeout: float | None = None
+
+
+def outcome(run: Row) -> str | None:
+    if run.ended_at is None:
+        return None
+    if run.state not in ("succeeded", "failed"):
+        return {"timed_out": "timed out", "stopped": "stopped", "interrupted": "interrupted: its host died"}[run.state]
+    if run.exit_code is None:
+        return "could not start"
+    if run.exit_code >= 0:
+        return f"exit status {run.exit_code}"
+    return f"killed by {next((known.name for known in signal.Signals if known == -run.exit_code), 'a signal')}"
+
+
+def view(run: Row) -> Run:
+    return Run(
+        id=IDS.show(run.id),
+        attempt=run.attempt,
+        state=run.state,
+        outcome=outcome(run),
+        exit_code=run.exit_code,
+        started_at=iso(run.started_at),
+        ended_at=iso_or_none(run.ended_at),
+    )

@@ -1,0 +1,1 @@
+"""Projects, peers and the sessions that hold them."""

@@ -1,0 +1,101 @@
+"""Finding and making peers."""
+
+import os
+
+from ...peers.protocol import RoostError
+from ...storage import sessions as stored
+from ...storage.database import Database, Row
+from ..call import Call, Caller
+from ..explain import nearest, quoted, suggestion
+from ..transaction import Transaction
+from . import names, places
+from .models import address
+
+SHELL = "shell"
+
+
+def project_at(tx: Transaction, place: places.Place) -> Row:
+    if project := tx.db.one(stored.PROJECT_BY_PATH, path=place.project):
+        return project
+    offers = names.numbered(names.slug(place.title, "project"))
+    name = next(offer for offer in offers if not tx.db.one(stored.PROJECT_BY_NAME, name=offer))
+    return tx.db.get(stored.projects, tx.db.insert(stored.projects, path=place.project, name=name))
+
+
+def session_holder(db: Database, session: str) -> Row:
+    if peer := db.one(stored.BY_SESSION, session=session):
+        return peer
+    raise RoostError("SESSION_ENDED", "This session has ended, or its name was released. Connect again.")
+
+
+def acting_peer(call: Call) -> Row:
+    caller = call.caller
+    if caller.session:
+        return session_holder(call.db, caller.session)
+    if caller.peer_id:
+        return call.db.one(stored.BY_ID, id=caller.peer_id)
+    return act_for(call.tx, caller, SHELL)
+
+
+def act_for(tx: Transaction, caller: Caller, name: str, *, generated: bool = False) -> Row:
+    """The peer of that name, made if it is new. Unless a session holds it, it moves to where the caller is."""
+    peer = tx.db.one(stored.BY_NAME, project_id=caller.project_id, name=name)
+    here = {"workspace": caller.workspace, "overrides": caller.overrides}
+    if not peer:
+        new = {"project_id": caller.project_id, "name": name, "generated": generated, "unread": 0}
+        peer = tx.db.one(stored.BY_ID, id=tx.db.insert(stored.peers, seen_at=tx.now, **new, **here))
+        announce(tx, "session_peer_created", peer)
+    elif not peer.session and (peer.workspace, peer.overrides) != (caller.workspace, caller.overrides):
+        peer = tx.db.update(stored.peers, peer, **here)
+        announce(tx, "session_peer_updated", peer)
+    return peer
+
+
+def announce(tx: Transaction, event: str, peer: Row, **details: str) -> None:
+    tx.emit(event, peer.project, name=peer.name, workspace=peer.workspace, phase=peer.phase or "offline", **details)
+
+
+def matching(call: Call, written: str) -> list[Row]:
+    """The peers that `NAME` or `NAME@PROJECT` can mean: the one in this project, or else all the others."""
+    name, at, project = written.partition("@")
+    project_id = _project(call, project).id if at else call.caller.project_id
+    if peer := call.db.one(stored.BY_NAME, project_id=project_id, name=name):
+        return [peer]
+    if not at and (elsewhere := call.db.all(stored.NAMESAKES, name=name)):
+        return elsewhere
+    raise _unknown(call, written, project_id)
+
+
+def find(call: Call, written: str) -> Row:
+    """The peer with exactly this address."""
+    peer = matching(call, written)[0]
+    if "@" not in written and peer.project_id != call.caller.project_id:
+        raise RoostError(
+            "UNKNOWN_PEER", f"This project has no peer {quoted(written)}. Did you mean {peer.name}@{peer.project}?"
+        )
+    return peer
+
+
+def _project(call: Call, written: str) -> Row:
+    project = call.db.one(stored.PROJECT_BY_NAME, name=written)
+    if not project and "/" in written and "\0" not in written:
+        place = places.locate(os.path.join(call.caller.directory, written))
+        project = call.db.one(stored.PROJECT_BY_PATH, path=place.project)
+    if not project:
+        hint = suggestion(written, {peer.project for peer in call.db.each(stored.EVERY)}, most=3)
+        raise RoostError(
+            "UNKNOWN_PEER", f"There is no project {quoted(written)}.{hint} `roost peers list machine --all` shows all."
+        )
+    return project
+
+
+def _unknown(call: Call, written: str, project_id: int) -> RoostError:
+    peers = call.db.each(stored.IN_PROJECT, project_id=project_id)
+    known = [address(peer.name, peer.project, call.caller.project) for peer in peers]
+    if written.lower() == "all":
+        hint = " To write to everyone online, use `roost peers send --all TEXT`."
+    elif nearest(written, known):
+        hint = suggestion(written, known, most=3)
+    else:
+        hint = " `roost peers list --all` shows the names, and `roost --as NAME` makes a new one."
+    return RoostError("UNKNOWN_PEER", f"There is no peer {quoted(written)}.{hint}")

@@ -1,0 +1,91 @@
+"""The greeting."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from ...peers.protocol import VERSION, RoostError
+from ...storage import sessions as stored
+from ...storage.database import Row
+from .. import processes
+from ..call import Call, Caller
+from ..config.keys import BadSetting
+from ..config.methods import report_problems
+from ..config.overrides import Overrides
+from ..control import is_older_than
+from ..runs.markers import run_of
+from ..table import Params, Result, method
+from . import directory, places
+from .names import Name
+
+AbsolutePath = Annotated[str, Field(pattern=r"^/[^\x00]*$", max_length=4096)]
+
+
+class Hello(Params):
+    # A newer client must get as far as hearing that this daemon is older.
+    model_config = ConfigDict(extra="ignore")
+
+    version: Annotated[str, Field(description="The client's. An older daemon answers `DAEMON_OUTDATED`.")] = VERSION
+    path: Annotated[AbsolutePath, Field(description="The client's directory.")]
+    name: Annotated[Name | None, Field(description="The peer to act for, made if new.")] = None
+    session: Annotated[str | None, Field(description="The token of the session that this belongs to.")] = None
+    run: Annotated[str | None, Field(description="The value of `ROOST_RUN`.")] = None
+    config: Annotated[AbsolutePath | None, Field(description="The value of `ROOST_CONFIG`.")] = None
+    profile: str | None = None
+    set: Annotated[list[str], Field(description="`KEY=VALUE` settings.")] = []
+    env: Annotated[dict[str, str], Field(description="`ROOST_*` variables.")] = {}
+
+
+class Welcome(Result):
+    version: str
+    project: str
+    workspace: str
+    warnings: Annotated[list[str], Field(description="Problems of configuration, for the person.")]
+
+
+@method("hello", "repeatable", needs_hello=False)
+def hello(call: Call, params: Hello) -> Welcome:
+    """Say where this connection is, whom it acts for and what it overrides."""
+    if is_older_than(params.version):
+        raise RoostError(
+            "DAEMON_OUTDATED", f"The daemon is version {VERSION}, older than this client. Reinstall Roost."
+        )
+    try:
+        overrides = Overrides(params.config, params.profile, params.env, params.set).store()
+    except BadSetting as error:
+        raise RoostError("INVALID_CONFIG", str(error)) from None
+    call.tx.on_rollback(setattr, call.client, "caller", call.client.caller)
+    if params.session:
+        # A session stays where it began, even if that folder is gone by the time it reconnects.
+        peer = directory.session_holder(call.db, params.session)
+        caller = Caller(peer.project_id, peer.project, peer.workspace, params.path, overrides, params.session)
+    else:
+        caller = _sessionless(call, params, overrides)
+    call.client.caller = caller
+    warnings = report_problems(call)
+    return Welcome(version=VERSION, project=caller.project, workspace=caller.workspace, warnings=warnings)
+
+
+def _sessionless(call: Call, params: Hello, overrides: str) -> Caller:
+    place = places.locate(params.path)
+    if not all(path.isascii() or path == path.encode(errors="replace").decode() for path in place[:2]):
+        raise RoostError("INVALID_PARAMS", f"The real path of {params.path} is not valid UTF-8. Rename the folder.")
+    project = directory.project_at(call.tx, place)
+    run, host = run_of(call.db, params.run)
+    caller = Caller(project.id, project.name, place.workspace, params.path, overrides, run_id=run and run.id)
+    if params.name:
+        return replace(caller, peer_id=directory.act_for(call.tx, caller, params.name).id, named=True)
+    if host and host.project_id == project.id:
+        return replace(caller, peer_id=host.peer_id)
+    around = _enclosing_session(call, project.id)
+    return replace(caller, peer_id=around and around.id)
+
+
+def _enclosing_session(call: Call, project_id: int) -> Row:
+    """The peer whose session this process descends from, unless that process holds several here."""
+    for process in processes.ancestors(call.client.pid):
+        held = [peer for peer in call.db.each(stored.BY_PROCESS, process=process) if peer.project_id == project_id]
+        if held:
+            return held[0] if len(held) == 1 else None
+    return None

@@ -1,0 +1,93 @@
+"""Sessions and peers."""
+
+import secrets
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage import sessions as stored
+from ..call import Call
+from ..config.schema import Scope
+from ..table import Params, Result, method
+from . import directory, presence, scope
+from .models import Peer, view
+from .names import Name
+
+
+class OpenSession(Params):
+    kind: Literal["terminal", "python"]
+    name: Annotated[Name | None, Field(description="Without it, the configured alias or a generated name.")] = None
+    exact: Annotated[bool, Field(description="Refuse a name that is held, instead of numbering it.")] = True
+
+
+class Session(Result):
+    token: Annotated[str, Field(description="Give it in `hello` to act as this session.")]
+    peer: Peer
+
+
+class ListPeers(Params):
+    scope: Annotated[Scope | None, Field(description="Without it, the configured scope.")] = None
+    all: Annotated[bool, Field(description="Offline peers too.")] = False
+
+
+class NamePeer(Params):
+    name: str
+
+
+class Rename(Params):
+    old: str
+    new: Name
+
+
+@method("sessions.open", "changes")
+def open_session(call: Call, params: OpenSession) -> Session:
+    """Hold a peer for as long as this process lives, or until `sessions.close`."""
+    if name := params.name or call.settings.sessions.communication.alias:
+        peer = presence.claim_name(call, name, exact=params.exact and bool(params.name))
+    else:
+        peer = presence.generate_peer(call, params.kind)
+    token = secrets.token_hex(12)
+    peer = presence.begin_session(call.tx, peer, token, call.client.process, params.kind)
+    return Session(token=token, peer=view(peer, call.caller))
+
+
+@method("sessions.close", "repeatable")
+def close_session(call: Call, _: Params) -> None:
+    """Say goodbye. The peer, its name and its mailbox remain."""
+    if peer := call.db.one(stored.BY_SESSION, session=call.caller.session):
+        presence.end_session(call.tx, peer, "goodbye")
+
+
+@method("peers.list", "reads", in_client=True)
+def peers(call: Call, params: ListPeers) -> list[Peer]:
+    """The online peers in a scope, by project and name."""
+    wanted = params.scope or call.settings.sessions.communication.scope
+    query = stored.ONLINE if not params.all else stored.EVERY if wanted == "machine" else stored.IN_PROJECT
+    found = call.db.each(query, project_id=call.caller.project_id)
+    return [view(peer, call.caller) for peer in found if scope.reaches(wanted, scope.needed(call.caller, peer))]
+
+
+@method("peers.whoami", "repeatable", in_client=True)
+def whoami(call: Call, _: Params) -> Peer:
+    """The acting peer."""
+    return view(directory.acting_peer(call), call.caller)
+
+
+@method("peers.rename", "changes", in_client=True)
+def rename_peer(call: Call, params: Rename) -> Peer:
+    """Give a peer another name. It keeps its session, mail and goals."""
+    peer = directory.find(call, params.old)
+    taken = call.db.one(stored.BY_NAME, project_id=peer.project_id, name=params.new)
+    if taken and taken.id != peer.id:
+        raise RoostError("NAME_IN_USE", f"There is already a peer {taken.name}. Choose another name.")
+    renamed = call.db.update(stored.peers, peer, name=params.new, generated=False)
+    directory.announce(call.tx, "session_peer_updated", renamed, old_name=peer.name)
+    return view(renamed, call.caller)
+
+
+@method("peers.release", "changes", in_client=True)
+def release_peer(call: Call, params: NamePeer) -> Peer:
+    """End the session that holds a peer, so that another can. Its process is left alone."""
+    peer = directory.find(call, params.name)
+    return view(presence.end_session(call.tx, peer, "released") if peer.session else peer, call.caller)

@@ -1,0 +1,96 @@
+"""Sessions begin, and end by goodbye, release or the death of their process. Nothing else ends one."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal
+
+from ...peers.protocol import RoostError
+from ...storage import goals, runs
+from ...storage import sessions as stored
+from ...storage.database import Row
+from .. import processes
+from ..call import Call
+from ..engine import Engine
+from ..log import log
+from ..transaction import Transaction
+from . import directory, names, places
+from .models import SessionKind
+
+Reason = Literal["goodbye", "died", "released"]
+
+WHEN_SESSION_ENDS: list[Callable[[Transaction, Row], None]] = []
+"""Other capabilities let go here of what the session held. They get the peer as it was."""
+
+
+def claim_name(call: Call, name: str, *, exact: bool) -> Row:
+    """A peer that no session holds: the one of that name, or unless `exact`, a numbered one."""
+    for offer in names.numbered(name):
+        peer = directory.act_for(call.tx, call.caller, offer)
+        if peer.session and not processes.is_alive(peer.process):
+            end_session(call.tx, peer, "died")
+            peer = directory.act_for(call.tx, call.caller, offer)
+        if not peer.session:
+            return peer
+        if exact:
+            raise RoostError(
+                "NAME_IN_USE",
+                f"{peer.name} is held by a session in {peer.workspace} (pid {processes.pid_of(peer.process)}). "
+                f"Choose another name, or end that session with `roost peers release {peer.name}`.",
+            )
+    raise AssertionError("names never run out")
+
+
+def generate_peer(call: Call, kind: SessionKind) -> Row:
+    """A peer named like `terminal-main`. An earlier one is used again only if nothing of it would be inherited."""
+    place = places.locate(call.caller.workspace)
+    name = f"{kind}-{names.slug(place.branch() or place.title, 'here')}"
+    free = next(offer for offer in names.numbered(name) if _is_blank(call, offer))
+    return directory.act_for(call.tx, call.caller, free, generated=True)
+
+
+def _is_blank(call: Call, name: str) -> bool:
+    peer = call.db.one(stored.BY_NAME, project_id=call.caller.project_id, name=name)
+    return not peer or not (
+        peer.session
+        or peer.unread
+        or not peer.generated
+        or call.db.one(goals.OWNED_BY, peer_id=peer.id)
+        or call.db.one(runs.LIVE_HOSTS_OF_PEER, peer_id=peer.id)
+    )
+
+
+def begin_session(tx: Transaction, peer: Row, session: str, process: str, kind: SessionKind) -> Row:
+    phase = "working" if kind in ("lead", "worker") else "idle"
+    peer = tx.db.update(stored.peers, peer, session=session, process=process, kind=kind, phase=phase, seen_at=tx.now)
+    directory.announce(tx, "session_peer_joined", peer)
+    tx.after_commit(tx.engine.start_once, _watch, process)
+    tx.after_commit(log.info, "%s@%s joined (pid %d)", peer.name, peer.project, processes.pid_of(process))
+    return peer
+
+
+def end_session(tx: Transaction, peer: Row, reason: Reason) -> Row:
+    ended = tx.db.update(stored.peers, peer, session=None, process=None, kind=None, phase=None, seen_at=tx.now)
+    directory.announce(tx, "session_peer_left", ended, reason=reason)
+    tx.after_commit(log.info, "%s@%s left (%s)", peer.name, peer.project, reason)
+    for let_go in WHEN_SESSION_ENDS:
+        let_go(tx, peer)
+    return ended
+
+
+def end_sessions_of(tx: Transaction, process: str, reason: Reason = "died") -> None:
+    for peer in tx.db.all(stored.BY_PROCESS, process=process):
+        end_session(tx, peer, reason)
+
+
+def recover_sessions(tx: Transaction) -> None:
+    """At start: sessions outlive a daemon, unless their process died meanwhile."""
+    for process in {peer.process for peer in tx.db.all(stored.ONLINE)}:
+        if processes.is_alive(process):
+            tx.after_commit(tx.engine.start_once, _watch, process)
+        else:
+            end_sessions_of(tx, process)
+
+
+async def _watch(engine: Engine, process: str) -> None:
+    await processes.wait_for_death(process)
+    engine.schedule(partial(end_sessions_of, process=process))

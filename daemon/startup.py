@@ -1,0 +1,85 @@
+"""The daemon's life: lock, log, database, then the server."""
+
+import contextlib
+import fcntl
+import gc
+import logging
+import logging.handlers
+import os
+import resource
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+import trio
+
+from ..peers.protocol import VERSION, RoostError
+from ..peers.protocol.home import Home
+from ..storage.opening import UnusableDatabase, open_database
+from .log import log, log_fault
+from .server import serve
+
+_LOG_BYTES = 1024 * 1024
+_OLD_LOGS = 3
+_DESCRIPTORS = 10240  # the most that macOS allows
+_LOCK_SECONDS = 0.5
+
+
+def run(home: Home, ready: Callable[[], None]) -> NoReturn:
+    """Serve until stopped, then end the process. Raises RoostError if it cannot start."""
+    os.umask(0o077)
+    os.chdir("/")
+    try:
+        home.create()
+        _lock_for_life(home)
+        Path(home.stop_marker).unlink(missing_ok=True)
+        _open_log(home)
+        _raise_descriptor_limit()
+        db = open_database(home.database)
+    except UnusableDatabase as error:
+        log.error("%s", error)
+        raise RoostError("STORAGE_FAILED", str(error)) from None
+    except OSError as error:
+        raise RoostError("STORAGE_FAILED", f"Cannot write in {home.path}: {error.strerror}.") from None
+    gc.freeze()
+    log.info("started: version %s, pid %d", VERSION, os.getpid())
+    try:
+        trio.run(serve, home, db, ready)
+    except RoostError:
+        raise
+    except BaseException as error:
+        log_fault("the server", error)
+        os._exit(1)
+    if db.is_in_place():
+        db.close()
+    log.info("stopped")
+    # No finalizers: they would write into a database, or remove a socket, that may no longer be ours.
+    os._exit(0)
+
+
+def _lock_for_life(home: Home) -> None:
+    lock = os.open(home.daemon_lock, os.O_RDWR | os.O_CREAT, 0o600)
+    deadline = time.monotonic() + _LOCK_SECONDS
+    # A client that asks whether a daemon lives holds the lock for an instant.
+    while time.monotonic() < deadline:
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            os.write(lock, b"%-10d" % os.getpid())
+            return
+        time.sleep(0.005)
+    raise RoostError("DAEMON_UNAVAILABLE", f"A daemon already serves {home.path}. Run `roost daemon stop` first.")
+
+
+def _open_log(home: Home) -> None:
+    handler = logging.handlers.RotatingFileHandler(home.log, maxBytes=_LOG_BYTES, backupCount=_OLD_LOGS)
+    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%dT%H:%M:%S%z"))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+
+
+def _raise_descriptor_limit() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))

@@ -1,0 +1,61 @@
+"""The one table of methods. The protocol reference and the Python client's typed calls are generated from it."""
+
+from __future__ import annotations
+
+import functools
+import typing
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+if TYPE_CHECKING:
+    from .call import Call
+
+
+class Params(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class Result(BaseModel):
+    model_config = ConfigDict(defer_build=True, serialize_by_alias=True)
+
+
+Seconds = Annotated[float, Field(ge=0, le=1e10, allow_inf_nan=False)]
+Wait = Annotated[Seconds | None, Field(description="Seconds to wait for it; null waits without limit.")]
+
+Effect = Literal["reads", "changes", "repeatable"]
+"""`changes` is carried out once per request key. `repeatable` changes state, but harmlessly the second time."""
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    handler: Callable[[Call, Any], Any]
+    params: type[Params]
+    result: Any
+    effect: Effect
+    needs_hello: bool
+    in_client: bool
+
+    @functools.cached_property
+    def serialize(self) -> Callable[[Any], bytes]:
+        return TypeAdapter(self.result).dump_json
+
+
+METHODS: dict[str, Method] = {}
+Handler = TypeVar("Handler", bound=Callable[..., Any])
+
+
+def method(
+    name: str, effect: Effect, *, needs_hello: bool = True, in_client: bool = False
+) -> Callable[[Handler], Handler]:
+    """Declare `handler(call, params)`. With `in_client`, the Python client gets it under the handler's name."""
+
+    def declare(handler: Handler) -> Handler:
+        _, params, result = typing.get_type_hints(handler).values()
+        METHODS[name] = Method(name, handler, params, result, effect, needs_hello, in_client)
+        return handler
+
+    return declare

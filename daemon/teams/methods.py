@@ -1,0 +1,204 @@
+"""Teams and tasks."""
+
+import os
+from typing import Annotated
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage import runs
+from ...storage import teams as stored
+from ...storage.database import Row
+from ..call import Call
+from ..explain import quoted, suggestion
+from ..notices import board
+from ..runs import hosts
+from ..runs import models as run_models
+from ..runs.models import HostPid, Run
+from ..sessions import names
+from ..sessions.directory import acting_peer
+from ..sessions.names import Name
+from ..table import Params, Wait, method
+from . import plan, scheduler
+from .models import TEAM_LIFECYCLE, Task, Team, TeamSummary, summary, task_view, view
+
+_LISTED_TEAMS = 20
+
+TeamName = Annotated[str | None, Field(description="Without it, this project's latest team.")]
+
+
+class Launch(Params):
+    host: HostPid
+    jobs: Annotated[int | None, Field(ge=1, lt=2**31, description="Lowers the thread limit for this team.")] = None
+    detached: bool = False
+
+
+class RunTeam(Launch):
+    file: Annotated[str, Field(description="The team file's name, whose suffix gives its format.")]
+    text: Annotated[str, Field(description="Its content.")]
+    name: Annotated[Name | None, Field(description="Without it, one is made from the file's.")] = None
+
+
+class ResumeTeam(Launch):
+    name: TeamName = None
+
+
+class NameTeam(Params):
+    name: TeamName = None
+
+
+class AwaitTeam(NameTeam):
+    wait: Wait = 0
+
+
+class NameTask(Params):
+    id: str
+    team: Annotated[str | None, Field(description="Without it, the latest team that has such a task.")] = None
+
+
+class TaskDetail(Task):
+    team: str
+    runs: list[Run]
+
+
+def _find(call: Call, name: str | None) -> Row:
+    here = {"project_id": call.caller.project_id}
+    if team := call.db.one(stored.BY_NAME, name=name, **here) if name else call.db.one(stored.LATEST, limit=1, **here):
+        return team
+    if not name:
+        raise RoostError("NOT_FOUND", "This project has no team yet. Start one with `roost team run FILE`.")
+    hint = suggestion(name, (team.name for team in call.db.all(stored.LATEST, limit=_LISTED_TEAMS, **here)))
+    raise RoostError("NOT_FOUND", f"There is no team {quoted(name)} here.{hint or ' `roost team` lists them.'}")
+
+
+def _enlist(call: Call, params: Launch, directory: str) -> Row:
+    if not scheduler.lead_limit(call.settings):
+        raise RoostError(
+            "BUDGET_EXHAUSTED",
+            "max_agents is 1, which leaves no thread beside the lead's own. "
+            "To allow teams, raise it: `roost config set max_agents 9`.",
+        )
+    if hosts.depth_of_caller(call) >= (most := call.settings.teams.max_depth):
+        raise RoostError("BUDGET_EXHAUSTED", f"This task may not run a team of its own: teams.max_depth is {most}.")
+    lead = acting_peer(call) if call.caller.session or call.caller.peer_id else None
+    return hosts.enlist(call, "team", params.host, lead, directory=directory, detached=params.detached)
+
+
+def _free_name(call: Call, params: RunTeam) -> str:
+    """A finished team gives up its name, so that a script can use the same one each time."""
+    stem = names.slug(os.path.splitext(os.path.basename(params.file))[0], "team")
+    for offer in names.numbered(params.name or (stem if stem[0].isalpha() else f"team-{stem}")):
+        holder = call.db.one(stored.BY_NAME, project_id=call.caller.project_id, name=offer)
+        if not holder or holder.finished_at:
+            return offer
+        if params.name:
+            raise RoostError(
+                "NAME_IN_USE", f"Team {offer} is {holder.status}. Use another name, or `roost team cancel {offer}`."
+            )
+    raise AssertionError("names never run out")
+
+
+@method("teams.run", "changes")
+def run_team(call: Call, params: RunTeam) -> TeamSummary:
+    """Check a team file and have a host run it. The lead is the acting peer, or else a generated one."""
+    tasks = call.off_loop(plan.read, params.file, params.text).tasks
+    host = _enlist(call, params, call.caller.directory)
+    team_id = call.db.insert(
+        stored.teams,
+        project_id=call.caller.project_id,
+        name=_free_name(call, params),
+        lead_id=host.peer_id,
+        host_id=host.id,
+        status="running",
+        jobs=params.jobs,
+        threads=scheduler.team_limit(call.settings, params.jobs),
+        created_at=call.tx.now,
+    )
+    ids = {task.id: id for id, task in enumerate(tasks, call.db.value(stored.LAST_TASK_ID) + 1)}
+    new = {"team_id": team_id, "status": "pending", "attempts": 0, "failures": 0}
+    rows = [
+        {
+            "id": ids[task.id],
+            "name": task.id,
+            "command": task.run,
+            "unmet": len(set(task.after)),
+            "retries": task.retries,
+            "timeout_seconds": task.timeout,
+            **new,
+        }
+        for task in tasks
+    ]
+    call.db.insert_many(stored.tasks, rows)
+    links = [{"after_id": ids[earlier], "task_id": ids[task.id]} for task in tasks for earlier in set(task.after)]
+    call.db.insert_many(stored.task_links, links)
+    return summary(call.tx, scheduler.announce(call.tx, team_id))
+
+
+@method("teams.resume", "changes")
+def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
+    """Have a new host run the tasks that did not complete, in the team's directory."""
+    team = _find(call, params.name)
+    TEAM_LIFECYCLE.after(team.status, "resume", f"team {team.name}")
+    again = [
+        task
+        for status in ("failed", "skipped", "cancelled")
+        for task in call.db.all(stored.WITH_STATUS, team_id=team.id, status=status)
+    ]
+    if not again and not call.db.one(stored.WITH_STATUS, team_id=team.id, status="pending"):
+        raise RoostError("INVALID_STATE", f"Every task of team {team.name} has completed. There is nothing to resume.")
+    host, jobs = _enlist(call, params, team.directory), params.jobs or team.jobs
+    threads = scheduler.team_limit(call.settings, jobs)
+    team = scheduler.change_team(
+        call.tx, team, "resume", host_id=host.id, lead_id=host.peer_id, jobs=jobs, threads=threads
+    )
+    for task in again:
+        scheduler.change_task(call.tx, team, task, "retry", failures=0)
+    return summary(call.tx, team)
+
+
+@method("teams.list", "reads", in_client=True)
+def teams(call: Call, _: Params) -> list[TeamSummary]:
+    """This project's latest 20 teams, newest first."""
+    found = call.db.all(stored.LATEST, project_id=call.caller.project_id, limit=_LISTED_TEAMS)
+    return [summary(call.tx, team) for team in found]
+
+
+@method("teams.status", "reads", in_client=True)
+def team(call: Call, params: NameTeam) -> Team:
+    """A team and its tasks."""
+    return view(call.tx, _find(call, params.name))
+
+
+@method("teams.wait", "repeatable")
+def wait_for_team(call: Call, params: AwaitTeam) -> Team | None:
+    """A team once nothing of it runs, or null if the wait is over first. Its failure then needs no notice."""
+    team = _find(call, params.name)
+    if team.status in ("running", "cancelling"):
+        call.wait_for(hosts.ending(team.host_id))
+        return None
+    if team.status == "failed":
+        board.withdraw(call.tx, scheduler.notice_about(team))
+    return view(call.tx, team)
+
+
+@method("teams.cancel", "changes")
+def cancel_team(call: Call, params: NameTeam) -> TeamSummary:
+    """End a team's process trees and start no more. It is `cancelling` until they are gone."""
+    team = _find(call, params.name)
+    if TEAM_LIFECYCLE.allows(team.status, "cancel"):
+        team = scheduler.change_team(call.tx, team, "cancel")
+        hosts.stop_host(call.tx, call.db.one(runs.HOST_BY_ID, id=team.host_id))
+    return summary(call.tx, team)
+
+
+@method("tasks.show", "reads", in_client=True)
+def task(call: Call, params: NameTask) -> TaskDetail:
+    """A task and its attempts."""
+    latest = not params.team and call.db.one(stored.WITH_TASK, project_id=call.caller.project_id, name=params.id)
+    team = latest or _find(call, params.team)
+    found = call.db.one(stored.TASK_BY_NAME, team_id=team.id, name=params.id)
+    if not found:
+        hint = suggestion(params.id, (task.name for task in call.db.each(stored.TASKS, team_id=team.id)))
+        raise RoostError("NOT_FOUND", f"Team {team.name} has no task {quoted(params.id)}.{hint}")
+    attempts = [run_models.view(run) for run in call.db.all(runs.OF_TASK, id=found.id)]
+    return TaskDetail(**dict(task_view(call.tx, found)), team=team.name, runs=attempts)

@@ -1,0 +1,103 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ...storage import teams as stored
+from ...storage.database import Row
+from ...storage.events import LAST_SEQ
+from ..lifecycle import Lifecycle
+from ..runs import logs
+from ..table import Result
+from ..transaction import Transaction
+from ..values import iso, iso_or_none
+
+TeamStatus = Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
+TEAM_LIFECYCLE = Lifecycle[TeamStatus](
+    {
+        "complete": {"running": "completed"},
+        "fail": {"running": "failed"},
+        "interrupt": {"running": "interrupted"},
+        "cancel": {"running": "cancelling", "interrupted": "cancelled"},
+        "confirm": {"cancelling": "cancelled"},
+        "resume": {"failed": "running", "cancelled": "running", "interrupted": "running"},
+    }
+)
+
+TaskStatus = Literal["pending", "running", "completed", "failed", "skipped", "cancelled"]
+TASK_LIFECYCLE = Lifecycle[TaskStatus](
+    {
+        "start": {"pending": "running"},
+        "complete": {"running": "completed"},
+        "fail": {"running": "failed"},
+        "skip": {"pending": "skipped"},
+        "cancel": {"pending": "cancelled", "running": "cancelled"},
+        "retry": {"running": "pending", "failed": "pending", "skipped": "pending", "cancelled": "pending"},
+    }
+)
+
+
+class Task(Result):
+    id: str
+    status: TaskStatus
+    command: str
+    after: list[str]
+    attempts: int
+    exit_code: int | None
+    reason: Annotated[str | None, Field(description="Why it did not complete.")]
+    output: Annotated[str, Field(description="The end of the last attempt's log.")]
+    started_at: str | None
+    ended_at: str | None
+
+
+class TeamSummary(Result):
+    name: str
+    status: TeamStatus
+    lead: str
+    directory: str
+    threads: Annotated[int, Field(description="How many of its tasks may run at once.")]
+    counts: Annotated[dict[str, int], Field(description="Its tasks, by status.")]
+    seq: Annotated[int, Field(description="Events after this one tell what changes next.")]
+    created_at: str
+    finished_at: str | None
+
+
+class Team(TeamSummary):
+    tasks: list[Task]
+
+
+def counts(tx: Transaction, team: Row) -> dict[str, int]:
+    return dict(tx.db.all(stored.COUNTS, team_id=team.id))
+
+
+def summary(tx: Transaction, team: Row) -> TeamSummary:
+    return TeamSummary(
+        name=team.name,
+        status=team.status,
+        lead=team.lead,
+        directory=team.directory,
+        threads=team.threads,
+        counts=counts(tx, team),
+        seq=tx.db.value(LAST_SEQ),
+        created_at=iso(team.created_at),
+        finished_at=iso_or_none(team.finished_at),
+    )
+
+
+def view(tx: Transaction, team: Row) -> Team:
+    tasks = [task_view(tx, task) for task in tx.db.all(stored.TASKS, team_id=team.id)]
+    return Team(**dict(summary(tx, team)), tasks=tasks)
+
+
+def task_view(tx: Transaction, task: Row) -> Task:
+    return Task(
+        id=task.name,
+        status=task.status,
+        command=task.command,
+        after=task.after.split(" ") if task.after else [],
+        attempts=task.attempts,
+        exit_code=task.exit_code,
+        reason=task.reason,
+        output=logs.tail(tx.engine.home, task.run_id) if task.status == "running" else task.output or "",
+        started_at=iso_or_none(task.started_at),
+        ended_at=iso_or_none(task.ended_at),
+    )

@@ -1,0 +1,101 @@
+"""Team files: their shape, and everything that is refused before a task runs."""
+
+import graphlib
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
+
+from ...peers.protocol import RoostError
+from ...peers.protocol.durations import parse_duration
+from .. import documents
+from ..documents import UnreadableDocument
+from ..explain import dotted, explain, quoted, suggestion
+from ..runs.models import Argument
+from ..table import Params
+
+MAX_FILE_CHARACTERS = 8 * 1024 * 1024
+MAX_TASKS = 50_000
+MAX_LINKS = 250_000
+_MAX_ID_CHARACTERS = 128
+
+
+def _task_id(id: str) -> str:
+    if not (0 < len(id) <= _MAX_ID_CHARACTERS and id.isprintable() and " " not in id):
+        raise ValueError(f"{quoted(id)} is not a task id; an id is 1 to {_MAX_ID_CHARACTERS} characters with no spaces")
+    return id
+
+
+def _as_list(value: Any) -> Any:
+    return [] if value is None else [value] if isinstance(value, str | int) else value
+
+
+def _duration(value: Any) -> Any:
+    return parse_duration(value) if isinstance(value, str) else value
+
+
+class TaskPlan(Params):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    id: Annotated[str, AfterValidator(_task_id)]
+    run: Annotated[Argument, Field(min_length=1)]
+    after: Annotated[list[str], BeforeValidator(_as_list)] = []
+    retries: Annotated[int, Field(ge=0, le=100)] = 0
+    timeout: Annotated[float | None, Field(gt=0, le=1e10), BeforeValidator(_duration)] = None
+
+
+class Plan(Params):
+    tasks: Annotated[list[TaskPlan], Field(min_length=1, max_length=MAX_TASKS)]
+
+
+def read(file: str, text: str) -> Plan:
+    document = None
+    try:
+        if len(text) > MAX_FILE_CHARACTERS:
+            raise RoostError("TOO_LARGE", f"{file} is over {MAX_FILE_CHARACTERS >> 20} MiB. Split it.")
+        document = documents.parse(text.removeprefix("\ufeff"), documents.suffix_of(file))
+        if not isinstance(document, dict):
+            raise UnreadableDocument("it should hold `tasks`, a list of tasks that each have an `id` and a `run`")
+        _check_size(file, document.get("tasks"))
+        # As in Compose files, `x-` keys hold what YAML anchors refer to.
+        plan = Plan.model_validate({key: value for key, value in document.items() if not str(key).startswith("x-")})
+        _check_graph(plan.tasks)
+    except UnreadableDocument as error:
+        raise RoostError("INVALID_PARAMS", f"{file}: {error}. Nothing was run.") from None
+    except ValidationError as error:
+        causes = explain(error, Plan, lambda location: _place(document, location))
+        raise RoostError("INVALID_PARAMS", f"{file}: {causes} Nothing was run.") from None
+    return plan
+
+
+def _check_size(file: str, tasks: Any) -> None:
+    # Before validation, which would copy a list once for each YAML alias of it.
+    if isinstance(tasks, list):
+        lists = (task.get("after") for task in tasks if isinstance(task, dict))
+        if len(tasks) > MAX_TASKS or sum(len(after) for after in lists if isinstance(after, list)) > MAX_LINKS:
+            raise RoostError("TOO_LARGE", f"{file}: a team has at most {MAX_TASKS:,} tasks and {MAX_LINKS:,} links.")
+
+
+def _place(document: Any, location: Sequence[int | str]) -> str:
+    if len(location) < 2 or not isinstance(index := location[1], int):
+        return dotted(location)
+    task = document["tasks"][index]
+    named = isinstance(task, dict) and isinstance(task.get("id"), str)
+    return f"task {quoted(task['id']) if named else index + 1}, {dotted(location[2:])}".removesuffix(", ")
+
+
+def _check_graph(tasks: list[TaskPlan]) -> None:
+    graph: dict[str, list[str]] = {}
+    for task in tasks:
+        if task.id in graph:
+            raise UnreadableDocument(f"two tasks have the id {task.id!r}")
+        graph[task.id] = task.after
+    for task in tasks:
+        if unknown := [id for id in task.after if id not in graph]:
+            hint = suggestion(unknown[0], graph.keys() - {task.id}).strip()
+            problem = f"task {task.id!r} comes after {quoted(unknown[0])}, but no task has that id"
+            raise UnreadableDocument(f"{problem} ({hint})" if hint else problem)
+    try:
+        graphlib.TopologicalSorter(graph).prepare()
+    except graphlib.CycleError as error:
+        raise UnreadableDocument(f"these tasks form a cycle: {' after '.join(error.args[1][::-1][:20])}") from None
