@@ -1,0 +1,1 @@
+"""The `roost` command and its interactive session."""

@@ -1,0 +1,124 @@
+"""`roost config` and `roost trust`."""
+
+import fcntl
+import json
+import os
+from typing import Any
+
+import click
+
+from ...peers.protocol import RoostError
+from ...peers.protocol.home import open_private
+from .. import output
+from ..declare import command, group
+from ..shell import Shell
+
+_in_project = click.option("--project", is_flag=True, help="In this workspace's .roost/ instead of your own file.")
+
+
+@group
+def config(shell: Shell) -> None:
+    """Read and change settings. Alone, it lists them."""
+    _list(shell)
+
+
+def _written(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _list(shell: Shell) -> None:
+    def describe(found: list[dict[str, Any]]) -> str:
+        rows = [(setting["key"], _written(setting["value"]), setting["source"]) for setting in found]
+        return output.table([("KEY", "VALUE", "FROM"), *rows])
+
+    shell.report(shell.call("config.list"), describe)
+
+
+@command(config, "list")
+def list_(shell: Shell) -> None:
+    """List every setting in force here, and where it comes from."""
+    _list(shell)
+
+
+@command(config)
+@click.argument("key")
+def get(shell: Shell, key: str) -> None:
+    """Print one setting as it is in force here."""
+    shell.report(shell.call("config.get", key=key), lambda setting: _written(setting["value"]))
+
+
+@command(config, "set", context_settings={"ignore_unknown_options": True})
+@click.argument("key")
+@click.argument("value")
+@_in_project
+def set_(shell: Shell, key: str, value: str, project: bool) -> None:
+    """Write a setting to your configuration file, keeping its format and comments."""
+    _change(shell, key, value, project)
+
+
+@command(config)
+@click.argument("key")
+@_in_project
+def unset(shell: Shell, key: str, project: bool) -> None:
+    """Remove a setting from your configuration file."""
+    _change(shell, key, "", project)
+
+
+def _change(shell: Shell, spelt: str, text: str, project: bool) -> None:
+    from ...daemon.config import edit, files, keys
+
+    try:
+        key = keys.find(tuple(spelt.split(".")))
+        value = key.read(text) if text else None
+        if project and key.is_machine_wide:
+            raise keys.BadSetting(f"{key.name} holds for the whole machine. Set it without --project.")
+        shell.home.create()
+        with open(shell.home.config_lock, "a", opener=open_private) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            candidates = _candidates(shell, project)
+            path = files.choose(candidates) or candidates[0]
+            before = files.read_bytes(path) if os.path.exists(path) else b""
+            after = edit.edited(path, before, key, value)
+            # The user's own edit keeps their trust, but does not extend it to what they have not read.
+            if project and (not before or shell.call("config.trusted", digest=files.digest_of(before))):
+                shell.call("config.trust", digest=files.digest_of(after))
+            edit.write(path, after)
+    except keys.BadSetting as error:
+        raise RoostError("INVALID_CONFIG", f"Nothing was changed: {error}") from None
+    except OSError as error:
+        raise RoostError("INVALID_CONFIG", f"Cannot write {error.filename}: {error.strerror}.") from None
+    done = f"{key.name} is unset" if value is None else f"{key.name} = {_written(value)}"
+    shell.report({"key": key.name, "value": value, "source": path}, lambda _: f"{done} in {path}")
+    if value is not None and key.path[0] != keys.PROFILES:
+        in_force = shell.afresh().call("config.get", key=key.name)
+        if in_force["value"] != value and in_force["source"] != "default":
+            output.note(f"roost: Here it is still {_written(in_force['value'])}, from {in_force['source']}.")
+
+
+def _candidates(shell: Shell, project: bool) -> tuple[str, ...]:
+    from ...daemon.config import files
+
+    if project:
+        return files.candidates(files.project_folder(shell.run(shell.link.connect())["workspace"]))
+    named = shell.link.hello["config"]
+    return (named,) if named else files.candidates(shell.home.path)
+
+
+@command(None)
+@click.option("--revoke", is_flag=True, help="Withdraw all trust in this project.")
+def trust(shell: Shell, revoke: bool) -> None:
+    """Let this workspace's .roost/ settings take effect, as they now stand. An edit needs trust again."""
+    if revoke:
+        shell.call("config.revoke")
+        shell.report({"trusted": False}, lambda _: "This project's own settings are no longer trusted.")
+        return
+    from ...peers import flow
+
+    # Not through `shell.call`, which would first warn that these very settings are not trusted.
+    file = flow.run(shell.link.call("config.project", {}))
+    if not file["path"]:
+        shell.report(file, lambda _: "This workspace has no .roost/config file, so there is nothing to trust.")
+        return
+    flow.run(shell.link.call("config.trust", {"digest": file["digest"]}))
+    lines = "".join(f"\n  {key} = {json.dumps(value)}" for key, value in file["settings"].items())
+    shell.report({**file, "trusted": True}, lambda _: f"Trusted {file['path']}:{lines}")

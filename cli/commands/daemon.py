@@ -1,0 +1,63 @@
+"""`roost daemon`: other commands start it when they need it, so these are seldom used."""
+
+from typing import Any
+
+import click
+
+from ...peers import lifecycle
+from .. import output
+from ..declare import command, group
+from ..shell import Shell
+
+
+@group
+def daemon(shell: Shell) -> None:
+    """Start, stop or look at the daemon. Any command that needs it starts it."""
+    _status(shell)
+
+
+def _status(shell: Shell) -> None:
+    def describe(found: dict[str, Any]) -> str:
+        if not found["running"]:
+            return "The daemon is not running."
+        return f"The daemon is running: version {found['version']}, pid {found['pid']}, socket {found['socket']}"
+
+    shell.report(lifecycle.status(shell.home), describe)
+
+
+@command(daemon)
+def start(shell: Shell) -> None:
+    """Start the daemon, or replace one that is older."""
+    shell.run(shell.link.connect())
+    _status(shell)
+
+
+@command(daemon)
+def stop(shell: Shell) -> None:
+    """Stop the daemon. Sessions and running work wait for the next command to start it."""
+    was_running = lifecycle.stop(shell.home)
+    shell.report(lifecycle.status(shell.home), lambda _: "Stopped." if was_running else "The daemon is not running.")
+
+
+@command(daemon)
+def restart(shell: Shell) -> None:
+    """Restart the daemon. Sessions and running work go on."""
+    lifecycle.restart(shell.home).close()
+    _status(shell)
+
+
+@command(daemon)
+def status(shell: Shell) -> None:
+    """Say whether the daemon is running, without starting it."""
+    _status(shell)
+
+
+@daemon.command("run")
+@click.pass_obj
+def run(shell: Shell) -> None:
+    """Be the daemon, in the foreground, until Ctrl-C or SIGTERM."""
+    if shell.session:
+        raise click.UsageError("Run this from a shell, not from a session.", click.get_current_context())
+    from ...daemon import startup
+
+    startup.run(shell.home, lambda: output.note(f"Serving on {shell.home.socket}"))

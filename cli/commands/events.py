@@ -1,0 +1,39 @@
+"""`roost events`: the durable log."""
+
+import contextlib
+from typing import Any
+
+import click
+
+from .. import output
+from ..declare import command
+from ..shell import Shell
+
+
+def _describe(event: dict[str, Any]) -> str:
+    details = " ".join(f"{name}={value}" for name, value in event["data"].items() if value is not None)
+    return f"{event['seq']} [{output.clock(event['at'])}] {event['project'] or '-'} {event['type']} {details}"
+
+
+@command(None)
+@click.option("--after", type=click.IntRange(0), metavar="SEQ", help="All after SEQ, instead of the latest 1,000.")
+@click.option("--follow", is_flag=True, help="Go on printing them as they happen.")
+@click.option("--machine", is_flag=True, help="Those of every project.")
+def events(shell: Shell, after: int | None, follow: bool, machine: bool) -> None:
+    """Show this project's state changes, oldest first."""
+    page = shell.call("events.list", after=after, machine=machine)
+    found = page["events"]
+    if not follow:
+        while page["more"]:
+            page = shell.call("events.list", after=page["cursor"], machine=machine)
+            found += page["events"]
+        shell.report(found, lambda _: "\n".join(map(_describe, found)))
+        return
+    from ...peers.watch import Watcher
+
+    project = None if machine else shell.link.welcome["project"]
+    with contextlib.closing(Watcher(shell.link, page["cursor"], project)) as watcher:
+        while True:
+            for event in found:
+                shell.report(event, _describe)
+            found = shell.run(watcher.next_events())

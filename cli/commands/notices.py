@@ -1,0 +1,31 @@
+"""`roost notices`: what needs the person."""
+
+from typing import Any
+
+import click
+
+from .. import output
+from ..declare import command, group
+from ..shell import Shell
+
+
+def describe_notice(notice: dict[str, Any]) -> str:
+    return f"[{output.clock(notice['created_at'])}] notice {notice['id']}: {output.indented(notice['text'])}"
+
+
+@group
+def notices(shell: Shell) -> None:
+    """Show what needs you. A notice stays until it is acknowledged or its cause is gone."""
+    shell.report(shell.call("notices.list"), lambda found: "\n".join(map(describe_notice, found)) or "No notices.")
+
+
+@command(notices)
+@click.argument("id", required=False)
+@click.option("--all", is_flag=True, help="Every notice shown in this project.")
+def ack(shell: Shell, id: str | None, all: bool) -> None:
+    """Mark a notice as seen."""
+    if bool(id) == all:
+        raise click.UsageError("Give a notice's id, or --all.", click.get_current_context())
+    ids = [notice["id"] for notice in shell.call("notices.list")] if all else [id]
+    seen = [shell.call("notices.ack", id=each) for each in ids]
+    shell.report(seen if all else seen[0], lambda _: f"Acknowledged {', '.join(n['id'] for n in seen) or 'nothing'}.")

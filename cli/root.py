@@ -1,0 +1,86 @@
+"""The root command, and how every failure becomes a sentence and an exit status."""
+
+import importlib
+import sys
+
+import click
+
+from ..peers.protocol import VERSION, RoostError
+from . import output
+from .shell import INTERRUPTED, Shell
+
+_MODULES = {
+    "peers": "peers",
+    "goals": "goals",
+    "team": "team",
+    "tasks": "tasks",
+    "agents": "agents",
+    "notices": "notices",
+    "events": "events",
+    "config": "config",
+    "trust": "config",
+    "daemon": "daemon",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in _MODULES:
+            return getattr(importlib.import_module(f".commands.{_MODULES[cmd_name]}", __package__), cmd_name)
+        if ctx.resilient_parsing or cmd_name.startswith("-"):
+            return None
+        import difflib
+
+        near = difflib.get_close_matches(cmd_name, _MODULES, 1)
+        raise click.UsageError(f"There is no command {cmd_name!r}.{f' Did you mean {near[0]}?' if near else ''}", ctx)
+
+
+@click.group(cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--as", "name", metavar="NAME", help="The peer to act for, made if new. Also ROOST_AS.")
+@click.option("--path", metavar="DIR", help="Act as if started in DIR.")
+@click.option("--profile", metavar="P", help="Apply profiles.P of the configuration. Also ROOST_PROFILE.")
+@click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Override a setting.")
+@click.version_option(VERSION, message="roost %(version)s")
+@click.pass_context
+def roost(ctx: click.Context, name: str | None, path: str | None, profile: str | None, settings: tuple[str]) -> int:
+    """Messages, goal queues and teams for sessions that share a machine.
+
+    With no command it opens the interactive session, where `/peers send builder hi` is
+    `roost peers send builder hi`.
+    """
+    shell: Shell = ctx.obj
+    shell.name, shell.path, shell.profile, shell.settings = name, path, profile, list(settings)
+    if ctx.invoked_subcommand:
+        return 0
+    from .session.loop import run
+
+    return run(shell)
+
+
+def execute(arguments: list[str], shell: Shell | None = None) -> int:
+    """Run one command line, and give its exit status."""
+    shell = shell or Shell()
+    try:
+        return roost.main(arguments, "roost", standalone_mode=False, obj=shell) or 0
+    except RoostError as error:
+        _report(shell.as_json, error.code, error.message)
+        return 1
+    except click.UsageError as error:
+        options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+        command = error.ctx.command_path if error.ctx else "roost"
+        _report("--json" in options, "INVALID_PARAMS", f"{error.format_message()} See `{command} --help`.")
+        return 2
+    except click.Abort:
+        return INTERRUPTED
+    finally:
+        shell.close()
+
+
+def _report(as_json: bool, code: str, message: str) -> None:
+    if as_json:
+        output.document({"error": {"code": code, "message": message}})
+    else:
+        output.say(f"roost: {message}", file=sys.stderr)

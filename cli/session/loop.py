@@ -1,0 +1,130 @@
+"""Opening a session, and running its lines."""
+
+import contextlib
+import sys
+from typing import Any
+
+import click
+
+from ...peers import flow
+from ...peers.link import Link
+from ...peers.protocol import RoostError
+from ...peers.session import close_session, open_session
+from .. import output
+from ..commands.notices import describe_notice
+from ..root import execute, roost
+from ..shell import INTERRUPTED, Shell
+from . import slash
+
+_QUIT = ("/quit", "/exit")
+_TIPS = """
+:NAME TEXT is short for /peers send NAME TEXT. /goal is /goals, and /message is /peers send.
+Text is taken as typed. Options go before it or at its very end, and -- makes the rest literal.
+/COMMAND --help says more. /quit or Ctrl-D leaves."""
+
+
+class Session:
+    def __init__(self, link: Link, name: str) -> None:
+        self.link = link
+        self.name = name
+        self.last_notice: str | None = None
+        self._warned = set(link.welcome["warnings"])
+
+    def opening(self, peer: dict[str, Any]) -> str:
+        lines = [f"You are {peer['name']} in {peer['project']} ({peer['workspace']})."]
+        # A broken configuration hides the peers, and is among the notices.
+        with contextlib.suppress(RoostError):
+            others = [other for other in self._call("peers.list", all=True) if other["address"] != peer["name"]]
+            online = ", ".join(other["address"] for other in others if other["online"])
+            lines.append(f"Also here: {online}." if online else "Nobody else is here yet.")
+            if waiting := [
+                f"{other['address']} ({other['unread']})" for other in others if other["unread"] and not other["online"]
+            ]:
+                lines.append(f"Offline with unread mail: {', '.join(waiting[:8])}. `roost --as NAME` reads it.")
+        notices = self._call("notices.list")
+        lines += map(describe_notice, notices)
+        if notices:
+            self.last_notice = notices[-1]["id"]
+            lines.append("/notices ack ID puts a notice away.")
+        return "\n".join(lines)
+
+    def run_line(self, line: str) -> int:
+        if not line or line.startswith("#"):
+            return 0
+        if line in ("/", "/help"):
+            output.say(_help())
+            return 0
+        try:
+            if not line.startswith(("/", ":")):
+                raise click.UsageError("That is not a command. Send it with :NAME TEXT, or see /help.")
+            arguments = slash.arguments(f"/{line[6:]} --help" if line.startswith("/help ") else line)
+        except click.UsageError as error:
+            output.note(f"roost: {error.message}")
+            return 2
+        return execute(arguments, Shell(self.link, self._warned))
+
+    def refresh_name(self) -> None:
+        """It may have been renamed."""
+        with contextlib.suppress(RoostError):
+            self.name = flow.run(self.link.call("peers.whoami", {}, outwait_stop=False))["name"]
+
+    def _call(self, method: str, **params: Any) -> Any:
+        return flow.run(self.link.call(method, params))
+
+
+def _help() -> str:
+    context = click.Context(roost)
+    rows = []
+    for name in roost.list_commands(context):
+        command = roost.get_command(context, name)
+        assert command
+        rows.append((f"/{name}", command.get_short_help_str(70)))
+        if isinstance(command, click.Group):
+            rows.append(("", f"  {' '.join(command.commands)}"))
+    return f"{output.table(rows)}\n{_TIPS}"
+
+
+def run(shell: Shell) -> int:
+    link, peer = flow.run(open_session(shell.home, shell.greeting(), "terminal", shell.name))
+    session = Session(link, peer["name"])
+    if sys.stdin.isatty():
+        output.say(f"{session.opening(peer)}\n/help lists the commands.")
+        return _converse(session)
+    try:
+        # A script's output is its commands' alone. It reads no mail that it did not ask for.
+        output.note(session.opening(peer))
+        return _run_script(session)
+    finally:
+        flow.run(close_session(link, []))
+
+
+def _run_script(session: Session) -> int:
+    failed = False
+    for number, raw in enumerate(sys.stdin.buffer):
+        line = raw.decode("utf-8" if number else "utf-8-sig", "surrogateescape").strip()
+        if line in _QUIT:
+            break
+        status = session.run_line(line)
+        if status == INTERRUPTED:
+            return status
+        failed = failed or status != 0
+    return int(failed)
+
+
+def _converse(session: Session) -> int:
+    from .listeners import Listeners
+    from .screen import Screen
+
+    screen = Screen()
+    listeners = Listeners(session.link, screen, session.last_notice)
+    try:
+        with contextlib.suppress(EOFError):
+            while not listeners.session_ended and (line := screen.read_line(session.name).strip()) not in _QUIT:
+                with contextlib.suppress(KeyboardInterrupt):
+                    session.run_line(line)
+                    session.refresh_name()
+        if listeners.session_ended:
+            raise RoostError("SESSION_ENDED", f"The name {session.name} was released, so this session has ended.")
+        return 0
+    finally:
+        flow.run(close_session(session.link, listeners.shown))

@@ -1,0 +1,123 @@
+"""How a team is shown: while it runs, when it is asked about, and at its end."""
+
+import contextlib
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from . import output
+from .shell import Shell
+
+_ORDER = ("completed", "failed", "skipped", "cancelled", "running", "pending")
+_SHOWN_RUNNING = 16
+_SHOWN_FAILURES = 5
+_SHOWN_LINES = 10
+
+
+def tally(counts: dict[str, int]) -> str:
+    return ", ".join(f"{counts[status]} {status}" for status in _ORDER if counts.get(status))
+
+
+def task_table(tasks: list[dict[str, Any]]) -> str:
+    status_of = {task["id"]: task["status"] for task in tasks}
+
+    def note(task: dict[str, Any]) -> str | None:
+        if task["status"] != "pending":
+            return task["reason"]
+        return f"waits for {', '.join(id for id in task['after'] if status_of[id] != 'completed') or 'a thread'}"
+
+    rows = [(task["id"], task["status"], task["attempts"], elapsed(task), note(task)) for task in tasks]
+    return output.table([("TASK", "STATUS", "ATTEMPTS", "TIME", ""), *rows])
+
+
+def elapsed(task: dict[str, Any]) -> str | None:
+    if not task["started_at"]:
+        return None
+    end = datetime.fromisoformat(task["ended_at"]) if task["ended_at"] else datetime.now(UTC)
+    return f"{(end - datetime.fromisoformat(task['started_at'])).total_seconds():.1f}s"
+
+
+def _outcome(shell: Shell, team: dict[str, Any]) -> str:
+    line = f"Team {team['name']} {team['status']}: {tally(team['counts'])}."
+    if team["status"] != "interrupted":
+        return line
+    return f"{line} Its host died. `{shell.spell('team resume ' + team['name'])}` runs what did not complete."
+
+
+def status(shell: Shell, team: dict[str, Any]) -> str:
+    return f"{task_table(team['tasks'])}\n{_outcome(shell, team)}"
+
+
+def conclusion(shell: Shell, team: dict[str, Any]) -> str:
+    lines = []
+    for task in [task for task in team["tasks"] if task["status"] == "failed"][:_SHOWN_FAILURES]:
+        end = "\n".join(task["output"].splitlines()[-_SHOWN_LINES:])
+        logs = shell.spell(f"tasks logs {team['name']} {task['id']}")
+        lines.append(output.indented(f"{task['id']} failed ({task['reason']}); see `{logs}`\n{end}"))
+    return "\n".join([*lines, _outcome(shell, team)])
+
+
+class _Progress:
+    """What a terminal shows below the lines of tasks that have ended."""
+
+    def __init__(self, team: dict[str, Any]) -> None:
+        self.name = team["name"]
+        self.counts = Counter(team["counts"])
+        self.running: dict[str, float] = {}
+
+    def apply(self, status: str, task: dict[str, Any]) -> str:
+        """Count a change, and give its line."""
+        began = self.running.pop(task["id"], None)
+        self.counts["pending" if began is None else "running"] -= 1
+        self.counts[status] += 1
+        if status == "running":
+            self.running[task["id"]] = time.monotonic()
+        said = {"running": "started", "pending": "will be retried"}.get(status, status)
+        return f"{task['id']} {said}" + (f" ({task['reason']})" if task["reason"] else "")
+
+    def __rich__(self) -> Any:
+        from rich.text import Text
+
+        running = list(self.running.items())
+        lines = [f"  {id}  {time.monotonic() - began:.0f}s" for id, began in running[:_SHOWN_RUNNING]]
+        if len(running) > _SHOWN_RUNNING:
+            lines.append(f"  and {len(running) - _SHOWN_RUNNING} more")
+        lines.append(f"{self.name}: {tally(self.counts)}")
+        return Text(output.harmless("\n".join(lines)), style="cyan", no_wrap=True, overflow="ellipsis")
+
+
+@contextlib.contextmanager
+def _live(progress: _Progress) -> Iterator[bool]:
+    if not sys.stdout.isatty():
+        yield False
+        return
+    from rich.live import Live
+
+    with Live(progress, transient=True, refresh_per_second=8):
+        yield True
+
+
+def follow(shell: Shell, team: dict[str, Any]) -> None:
+    """Show a team that has just been started, until it ends."""
+    from ..peers.watch import Watcher
+
+    progress = _Progress(team)
+    output.say(f"Team {team['name']}: {tally(team['counts'])}, up to {team['threads']} at once.")
+    watcher = Watcher(shell.link, team["seq"], shell.link.welcome["project"])
+    with contextlib.closing(watcher), _live(progress) as live:
+        ended = False
+        while not ended:
+            lines = []
+            for event in shell.run(watcher.next_events()):
+                subject, _, status = event["type"].partition("_")
+                if ended or event["data"].get("team") != team["name"]:
+                    continue
+                if subject == "team":
+                    ended = status != "cancelling"
+                elif (line := progress.apply(status, event["data"])) and not (live and status == "running"):
+                    lines.append(line)
+            if lines:
+                output.say("\n".join(lines))

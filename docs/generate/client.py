@@ -1,0 +1,68 @@
+"""The Python client's result types and its one-request methods."""
+
+import typing
+
+from shapes import fields, models, spell
+
+from roost.daemon.catalog import METHODS
+from roost.daemon.table import Method
+
+NOTE = "Generated from the daemon's method table by `make generate`."
+RESULTS = models(method.result for method in METHODS.values())
+POSITIONAL = ("id", "name", "scope")
+
+
+def types() -> str:
+    lines = [
+        f'"""The results of requests. {NOTE}"""',
+        "from __future__ import annotations",
+        "from dataclasses import dataclass, field",
+        "from typing import Any, Literal",
+    ]
+    for model in RESULTS:
+        lines += ["@dataclass(slots=True)", f"class {model.__name__}:"]
+        for name, field in fields(model).items():
+            key = f' = field(metadata={{"key": "{field.serialization_alias}"}})' if field.serialization_alias else ""
+            lines.append(f"    {name}: {spell(field.annotation)}{key}")
+            if field.description:
+                lines.append(f'    """{field.description}"""')
+    return "\n".join(lines)
+
+
+def calls() -> str:
+    lines = [
+        f'"""The client\'s methods that are one request each. {NOTE}"""',
+        "from collections.abc import Sequence",
+        "from typing import Literal",
+        "from .flow import Flow",
+        "from .link import Link",
+        "from .operation import load, operation",
+        f"from .protocol.types import {', '.join(model.__name__ for model in RESULTS)}",
+        "class Calls:",
+        "    _link: Link",
+    ]
+    return "\n".join(lines + [_call(method) for method in METHODS.values() if method.in_client])
+
+
+def _call(method: Method) -> str:
+    required, positional, keywords = [], [], []
+    for name, field in fields(method.params).items():
+        declared = f"{name}: {spell(field.annotation).replace('list[', 'Sequence[')}"
+        if field.is_required():
+            required.append(declared)
+        else:
+            default = () if field.default == [] else field.default
+            (positional if name in POSITIONAL else keywords).append(f"{declared} = {default!r}")
+    signature = ", ".join(["self", *required, *positional, *(["*", *keywords] if keywords else [])])
+    params = ", ".join(f'"{name}": {name}' for name in fields(method.params))
+    result = spell(method.result)
+    if typing.get_origin(method.result) is list:
+        loaded = f"[load({spell(typing.get_args(method.result)[0])}, item) for item in result]"
+    else:
+        loaded = "result" if result in ("None", "bool") else f"load({result}, result)"
+    return f'''
+    @operation
+    def {method.handler.__name__}({signature}) -> Flow[{result}]:
+        """{method.handler.__doc__}"""
+        result = yield from self._link.call("{method.name}", {{{params}}})
+        return {loaded}'''

@@ -1,0 +1,19 @@
+"""Roost's Python client. `roost.peers.aio` is its async twin, and `roost.peers.protocol.types` has the results."""
+
+from typing import TYPE_CHECKING, Any
+
+from .protocol import RoostError
+
+if TYPE_CHECKING:
+    from .client import Client, connect
+
+__all__ = ["Client", "RoostError", "connect"]
+
+
+def __getattr__(name: str) -> Any:
+    # Every shell command imports this package, and none should pay for the typed client.
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import client
+
+    return getattr(client, name)

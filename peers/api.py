@@ -1,0 +1,173 @@
+"""The client's methods that are more than one request. The rest are generated, in `calls`."""
+
+import contextlib
+import os
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from .calls import Calls
+from .flow import Flow
+from .link import Link, greeting, new_key
+from .operation import load, operation
+from .protocol import RoostError
+from .protocol.home import Home
+from .protocol.types import Event, Message, Receipt, Team, TeamSummary, Worker
+from .session import close_session, open_session
+
+if TYPE_CHECKING:
+    from .watch import Watcher
+
+StrPath = str | os.PathLike[str]
+
+
+def open_link(
+    name: str | None, path: StrPath, home: StrPath | None, profile: str | None, settings: dict[str, str] | None
+) -> Flow[tuple[Link, dict[str, Any]]]:
+    hello = greeting(path, profile, [f"{key}={value}" for key, value in (settings or {}).items()])
+    return (yield from open_session(Home(home), hello, "python", name))
+
+
+class Api(Calls):
+    name: str
+    """The peer's name when the session began."""
+    project: str
+
+    def __init__(self, link: Link, peer: dict[str, Any]) -> None:
+        self._link = link
+        self.name = peer["name"]
+        self.project = peer["project"]
+        self._unacknowledged: set[str] = set()
+        self._readers: list[str] = []
+
+    @operation
+    def send(
+        self,
+        to: str,
+        text: str,
+        *,
+        topic: str | None = None,
+        ttl: float | None = None,
+        key: str | None = None,
+        wait: float | None = None,
+    ) -> Flow[Receipt]:
+        """Store a message in a peer's mailbox. With `wait`, the receipt's `reply` is an answer that came in time."""
+        receipt = yield from self._link.call(
+            "messages.send", {"to": to, "text": text, "topic": topic, "ttl": ttl, "key": key}
+        )
+        if wait is not None:
+            with self._reader() as reader:
+                asked = {"id": receipt["id"], "reader": reader, "wait": wait}
+                receipt = (yield from self._wait("messages.answer", asked)) or receipt
+                if receipt["reply"]:
+                    self._unacknowledged.add(receipt["reply"]["id"])
+        return load(Receipt, receipt)
+
+    @operation
+    def receive(self, timeout: float | None = None, *, topic: str | None = None) -> Flow[Message | None]:
+        """The oldest unread message, or None after `timeout` seconds. The one before it becomes consumed."""
+        with self._reader() as reader:
+            read = list(self._unacknowledged)
+            asked = {"reader": reader, "ack": read, "limit": 1, "topic": topic, "wait": timeout and max(timeout, 0)}
+            page = yield from self._wait("messages.inbox", asked)
+            if page is not None:
+                self._unacknowledged.difference_update(read)
+            if not page:
+                return None
+            self._unacknowledged.add(page[0]["id"])
+            return load(Message, page[0])
+
+    @operation
+    def reply(self, id: str, text: str, *, ttl: float | None = None, key: str | None = None) -> Flow[Receipt]:
+        """Answer a message, which also marks it as read."""
+        receipt = yield from self._link.call("messages.reply", {"id": id, "text": text, "ttl": ttl, "key": key})
+        self._unacknowledged.discard(id)
+        return load(Receipt, receipt)
+
+    @operation
+    def ack(self, id: str) -> Flow[None]:
+        """Mark a message as consumed now."""
+        yield from self._link.call("messages.ack", {"ids": [id]})
+        self._unacknowledged.discard(id)
+
+    @operation
+    def run_team(self, file: StrPath, *, name: str | None = None, jobs: int | None = None) -> Flow[TeamSummary]:
+        """Start a team file's tasks, with this peer as lead. They go on if this program exits."""
+        from . import work
+
+        return load(TeamSummary, (yield from work.run_team(self._link, os.fspath(file), name=name, jobs=jobs)))
+
+    @operation
+    def resume_team(self, name: str | None = None, *, jobs: int | None = None) -> Flow[TeamSummary]:
+        """Start again those of a team's tasks that did not complete."""
+        from .host.launch import submit
+
+        return load(TeamSummary, (yield from submit(self._link, "teams.resume", {"name": name, "jobs": jobs})))
+
+    @operation
+    def wait_team(self, name: str | None = None, *, timeout: float | None = None) -> Flow[Team | None]:
+        """A team once nothing of it runs, or None after `timeout` seconds."""
+        team = yield from self._wait("teams.wait", {"name": name, "wait": timeout})
+        return team and load(Team, team)
+
+    @operation
+    def cancel_team(self, name: str | None = None) -> Flow[Team]:
+        """End a team's process trees, and wait until they are gone."""
+        from . import work
+
+        return load(Team, (yield from work.cancel_team(self._link, name)))
+
+    @operation
+    def start_worker(self, command: Sequence[str], *, attempts: int = 3, follow: bool = False) -> Flow[Worker]:
+        """Start a worker that runs `command` for each goal. `worker(id, wait=None)` waits for its end."""
+        from . import work
+
+        return load(Worker, (yield from work.start_worker(self._link, list(command), attempts=attempts, follow=follow)))
+
+    @operation
+    def events(self, after: int = 0, *, machine: bool = False) -> Flow[list[Event]]:
+        """This project's events after a sequence number, or with `machine` every project's."""
+        events = []
+        while True:
+            page = yield from self._link.call("events.list", {"after": after, "machine": machine})
+            events += [load(Event, event) for event in page["events"]]
+            after = page["cursor"]
+            if not page["more"]:
+                return events
+
+    @operation
+    def close(self) -> Flow[None]:
+        """Mark what was received as consumed, and end the session."""
+        yield from close_session(self._link, list(self._unacknowledged))
+
+    def _abandon_unless_clean(self, error: BaseException | None) -> None:
+        """After an exception, the last message may not have been dealt with, so it comes again."""
+        if error is not None and not (isinstance(error, SystemExit) and not error.code):
+            self._unacknowledged.clear()
+
+    def _watcher(self, after: int | None, machine: bool) -> Flow["Watcher"]:
+        from .watch import Watcher
+
+        if after is None:
+            after = (yield from self._link.call("events.list", {"machine": True, "limit": 1}))["cursor"]
+        return Watcher(self._link, after or 0, None if machine else self.project)
+
+    def _wait(self, method: str, params: dict[str, Any]) -> Flow[Any]:
+        """A wait that ends while the daemon is stopped has simply found nothing."""
+        try:
+            return (yield from self._link.call(method, params, outwait_stop=params["wait"] != 0))
+        except RoostError as error:
+            if error.code != "DAEMON_STOPPED":
+                raise
+            return None
+
+    @contextlib.contextmanager
+    def _reader(self) -> Iterator[str]:
+        """A token for one wait at a time. Using it again brings back a message whose answer was lost."""
+        try:
+            reader = self._readers.pop()
+        except IndexError:
+            reader = new_key()
+        try:
+            yield reader
+        finally:
+            self._readers.append(reader)

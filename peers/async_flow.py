@@ -1,0 +1,50 @@
+"""Running a flow under trio or asyncio."""
+
+import socket
+from typing import Any, TypeVar
+
+import anyio
+import anyio.to_thread
+
+from .flow import NO_SIGPIPE, Exchange, Flow, Pause, Step
+
+T = TypeVar("T")
+
+
+async def run(flow: Flow[T]) -> T:
+    try:
+        step = next(flow)
+        while True:
+            try:
+                outcome = await _perform(step)
+            except BaseException as error:
+                step = flow.throw(error)
+            else:
+                step = flow.send(outcome)
+    except StopIteration as done:
+        return done.value
+
+
+async def _perform(step: Step) -> Any:
+    if isinstance(step, Exchange):
+        await _send(step.connection, step.line)
+        while True:
+            await anyio.wait_readable(step.connection)
+            if step.receive():
+                return step.answer
+    if not isinstance(step, Pause):
+        return await anyio.to_thread.run_sync(step)
+    with anyio.move_on_after(step.seconds):
+        await (anyio.sleep_forever() if step.or_readable is None else anyio.wait_readable(step.or_readable))
+        return True
+    return False
+
+
+async def _send(connection: socket.socket, line: bytes) -> None:
+    connection.setblocking(False)
+    rest = memoryview(line)
+    while rest:
+        try:
+            rest = rest[connection.send(rest, NO_SIGPIPE) :]
+        except BlockingIOError:
+            await anyio.wait_writable(connection)

@@ -1,0 +1,254 @@
+"""The client's methods that are one request each. Generated from the daemon's method table by `make generate`."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from .flow import Flow
+from .link import Link
+from .operation import load, operation
+from .protocol.types import (
+    Broadcast,
+    EventPage,
+    Goal,
+    LiveRun,
+    LogPage,
+    Message,
+    Notice,
+    Peer,
+    Receipt,
+    Run,
+    Setting,
+    TaskDetail,
+    Team,
+    TeamSummary,
+    Worker,
+)
+
+
+class Calls:
+    _link: Link
+
+    @operation
+    def settings(self) -> Flow[list[Setting]]:
+        """Every setting in force for this connection, and where it comes from."""
+        result = yield from self._link.call("config.list", {})
+        return [load(Setting, item) for item in result]
+
+    @operation
+    def setting(self, key: str) -> Flow[Setting]:
+        """One setting in force for this connection."""
+        result = yield from self._link.call("config.get", {"key": key})
+        return load(Setting, result)
+
+    @operation
+    def event_page(
+        self, *, after: int | None = None, limit: int = 1000, machine: bool = False, wait: float | None = 0
+    ) -> Flow[EventPage]:
+        """A page of the event log, oldest first."""
+        result = yield from self._link.call(
+            "events.list", {"after": after, "limit": limit, "machine": machine, "wait": wait}
+        )
+        return load(EventPage, result)
+
+    @operation
+    def add_goal(self, objective: str, *, after: Sequence[str] = (), front: bool = False) -> Flow[Goal]:
+        """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
+        result = yield from self._link.call("goals.add", {"objective": objective, "after": after, "front": front})
+        return load(Goal, result)
+
+    @operation
+    def goals(self, *, all: bool = False) -> Flow[list[Goal]]:
+        """This project's goals, in queue order."""
+        result = yield from self._link.call("goals.list", {"all": all})
+        return [load(Goal, item) for item in result]
+
+    @operation
+    def goal(self, id: str | None = None) -> Flow[Goal]:
+        """One goal."""
+        result = yield from self._link.call("goals.show", {"id": id})
+        return load(Goal, result)
+
+    @operation
+    def goal_runs(self, id: str | None = None) -> Flow[list[Run]]:
+        """The attempts that workers have made at a goal, oldest first."""
+        result = yield from self._link.call("goals.runs", {"id": id})
+        return [load(Run, item) for item in result]
+
+    @operation
+    def next_goal(self, *, keep_working: bool = False) -> Flow[Goal]:
+        """Take the first goal that is ready. A peer that has an active goal gets that one again."""
+        result = yield from self._link.call("goals.next", {"keep_working": keep_working})
+        return load(Goal, result)
+
+    @operation
+    def complete_goal(self, id: str | None = None, *, keep_working: bool | None = None) -> Flow[Goal]:
+        """Mark a goal as done. Only its owner may, if it has one."""
+        result = yield from self._link.call("goals.complete", {"id": id, "keep_working": keep_working})
+        return load(Goal, result)
+
+    @operation
+    def pause_goal(self, id: str | None = None) -> Flow[Goal]:
+        """Hold a goal until it is resumed. A worker's command for it is ended."""
+        result = yield from self._link.call("goals.pause", {"id": id})
+        return load(Goal, result)
+
+    @operation
+    def resume_goal(self, id: str | None = None) -> Flow[Goal]:
+        """Give a paused or blocked goal back to its owner, or to the queue if that is gone or busy with another."""
+        result = yield from self._link.call("goals.resume", {"id": id})
+        return load(Goal, result)
+
+    @operation
+    def cancel_goal(self, id: str | None = None) -> Flow[Goal]:
+        """Give a goal up for good. Goals that come after it go on waiting until they are edited."""
+        result = yield from self._link.call("goals.cancel", {"id": id})
+        return load(Goal, result)
+
+    @operation
+    def edit_goal(self, id: str, *, objective: str | None = None, after: Sequence[str] | None = None) -> Flow[Goal]:
+        """Change an unfinished goal. A worker's command starts again if the objective is new."""
+        result = yield from self._link.call("goals.edit", {"id": id, "objective": objective, "after": after})
+        return load(Goal, result)
+
+    @operation
+    def move_goal(self, id: str, place: int) -> Flow[Goal]:
+        """Put an unfinished goal at another place in the queue."""
+        result = yield from self._link.call("goals.move", {"id": id, "place": place})
+        return load(Goal, result)
+
+    @operation
+    def workers(self) -> Flow[list[Worker]]:
+        """This project's workers that have not ended."""
+        result = yield from self._link.call("workers.list", {})
+        return [load(Worker, item) for item in result]
+
+    @operation
+    def worker(self, id: str, *, wait: float | None = 0) -> Flow[Worker]:
+        """A worker, once it has ended or the wait is over."""
+        result = yield from self._link.call("workers.wait", {"id": id, "wait": wait})
+        return load(Worker, result)
+
+    @operation
+    def stop_workers(self, id: str | None = None) -> Flow[list[Worker]]:
+        """Have workers end their commands and put their goals back in the queue."""
+        result = yield from self._link.call("workers.stop", {"id": id})
+        return [load(Worker, item) for item in result]
+
+    @operation
+    def inbox(
+        self,
+        *,
+        after: str | None = None,
+        topic: str | None = None,
+        limit: int = 1000,
+        reader: str | None = None,
+        ack: Sequence[str] = (),
+        wait: float | None = 0,
+    ) -> Flow[list[Message]]:
+        """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""
+        result = yield from self._link.call(
+            "messages.inbox",
+            {"after": after, "topic": topic, "limit": limit, "reader": reader, "ack": ack, "wait": wait},
+        )
+        return [load(Message, item) for item in result]
+
+    @operation
+    def status(self, id: str) -> Flow[Receipt]:
+        """A message's receipt as it now stands."""
+        result = yield from self._link.call("messages.status", {"id": id})
+        return load(Receipt, result)
+
+    @operation
+    def history(
+        self,
+        *,
+        conversation: str | None = None,
+        peer: str | None = None,
+        topic: str | None = None,
+        before: str | None = None,
+        limit: int = 50,
+    ) -> Flow[list[Message]]:
+        """The latest messages of a conversation, or else of the acting peer, oldest first. It marks none."""
+        result = yield from self._link.call(
+            "messages.history",
+            {"conversation": conversation, "peer": peer, "topic": topic, "before": before, "limit": limit},
+        )
+        return [load(Message, item) for item in result]
+
+    @operation
+    def broadcast(
+        self, text: str, *, topic: str | None = None, ttl: float | None = None, key: str | None = None
+    ) -> Flow[Broadcast]:
+        """Send to every other online peer in scope. One that cannot take it does not stop the rest."""
+        result = yield from self._link.call(
+            "messages.broadcast", {"text": text, "topic": topic, "ttl": ttl, "key": key}
+        )
+        return load(Broadcast, result)
+
+    @operation
+    def notices(self, *, after: str | None = None, wait: float | None = 0) -> Flow[list[Notice]]:
+        """What needs the person in this project, oldest first."""
+        result = yield from self._link.call("notices.list", {"after": after, "wait": wait})
+        return [load(Notice, item) for item in result]
+
+    @operation
+    def ack_notice(self, id: str) -> Flow[Notice]:
+        """Mark a notice as seen."""
+        result = yield from self._link.call("notices.ack", {"id": id})
+        return load(Notice, result)
+
+    @operation
+    def live_runs(self) -> Flow[list[LiveRun]]:
+        """What is running in this project."""
+        result = yield from self._link.call("runs.list", {})
+        return [load(LiveRun, item) for item in result]
+
+    @operation
+    def log_page(self, run: str, *, offset: int = 0, wait: float | None = 0) -> Flow[LogPage]:
+        """A page of what a run wrote to stdout and stderr."""
+        result = yield from self._link.call("runs.log", {"run": run, "offset": offset, "wait": wait})
+        return load(LogPage, result)
+
+    @operation
+    def peers(
+        self, scope: Literal["workspace", "repository", "machine"] | None = None, *, all: bool = False
+    ) -> Flow[list[Peer]]:
+        """The online peers in a scope, by project and name."""
+        result = yield from self._link.call("peers.list", {"scope": scope, "all": all})
+        return [load(Peer, item) for item in result]
+
+    @operation
+    def whoami(self) -> Flow[Peer]:
+        """The acting peer."""
+        result = yield from self._link.call("peers.whoami", {})
+        return load(Peer, result)
+
+    @operation
+    def rename_peer(self, old: str, new: str) -> Flow[Peer]:
+        """Give a peer another name. It keeps its session, mail and goals."""
+        result = yield from self._link.call("peers.rename", {"old": old, "new": new})
+        return load(Peer, result)
+
+    @operation
+    def release_peer(self, name: str) -> Flow[Peer]:
+        """End the session that holds a peer, so that another can. Its process is left alone."""
+        result = yield from self._link.call("peers.release", {"name": name})
+        return load(Peer, result)
+
+    @operation
+    def teams(self) -> Flow[list[TeamSummary]]:
+        """This project's latest 20 teams, newest first."""
+        result = yield from self._link.call("teams.list", {})
+        return [load(TeamSummary, item) for item in result]
+
+    @operation
+    def team(self, name: str | None = None) -> Flow[Team]:
+        """A team and its tasks."""
+        result = yield from self._link.call("teams.status", {"name": name})
+        return load(Team, result)
+
+    @operation
+    def task(self, id: str, *, team: str | None = None) -> Flow[TaskDetail]:
+        """A task and its attempts."""
+        result = yield from self._link.call("tasks.show", {"id": id, "team": team})
+        return load(TaskDetail, result)

@@ -1,0 +1,41 @@
+"""Submitting work: a host is started first, so the daemon never holds work whose host it cannot watch."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from typing import Any
+
+from ..flow import Flow
+from ..link import Link
+from ..protocol import RoostError
+
+
+def submit(link: Link, method: str, params: dict[str, Any]) -> Flow[Any]:
+    """Call a method that takes a `host`."""
+    yield from link.connect()
+    try:
+        host = subprocess.Popen(
+            [sys.executable, "-P", "-m", "roost.peers.host"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            bufsize=0,
+            cwd="/",
+            env=os.environ | {"ROOST_HOME": link.home.path},
+            start_new_session=True,
+        )
+    except OSError as error:
+        raise RoostError("HOST_FAILED", f"Cannot start a host: {error}.") from None
+    threading.Thread(target=host.wait, daemon=True).start()
+    assert host.stdin
+    # The host asks for work when this pipe closes, and exits if it finds none. So it also does right
+    # when this process dies half way.
+    with host.stdin as pipe:
+        hello = {key: value for key, value in link.hello.items() if key not in ("name", "session")}
+        try:
+            yield lambda: pipe.write(json.dumps(hello).encode())
+        except BrokenPipeError:
+            raise RoostError("HOST_FAILED", "The host exited as it started.") from None
+        return (yield from link.call(method, {**params, "host": host.pid}))

@@ -1,0 +1,87 @@
+"""The host's loop: take orders, execute them, report. It keeps no queue and makes no decision."""
+
+import os
+from typing import Any
+
+import trio
+
+from .. import async_flow
+from ..link import Link
+from ..protocol import RoostError
+from .command import CommandRun, end_processes
+
+_RETRY_SECONDS = 1.0
+_PROGRESS_SECONDS = 0.05
+
+
+class Host:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        # ROOST_AS named the submitter. Commands in a run are known by the run's marker instead.
+        self._environment = {name: value for name, value in os.environ.items() if name != "ROOST_AS"}
+        self._marker = ""
+        self._runs: dict[str, CommandRun] = {}
+        self._grown: dict[str, int] = {}
+        self._has_grown = trio.Event()
+
+    async def serve(self) -> None:
+        # Processes that a successful run left may still write, so the logs outlast the work.
+        async with trio.open_nursery() as logs, trio.open_nursery() as helpers:
+            helpers.start_soon(self._report_progress)
+            async with trio.open_nursery() as runs:
+                orders = await self._obey(runs, logs)
+                if orders["state"] == "stopping":
+                    for run in self._runs.values():
+                        run.stop()
+            if orders["state"] == "stopping":
+                await end_processes(self._marker)
+                await self._call("hosts.poll", {"swept": True})
+            helpers.cancel_scope.cancel()
+
+    async def _obey(self, runs: trio.Nursery, logs: trio.Nursery) -> dict[str, Any]:
+        """Follow orders for as long as the state is `working`, and give the last."""
+        after = None
+        while True:
+            stopping = [id for id, run in self._runs.items() if run.stopping]
+            orders = await self._call("hosts.poll", {"after": after, "stopping": stopping, "wait": None})
+            self._marker = orders["marker"]
+            if orders["state"] != "working":
+                return orders
+            for order in orders["start"]:
+                after = order["run"]
+                self._runs[after] = CommandRun(order, self._environment, self._link.home, self._note_growth)
+                runs.start_soon(self._execute, after, logs)
+            for id in orders["stop"]:
+                if id in self._runs:
+                    self._runs[id].stop()
+
+    async def _execute(self, id: str, logs: trio.Nursery) -> None:
+        report = await self._runs[id].execute(logs)
+        self._grown.pop(id, None)
+        await self._call("runs.finish", {"run": id, **report})
+        del self._runs[id]
+
+    def _note_growth(self, id: str, offset: int) -> None:
+        self._grown[id] = offset
+        self._has_grown.set()
+
+    async def _report_progress(self) -> None:
+        while True:
+            await self._has_grown.wait()
+            await trio.sleep(_PROGRESS_SECONDS)
+            grown, self._grown, self._has_grown = self._grown, {}, trio.Event()
+            if grown:
+                await self._call("runs.progress", {"offsets": grown})
+
+    async def _call(self, method: str, params: dict[str, Any]) -> Any:
+        """Outlast a full disk, a broken configuration or a daemon that cannot start: results must not be lost."""
+        while True:
+            try:
+                return await async_flow.run(self._link.call(method, params))
+            except RoostError as error:
+                if error.code == "NOT_FOUND" or not os.path.isdir(self._link.home.path):
+                    # Nothing knows of this work any more, so nothing could ever cancel it.
+                    if self._marker:
+                        await end_processes(self._marker)
+                    os._exit(0)
+            await trio.sleep(_RETRY_SECONDS)

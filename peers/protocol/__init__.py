@@ -1,0 +1,24 @@
+"""What the daemon and its clients must agree on. Standard library only, since every shell command loads it."""
+
+VERSION = "0.1.0"
+
+MAX_LINE_BYTES = 16 * 1024 * 1024
+"""The longest request that the daemon reads."""
+
+OUTPUT_BYTES = 4096
+"""How much of the end of a run's log is kept in the database, as its `output`."""
+
+RUN_VARIABLE = "ROOST_RUN"
+"""Set for every command that a host starts. It names the run and marks all the processes that belong to it."""
+
+
+class RoostError(Exception):
+    """A request that was refused or could not be carried out. `code` is stable; the text is for people."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(code, message)
+        self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message

@@ -1,0 +1,13 @@
+"""Durations as people write them."""
+
+import re
+
+_UNIT_SECONDS = {"ms": 0.001, "s": 1.0, "": 1.0, "m": 60.0, "h": 3600.0, "d": 86400.0}
+
+
+def parse_duration(text: str) -> float:
+    """Seconds in `500ms`, `30s`, `5m`, `2h`, `1d` or a plain number."""
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d*)?|\.\d+) ?(ms|s|m|h|d|)", text.strip().lower())
+    if not match:
+        raise ValueError(f"{text!r} is not a duration; write 500ms, 30s, 5m, 2h or plain seconds")
+    return float(match[1]) * _UNIT_SECONDS[match[2]]

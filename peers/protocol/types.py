@@ -1,0 +1,307 @@
+"""The results of requests. Generated from the daemon's method table by `make generate`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(slots=True)
+class Attempt:
+    goal: Goal
+    run: Run
+
+
+@dataclass(slots=True)
+class Broadcast:
+    receipts: list[Receipt]
+    refused: list[Refusal]
+
+
+@dataclass(slots=True)
+class Command:
+    argv: list[str]
+    stdin: str
+    env: dict[str, str]
+    timeout: float | None
+
+
+@dataclass(slots=True)
+class DaemonStatus:
+    running: bool
+    pid: int
+    socket: str
+    bus: str
+    version: str
+
+
+@dataclass(slots=True)
+class Event:
+    seq: int
+    type: str
+    at: str
+    project: str | None
+    data: dict[str, Any]
+
+
+@dataclass(slots=True)
+class EventPage:
+    events: list[Event]
+    cursor: int
+    """The `after` of the next page."""
+    more: bool
+
+
+@dataclass(slots=True)
+class Goal:
+    id: str
+    objective: str
+    status: Literal["queued", "active", "paused", "blocked", "complete", "cancelled"]
+    owner: str | None
+    after: list[str]
+    waiting_for: list[str]
+    """Those of `after` that are not complete."""
+    reason: str | None
+    """Why it is not running, where the status does not say."""
+    attempts: int
+    """A worker's, since it was queued."""
+    output: str | None
+    """The end of the last attempt's log."""
+    created_at: str
+    finished_at: str | None
+    next: Goal | None
+    """From `goals.complete`: the goal that it started."""
+
+
+@dataclass(slots=True)
+class LiveRun:
+    id: str
+    attempt: int
+    state: Literal["running", "stopping", "succeeded", "failed", "timed_out", "stopped", "interrupted"]
+    outcome: str | None
+    """How it ended, in words."""
+    exit_code: int | None
+    """Negative for a signal."""
+    started_at: str
+    ended_at: str | None
+    peer: str
+    """The lead or worker that it runs for."""
+    subject: str
+
+
+@dataclass(slots=True)
+class LogPage:
+    run: Run
+    text: str
+    offset: int
+    """The `offset` of the next page."""
+    more: bool
+    """Whether more is already written."""
+
+
+@dataclass(slots=True)
+class Message:
+    id: str
+    sender: str = field(metadata={"key": "from"})
+    to: str
+    text: str
+    topic: str | None
+    reply_to: str | None
+    conversation: str
+    """The id of the message that began it."""
+    broadcast: bool
+    """Whether it was sent to all."""
+    state: Literal["accepted", "delivered", "consumed", "replied", "expired"]
+    sent_at: str
+    expires_at: str | None
+
+
+@dataclass(slots=True)
+class Notice:
+    id: str
+    kind: str
+    text: str
+    created_at: str
+
+
+@dataclass(slots=True)
+class Order:
+    run: str
+    directory: str
+    command: Command
+
+
+@dataclass(slots=True)
+class Orders:
+    state: Literal["working", "stopping", "done", "stopped", "lost"]
+    marker: str
+    """What `ROOST_RUN` starts with in all this host's processes."""
+    start: list[Order]
+    stop: list[str]
+
+
+@dataclass(slots=True)
+class Peer:
+    name: str
+    address: str
+    """What the caller writes to reach it: `NAME` or `NAME@PROJECT`."""
+    project: str
+    workspace: str
+    online: bool
+    """Whether a living session holds it."""
+    phase: str
+    """`idle`, `working` or `offline`."""
+    kind: Literal["terminal", "python", "lead", "worker"] | None
+    pid: int | None
+    unread: int
+    seen_at: str
+    """When it was made, or last joined or left."""
+
+
+@dataclass(slots=True)
+class ProjectFile:
+    path: str | None
+    digest: str | None
+    trusted: bool
+    settings: dict[str, Any]
+
+
+@dataclass(slots=True)
+class Receipt:
+    id: str
+    to: str
+    state: Literal["accepted", "delivered", "consumed", "replied", "expired"]
+    recipient_online: bool
+    sent_at: str
+    delivered_at: str | None
+    consumed_at: str | None
+    replied_at: str | None
+    expires_at: str | None
+    reply: Message | None
+    """The first answer, from `messages.answer`."""
+
+
+@dataclass(slots=True)
+class Refusal:
+    to: str
+    code: str
+    message: str
+
+
+@dataclass(slots=True)
+class Run:
+    id: str
+    attempt: int
+    state: Literal["running", "stopping", "succeeded", "failed", "timed_out", "stopped", "interrupted"]
+    outcome: str | None
+    """How it ended, in words."""
+    exit_code: int | None
+    """Negative for a signal."""
+    started_at: str
+    ended_at: str | None
+
+
+@dataclass(slots=True)
+class Session:
+    token: str
+    """Give it in `hello` to act as this session."""
+    peer: Peer
+
+
+@dataclass(slots=True)
+class Setting:
+    key: str
+    value: Any
+    source: str
+    """`default`, a file, a variable, a profile or `--set`."""
+
+
+@dataclass(slots=True)
+class Stopping:
+    stopping: bool
+
+
+@dataclass(slots=True)
+class Task:
+    id: str
+    status: Literal["pending", "running", "completed", "failed", "skipped", "cancelled"]
+    command: str
+    after: list[str]
+    attempts: int
+    exit_code: int | None
+    reason: str | None
+    """Why it did not complete."""
+    output: str
+    """The end of the last attempt's log."""
+    started_at: str | None
+    ended_at: str | None
+
+
+@dataclass(slots=True)
+class TaskDetail:
+    id: str
+    status: Literal["pending", "running", "completed", "failed", "skipped", "cancelled"]
+    command: str
+    after: list[str]
+    attempts: int
+    exit_code: int | None
+    reason: str | None
+    """Why it did not complete."""
+    output: str
+    """The end of the last attempt's log."""
+    started_at: str | None
+    ended_at: str | None
+    team: str
+    runs: list[Run]
+
+
+@dataclass(slots=True)
+class Team:
+    name: str
+    status: Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
+    lead: str
+    directory: str
+    threads: int
+    """How many of its tasks may run at once."""
+    counts: dict[str, int]
+    """Its tasks, by status."""
+    seq: int
+    """Events after this one tell what changes next."""
+    created_at: str
+    finished_at: str | None
+    tasks: list[Task]
+
+
+@dataclass(slots=True)
+class TeamSummary:
+    name: str
+    status: Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
+    lead: str
+    directory: str
+    threads: int
+    """How many of its tasks may run at once."""
+    counts: dict[str, int]
+    """Its tasks, by status."""
+    seq: int
+    """Events after this one tell what changes next."""
+    created_at: str
+    finished_at: str | None
+
+
+@dataclass(slots=True)
+class Welcome:
+    version: str
+    project: str
+    workspace: str
+    warnings: list[str]
+    """Problems of configuration, for the person."""
+
+
+@dataclass(slots=True)
+class Worker:
+    id: str
+    peer: str
+    state: Literal["working", "stopping", "done", "stopped", "lost"]
+    command: list[str]
+    goals: list[Goal]
+    """Those that it has attempted, as they now stand."""

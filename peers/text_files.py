@@ -1,0 +1,26 @@
+"""Files whose text goes into a request."""
+
+import os
+from typing import BinaryIO
+
+from .protocol import MAX_LINE_BYTES, RoostError
+
+
+def read_text(path: str, directory: str) -> str:
+    """A relative path is tried here, as a shell would complete it, and then in `directory`."""
+    try:
+        with open(path if os.path.lexists(path) else os.path.join(directory, os.path.expanduser(path)), "rb") as file:
+            return read_stream(file, path)
+    except OSError as error:
+        raise RoostError("INVALID_PARAMS", f"Cannot read {path}: {error.strerror}.") from None
+
+
+def read_stream(stream: BinaryIO, name: str) -> str:
+    content = stream.read(MAX_LINE_BYTES + 1)
+    if len(content) > MAX_LINE_BYTES:
+        raise RoostError("TOO_LARGE", f"{name} is over {MAX_LINE_BYTES >> 20} MiB.")
+    try:
+        return content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise RoostError("INVALID_PARAMS", f"{name}: line {line} is not UTF-8; save it as UTF-8.") from None

@@ -1,0 +1,175 @@
+"""A Roost of a test's own: a scratch home, an environment built from nothing, and real processes."""
+
+import contextlib
+import json
+import os
+import select
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from roost.peers import connect
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+BIN = Path(sys.executable).parent
+PATIENCE_SECONDS = 30
+
+
+def wait_until(condition, what=None):
+    """The first true value of `condition()`."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what or condition}"
+        time.sleep(0.01)
+    return value
+
+
+def is_alive(pid):
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def read_line(process):
+    """The next line that a spawned process prints."""
+    line = b""
+    while not line.endswith(b"\n"):
+        assert select.select([process.stdout], [], [], PATIENCE_SECONDS)[0], f"no whole line after {line!r}"
+        byte = os.read(process.stdout.fileno(), 1)
+        assert byte, f"the output ended after {line!r}"
+        line += byte
+    return line.decode().removesuffix("\n")
+
+
+class Wire:
+    """A client that speaks the protocol by hand."""
+
+    def __init__(self, path):
+        self.socket = socket.socket(socket.AF_UNIX)
+        self.socket.settimeout(PATIENCE_SECONDS)
+        self.socket.connect(path)
+        self._lines = self.socket.makefile("rb")
+
+    def send(self, method, /, **params):
+        self.socket.sendall(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n")
+
+    def read(self):
+        return json.loads(self._lines.readline())
+
+    def call(self, method, /, **params):
+        """The whole answer, with its `result` or `error`."""
+        self.send(method, **params)
+        return self.read()
+
+    def close(self):
+        self._lines.close()
+        self.socket.close()
+
+
+class Roost:
+    def __init__(self, folder, home=None):
+        self.folder = folder
+        self.home = home or folder / "home"
+        self.project = folder / "app"
+        self.project.mkdir(exist_ok=True)
+        (folder / "user").mkdir(exist_ok=True)
+        self.env = {
+            "PATH": f"{BIN}:/usr/local/bin:/usr/bin:/bin",
+            "HOME": str(folder / "user"),
+            "ROOST_HOME": str(self.home),
+            "LANG": "C.UTF-8",
+            "GIT_CONFIG_NOSYSTEM": "1",
+        }
+        self._cleanup = contextlib.ExitStack()
+
+    def _options(self, cwd, env):
+        return {"cwd": cwd or self.project, "env": self.env | (env or {})}
+
+    def run(self, *args, status=0, input="", cwd=None, env=None):
+        """Run `roost`, and check its exit status unless `status` is None."""
+        done = subprocess.run(
+            [BIN / "roost", *map(str, args)],
+            input=input.encode() if isinstance(input, str) else input,
+            capture_output=True,
+            timeout=2 * PATIENCE_SECONDS,
+            **self._options(cwd, env),
+        )
+        done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+        assert status in (None, done.returncode), done
+        return done
+
+    def json(self, *args, **options):
+        end = args.index("--") if "--" in args else len(args)
+        return json.loads(self.run(*args[:end], "--json", *args[end:], **options).stdout)
+
+    def error(self, *args, status=1, **options):
+        """The `{code, message}` of a command that must fail."""
+        return self.json(*args, status=status, **options)["error"]
+
+    def spawn(self, *args, program="roost", cwd=None, env=None):
+        """Start `roost`, or another program of this install, with pipes and a process group of its own."""
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        process = subprocess.Popen(
+            [BIN / program, *map(str, args)], start_new_session=True, **pipes, **self._options(cwd, env)
+        )
+        self._cleanup.enter_context(process)
+        self._cleanup.callback(process.kill)
+        return process
+
+    def hold(self, name, *options, cwd=None, env=None):
+        """A session in a process of its own, which reads no mail. Closing its stdin ends it."""
+        process = self.spawn("--as", name, *options, cwd=cwd, env=env)
+        process.stdin.write(b"/peers whoami\n")
+        process.stdin.flush()
+        read_line(process)
+        return process
+
+    def connect(self, name=None, path=None, **options):
+        """A Python client in the test's own process. While there is just one, commands without --as act as it."""
+        return self._cleanup.enter_context(connect(name, path or self.project, home=self.home, **options))
+
+    def wire(self, **hello):
+        """A raw connection, greeted if there are any parameters for `hello`."""
+        wire = self._cleanup.enter_context(contextlib.closing(Wire(self.json("daemon", "start")["socket"])))
+        if hello:
+            assert "result" in wire.call("hello", **{"path": str(self.project), **hello})
+        return wire
+
+    def git(self, *args, cwd=None):
+        identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "init.defaultBranch=main"]
+        command = ["git", *identity, *map(str, args)]
+        return subprocess.run(command, check=True, capture_output=True, text=True, **self._options(cwd, None)).stdout
+
+    def daemon_pid(self):
+        return self.json("daemon", "status")["pid"]
+
+    def kill_daemon(self):
+        daemon = psutil.Process(self.daemon_pid())
+        daemon.kill()
+        wait_until(lambda: not is_alive(daemon.pid), "the daemon's death")
+
+    def processes(self):
+        """The living processes that this test started, which its scratch home marks."""
+        found = []
+        for process in psutil.process_iter():
+            with contextlib.suppress(psutil.Error):
+                if process.pid != os.getpid() and process.environ().get("HOME") == self.env["HOME"]:
+                    found.append(process)
+        return found
+
+    def _kill_all(self):
+        for process in (found := self.processes()):
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        return not found
+
+    def close(self):
+        try:
+            self._cleanup.close()
+        finally:
+            wait_until(self._kill_all, "the test's processes to end")
