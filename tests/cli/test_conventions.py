@@ -1,0 +1,64 @@
+import subprocess
+import sys
+
+import click
+
+from roost.cli.root import roost as root
+from support import BIN, read_line
+
+
+def commands(group, path=()):
+    context = click.Context(group)
+    for name in group.list_commands(context):
+        command = group.get_command(context, name)
+        yield (*path, name), command
+        if isinstance(command, click.Group):
+            yield from commands(command, (*path, name))
+
+
+def test_every_command_that_reports_takes_json():
+    without = [path for path, command in commands(root) if not any("--json" in p.opts for p in command.params)]
+    assert without == [("daemon", "run")]
+
+
+def test_wrong_usage_exits_2_with_its_cause_and_starts_nothing(roost):
+    for arguments, cause in [
+        (["peer"], "Did you mean peers?"),
+        (["peers", "send", "builder"], "either the text or --file"),
+        (["peers", "send", "builder", "hi", "--ttl", "soon"], "'soon' is not a duration"),
+        (["peers", "send", "builder", "hi", "--topc", "x"], "--topic"),
+        (["goals", "work"], "Give the command"),
+        (["goals", "move", "g1"], "PLACE"),
+    ]:
+        done = roost.run(*arguments, status=2)
+        assert (done.stdout, cause in done.stderr) == ("", True), done
+    assert roost.error("goals", "add", status=2)["code"] == "INVALID_PARAMS"
+    assert not roost.home.exists()
+
+
+def test_a_missing_folder_is_named(roost):
+    assert "nowhere is not a folder" in roost.error("--path", "nowhere", "peers", "list")["message"]
+
+
+def test_a_closed_pipe_ends_a_command_quietly_and_consumes_nothing(roost):
+    roost.run("--as", "builder", "peers", "whoami")
+    roost.run("peers", "send", "builder", "first")
+    reader = roost.spawn("--as", "builder", "peers", "inbox", "--consume", "--follow")
+    assert "first" in read_line(reader)
+    reader.stdout.close()
+    roost.run("peers", "send", "builder", "second")
+
+    assert (reader.wait(30) != 0, reader.stderr.read()) == (True, b"")
+    assert [message["text"] for message in roost.json("--as", "builder", "peers", "inbox")] == ["second"]
+
+
+def test_a_send_imports_only_click_and_the_standard_library(roost):
+    roost.run("--as", "builder", "peers", "whoami")
+
+    def imported(*arguments):
+        env = roost.env | {"PYTHONPROFILEIMPORTTIME": "1"}
+        done = subprocess.run(arguments, env=env, cwd=roost.project, capture_output=True, text=True, check=True)
+        return {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
+
+    added = imported(BIN / "roost", "peers", "send", "builder", "hi") - imported(BIN / "python", "-c", "import click")
+    assert added - sys.stdlib_module_names == {"roost"}

@@ -1,0 +1,62 @@
+"""The documentation's examples, run as they are written."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+from support import REPOSITORY
+from terminal import Terminal
+
+
+def blocks(page, language):
+    found = re.findall(rf"```{language}\n(.*?)```", (REPOSITORY / page).read_text(encoding="utf-8"), re.DOTALL)
+    assert found
+    return found
+
+
+def replay(roost, transcript):
+    """Yields before each arriving message, which the other terminal must send."""
+    command, *lines = transcript.replace("/src/app", str(roost.project)).splitlines()
+    terminal = Terminal(roost, *shlex.split(command.removeprefix("$ roost")))
+    for line in lines:
+        if typed := re.fullmatch(r"(\w+>) (.*)", line):
+            terminal.expect_prompt(typed[1])
+            terminal.type(f"{typed[2]}\r")
+            continue
+        if line.startswith("["):
+            yield
+        pattern = re.sub(r"\d\d:\d\d:\d\d", "[0-9: -]+", re.escape(line))
+        # A session that has only just opened may not be waiting for mail yet.
+        terminal.expect(pattern.replace("delivered", "(delivered|accepted)"))
+    yield
+
+
+def test_the_readme_transcript(roost):
+    terminals = [replay(roost, transcript) for transcript in blocks("README.md", "console")]
+    assert len(list(zip(*terminals, strict=True))) == 2
+
+
+def test_the_guides_shell_examples(roost):
+    roost.git("init")
+    (roost.project / "team.yaml").write_text(blocks("docs/guide.md", "yaml")[0])
+    (roost.project / "changed").write_text("one\n")
+    roost.git("add", "--intent-to-add", "changed")
+    script = "".join(blocks("docs/guide.md", "sh")).replace("--wait 5m May I push?", "--wait 0 Push? || [ $? = 124 ]")
+
+    done = subprocess.run(["sh", "-ec", script], cwd=roost.project, env=roost.env, capture_output=True, text=True)
+
+    assert done.returncode == 0, done
+    for shown in ("Is main green?", "g2: Release 1.2", "packaging"):
+        assert shown in done.stdout
+
+
+def test_the_python_examples(roost):
+    for example in blocks("docs/python.md", "python"):
+        done = subprocess.run([sys.executable, "-c", example], cwd=roost.project, env=roost.env, capture_output=True)
+        assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_generated_files_are_current():
+    done = subprocess.run([sys.executable, REPOSITORY / "docs/generate", "--check"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -1,0 +1,47 @@
+"""A real pseudo-terminal, read through a terminal emulator."""
+
+import contextlib
+import re
+
+import pexpect
+import pyte
+
+from support import BIN, wait_until
+
+
+class Terminal:
+    def __init__(self, roost, *args):
+        self.screen = pyte.Screen(160, 60)
+        self.raw = b""
+        self._stream = pyte.ByteStream(self.screen)
+        env = roost.env | {"TERM": "xterm"}
+        self.process = pexpect.spawn(str(BIN / "roost"), list(args), cwd=roost.project, env=env, dimensions=(60, 160))
+        self.process.delaybeforesend = None
+        # prompt_toolkit asks where the cursor is.
+        self.screen.write_process_input = self.process.send
+
+    @property
+    def lines(self):
+        with contextlib.suppress(pexpect.TIMEOUT, pexpect.EOF):
+            while True:
+                data = self.process.read_nonblocking(65536, timeout=0)
+                self.raw += data
+                self._stream.feed(data)
+        return "\n".join(line.rstrip() for line in self.screen.display).rstrip().split("\n")
+
+    def expect(self, pattern):
+        """Wait for a line that matches as a whole."""
+        try:
+            wait_until(lambda: any(re.fullmatch(pattern, line) for line in self.lines), pattern)
+        except AssertionError as error:
+            raise AssertionError("\n".join([str(error), *self.lines])) from None
+
+    def expect_prompt(self, text):
+        wait_until(lambda: self.lines[-1] == text, f"the prompt {text!r}")
+
+    def type(self, text):
+        self.process.send(text)
+
+    def exit_status(self):
+        wait_until(lambda: self.lines and not self.process.isalive(), "the exit")
+        return self.process.exitstatus
