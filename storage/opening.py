@@ -20,10 +20,19 @@ def open_database(path: str) -> Database:
             _create(path)
         elif (revision := _inspect(path)) != migrations.revisions()[-1]:
             _back_up(path, f"{path}.before-{revision}-upgrade")
-            migrations.upgrade(path)
+            _upgrade(path)
         return Database(path)
     except (OSError, StorageError, migrations.MigrationFailed) as error:
         raise UnusableDatabase(f"Cannot open the database {path}: {error}.") from error
+
+
+def _upgrade(path: str) -> None:
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    # In a child, or Alembic's 11 MB would stay for the daemon's whole life.
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+        child.submit(migrations.upgrade, path).result()
 
 
 def _create(path: str) -> None:
@@ -31,7 +40,7 @@ def _create(path: str) -> None:
     draft = f"{path}.new"
     for leftover in (draft, f"{draft}-journal"):
         Path(leftover).unlink(missing_ok=True)
-    migrations.upgrade(draft)
+    _upgrade(draft)
     with contextlib.suppress(FileNotFoundError):
         # SQLite would replay another database's log into this one.
         os.rename(f"{path}-wal", f"{path}-wal.{time.time_ns()}")
