@@ -7,6 +7,7 @@ import click
 
 from ..peers.protocol import VERSION, RoostError
 from . import output
+from .declare import FreeText
 from .shell import INTERRUPTED, Shell
 
 _MODULES = {
@@ -32,10 +33,19 @@ class _LazyGroup(click.Group):
             return getattr(importlib.import_module(f".commands.{_MODULES[cmd_name]}", __package__), cmd_name)
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
-        import difflib
+        raise click.UsageError(f"There is no command {cmd_name!r}.{did_you_mean(ctx, cmd_name)}", ctx)
 
-        near = difflib.get_close_matches(cmd_name, _MODULES, 1)
-        raise click.UsageError(f"There is no command {cmd_name!r}.{f' Did you mean {near[0]}?' if near else ''}", ctx)
+
+def did_you_mean(context: click.Context, word: str, prefix: str = "") -> str:
+    """The command that is nearest to a word, which may be a subcommand without its group."""
+    import difflib
+
+    known = {name: name for name in _MODULES}
+    for name in _MODULES:
+        for inner in getattr(roost.get_command(context, name), "commands", ()):
+            known.setdefault(inner, f"{name} {inner}")
+    near = difflib.get_close_matches(word, known, 1)
+    return f" Did you mean {prefix}{known[near[0]]}?" if near else ""
 
 
 @click.group(cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
@@ -71,12 +81,25 @@ def execute(arguments: list[str], shell: Shell | None = None) -> int:
     except click.UsageError as error:
         options = arguments[: arguments.index("--")] if "--" in arguments else arguments
         command = error.ctx.command_path if error.ctx else "roost"
-        _report("--json" in options, "INVALID_PARAMS", f"{error.format_message()} See `{command} --help`.")
+        _report("--json" in options, "INVALID_PARAMS", f"{_usage_cause(error)} See `{command} --help`.")
         return 2
     except click.Abort:
         return INTERRUPTED
     finally:
         shell.close()
+
+
+def _usage_cause(error: click.UsageError) -> str:
+    if isinstance(error, click.NoSuchOption) and error.ctx:
+        name = error.option_name
+        if any(name in option.opts for option in roost.params):
+            return f"{name} goes before the command: roost {name} VALUE COMMAND."
+        if name == "--json":
+            return "--json goes after the command."
+        if any(isinstance(param, FreeText) for param in error.ctx.command.params):
+            return f"{error.format_message()} If it is part of the text, put -- before the text."
+    cause = error.format_message()
+    return cause if cause.endswith((".", "?")) else f"{cause}."
 
 
 def _report(as_json: bool, code: str, message: str) -> None:

@@ -106,6 +106,8 @@ def follow(shell: Shell, team: dict[str, Any]) -> None:
 
     progress = _Progress(team)
     output.say(f"Team {team['name']}: {tally(team['counts'])}, up to {team['threads']} at once.")
+    if sys.stdout.isatty():
+        output.say("Ctrl-C cancels it; --detach would leave it running in the background.")
     watcher = Watcher(shell.link, team["seq"], shell.link.welcome["project"])
     with contextlib.closing(watcher), _live(progress) as live:
         ended = False

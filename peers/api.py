@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from .calls import Calls
@@ -21,7 +21,7 @@ StrPath = str | os.PathLike[str]
 
 
 def open_link(
-    name: str | None, path: StrPath, home: StrPath | None, profile: str | None, settings: dict[str, str] | None
+    name: str | None, path: StrPath, home: StrPath | None, profile: str | None, settings: dict[str, object] | None
 ) -> Flow[tuple[Link, dict[str, Any]]]:
     hello = greeting(path, profile, [f"{key}={value}" for key, value in (settings or {}).items()])
     return (yield from open_session(Home(home), hello, "python", name))
@@ -117,11 +117,11 @@ class Api(Calls):
         return load(Team, (yield from work.cancel_team(self._link, name)))
 
     @operation
-    def start_worker(self, command: Sequence[str], *, attempts: int = 3, follow: bool = False) -> Flow[Worker]:
+    def start_worker(self, command: list[str], *, attempts: int = 3, follow: bool = False) -> Flow[Worker]:
         """Start a worker that runs `command` for each goal. `worker(id, wait=None)` waits for its end."""
         from . import work
 
-        return load(Worker, (yield from work.start_worker(self._link, list(command), attempts=attempts, follow=follow)))
+        return load(Worker, (yield from work.start_worker(self._link, command, attempts=attempts, follow=follow)))
 
     @operation
     def events(self, after: int = 0, *, machine: bool = False) -> Flow[list[Event]]:

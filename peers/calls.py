@@ -1,6 +1,5 @@
 """The client's methods that are one request each. Generated from the daemon's method table by `make generate`."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from .flow import Flow
@@ -51,7 +50,7 @@ class Calls:
         return load(EventPage, result)
 
     @operation
-    def add_goal(self, objective: str, *, after: Sequence[str] = (), front: bool = False) -> Flow[Goal]:
+    def add_goal(self, objective: str, *, after: list[str] | tuple[str, ...] = (), front: bool = False) -> Flow[Goal]:
         """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
         result = yield from self._link.call("goals.add", {"objective": objective, "after": after, "front": front})
         return load(Goal, result)
@@ -105,7 +104,7 @@ class Calls:
         return load(Goal, result)
 
     @operation
-    def edit_goal(self, id: str, *, objective: str | None = None, after: Sequence[str] | None = None) -> Flow[Goal]:
+    def edit_goal(self, id: str, *, objective: str | None = None, after: list[str] | None = None) -> Flow[Goal]:
         """Change an unfinished goal. A worker's command starts again if the objective is new."""
         result = yield from self._link.call("goals.edit", {"id": id, "objective": objective, "after": after})
         return load(Goal, result)
@@ -142,7 +141,7 @@ class Calls:
         topic: str | None = None,
         limit: int = 1000,
         reader: str | None = None,
-        ack: Sequence[str] = (),
+        ack: list[str] | tuple[str, ...] = (),
         wait: float | None = 0,
     ) -> Flow[list[Message]]:
         """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""

@@ -49,6 +49,8 @@ def request(connection: socket.socket, method: str, params: dict[str, Any]) -> F
     """One request on one connection, not retried."""
     try:
         line = _encode_json({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n"
+    except TypeError as error:
+        raise RoostError("INVALID_PARAMS", f"{method}: {error}.") from None
     except UnicodeEncodeError as error:
         near = error.object[max(0, error.start - 20) : error.end + 20]
         raise RoostError("INVALID_PARAMS", f"Text and paths must be valid UTF-8; see {near!a}.") from None

@@ -23,6 +23,8 @@ def cancel_team(link: Link, name: str | None) -> Flow[dict[str, Any]]:
 
 
 def start_worker(link: Link, command: list[str], **params: Any) -> Flow[dict[str, Any]]:
+    if isinstance(command, str):
+        raise RoostError("INVALID_PARAMS", "Give the command as a list: the program, then its arguments.")
     # Otherwise one typing mistake would block every goal in the queue.
     program = command[0] if command else ""
     if not shutil.which(os.path.join(link.hello["path"], program) if "/" in program else program):

@@ -63,6 +63,7 @@ _latest_first = _teams.where(_team.project_id == param("project_id")).order_by(_
 BY_ID = Query(_teams.where(_team.id == param("id")))
 BY_HOST = Query(_teams.where(_team.host_id == param("host_id")))
 BY_NAME = Query(_latest_first.where(_team.name == param("name")).limit(1))
+RUNNING = Query(_latest_first.where(_team.status.in_(["running", "cancelling"])))
 LATEST = Query(_latest_first.limit(param("limit")))
 WITH_TASK = Query(_latest_first.where(_team.id.in_(select(_task.team_id).where(_task.name == param("name")))).limit(1))
 

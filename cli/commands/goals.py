@@ -51,6 +51,8 @@ def _list(shell: Shell, all: bool) -> None:
             lines.append(
                 f"Take one with `{shell.spell('goals next')}`, or all with `{shell.spell('goals work -- CMD')}`."
             )
+        if any(goal["status"] in ("paused", "blocked") for goal in found):
+            lines.append(f"`{shell.spell('goals resume ID')}` takes up one that is paused or blocked.")
         return "\n".join(lines)
 
     shell.report(shell.call("goals.list", all=all), describe)

@@ -82,7 +82,18 @@ def _post(shell: Shell, method: str, address: dict[str, str], letter: dict[str, 
     return 0
 
 
-@command(None)
+class _Send(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Or `send builder run git push --all` would tell everyone.
+        options = args[: args.index("--")] if "--" in args else args
+        if "--all" in options:
+            before = self.make_parser(ctx).parse_args(args[: args.index("--all")])[0]
+            if isinstance(before.get("to"), str):
+                ctx.fail("--all goes in the recipient's place. To send those words, quote the text.")
+        return super().parse_args(ctx, args)
+
+
+@command(None, cls=_Send)
 @click.argument("to", required=False, metavar="TO")
 @free_text(required=False)
 @click.option("--all", "to_all", is_flag=True, help=f"Instead of TO: every online peer in scope. Also {EVERYONE}.")

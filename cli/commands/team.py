@@ -28,7 +28,10 @@ tasks:
 
 @group
 def team(shell: Shell) -> None:
-    """Run tasks in parallel under a thread limit. Alone, it lists the latest teams."""
+    """Run tasks in parallel under a thread limit. Alone, it lists the latest teams.
+
+    Where NAME is left out, it is the latest team that is running, or else the latest.
+    """
 
     def describe(found: list[dict[str, Any]]) -> str:
         rows = [(t["name"], t["status"], output.clock(t["created_at"]), team_view.tally(t["counts"])) for t in found]
@@ -96,7 +99,7 @@ def resume(shell: Shell, name: str | None, jobs: int | None, detach: bool) -> in
 @command(team)
 @_team_name
 def status(shell: Shell, name: str | None) -> None:
-    """Show a team and its tasks, by default the latest."""
+    """Show a team and its tasks."""
     shell.report(shell.call("teams.status", name=name), lambda found: team_view.status(shell, found))
 
 

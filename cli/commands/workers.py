@@ -65,7 +65,7 @@ def _summary(shell: Shell, worker: dict[str, Any]) -> str:
     ending = {"done": "is done", "stopped": "was stopped", "lost": "died"}[worker["state"]]
     lines = [f"{worker['peer']} {ending}: {tally or 'no goal was ready'}."]
     left = shell.call("goals.list")
-    lines += [f"{goal['id']} is {goal['status']}: {goal['reason']}" for goal in left if goal["reason"]]
+    lines += [f"Left in the queue: {goal['id']}, {goal['status']}: {goal['reason']}" for goal in left if goal["reason"]]
     return "\n".join(lines)
 
 

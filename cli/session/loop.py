@@ -2,6 +2,7 @@
 
 import contextlib
 import sys
+import textwrap
 from typing import Any
 
 import click
@@ -16,11 +17,11 @@ from ..root import execute, roost
 from ..shell import INTERRUPTED, Shell
 from . import slash
 
-_QUIT = ("/quit", "/exit")
+_QUIT = ("/quit", "/exit", "quit", "exit")
 _TIPS = """
-:NAME TEXT is short for /peers send NAME TEXT. /goal is /goals, and /message is /peers send.
-Text is taken as typed. Options go before it or at its very end, and -- makes the rest literal.
-/COMMAND --help says more. /quit or Ctrl-D leaves."""
+:NAME TEXT and /message NAME TEXT are /peers send NAME TEXT. /goal is /goals.
+Text is taken as typed. Options go before it or at its very end, and -- makes
+the rest literal. /COMMAND --help says more. /quit or Ctrl-D leaves."""
 
 
 class Session:
@@ -54,9 +55,13 @@ class Session:
         if line in ("/", "/help"):
             output.say(_help())
             return 0
+        if line.startswith("roost "):
+            line = f"/{line.removeprefix('roost ')}"  # as notices and errors spell it
         try:
             if not line.startswith(("/", ":")):
-                raise click.UsageError("That is not a command. Send it with :NAME TEXT, or see /help.")
+                raise click.UsageError(
+                    "That is not a command. Commands start with /, as in /help; :NAME TEXT sends it."
+                )
             arguments = slash.arguments(f"/{line[6:]} --help" if line.startswith("/help ") else line)
         except click.UsageError as error:
             output.note(f"roost: {error.message}")
@@ -80,7 +85,7 @@ def _help() -> str:
         assert command
         rows.append((f"/{name}", command.get_short_help_str(70)))
         if isinstance(command, click.Group):
-            rows.append(("", f"  {' '.join(command.commands)}"))
+            rows += [("", f"  {line}") for line in textwrap.wrap(" ".join(command.commands), 66)]
     return f"{output.table(rows)}\n{_TIPS}"
 
 

@@ -9,7 +9,7 @@ import shlex
 import click
 
 from ..declare import FreeText
-from ..root import roost
+from ..root import did_you_mean, roost
 
 ALIASES = {"goal": "goals", "message": "peers send"}
 
@@ -27,7 +27,7 @@ def arguments(line: str) -> list[str]:
     while isinstance(command, click.Group):
         name, after = _split_first(rest)
         if not path and name not in roost.list_commands(context):
-            raise click.UsageError(f"There is no command /{name}. /help lists them.")
+            raise click.UsageError(f"There is no command /{name}.{did_you_mean(context, name, '/')} /help lists them.")
         if not (inner := command.get_command(context, name)):
             break
         command, rest = inner, after
@@ -52,11 +52,14 @@ def _with_free_text(command: click.Command, text: str) -> list[str]:
         if isinstance(param, click.Option)
         for name in (*param.opts, *param.secondary_opts)
     }
+    # `--all` replaces the recipient, so it counts only before one.
+    after_recipient = {name: value for name, value in takes_value.items() if name != "--all"}
     wanted = sum(isinstance(param, click.Argument) for param in command.params) - 1
     options, fixed, position, literal = [], [], 0, False
     while True:
         if not literal:
-            leading, position = _options(text, position, takes_value | {"--help": False, "-h": False})
+            known = after_recipient if fixed else takes_value
+            leading, position = _options(text, position, known | {"--help": False, "-h": False})
             options += leading
         word, end = _word(text, position)
         if word == "--" and not literal:
@@ -68,7 +71,7 @@ def _with_free_text(command: click.Command, text: str) -> list[str]:
             break
     free = text[position:].strip()
     if not literal:
-        free, trailing = _without_trailing_options(free, takes_value)
+        free, trailing = _without_trailing_options(free, after_recipient)
         options += trailing
     return [*options, "--", *fixed, *filter(None, [free])]
 
@@ -97,9 +100,7 @@ def _options(text: str, position: int, takes_value: dict[str, bool]) -> tuple[li
         position = end
 
 
-def _without_trailing_options(text: str, takes_value: dict[str, bool]) -> tuple[str, list[str]]:
-    # `--all` replaces the recipient, so it counts only before one.
-    known = {name: value for name, value in takes_value.items() if name != "--all"}
+def _without_trailing_options(text: str, known: dict[str, bool]) -> tuple[str, list[str]]:
     starts = [match.start() for match in _OPTION.finditer(text) if match[0] in known]
     dashes = re.search(r"\s--\s", text)
     for start in starts[-_MAX_TRAILING_OPTIONS:]:

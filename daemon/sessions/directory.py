@@ -51,6 +51,15 @@ def act_for(tx: Transaction, caller: Caller, name: str, *, generated: bool = Fal
     return peer
 
 
+def lookalike(db: Database, project_id: int, name: str) -> str | None:
+    """For a name that is new, an existing one that it may be a misspelling of. A numbered series is not."""
+    if db.one(stored.BY_NAME, project_id=project_id, name=name):
+        return None
+    others = (peer.name for peer in db.each(stored.IN_PROJECT, project_id=project_id))
+    series = name.rstrip("-_0123456789")
+    return next(iter(nearest(name, (other for other in others if not other.startswith(series)), cutoff=0.85)), None)
+
+
 def announce(tx: Transaction, event: str, peer: Row, **details: str) -> None:
     tx.emit(event, peer.project, name=peer.name, workspace=peer.workspace, phase=peer.phase or "offline", **details)
 

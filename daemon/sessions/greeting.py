@@ -41,7 +41,7 @@ class Welcome(Result):
     version: str
     project: str
     workspace: str
-    warnings: Annotated[list[str], Field(description="Problems of configuration, for the person.")]
+    warnings: Annotated[list[str], Field(description="For the person: problems of configuration, mostly.")]
 
 
 @method("hello", "repeatable", needs_hello=False)
@@ -56,18 +56,19 @@ def hello(call: Call, params: Hello) -> Welcome:
     except BadSetting as error:
         raise RoostError("INVALID_CONFIG", str(error)) from None
     call.tx.on_rollback(setattr, call.client, "caller", call.client.caller)
+    warnings: list[str] = []
     if params.session:
         # A session stays where it began, even if that folder is gone by the time it reconnects.
         peer = directory.session_holder(call.db, params.session)
         caller = Caller(peer.project_id, peer.project, peer.workspace, params.path, overrides, params.session)
     else:
-        caller = _sessionless(call, params, overrides)
+        caller = _sessionless(call, params, overrides, warnings)
     call.client.caller = caller
-    warnings = report_problems(call)
+    warnings += report_problems(call)
     return Welcome(version=VERSION, project=caller.project, workspace=caller.workspace, warnings=warnings)
 
 
-def _sessionless(call: Call, params: Hello, overrides: str) -> Caller:
+def _sessionless(call: Call, params: Hello, overrides: str, warnings: list[str]) -> Caller:
     place = places.locate(params.path)
     if not all(path.isascii() or path == path.encode(errors="replace").decode() for path in place[:2]):
         raise RoostError("INVALID_PARAMS", f"The real path of {params.path} is not valid UTF-8. Rename the folder.")
@@ -75,6 +76,8 @@ def _sessionless(call: Call, params: Hello, overrides: str) -> Caller:
     run, host = run_of(call.db, params.run)
     caller = Caller(project.id, project.name, place.workspace, params.path, overrides, run_id=run and run.id)
     if params.name:
+        if meant := directory.lookalike(call.db, project.id, params.name):
+            warnings.append(f"{params.name} is a new peer. Did you mean {meant}?")
         return replace(caller, peer_id=directory.act_for(call.tx, caller, params.name).id, named=True)
     if host and host.project_id == project.id:
         return replace(caller, peer_id=host.peer_id)

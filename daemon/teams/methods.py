@@ -24,7 +24,7 @@ from .models import TEAM_LIFECYCLE, Task, Team, TeamSummary, summary, task_view,
 
 _LISTED_TEAMS = 20
 
-TeamName = Annotated[str | None, Field(description="Without it, this project's latest team.")]
+TeamName = Annotated[str | None, Field(description="Without it, the latest that is running, or else the latest.")]
 
 
 class Launch(Params):
@@ -63,7 +63,8 @@ class TaskDetail(Task):
 
 def _find(call: Call, name: str | None) -> Row:
     here = {"project_id": call.caller.project_id}
-    if team := call.db.one(stored.BY_NAME, name=name, **here) if name else call.db.one(stored.LATEST, limit=1, **here):
+    queries = [stored.BY_NAME] if name else [stored.RUNNING, stored.LATEST]
+    if team := next(filter(None, (call.db.one(query, name=name, limit=1, **here) for query in queries)), None):
         return team
     if not name:
         raise RoostError("NOT_FOUND", "This project has no team yet. Start one with `roost team run FILE`.")
@@ -184,6 +185,8 @@ def wait_for_team(call: Call, params: AwaitTeam) -> Team | None:
 @method("teams.cancel", "changes")
 def cancel_team(call: Call, params: NameTeam) -> TeamSummary:
     """End a team's process trees and start no more. It is `cancelling` until they are gone."""
+    if not params.name and len(running := call.db.all(stored.RUNNING, project_id=call.caller.project_id)) > 1:
+        raise RoostError("INVALID_PARAMS", f"Say which team to cancel: {', '.join(team.name for team in running)}.")
     team = _find(call, params.name)
     if TEAM_LIFECYCLE.allows(team.status, "cancel"):
         team = scheduler.change_team(call.tx, team, "cancel")
@@ -196,6 +199,8 @@ def task(call: Call, params: NameTask) -> TaskDetail:
     """A task and its attempts."""
     latest = not params.team and call.db.one(stored.WITH_TASK, project_id=call.caller.project_id, name=params.id)
     team = latest or _find(call, params.team)
+    if not (latest or params.team) and call.db.one(stored.BY_NAME, project_id=team.project_id, name=params.id):
+        raise RoostError("NOT_FOUND", f"{params.id} is a team. `roost tasks list {params.id}` shows its tasks.")
     found = call.db.one(stored.TASK_BY_NAME, team_id=team.id, name=params.id)
     if not found:
         hint = suggestion(params.id, (task.name for task in call.db.each(stored.TASKS, team_id=team.id)))

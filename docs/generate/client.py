@@ -32,7 +32,6 @@ def types() -> str:
 def calls() -> str:
     lines = [
         f'"""The client\'s methods that are one request each. {NOTE}"""',
-        "from collections.abc import Sequence",
         "from typing import Literal",
         "from .flow import Flow",
         "from .link import Link",
@@ -47,7 +46,8 @@ def calls() -> str:
 def _call(method: Method) -> str:
     required, positional, keywords = [], [], []
     for name, field in fields(method.params).items():
-        declared = f"{name}: {spell(field.annotation).replace('list[', 'Sequence[')}"
+        # Not Sequence, which would let a bare string through.
+        declared = f"{name}: {spell(field.annotation)}{' | tuple[str, ...]' if field.default == [] else ''}"
         if field.is_required():
             required.append(declared)
         else:

@@ -294,7 +294,7 @@ class Welcome:
     project: str
     workspace: str
     warnings: list[str]
-    """Problems of configuration, for the person."""
+    """For the person: problems of configuration, mostly."""
 
 
 @dataclass(slots=True)

@@ -27,6 +27,10 @@ def test_wrong_usage_exits_2_with_its_cause_and_starts_nothing(roost):
         (["peers", "send", "builder"], "either the text or --file"),
         (["peers", "send", "builder", "hi", "--ttl", "soon"], "'soon' is not a duration"),
         (["peers", "send", "builder", "hi", "--topc", "x"], "--topic"),
+        (["send"], "Did you mean peers send?"),
+        (["peers", "send", "builder", "git", "push", "--all"], "--all goes in the recipient's place"),
+        (["peers", "send", "builder", "git", "push", "--force"], "put -- before the text"),
+        (["goals", "next", "--as", "builder"], "--as goes before the command"),
         (["goals", "work"], "Give the command"),
         (["goals", "move", "g1"], "PLACE"),
     ]:
@@ -34,6 +38,24 @@ def test_wrong_usage_exits_2_with_its_cause_and_starts_nothing(roost):
         assert (done.stdout, cause in done.stderr) == ("", True), done
     assert roost.error("goals", "add", status=2)["code"] == "INVALID_PARAMS"
     assert not roost.home.exists()
+
+
+def test_a_new_name_that_looks_misspelt_is_pointed_out(roost):
+    assert [roost.run("--as", name, "peers", "whoami").stderr for name in ("builder", "builder-2")] == ["", ""]
+    assert "Did you mean builder?" in roost.run("--as", "buidler", "peers", "inbox").stderr
+
+
+def test_without_a_name_team_commands_mean_the_team_that_is_running(roost):
+    (roost.project / "slow.yaml").write_text("tasks: [{id: a, run: tail -f /dev/null}]")
+    (roost.project / "quick.yaml").write_text("tasks: [{id: a, run: 'true'}]")
+    for _ in range(2):
+        roost.run("team", "run", "slow.yaml", "--detach")
+    roost.run("team", "run", "quick.yaml")
+
+    assert "slow-2, slow" in roost.error("team", "cancel")["message"]
+    roost.run("team", "cancel", "slow-2")
+    cancelled = roost.json("team", "cancel")
+    assert (cancelled["name"], cancelled["status"]) == ("slow", "cancelled")
 
 
 def test_a_missing_folder_is_named(roost):

@@ -16,6 +16,8 @@ LINES = {
     ":builder ends with --topic": ("ends with --topic", None),
     ":builder try --help": ("try --help", None),
     ":builder try git add --all": ("try git add --all", None),
+    ":builder --all hands": ("--all hands", None),
+    "roost peers send builder as a notice spells it": ("as a notice spells it", None),
     ":builder -- --topic literal": ("--topic literal", None),
     ":builder git checkout -- file --topic x": ("git checkout -- file --topic x", None),
     ":builder 'quoted' --topic it's": ("'quoted' --topic it's", None),
