@@ -38,8 +38,17 @@ test: lint
 generate: .venv/tools install
 	$(BIN)/python docs/generate
 
-bench: install
-	$(BIN)/python labs/bench
+.bench/python: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --target $@ hcom==0.7.31 'redis[hiredis]>=8,<9'
+
+# Without Redis the benchmark still runs, and says which rows it skips. This HOME keeps micromamba's records in .bench.
+.bench/redis:
+	-command -v redis-server >/dev/null || ! command -v micromamba >/dev/null || \
+		HOME="$(CURDIR)/.bench/mamba" micromamba create --quiet --yes --root-prefix "$(CURDIR)/.bench/mamba" \
+		--prefix "$(CURDIR)/$@" --override-channels --channel conda-forge redis-server
+
+bench: install .bench/python .bench/redis
+	$(BIN)/python labs/bench $(SECTIONS)
 
 clean:
 	rm -rf .venv .bench build roost.egg-info

@@ -1,0 +1,34 @@
+"""`python labs/bench [SECTION...]`. `make bench` installs the peers first."""
+
+import sys
+from pathlib import Path
+
+import click
+
+# Python puts this folder on the path. The shared code of the labs, and this package, are in the one above.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from scratch import LabError
+
+from bench import idle, latency, machine, others, startup, throughput
+from bench.harness import FULL, TINY
+
+SECTIONS = {"latency": latency, "throughput": throughput, "startup": startup, "idle": idle}
+
+
+@click.command()
+@click.argument("sections", nargs=-1, type=click.Choice(list(SECTIONS)))
+@click.option("--tiny", is_flag=True, help="Only show that it works: the figures mean nothing.")
+@click.option("--alone", is_flag=True, help="Leave out the peers.")
+def main(sections: tuple[str, ...], tiny: bool, alone: bool) -> None:
+    """Measure Roost beside its peers: every section, or those named. A missed target is shown, and is no failure."""
+    size, peers = TINY if tiny else FULL, {} if alone else others.find()
+    try:
+        machine.describe(size, peers)
+        for name in sections or SECTIONS:
+            SECTIONS[name].run(size, peers)
+    except LabError as error:
+        raise click.ClickException(str(error)) from None
+
+
+main(prog_name="python labs/bench")
