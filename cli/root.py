@@ -8,7 +8,7 @@ import click
 from ..peers.protocol import VERSION, RoostError
 from . import output
 from .declare import FreeText
-from .shell import INTERRUPTED, Shell
+from .shell import INTERRUPTED, TIMED_OUT, Shell
 
 _MODULES = {
     "peers": "peers",
@@ -77,7 +77,7 @@ def execute(arguments: list[str], shell: Shell | None = None) -> int:
         return roost.main(arguments, "roost", standalone_mode=False, obj=shell) or 0
     except RoostError as error:
         _report(shell.as_json, error.code, error.message)
-        return 1
+        return TIMED_OUT if error.code == "TIMED_OUT" else 1
     except click.UsageError as error:
         options = arguments[: arguments.index("--")] if "--" in arguments else arguments
         command = error.ctx.command_path if error.ctx else "roost"

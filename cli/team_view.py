@@ -115,7 +115,7 @@ def follow(shell: Shell, team: dict[str, Any]) -> None:
             lines = []
             for event in shell.run(watcher.next_events()):
                 subject, _, status = event["type"].partition("_")
-                if ended or event["data"].get("team") != team["name"]:
+                if ended or event["data"].get("team_id") != team["id"]:
                     continue
                 if subject == "team":
                     ended = status != "cancelling"

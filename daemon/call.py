@@ -64,6 +64,11 @@ class Call:
     def settings(self) -> Settings:
         return self.tx.engine.config.resolve(self.caller).settings
 
+    @functools.cached_property
+    def is_alive(self) -> Callable[[str], bool]:
+        """Asks the system once for each process."""
+        return functools.cache(processes.is_alive)
+
     def wait_for(self, *keys: Hashable) -> bool:
         """Hold back this answer while the request's `wait` lasts, and run again when a key is woken.
 

@@ -2,12 +2,11 @@
 
 import os
 import re
-from pathlib import Path
 from typing import Annotated
 
 from pydantic import Field
 
-from ..peers.protocol import VERSION, RoostError
+from ..peers.protocol import VERSION
 from .call import Call
 from .table import Params, Result, method
 
@@ -21,7 +20,6 @@ class DaemonStatus(Result):
 
 
 class Stop(Params):
-    marker: Annotated[bool, Field(description="Keep connected clients from starting it again.")] = True
     if_older_than: Annotated[str | None, Field(description="Stop only if older than this version.")] = None
 
 
@@ -45,13 +43,8 @@ def status(call: Call, _: Params) -> DaemonStatus:
 
 @method("daemon.stop", "repeatable", needs_hello=False)
 def stop(call: Call, params: Stop) -> Stopping:
-    """Stop the daemon. Sessions and running work go on, and reconnect to the next one."""
+    """Stop the daemon. Sessions and running work go on, and start another unless the home has a `stopped` file."""
     if params.if_older_than and not is_older_than(params.if_older_than):
         return Stopping(stopping=False)
-    if params.marker:
-        try:
-            Path(call.tx.engine.home.stop_marker).touch()
-        except OSError as error:
-            raise RoostError("STORAGE_FAILED", f"Cannot write {error.filename}: {error.strerror}.") from None
     call.tx.after_commit(call.tx.engine.stop)
     return Stopping(stopping=True)

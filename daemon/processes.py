@@ -54,6 +54,11 @@ def ancestors(pid: int) -> Iterator[str]:
                 yield name
 
 
+def identify_child(pid: int, parent: str) -> str | None:
+    """Like `identify`, for a pid that a client gives. In another pid namespace it could mean any process."""
+    return identify(pid) if next(ancestors(pid), None) == parent else None
+
+
 async def wait_for_death(process: str) -> None:
     with contextlib.suppress(OSError, AttributeError), _handle(pid_of(process)) as handle:
         # Checked after opening, or the handle could belong to a later process with that pid.

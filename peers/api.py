@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+from collections import deque
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from .watch import Watcher
 
 StrPath = str | os.PathLike[str]
+_ABANDONED_READERS = 64
 
 
 def open_link(
@@ -25,6 +27,20 @@ def open_link(
 ) -> Flow[tuple[Link, dict[str, Any]]]:
     hello = greeting(path, profile, [f"{key}={value}" for key, value in (settings or {}).items()])
     return (yield from open_session(Home(home), hello, "python", name))
+
+
+@contextlib.contextmanager
+def _unless_timed_out() -> Iterator[None]:
+    """A wait that ends while the daemon is stopped has simply found nothing."""
+    try:
+        yield
+    except RoostError as error:
+        if error.code != "TIMED_OUT":
+            raise
+
+
+def _naming(team: TeamSummary | str | None) -> dict[str, str | None]:
+    return {"id": team.id} if isinstance(team, TeamSummary) else {"name": team}
 
 
 class Api(Calls):
@@ -37,7 +53,7 @@ class Api(Calls):
         self.name = peer["name"]
         self.project = peer["project"]
         self._unacknowledged: set[str] = set()
-        self._readers: list[str] = []
+        self._abandoned: deque[str] = deque(maxlen=_ABANDONED_READERS)
 
     @operation
     def send(
@@ -55,9 +71,9 @@ class Api(Calls):
             "messages.send", {"to": to, "text": text, "topic": topic, "ttl": ttl, "key": key}
         )
         if wait is not None:
-            with self._reader() as reader:
+            with _unless_timed_out(), self._reader() as reader:
                 asked = {"id": receipt["id"], "reader": reader, "wait": wait}
-                receipt = (yield from self._wait("messages.answer", asked)) or receipt
+                receipt = yield from self._link.call("messages.answer", asked)
                 if receipt["reply"]:
                     self._unacknowledged.add(receipt["reply"]["id"])
         return load(Receipt, receipt)
@@ -65,16 +81,15 @@ class Api(Calls):
     @operation
     def receive(self, timeout: float | None = None, *, topic: str | None = None) -> Flow[Message | None]:
         """The oldest unread message, or None after `timeout` seconds. The one before it becomes consumed."""
-        with self._reader() as reader:
+        with _unless_timed_out(), self._reader() as reader:
             read = list(self._unacknowledged)
-            asked = {"reader": reader, "ack": read, "limit": 1, "topic": topic, "wait": timeout and max(timeout, 0)}
-            page = yield from self._wait("messages.inbox", asked)
-            if page is not None:
-                self._unacknowledged.difference_update(read)
-            if not page:
-                return None
-            self._unacknowledged.add(page[0]["id"])
-            return load(Message, page[0])
+            asked = {"reader": reader, "abandoned": list(self._abandoned), "ack": read, "limit": 1, "topic": topic}
+            page = yield from self._link.call("messages.inbox", {**asked, "wait": timeout and max(timeout, 0)})
+            self._unacknowledged.difference_update(read)
+            if page:
+                self._unacknowledged.add(page[0]["id"])
+                return load(Message, page[0])
+        return None
 
     @operation
     def reply(self, id: str, text: str, *, ttl: float | None = None, key: str | None = None) -> Flow[Receipt]:
@@ -97,24 +112,26 @@ class Api(Calls):
         return load(TeamSummary, (yield from work.run_team(self._link, os.fspath(file), name=name, jobs=jobs)))
 
     @operation
-    def resume_team(self, name: str | None = None, *, jobs: int | None = None) -> Flow[TeamSummary]:
+    def resume_team(self, team: TeamSummary | str | None = None, *, jobs: int | None = None) -> Flow[TeamSummary]:
         """Start again those of a team's tasks that did not complete."""
         from .host.launch import submit
 
-        return load(TeamSummary, (yield from submit(self._link, "teams.resume", {"name": name, "jobs": jobs})))
+        return load(TeamSummary, (yield from submit(self._link, "teams.resume", {**_naming(team), "jobs": jobs})))
 
     @operation
-    def wait_team(self, name: str | None = None, *, timeout: float | None = None) -> Flow[Team | None]:
+    def wait_team(self, team: TeamSummary | str | None = None, *, timeout: float | None = None) -> Flow[Team | None]:
         """A team once nothing of it runs, or None after `timeout` seconds."""
-        team = yield from self._wait("teams.wait", {"name": name, "wait": timeout})
-        return team and load(Team, team)
+        with _unless_timed_out():
+            if ended := (yield from self._link.call("teams.wait", {**_naming(team), "wait": timeout})):
+                return load(Team, ended)
+        return None
 
     @operation
-    def cancel_team(self, name: str | None = None) -> Flow[Team]:
+    def cancel_team(self, team: TeamSummary | str | None = None) -> Flow[Team]:
         """End a team's process trees, and wait until they are gone."""
         from . import work
 
-        return load(Team, (yield from work.cancel_team(self._link, name)))
+        return load(Team, (yield from work.cancel_team(self._link, **_naming(team))))
 
     @operation
     def start_worker(self, command: list[str], *, attempts: int = 3, follow: bool = False) -> Flow[Worker]:
@@ -151,23 +168,12 @@ class Api(Calls):
             after = (yield from self._link.call("events.list", {"machine": True, "limit": 1}))["cursor"]
         return Watcher(self._link, after or 0, None if machine else self.project)
 
-    def _wait(self, method: str, params: dict[str, Any]) -> Flow[Any]:
-        """A wait that ends while the daemon is stopped has simply found nothing."""
-        try:
-            return (yield from self._link.call(method, params, outwait_stop=params["wait"] != 0))
-        except RoostError as error:
-            if error.code != "DAEMON_STOPPED":
-                raise
-            return None
-
     @contextlib.contextmanager
     def _reader(self) -> Iterator[str]:
-        """A token for one wait at a time. Using it again brings back a message whose answer was lost."""
-        try:
-            reader = self._readers.pop()
-        except IndexError:
-            reader = new_key()
+        """A token for one wait. If that is cut short, what the daemon gave it goes to a later one."""
+        reader = new_key()
         try:
             yield reader
-        finally:
-            self._readers.append(reader)
+        except BaseException:
+            self._abandoned.append(reader)
+            raise

@@ -4,6 +4,7 @@ import socket
 from typing import Any, TypeVar
 
 import anyio
+import anyio.lowlevel
 import anyio.to_thread
 
 from .flow import NO_SIGPIPE, Exchange, Flow, Pause, Step
@@ -41,6 +42,7 @@ async def _perform(step: Step) -> Any:
 
 
 async def _send(connection: socket.socket, line: bytes) -> None:
+    await anyio.lowlevel.checkpoint_if_cancelled()
     connection.setblocking(False)
     rest = memoryview(line)
     while rest:

@@ -141,13 +141,22 @@ class Calls:
         topic: str | None = None,
         limit: int = 1000,
         reader: str | None = None,
+        abandoned: list[str] | tuple[str, ...] = (),
         ack: list[str] | tuple[str, ...] = (),
         wait: float | None = 0,
     ) -> Flow[list[Message]]:
         """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""
         result = yield from self._link.call(
             "messages.inbox",
-            {"after": after, "topic": topic, "limit": limit, "reader": reader, "ack": ack, "wait": wait},
+            {
+                "after": after,
+                "topic": topic,
+                "limit": limit,
+                "reader": reader,
+                "abandoned": abandoned,
+                "ack": ack,
+                "wait": wait,
+            },
         )
         return [load(Message, item) for item in result]
 
@@ -241,9 +250,9 @@ class Calls:
         return [load(TeamSummary, item) for item in result]
 
     @operation
-    def team(self, name: str | None = None) -> Flow[Team]:
+    def team(self, name: str | None = None, id: str | None = None) -> Flow[Team]:
         """A team and its tasks."""
-        result = yield from self._link.call("teams.status", {"name": name})
+        result = yield from self._link.call("teams.status", {"name": name, "id": id})
         return load(Team, result)
 
     @operation

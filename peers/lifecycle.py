@@ -41,7 +41,7 @@ def start(home: Home, *, undo_stop: bool) -> socket.socket:
 def restart(home: Home, *, if_older: bool = False) -> socket.socket:
     """Replace the daemon in one turn, so that no older client can start its own in between."""
     with _turn(home):
-        _stop(home, {"marker": False, "if_older_than": VERSION if if_older else None})
+        _stop(home, {"if_older_than": VERSION if if_older else None})
         return _reach(home) or _launch(home)
 
 
@@ -50,7 +50,8 @@ def stop(home: Home) -> bool:
     if not os.path.isdir(home.path):
         return False
     with _turn(home):
-        return _stop(home, {"marker": True})
+        os.close(open_private(home.stop_marker, os.O_CREAT))
+        return _stop(home, {})
 
 
 def status(home: Home) -> dict[str, Any]:

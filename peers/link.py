@@ -105,7 +105,7 @@ class Link:
         """Repeat a request until it is answered. Its key makes the daemon carry it out once."""
         params = {**params, "request_key": new_key()}
         wait = params.get("wait", 0)
-        deadline = time.monotonic() + wait if wait else None
+        deadline = time.monotonic() + wait if params.get("wait") is not None else None
         tries = 0
         while True:
             try:
@@ -118,15 +118,16 @@ class Link:
                         "DAEMON_UNAVAILABLE", f"The daemon keeps failing ({error}). See {self.home.log}."
                     ) from None
             except RoostError as error:
-                out_of_time = deadline is not None and time.monotonic() >= deadline
-                if error.code != "DAEMON_STOPPED" or out_of_time or not outwait_stop:
+                if error.code != "DAEMON_STOPPED" or not outwait_stop:
                     raise
+                if deadline is not None and time.monotonic() >= deadline:
+                    raise RoostError("TIMED_OUT", f"The wait is over. {error.message}") from None
                 tries = min(tries, _MAX_TRIES // 2)
             if tries:
                 yield Pause(min(0.005 * 2 ** min(tries, 10), _MAX_PAUSE_SECONDS))
             tries += 1
             if deadline is not None:
-                params["wait"] = max(0.001, deadline - time.monotonic())
+                params["wait"] = max(0, deadline - time.monotonic())
 
     def connect(self) -> Flow[dict[str, Any]]:
         """Make sure of a daemon, and give its answer to `hello`."""

@@ -29,7 +29,7 @@ def close_session(link: Link, read: list[str]) -> Flow[None]:
             yield from link.call("messages.ack", {"ids": read}, outwait_stop=False)
         yield from link.call("sessions.close", {}, outwait_stop=False)
     except RoostError as error:
-        if error.code not in ("SESSION_ENDED", "DAEMON_STOPPED", "DAEMON_UNAVAILABLE"):
+        if error.code not in ("SESSION_ENDED", "DAEMON_STOPPED", "DAEMON_UNAVAILABLE", "STORAGE_FAILED"):
             raise
     finally:
         link.close()

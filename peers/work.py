@@ -16,10 +16,10 @@ def run_team(link: Link, file: str, **params: Any) -> Flow[dict[str, Any]]:
     return (yield from submit(link, "teams.run", {"file": file, "text": text, **params}))
 
 
-def cancel_team(link: Link, name: str | None) -> Flow[dict[str, Any]]:
+def cancel_team(link: Link, **named: str | None) -> Flow[dict[str, Any]]:
     """The team, once its processes are gone."""
-    team = yield from link.call("teams.cancel", {"name": name})
-    return (yield from link.call("teams.wait", {"name": team["name"], "wait": None}))
+    team = yield from link.call("teams.cancel", named)
+    return (yield from link.call("teams.wait", {"id": team["id"], "wait": None}))
 
 
 def start_worker(link: Link, command: list[str], **params: Any) -> Flow[dict[str, Any]]:

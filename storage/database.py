@@ -50,15 +50,18 @@ class Database:
         for setting in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON"):
             self._execute(f"PRAGMA {setting}")
         self._execute("PRAGMA temp_store=MEMORY")
-        self._file = os.stat(path)
+        self._file: os.stat_result | None = os.stat(path)
 
     def is_in_place(self) -> bool:
         """False once the file was removed, replaced or cut short: a commit would then reach no disk."""
+        before, self._file = self._file, None
         try:
-            before, self._file = self._file, os.stat(self.path)
+            now = os.stat(self.path)
         except OSError:
             return False
-        return self._file.st_ino == before.st_ino and self._file.st_size >= before.st_size
+        if before and now.st_ino == before.st_ino and now.st_size >= before.st_size:
+            self._file = now
+        return self._file is not None
 
     def close(self) -> None:
         self._connection.close()

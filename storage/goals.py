@@ -13,17 +13,18 @@ goals = Table(
     Column("project_id", ForeignKey("projects.id"), nullable=False),
     Column("position", Integer, nullable=False),
     Column("status", Text, nullable=False),
+    Column("unmet", Integer, nullable=False),  # how many of the goals that it comes after are not complete
     Column("owner_id", ForeignKey("peers.id")),
     Column("host_id", ForeignKey("hosts.id")),  # the worker that has it now
     Column("keep_working", Integer, nullable=False),
-    Column("orphaned", Integer, nullable=False),  # paused because its owner's session ended
+    Column("orphaned", Integer, nullable=False),  # its owner's session has ended since it was last active
     Column("attempts", Integer, nullable=False),
     Column("created_at", Float, nullable=False),
     Column("finished_at", Float),
     Column("stop_reason", Text),
     Column("objective", Text, nullable=False),
     CheckConstraint("status != 'active' OR owner_id IS NOT NULL", name="goals_active_has_owner"),
-    Index("goals_queue", "project_id", "status", "position"),
+    Index("goals_queue", "project_id", "status", "unmet", "position"),
 )
 _goal = goals.c
 _open = _goal.finished_at.is_(None)
@@ -65,7 +66,6 @@ _goals = (
 _here = _goal.project_id == param("project_id")
 _earlier = goals.alias("earlier")
 _links = select(_earlier.c.id, _earlier.c.status).join(goal_links, goal_links.c.after_id == _earlier.c.id)
-_held_back = _links.where(goal_links.c.goal_id == _goal.id, _earlier.c.status != "complete").exists()
 _still_running = exists().where(runs.c.goal_id == _goal.id, unfinished)
 
 BY_ID = Query(_goals.where(_goal.id == param("id")))
@@ -74,11 +74,16 @@ EVERY = Query(_goals.where(_here).order_by(_goal.position, _goal.id))
 ACTIVE_OF = Query(_goals.where(_active, _goal.owner_id == param("peer_id")))
 OWNED_BY = Query(_goals.where(_open, _goal.owner_id == param("peer_id")))
 NEXT_READY = Query(
-    _goals.where(_here, _goal.status == "queued", ~_held_back, ~_still_running).order_by(_goal.position).limit(1)
+    _goals.where(_here, _goal.status == "queued", _goal.unmet == 0, ~_still_running).order_by(_goal.position).limit(1)
 )
 UNFINISHED_RUN = Query(runs.select().where(runs.c.goal_id == param("id"), unfinished))
 AFTER = Query(_links.where(goal_links.c.goal_id == param("id")).order_by(_earlier.c.id))
 ANY_DEPENDANT = Query(goal_links.select().where(goal_links.c.after_id == param("id")).limit(1))
+SATISFY = Query(
+    goals.update()
+    .where(_goal.id.in_(select(goal_links.c.goal_id).where(goal_links.c.after_id == param("id"))))
+    .values(unmet=_goal.unmet - 1)
+)
 UNLINK = Query(goal_links.delete().where(goal_links.c.goal_id == param("id")))
 RUNS_OF_WORKER = Query(
     runs.select()

@@ -60,7 +60,9 @@ _to_peer = _message.recipient_id == param("peer_id")
 
 BY_ID = Query(_messages.where(_message.id == param("id")))
 BY_KEY = Query(_messages.where(_message.sender_id == param("peer_id"), _message.key == param("key")))
-UNREAD = Query(_oldest_first.where(_unread, _to_peer, _message.id > param("after"), _on_topic))
+_not_held = _message.reader.is_(None) | (func.instr(param("held"), func.json_quote(_message.reader)) == 0)
+UNREAD = Query(_oldest_first.where(_unread, _to_peer, _message.id > param("after"), _on_topic, _not_held))
+"""`held` is the readers whose leases are passed over, each in double quotes."""
 FIRST_REPLY = Query(
     _oldest_first.where(
         _message.conversation == param("conversation"), _message.id > param("id"), _message.reply_to == param("id")

@@ -14,8 +14,11 @@ hosts = Table(
     Column("process", Text, nullable=False),
     Column("state", Text, nullable=False),
     Column("directory", Text, nullable=False),
-    Column("depth", Integer, nullable=False),
-    Column("waiting_run_id", Integer),  # the run that submitted this work and waits for it
+    Column("workspace", Text, nullable=False),
+    Column("overrides", Text, nullable=False),
+    Column("root_id", ForeignKey("peers.id"), nullable=False),  # the lead whose threads it uses
+    Column("parent_run_id", Integer),  # the run that submitted this work
+    Column("detached", Integer, nullable=False),
     Column("started_at", Float, nullable=False),
     Column("ended_at", Float),
     Index("hosts_process", "process"),
@@ -23,7 +26,7 @@ hosts = Table(
 _host = hosts.c
 _live = _host.ended_at.is_(None)
 Index("hosts_live", _host.peer_id, sqlite_where=_live)
-Index("hosts_waiting_run", _host.waiting_run_id, sqlite_where=_live)
+Index("hosts_parent_run", _host.parent_run_id, sqlite_where=_live)
 
 runs = Table(
     "runs",
@@ -36,6 +39,7 @@ runs = Table(
     Column("state", Text, nullable=False),
     Column("started_at", Float, nullable=False),
     Column("ended_at", Float),
+    Column("process", Text),
     Column("exit_code", Integer),
     Column("output", Text),
 )
@@ -54,18 +58,19 @@ _hosts = (
 HOST_BY_ID = Query(_hosts.where(_host.id == param("id")))
 HOST_BY_PROCESS = Query(_hosts.where(_host.process == param("process")))
 LIVE_HOSTS = Query(_hosts.where(_live))
-LIVE_HOSTS_OF_PEER = Query(_hosts.where(_live, _host.peer_id == param("peer_id")))
 
 UNFINISHED = Query(runs.select().where(unfinished, _run.host_id == param("host_id")).order_by(_run.id))
 OF_GOAL = Query(runs.select().where(_run.goal_id == param("id")).order_by(_run.id))
 OF_TASK = Query(runs.select().where(_run.task_id == param("id")).order_by(_run.id))
 
 _child = hosts.alias("child")
-_lends_its_thread = exists().where(_child.c.ended_at.is_(None), _child.c.waiting_run_id == _run.id)
+_lends_its_thread = exists().where(
+    _child.c.ended_at.is_(None), _child.c.parent_run_id == _run.id, _child.c.detached == 0
+)
 THREADS = Query(
     select(
         func.count().label("machine"),
-        func.count().filter(_host.peer_id == param("peer_id"), _host.kind == "team").label("lead"),
+        func.count().filter(_host.root_id == param("root_id"), _host.kind == "team").label("lead"),
     )
     .select_from(runs.join(hosts))
     .where(unfinished, ~_lends_its_thread)

@@ -70,14 +70,15 @@ def _post(shell: Shell, method: str, address: dict[str, str], letter: dict[str, 
         shell.report(receipt, lambda sent: _describe_receipt(sent) + _understood(shell, letter))
     if wait is None:
         return 0
-    receipt = shell.call("messages.answer", id=receipt["id"], reader=new_key(), wait=wait)
+    # A session on a terminal shows each message as it arrives, and the reply is among them.
+    shown_anyway = shell.session and sys.stdin.isatty()
+    receipt = shell.call("messages.answer", id=receipt["id"], reader=None if shown_anyway else new_key(), wait=wait)
     if not (answer := receipt["reply"]):
         shell.report(receipt, lambda _: "")
         output.note(f"roost: No reply within {wait:g}s. {receipt['id']} is {receipt['state']}, and one may still come.")
         return TIMED_OUT
-    # A session on a terminal shows each message as it arrives, and this one is among them.
-    shell.report(receipt, lambda _: "" if shell.session and sys.stdin.isatty() else describe_message(answer))
-    if not (shell.session and sys.stdin.isatty()):
+    shell.report(receipt, lambda _: "" if shown_anyway else describe_message(answer))
+    if not shown_anyway:
         shell.call("messages.ack", ids=[answer["id"]])
     return 0
 

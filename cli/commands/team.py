@@ -49,21 +49,21 @@ def _launch(shell: Shell, start: Callable[[], dict[str, Any]], jobs: int | None,
         return started
 
     if detach:
-        name = submit_and_say()["name"]
-        started = shell.call("teams.status", name=name)
+        started = shell.call("teams.status", id=submit_and_say()["id"])
+        name = started["name"]
         shell.report(started, lambda _: f"Team {name} is running. `{shell.spell(f'team wait {name}')}` waits for it.")
         return 0
 
     def watch(started: dict[str, Any]) -> None:
         if shell.as_json:
-            shell.call("teams.wait", name=started["name"], wait=None)
+            shell.call("teams.wait", id=started["id"], wait=None)
         else:
             team_view.follow(shell, started)
 
     started, interrupted = supervise(
-        submit_and_say, watch, lambda started: shell.run(work.cancel_team(shell.afresh().link, started["name"]))
+        submit_and_say, watch, lambda started: shell.run(work.cancel_team(shell.afresh().link, id=started["id"]))
     )
-    status = _conclude(shell, shell.call("teams.wait", name=started["name"], wait=None))
+    status = _conclude(shell, shell.call("teams.wait", id=started["id"], wait=None))
     return INTERRUPTED if interrupted else status
 
 
@@ -111,10 +111,10 @@ alias(team, "view", status)
 @click.option("--timeout", type=Duration(), help="Give up after this long, and exit 124.")
 def wait(shell: Shell, name: str | None, timeout: float | None) -> int:
     """Wait for a team to end. It exits 0 only if every task completed; Ctrl-C leaves the team running."""
-    name = name or shell.call("teams.status")["name"]
-    if ended := shell.call("teams.wait", name=name, wait=timeout):
+    id = shell.call("teams.status", name=name)["id"]
+    if ended := shell.call("teams.wait", id=id, wait=timeout):
         return _conclude(shell, ended)
-    shell.report(shell.call("teams.status", name=name), lambda found: team_view.status(shell, found))
+    shell.report(shell.call("teams.status", id=id), lambda found: team_view.status(shell, found))
     return TIMED_OUT
 
 
@@ -122,4 +122,4 @@ def wait(shell: Shell, name: str | None, timeout: float | None) -> int:
 @_team_name
 def cancel(shell: Shell, name: str | None) -> None:
     """Cancel a team, and wait until its processes are gone."""
-    shell.report(shell.run(work.cancel_team(shell.link, name)), lambda ended: team_view.conclusion(shell, ended))
+    shell.report(shell.run(work.cancel_team(shell.link, name=name)), lambda ended: team_view.conclusion(shell, ended))

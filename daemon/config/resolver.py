@@ -6,7 +6,7 @@ Nothing watches the files. They are looked at when a batch first needs them, whi
 import functools
 import os
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from ...peers.protocol import RoostError
 from ...peers.protocol.home import Home
@@ -34,6 +34,12 @@ class Standpoint(Protocol):
     def overrides(self) -> str: ...
 
 
+class _Plain(NamedTuple):
+    project_id: int
+    workspace: str
+    overrides: str
+
+
 @dataclass
 class Resolved:
     user: Source
@@ -48,6 +54,9 @@ class Resolved:
 
     @property
     def settings(self) -> Settings:
+        return self.require()
+
+    def require(self) -> Settings:
         if self.in_force is None:
             raise RoostError("INVALID_CONFIG", self.refusal)
         return self.in_force
@@ -88,6 +97,14 @@ class Resolver:
                     resolved.problems["overrides"] = f"{error} The last good settings stay in force."
             resolved.versions = versions
         return resolved
+
+    def resolve_kept(self, standpoint: Standpoint) -> Resolved:
+        """For overrides that a peer or some work has kept. A file or profile that they name may be gone by now."""
+        resolved = self.resolve(standpoint)
+        if resolved.in_force:
+            return resolved
+        rest = Overrides.load(standpoint.overrides)._replace(config=None, profile=None).store()
+        return self.resolve(_Plain(standpoint.project_id, standpoint.workspace, rest))
 
     def _locate(self, project_id: int, workspace: str, overrides: str) -> Resolved:
         if named := Overrides.load(overrides).config:

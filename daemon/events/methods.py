@@ -29,7 +29,10 @@ class EventPage(Result):
 
 
 class ListEvents(Params):
-    after: Annotated[int | None, Field(ge=0, lt=2**62, description="A `seq`. Without it, the latest.")] = None
+    after: Annotated[
+        int | None,
+        Field(ge=0, lt=2**62, description="A `seq`. Without it, the latest among the machine's last 100,000."),
+    ] = None
     limit: Annotated[int, Field(ge=1, le=1000)] = 1000
     machine: Annotated[bool, Field(description="Those of every project.")] = False
     wait: Wait = 0
@@ -41,7 +44,7 @@ def event_page(call: Call, params: ListEvents) -> EventPage:
     last = call.db.value(stored.LAST_SEQ)
     wanted = {"project": None if params.machine else call.caller.project, "limit": params.limit}
     if params.after is None:
-        rows, cursor = call.db.all(stored.LAST, after=0, end=last, **wanted)[::-1], last
+        rows, cursor = call.db.all(stored.LAST, after=last - _MAX_SCANNED, end=last, **wanted)[::-1], last
     else:
         end = min(last, params.after + _MAX_SCANNED)
         rows = call.db.all(stored.FIRST, after=params.after, end=end, **wanted)

@@ -67,6 +67,13 @@ def _named(call: Call, id: str | None, statuses: tuple[str, ...] = ("active",)) 
     return owned[0]
 
 
+def _refuse_late_word(call: Call) -> None:
+    """What an attempt left running still acts as the worker, whose goal may be another by now."""
+    attempt = call.caller.run_id and call.db.get(runs.runs, call.caller.run_id)
+    if attempt and attempt.goal_id and attempt.state != "running":
+        raise RoostError("NOT_OWNER", f"This attempt at {IDS.show(attempt.goal_id)} is over, and may change no goal.")
+
+
 @method("goals.add", "changes", in_client=True)
 def add_goal(call: Call, params: AddGoal) -> Goal:
     """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
@@ -78,6 +85,7 @@ def add_goal(call: Call, params: AddGoal) -> Goal:
         # With nothing open, the time keeps the new goal behind those that are finished.
         position=int(call.tx.now * 1000) if end is None else end + (-1 if params.front else 1),
         status="queued",
+        unmet=0,
         keep_working=False,
         orphaned=False,
         attempts=0,
@@ -110,6 +118,7 @@ def goal_runs(call: Call, params: NameGoal) -> list[Run]:
 @method("goals.next", "changes", in_client=True)
 def next_goal(call: Call, params: NextGoal) -> Goal:
     """Take the first goal that is ready. A peer that has an active goal gets that one again."""
+    _refuse_late_word(call)
     peer = acting_peer(call)
     taken = queue.take_next(
         call.tx, peer.project_id, peer.id, **({"keep_working": True} if params.keep_working else {})
@@ -128,15 +137,13 @@ def next_goal(call: Call, params: NextGoal) -> Goal:
 @method("goals.complete", "changes", in_client=True)
 def complete_goal(call: Call, params: Complete) -> Goal:
     """Mark a goal as done. Only its owner may, if it has one."""
+    _refuse_late_word(call)
     goal, peer = _named(call, params.id), acting_peer(call)
     if goal.owner_id not in (None, peer.id):
         raise RoostError(
             "NOT_OWNER",
             f"{IDS.show(goal.id)} belongs to {goal.owner}, and you are {peer.name}. Only its owner completes it.",
         )
-    attempt = call.caller.run_id and call.db.get(runs.runs, call.caller.run_id)
-    if attempt and attempt.goal_id == goal.id and attempt.state != "running":
-        raise RoostError("NOT_OWNER", f"This attempt at {IDS.show(goal.id)} is over, so it cannot complete the goal.")
     completed = view(call.db, queue.change(call.tx, goal, "complete"))
     keep_working = goal.keep_working if params.keep_working is None else params.keep_working
     if keep_working and (following := queue.take_next(call.tx, peer.project_id, peer.id, keep_working=True)):
@@ -147,15 +154,17 @@ def complete_goal(call: Call, params: Complete) -> Goal:
 @method("goals.pause", "changes", in_client=True)
 def pause_goal(call: Call, params: NameGoal) -> Goal:
     """Hold a goal until it is resumed. A worker's command for it is ended."""
+    _refuse_late_word(call)
     return view(call.db, queue.change(call.tx, _named(call, params.id), "pause"))
 
 
 @method("goals.resume", "changes", in_client=True)
 def resume_goal(call: Call, params: NameGoal) -> Goal:
     """Give a paused or blocked goal back to its owner, or to the queue if that is gone or busy with another."""
+    _refuse_late_word(call)
     stopped = _named(call, params.id, ("paused", "blocked"))
     resumed = queue.change(call.tx, stopped, "resume")
-    if stopped.owner_id and _can_take_back(call, stopped) and not view(call.db, resumed).waiting_for:
+    if stopped.owner_id and _can_take_back(call, stopped) and not resumed.unmet:
         resumed = queue.change(call.tx, resumed, "start", owner_id=stopped.owner_id, keep_working=stopped.keep_working)
     return view(call.db, resumed)
 
@@ -170,12 +179,14 @@ def _can_take_back(call: Call, goal: Row) -> bool:
 @method("goals.cancel", "changes", in_client=True)
 def cancel_goal(call: Call, params: NameGoal) -> Goal:
     """Give a goal up for good. Goals that come after it go on waiting until they are edited."""
+    _refuse_late_word(call)
     return view(call.db, queue.change(call.tx, _named(call, params.id), "cancel"))
 
 
 @method("goals.edit", "changes", in_client=True)
 def edit_goal(call: Call, params: Edit) -> Goal:
     """Change an unfinished goal. A worker's command starts again if the objective is new."""
+    _refuse_late_word(call)
     goal = queue.find(call, params.id)
     if params.after is not None:
         queue.set_after(call, goal.id, params.after)

@@ -45,6 +45,8 @@ def change(tx: Transaction, goal: Row, action: str, **columns: Any) -> Row:
         board.withdraw(tx, _about(goal))
     if status in FINISHED:
         columns["finished_at"] = tx.now
+    if status == "complete":
+        tx.db.run(stored.SATISFY, id=goal.id)
     if status == "queued":
         columns |= {"owner_id": None, "keep_working": False, "attempts": 0}
     if goal.host_id and status != "active":
@@ -86,6 +88,8 @@ def set_after(call: Call, goal_id: int, after: list[str]) -> None:
         raise RoostError("INVALID_PARAMS", f"That would make a cycle: {shown}.")
     call.db.run(stored.UNLINK, id=goal_id)
     call.db.insert_many(stored.goal_links, [{"goal_id": goal_id, "after_id": id} for id in earlier])
+    unmet = sum(link.status != "complete" for link in call.db.each(stored.AFTER, id=goal_id))
+    call.db.update(stored.goals, call.db.get(stored.goals, goal_id), unmet=unmet)
 
 
 def _path(db: Database, starts: list[int], end: int) -> list[int]:
@@ -124,9 +128,11 @@ def orphan(tx: Transaction, goal: Row, reason: str) -> None:
 
 
 def _when_session_ends(tx: Transaction, peer: Row) -> None:
-    goal = tx.db.one(stored.ACTIVE_OF, peer_id=peer.id)
-    if goal and not goal.host_id:
-        orphan(tx, goal, f"the session of {peer.name} ended")
+    for goal in tx.db.all(stored.OWNED_BY, peer_id=peer.id):
+        if goal.status != "active":
+            tx.db.update(stored.goals, goal, orphaned=True)
+        elif not goal.host_id:
+            orphan(tx, goal, f"the session of {peer.name} ended")
 
 
 WHEN_SESSION_ENDS.append(_when_session_ends)

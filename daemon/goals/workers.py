@@ -13,7 +13,8 @@ from ...storage.database import Row
 from ..call import Call
 from ..runs import hosts
 from ..runs import models as run_models
-from ..runs.models import Argument, Command, HostPid, HostState, Run
+from ..runs.limits import free_threads, limits_of
+from ..runs.models import Argument, Command, Detached, HostPid, HostState, Run
 from ..sessions.directory import acting_peer
 from ..table import Params, Result, Wait, method
 from ..transaction import Transaction
@@ -30,7 +31,7 @@ class GoalWork:
     def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
         if call.db.one(runs.UNFINISHED, host_id=host.id):
             return ()
-        if hosts.free_threads(call, host)[0] <= 0:
+        if not free_threads(call.db, host, limits_of(call.tx, host)):
             return (hosts.THREADS,)
         if goal := queue.take_next(call.tx, host.project_id, host.peer_id, host_id=host.id):
             goal = call.db.update(stored.goals, goal, attempts=goal.attempts + 1)
@@ -91,7 +92,7 @@ class StartWorker(Params):
     command: Annotated[list[Argument], Field(min_length=1)]
     attempts: Annotated[int, Field(ge=1, le=1000)] = 3
     follow: Annotated[bool, Field(description="Wait for more goals when none is ready.")] = False
-    detached: bool = False
+    detached: Detached = True
 
 
 class AwaitWorker(Params):
@@ -161,12 +162,12 @@ def next_attempt(call: Call, params: NextAttempt) -> Attempt | None:
     return None
 
 
-@method("workers.wait", "reads", in_client=True)
+@method("workers.wait", "repeatable", in_client=True)
 def worker(call: Call, params: AwaitWorker) -> Worker:
     """A worker, once it has ended or the wait is over."""
     host = _find(call, params.id)
     if host.ended_at is None:
-        call.wait_for(hosts.ending(host.id))
+        hosts.wait_for_end(call, host)
     return _view(call, host.id)
 
 

@@ -12,6 +12,11 @@ from ..sessions.models import address
 _SECTION = ("sessions", "communication")
 
 
+def _resolved(call: Call, side: Standpoint) -> Resolved:
+    config = call.tx.engine.config
+    return config.resolve(side) if side is call.caller else config.resolve_kept(side)
+
+
 def choose_recipient(call: Call, written: str) -> Row:
     """A bare name means this project's peer, or else the only one of that name that is in scope."""
     candidates = directory.matching(call, written)
@@ -28,7 +33,7 @@ def out_of_scope(call: Call, recipient: Row) -> RoostError | None:
     name = address(recipient.name, recipient.project, call.caller.project)
     causes, remedies = [], []
     for whose, side in (("your", call.caller), (f"{name}'s", recipient)):
-        resolved = call.tx.engine.config.resolve(side)
+        resolved = _resolved(call, side)
         allowed = resolved.settings.sessions.communication
         if not allowed.enabled:
             causes.append(f"{whose} messaging is turned off")
@@ -59,7 +64,7 @@ def _remedy(resolved: Resolved, side: Standpoint, whose: str, setting: str, valu
 
 
 def check_size(call: Call, side: Standpoint, text: str) -> None:
-    limit = call.tx.engine.config.resolve(side).settings.sessions.communication.limits.max_message_bytes
+    limit = _resolved(call, side).settings.sessions.communication.limits.max_message_bytes
     if len(text) * 4 > limit and (size := len(text.encode())) > limit:
         raise RoostError(
             "TOO_LARGE",
@@ -73,7 +78,7 @@ def admit(call: Call, recipient: Row, text: str) -> None:
         raise refusal
     check_size(call, call.caller, text)
     check_size(call, recipient, text)
-    limit = call.tx.engine.config.resolve(recipient).settings.sessions.communication.limits.max_unread
+    limit = _resolved(call, recipient).settings.sessions.communication.limits.max_unread
     if recipient.unread >= limit:
         raise RoostError(
             "QUEUE_FULL",

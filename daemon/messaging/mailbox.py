@@ -4,6 +4,7 @@ A reader that will acknowledge takes a lease on what it is handed. Other such re
 message until the lease's process dies or its session ends, so it is shown once and is never lost.
 """
 
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
@@ -66,8 +67,22 @@ def advance(tx: Transaction, message: Row, action: str, **columns: Any) -> Row:
     return tx.db.update(stored.messages, message, state=state, **columns)
 
 
-def is_free_for(call: Call, message: Row, reader: str) -> bool:
-    if message.reader in (None, reader) or not processes.is_alive(message.reader_process):
+def unread_for(call: Call, peer_id: int, readers: list[str] | None, after: int, topic: str | None) -> Iterator[Row]:
+    """Oldest first. With `readers`, those that are leased to another living reader are left out."""
+    held = ""
+    while True:
+        for message in call.db.each(stored.UNREAD, peer_id=peer_id, after=after, topic=topic, held=held):
+            after = message.id
+            if readers and not is_free_for(call, message, readers):
+                held += f'"{message.reader}"'  # SQLite passes over the rest of that reader's.
+                break
+            yield message
+        else:
+            return
+
+
+def is_free_for(call: Call, message: Row, readers: list[str]) -> bool:
+    if message.reader is None or message.reader in readers or not call.is_alive(message.reader_process):
         return True
     call.tx.after_commit(call.tx.engine.start_once, _watch_reader, message.recipient_id, message.reader_process)
     return False

@@ -20,7 +20,10 @@ _NO_BOUND = 2**62
 Limit = Annotated[int, Field(ge=1, le=1000, description="A page also ends after 2 million characters.")]
 Reader = Annotated[
     str | None,
-    Field(max_length=64, description="A token of the reader's own. Other readers then pass over what it is given."),
+    Field(
+        pattern=r"^[\w.-]{1,64}$",
+        description="A token of the reader's own. Other readers then pass over what it is given.",
+    ),
 ]
 Ids = Annotated[list[str], Field(max_length=1000)]
 
@@ -30,6 +33,7 @@ class Inbox(Params):
     topic: Topic | None = None
     limit: Limit = 1000
     reader: Reader = None
+    abandoned: Annotated[Ids, Field(description="Tokens of waits that this reader gave up.")] = []
     ack: Annotated[Ids, Field(description="Messages to mark as consumed first.")] = []
     wait: Wait = 0
 
@@ -61,14 +65,11 @@ def inbox(call: Call, params: Inbox) -> list[Message]:
     peer = directory.acting_peer(call)
     _consume(call, peer, params.ack)
     after = IDS.read(params.after) if params.after else 0
-    unread = call.db.each(stored.UNREAD, peer_id=peer.id, after=after, topic=params.topic)
-    if reader := params.reader:
-        unread = (message for message in unread if mailbox.is_free_for(call, message, reader))
-    page = _page(unread, params.limit)
-    del unread
+    readers = [params.reader, *params.abandoned] if params.reader else None
+    page = _page(mailbox.unread_for(call, peer.id, readers, after, params.topic), params.limit)
     if not page:
         call.wait_for(mailbox.arrivals(peer.id))
-    return [view(mailbox.hand_over(call, message, reader), peer.project) for message in page]
+    return [view(mailbox.hand_over(call, message, params.reader), peer.project) for message in page]
 
 
 @method("messages.ack", "repeatable")
@@ -92,7 +93,7 @@ def answer(call: Call, params: AwaitAnswer) -> Receipt:
     reply = call.db.one(stored.FIRST_REPLY, id=sent.id, conversation=sent.conversation or sent.id)
     if not reply:
         call.wait_for(mailbox.answers(sent.id))
-    elif reply.state in UNREAD and (not params.reader or mailbox.is_free_for(call, reply, params.reader)):
+    elif reply.state in UNREAD and (not params.reader or mailbox.is_free_for(call, reply, [params.reader])):
         reply = mailbox.hand_over(call, reply, params.reader)
     return receipt(sent, peer.project, reply and view(reply, peer.project))
 

@@ -58,20 +58,16 @@ def output(run_id: int) -> tuple[str, int]:
     return ("output", run_id)
 
 
-def depth_of_caller(call: Call) -> int:
-    """How many teams the caller runs inside."""
-    run = call.caller.run_id and call.db.get(stored.runs, call.caller.run_id)
-    return call.db.get(stored.hosts, run.host_id).depth if run else 0
-
-
 def enlist(call: Call, kind: Literal["team", "goals"], pid: int, peer: Row, *, directory: str, detached: bool) -> Row:
     """Record a host that works for `peer`, or if that is None, holds a generated peer of its own."""
-    process = processes.identify(pid)
-    if not process or next(processes.ancestors(pid), None) != call.client.process:
+    call.tx.engine.config.resolve(call.caller).require()
+    process = processes.identify_child(pid, call.client.process)
+    if not process:
         raise RoostError("HOST_FAILED", "The host has already exited, or runs where the daemon cannot see it.")
     if not peer:
         role = "lead" if kind == "team" else "worker"
         peer = presence.begin_session(call.tx, presence.generate_peer(call, role), secrets.token_hex(12), process, role)
+    parent = call.caller.run_id and call.db.get(stored.hosts, call.db.get(stored.runs, call.caller.run_id).host_id)
     id = call.db.insert(
         stored.hosts,
         kind=kind,
@@ -79,8 +75,11 @@ def enlist(call: Call, kind: Literal["team", "goals"], pid: int, peer: Row, *, d
         process=process,
         state="working",
         directory=directory,
-        depth=depth_of_caller(call) + (kind == "team"),
-        waiting_run_id=None if detached else call.caller.run_id,
+        workspace=call.caller.workspace,
+        overrides=call.caller.overrides,
+        root_id=parent.root_id if parent else peer.id,
+        parent_run_id=call.caller.run_id,
+        detached=detached,
         started_at=call.tx.now,
     )
     host = call.db.one(stored.HOST_BY_ID, id=id)
@@ -88,6 +87,13 @@ def enlist(call: Call, kind: Literal["team", "goals"], pid: int, peer: Row, *, d
     call.tx.wake(THREADS)
     call.tx.after_commit(call.tx.engine.start_once, _watch, id, process, host_marker(host))
     return host
+
+
+def wait_for_end(call: Call, host: Row) -> None:
+    """A run that waits for work that it submitted lends that work its thread, or both could wait for ever."""
+    if call.wait_for(ending(host.id)) and host.detached and host.parent_run_id == (call.caller.run_id or 0):
+        call.db.update(stored.hosts, host, detached=False)
+        call.tx.wake(THREADS)
 
 
 def stop_host(tx: Transaction, host: Row) -> None:
@@ -110,12 +116,6 @@ def end_host(tx: Transaction, host: Row, action: Literal["finish", "lose"] = "fi
 def _announce(tx: Transaction, host: Row) -> None:
     tx.emit(f"host_{host.state}", host.project, kind=host.kind, peer=host.peer, pid=processes.pid_of(host.process))
     tx.wake(changes(host.id))
-
-
-def free_threads(call: Call, host: Row) -> tuple[int, int]:
-    """How many more runs the machine may start, and how many the host's peer has in its teams."""
-    in_use = call.db.one(stored.THREADS, peer_id=host.peer_id)
-    return call.settings.teams.max_machine_threads - in_use.machine, in_use.lead
 
 
 def start_run(tx: Transaction, host: Row, attempt: int, **subject: Any) -> int:
@@ -154,19 +154,30 @@ async def _watch(engine: Engine, host_id: int, process: str, marker: str) -> Non
 
 def _after_death(tx: Transaction, host_id: int, marker: str) -> None:
     if tx.db.get(stored.hosts, host_id).ended_at is None:
-        tx.after_commit(tx.engine.start_once, _clear_up, host_id, marker)
+        leaders = [run.process for run in tx.db.all(stored.UNFINISHED, host_id=host_id) if run.process]
+        sessions = [str(processes.pid_of(leader)) for leader in leaders if processes.is_alive(leader)]
+        tx.after_commit(tx.engine.start_once, _clear_up, host_id, marker, *sessions)
 
 
-async def _clear_up(engine: Engine, host_id: int, marker: str) -> None:
+async def _clear_up(engine: Engine, host_id: int, marker: str, *sessions: str) -> None:
     """End what a dead host left running before its work is offered again, so that nothing runs twice at once."""
     log.warning("host %d died", host_id)
     try:
-        await trio.run_process([sys.executable, "-P", "-m", "roost.peers.host.trees", marker])
+        await trio.run_process([sys.executable, "-P", "-m", "roost.peers.host.trees", marker, *sessions])
     finally:
         engine.schedule(partial(_lose, host_id=host_id))
 
 
 def _lose(tx: Transaction, host_id: int) -> None:
     host = tx.db.one(stored.HOST_BY_ID, id=host_id)
-    if host.ended_at is None:
-        end_host(tx, host, "lose")
+    if host.ended_at is not None:
+        return
+    # It was ended with the run that it belongs to, and nobody is waiting to resume it.
+    if host.parent_run_id and _was_ended(tx, tx.db.get(stored.runs, host.parent_run_id)):
+        stop_host(tx, host)
+    end_host(tx, tx.db.one(stored.HOST_BY_ID, id=host_id), "lose")
+
+
+def _was_ended(tx: Transaction, run: Row) -> bool:
+    host_state = tx.db.get(stored.hosts, run.host_id).state
+    return run.state not in ("running", "succeeded") or host_state not in ("working", "done")

@@ -7,6 +7,7 @@ from pydantic import Field
 from ...peers.protocol import OUTPUT_BYTES, RUN_VARIABLE, RoostError
 from ...storage import runs as stored
 from ...storage.database import Row
+from .. import processes
 from ..call import Call
 from ..table import Params, Result, Wait, method
 from . import hosts, logs
@@ -43,6 +44,7 @@ class Report(Params):
 
 class Progress(Params):
     offsets: Annotated[dict[str, int], Field(description="The size of each log that has grown, by run.")]
+    pids: Annotated[dict[str, int], Field(description="The process of each run that has just started.")]
 
 
 class ReadLog(Params):
@@ -104,9 +106,12 @@ def finish(call: Call, params: Report) -> None:
         hosts.end_run(call.tx, host, run, params.ending, params.exit_code, params.output)
 
 
-@method("runs.progress", "reads")
+@method("runs.progress", "repeatable")
 def progress(call: Call, params: Progress) -> None:
-    """For a host: tell those who follow these logs that there is more."""
+    """For a host: which processes to end if it dies, and which logs have more for their followers."""
+    for run in call.db.all(stored.UNFINISHED, host_id=_calling_host(call).id) if params.pids else ():
+        if process := processes.identify_child(params.pids.get(IDS.show(run.id), 0), call.client.process):
+            call.db.update(stored.runs, run, process=process)
     for run, offset in params.offsets.items():
         call.tx.wake(hosts.output(IDS.read(run)))
         if call.tx.engine.bus_is_watched:

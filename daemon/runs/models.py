@@ -5,6 +5,7 @@ from pydantic import AfterValidator, Field
 
 from ...storage.database import Row
 from ..lifecycle import Lifecycle
+from ..processes import pid_of
 from ..table import Result
 from ..values import Ids, iso, iso_or_none
 
@@ -44,7 +45,10 @@ def _executable(argument: str) -> str:
 
 
 Argument = Annotated[str, AfterValidator(_executable)]
-HostPid = Annotated[int, Field(description="A host that the caller has just started as its child.")]
+HostPid = Annotated[int, Field(lt=2**31, description="A host that the caller has just started as its child.")]
+
+
+Detached = Annotated[bool, Field(description="False if the caller does nothing but follow the work.")]
 
 
 class Run(Result):
@@ -52,6 +56,7 @@ class Run(Result):
     attempt: int
     state: RunState
     outcome: Annotated[str | None, Field(description="How it ended, in words.")]
+    pid: Annotated[int | None, Field(description="Known once it has run for 50 ms.")]
     exit_code: Annotated[int | None, Field(description="Negative for a signal.")]
     started_at: str
     ended_at: str | None
@@ -82,6 +87,7 @@ def view(run: Row) -> Run:
         attempt=run.attempt,
         state=run.state,
         outcome=outcome(run),
+        pid=run.process and pid_of(run.process),
         exit_code=run.exit_code,
         started_at=iso(run.started_at),
         ended_at=iso_or_none(run.ended_at),

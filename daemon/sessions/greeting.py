@@ -57,24 +57,24 @@ def hello(call: Call, params: Hello) -> Welcome:
         raise RoostError("INVALID_CONFIG", str(error)) from None
     call.tx.on_rollback(setattr, call.client, "caller", call.client.caller)
     warnings: list[str] = []
+    run, host = run_of(call.db, params.run)
     if params.session:
         # A session stays where it began, even if that folder is gone by the time it reconnects.
         peer = directory.session_holder(call.db, params.session)
         caller = Caller(peer.project_id, peer.project, peer.workspace, params.path, overrides, params.session)
     else:
-        caller = _sessionless(call, params, overrides, warnings)
-    call.client.caller = caller
+        caller = _sessionless(call, params, overrides, host, warnings)
+    call.client.caller = replace(caller, run_id=run.id) if run else caller
     warnings += report_problems(call)
     return Welcome(version=VERSION, project=caller.project, workspace=caller.workspace, warnings=warnings)
 
 
-def _sessionless(call: Call, params: Hello, overrides: str, warnings: list[str]) -> Caller:
+def _sessionless(call: Call, params: Hello, overrides: str, host: Row, warnings: list[str]) -> Caller:
     place = places.locate(params.path)
     if not all(path.isascii() or path == path.encode(errors="replace").decode() for path in place[:2]):
         raise RoostError("INVALID_PARAMS", f"The real path of {params.path} is not valid UTF-8. Rename the folder.")
     project = directory.project_at(call.tx, place)
-    run, host = run_of(call.db, params.run)
-    caller = Caller(project.id, project.name, place.workspace, params.path, overrides, run_id=run and run.id)
+    caller = Caller(project.id, project.name, place.workspace, params.path, overrides)
     if params.name:
         if meant := directory.lookalike(call.db, project.id, params.name):
             warnings.append(f"{params.name} is a new peer. Did you mean {meant}?")

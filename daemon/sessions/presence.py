@@ -5,9 +5,9 @@ from functools import partial
 from typing import Literal
 
 from ...peers.protocol import RoostError
-from ...storage import goals, runs
 from ...storage import sessions as stored
 from ...storage.database import Row
+from ...storage.names import NAMES_IN_USE
 from .. import processes
 from ..call import Call
 from ..engine import Engine
@@ -44,19 +44,9 @@ def generate_peer(call: Call, kind: SessionKind) -> Row:
     """A peer named like `terminal-main`. An earlier one is used again only if nothing of it would be inherited."""
     place = places.locate(call.caller.workspace)
     name = f"{kind}-{names.slug(place.branch() or place.title, 'here')}"
-    free = next(offer for offer in names.numbered(name) if _is_blank(call, offer))
+    in_use = {peer.name.lower() for peer in call.db.each(NAMES_IN_USE, project_id=call.caller.project_id, start=name)}
+    free = next(offer for offer in names.numbered(name) if offer.lower() not in in_use)
     return directory.act_for(call.tx, call.caller, free, generated=True)
-
-
-def _is_blank(call: Call, name: str) -> bool:
-    peer = call.db.one(stored.BY_NAME, project_id=call.caller.project_id, name=name)
-    return not peer or not (
-        peer.session
-        or peer.unread
-        or not peer.generated
-        or call.db.one(goals.OWNED_BY, peer_id=peer.id)
-        or call.db.one(runs.LIVE_HOSTS_OF_PEER, peer_id=peer.id)
-    )
 
 
 def begin_session(tx: Transaction, peer: Row, session: str, process: str, kind: SessionKind) -> Row:

@@ -14,13 +14,14 @@ from ..explain import quoted, suggestion
 from ..notices import board
 from ..runs import hosts
 from ..runs import models as run_models
-from ..runs.models import HostPid, Run
+from ..runs.limits import limits_of, lineage
+from ..runs.models import Detached, HostPid, Run
 from ..sessions import names
 from ..sessions.directory import acting_peer
 from ..sessions.names import Name
 from ..table import Params, Wait, method
 from . import plan, scheduler
-from .models import TEAM_LIFECYCLE, Task, Team, TeamSummary, summary, task_view, view
+from .models import IDS, TEAM_LIFECYCLE, Task, Team, TeamSummary, summary, task_view, view
 
 _LISTED_TEAMS = 20
 
@@ -30,7 +31,7 @@ TeamName = Annotated[str | None, Field(description="Without it, the latest that 
 class Launch(Params):
     host: HostPid
     jobs: Annotated[int | None, Field(ge=1, lt=2**31, description="Lowers the thread limit for this team.")] = None
-    detached: bool = False
+    detached: Detached = True
 
 
 class RunTeam(Launch):
@@ -39,12 +40,13 @@ class RunTeam(Launch):
     name: Annotated[Name | None, Field(description="Without it, one is made from the file's.")] = None
 
 
-class ResumeTeam(Launch):
-    name: TeamName = None
-
-
 class NameTeam(Params):
     name: TeamName = None
+    id: Annotated[str | None, Field(description="Instead of the name.")] = None
+
+
+class ResumeTeam(Launch, NameTeam):
+    pass
 
 
 class AwaitTeam(NameTeam):
@@ -61,7 +63,16 @@ class TaskDetail(Task):
     runs: list[Run]
 
 
-def _find(call: Call, name: str | None) -> Row:
+def _find(call: Call, named: NameTeam) -> Row:
+    if not named.id:
+        return _by_name(call, named.name)
+    team = call.db.one(stored.BY_ID, id=IDS.read(named.id))
+    if not team or team.project_id != call.caller.project_id:
+        raise IDS.unknown(named.id)
+    return team
+
+
+def _by_name(call: Call, name: str | None) -> Row:
     here = {"project_id": call.caller.project_id}
     queries = [stored.BY_NAME] if name else [stored.RUNNING, stored.LATEST]
     if team := next(filter(None, (call.db.one(query, name=name, limit=1, **here) for query in queries)), None):
@@ -73,16 +84,20 @@ def _find(call: Call, name: str | None) -> Row:
 
 
 def _enlist(call: Call, params: Launch, directory: str) -> Row:
-    if not scheduler.lead_limit(call.settings):
+    lead = acting_peer(call) if call.caller.session or call.caller.peer_id else None
+    host = hosts.enlist(call, "team", params.host, lead, directory=directory, detached=params.detached)
+    limits = limits_of(call.tx, host)
+    if not limits.lead:
         raise RoostError(
             "BUDGET_EXHAUSTED",
             "max_agents is 1, which leaves no thread beside the lead's own. "
             "To allow teams, raise it: `roost config set max_agents 9`.",
         )
-    if hosts.depth_of_caller(call) >= (most := call.settings.teams.max_depth):
-        raise RoostError("BUDGET_EXHAUSTED", f"This task may not run a team of its own: teams.max_depth is {most}.")
-    lead = acting_peer(call) if call.caller.session or call.caller.peer_id else None
-    return hosts.enlist(call, "team", params.host, lead, directory=directory, detached=params.detached)
+    if sum(ancestor.kind == "team" for ancestor in lineage(call.db, host)) > limits.depth:
+        raise RoostError(
+            "BUDGET_EXHAUSTED", f"This task may not run a team of its own: teams.max_depth is {limits.depth}."
+        )
+    return host
 
 
 def _free_name(call: Call, params: RunTeam) -> str:
@@ -112,7 +127,7 @@ def run_team(call: Call, params: RunTeam) -> TeamSummary:
         host_id=host.id,
         status="running",
         jobs=params.jobs,
-        threads=scheduler.team_limit(call.settings, params.jobs),
+        threads=scheduler.team_limit(limits_of(call.tx, host), params.jobs),
         created_at=call.tx.now,
     )
     ids = {task.id: id for id, task in enumerate(tasks, call.db.value(stored.LAST_TASK_ID) + 1)}
@@ -138,7 +153,7 @@ def run_team(call: Call, params: RunTeam) -> TeamSummary:
 @method("teams.resume", "changes")
 def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
     """Have a new host run the tasks that did not complete, in the team's directory."""
-    team = _find(call, params.name)
+    team = _find(call, params)
     TEAM_LIFECYCLE.after(team.status, "resume", f"team {team.name}")
     again = [
         task
@@ -148,7 +163,7 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
     if not again and not call.db.one(stored.WITH_STATUS, team_id=team.id, status="pending"):
         raise RoostError("INVALID_STATE", f"Every task of team {team.name} has completed. There is nothing to resume.")
     host, jobs = _enlist(call, params, team.directory), params.jobs or team.jobs
-    threads = scheduler.team_limit(call.settings, jobs)
+    threads = scheduler.team_limit(limits_of(call.tx, host), jobs)
     team = scheduler.change_team(
         call.tx, team, "resume", host_id=host.id, lead_id=host.peer_id, jobs=jobs, threads=threads
     )
@@ -167,15 +182,16 @@ def teams(call: Call, _: Params) -> list[TeamSummary]:
 @method("teams.status", "reads", in_client=True)
 def team(call: Call, params: NameTeam) -> Team:
     """A team and its tasks."""
-    return view(call.tx, _find(call, params.name))
+    return view(call.tx, _find(call, params))
 
 
 @method("teams.wait", "repeatable")
 def wait_for_team(call: Call, params: AwaitTeam) -> Team | None:
     """A team once nothing of it runs, or null if the wait is over first. Its failure then needs no notice."""
-    team = _find(call, params.name)
+    team = _find(call, params)
     if team.status in ("running", "cancelling"):
-        call.wait_for(hosts.ending(team.host_id))
+        params.id = IDS.show(team.id)  # By the time it runs again, the name may mean another.
+        hosts.wait_for_end(call, call.db.get(runs.hosts, team.host_id))
         return None
     if team.status == "failed":
         board.withdraw(call.tx, scheduler.notice_about(team))
@@ -185,9 +201,12 @@ def wait_for_team(call: Call, params: AwaitTeam) -> Team | None:
 @method("teams.cancel", "changes")
 def cancel_team(call: Call, params: NameTeam) -> TeamSummary:
     """End a team's process trees and start no more. It is `cancelling` until they are gone."""
-    if not params.name and len(running := call.db.all(stored.RUNNING, project_id=call.caller.project_id)) > 1:
+    if (
+        not (params.name or params.id)
+        and len(running := call.db.all(stored.RUNNING, project_id=call.caller.project_id)) > 1
+    ):
         raise RoostError("INVALID_PARAMS", f"Say which team to cancel: {', '.join(team.name for team in running)}.")
-    team = _find(call, params.name)
+    team = _find(call, params)
     if TEAM_LIFECYCLE.allows(team.status, "cancel"):
         team = scheduler.change_team(call.tx, team, "cancel")
         hosts.stop_host(call.tx, call.db.one(runs.HOST_BY_ID, id=team.host_id))
@@ -198,7 +217,7 @@ def cancel_team(call: Call, params: NameTeam) -> TeamSummary:
 def task(call: Call, params: NameTask) -> TaskDetail:
     """A task and its attempts."""
     latest = not params.team and call.db.one(stored.WITH_TASK, project_id=call.caller.project_id, name=params.id)
-    team = latest or _find(call, params.team)
+    team = latest or _by_name(call, params.team)
     if not (latest or params.team) and call.db.one(stored.BY_NAME, project_id=team.project_id, name=params.id):
         raise RoostError("NOT_FOUND", f"{params.id} is a team. `roost tasks list {params.id}` shows its tasks.")
     found = call.db.one(stored.TASK_BY_NAME, team_id=team.id, name=params.id)

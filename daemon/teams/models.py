@@ -9,7 +9,9 @@ from ..lifecycle import Lifecycle
 from ..runs import logs
 from ..table import Result
 from ..transaction import Transaction
-from ..values import iso, iso_or_none
+from ..values import Ids, iso, iso_or_none
+
+IDS = Ids("team", "`roost team` lists them.")
 
 TeamStatus = Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
 TEAM_LIFECYCLE = Lifecycle[TeamStatus](
@@ -18,7 +20,7 @@ TEAM_LIFECYCLE = Lifecycle[TeamStatus](
         "fail": {"running": "failed"},
         "interrupt": {"running": "interrupted"},
         "cancel": {"running": "cancelling", "interrupted": "cancelled"},
-        "confirm": {"cancelling": "cancelled"},
+        "confirm": {"cancelling": "cancelled", "running": "cancelled"},
         "resume": {"failed": "running", "cancelled": "running", "interrupted": "running"},
     }
 )
@@ -50,6 +52,7 @@ class Task(Result):
 
 
 class TeamSummary(Result):
+    id: Annotated[str, Field(description="Unlike the name, never given to another team.")]
     name: str
     status: TeamStatus
     lead: str
@@ -71,6 +74,7 @@ def counts(tx: Transaction, team: Row) -> dict[str, int]:
 
 def summary(tx: Transaction, team: Row) -> TeamSummary:
     return TeamSummary(
+        id=IDS.show(team.id),
         name=team.name,
         status=team.status,
         lead=team.lead,

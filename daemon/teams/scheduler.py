@@ -7,21 +7,16 @@ from ...storage import runs
 from ...storage import teams as stored
 from ...storage.database import Row
 from ..call import Call
-from ..config.schema import Settings
 from ..notices import board
 from ..runs import hosts
+from ..runs.limits import Limits, free_threads, limits_of
 from ..runs.models import Command, outcome
 from ..transaction import Transaction
-from .models import TASK_LIFECYCLE, TEAM_LIFECYCLE, counts
+from .models import IDS, TASK_LIFECYCLE, TEAM_LIFECYCLE, counts
 
 
-def lead_limit(settings: Settings) -> int:
-    """How many tasks a lead may have running, in all its teams. The lead has one of `max_agents` itself."""
-    return min(settings.max_agents - 1, settings.teams.max_teammates or settings.max_agents)
-
-
-def team_limit(settings: Settings, jobs: int | None) -> int:
-    return min(lead_limit(settings), settings.teams.max_machine_threads, jobs or settings.max_agents)
+def team_limit(limits: Limits, jobs: int | None) -> int:
+    return min(limits.lead, limits.machine, jobs or limits.lead)
 
 
 def notice_about(team: Row) -> str:
@@ -41,25 +36,33 @@ def change_team(tx: Transaction, team: Row, action: str, **columns: Any) -> Row:
 
 def announce(tx: Transaction, team_id: int) -> Row:
     team = tx.db.one(stored.BY_ID, id=team_id)
-    tx.emit(f"team_{team.status}", team.project, team=team.name, lead=team.lead)
+    tx.emit(f"team_{team.status}", team.project, team=team.name, team_id=IDS.show(team.id), lead=team.lead)
     return team
 
 
 def change_task(tx: Transaction, team: Row, task: Row, action: str, reason: str | None = None, **columns: Any) -> None:
     status = TASK_LIFECYCLE.after(task.status, action, f"task {task.name}")
     task = tx.db.update(stored.tasks, task, status=status, reason=reason, **columns)
-    tx.emit(f"task_{status}", team.project, team=team.name, id=task.name, attempts=task.attempts, reason=reason)
+    tx.emit(
+        f"task_{status}",
+        team.project,
+        team=team.name,
+        team_id=IDS.show(team.id),
+        id=task.name,
+        attempts=task.attempts,
+        reason=reason,
+    )
 
 
 class TeamWork:
     def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
         team = call.db.one(stored.BY_HOST, host_id=host.id)
-        threads = team_limit(call.settings, team.jobs)
+        limits = limits_of(call.tx, host)
+        threads = team_limit(limits, team.jobs)
         if threads != team.threads:
             call.db.update(stored.teams, team, threads=threads)
-        free_on_machine, used_by_lead = hosts.free_threads(call, host)
         running = len(call.db.all(runs.UNFINISHED, host_id=host.id))
-        free = min(free_on_machine, lead_limit(call.settings) - used_by_lead, threads - running)
+        free = min(free_threads(call.db, host, limits), threads - running)
         for task in call.db.all(stored.READY, team_id=team.id, limit=max(free, 0)):
             run_id = hosts.start_run(call.tx, host, task.attempts + 1, task_id=task.id)
             change_task(call.tx, team, task, "start", attempts=task.attempts + 1, run_id=run_id)

@@ -19,9 +19,12 @@ def types() -> str:
         "from dataclasses import dataclass, field",
         "from typing import Any, Literal",
     ]
-    for model in RESULTS:
-        lines += ["@dataclass(slots=True)", f"class {model.__name__}:"]
+    for model in sorted(RESULTS, key=lambda model: len(model.__mro__)):
+        parent = model.__base__ if model.__base__ in RESULTS else None
+        lines += ["@dataclass(slots=True)", f"class {model.__name__}{f'({parent.__name__})' if parent else ''}:"]
         for name, field in fields(model).items():
+            if parent and name in fields(parent):
+                continue
             key = f' = field(metadata={{"key": "{field.serialization_alias}"}})' if field.serialization_alias else ""
             lines.append(f"    {name}: {spell(field.annotation)}{key}")
             if field.description:

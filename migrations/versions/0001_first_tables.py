@@ -44,7 +44,10 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("created_at", sa.Float(), nullable=False),
         sa.Column("text", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("notices_about", "notices", ["about"], unique=True, sqlite_where=sa.text("state != 'withdrawn'"))
@@ -63,7 +66,10 @@ def upgrade() -> None:
         sa.Column("process", sa.Text(), nullable=True),
         sa.Column("kind", sa.Text(), nullable=True),
         sa.Column("phase", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("peers_name", "peers", ["name", "project_id"], unique=True)
@@ -74,7 +80,10 @@ def upgrade() -> None:
         "trusted",
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("digest", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("project_id", "digest"),
         sqlite_with_rowid=False,
     )
@@ -86,18 +95,28 @@ def upgrade() -> None:
         sa.Column("process", sa.Text(), nullable=False),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("directory", sa.Text(), nullable=False),
-        sa.Column("depth", sa.Integer(), nullable=False),
-        sa.Column("waiting_run_id", sa.Integer(), nullable=True),
+        sa.Column("workspace", sa.Text(), nullable=False),
+        sa.Column("overrides", sa.Text(), nullable=False),
+        sa.Column("root_id", sa.Integer(), nullable=False),
+        sa.Column("parent_run_id", sa.Integer(), nullable=True),
+        sa.Column("detached", sa.Integer(), nullable=False),
         sa.Column("started_at", sa.Float(), nullable=False),
         sa.Column("ended_at", sa.Float(), nullable=True),
-        sa.ForeignKeyConstraint(["peer_id"], ["peers.id"]),
+        sa.ForeignKeyConstraint(
+            ["peer_id"],
+            ["peers.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["root_id"],
+            ["peers.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("hosts_live", "hosts", ["peer_id"], unique=False, sqlite_where=sa.text("ended_at IS NULL"))
-    op.create_index("hosts_process", "hosts", ["process"], unique=False)
     op.create_index(
-        "hosts_waiting_run", "hosts", ["waiting_run_id"], unique=False, sqlite_where=sa.text("ended_at IS NULL")
+        "hosts_parent_run", "hosts", ["parent_run_id"], unique=False, sqlite_where=sa.text("ended_at IS NULL")
     )
+    op.create_index("hosts_process", "hosts", ["process"], unique=False)
     op.create_table(
         "messages",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -118,8 +137,14 @@ def upgrade() -> None:
         sa.Column("key", sa.Text(), nullable=True),
         sa.Column("key_digest", sa.LargeBinary(), nullable=True),
         sa.Column("text", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(["recipient_id"], ["peers.id"]),
-        sa.ForeignKeyConstraint(["sender_id"], ["peers.id"]),
+        sa.ForeignKeyConstraint(
+            ["recipient_id"],
+            ["peers.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["sender_id"],
+            ["peers.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index(
@@ -160,6 +185,7 @@ def upgrade() -> None:
         sa.Column("project_id", sa.Integer(), nullable=False),
         sa.Column("position", sa.Integer(), nullable=False),
         sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("unmet", sa.Integer(), nullable=False),
         sa.Column("owner_id", sa.Integer(), nullable=True),
         sa.Column("host_id", sa.Integer(), nullable=True),
         sa.Column("keep_working", sa.Integer(), nullable=False),
@@ -170,9 +196,18 @@ def upgrade() -> None:
         sa.Column("stop_reason", sa.Text(), nullable=True),
         sa.Column("objective", sa.Text(), nullable=False),
         sa.CheckConstraint("status != 'active' OR owner_id IS NOT NULL", name="goals_active_has_owner"),
-        sa.ForeignKeyConstraint(["host_id"], ["hosts.id"]),
-        sa.ForeignKeyConstraint(["owner_id"], ["peers.id"]),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["host_id"],
+            ["hosts.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["owner_id"],
+            ["peers.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("goals_one_active", "goals", ["owner_id"], unique=True, sqlite_where=sa.text("status = 'active'"))
@@ -180,7 +215,7 @@ def upgrade() -> None:
         "goals_open", "goals", ["project_id", "position"], unique=False, sqlite_where=sa.text("finished_at IS NULL")
     )
     op.create_index("goals_owned", "goals", ["owner_id"], unique=False, sqlite_where=sa.text("finished_at IS NULL"))
-    op.create_index("goals_queue", "goals", ["project_id", "status", "position"], unique=False)
+    op.create_index("goals_queue", "goals", ["project_id", "status", "unmet", "position"], unique=False)
     op.create_table(
         "teams",
         sa.Column("id", sa.Integer(), nullable=False),
@@ -193,9 +228,18 @@ def upgrade() -> None:
         sa.Column("threads", sa.Integer(), nullable=False),
         sa.Column("created_at", sa.Float(), nullable=False),
         sa.Column("finished_at", sa.Float(), nullable=True),
-        sa.ForeignKeyConstraint(["host_id"], ["hosts.id"]),
-        sa.ForeignKeyConstraint(["lead_id"], ["peers.id"]),
-        sa.ForeignKeyConstraint(["project_id"], ["projects.id"]),
+        sa.ForeignKeyConstraint(
+            ["host_id"],
+            ["hosts.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["lead_id"],
+            ["peers.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["project_id"],
+            ["projects.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("teams_host", "teams", ["host_id"], unique=True)
@@ -207,15 +251,24 @@ def upgrade() -> None:
         sa.Column("command", sa.Text(), nullable=False),
         sa.Column("max_attempts", sa.Integer(), nullable=False),
         sa.Column("follow", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["id"], ["hosts.id"]),
+        sa.ForeignKeyConstraint(
+            ["id"],
+            ["hosts.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
         "goal_links",
         sa.Column("goal_id", sa.Integer(), nullable=False),
         sa.Column("after_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["after_id"], ["goals.id"]),
-        sa.ForeignKeyConstraint(["goal_id"], ["goals.id"]),
+        sa.ForeignKeyConstraint(
+            ["after_id"],
+            ["goals.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["goal_id"],
+            ["goals.id"],
+        ),
         sa.PrimaryKeyConstraint("goal_id", "after_id"),
         sqlite_with_rowid=False,
     )
@@ -234,7 +287,10 @@ def upgrade() -> None:
         sa.Column("run_id", sa.Integer(), nullable=True),
         sa.Column("reason", sa.Text(), nullable=True),
         sa.Column("command", sa.Text(), nullable=False),
-        sa.ForeignKeyConstraint(["team_id"], ["teams.id"]),
+        sa.ForeignKeyConstraint(
+            ["team_id"],
+            ["teams.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("tasks_name", "tasks", ["name", "team_id"], unique=True)
@@ -249,11 +305,21 @@ def upgrade() -> None:
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("started_at", sa.Float(), nullable=False),
         sa.Column("ended_at", sa.Float(), nullable=True),
+        sa.Column("process", sa.Text(), nullable=True),
         sa.Column("exit_code", sa.Integer(), nullable=True),
         sa.Column("output", sa.Text(), nullable=True),
-        sa.ForeignKeyConstraint(["goal_id"], ["goals.id"]),
-        sa.ForeignKeyConstraint(["host_id"], ["hosts.id"]),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"]),
+        sa.ForeignKeyConstraint(
+            ["goal_id"],
+            ["goals.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["host_id"],
+            ["hosts.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["task_id"],
+            ["tasks.id"],
+        ),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("runs_goal", "runs", ["goal_id"], unique=False, sqlite_where=sa.text("goal_id IS NOT NULL"))
@@ -264,8 +330,14 @@ def upgrade() -> None:
         "task_links",
         sa.Column("after_id", sa.Integer(), nullable=False),
         sa.Column("task_id", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(["after_id"], ["tasks.id"]),
-        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"]),
+        sa.ForeignKeyConstraint(
+            ["after_id"],
+            ["tasks.id"],
+        ),
+        sa.ForeignKeyConstraint(
+            ["task_id"],
+            ["tasks.id"],
+        ),
         sa.PrimaryKeyConstraint("after_id", "task_id"),
         sqlite_with_rowid=False,
     )

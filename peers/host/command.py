@@ -5,7 +5,6 @@ import math
 import os
 import subprocess
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import trio
@@ -15,24 +14,30 @@ from ..protocol.home import Home
 from .output import Output
 
 
-async def end_processes(marker: str, session: int | None = None) -> None:
+async def end_processes(marker: str, *sessions: int) -> None:
     # Loaded late: most hosts never need it.
     from . import trees
 
-    await trio.to_thread.run_sync(trees.end, marker, session, limiter=trio.CapacityLimiter(1))
+    await trio.to_thread.run_sync(trees.end, marker, *sessions, limiter=trio.CapacityLimiter(1))
 
 
 class CommandRun:
     def __init__(
-        self, order: dict[str, Any], environment: dict[str, str], home: Home, grew: Callable[[str, int], None]
+        self, order: dict[str, Any], environment: dict[str, str], home: Home, progressed: Callable[[], None]
     ) -> None:
         self._command = order["command"]
         self._directory = order["directory"]
         self._environment = environment | self._command["env"] | {"PWD": self._directory}
-        self._output = Output(home.run_log(order["run"]), partial(grew, order["run"]))
+        self._output = Output(home.run_log(order["run"]), progressed)
+        self._progressed = progressed
+        self.pid: int | None = None
         self._waiting = trio.CancelScope()
         self.marker: str = self._command["env"][RUN_VARIABLE]
         self.stopping = False
+
+    @property
+    def log_size(self) -> int:
+        return self._output.written
 
     def stop(self) -> None:
         self.stopping = True
@@ -51,6 +56,8 @@ class CommandRun:
         except OSError as error:
             self._output.append(os.fsencode(f"roost: cannot start the command: {error}\n"))
             return "failed", None
+        self.pid = process.pid
+        self._progressed()
         self._waiting.relative_deadline = self._command["timeout"] or math.inf
         with self._waiting:
             async with trio.open_nursery() as feeding:

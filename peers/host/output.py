@@ -16,12 +16,12 @@ _MAX_PIPE_BYTES = 1024 * 1024
 
 
 class Output:
-    def __init__(self, path: str, grew: Callable[[int], None]) -> None:
+    def __init__(self, path: str, grew: Callable[[], None]) -> None:
         self._path = path
         self._grew = grew
         self._pipe: int | None = None
         self._seen = 0
-        self._written = 0
+        self.written = 0
         self._tail = bytearray()
 
     def follow(self, pipe: int) -> Callable[[], Awaitable[None]]:
@@ -72,7 +72,7 @@ class Output:
     def _write(self, data: bytes) -> None:
         # A full disk costs the log, not the run. The end of the output is still reported.
         with contextlib.suppress(OSError):
-            with open(self._path, "ab" if self._written else "wb", opener=open_private) as log:
+            with open(self._path, "ab" if self.written else "wb", opener=open_private) as log:
                 log.write(data)
-            self._written += len(data)
-            self._grew(self._written)
+            self.written += len(data)
+            self._grew()

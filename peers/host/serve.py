@@ -21,8 +21,8 @@ class Host:
         self._environment = {name: value for name, value in os.environ.items() if name != "ROOST_AS"}
         self._marker = ""
         self._runs: dict[str, CommandRun] = {}
-        self._grown: dict[str, int] = {}
-        self._has_grown = trio.Event()
+        self._told: dict[str, int] = {}
+        self._progress = trio.Event()
 
     async def serve(self) -> None:
         # Processes that a successful run left may still write, so the logs outlast the work.
@@ -49,7 +49,7 @@ class Host:
                 return orders
             for order in orders["start"]:
                 after = order["run"]
-                self._runs[after] = CommandRun(order, self._environment, self._link.home, self._note_growth)
+                self._runs[after] = CommandRun(order, self._environment, self._link.home, self._note_progress)
                 runs.start_soon(self._execute, after, logs)
             for id in orders["stop"]:
                 if id in self._runs:
@@ -57,21 +57,23 @@ class Host:
 
     async def _execute(self, id: str, logs: trio.Nursery) -> None:
         report = await self._runs[id].execute(logs)
-        self._grown.pop(id, None)
         await self._call("runs.finish", {"run": id, **report})
         del self._runs[id]
 
-    def _note_growth(self, id: str, offset: int) -> None:
-        self._grown[id] = offset
-        self._has_grown.set()
+    def _note_progress(self) -> None:
+        self._progress.set()
 
     async def _report_progress(self) -> None:
+        """After a pause, so that a short run costs no request and a talkative one costs few."""
         while True:
-            await self._has_grown.wait()
+            await self._progress.wait()
             await trio.sleep(_PROGRESS_SECONDS)
-            grown, self._grown, self._has_grown = self._grown, {}, trio.Event()
-            if grown:
-                await self._call("runs.progress", {"offsets": grown})
+            self._progress = trio.Event()
+            told, self._told = self._told, {id: run.log_size for id, run in self._runs.items() if run.pid}
+            offsets = {id: size for id, size in self._told.items() if size != told.get(id, 0)}
+            pids = {id: self._runs[id].pid for id in self._told if id not in told}
+            if offsets or pids:
+                await self._call("runs.progress", {"offsets": offsets, "pids": pids})
 
     async def _call(self, method: str, params: dict[str, Any]) -> Any:
         """Outlast a full disk, a broken configuration or a daemon that cannot start: results must not be lost."""

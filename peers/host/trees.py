@@ -9,6 +9,7 @@ import contextlib
 import os
 import signal
 import sys
+import threading
 import time
 
 import psutil
@@ -19,11 +20,13 @@ GRACE_SECONDS = 2.0
 _UNKILLABLE_SECONDS = 30.0
 _FIRST_LOOK_SECONDS = 0.005
 _LAST_LOOK_SECONDS = 0.1
+# Threads that scan at once spend their time handing over the interpreter.
+_ONE_SCAN = threading.Lock()
 
 
-def end(marker: str, session: int | None = None) -> None:
+def end(marker: str, *leaders: int) -> None:
     """SIGTERM, then SIGKILL for those that outlast the grace. `marker` may be the start of many."""
-    sessions = {session} if session else set()
+    sessions = set(leaders)
     known: set[psutil.Process] = set()
     began, pause = time.monotonic(), _FIRST_LOOK_SECONDS
     while (members := _members(marker, sessions, known)) and time.monotonic() - began < _UNKILLABLE_SECONDS:
@@ -43,17 +46,24 @@ def end(marker: str, session: int | None = None) -> None:
 
 def _members(marker: str, sessions: set[int], known: set[psutil.Process]) -> list[psutil.Process]:
     """Parents mostly come first, so that a shell goes before it can start its next command."""
+    session_of, members = {}, {}
+    with _ONE_SCAN:
+        for pid in psutil.pids():
+            with contextlib.suppress(psutil.Error, OSError):
+                # Session 0 is the kernel's threads, which are most of a quiet machine's processes.
+                if session := os.getsid(pid):
+                    process = psutil.Process(pid)
+                    session_of[process] = session
+                    if session in sessions or process in known or _is_marked(process, marker):
+                        members[pid] = process
+    if not members:
+        return []
     living: dict[psutil.Process, tuple[int, int]] = {}
-    members: dict[int, psutil.Process] = {}
-    for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError):
-            process = psutil.Process(pid)
-            with process.oneshot():
-                if process.status() == psutil.STATUS_ZOMBIE or process.uids().real != os.getuid():
-                    continue
-                living[process] = (process.ppid(), os.getsid(pid))
-            if process in known or process.environ().get(RUN_VARIABLE, "").startswith(marker):
-                members[pid] = process
+    for process, session in session_of.items():
+        with contextlib.suppress(psutil.Error), process.oneshot():
+            if process.status() != psutil.STATUS_ZOMBIE and process.uids().real == os.getuid():
+                living[process] = (process.ppid(), session)
+    members = {pid: process for pid, process in members.items() if process in living}
     while True:
         sessions.update(pid for pid, process in members.items() if living[process][1] == pid)
         more = {
@@ -66,5 +76,9 @@ def _members(marker: str, sessions: set[int], known: set[psutil.Process]) -> lis
         members |= more
 
 
+def _is_marked(process: psutil.Process, marker: str) -> bool:
+    return process.environ().get(RUN_VARIABLE, "").startswith(marker)
+
+
 if __name__ == "__main__":
-    end(sys.argv[1])
+    end(sys.argv[1], *map(int, sys.argv[2:]))

@@ -23,6 +23,7 @@ CODES = {
     "SCOPE_DENIED": "The sender's or the recipient's settings do not allow the message.",
     "SESSION_ENDED": "The session was closed or its name was released.",
     "STORAGE_FAILED": "The database is damaged or newer than this Roost, or a write failed.",
+    "TIMED_OUT": "A wait ended without what it waited for.",
     "TOO_LARGE": "The input is past a limit.",
     "UNKNOWN_METHOD": "The daemon has no such method.",
     "UNKNOWN_PEER": "No peer has that name.",

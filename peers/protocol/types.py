@@ -74,22 +74,6 @@ class Goal:
 
 
 @dataclass(slots=True)
-class LiveRun:
-    id: str
-    attempt: int
-    state: Literal["running", "stopping", "succeeded", "failed", "timed_out", "stopped", "interrupted"]
-    outcome: str | None
-    """How it ended, in words."""
-    exit_code: int | None
-    """Negative for a signal."""
-    started_at: str
-    ended_at: str | None
-    peer: str
-    """The lead or worker that it runs for."""
-    subject: str
-
-
-@dataclass(slots=True)
 class LogPage:
     run: Run
     text: str
@@ -195,6 +179,8 @@ class Run:
     state: Literal["running", "stopping", "succeeded", "failed", "timed_out", "stopped", "interrupted"]
     outcome: str | None
     """How it ended, in words."""
+    pid: int | None
+    """Known once it has run for 50 ms."""
     exit_code: int | None
     """Negative for a signal."""
     started_at: str
@@ -238,42 +224,9 @@ class Task:
 
 
 @dataclass(slots=True)
-class TaskDetail:
-    id: str
-    status: Literal["pending", "running", "completed", "failed", "skipped", "cancelled"]
-    command: str
-    after: list[str]
-    attempts: int
-    exit_code: int | None
-    reason: str | None
-    """Why it did not complete."""
-    output: str
-    """The end of the last attempt's log."""
-    started_at: str | None
-    ended_at: str | None
-    team: str
-    runs: list[Run]
-
-
-@dataclass(slots=True)
-class Team:
-    name: str
-    status: Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
-    lead: str
-    directory: str
-    threads: int
-    """How many of its tasks may run at once."""
-    counts: dict[str, int]
-    """Its tasks, by status."""
-    seq: int
-    """Events after this one tell what changes next."""
-    created_at: str
-    finished_at: str | None
-    tasks: list[Task]
-
-
-@dataclass(slots=True)
 class TeamSummary:
+    id: str
+    """Unlike the name, never given to another team."""
     name: str
     status: Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
     lead: str
@@ -305,3 +258,21 @@ class Worker:
     command: list[str]
     goals: list[Goal]
     """Those that it has attempted, as they now stand."""
+
+
+@dataclass(slots=True)
+class LiveRun(Run):
+    peer: str
+    """The lead or worker that it runs for."""
+    subject: str
+
+
+@dataclass(slots=True)
+class TaskDetail(Task):
+    team: str
+    runs: list[Run]
+
+
+@dataclass(slots=True)
+class Team(TeamSummary):
+    tasks: list[Task]

@@ -1,0 +1,35 @@
+"""The limits on a host's threads. Work that a run submits is bound by that run's limits as well as its own."""
+
+from typing import NamedTuple
+
+from ...storage import runs as stored
+from ...storage.database import Database, Row
+from ..transaction import Transaction
+
+
+class Limits(NamedTuple):
+    lead: int
+    """Tasks at once, in all the teams under one lead. The lead has one of `max_agents` itself."""
+    machine: int
+    depth: int
+
+
+def lineage(db: Database, host: Row) -> list[Row]:
+    """A host, then the one whose run submitted it, and so on."""
+    parent = host.parent_run_id and db.one(stored.HOST_BY_ID, id=db.get(stored.runs, host.parent_run_id).host_id)
+    return [host, *lineage(db, parent)] if parent else [host]
+
+
+def limits_of(tx: Transaction, host: Row) -> Limits:
+    each = [tx.engine.config.resolve_kept(ancestor).settings for ancestor in lineage(tx.db, host)]
+    return Limits(
+        lead=min(min(one.max_agents - 1, one.teams.max_teammates or one.max_agents) for one in each),
+        machine=min(one.teams.max_machine_threads for one in each),
+        depth=min(one.teams.max_depth for one in each),
+    )
+
+
+def free_threads(db: Database, host: Row, limits: Limits) -> int:
+    in_use = db.one(stored.THREADS, root_id=host.root_id)
+    on_machine = limits.machine - in_use.machine
+    return max(0, min(on_machine, limits.lead - in_use.lead) if host.kind == "team" else on_machine)

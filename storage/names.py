@@ -1,0 +1,26 @@
+"""Which names a generated peer may not have, because something of their last holder's would come with them."""
+
+from sqlalchemy import exists, func, or_, select
+
+from .database import Query, param
+from .goals import goals
+from .messaging import messages
+from .runs import hosts
+from .sessions import peers
+
+_peer = peers.c
+
+NAMES_IN_USE = Query(
+    select(_peer.name).where(
+        _peer.project_id == param("project_id"),
+        func.instr(func.lower(_peer.name), func.lower(param("start"))) == 1,
+        or_(
+            _peer.generated == 0,
+            _peer.session.is_not(None),
+            _peer.unread > 0,
+            exists().where(messages.c.sender_id == _peer.id),  # which may yet be answered
+            exists().where(goals.c.owner_id == _peer.id, goals.c.finished_at.is_(None)),
+            exists().where(hosts.c.peer_id == _peer.id, hosts.c.ended_at.is_(None)),
+        ),
+    )
+)
