@@ -1,8 +1,8 @@
 """One client's socket: lines in, lines out, and nothing that the client does can hold up another."""
 
 import socket
-
-import trio
+from collections import deque
+from selectors import EVENT_READ, EVENT_WRITE
 
 from ..peers.protocol import MAX_LINE_BYTES, RoostError
 from .call import Client
@@ -21,50 +21,60 @@ class Connection:
         self._engine = engine
         self._socket = connection
         self._client = Client(pid)
+        self._begun = bytearray()
+        self._lines: deque[bytes] = deque()
         self._unanswered: set[Request] = set()
         self._backlog = bytearray()
-        self._progress = trio.lowlevel.ParkingLot()
+        self._ended = False
+        self._awaited = 0
+        self._await_next()
 
-    async def serve(self) -> None:
-        with self._socket:
-            try:
-                await self._read()
-            except OSError:
-                pass
-            except Exception as error:
-                log_fault("a connection", error)
-            self._drop_waits()
-            # A client may close its sending side and still read, as `nc` does.
-            while self._unanswered or self._backlog:
-                await self._progress.park()
+    def _on_ready(self) -> None:
+        try:
+            if self._backlog:
+                del self._backlog[: self._send(self._backlog)]
+            elif not self._lines:
+                self._receive()
+            for _ in range(min(len(self._lines), _LINES_A_TURN)):
+                if not self._backlog:
+                    self._accept(self._lines.popleft())
+        except Exception as error:
+            log_fault("a connection", error)
+            self._end()
+        self._await_next()
 
-    async def _read(self) -> None:
-        begun = bytearray()
-        while True:
-            await trio.lowlevel.wait_readable(self._socket)
-            try:
-                chunk = self._socket.recv(_RECEIVE_BYTES)
-            except BlockingIOError:
-                continue
-            if not chunk:
-                return
-            *lines, rest = chunk.split(b"\n")
-            if lines and begun:
-                lines[0] = bytes(begun) + lines[0]
-                begun.clear()
-            # Past the limit the line is no longer kept, and is refused where it ends.
-            if len(begun) <= MAX_LINE_BYTES:
-                begun += rest
-            for number, line in enumerate(lines, 1):
-                # A client that does not read its answers gets no more of its requests read.
-                while self._backlog:
-                    await self._progress.park()
-                if line and not line.isspace():
-                    self._accept(line)
-                if number % _LINES_A_TURN == 0:
-                    await trio.lowlevel.checkpoint()
+    def _await_next(self) -> None:
+        # Lines that are left over wait for room to write, so a client that reads no answers gets no more.
+        wanted = EVENT_WRITE if self._backlog or self._lines else 0 if self._ended else EVENT_READ
+        if wanted != self._awaited:
+            self._awaited = wanted
+            self._engine.hub.watch(self._socket.fileno(), wanted, self._on_ready)
+        # A client may close its sending side and still read, as `nc` does.
+        if not wanted and not self._unanswered:
+            self._socket.close()
+
+    def _receive(self) -> None:
+        try:
+            chunk = self._socket.recv(_RECEIVE_BYTES)
+        except BlockingIOError:
+            return
+        except OSError:
+            chunk = b""
+        if not chunk:
+            self._end()
+            return
+        *lines, rest = chunk.split(b"\n")
+        if lines and self._begun:
+            lines[0] = bytes(self._begun) + lines[0]
+            self._begun.clear()
+        # Past the limit the line is no longer kept, and is refused where it ends.
+        if rest and len(self._begun) <= MAX_LINE_BYTES:
+            self._begun += rest
+        self._lines.extend(lines)
 
     def _accept(self, line: bytes) -> None:
+        if not line or line.isspace():
+            return
         request = Request(self._client, self._answer)
         try:
             if len(line) > MAX_LINE_BYTES:
@@ -76,9 +86,11 @@ class Connection:
             request.finish(error)
         else:
             self._unanswered.add(request)
-            self._engine.submit(request)
+            self._engine.queue.append(request)
 
-    def _drop_waits(self) -> None:
+    def _end(self) -> None:
+        self._ended = True
+        self._lines.clear()
         for request in list(self._unanswered):
             request.deadline = 0.0
             if self._engine.parking.remove(request):
@@ -86,14 +98,10 @@ class Connection:
                 self._unanswered.remove(request)
 
     def _answer(self, request: Request, line: bytes) -> None:
+        self._backlog += line[self._send(line) :] if line and not self._backlog else line
         self._unanswered.discard(request)
-        if self._backlog:
-            self._backlog += line
-        elif line and (sent := self._send(line)) < len(line):
-            self._backlog += line[sent:]
-            self._engine.nursery.start_soon(self._send_backlog)
-        if self._progress:
-            self._progress.unpark()
+        if self._backlog or self._ended:
+            self._await_next()
 
     def _send(self, data: bytes | bytearray) -> int:
         try:
@@ -101,10 +109,4 @@ class Connection:
         except BlockingIOError:
             return 0
         except OSError:
-            return len(data)  # The client is gone, which the reader sees too.
-
-    async def _send_backlog(self) -> None:
-        while self._backlog:
-            await trio.lowlevel.wait_writable(self._socket)
-            del self._backlog[: self._send(self._backlog)]
-        self._progress.unpark()
+            return len(data)  # The client is gone, which the next read shows too.

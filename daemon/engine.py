@@ -16,9 +16,11 @@ from ..peers.protocol.home import Home
 from ..storage.database import Database, StorageError
 from .bus import Bus
 from .config.resolver import Resolver
+from .deaths import Deaths
+from .hub import Hub
 from .log import log, log_fault
 from .parking import Parking
-from .transaction import Job, Transaction
+from .transaction import Job, StartOver, Transaction
 
 Chore: TypeAlias = Callable[[Transaction], object]
 """Work of the daemon's own. It runs at start, and again when it is scheduled."""
@@ -48,22 +50,30 @@ class Engine:
         self.bus = bus
         self.bus_is_watched = False
         self.nursery = nursery
+        self.hub = Hub()
+        self._deaths = Deaths(self.hub, nursery)
         self.parking = Parking()
         self.config = Resolver(home, db)
-        self._queue: list[Job] = []
+        self.queue: list[Job] = []
         self._arrived = trio.lowlevel.ParkingLot()
         self._due: dict[Chore, float] = dict.fromkeys(chores, 0.0)
+        self._next_due = 0.0
         self._alarm = trio.CancelScope()
         self._background: set[Hashable] = set()
 
     def submit(self, job: Job) -> None:
-        self._queue.append(job)
+        self.queue.append(job)
         self._arrived.unpark()
 
     def schedule(self, chore: Chore, at: float = 0.0) -> None:
         """Run a chore at this wall-clock time or before, ahead of any request that comes later."""
         self._due[chore] = min(at, self._due.get(chore, math.inf))
+        self._next_due = min(at, self._next_due)
         self._arrived.unpark()
+
+    def when_dead(self, process: str, chore: Callable[..., object], *args: Hashable) -> None:
+        """Run `chore(tx, *args)` once a process has died. Asking twice changes nothing."""
+        self._deaths.watch(process, (chore, *args), lambda: self.schedule(lambda tx: chore(tx, *args)))
 
     def start_once(self, task: Callable[..., Awaitable[None]], *args: Hashable) -> None:
         """Run `task(engine, *args)` in the background, unless it is running already."""
@@ -94,49 +104,62 @@ class Engine:
 
     async def run(self) -> None:
         self.nursery.start_soon(self._ring)
+        self.nursery.start_soon(self._serve_hub)
         while True:
-            # Wall-clock times are compared before every batch: trio's clock stands still during a suspend.
-            now = time.time()
+            self._turn()
+            await self._arrived.park()
+
+    async def _serve_hub(self) -> None:
+        descriptor = self.hub.fileno()
+        while True:
+            await trio.lowlevel.wait_readable(descriptor)
+            self._turn()
+
+    def _turn(self) -> None:
+        self.hub.poll()
+        # Wall-clock times are compared before every batch: trio's clock stands still during a suspend.
+        now = time.time()
+        batch, self.queue = self.queue, []
+        if self._next_due <= now:
             due = [chore for chore, at in self._due.items() if at <= now]
-            batch: list[Job] = [_OwnJob(self, chore) for chore in due]
-            batch += self._queue
-            self._queue = []
+            batch[:0] = [_OwnJob(self, chore) for chore in due]
             for chore in due:
                 del self._due[chore]
-            if batch and self.check_database():
-                self.config.expect_changes()
-                self.bus_is_watched = self.bus.watched
-                self._commit(batch)
-            next_due = min(self._due.values(), default=math.inf) - time.time() + trio.current_time()
-            deadline = min(next_due, self.parking.next_deadline())
-            if deadline < self._alarm.deadline - 0.001:
-                self._alarm.deadline = deadline
-            if self._queue:
-                await trio.lowlevel.checkpoint()
-            else:
-                await self._arrived.park()
+            self._next_due = min(self._due.values(), default=math.inf)
+        if batch and self.check_database():
+            self.config.expect_changes()
+            self.bus_is_watched = self.bus.watched
+            self._commit(batch)
+        deadline = min(self._next_due - time.time() + trio.current_time(), self.parking.next_deadline())
+        if deadline < self._alarm.deadline - 0.001:
+            self._alarm.deadline = deadline
 
     async def _ring(self) -> None:
         while True:
             with self._alarm:
                 await trio.sleep_forever()
             self._alarm = trio.CancelScope()
-            self._queue += self.parking.take_overdue(trio.current_time())
+            self.queue += self.parking.take_overdue(trio.current_time())
             self._arrived.unpark()
 
     def _commit(self, batch: list[Job]) -> None:
-        tx = Transaction(self, time.time())
-        try:
-            self.db.begin()
-            for job in batch:
-                tx.run(job)
-            self.db.commit()
-        except StorageError as error:
-            self.db.rollback()
-            tx.roll_back()
-            self._recover(batch, error)
-        else:
-            tx.committed()
+        failures = {}
+        while True:
+            tx = Transaction(self, time.time(), failures)
+            try:
+                self.db.begin()
+                for job in batch:
+                    tx.run(job)
+                self.db.commit()
+            except (StorageError, StartOver) as error:
+                self.db.rollback()
+                tx.roll_back()
+                if isinstance(error, StartOver):
+                    continue
+                self._recover(batch, error)
+            else:
+                tx.committed()
+            return
 
     def _recover(self, batch: list[Job], error: StorageError) -> None:
         if len(batch) > 1:

@@ -60,7 +60,7 @@ class Request(Job):
         if key is not None and not (isinstance(key, str) and 0 < len(key) <= _MAX_KEY_CHARACTERS):
             raise RoostError("INVALID_PARAMS", f"request_key is a string of 1 to {_MAX_KEY_CHARACTERS} characters.")
         try:
-            self._params = self._method.params.model_validate(params)
+            self._params = self._method.validate(params)
         except ValidationError as error:
             raise RoostError("INVALID_PARAMS", explain(error, self._method.params)) from None
         self._key = key if self._method.effect == "changes" else None

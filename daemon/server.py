@@ -101,7 +101,7 @@ class _Listener:
                 await trio.sleep(_NO_DESCRIPTORS_SECONDS)
                 continue
             if uid == os.getuid():
-                engine.nursery.start_soon(Connection(engine, accepted, pid).serve)
+                Connection(engine, accepted, pid)
             else:
                 log.warning("refused a connection from uid %d", uid)
                 accepted.close()

@@ -41,7 +41,14 @@ class Method:
 
     @functools.cached_property
     def serialize(self) -> Callable[[Any], bytes]:
-        return TypeAdapter(self.result).dump_json
+        adapter = TypeAdapter(self.result)
+        adapter.rebuild()
+        return adapter.serializer.to_json
+
+    @functools.cached_property
+    def validate(self) -> Callable[[Any], Any]:
+        self.params.model_rebuild()
+        return self.params.__pydantic_validator__.validate_python
 
 
 METHODS: dict[str, Method] = {}

@@ -7,19 +7,20 @@ must happen outside the database is held until the commit, and is dropped with a
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_json
 
 from ..peers.protocol import RoostError
-from ..storage.database import STATEMENT_FAULTS, StorageError
+from ..storage.database import STATEMENT_FAULTS, Row, StorageError
 from ..storage.events import events
 from .log import log_fault
 from .values import iso
 
 if TYPE_CHECKING:
     from .engine import Engine
+
+_Deferred = tuple[Callable[..., object], tuple[Any, ...]]
 
 EVENTS = "events"
 """Woken by every event."""
@@ -48,20 +49,30 @@ class Suspended(Exception):
         self.resume = resume
 
 
+class StartOver(BaseException):
+    """A job failed after it had written. The batch is undone and run again, with that job only refused.
+
+    This is rare, and a savepoint around each job would copy every page that any job touches.
+    """
+
+
 class Transaction:
-    def __init__(self, engine: Engine, now: float) -> None:
+    def __init__(self, engine: Engine, now: float, failures: dict[Job, RoostError | Suspended]) -> None:
+        self._failures = failures
         self.engine = engine
         self.db = engine.db
         self.now = now
-        self._effects: list[Callable[[], object]] = []
-        self._undo: list[Callable[[], object]] = []
+        self.written: dict[Hashable, Row] = {}
+        """Rows that a job may want straight after another changed them, to save reading them again."""
+        self._effects: list[_Deferred] = []
+        self._undo: list[_Deferred] = []
         self._woken: dict[Hashable, None] = {}
 
     def after_commit(self, effect: Callable[..., object], *args: Any) -> None:
-        self._effects.append(partial(effect, *args))
+        self._effects.append((effect, args))
 
     def on_rollback(self, undo: Callable[..., object], *args: Any) -> None:
-        self._undo.append(partial(undo, *args))
+        self._undo.append((undo, args))
 
     def emit(self, type: str, project: str | None, /, **data: Any) -> None:
         """Record a state change. Events are watched by anyone on the machine, so they hold no users' text."""
@@ -89,16 +100,17 @@ class Transaction:
         self.settle()
 
     def committed(self) -> None:
-        for effect in self._effects:
+        for effect, args in self._effects:
             try:
-                effect()
+                effect(*args)
             except Exception as error:
                 log_fault("an effect of a commit", error)
 
     def roll_back(self, effects: int = 0, undo: int = 0) -> None:
         del self._effects[effects:]
         while len(self._undo) > undo:
-            self._undo.pop()()
+            step, args = self._undo.pop()
+            step(*args)
 
     def _attempt(self, job: Job) -> None:
         if job.done:
@@ -107,28 +119,35 @@ class Transaction:
         if was_parked_on := parking.remove(job):
             self.on_rollback(parking.add, job, was_parked_on)
         job.waits_for = ()
-        marks = len(self._effects), len(self._undo)
-        self.db.savepoint()
-        try:
-            outcome = job.run(self)
-        except Exception as error:
-            if isinstance(error, StorageError) and not isinstance(error, STATEMENT_FAULTS):
-                raise
-            self.db.release(keep=False)
-            self.roll_back(*marks)
-            if isinstance(error, Suspended):
-                self.after_commit(error.resume)
+        if (failure := self._failures.get(job)) is None:
+            marks, changes = (len(self._effects), len(self._undo)), self.db.changes
+            try:
+                outcome = job.run(self)
+            except Exception as error:
+                if isinstance(error, StorageError) and not isinstance(error, STATEMENT_FAULTS):
+                    raise
+                failure = error if isinstance(error, RoostError | Suspended) else self._fault(job, error)
+                if self.db.changes != changes:
+                    self._failures[job] = failure
+                    raise StartOver from None
+                self.roll_back(*marks)
+            else:
+                self._conclude(job, outcome)
                 return
-            outcome = error if isinstance(error, RoostError) else self._fault(job, error)
+        if isinstance(failure, Suspended):
+            self.after_commit(failure.resume)
         else:
-            self.db.release(keep=True)
-            if job.waits_for:
-                parking.add(job, job.waits_for)
-                self.on_rollback(parking.remove, job)
-                return
-        job.done = True
-        self.on_rollback(setattr, job, "done", False)
-        self.after_commit(job.finish, outcome)
+            job.waits_for = ()
+            self._conclude(job, failure)
+
+    def _conclude(self, job: Job, outcome: Any) -> None:
+        if job.waits_for:
+            self.engine.parking.add(job, job.waits_for)
+            self._undo.append((self.engine.parking.remove, (job,)))
+        else:
+            job.done = True
+            self._undo.append((setattr, (job, "done", False)))
+            self._effects.append((job.finish, (outcome,)))
 
     def _fault(self, job: Job, error: Exception) -> RoostError:
         log_fault(job.name, error)

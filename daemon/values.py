@@ -1,12 +1,18 @@
 """How times and ids are shown and read."""
 
+import functools
 import time
 
 from ..peers.protocol import RoostError
 
 
 def iso(seconds: float) -> str:
-    return f"{time.strftime('%Y-%m-%dT%H:%M:%S', time.gmtime(seconds))}.{int(seconds % 1 * 1000):03d}+00:00"
+    return f"{_whole_second(int(seconds))}.{int(seconds % 1 * 1000):03d}+00:00"
+
+
+@functools.lru_cache(64)
+def _whole_second(second: int) -> str:
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(second))
 
 
 def iso_or_none(seconds: float | None) -> str | None:

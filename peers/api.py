@@ -1,9 +1,7 @@
 """The client's methods that are more than one request. The rest are generated, in `calls`."""
 
-import contextlib
 import os
 from collections import deque
-from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from .calls import Calls
@@ -27,16 +25,6 @@ def open_link(
 ) -> Flow[tuple[Link, dict[str, Any]]]:
     hello = greeting(path, profile, [f"{key}={value}" for key, value in (settings or {}).items()])
     return (yield from open_session(Home(home), hello, "python", name))
-
-
-@contextlib.contextmanager
-def _unless_timed_out() -> Iterator[None]:
-    """A wait that ends while the daemon is stopped has simply found nothing."""
-    try:
-        yield
-    except RoostError as error:
-        if error.code != "TIMED_OUT":
-            raise
 
 
 def _naming(team: TeamSummary | str | None) -> dict[str, str | None]:
@@ -71,25 +59,24 @@ class Api(Calls):
             "messages.send", {"to": to, "text": text, "topic": topic, "ttl": ttl, "key": key}
         )
         if wait is not None:
-            with _unless_timed_out(), self._reader() as reader:
-                asked = {"id": receipt["id"], "reader": reader, "wait": wait}
-                receipt = yield from self._link.call("messages.answer", asked)
-                if receipt["reply"]:
-                    self._unacknowledged.add(receipt["reply"]["id"])
+            asked = {"id": receipt["id"], "reader": new_key(), "wait": wait}
+            receipt = (yield from self._wait("messages.answer", asked)) or receipt
+            if receipt["reply"]:
+                self._unacknowledged.add(receipt["reply"]["id"])
         return load(Receipt, receipt)
 
     @operation
     def receive(self, timeout: float | None = None, *, topic: str | None = None) -> Flow[Message | None]:
         """The oldest unread message, or None after `timeout` seconds. The one before it becomes consumed."""
-        with _unless_timed_out(), self._reader() as reader:
-            read = list(self._unacknowledged)
-            asked = {"reader": reader, "abandoned": list(self._abandoned), "ack": read, "limit": 1, "topic": topic}
-            page = yield from self._link.call("messages.inbox", {**asked, "wait": timeout and max(timeout, 0)})
+        read = list(self._unacknowledged)
+        asked = {"reader": new_key(), "abandoned": list(self._abandoned), "ack": read, "limit": 1, "topic": topic}
+        page = yield from self._wait("messages.inbox", {**asked, "wait": timeout and max(timeout, 0)})
+        if page is not None:
             self._unacknowledged.difference_update(read)
-            if page:
-                self._unacknowledged.add(page[0]["id"])
-                return load(Message, page[0])
-        return None
+        if not page:
+            return None
+        self._unacknowledged.add(page[0]["id"])
+        return load(Message, page[0])
 
     @operation
     def reply(self, id: str, text: str, *, ttl: float | None = None, key: str | None = None) -> Flow[Receipt]:
@@ -121,10 +108,8 @@ class Api(Calls):
     @operation
     def wait_team(self, team: TeamSummary | str | None = None, *, timeout: float | None = None) -> Flow[Team | None]:
         """A team once nothing of it runs, or None after `timeout` seconds."""
-        with _unless_timed_out():
-            if ended := (yield from self._link.call("teams.wait", {**_naming(team), "wait": timeout})):
-                return load(Team, ended)
-        return None
+        ended = yield from self._wait("teams.wait", {**_naming(team), "wait": timeout})
+        return ended and load(Team, ended)
 
     @operation
     def cancel_team(self, team: TeamSummary | str | None = None) -> Flow[Team]:
@@ -168,12 +153,14 @@ class Api(Calls):
             after = (yield from self._link.call("events.list", {"machine": True, "limit": 1}))["cursor"]
         return Watcher(self._link, after or 0, None if machine else self.project)
 
-    @contextlib.contextmanager
-    def _reader(self) -> Iterator[str]:
-        """A token for one wait. If that is cut short, what the daemon gave it goes to a later one."""
-        reader = new_key()
+    def _wait(self, method: str, params: dict[str, Any]) -> Flow[Any]:
+        """None if the wait ended while the daemon was stopped."""
         try:
-            yield reader
-        except BaseException:
-            self._abandoned.append(reader)
-            raise
+            return (yield from self._link.call(method, params))
+        except BaseException as error:
+            # Whatever the daemon handed to a reader that was cut short goes to a later one.
+            if "reader" in params:
+                self._abandoned.append(params["reader"])
+            if not (isinstance(error, RoostError) and error.code == "TIMED_OUT"):
+                raise
+            return None

@@ -16,7 +16,8 @@ from .protocol.home import Home
 
 _MAX_TRIES = 20
 _MAX_PAUSE_SECONDS = 0.5
-_encode_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+_decode_json = json.JSONDecoder().raw_decode
+_encode_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 def greeting(
@@ -56,7 +57,7 @@ def request(connection: socket.socket, method: str, params: dict[str, Any]) -> F
         raise RoostError("INVALID_PARAMS", f"Text and paths must be valid UTF-8; see {near!a}.") from None
     if len(line) > MAX_LINE_BYTES:
         raise RoostError("TOO_LARGE", f"The request is over {MAX_LINE_BYTES >> 20} MiB. Send a path instead.")
-    answer = json.loads((yield Exchange(connection, line)))
+    answer = _decode_json((yield Exchange(connection, line)).decode())[0]
     if error := answer.get("error"):
         raise RoostError(error["data"]["code"], error["message"])
     return answer["result"]

@@ -8,7 +8,7 @@ import functools
 import os
 import sqlite3
 from collections import namedtuple
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import Any, TypeAlias
 
 from sqlalchemy import ClauseElement, ColumnElement, MetaData, Table, literal_column
@@ -24,6 +24,10 @@ STATEMENT_FAULTS = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
 """The storage errors that are the fault of one statement, not of the disk or the file."""
 
 
+REMEMBERED = "remembered"
+"""In a table's `info`: it is read far more often than it changes, so `Database.remembered` may read it."""
+
+
 def param(name: str) -> ColumnElement[Any]:
     """A value given when the query runs. All other values are inlined, which partial indexes need."""
     return literal_column(f":{name}")
@@ -32,6 +36,7 @@ def param(name: str) -> ColumnElement[Any]:
 class Query:
     def __init__(self, statement: ClauseElement) -> None:
         self._statement: Any = statement
+        self.changes_remembered = self._statement.is_dml and REMEMBERED in self._statement.table.info
 
     @functools.cached_property
     def sql(self) -> str:
@@ -50,6 +55,9 @@ class Database:
         for setting in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON"):
             self._execute(f"PRAGMA {setting}")
         self._execute("PRAGMA temp_store=MEMORY")
+        self._rows: dict[tuple[Any, ...], Row] = {}
+        self.tallies: dict[Hashable, int] = {}
+        """Counts that their users keep in step with the rows. A rollback drops them, to be counted again."""
         self._file: os.stat_result | None = os.stat(path)
 
     def is_in_place(self) -> bool:
@@ -74,14 +82,13 @@ class Database:
 
     def rollback(self) -> None:
         self._connection.rollback()
+        self._rows.clear()
+        self.tallies.clear()
 
-    def savepoint(self) -> None:
-        self._execute("SAVEPOINT request")
-
-    def release(self, *, keep: bool) -> None:
-        if not keep:
-            self._execute("ROLLBACK TO request")
-        self._execute("RELEASE request")
+    @property
+    def changes(self) -> int:
+        """Grows with every row that is written."""
+        return self._connection.total_changes
 
     def each(self, query: Query, /, **params: Any) -> Iterator[Row]:
         """Rows as they are found. Drop the iterator before writing to what it reads."""
@@ -95,6 +102,18 @@ class Database:
         found = self._execute(query.sql, params).fetchone()
         return found and query.row(found)
 
+    def remembered(self, query: Query, /, **params: Any) -> Row:
+        """As `one`, for a query of remembered tables alone. A row is kept until one of those is written."""
+        key = (query, *params.items())
+        if not (row := self._rows.get(key)) and (row := self.one(query, **params)):
+            self._rows[key] = row
+        return row
+
+    def _write(self, query: Query, params: dict[str, Any]) -> sqlite3.Cursor:
+        if query.changes_remembered:
+            self._rows.clear()
+        return self._execute(query.sql, params)
+
     def value(self, query: Query, /, **params: Any) -> Any:
         """The first column of the first row, or None."""
         found = self._execute(query.sql, params).fetchone()
@@ -102,13 +121,15 @@ class Database:
 
     def run(self, query: Query, /, **params: Any) -> int:
         """The number of rows changed."""
-        return self._execute(query.sql, params).rowcount
+        return self._write(query, params).rowcount
 
     def get(self, table: Table, id: int, /) -> Row:
         return self.one(_by_id(table), id=id)
 
     def insert(self, table: Table, /, **values: Any) -> int:
-        return self._execute(_insert(table, *values).sql, values).lastrowid or 0
+        # The driver binds None several times more slowly than any value, and a column that is left out is null.
+        given = [name for name, value in values.items() if value is not None]
+        return self._write(_insert(table, *given), values).lastrowid or 0
 
     def insert_many(self, table: Table, rows: list[dict[str, Any]], /) -> None:
         if rows:
@@ -116,7 +137,7 @@ class Database:
 
     def update(self, table: Table, row: Row, /, **values: Any) -> Row:
         """Change a row, and give it back changed."""
-        self._execute(_update(table, *values).sql, {"id": row.id, **values})
+        self._write(_update(table, *values), {"id": row.id, **values})
         return row._replace(**values)
 
 

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Float, ForeignKey, Index, Integer, LargeBinary, Table, Text, func, select
 
-from .database import Query, metadata, param
+from .database import Database, Query, metadata, param
 from .sessions import peers, projects
 
 messages = Table(
@@ -26,14 +26,14 @@ messages = Table(
     Column("key", Text),
     Column("key_digest", LargeBinary),
     Column("text", Text, nullable=False),
-    Index("messages_sender", "sender_id"),
 )
 _message = messages.c
-_unread = _message.state.in_(["accepted", "delivered"])
-_expiring = _unread & _message.expires_at.is_not(None)
-_read = _message.state.not_in(["accepted", "delivered"])
-Index("messages_unread", _message.recipient_id, sqlite_where=_unread)
-Index("messages_read", _message.recipient_id, sqlite_where=_read)
+is_unread = _message.state.in_(["accepted", "delivered"])
+_expiring = is_unread & _message.expires_at.is_not(None)
+is_read = _message.state.not_in(["accepted", "delivered"])
+Index("messages_unread", _message.recipient_id, sqlite_where=is_unread)
+Index("messages_read", _message.recipient_id, sqlite_where=is_read)
+Index("messages_read_from", _message.sender_id, sqlite_where=is_read)
 Index("messages_expiring", _message.expires_at, sqlite_where=_expiring)
 Index("messages_conversation", _message.conversation, sqlite_where=_message.conversation.is_not(None))
 Index("messages_key", _message.sender_id, _message.key, sqlite_where=_message.key.is_not(None))
@@ -61,18 +61,19 @@ _to_peer = _message.recipient_id == param("peer_id")
 BY_ID = Query(_messages.where(_message.id == param("id")))
 BY_KEY = Query(_messages.where(_message.sender_id == param("peer_id"), _message.key == param("key")))
 _not_held = _message.reader.is_(None) | (func.instr(param("held"), func.json_quote(_message.reader)) == 0)
-UNREAD = Query(_oldest_first.where(_unread, _to_peer, _message.id > param("after"), _on_topic, _not_held))
+UNREAD = Query(_oldest_first.where(is_unread, _to_peer, _message.id > param("after"), _on_topic, _not_held))
 """`held` is the readers whose leases are passed over, each in double quotes."""
 FIRST_REPLY = Query(
     _oldest_first.where(
         _message.conversation == param("conversation"), _message.id > param("id"), _message.reply_to == param("id")
     )
 )
+_COUNT_UNREAD = Query(select(func.count()).where(is_unread, _to_peer))
 EXPIRED = Query(_messages.where(_expiring, _message.expires_at <= param("now")).limit(param("limit")))
 NEXT_EXPIRY = Query(select(func.min(_message.expires_at)).where(_expiring))
 RELEASE_LEASES = Query(
     messages.update()
-    .where(_unread, _to_peer, _message.reader_process == param("process"))
+    .where(is_unread, _to_peer, _message.reader_process == param("process"))
     .values(reader=None, reader_process=None)
 )
 
@@ -84,13 +85,29 @@ IN_CONVERSATION = [
     Query(_earlier.where(_message.id == param("conversation"))),
     Query(_newest_first.where(_message.conversation == param("conversation"))),
 ]
+_sent = _newest_first.where(
+    _message.sender_id == param("peer_id"), _anyone | (_message.recipient_id == param("other_id"))
+)
+any_unread = _message.recipient_id.in_(select(peers.c.id).correlate(None)) & is_unread
+"""Unread mail has no index by sender. This finds it through the mailboxes, whose size is bounded."""
 OF_PEER = [
-    Query(_received.where(_unread)),
-    Query(_received.where(_read)),
-    Query(
-        _newest_first.where(
-            _message.sender_id == param("peer_id"), _anyone | (_message.recipient_id == param("other_id"))
-        )
-    ),
+    Query(_received.where(is_unread)),
+    Query(_received.where(is_read)),
+    Query(_sent.where(any_unread)),
+    Query(_sent.where(is_read)),
 ]
 """A history is the newest ids of several queries together, each of which has its own index."""
+
+
+def unread_count(db: Database, peer_id: int) -> int:
+    """Counted once, and then kept by `add_unread`. A column for it would cost every send another page."""
+    key = (messages, peer_id)
+    if key not in db.tallies:
+        db.tallies[key] = db.value(_COUNT_UNREAD, peer_id=peer_id)
+    return db.tallies[key]
+
+
+def add_unread(db: Database, peer_id: int, change: int) -> None:
+    """Call this after the write that it follows."""
+    if (key := (messages, peer_id)) in db.tallies:
+        db.tallies[key] += change

@@ -4,7 +4,7 @@ from sqlalchemy import exists, func, or_, select
 
 from .database import Query, param
 from .goals import goals
-from .messaging import messages
+from .messaging import any_unread, is_read, is_unread, messages
 from .runs import hosts
 from .sessions import peers
 
@@ -17,8 +17,10 @@ NAMES_IN_USE = Query(
         or_(
             _peer.generated == 0,
             _peer.session.is_not(None),
-            _peer.unread > 0,
-            exists().where(messages.c.sender_id == _peer.id),  # which may yet be answered
+            exists().where(messages.c.recipient_id == _peer.id, is_unread),
+            # What it sent may yet be answered.
+            exists().where(messages.c.sender_id == _peer.id, is_read),
+            _peer.id.in_(select(messages.c.sender_id).where(any_unread)),
             exists().where(goals.c.owner_id == _peer.id, goals.c.finished_at.is_(None)),
             exists().where(hosts.c.peer_id == _peer.id, hosts.c.ended_at.is_(None)),
         ),

@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text, select
 
-from .database import Query, metadata, param
+from .database import REMEMBERED, Query, metadata, param
 
 projects = Table(
     "projects",
@@ -12,6 +12,7 @@ projects = Table(
     Column("name", Text(collation="NOCASE"), nullable=False),
     Index("projects_path", "path", unique=True),
     Index("projects_name", "name", unique=True),
+    info={REMEMBERED: True},
 )
 
 peers = Table(
@@ -23,7 +24,6 @@ peers = Table(
     Column("generated", Integer, nullable=False),
     Column("workspace", Text, nullable=False),
     Column("overrides", Text, nullable=False),
-    Column("unread", Integer, nullable=False),
     Column("seen_at", Float, nullable=False),
     Column("session", Text),
     Column("process", Text),
@@ -31,6 +31,7 @@ peers = Table(
     Column("phase", Text),
     Index("peers_name", "name", "project_id", unique=True),
     Index("peers_project", "project_id"),
+    info={REMEMBERED: True},
 )
 _peer = peers.c
 Index("peers_session", _peer.session, unique=True, sqlite_where=_peer.session.is_not(None))
@@ -49,4 +50,3 @@ NAMESAKES = Query(_in_order.where(_peer.name == param("name")))
 IN_PROJECT = Query(_in_order.where(_peer.project_id == param("project_id")))
 ONLINE = Query(_in_order.where(_peer.session.is_not(None)))
 EVERY = Query(_in_order)
-ADD_UNREAD = Query(peers.update().where(_peer.id == param("id")).values(unread=_peer.unread + param("count")))

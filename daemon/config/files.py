@@ -79,18 +79,16 @@ class Source:
         self.version = 0
         self._required = required
         self._folder = os.path.dirname(paths[0])
+        self._watched = [self._folder]
         self._stamp: object = None
 
     def refresh(self) -> None:
-        try:
-            present = os.access(self._folder, os.F_OK)
-            found = [os.stat(path) for path in self.paths if present and os.access(path, os.F_OK)]
-        except OSError:
-            return  # Replaced just now; the next batch sees the new one.
-        stamp = [(file.st_ino, file.st_size, file.st_ctime_ns) for file in found]
-        if stamp == self._stamp:
+        if self._stamp == _stamp(self._watched):
             return
-        settled = all(abs(time.time_ns() - file.st_ctime_ns) > _SETTLED_NS for file in found)
+        # The folder's time tells of a file that comes or goes, so the other names need no look.
+        self._watched = [self._folder, *filter(os.path.lexists, self.paths)]
+        stamp = _stamp(self._watched)
+        settled = all(abs(time.time_ns() - changed) > _SETTLED_NS for _, _, changed in filter(None, stamp))
         self._stamp = stamp if settled else None
         self.version += 1
         try:
@@ -99,3 +97,15 @@ class Source:
             self.ever_good, self.problem = True, None
         except BadSetting as error:
             self.problem = str(error)
+
+
+def _stamp(paths: list[str]) -> list[tuple[int, int, int] | None]:
+    stamp = []
+    for path in paths:
+        try:
+            # Most workspaces have no `.roost`, and asking is cheaper than an exception.
+            found = os.stat(path) if os.access(path, os.F_OK) else None
+        except OSError:
+            found = None
+        stamp.append(found and (found.st_ino, found.st_size, found.st_ctime_ns))
+    return stamp

@@ -40,7 +40,7 @@ class _Plain(NamedTuple):
     overrides: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Resolved:
     user: Source
     project: Source | None
@@ -66,7 +66,7 @@ class Resolver:
     def __init__(self, home: Home, db: Database) -> None:
         self._home = home
         self._db = db
-        self._refreshed: set[Source] = set()
+        self._refreshed: set[Source | Resolved] = set()
         self._trust_version = 0
         self._source = functools.lru_cache(_REMEMBERED)(Source)
         self._resolved = functools.lru_cache(_REMEMBERED)(self._locate)
@@ -76,12 +76,16 @@ class Resolver:
 
     def trust_changed(self) -> None:
         self._trust_version += 1
+        self.expect_changes()
 
     def is_trusted(self, project_id: int, digest: str) -> bool:
         return bool(self._db.one(trust.FIND, project_id=project_id, digest=digest))
 
     def resolve(self, standpoint: Standpoint) -> Resolved:
         resolved = self._resolved(standpoint.project_id, standpoint.workspace, standpoint.overrides)
+        if resolved in self._refreshed:
+            return resolved
+        self._refreshed.add(resolved)
         for source in (resolved.user, resolved.project):
             if source and source not in self._refreshed:
                 self._refreshed.add(source)

@@ -4,6 +4,7 @@ import shlex
 
 from ...peers.protocol import RoostError
 from ...storage.database import Row
+from ...storage.messaging import unread_count
 from ..call import Call
 from ..config.resolver import Resolved, Standpoint
 from ..sessions import directory, scope
@@ -79,9 +80,9 @@ def admit(call: Call, recipient: Row, text: str) -> None:
     check_size(call, call.caller, text)
     check_size(call, recipient, text)
     limit = _resolved(call, recipient).settings.sessions.communication.limits.max_unread
-    if recipient.unread >= limit:
+    if (unread := unread_count(call.db, recipient.id)) >= limit:
         raise RoostError(
             "QUEUE_FULL",
-            f"{recipient.name}'s mailbox is full, with {recipient.unread:,} unread "
+            f"{recipient.name}'s mailbox is full, with {unread:,} unread "
             "(sessions.communication.limits.max_unread). Send again once it has read some.",
         )

@@ -5,15 +5,11 @@ message until the lease's process dies or its session ends, so it is shown once 
 """
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from ...storage import messaging as stored
 from ...storage.database import Row
-from ...storage.sessions import ADD_UNREAD
-from .. import processes
 from ..call import Call
-from ..engine import Engine
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
 from .models import IDS, LIFECYCLE, UNREAD
@@ -44,7 +40,7 @@ def store(tx: Transaction, sender: Row, recipient: Row, **columns: Any) -> int:
     id = tx.db.insert(
         stored.messages, sender_id=sender.id, recipient_id=recipient.id, state="accepted", sent_at=tx.now, **columns
     )
-    tx.db.run(ADD_UNREAD, id=recipient.id, count=1)
+    stored.add_unread(tx.db, recipient.id, 1)
     origin = sender.name if sender.project_id == recipient.project_id else f"{sender.name}@{sender.project}"
     tx.emit("message_sent", recipient.project, id=IDS.show(id), to=recipient.name, **{"from": origin})
     tx.wake(arrivals(recipient.id))
@@ -58,13 +54,17 @@ def advance(tx: Transaction, message: Row, action: str, **columns: Any) -> Row:
     if not LIFECYCLE.allows(message.state, action):
         return tx.db.update(stored.messages, message, **columns) if columns else message
     state = LIFECYCLE.after(message.state, action, IDS.show(message.id))
-    if message.state in UNREAD and state not in UNREAD:
-        tx.db.run(ADD_UNREAD, id=message.recipient_id, count=-1)
+    is_read = message.state in UNREAD and state not in UNREAD
+    if is_read:
         columns |= {"reader": None, "reader_process": None}
     if action in _TIME_OF:
         columns[_TIME_OF[action]] = tx.now
     tx.emit(f"message_{state}", message.recipient_project, id=IDS.show(message.id), to=message.recipient)
-    return tx.db.update(stored.messages, message, state=state, **columns)
+    message = tx.db.update(stored.messages, message, state=state, **columns)
+    if is_read:
+        stored.add_unread(tx.db, message.recipient_id, -1)
+    tx.written[stored.messages, message.id] = message
+    return message
 
 
 def unread_for(call: Call, peer_id: int, readers: list[str] | None, after: int, topic: str | None) -> Iterator[Row]:
@@ -84,7 +84,8 @@ def unread_for(call: Call, peer_id: int, readers: list[str] | None, after: int, 
 def is_free_for(call: Call, message: Row, readers: list[str]) -> bool:
     if message.reader is None or message.reader in readers or not call.is_alive(message.reader_process):
         return True
-    call.tx.after_commit(call.tx.engine.start_once, _watch_reader, message.recipient_id, message.reader_process)
+    process = message.reader_process
+    call.tx.after_commit(call.tx.engine.when_dead, process, _release_leases, message.recipient_id, process)
     return False
 
 
@@ -100,11 +101,6 @@ def _release_leases(tx: Transaction, peer_id: int, process: str) -> None:
 
 
 WHEN_SESSION_ENDS.append(lambda tx, peer: _release_leases(tx, peer.id, peer.process))
-
-
-async def _watch_reader(engine: Engine, peer_id: int, process: str) -> None:
-    await processes.wait_for_death(process)
-    engine.schedule(partial(_release_leases, peer_id=peer_id, process=process))
 
 
 def expire(tx: Transaction) -> None:

@@ -63,7 +63,11 @@ class History(Params):
 def inbox(call: Call, params: Inbox) -> list[Message]:
     """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""
     peer = directory.acting_peer(call)
-    _consume(call, peer, params.ack)
+    if params.ack:
+        _consume(call, peer, params.ack)
+        # Once is enough, and the run that a send wakes is on that message's way.
+        call.tx.on_rollback(setattr, params, "ack", params.ack)
+        params.ack = []
     after = IDS.read(params.after) if params.after else 0
     readers = [params.reader, *params.abandoned] if params.reader else None
     page = _page(mailbox.unread_for(call, peer.id, readers, after, params.topic), params.limit)

@@ -111,7 +111,7 @@ def _post(call: Call, sender: Row, recipient: Row, letter: Letter, original: Row
         topic=letter.topic or (original and original.topic),
         reply_to=original and original.id,
         conversation=original and (original.conversation or original.id),
-        broadcast=type(letter) is Letter,
+        broadcast=int(type(letter) is Letter),
         expires_at=letter.ttl and call.tx.now + letter.ttl,
         key=letter.key,
         key_digest=letter.key and request_keys.digest(letter),
@@ -121,4 +121,5 @@ def _post(call: Call, sender: Row, recipient: Row, letter: Letter, original: Row
 def _receipts(call: Call, ids: list[int]) -> list[Receipt]:
     # Waiting readers take their mail first, so that the receipt and the delivery share a commit.
     call.tx.settle()
-    return [receipt(call.db.one(stored.BY_ID, id=id), call.caller.project) for id in ids]
+    sent = [call.tx.written.get((stored.messages, id)) or call.db.one(stored.BY_ID, id=id) for id in ids]
+    return [receipt(message, call.caller.project) for message in sent]

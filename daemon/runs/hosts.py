@@ -85,7 +85,7 @@ def enlist(call: Call, kind: Literal["team", "goals"], pid: int, peer: Row, *, d
     host = call.db.one(stored.HOST_BY_ID, id=id)
     _announce(call.tx, host)
     call.tx.wake(THREADS)
-    call.tx.after_commit(call.tx.engine.start_once, _watch, id, process, host_marker(host))
+    _watch(call.tx, host)
     return host
 
 
@@ -144,12 +144,11 @@ def end_run(tx: Transaction, host: Row, run: Row, how: str, exit_code: int | Non
 def recover_hosts(tx: Transaction) -> None:
     """At start: watch the hosts that an earlier daemon left working."""
     for host in tx.db.all(stored.LIVE_HOSTS):
-        tx.after_commit(tx.engine.start_once, _watch, host.id, host.process, host_marker(host))
+        _watch(tx, host)
 
 
-async def _watch(engine: Engine, host_id: int, process: str, marker: str) -> None:
-    await processes.wait_for_death(process)
-    engine.schedule(partial(_after_death, host_id=host_id, marker=marker))
+def _watch(tx: Transaction, host: Row) -> None:
+    tx.after_commit(tx.engine.when_dead, host.process, _after_death, host.id, host_marker(host))
 
 
 def _after_death(tx: Transaction, host_id: int, marker: str) -> None:

@@ -23,7 +23,7 @@ def project_at(tx: Transaction, place: places.Place) -> Row:
 
 
 def session_holder(db: Database, session: str) -> Row:
-    if peer := db.one(stored.BY_SESSION, session=session):
+    if peer := db.remembered(stored.BY_SESSION, session=session):
         return peer
     raise RoostError("SESSION_ENDED", "This session has ended, or its name was released. Connect again.")
 
@@ -33,16 +33,16 @@ def acting_peer(call: Call) -> Row:
     if caller.session:
         return session_holder(call.db, caller.session)
     if caller.peer_id:
-        return call.db.one(stored.BY_ID, id=caller.peer_id)
+        return call.db.remembered(stored.BY_ID, id=caller.peer_id)
     return act_for(call.tx, caller, SHELL)
 
 
 def act_for(tx: Transaction, caller: Caller, name: str, *, generated: bool = False) -> Row:
     """The peer of that name, made if it is new. Unless a session holds it, it moves to where the caller is."""
-    peer = tx.db.one(stored.BY_NAME, project_id=caller.project_id, name=name)
+    peer = tx.db.remembered(stored.BY_NAME, project_id=caller.project_id, name=name)
     here = {"workspace": caller.workspace, "overrides": caller.overrides}
     if not peer:
-        new = {"project_id": caller.project_id, "name": name, "generated": generated, "unread": 0}
+        new = {"project_id": caller.project_id, "name": name, "generated": generated}
         peer = tx.db.one(stored.BY_ID, id=tx.db.insert(stored.peers, seen_at=tx.now, **new, **here))
         announce(tx, "session_peer_created", peer)
     elif not peer.session and (peer.workspace, peer.overrides) != (caller.workspace, caller.overrides):
@@ -68,7 +68,7 @@ def matching(call: Call, written: str) -> list[Row]:
     """The peers that `NAME` or `NAME@PROJECT` can mean: the one in this project, or else all the others."""
     name, at, project = written.partition("@")
     project_id = _project(call, project).id if at else call.caller.project_id
-    if peer := call.db.one(stored.BY_NAME, project_id=project_id, name=name):
+    if peer := call.db.remembered(stored.BY_NAME, project_id=project_id, name=name):
         return [peer]
     if not at and (elsewhere := call.db.all(stored.NAMESAKES, name=name)):
         return elsewhere

@@ -49,7 +49,7 @@ def open_session(call: Call, params: OpenSession) -> Session:
         peer = presence.generate_peer(call, params.kind)
     token = secrets.token_hex(12)
     peer = presence.begin_session(call.tx, peer, token, call.client.process, params.kind)
-    return Session(token=token, peer=view(peer, call.caller))
+    return Session(token=token, peer=view(call, peer))
 
 
 @method("sessions.close", "repeatable")
@@ -65,13 +65,13 @@ def peers(call: Call, params: ListPeers) -> list[Peer]:
     wanted = params.scope or call.settings.sessions.communication.scope
     query = stored.ONLINE if not params.all else stored.EVERY if wanted == "machine" else stored.IN_PROJECT
     found = call.db.each(query, project_id=call.caller.project_id)
-    return [view(peer, call.caller) for peer in found if scope.reaches(wanted, scope.needed(call.caller, peer))]
+    return [view(call, peer) for peer in found if scope.reaches(wanted, scope.needed(call.caller, peer))]
 
 
 @method("peers.whoami", "repeatable", in_client=True)
 def whoami(call: Call, _: Params) -> Peer:
     """The acting peer."""
-    return view(directory.acting_peer(call), call.caller)
+    return view(call, directory.acting_peer(call))
 
 
 @method("peers.rename", "changes", in_client=True)
@@ -83,11 +83,11 @@ def rename_peer(call: Call, params: Rename) -> Peer:
         raise RoostError("NAME_IN_USE", f"There is already a peer {taken.name}. Choose another name.")
     renamed = call.db.update(stored.peers, peer, name=params.new, generated=False)
     directory.announce(call.tx, "session_peer_updated", renamed, old_name=peer.name)
-    return view(renamed, call.caller)
+    return view(call, renamed)
 
 
 @method("peers.release", "changes", in_client=True)
 def release_peer(call: Call, params: NamePeer) -> Peer:
     """End the session that holds a peer, so that another can. Its process is left alone."""
     peer = directory.find(call, params.name)
-    return view(presence.end_session(call.tx, peer, "released") if peer.session else peer, call.caller)
+    return view(call, presence.end_session(call.tx, peer, "released") if peer.session else peer)

@@ -3,7 +3,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ...storage.database import Row
-from ..call import Caller
+from ...storage.messaging import unread_count
+from ..call import Call
 from ..processes import pid_of
 from ..table import Result
 from ..values import iso
@@ -28,16 +29,16 @@ def address(name: str, project: str, seen_from: str) -> str:
     return name if project == seen_from else f"{name}@{project}"
 
 
-def view(peer: Row, caller: Caller) -> Peer:
+def view(call: Call, peer: Row) -> Peer:
     return Peer(
         name=peer.name,
-        address=address(peer.name, peer.project, caller.project),
+        address=address(peer.name, peer.project, call.caller.project),
         project=peer.project,
         workspace=peer.workspace,
         online=peer.session is not None,
         phase=peer.phase or "offline",
         kind=peer.kind,
         pid=peer.process and pid_of(peer.process),
-        unread=peer.unread,
+        unread=unread_count(call.db, peer.id),
         seen_at=iso(peer.seen_at),
     )

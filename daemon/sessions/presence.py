@@ -1,7 +1,6 @@
 """Sessions begin, and end by goodbye, release or the death of their process. Nothing else ends one."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Literal
 
 from ...peers.protocol import RoostError
@@ -10,7 +9,6 @@ from ...storage.database import Row
 from ...storage.names import NAMES_IN_USE
 from .. import processes
 from ..call import Call
-from ..engine import Engine
 from ..log import log
 from ..transaction import Transaction
 from . import directory, names, places
@@ -53,7 +51,7 @@ def begin_session(tx: Transaction, peer: Row, session: str, process: str, kind: 
     phase = "working" if kind in ("lead", "worker") else "idle"
     peer = tx.db.update(stored.peers, peer, session=session, process=process, kind=kind, phase=phase, seen_at=tx.now)
     directory.announce(tx, "session_peer_joined", peer)
-    tx.after_commit(tx.engine.start_once, _watch, process)
+    tx.after_commit(tx.engine.when_dead, process, end_sessions_of, process)
     tx.after_commit(log.info, "%s@%s joined (pid %d)", peer.name, peer.project, processes.pid_of(process))
     return peer
 
@@ -76,11 +74,6 @@ def recover_sessions(tx: Transaction) -> None:
     """At start: sessions outlive a daemon, unless their process died meanwhile."""
     for process in {peer.process for peer in tx.db.all(stored.ONLINE)}:
         if processes.is_alive(process):
-            tx.after_commit(tx.engine.start_once, _watch, process)
+            tx.after_commit(tx.engine.when_dead, process, end_sessions_of, process)
         else:
             end_sessions_of(tx, process)
-
-
-async def _watch(engine: Engine, process: str) -> None:
-    await processes.wait_for_death(process)
-    engine.schedule(partial(end_sessions_of, process=process))

@@ -23,6 +23,7 @@ def upgrade() -> None:
         sa.Column("path", sa.Text(), nullable=False),
         sa.Column("name", sa.Text(collation="NOCASE"), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+        info={"remembered": True},
     )
     op.create_index("projects_name", "projects", ["name"], unique=True)
     op.create_index("projects_path", "projects", ["path"], unique=True)
@@ -60,7 +61,6 @@ def upgrade() -> None:
         sa.Column("generated", sa.Integer(), nullable=False),
         sa.Column("workspace", sa.Text(), nullable=False),
         sa.Column("overrides", sa.Text(), nullable=False),
-        sa.Column("unread", sa.Integer(), nullable=False),
         sa.Column("seen_at", sa.Float(), nullable=False),
         sa.Column("session", sa.Text(), nullable=True),
         sa.Column("process", sa.Text(), nullable=True),
@@ -71,6 +71,7 @@ def upgrade() -> None:
             ["projects.id"],
         ),
         sa.PrimaryKeyConstraint("id"),
+        info={"remembered": True},
     )
     op.create_index("peers_name", "peers", ["name", "project_id"], unique=True)
     op.create_index("peers_process", "peers", ["process"], unique=False, sqlite_where=sa.text("process IS NOT NULL"))
@@ -171,7 +172,13 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("(state NOT IN ('accepted', 'delivered'))"),
     )
-    op.create_index("messages_sender", "messages", ["sender_id"], unique=False)
+    op.create_index(
+        "messages_read_from",
+        "messages",
+        ["sender_id"],
+        unique=False,
+        sqlite_where=sa.text("(state NOT IN ('accepted', 'delivered'))"),
+    )
     op.create_index(
         "messages_unread",
         "messages",

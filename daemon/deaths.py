@@ -1,0 +1,62 @@
+"""Seeing processes die, through one handle each."""
+
+import contextlib
+import os
+import select
+import sys
+from collections.abc import Callable, Hashable
+from selectors import EVENT_READ
+
+import trio
+
+from .hub import Hub
+from .processes import is_alive, pid_of
+
+_NO_HANDLE_SECONDS = 0.25
+
+
+class Deaths:
+    def __init__(self, hub: Hub, nursery: trio.Nursery) -> None:
+        self._hub = hub
+        self._nursery = nursery
+        self._awaited: dict[str, dict[Hashable, Callable[[], None]]] = {}
+
+    def watch(self, process: str, purpose: Hashable, then: Callable[[], None]) -> None:
+        is_new = process not in self._awaited
+        self._awaited.setdefault(process, {})[purpose] = then
+        if not is_new:
+            return
+        try:
+            handle = _open_handle(pid_of(process))
+        except (OSError, AttributeError):
+            # It is gone, or there is no handle: before Linux 5.3, without `pidfd_open`, or out of descriptors.
+            self._nursery.start_soon(self._poll, process)
+            return
+
+        def on_exit() -> None:
+            self._hub.watch(handle, 0)
+            os.close(handle)
+            self._died(process)
+
+        self._hub.watch(handle, EVENT_READ, on_exit)
+        # Checked after opening, or the handle could belong to a later process with that pid.
+        if not is_alive(process):
+            on_exit()
+
+    async def _poll(self, process: str) -> None:
+        while is_alive(process):
+            await trio.sleep(_NO_HANDLE_SECONDS)
+        self._died(process)
+
+    def _died(self, process: str) -> None:
+        for then in self._awaited.pop(process).values():
+            then()
+
+
+def _open_handle(pid: int) -> int:
+    """A descriptor that becomes readable when the process exits."""
+    if sys.platform != "darwin":
+        return os.pidfd_open(pid)
+    with contextlib.closing(select.kqueue()) as queue:
+        queue.control([select.kevent(pid, select.KQ_FILTER_PROC, select.KQ_EV_ADD, select.KQ_NOTE_EXIT)], 0)
+        return os.dup(queue.fileno())
