@@ -9,6 +9,7 @@ import yaml
 from yaml.composer import Composer
 
 from .documents import without_duplicates
+from .explain import quoted
 
 _MERGE = "tag:yaml.org,2002:merge"
 
@@ -37,7 +38,11 @@ def load(text: str) -> Any:
         return _Loader(text).get_single_data()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
-        where = f" (line {mark.line + 1}, column {mark.column + 1})" if mark else ""
-        raise ValueError(f"{error.problem}{' ' + error.context if error.context else ''}{where}") from None
+        cause = " ".join(filter(None, (error.problem, error.context)))
+        if mark:
+            # The line shows a tab or a no-break space, which libyaml's words do not name.
+            line = [*text.splitlines(), ""][mark.line :][:1]
+            cause += f" (line {mark.line + 1}, column {mark.column + 1}: {quoted(''.join(line))})"
+        raise ValueError(cause) from None
     except yaml.YAMLError as error:
         raise ValueError(str(error).splitlines()[0]) from None

@@ -4,6 +4,7 @@ Statements are built with SQLAlchemy Core, compiled once, and run on the driver'
 SQLAlchemy's execution layer costs several times what SQLite does for statements this small.
 """
 
+import contextlib
 import functools
 import os
 import sqlite3
@@ -55,10 +56,28 @@ class Database:
         for setting in ("journal_mode=WAL", "synchronous=FULL", "fullfsync=ON", "foreign_keys=ON"):
             self._execute(f"PRAGMA {setting}")
         self._execute("PRAGMA temp_store=MEMORY")
+        self._lengthen_log()
         self._rows: dict[tuple[Any, ...], Row] = {}
         self.tallies: dict[Hashable, int] = {}
         """Counts that their users keep in step with the rows. A rollback drops them, to be counted again."""
         self._file: os.stat_result | None = os.stat(path)
+
+    def _lengthen_log(self) -> None:
+        """A commit that makes the log longer must sync the file's size too, so it starts at its working length.
+
+        A write that overflows the cache and is rolled back does that by SQLite's own rules.
+        """
+        pages, page_bytes, cache = (
+            self._execute(f"PRAGMA {name}").fetchone()[0] for name in ("wal_autocheckpoint", "page_size", "cache_size")
+        )
+        self._execute("PRAGMA cache_size=10")
+        # On a full disk the daemon must still start, to answer what needs no write.
+        with contextlib.suppress(sqlite3.OperationalError):
+            self.begin()
+            self._execute("CREATE TABLE padding (bytes)")
+            self._execute("INSERT INTO padding VALUES (zeroblob(?))", [(pages + 50) * page_bytes])
+        self._connection.rollback()
+        self._execute(f"PRAGMA cache_size={cache}")
 
     def is_in_place(self) -> bool:
         """False once the file was removed, replaced or cut short: a commit would then reach no disk."""

@@ -56,7 +56,9 @@ class Wire:
         self._lines = self.socket.makefile("rb")
 
     def send(self, method, /, **params):
-        self.socket.sendall(json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n")
+        self.socket.sendall(
+            json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n"
+        )
 
     def read(self):
         return json.loads(self._lines.readline())

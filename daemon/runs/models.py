@@ -36,7 +36,7 @@ RUN_LIFECYCLE = Lifecycle[RunState](
 _MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit for one argument
 
 
-def _executable(argument: str) -> str:
+def executable(argument: str) -> str:
     if "\0" in argument:
         raise ValueError("a command cannot hold a NUL character")
     if len(argument.encode()) > _MAX_ARGUMENT_BYTES:
@@ -44,7 +44,7 @@ def _executable(argument: str) -> str:
     return argument
 
 
-Argument = Annotated[str, AfterValidator(_executable)]
+Argument = Annotated[str, AfterValidator(executable)]
 HostPid = Annotated[int, Field(lt=2**31, description="A host that the caller has just started as its child.")]
 
 

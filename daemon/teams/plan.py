@@ -11,7 +11,7 @@ from ...peers.protocol.durations import parse_duration
 from .. import documents
 from ..documents import UnreadableDocument
 from ..explain import dotted, explain, quoted, suggestion
-from ..runs.models import Argument
+from ..runs.models import executable
 from ..table import Params
 
 MAX_FILE_CHARACTERS = 8 * 1024 * 1024
@@ -38,7 +38,7 @@ class TaskPlan(Params):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: Annotated[str, AfterValidator(_task_id)]
-    run: Annotated[Argument, Field(min_length=1)]
+    run: Annotated[str, Field(min_length=1), AfterValidator(executable)]
     after: Annotated[list[str], BeforeValidator(_as_list)] = []
     retries: Annotated[int, Field(ge=0, le=100)] = 0
     timeout: Annotated[float | None, Field(gt=0, le=1e10), BeforeValidator(_duration)] = None
