@@ -20,6 +20,14 @@ class _Loader(Composer, yaml.CSafeLoader):  # pyright: ignore[reportIncompatible
         yaml.CSafeLoader.__init__(self, text)
         Composer.__init__(self)
 
+    def compose_scalar_node(self, anchor: Any) -> yaml.ScalarNode:
+        # YAML would drop the `!` of `run: ! grep x`, and so turn the command's result round.
+        event: Any = self.peek_event()
+        if event.tag == "!":
+            problem = "a value that starts with ! must be in quotes"
+            raise yaml.MarkedYAMLError(problem=problem, problem_mark=event.start_mark)
+        return super().compose_scalar_node(anchor)
+
     def compose_mapping_node(self, anchor: Any) -> yaml.MappingNode:
         node = super().compose_mapping_node(anchor)
         try:

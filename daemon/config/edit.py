@@ -4,12 +4,15 @@ This runs in the command's own process, so a file can be mended while it keeps t
 """
 
 import codecs
+import difflib
 import io
+import itertools
 import json
 import os
 import re
 import tempfile
-from collections.abc import Callable, MutableMapping
+from collections import Counter
+from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
 
 from .. import documents
@@ -19,24 +22,36 @@ from .keys import BadSetting, Key, Path
 from .schema import SYNONYMS
 
 Document = MutableMapping[Any, Any]
+Grow = Callable[[Document, Path, Any], None]
+"""Puts a value at a path that a section does not have yet."""
+Change = Callable[[Document, Grow], None]
+
+_YAML_REMARK = re.compile(r"\s*#|---\s*(#|$)")
 
 
 def edited(path: str, content: bytes, key: Key, value: Any) -> bytes:
     """The file's new content. None removes the key."""
     try:
         text, suffix = documents.decode(content), documents.suffix_of(path)
-        if not isinstance(documents.parse(text, suffix), dict | None):
+        if not isinstance(before := documents.parse(text, suffix), dict | None):
             raise UnreadableDocument("it should hold keys and values")
     except UnreadableDocument as error:
         raise BadSetting(f"{path}: {error}.") from None
     rewrite = {".toml": _rewrite_toml, ".json": _rewrite_json}.get(suffix, _rewrite_yaml)
-    changed = rewrite(text.replace("\r\n", "\n"), lambda document: _assign(document, key, value))
+    changed = rewrite(text.replace("\r\n", "\n"), lambda document, grow: _assign(document, key, value, grow))
     if "\r\n" in text:
         changed = changed.replace("\n", "\r\n")
     result = changed.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")
-    if files.understand(path, result).layer.get(key.path) != value:
+    layer = files.understand(path, result).layer
+    # Other settings would change too where they share a YAML anchor with this one.
+    if layer.get(key.path) != value or _others(before, key) != _others(documents.parse(changed, suffix), key):
         raise BadSetting(f"{path}: {key.name} cannot be changed where it is written. Edit the file by hand.")
     return result
+
+
+def _others(document: Any, key: Key) -> layers.Layer:
+    entries = layers.entries(document or {})
+    return {each.path: each.check(value) for each, _, value in entries if each.path != key.path and value is not None}
 
 
 def write(path: str, content: bytes) -> None:
@@ -52,7 +67,7 @@ def write(path: str, content: bytes) -> None:
         os.replace(draft.name, target)
 
 
-def _assign(document: Document, key: Key, value: Any) -> None:
+def _assign(document: Document, key: Key, value: Any, grow: Grow) -> None:
     profile = key.path[:2] if key.path[0] == keys.PROFILES else ()
     synonyms = [(*profile, *each.split(".")) for each, name in SYNONYMS.items() if key.name.endswith(name)]
     places = [_place(document, path) for path in (key.path, *synonyms)]
@@ -64,10 +79,14 @@ def _assign(document: Document, key: Key, value: Any) -> None:
     section = document
     for depth, name in enumerate(place[:-1]):
         if not isinstance(section.get(name), MutableMapping):
-            section[name] = layers.nest({place[depth + 1 :]: value})
+            grow(section, place[depth:], value)
             return
         section = section[name]
     section[place[-1]] = value
+
+
+def _grow_sections(section: Document, path: Path, value: Any) -> None:
+    section[path[0]] = layers.nest({path[1:]: value})
 
 
 def _section(document: Document, place: Path) -> Document:
@@ -87,35 +106,60 @@ def _place(section: Any, path: Path) -> tuple[Path, bool]:
     return best, not path
 
 
-def _rewrite_toml(text: str, change: Callable[[Document], None]) -> str:
+def _rewrite_toml(text: str, change: Change) -> str:
     import tomlkit
 
+    def grow_dotted_key(section: Document, path: Path, value: Any) -> None:
+        section[tomlkit.key(path)] = value
+
     document = tomlkit.parse(text)
-    change(document)
+    change(document, _grow_sections)
+    # Among dotted keys, a new table's header would take over the keys below it.
+    if tomlkit.parse(tomlkit.dumps(document)).unwrap() != document.unwrap():
+        document = tomlkit.parse(text)
+        change(document, grow_dotted_key)
     return tomlkit.dumps(document)
 
 
-def _rewrite_json(text: str, change: Callable[[Document], None]) -> str:
+def _rewrite_json(text: str, change: Change) -> str:
     document = json.loads(text.strip() or "null") or {}
-    change(document)
+    change(document, _grow_sections)
     indent = re.search(r"^[ \t]+", text, re.MULTILINE)
     return json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
 
 
-def _rewrite_yaml(text: str, change: Callable[[Document], None]) -> str:
-    from ruamel.yaml import YAML
+def _rewrite_yaml(text: str, change: Change) -> str:
+    from ruamel.yaml import YAML, YAMLError
 
     yaml = YAML()
     yaml.preserve_quotes = True
     yaml.width = files.MAX_FILE_BYTES
-    yaml.explicit_start = text.startswith("---")
     if indent := re.search(r"^ +(?=[^\s#-])", text, re.MULTILINE):
         yaml.indent(mapping=len(indent[0]), sequence=len(indent[0]) + 2, offset=len(indent[0]))
-    document, output = yaml.load(text), io.StringIO()
-    if document is None:
-        # A file of comments alone has no node to keep them on.
-        document, yaml.explicit_start = {}, False
-        output.write(text if text.endswith("\n") or not text else f"{text}\n")
-    change(document)
-    yaml.dump(document, output)
-    return output.getvalue()
+    try:
+        document, output = yaml.load(text) or {}, io.StringIO()
+    except (YAMLError, ValueError) as error:
+        cause = " ".join(str(error).split())
+        raise BadSetting(f"this YAML cannot be rewritten ({cause}). Edit the file by hand.") from None
+    change(document, _grow_sections)
+    if document:
+        yaml.dump(document, output)
+    return "".join(f"{line}\n" for line in _with_remarks(text.splitlines(), output.getvalue().splitlines()))
+
+
+def _with_remarks(old: list[str], new: list[str]) -> list[str]:
+    """ruamel.yaml drops what comes before the document, and the comments that follow a value that is removed."""
+    lost = Counter(line.strip() for line in old if _YAML_REMARK.match(line)) - Counter(map(str.strip, new))
+
+    def restore(lines: list[str]) -> Iterator[str]:
+        for line in lines:
+            if lost[line.strip()]:
+                lost[line.strip()] -= 1
+                yield line
+
+    merged: list[str] = []
+    for kind, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        gone = [] if kind == "equal" else old[start:end]
+        above = list(itertools.takewhile(lambda line: not line.strip() or _YAML_REMARK.match(line), gone))
+        merged += [*restore(above), *new[new_start:new_end], *restore(gone[len(above) :])]
+    return merged

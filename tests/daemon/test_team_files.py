@@ -34,6 +34,7 @@ def test_a_bad_file_is_refused_with_its_cause_before_anything_runs(roost):
         ("{id: a}", "task 'a', run: missing"),
         ("{id: a, run: x, timeout: soon}", "'soon' is not a duration"),
         ("{id: a, run: x, run: y}", "'run' is given twice"),
+        ("{id: a, run: ! grep TODO notes}", "starts with ! must be in quotes"),
         ("{id: a, run: [", "not valid YAML.*line"),
     ]:
         (roost.project / "team.yaml").write_text(f"tasks: [{good}, {tasks}]")
