@@ -16,6 +16,10 @@ _MODULES = {
     "team": "team",
     "tasks": "tasks",
     "agents": "agents",
+    "files": "files",
+    "guard": "guard",
+    "run": "run",
+    "resources": "resources",
     "notices": "notices",
     "events": "events",
     "config": "config",
@@ -77,7 +81,7 @@ def execute(arguments: list[str], shell: Shell | None = None) -> int:
         return roost.main(arguments, "roost", standalone_mode=False, obj=shell) or 0
     except RoostError as error:
         _report(shell.as_json, error.code, error.message)
-        return TIMED_OUT if error.code == "TIMED_OUT" else 1
+        return TIMED_OUT if error.code == "TIMED_OUT" else shell.failure_status
     except click.UsageError as error:
         options = arguments[: arguments.index("--")] if "--" in arguments else arguments
         command = error.ctx.command_path if error.ctx else "roost"

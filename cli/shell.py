@@ -22,6 +22,7 @@ class Shell:
         self.profile: str | None = None
         self.settings: list[str] = []
         self.as_json = False
+        self.failure_status = 1
         self.home = Home()
         self.warned = set() if warned is None else warned
         self._link: Link | None = None

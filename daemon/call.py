@@ -48,7 +48,11 @@ class Client:
 
 
 class Call:
-    def __init__(self, tx: Transaction, client: Client, job: Job, prepared: dict[Hashable, Any]) -> None:
+    def __init__(
+        self, tx: Transaction, client: Client, job: Job, prepared: dict[Hashable, Any], key: str | None
+    ) -> None:
+        self.key = key
+        """The request's own, which is the same in a retry."""
         self.tx = tx
         self.db = tx.db
         self.client = client
@@ -78,16 +82,19 @@ class Call:
             self._job.waits_for = keys
         return bool(self._job.waits_for)
 
-    def off_loop(self, work: Callable[..., T], *args: Hashable) -> T:
-        """The result of slow work. The first time, the handler is undone, and run again when a thread has it."""
-        key = (work, args)
+    def off_loop(self, work: Callable[..., T], *args: Any, key: Hashable = None) -> T:
+        """The result of slow work. The first time, the handler is undone, and run again when a thread has it.
+
+        It is done once for the same arguments, or if they may change meanwhile, for the same `key`.
+        """
+        key = (work, key or args)
         if key not in self._prepared:
-            raise Suspended(lambda: self.tx.engine.nursery.start_soon(self._prepare, work, args))
+            raise Suspended(lambda: self.tx.engine.nursery.start_soon(self._prepare, key, work, args))
         if isinstance(outcome := self._prepared[key], RoostError):
             raise outcome
         return outcome
 
-    async def _prepare(self, work: Callable[..., Any], args: tuple[Hashable, ...]) -> None:
+    async def _prepare(self, key: Hashable, work: Callable[..., Any], args: tuple[Any, ...]) -> None:
         try:
             outcome = await trio.to_thread.run_sync(work, *args, abandon_on_cancel=True)
         except RoostError as error:
@@ -95,5 +102,5 @@ class Call:
         except Exception as error:
             log_fault(self._job.name, error)
             outcome = RoostError("INTERNAL", f"Roost failed in {self._job.name}. See {self.tx.engine.home.log}.")
-        self._prepared[work, args] = outcome
+        self._prepared[key] = outcome
         self.tx.engine.submit(self._job)

@@ -1,12 +1,16 @@
 """Everything that the daemon serves. Importing a capability's methods enters them in the table."""
 
 from . import control, request_keys
+from .awareness import checking, claims, heads
+from .awareness import methods as files
 from .config import methods as config
 from .events import methods as events
 from .goals import methods as goals
 from .goals import workers
 from .messaging import mailbox, reading, sending
 from .notices import methods as notices
+from .resources import holders, requests
+from .resources import methods as resources
 from .runs import hosts
 from .runs import methods as runs
 from .sessions import greeting, presence
@@ -16,7 +20,32 @@ from .teams import methods as teams
 
 __all__ = ["CHORES", "METHODS"]
 
-CAPABILITIES = (greeting, control, sessions, sending, reading, goals, workers, teams, runs, notices, events, config)
+CAPABILITIES = (
+    greeting,
+    control,
+    sessions,
+    sending,
+    reading,
+    files,
+    checking,
+    resources,
+    requests,
+    goals,
+    workers,
+    teams,
+    runs,
+    notices,
+    events,
+    config,
+)
 """In the order of the protocol reference."""
 
-CHORES = (presence.recover_sessions, hosts.recover_hosts, mailbox.expire, request_keys.prune)
+CHORES = (
+    presence.recover_sessions,
+    hosts.recover_hosts,
+    holders.recover_requests,
+    heads.recover_heads,
+    claims.expire,
+    mailbox.expire,
+    request_keys.prune,
+)

@@ -4,6 +4,7 @@ A thread hop costs more than a fast disk's fsync, and while a slow one syncs, th
 kernel's socket buffers.
 """
 
+import functools
 import math
 import time
 from collections.abc import Awaitable, Callable, Hashable, Iterable
@@ -17,6 +18,7 @@ from ..storage.database import Database, StorageError
 from .bus import Bus
 from .config.resolver import Resolver
 from .deaths import Deaths
+from .file_events import FileEvents
 from .hub import Hub
 from .log import log, log_fault
 from .parking import Parking
@@ -60,6 +62,10 @@ class Engine:
         self._next_due = 0.0
         self._alarm = trio.CancelScope()
         self._background: set[Hashable] = set()
+
+    @functools.cached_property
+    def file_events(self) -> FileEvents:
+        return FileEvents(self.hub)
 
     def submit(self, job: Job) -> None:
         self.queue.append(job)

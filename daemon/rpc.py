@@ -63,7 +63,7 @@ class Request(Job):
             self._params = self._method.validate(params)
         except ValidationError as error:
             raise RoostError("INVALID_PARAMS", explain(error, self._method.params)) from None
-        self._key = key if self._method.effect == "changes" else None
+        self._key = key
         if (wait := self._params.__dict__.get("wait", 0)) != 0:
             self.deadline = math.inf if wait is None else trio.current_time() + wait
 
@@ -71,8 +71,8 @@ class Request(Job):
         method = self._method
         if method.needs_hello and not self._client.caller:
             raise RoostError("INVALID_REQUEST", "Send `hello` first.")
-        call = Call(tx, self._client, self, self._prepared)
-        if self._key is None:
+        call = Call(tx, self._client, self, self._prepared, self._key)
+        if self._key is None or method.effect != "changes":
             result = method.handler(call, self._params)
             return b"" if self.waits_for else method.serialize(result)
         digest = request_keys.digest(method.name, self._params)

@@ -75,7 +75,7 @@ class Transaction:
         self._undo.append((undo, args))
 
     def emit(self, type: str, project: str | None, /, **data: Any) -> None:
-        """Record a state change. Events are watched by anyone on the machine, so they hold no users' text."""
+        """Record a state change. Events are watched by anyone on the machine, so they hold no message or objective."""
         seq = self.db.insert(events, at=self.now, type=type, project=project, data=to_json(data).decode())
         self.wake(EVENTS)
         if self.engine.bus_is_watched:

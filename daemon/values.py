@@ -5,6 +5,8 @@ import time
 
 from ..peers.protocol import RoostError
 
+_HEADLINE_CHARACTERS = 60
+
 
 def iso(seconds: float) -> str:
     return f"{_whole_second(int(seconds))}.{int(seconds % 1 * 1000):03d}+00:00"
@@ -22,15 +24,16 @@ def iso_or_none(seconds: float | None) -> str | None:
 class Ids:
     """Row numbers as short ids that start with their kind's initial: `m12` for a message."""
 
-    def __init__(self, kind: str, hint: str) -> None:
+    def __init__(self, kind: str, hint: str, initial: str | None = None) -> None:
+        self._initial = initial or kind[0]
         self._kind = kind
         self._hint = hint
 
     def show(self, number: int) -> str:
-        return f"{self._kind[0]}{number}"
+        return f"{self._initial}{number}"
 
     def read(self, id: str) -> int:
-        digits = id.lower().removeprefix(self._kind[0])
+        digits = id.lower().removeprefix(self._initial)
         if not (digits.isascii() and digits.isdigit() and len(digits) < 19):
             raise self.unknown(id)
         return int(digits)
@@ -41,3 +44,15 @@ class Ids:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def span(seconds: float) -> str:
+    """A length of time, to its two largest units."""
+    minutes, seconds = divmod(max(0, int(seconds)), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}h{minutes:02d}m" if hours else f"{minutes}m{seconds:02d}s" if minutes else f"{seconds}s"
+
+
+def headline(text: str) -> str:
+    line, _, rest = text.strip().partition("\n")
+    return f"{line[:_HEADLINE_CHARACTERS].rstrip()}…" if rest or len(line) > _HEADLINE_CHARACTERS else line

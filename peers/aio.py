@@ -61,6 +61,7 @@ def connect(
     home: StrPath | None = None,
     profile: str | None = None,
     settings: dict[str, object] | None = None,
+    model: bool = False,
 ) -> _Connecting:
     """As `roost.peers.connect`. Use it with `async with`, or await it and later await `close()`."""
-    return _Connecting(open_link(name, path, home, profile, settings))
+    return _Connecting(open_link(name, path, home, profile, settings, model))

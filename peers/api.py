@@ -10,7 +10,7 @@ from .link import Link, greeting, new_key
 from .operation import load, operation
 from .protocol import RoostError
 from .protocol.home import Home
-from .protocol.types import Event, Message, Receipt, Team, TeamSummary, Worker
+from .protocol.types import Event, Message, Receipt, Request, Team, TeamSummary, Worker
 from .session import close_session, open_session
 
 if TYPE_CHECKING:
@@ -21,10 +21,15 @@ _ABANDONED_READERS = 64
 
 
 def open_link(
-    name: str | None, path: StrPath, home: StrPath | None, profile: str | None, settings: dict[str, object] | None
+    name: str | None,
+    path: StrPath,
+    home: StrPath | None,
+    profile: str | None,
+    settings: dict[str, object] | None,
+    model: bool,
 ) -> Flow[tuple[Link, dict[str, Any]]]:
     hello = greeting(path, profile, [f"{key}={value}" for key, value in (settings or {}).items()])
-    return (yield from open_session(Home(home), hello, "python", name))
+    return (yield from open_session(Home(home), hello, "python", name, model=model))
 
 
 def _naming(team: TeamSummary | str | None) -> dict[str, str | None]:
@@ -124,6 +129,20 @@ class Api(Calls):
         from . import work
 
         return load(Worker, (yield from work.start_worker(self._link, command, attempts=attempts, follow=follow)))
+
+    @operation
+    def request(
+        self, resources: str | dict[str, int], *, timeout: float | None = None, reason: str = ""
+    ) -> Flow[Request]:
+        """Hold a resource, or units of several at once, until `release_resource` or the session's end.
+
+        After `timeout` seconds, by default the configured wait, it raises TIMED_OUT. A retry keeps its place.
+        """
+        from . import grants
+
+        wanted = {resources: 1} if isinstance(resources, str) else resources
+        timeout = (yield from grants.usual_wait(self._link)) if timeout is None else timeout
+        return load(Request, (yield from grants.acquire(self._link, timeout, resources=wanted, purpose=reason)))
 
     @operation
     def events(self, after: int = 0, *, machine: bool = False) -> Flow[list[Event]]:

@@ -7,7 +7,9 @@ from .link import Link
 from .operation import load, operation
 from .protocol.types import (
     Broadcast,
+    Check,
     EventPage,
+    FileRecord,
     Goal,
     LiveRun,
     LogPage,
@@ -15,6 +17,8 @@ from .protocol.types import (
     Notice,
     Peer,
     Receipt,
+    Request,
+    Resource,
     Run,
     Setting,
     TaskDetail,
@@ -26,6 +30,46 @@ from .protocol.types import (
 
 class Calls:
     _link: Link
+
+    @operation
+    def check_files(
+        self, paths: list[str] | tuple[str, ...] = (), *, command: str | None = None, again: bool = False
+    ) -> Flow[Check]:
+        """What writing these paths, or running this line here, would run into."""
+        result = yield from self._link.call("files.check", {"paths": paths, "command": command, "again": again})
+        return load(Check, result)
+
+    @operation
+    def files(self) -> Flow[list[FileRecord]]:
+        """The claims and uncommitted edits in all this project's workspaces."""
+        result = yield from self._link.call("files.list", {})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def claim(self, paths: list[str], *, reason: str | None = None, ttl: float | None = None) -> Flow[list[FileRecord]]:
+        """Claim paths, folders or globs: all of them, or none if one overlaps another peer's claim."""
+        result = yield from self._link.call("files.claim", {"paths": paths, "reason": reason, "ttl": ttl})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def release_files(
+        self, paths: list[str] | tuple[str, ...] = (), *, peer: str | None = None
+    ) -> Flow[list[FileRecord]]:
+        """End claims, and give those that were ended."""
+        result = yield from self._link.call("files.release", {"paths": paths, "peer": peer})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def wrote(self, paths: list[str]) -> Flow[list[FileRecord]]:
+        """Record that the acting peer has changed these files. One that is in no workspace is passed over."""
+        result = yield from self._link.call("files.wrote", {"paths": paths})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def adopt(self, paths: list[str]) -> Flow[list[FileRecord]]:
+        """Take over the uncommitted edits and the claims that offline peers have in these paths."""
+        result = yield from self._link.call("files.adopt", {"paths": paths})
+        return [load(FileRecord, item) for item in result]
 
     @operation
     def settings(self) -> Flow[list[Setting]]:
@@ -206,6 +250,61 @@ class Calls:
         return load(Notice, result)
 
     @operation
+    def resources(self) -> Flow[list[Resource]]:
+        """The resources that have been configured, set or used, as this project sees them."""
+        result = yield from self._link.call("resources.list", {})
+        return [load(Resource, item) for item in result]
+
+    @operation
+    def set_resource(
+        self,
+        name: str,
+        *,
+        capacity: int | None = None,
+        controller: str | None = None,
+        values: list[str] | None = None,
+        env: str | None = None,
+        reset: bool = False,
+    ) -> Flow[Resource]:
+        """Change a resource for everyone, over the configuration. A lower capacity interrupts no holder."""
+        result = yield from self._link.call(
+            "resources.set",
+            {
+                "name": name,
+                "capacity": capacity,
+                "controller": controller,
+                "values": values,
+                "env": env,
+                "reset": reset,
+            },
+        )
+        return load(Resource, result)
+
+    @operation
+    def release_resource(self, which: str) -> Flow[Request]:
+        """End a grant. If it is a command's, the command is left running."""
+        result = yield from self._link.call("resources.release", {"which": which})
+        return load(Request, result)
+
+    @operation
+    def cancel_request(self, which: str) -> Flow[Request]:
+        """Take a request out of the queue, and give up its place."""
+        result = yield from self._link.call("resources.cancel", {"which": which})
+        return load(Request, result)
+
+    @operation
+    def grant_request(self, id: str) -> Flow[Request]:
+        """For a controller: approve a request. It still waits its turn for free units."""
+        result = yield from self._link.call("resources.grant", {"id": id})
+        return load(Request, result)
+
+    @operation
+    def refuse_request(self, id: str, *, reason: str = "") -> Flow[Request]:
+        """For a controller: refuse a request."""
+        result = yield from self._link.call("resources.refuse", {"id": id, "reason": reason})
+        return load(Request, result)
+
+    @operation
     def live_runs(self) -> Flow[list[LiveRun]]:
         """What is running in this project."""
         result = yield from self._link.call("runs.list", {})
@@ -229,6 +328,14 @@ class Calls:
     def whoami(self) -> Flow[Peer]:
         """The acting peer."""
         result = yield from self._link.call("peers.whoami", {})
+        return load(Peer, result)
+
+    @operation
+    def update(
+        self, doing: str | None = None, *, phase: Literal["idle", "working", "waiting"] | None = None
+    ) -> Flow[Peer]:
+        """Show others what the acting peer is doing. Only a session has a phase."""
+        result = yield from self._link.call("peers.update", {"doing": doing, "phase": phase})
         return load(Peer, result)
 
     @operation

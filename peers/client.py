@@ -35,6 +35,7 @@ def connect(
     home: StrPath | None = None,
     profile: str | None = None,
     settings: dict[str, object] | None = None,
+    model: bool = False,
 ) -> Client:
     """Hold a peer in the project at `path`, starting the daemon if need be. `settings` are like `--set`."""
-    return Client(*flow.run(open_link(name, path, home, profile, settings)))
+    return Client(*flow.run(open_link(name, path, home, profile, settings, model)))

@@ -9,6 +9,7 @@ import errno
 import fcntl
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -25,7 +26,7 @@ from .protocol.home import Home, open_private
 _ANSWER_SECONDS = 30.0
 _INVISIBLE_SECONDS = 1.0
 _RETRY_SECONDS = 0.01
-_KEPT_VARIABLES = ("HOME", "LANG", "LC_ALL", "LC_CTYPE")
+_KEPT_VARIABLES = ("HOME", "XDG_CONFIG_HOME", "LANG", "LC_ALL", "LC_CTYPE")
 
 
 def start(home: Home, *, undo_stop: bool) -> socket.socket:
@@ -123,7 +124,9 @@ def _stop(home: Home, params: dict[str, Any]) -> bool:
 
 def _launch(home: Home) -> socket.socket:
     environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
-    environment |= {"ROOST_HOME": home.path, "PATH": f"{os.defpath}:/usr/local/bin:/opt/homebrew/bin"}
+    # The user's own git first: an older one may not understand their repositories.
+    git = os.path.dirname(os.path.abspath(shutil.which("git") or "/usr/bin/git"))
+    environment |= {"ROOST_HOME": home.path, "PATH": f"{git}:{os.defpath}:/usr/local/bin:/opt/homebrew/bin"}
     # The daemon closes this pipe once it serves. What it wrote before says how the start went.
     said = subprocess.run(
         [sys.executable, "-P", "-m", "roost.daemon"],

@@ -9,11 +9,13 @@ from .protocol import RoostError
 from .protocol.home import Home
 
 
-def open_session(home: Home, hello: dict[str, Any], kind: str, name: str | None) -> Flow[tuple[Link, dict[str, Any]]]:
+def open_session(
+    home: Home, hello: dict[str, Any], kind: str, name: str | None, *, model: bool = False
+) -> Flow[tuple[Link, dict[str, Any]]]:
     """A link that acts as a new session, and its peer. An inherited name gets a number if it is held."""
     opener = Link(home, hello)
     try:
-        wanted = {"kind": kind, "name": name or os.environ.get("ROOST_AS") or None, "exact": bool(name)}
+        wanted = {"kind": kind, "name": name or os.environ.get("ROOST_AS") or None, "exact": bool(name), "model": model}
         session = yield from opener.call("sessions.open", wanted)
     finally:
         opener.close()

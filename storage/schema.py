@@ -1,6 +1,19 @@
 """The whole declared schema. A test holds the migrations equal to it."""
 
-from . import events, goals, keys, messaging, notices, runs, sessions, teams, trust
+from . import awareness, events, goals, keys, messaging, notices, resources, runs, sessions, teams, trust
 from .database import metadata
 
-__all__ = ["events", "goals", "keys", "messaging", "metadata", "notices", "runs", "sessions", "teams", "trust"]
+__all__ = [
+    "awareness",
+    "events",
+    "goals",
+    "keys",
+    "messaging",
+    "metadata",
+    "notices",
+    "resources",
+    "runs",
+    "sessions",
+    "teams",
+    "trust",
+]

@@ -4,6 +4,9 @@ from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text, s
 
 from .database import REMEMBERED, Query, metadata, param
 
+ROOST = "(roost)"
+"""The sender of what Roost itself tells a peer. Nobody can take this name, and no list shows it."""
+
 projects = Table(
     "projects",
     metadata,
@@ -29,6 +32,8 @@ peers = Table(
     Column("process", Text),
     Column("kind", Text),
     Column("phase", Text),
+    Column("doing", Text),
+    Column("model", Integer),  # whether its last session was a model's
     Index("peers_name", "name", "project_id", unique=True),
     Index("peers_project", "project_id"),
     info={REMEMBERED: True},
@@ -41,7 +46,7 @@ PROJECT_BY_PATH = Query(projects.select().where(projects.c.path == param("path")
 PROJECT_BY_NAME = Query(projects.select().where(projects.c.name == param("name")))
 
 _peers = select(peers, projects.c.name.label("project")).join(projects)
-_in_order = _peers.order_by(projects.c.name, _peer.name)
+_in_order = _peers.where(_peer.name != ROOST).order_by(projects.c.name, _peer.name)
 BY_ID = Query(_peers.where(_peer.id == param("id")))
 BY_SESSION = Query(_peers.where(_peer.session == param("session")))
 BY_PROCESS = Query(_peers.where(_peer.process == param("process")))
@@ -49,4 +54,5 @@ BY_NAME = Query(_peers.where(_peer.name == param("name"), _peer.project_id == pa
 NAMESAKES = Query(_in_order.where(_peer.name == param("name")))
 IN_PROJECT = Query(_in_order.where(_peer.project_id == param("project_id")))
 ONLINE = Query(_in_order.where(_peer.session.is_not(None)))
+ONLINE_IN = Query(_in_order.where(_peer.session.is_not(None), _peer.workspace == param("workspace")))
 EVERY = Query(_in_order)

@@ -65,13 +65,12 @@ def unset(shell: Shell, key: str, project: bool) -> None:
 
 
 def _change(shell: Shell, spelt: str, text: str, project: bool) -> None:
-    from ...daemon.config import edit, files, keys
+    from ...daemon.config import edit, files, keys, layers
+    from ...peers.user_files import replace_file
 
     try:
         key = keys.find(tuple(spelt.split(".")))
         value = key.read(text) if text else None
-        if project and key.is_machine_wide:
-            raise keys.BadSetting(f"{key.name} holds for the whole machine. Set it without --project.")
         shell.home.create()
         with open(shell.home.config_lock, "a", opener=open_private) as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
@@ -79,10 +78,12 @@ def _change(shell: Shell, spelt: str, text: str, project: bool) -> None:
             path = files.choose(candidates) or candidates[0]
             before = files.read_bytes(path) if os.path.exists(path) else b""
             after = edit.edited(path, before, key, value)
+            if project and key.path in layers.machine_wide(files.understand(path, after).layer, {}):
+                raise keys.BadSetting(f"{layers.ONLY_THE_USERS} Set {key.name} without --project.")
             # The user's own edit keeps their trust, but does not extend it to what they have not read.
             if project and (not before or shell.call("config.trusted", digest=files.digest_of(before))):
                 shell.call("config.trust", digest=files.digest_of(after))
-            edit.write(path, after)
+            replace_file(path, after, new_mode=0o600)
     except keys.BadSetting as error:
         raise RoostError("INVALID_CONFIG", f"Nothing was changed: {error}") from None
     except OSError as error:

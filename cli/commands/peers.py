@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from .. import output
-from ..declare import command, group
+from ..declare import command, free_text, group
 from ..shell import Shell
 from . import messages
 
@@ -20,6 +20,11 @@ for _command in messages.COMMANDS:
     peers.add_command(_command)
 
 
+def _activity(peer: dict[str, Any]) -> str:
+    lines = [peer["doing"], peer["files"] and f"changed {', '.join(peer['files'])}"]
+    return "".join(f"\n  {output.indented(line)}" for line in lines if line)
+
+
 def _list(shell: Shell, scope: str | None, all: bool) -> None:
     def describe(found: list[dict[str, Any]]) -> str:
         if not found:
@@ -27,8 +32,9 @@ def _list(shell: Shell, scope: str | None, all: bool) -> None:
                 "No peer is online. Open a session in another terminal with `roost --as builder`, "
                 f"then try `{shell.spell('peers send builder hello')}`."
             )
-        rows = [(peer["address"], peer["phase"], peer["unread"], peer["workspace"]) for peer in found]
-        return output.table([("NAME", "PHASE", "UNREAD", "WORKSPACE"), *rows])
+        rows = [(peer["address"], peer["phase"], peer["unread"], peer["branch"], peer["workspace"]) for peer in found]
+        heading, *lines = output.table([("NAME", "PHASE", "UNREAD", "BRANCH", "WORKSPACE"), *rows]).split("\n")
+        return "\n".join([heading, *(line + _activity(peer) for line, peer in zip(lines, found, strict=True))])
 
     shell.report(shell.call("peers.list", scope=scope, all=all), describe)
 
@@ -45,6 +51,15 @@ def list_(shell: Shell, scope: str | None, all: bool) -> None:
 def whoami(shell: Shell) -> None:
     """Show the acting peer."""
     shell.report(shell.call("peers.whoami"), lambda peer: f"{peer['name']} in {peer['project']} ({peer['workspace']})")
+
+
+@command(peers)
+@free_text(required=False)
+@click.option("--phase", type=click.Choice(["idle", "working", "waiting"]), help="By default `working`, with text.")
+def doing(shell: Shell, text: str, phase: str | None) -> None:
+    """Show others what the acting peer is doing. With no text, it is idle."""
+    peer = shell.call("peers.update", doing=text, phase=phase or ("working" if text else "idle"))
+    shell.report(peer, lambda _: f"{peer['name']} is {peer['phase']}{': ' + peer['doing'] if peer['doing'] else '.'}")
 
 
 @command(peers)

@@ -8,9 +8,7 @@ import difflib
 import io
 import itertools
 import json
-import os
 import re
-import tempfile
 from collections import Counter
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
@@ -52,19 +50,6 @@ def edited(path: str, content: bytes, key: Key, value: Any) -> bytes:
 def _others(document: Any, key: Key) -> layers.Layer:
     entries = layers.entries(document or {})
     return {each.path: each.check(value) for each, _, value in entries if each.path != key.path and value is not None}
-
-
-def write(path: str, content: bytes) -> None:
-    """Replace the file in one step, through any link to it, keeping its mode."""
-    target = os.path.realpath(path)
-    os.makedirs(os.path.dirname(target), exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".config-") as folder:
-        with open(f"{folder}/draft", "wb") as draft:
-            os.fchmod(draft.fileno(), os.stat(target).st_mode if os.path.exists(target) else 0o600)
-            draft.write(content)
-            draft.flush()
-            os.fsync(draft.fileno())
-        os.replace(draft.name, target)
 
 
 def _assign(document: Document, key: Key, value: Any, grow: Grow) -> None:

@@ -74,3 +74,25 @@ def flatten(section: Section | dict[str, Any], prefix: Path = ()) -> Layer:
     for name, value in dict(section).items():
         layer |= flatten(value, (*prefix, name)) if isinstance(value, Section | dict) else {(*prefix, name): value}
     return layer
+
+
+ONLY_THE_USERS = (
+    "Only your own configuration sets what holds for the whole machine, as a resource does unless its scope is project."
+)
+
+
+def machine_wide(repositorys: Layer, users: Layer) -> list[Path]:
+    """The settings of a repository's that would set or escape a limit of the whole machine."""
+
+    def is_projects_own(name: str) -> bool:
+        if any(("resources", name, limit) in users for limit in ("scope", "capacity", "values")):
+            return users.get(("resources", name, "scope")) == "project"
+        return repositorys.get(("resources", name, "scope")) == "project"
+
+    def is_barred(path: Path) -> bool:
+        inner = path[2:] if path[0] == keys.PROFILES else path
+        if inner[0] == "resources":
+            return inner[2] not in ("commands", "env") and not is_projects_own(inner[1])
+        return keys.find(path).is_machine_wide
+
+    return [path for path, value in repositorys.items() if value is not None and is_barred(path)]

@@ -128,7 +128,7 @@ class Resolver:
                 raise BadSetting(user.problem)
             resolved.problems[user.paths[0]] = f"{user.problem} The last good settings stay in force."
         in_files = [(user.good.path, user.good.layer)] if user.good else []
-        in_files += self._from_project(resolved, standpoint.project_id)
+        in_files += self._from_project(resolved, standpoint.project_id, user.good.layer if user.good else {})
         overrides = Overrides.load(standpoint.overrides)
         stack = [(path, layers.outside_profiles(layer)) for path, layer in in_files]
         stack += overrides.from_variables()
@@ -143,7 +143,7 @@ class Resolver:
         resolved.in_force = Settings.model_validate(layers.nest(merged))
         resolved.origins = {path: origin for origin, layer in stack for path in layer}
 
-    def _from_project(self, resolved: Resolved, project_id: int) -> list[tuple[str, Layer]]:
+    def _from_project(self, resolved: Resolved, project_id: int, users: Layer) -> list[tuple[str, Layer]]:
         source = resolved.project
         if not source:
             return []
@@ -158,10 +158,8 @@ class Resolver:
             waiting = f"The settings in {contents.path} are not in force. Read them, then run `roost trust`."
             resolved.problems.setdefault(about, waiting)
             return []
-        barred = [
-            path for path, value in contents.layer.items() if value is not None and keys.find(path).is_machine_wide
-        ]
+        barred = layers.machine_wide(contents.layer, users)
         if barred:
-            ignored = f"{contents.path}: {'.'.join(barred[0])} is ignored. Only your own configuration sets it."
+            ignored = f"{contents.path}: {'.'.join(barred[0])} is ignored. {layers.ONLY_THE_USERS}"
             resolved.problems.setdefault(about, ignored)
         return [(contents.path, {path: value for path, value in contents.layer.items() if path not in barred})]

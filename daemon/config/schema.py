@@ -1,9 +1,11 @@
 """Every setting, with its default and its meaning."""
 
+import shlex
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from ..resources.spelling import Variable, checked_values
 from ..sessions.names import Name
 
 MACHINE_WIDE = "machine-wide"
@@ -14,14 +16,14 @@ RESERVED = "reserved"
 Scope = Literal["workspace", "repository", "machine"]
 
 
-def _not_a_boolean(value: Any) -> Any:
+def not_a_boolean(value: Any) -> Any:
     if isinstance(value, bool):
         raise ValueError("should be a number, not true or false")
     return value
 
 
-Count = Annotated[int, Field(ge=1), BeforeValidator(_not_a_boolean)]
-Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(_not_a_boolean)]
+Count = Annotated[int, Field(ge=1), BeforeValidator(not_a_boolean)]
+Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(not_a_boolean)]
 
 
 class Section(BaseModel):
@@ -43,13 +45,15 @@ class Communication(Section):
     alias: Annotated[Name | None, _means("A session's name, instead of a generated one.")] = None
     scope: Annotated[Scope, _means("How far messages go. Both peers must allow it.")] = "repository"
     idle_behavior: Annotated[Literal["auto", "notify"], RESERVED] = "auto"
-    allow_resource_control: Annotated[bool, RESERVED] = False
-    resource_wait_timeout_ms: Annotated[Count, RESERVED] = 300_000
+    allow_resource_control: Annotated[bool, _means("Whether a model may set resources or be a controller.")] = False
+    resource_wait_timeout_ms: Annotated[Count, _means("How long `resources request` waits by default.")] = 300_000
     limits: Limits = Field(default_factory=Limits)
 
 
 class Sessions(Section):
-    awareness: Annotated[Literal["passive", "warn", "coordinate"], RESERVED] = "warn"
+    awareness: Annotated[Literal["passive", "warn", "coordinate"], _means("What `files check` tells this peer.")] = (
+        "warn"
+    )
     communication: Communication = Field(default_factory=Communication)
 
 
@@ -79,12 +83,42 @@ class Provider(Section):
     api_format: Annotated[Literal["openai-compatible", "anthropic"], RESERVED] = "openai-compatible"
 
 
+def _as_texts(value: Any) -> Any:
+    listed = value if isinstance(value, list) else [value]
+    return [str(item) if type(item) is int else item for item in listed]
+
+
+def _are_patterns(patterns: list[str]) -> list[str]:
+    for pattern in patterns:
+        try:
+            if not shlex.split(pattern):
+                raise ValueError("it is blank")
+        except ValueError as error:
+            raise ValueError(f"{pattern!r} is not a command: {str(error).lower()}") from None
+    return patterns
+
+
+Texts = Annotated[list[str], BeforeValidator(_as_texts)]
+PoolValues = Annotated[Texts, AfterValidator(checked_values)]
+
+
+class Resource(Section):
+    capacity: Annotated[Count | None, _means("Units that may be held at once: 1, or a pool's size.", le=10**9)] = None
+    scope: Annotated[Literal["machine", "project"], _means("With `project`, each has its own.")] = "machine"
+    values: Annotated[PoolValues, _means("A pool: each unit is one of these. `8000-8009` is a range.")] = []
+    env: Annotated[Variable | None, _means("The variable for a pool's value, if not `ROOST_RESOURCE_NAME`.")] = None
+    commands: Annotated[
+        Texts, AfterValidator(_are_patterns), _means("Patterns of commands that need it, or `build` or `strict`.")
+    ] = []
+
+
 class Settings(Section):
     sessions: Sessions = Field(default_factory=Sessions)
     max_agents: Annotated[
         Count, _means("A lead's threads, itself included, from 1 to 64. With 1, teams are refused.", le=64)
     ] = 9
     teams: Teams = Field(default_factory=Teams)
+    resources: dict[str, Resource] = Field(default_factory=dict)
     agent: Agent = Field(default_factory=Agent)
     provider: Annotated[str | None, RESERVED] = None
     providers: dict[str, Provider] = Field(default_factory=dict)

@@ -10,6 +10,7 @@ from ..notices import board
 from ..runs import hosts
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
+from ..values import headline
 from .models import FINISHED, IDS, LIFECYCLE
 
 _EVENTS = {
@@ -23,7 +24,6 @@ _EVENTS = {
     "edit": "goal_updated",
     "move": "goal_moved",
 }
-_HEADLINE_CHARACTERS = 60
 
 
 def changes(project_id: int) -> tuple[str, int]:
@@ -112,10 +112,10 @@ def _path(db: Database, starts: list[int], end: int) -> list[int]:
 
 def tell_person(tx: Transaction, goal: Row) -> None:
     """Post why a goal stopped. The notice goes when the goal moves on."""
-    id, first_line = IDS.show(goal.id), goal.objective.strip().splitlines()[0]
-    headline = first_line if len(first_line) <= _HEADLINE_CHARACTERS else f"{first_line[:_HEADLINE_CHARACTERS]}…"
+    id = IDS.show(goal.id)
     logs = f"`roost goals logs {id}` has its output. " if goal.output else ""
-    text = f"Goal {id} ({headline}) is {goal.status}: {goal.stop_reason}. {logs}`roost goals resume {id}` goes on."
+    what = f"Goal {id} ({headline(goal.objective)}) is {goal.status}: {goal.stop_reason}."
+    text = f"{what} {logs}`roost goals resume {id}` goes on."
     board.post(tx, goal.project_id, f"goal_{goal.status}", _about(goal), text)
 
 

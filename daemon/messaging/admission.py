@@ -5,6 +5,7 @@ import shlex
 from ...peers.protocol import RoostError
 from ...storage.database import Row
 from ...storage.messaging import unread_count
+from ...storage.sessions import ROOST
 from ..call import Call
 from ..config.resolver import Resolved, Standpoint
 from ..sessions import directory, scope
@@ -75,6 +76,8 @@ def check_size(call: Call, side: Standpoint, text: str) -> None:
 
 
 def admit(call: Call, recipient: Row, text: str) -> None:
+    if recipient.name == ROOST:
+        raise RoostError("UNKNOWN_PEER", "That message came from Roost itself, which takes no replies.")
     if refusal := out_of_scope(call, recipient):
         raise refusal
     check_size(call, call.caller, text)

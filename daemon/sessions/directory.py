@@ -9,7 +9,7 @@ from ..call import Call, Caller
 from ..explain import nearest, quoted, suggestion
 from ..transaction import Transaction
 from . import names, places
-from .models import address
+from .models import address, branch_of
 
 SHELL = "shell"
 
@@ -60,8 +60,9 @@ def lookalike(db: Database, project_id: int, name: str) -> str | None:
     return next(iter(nearest(name, (other for other in others if not other.startswith(series)), cutoff=0.85)), None)
 
 
-def announce(tx: Transaction, event: str, peer: Row, **details: str) -> None:
-    tx.emit(event, peer.project, name=peer.name, workspace=peer.workspace, phase=peer.phase or "offline", **details)
+def announce(tx: Transaction, event: str, peer: Row, **details: object) -> None:
+    state = {"phase": peer.phase or "offline", "doing": peer.doing, "branch": branch_of(tx.db, peer.workspace)}
+    tx.emit(event, peer.project, name=peer.name, workspace=peer.workspace, **state | details)
 
 
 def matching(call: Call, written: str) -> list[Row]:

@@ -71,7 +71,7 @@ def hello(call: Call, params: Hello) -> Welcome:
 
 def _sessionless(call: Call, params: Hello, overrides: str, host: Row, warnings: list[str]) -> Caller:
     place = places.locate(params.path)
-    if not all(path.isascii() or path == path.encode(errors="replace").decode() for path in place[:2]):
+    if not all(map(places.is_text, place[:2])):
         raise RoostError("INVALID_PARAMS", f"The real path of {params.path} is not valid UTF-8. Rename the folder.")
     project = directory.project_at(call.tx, place)
     caller = Caller(project.id, project.name, place.workspace, params.path, overrides)

@@ -7,10 +7,11 @@ from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import sessions as stored
+from ..awareness import heads
 from ..call import Call
 from ..config.schema import Scope
 from ..table import Params, Result, method
-from . import directory, presence, scope
+from . import directory, presence, rights, scope
 from .models import Peer, view
 from .names import Name
 
@@ -19,6 +20,9 @@ class OpenSession(Params):
     kind: Literal["terminal", "python"]
     name: Annotated[Name | None, Field(description="Without it, the configured alias or a generated name.")] = None
     exact: Annotated[bool, Field(description="Refuse a name that is held, instead of numbering it.")] = True
+    model: Annotated[bool, Field(description="A model drives it, so it and its commands have a model's rights.")] = (
+        False
+    )
 
 
 class Session(Result):
@@ -29,6 +33,11 @@ class Session(Result):
 class ListPeers(Params):
     scope: Annotated[Scope | None, Field(description="Without it, the configured scope.")] = None
     all: Annotated[bool, Field(description="Offline peers too.")] = False
+
+
+class Update(Params):
+    doing: Annotated[str | None, Field(max_length=200, description="One line. Empty removes it.")] = None
+    phase: Literal["idle", "working", "waiting"] | None = None
 
 
 class NamePeer(Params):
@@ -43,10 +52,12 @@ class Rename(Params):
 @method("sessions.open", "changes")
 def open_session(call: Call, params: OpenSession) -> Session:
     """Hold a peer for as long as this process lives, or until `sessions.close`."""
+    heads.follow(call, call.caller.workspace)
     if name := params.name or call.settings.sessions.communication.alias:
         peer = presence.claim_name(call, name, exact=params.exact and bool(params.name))
     else:
         peer = presence.generate_peer(call, params.kind)
+    peer = call.db.update(stored.peers, peer, model=params.model or bool(rights.enclosing_model(call)))
     token = secrets.token_hex(12)
     peer = presence.begin_session(call.tx, peer, token, call.client.process, params.kind)
     return Session(token=token, peer=view(call, peer))
@@ -72,6 +83,18 @@ def peers(call: Call, params: ListPeers) -> list[Peer]:
 def whoami(call: Call, _: Params) -> Peer:
     """The acting peer."""
     return view(call, directory.acting_peer(call))
+
+
+@method("peers.update", "repeatable", in_client=True)
+def update(call: Call, params: Update) -> Peer:
+    """Show others what the acting peer is doing. Only a session has a phase."""
+    peer = directory.acting_peer(call)
+    doing = peer.doing if params.doing is None else " ".join(params.doing.split()) or None
+    phase = peer.session and (params.phase or peer.phase)
+    if (doing, phase) != (peer.doing, peer.phase):
+        peer = call.db.update(stored.peers, peer, doing=doing, phase=phase)
+        directory.announce(call.tx, "session_peer_updated", peer)
+    return view(call, peer)
 
 
 @method("peers.rename", "changes", in_client=True)

@@ -2,12 +2,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ...storage.database import Row
+from ...storage.awareness import HEAD_OF, LATEST_EDITS
+from ...storage.database import Database, Row
 from ...storage.messaging import unread_count
 from ..call import Call
 from ..processes import pid_of
 from ..table import Result
 from ..values import iso
+from . import places
 
 SessionKind = Literal["terminal", "python", "lead", "worker"]
 
@@ -18,7 +20,11 @@ class Peer(Result):
     project: str
     workspace: str
     online: Annotated[bool, Field(description="Whether a living session holds it.")]
-    phase: Annotated[str, Field(description="`idle`, `working` or `offline`.")]
+    phase: Annotated[str, Field(description="`idle`, `working`, `waiting` or `offline`.")]
+    doing: Annotated[str | None, Field(description="Its own line on what it is doing.")]
+    branch: str | None
+    files: Annotated[list[str], Field(description="The last 10 that it changed and has not committed, newest first.")]
+    model: bool
     kind: SessionKind | None
     pid: int | None
     unread: int
@@ -29,6 +35,11 @@ def address(name: str, project: str, seen_from: str) -> str:
     return name if project == seen_from else f"{name}@{project}"
 
 
+def branch_of(db: Database, workspace: str) -> str | None:
+    followed = db.one(HEAD_OF, workspace=workspace)
+    return places.locate(workspace).branch() or (followed and followed.branch)
+
+
 def view(call: Call, peer: Row) -> Peer:
     return Peer(
         name=peer.name,
@@ -37,6 +48,10 @@ def view(call: Call, peer: Row) -> Peer:
         workspace=peer.workspace,
         online=peer.session is not None,
         phase=peer.phase or "offline",
+        doing=peer.doing,
+        branch=branch_of(call.db, peer.workspace),
+        files=[edit.path for edit in call.db.each(LATEST_EDITS, peer_id=peer.id, workspace=peer.workspace)],
+        model=bool(peer.model),
         kind=peer.kind,
         pid=peer.process and pid_of(peer.process),
         unread=unread_count(call.db, peer.id),

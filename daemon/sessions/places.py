@@ -50,3 +50,7 @@ def _first_line(path: str) -> str:
             return os.fsdecode(file.readline(_MAX_LINE_BYTES)).rstrip("\r\n")
     except OSError:
         return ""
+
+
+def is_text(path: str) -> bool:
+    return path.isascii() or path == path.encode(errors="replace").decode()

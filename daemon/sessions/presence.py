@@ -57,7 +57,9 @@ def begin_session(tx: Transaction, peer: Row, session: str, process: str, kind: 
 
 
 def end_session(tx: Transaction, peer: Row, reason: Reason) -> Row:
-    ended = tx.db.update(stored.peers, peer, session=None, process=None, kind=None, phase=None, seen_at=tx.now)
+    ended = tx.db.update(
+        stored.peers, peer, session=None, process=None, kind=None, phase=None, doing=None, seen_at=tx.now
+    )
     directory.announce(tx, "session_peer_left", ended, reason=reason)
     tx.after_commit(log.info, "%s@%s left (%s)", peer.name, peer.project, reason)
     for let_go in WHEN_SESSION_ENDS:

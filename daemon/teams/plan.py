@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Validat
 from ...peers.protocol import RoostError
 from ...peers.protocol.durations import parse_duration
 from .. import documents
+from ..config.schema import not_a_boolean
 from ..documents import UnreadableDocument
 from ..explain import dotted, explain, quoted, suggestion
 from ..runs.models import executable
@@ -31,7 +32,7 @@ def _as_list(value: Any) -> Any:
 
 
 def _duration(value: Any) -> Any:
-    return parse_duration(value) if isinstance(value, str) else value
+    return parse_duration(value) if isinstance(value, str) else not_a_boolean(value)
 
 
 class TaskPlan(Params):
@@ -40,7 +41,7 @@ class TaskPlan(Params):
     id: Annotated[str, AfterValidator(_task_id)]
     run: Annotated[str, Field(min_length=1), AfterValidator(executable)]
     after: Annotated[list[str], BeforeValidator(_as_list)] = []
-    retries: Annotated[int, Field(ge=0, le=100)] = 0
+    retries: Annotated[int, Field(ge=0, le=100), BeforeValidator(not_a_boolean)] = 0
     timeout: Annotated[float | None, Field(gt=0, le=1e10), BeforeValidator(_duration)] = None
 
 

@@ -11,6 +11,9 @@ OUTPUT_BYTES = 4096
 RUN_VARIABLE = "ROOST_RUN"
 """Set for every command that a host starts. It names the run and marks all the processes that belong to it."""
 
+GRANTS_VARIABLE = "ROOST_GRANTS"
+"""Set for a command that runs under grants. It lists them, and marks the processes that may hold them."""
+
 
 class RoostError(Exception):
     """A request that was refused or could not be carried out. `code` is stable; the text is for people."""

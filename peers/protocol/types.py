@@ -19,6 +19,14 @@ class Broadcast:
 
 
 @dataclass(slots=True)
+class Check:
+    verdict: Literal["ok", "warn", "ask"]
+    findings: list[Finding]
+    resources: list[str]
+    """Those that the command must hold, whatever the verdict."""
+
+
+@dataclass(slots=True)
 class Command:
     argv: list[str]
     stdin: str
@@ -50,6 +58,30 @@ class EventPage:
     cursor: int
     """The `after` of the next page."""
     more: bool
+
+
+@dataclass(slots=True)
+class FileRecord:
+    kind: Literal["claim", "edit"]
+    peer: str
+    online: bool
+    workspace: str
+    path: str
+    """Relative to the workspace. A folder's ends in a slash."""
+    reason: str | None
+    since: str
+    expires_at: str | None
+
+
+@dataclass(slots=True)
+class Finding:
+    kind: Literal["claim", "uncommitted", "merge", "discard", "sweep", "head", "unstash", "unreadable"]
+    verdict: Literal["warn", "ask"]
+    peer: str
+    online: bool
+    paths: list[str]
+    text: str
+    """The finding and the way forward, in a sentence or two."""
 
 
 @dataclass(slots=True)
@@ -134,7 +166,13 @@ class Peer:
     online: bool
     """Whether a living session holds it."""
     phase: str
-    """`idle`, `working` or `offline`."""
+    """`idle`, `working`, `waiting` or `offline`."""
+    doing: str | None
+    """Its own line on what it is doing."""
+    branch: str | None
+    files: list[str]
+    """The last 10 that it changed and has not committed, newest first."""
+    model: bool
     kind: Literal["terminal", "python", "lead", "worker"] | None
     pid: int | None
     unread: int
@@ -170,6 +208,39 @@ class Refusal:
     to: str
     code: str
     message: str
+
+
+@dataclass(slots=True)
+class Request:
+    id: str
+    state: Literal["waiting", "granted", "away", "released", "refused", "cancelled"]
+    """`away` is a waiter that left, whose retry gets its place back."""
+    peer: str
+    resources: dict[str, int]
+    """Units, by name."""
+    purpose: str
+    """The command, or the reason that was given."""
+    pid: int | None
+    since: str
+    """When it came into this state."""
+    env: dict[str, str]
+    """The variables that go with a grant, such as a pool's value."""
+    place: int | None
+    """In the queue, from 1."""
+    reason: str | None
+    """Why it waits, or was refused."""
+
+
+@dataclass(slots=True)
+class Resource:
+    name: str
+    scope: Literal["machine", "project"]
+    capacity: int
+    in_use: int
+    values: list[str]
+    controller: str | None
+    holders: list[Request]
+    queue: list[Request]
 
 
 @dataclass(slots=True)

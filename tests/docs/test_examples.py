@@ -60,3 +60,20 @@ def test_the_python_examples(roost):
 def test_generated_files_are_current():
     done = subprocess.run([sys.executable, REPOSITORY / "docs/generate", "--check"], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_examples_of_awareness_and_resources(roost):
+    roost.git("init")
+    (roost.project / "src").mkdir()
+    (roost.project / "src/parser.py").touch()
+    roost.git("add", ".")
+    roost.git("commit", "-m", "Start")
+    roost.run("daemon", "start")
+    (roost.home / "config.toml").write_text(blocks("docs/resources.md", "toml")[0])
+    script = "".join(blocks("docs/awareness.md", "sh") + blocks("docs/resources.md", "sh"))
+
+    done = subprocess.run(["sh", "-ec", script], cwd=roost.project, env=roost.env, capture_output=True, text=True)
+
+    assert (done.returncode, done.stderr) == (0, "")
+    for shown in ("has claimed src/", "discard or hide", "serving on 8000", "a pool of test_a, test_b", "released"):
+        assert shown in done.stdout

@@ -1,0 +1,116 @@
+"""Checking a write or a command."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ...storage import awareness as stored
+from ...storage.database import Database, Row
+from ..call import Call
+from ..resources import gate
+from ..sessions.directory import acting_peer
+from ..shell_lines.parser import MAX_LINE_CHARACTERS
+from ..table import Params, Result, method
+from . import claims, edits, findings, git, heads, paths
+from .findings import Collision, Finding
+from .git import Change
+from .hazards import Forecast
+from .paths import Paths, Target
+
+Candidate = tuple[Collision, frozenset[Change]]
+"""A collision with an edit, which is real only if that edit now stands in one of these ways."""
+
+
+class CheckFiles(Params):
+    paths: Paths = []
+    command: Annotated[
+        str | None, Field(max_length=MAX_LINE_CHARACTERS, description="A shell line, which is read and never run.")
+    ] = None
+    again: Annotated[bool, Field(description="Also the warnings that this peer was already given.")] = False
+
+
+class Check(Result):
+    verdict: Literal["ok", "warn", "ask"]
+    findings: list[Finding]
+    resources: Annotated[list[str], Field(description="Those that the command must hold, whatever the verdict.")]
+
+
+@method("files.check", "repeatable", in_client=True)
+def check_files(call: Call, params: CheckFiles) -> Check:
+    """What writing these paths, or running this line here, would run into."""
+    settings, peer = call.settings, acting_peer(call)
+    is_told = settings.sessions.awareness != "passive"
+    forecast = None
+    if params.command and _could_matter(call, peer, params.command, is_told):
+        forecast = call.off_loop(Forecast, params.command, call.caller.directory, call.caller.workspace)
+    found = []
+    if is_told:
+        found = findings.report(call, peer, _collisions(call, peer, params.paths, forecast), again=params.again)
+    verdict = found[0].verdict if found else "ok"
+    for hazard in forecast.hazards if forecast and verdict != "ask" else ():
+        if hazard.kind in ("head", "commit"):
+            heads.expect_move(call.tx, hazard.workspace, peer)
+    return Check(
+        verdict=verdict, findings=found, resources=gate.needed(forecast.line, settings.resources) if forecast else []
+    )
+
+
+def _could_matter(call: Call, peer: Row, line: str, is_told: bool) -> bool:
+    if any(resource.commands for resource in call.settings.resources.values()):
+        return True
+    return is_told and ("git" in line or bool(call.db.one(stored.ANY_OF_OTHERS, peer_id=peer.id)))
+
+
+def _collisions(call: Call, peer: Row, written: list[str], forecast: Forecast | None) -> list[Collision]:
+    every = dict.fromkeys([*written, *forecast.written, *forecast.removed] if forecast else written)
+    targets = [target for path in every if (target := paths.resolve(call, path))]
+    candidates = [each for target in targets for each in _edits_at(call.db, peer, target)]
+    if forecast:
+        candidates += _edits_endangered(call, peer, forecast)
+    now = edits.standing(call, (collision.record for collision, _ in candidates)) if candidates else {}
+    real = [collision for collision, changes in candidates if now[collision.record.id] & changes]
+    coordinates = call.settings.sessions.awareness == "coordinate"
+    return [each for target in targets for each in _claims_at(call.db, peer, target, coordinates)] + real
+
+
+def _claims_at(db: Database, peer: Row, target: Target, coordinates: bool) -> Iterator[Collision]:
+    for claim in claims.overlapping(db, target):
+        path = claim.path if target.path.endswith("/") and paths.covers(target.path, claim.path) else target.path
+        if claim.peer_id == peer.id:
+            continue
+        if claim.workspace == target.workspace:
+            yield Collision("claim", path, claim, asks=coordinates and bool(claim.online))
+        else:
+            yield Collision("merge", path, claim)
+
+
+def edits_under(db: Database, target: Target) -> list[Row]:
+    """In any workspace of the project."""
+    if not paths.is_many(target.path):
+        return db.all(stored.EDITS_OF_PATH, project_id=target.project_id, path=target.path)
+    return [
+        edit for edit in db.each(stored.EDITS, project_id=target.project_id) if paths.covers(target.path, edit.path)
+    ]
+
+
+def _edits_at(db: Database, peer: Row, target: Target) -> Iterator[Candidate]:
+    for edit in edits_under(db, target):
+        if edit.peer_id != peer.id:
+            kind = "uncommitted" if edit.workspace == target.workspace else "merge"
+            yield Collision(kind, edit.path, edit), git.UNCOMMITTED
+
+
+def _edits_endangered(call: Call, peer: Row, forecast: Forecast) -> Iterator[Candidate]:
+    workspaces = {call.caller.workspace, *(hazard.workspace for hazard in forecast.hazards)}
+    others = {
+        workspace: [edit for edit in call.db.each(stored.EDITS_IN, workspace=workspace) if edit.peer_id != peer.id]
+        for workspace in (workspaces if forecast.hazards or forecast.problem else ())
+    }
+    for hazard in forecast.hazards:
+        kind: Any = hazard.kind
+        for edit in others[hazard.workspace] if hazard.changes else ():
+            if hazard.reaches(edit.path):
+                yield Collision(kind, edit.path, edit, asks=kind == "discard" and bool(edit.online)), hazard.changes
+    for edit in others[call.caller.workspace] if forecast.problem else ():
+        yield Collision("unreadable", edit.path, edit, detail=forecast.problem or ""), git.UNCOMMITTED

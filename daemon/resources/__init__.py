@@ -1,0 +1,1 @@
+"""Resources: named capacities, and fair turns at them."""

@@ -1,0 +1,58 @@
+"""What a resource is, from where one stands: `resources set` over the configuration over the defaults."""
+
+import functools
+import json
+from typing import NamedTuple
+
+from ...storage import resources as stored
+from ...storage.database import Row
+from ..call import Call
+from ..config.resolver import Standpoint
+from ..config.schema import Resource
+from ..transaction import Transaction
+from .spelling import default_variable, pool_values
+
+
+class Definition(NamedTuple):
+    capacity: int
+    values: list[str]
+    variable: str
+
+
+@functools.cache
+def _unconfigured() -> Resource:
+    return Resource()
+
+
+@functools.lru_cache(64)
+def _written_out(*written: str) -> list[str]:
+    return pool_values(list(written))
+
+
+def configured(tx: Transaction, standpoint: Standpoint, name: str) -> Resource:
+    # With no settings at all, a queue that exists must still move: at the default, one holder at a time.
+    settings = tx.engine.config.resolve_kept(standpoint).in_force
+    return (settings and settings.resources.get(name)) or _unconfigured()
+
+
+def define(tx: Transaction, standpoint: Standpoint, resource: Row) -> Definition:
+    """`resource` is a resource's row, or a need's."""
+    settings = configured(tx, standpoint, resource.name)
+    values = _written_out(*(json.loads(resource.pool) if resource.pool else settings.values))
+    capacity = resource.capacity or settings.capacity or len(values) or 1
+    variable = resource.env or settings.env or default_variable(resource.name)
+    return Definition(min(capacity, len(values) or capacity), values, variable)
+
+
+def owner_of(call: Call, name: str) -> int:
+    """The `project_id` of the resource that this name means to the caller."""
+    settings = call.settings.resources.get(name)
+    return call.caller.project_id if settings and settings.scope == "project" else stored.MACHINE
+
+
+def find(call: Call, name: str) -> Row:
+    """A resource exists as soon as it is named."""
+    named = {"name": name, "project_id": owner_of(call, name)}
+    return call.db.one(stored.BY_NAME, **named) or call.db.get(
+        stored.resources, call.db.insert(stored.resources, **named)
+    )

@@ -1,0 +1,98 @@
+"""Which resources a shell line needs, by `resources.NAME.commands`. Whoever runs the line enforces it."""
+
+import functools
+import re
+import shlex
+from collections.abc import Sequence
+from fnmatch import fnmatchcase
+
+from ..config.schema import Resource
+from ..shell_lines.git_syntax import split_git
+from ..shell_lines.steps import UNKNOWN, Line, Step
+
+_BUILD_TOOLS = {
+    "make gmake ninja ctest mvn mvnw gradle gradlew ant sbt msbuild xcodebuild scons rake": "",
+    "pytest py.test tox nox unittest jest vitest mocha tsc webpack rspec phpunit": "",
+    "cargo": "build b test t check c clippy bench doc install nextest run r",
+    "go": "build test vet install run generate",
+    "npm pnpm yarn bun": "test t build ci 'run build*' 'run test*' 'run-script build*' 'run-script test*'",
+    "cmake": "--build",
+    "meson": "compile test",
+    "bazel bazelisk buck2 swift zig stack cabal dune dotnet flutter hatch just turbo nx": "build test",
+    "mix": "compile test",
+    "docker podman": "build 'buildx build' 'compose build'",
+    "vite next ng nix uv poetry": "build",
+    "playwright deno": "test",
+}
+PRESETS = {
+    "build": [
+        f"{tool} {action}"
+        for tools, actions in _BUILD_TOOLS.items()
+        for tool in tools.split()
+        for action in shlex.split(actions) or [""]
+    ]
+}
+STRICT = "strict"
+
+_ONLY_READ = """: [ [[ basename cat cd cmp comm cut date df diff dirname du echo egrep export false fgrep file find
+grep head id jq ls nl popd printenv printf ps pushd pwd readlink realpath rg roost sleep sort stat tail test tr tree
+true type uname wc which whoami""".split()  # noqa: SIM905
+_MAKES_IT_WRITE = re.compile(r"-(delete|fprint.*|fls|[a-z]*o)|--(output|pre|compress-program|set)(=.*)?")
+_GIT_READS = """blame cat-file describe diff grep log ls-files ls-tree merge-base rev-list rev-parse shortlog show
+show-ref status""".split()  # noqa: SIM905
+
+
+def needed(line: Line, resources: dict[str, Resource]) -> list[str]:
+    """What a `roost run` in the line takes for itself is left out. A line that cannot be read needs every gate."""
+    return [
+        name
+        for name, resource in sorted(resources.items())
+        if resource.commands
+        and (line.problem or any(name not in step.granted and _gated(step, resource.commands) for step in line.steps))
+    ]
+
+
+def _gated(step: Step, commands: list[str]) -> bool:
+    if STRICT in commands and not _is_read_only(step):
+        return True
+    return bool(step.argv) and any(_matches(step, pattern) for pattern in _patterns(*commands))
+
+
+@functools.lru_cache(256)
+def _patterns(*commands: str) -> list[list[str]]:
+    return [shlex.split(each) for command in commands if command != STRICT for each in PRESETS.get(command, [command])]
+
+
+def _matches(step: Step, pattern: list[str]) -> bool:
+    """The pattern's words begin the command's. Options may come between, and a last `*` may stand for nothing."""
+    program, *words = pattern
+    if not (fnmatchcase(step.program, program) or fnmatchcase(step.argv[0], program)):
+        return False
+    if len(step.argv) == 2 and step.argv[1] in ("--version", "--help") and not words:
+        return False
+    return _begins(step.argv[1:], words[:-1] if words[-1:] == ["*"] else words)
+
+
+def _begins(arguments: Sequence[str], words: list[str]) -> bool:
+    matched, previous = {0}, ""
+    for argument in arguments:
+        if len(words) in matched:
+            break
+        may_be_option = argument.startswith(("-", "+")) or (previous.startswith("-") and "=" not in previous)
+        advanced = {n + 1 for n in matched if UNKNOWN in argument or fnmatchcase(argument, words[n])}
+        matched, previous = advanced | {n for n in matched if may_be_option or words[n] == "*"}, argument
+    return len(words) in matched
+
+
+def _is_read_only(step: Step) -> bool:
+    if step.outputs:
+        return False
+    if step.is_wrapper or not step.argv:
+        return True
+    if step.program == "git":
+        git = split_git(step)
+        return git.command in _GIT_READS and not any(word.startswith("--output") for word in git.arguments)
+    if step.program == "sed":
+        return step.argv[1:2] == ("-n",) and bool(re.fullmatch(r"[\d,$]+p( [^-]\S*)*", " ".join(step.argv[2:])))
+    can_write = step.program in ("find", "sort", "tree", "rg", "date")
+    return step.program in _ONLY_READ and not (can_write and any(map(_MAKES_IT_WRITE.fullmatch, step.argv[1:])))

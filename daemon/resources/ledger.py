@@ -1,0 +1,96 @@
+"""The live requests at one moment, and how they are shown."""
+
+import json
+from collections import defaultdict
+
+from ...peers.protocol import GRANTS_VARIABLE
+from ...storage import resources as stored
+from ...storage import sessions
+from ...storage.database import Row
+from ..processes import pid_of
+from ..sessions.directory import SHELL
+from ..sessions.models import address
+from ..transaction import Transaction
+from ..values import headline, iso, span
+from .definitions import define
+from .models import IDS, Request
+
+_SHOWN_HOLDERS = 3
+
+
+def marker(request: Row) -> str:
+    """What stands for a grant in `ROOST_GRANTS`."""
+    return f"{IDS.show(request.id)}:{request.process}"
+
+
+class Ledger:
+    def __init__(self, tx: Transaction) -> None:
+        self._tx = tx
+        live = tx.db.all(stored.LIVE)
+        self.granted = [request for request in live if request.state == "granted"]
+        self.waiting = [request for request in live if request.state == "waiting"]
+        self.needs: dict[int, list[Row]] = defaultdict(list)
+        for need in tx.db.each(stored.LIVE_NEEDS):
+            self.needs[need.request_id].append(need)
+
+    def wanting(self, requests: list[Row], resource_id: int) -> list[Row]:
+        return [request for request in requests if self.units(request, resource_id)]
+
+    def units(self, request: Row, resource_id: int) -> int:
+        return sum(need.units for need in self.needs[request.id] if need.resource_id == resource_id)
+
+    def own_grants(self, peer_id: int) -> list[Row]:
+        """Those that a peer holds itself. `shell` stands for unrelated terminals, which share nothing."""
+        return [each for each in self.granted if each.peer_id == peer_id and not each.is_command and each.peer != SHELL]
+
+    def unapproved(self, request: Row) -> list[Row]:
+        return [need for need in self.needs[request.id] if need.units and need.controller_id and not need.approved]
+
+    def explained(self, request: Row, seen_from: str) -> Request:
+        """With its place, and what it waits for."""
+        shown = view(self._tx, request, seen_from)
+        if request.state == "waiting":
+            needs = [need for need in self.needs[request.id] if need.units]
+            ahead = [other for other in self.waiting if other.id < request.id]
+            shown.place = 1 + max(len(self.wanting(ahead, need.resource_id)) for need in needs)
+            causes = [self._undecided(need, seen_from) for need in self.unapproved(request)]
+            causes += filter(None, (self._held(need, seen_from) for need in needs))
+            shown.reason = "; ".join(causes) or "an earlier request is waiting for the same units"
+        return shown
+
+    def _undecided(self, need: Row, seen_from: str) -> str:
+        controller = self._tx.db.one(sessions.BY_ID, id=need.controller_id)
+        name = address(controller.name, controller.project, seen_from)
+        return f"{name}, the controller of {need.name}, {'has not decided' if controller.session else 'is offline'}"
+
+    def _held(self, need: Row, seen_from: str) -> str:
+        holders = self.wanting(self.granted, need.resource_id)
+        each = [
+            f"{describe(one, seen_from)} for {span(self._tx.now - one.changed_at)}" for one in holders[:_SHOWN_HOLDERS]
+        ]
+        more = f" and {len(holders) - _SHOWN_HOLDERS} more" if len(holders) > _SHOWN_HOLDERS else ""
+        return f"{need.name} is held by {', '.join(each)}{more}" if holders else ""
+
+
+def describe(request: Row, seen_from: str) -> str:
+    doing = f", {'running ' if request.is_command else ''}`{headline(request.purpose)}`" if request.purpose else ""
+    return f"{address(request.peer, request.project, seen_from)} ({IDS.show(request.id)}{doing})"
+
+
+def view(tx: Transaction, request: Row, seen_from: str) -> Request:
+    env = {}
+    if request.state == "granted":
+        pooled = [need for need in tx.db.all(stored.NEEDS, id=request.id) if need.values]
+        env = {define(tx, request, need).variable: ",".join(json.loads(need.values)) for need in pooled}
+        env |= {GRANTS_VARIABLE: marker(request)} if request.is_command else {}
+    return Request(
+        id=IDS.show(request.id),
+        state=request.state,
+        peer=address(request.peer, request.project, seen_from),
+        resources=json.loads(request.asked),
+        purpose=request.purpose,
+        pid=pid_of(request.process) if request.is_command else None,
+        since=iso(request.changed_at),
+        env=env,
+        reason=request.refusal,
+    )

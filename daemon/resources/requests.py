@@ -1,0 +1,166 @@
+"""Requests for resources."""
+
+import contextlib
+import json
+import os
+from typing import Annotated
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage import resources as stored
+from ...storage.database import Row
+from .. import processes
+from ..call import Call
+from ..sessions.directory import acting_peer
+from ..table import Params, Wait, method
+from . import control, definitions, holders
+from .dispatch import announce, answered, change, dispatch
+from .ledger import Ledger, marker, view
+from .models import IDS, Request
+from .spelling import ResourceName
+
+MAX_LIVE_REQUESTS = 2000
+
+
+class Ask(Params):
+    resources: Annotated[
+        dict[ResourceName, Annotated[int, Field(ge=1, le=10**9)]],
+        Field(min_length=1, max_length=32, description="Units, by name. They are granted all at once."),
+    ]
+    purpose: Annotated[str, Field(max_length=4096)] = ""
+    pid: Annotated[
+        int | None, Field(lt=2**31, description="A child of the caller, not yet started, that the grant will follow.")
+    ] = None
+    grants: Annotated[str, Field(description="The value of `ROOST_GRANTS`.")] = ""
+
+
+class NameRequest(Params):
+    id: str
+
+
+class AwaitGrant(NameRequest):
+    wait: Wait = 0
+
+
+class CommandEnded(NameRequest):
+    killed: bool
+
+
+def find(call: Call, id: str) -> Row:
+    if request := call.db.one(stored.REQUEST_BY_ID, id=IDS.read(id)):
+        return request
+    raise IDS.unknown(id)
+
+
+def _answer(call: Call, request: Row) -> Request:
+    if request.state in ("refused", "cancelled"):
+        raise RoostError(request.refusal_code or "REFUSED", request.refusal or f"{IDS.show(request.id)} was cancelled.")
+    if request.state == "waiting":
+        return Ledger(call.tx).explained(request, call.caller.project)
+    return view(call.tx, request, call.caller.project)
+
+
+@method("resources.request", "changes")
+def request(call: Call, params: Ask) -> Request:
+    """Join the queue. Without `pid`, the grant is the acting peer's until it is released or its session ends."""
+    peer, ledger = acting_peer(call), Ledger(call.tx)
+    if len(ledger.waiting) + len(ledger.granted) >= MAX_LIVE_REQUESTS:
+        raise RoostError("QUEUE_FULL", f"{MAX_LIVE_REQUESTS:,} requests are waiting or granted. Try again later.")
+    asked = json.dumps(params.resources, sort_keys=True)
+    own = ledger.own_grants(peer.id)
+    if params.pid is None and (same := next((grant for grant in own if grant.asked == asked), None)):
+        return _answer(call, same)
+    around = _enclosing_grants(call, ledger, params.grants)
+    columns = {
+        "overrides": call.caller.overrides,
+        "within": json.dumps([grant.id for grant in around]),
+        **_process(call, params.pid),
+    }
+    identity = {
+        "peer_id": peer.id,
+        "workspace": call.caller.workspace,
+        "is_command": params.pid is not None,
+        "asked": asked,
+        "purpose": params.purpose,
+    }
+    earlier = [each for each in call.db.all(stored.AWAY) if identity.items() <= each._asdict().items()]
+    if earlier:
+        joined = change(call.tx, min(earlier, key=lambda each: each.id), "return", **columns)
+    else:
+        now = {"created_at": call.tx.now, "changed_at": call.tx.now}
+        id = call.db.insert(stored.requests, state="waiting", **identity, **columns, **now)
+        joined = announce(call.tx, call.db.one(stored.REQUEST_BY_ID, id=id))
+    _write_needs(call, joined, params.resources, [need for grant in (*around, *own) for need in ledger.needs[grant.id]])
+    holders.follow(call.tx, joined)
+    dispatch(call.tx)
+    return _answer(call, call.db.one(stored.REQUEST_BY_ID, id=joined.id))
+
+
+def _process(call: Call, pid: int | None) -> dict[str, object]:
+    if pid is None:
+        return {"process": call.client.process}
+    with contextlib.suppress(ProcessLookupError):
+        if process := processes.identify_child(pid, call.client.process):
+            return {"process": process, "process_session": os.getsid(pid)}
+    raise RoostError("SANDBOXED", "The daemon cannot see the command's process, so no grant could follow it.")
+
+
+def _enclosing_grants(call: Call, ledger: Ledger, marks: str) -> list[Row]:
+    """Those of the commands that the caller descends from. Either sign can be lost, so both count."""
+    commands = [grant for grant in ledger.granted if grant.is_command]
+    lineage = {call.client.process, *processes.ancestors(call.client.pid)} if commands else set()
+    return [grant for grant in commands if grant.process in lineage or marker(grant) in marks.split()]
+
+
+def _write_needs(call: Call, request: Row, asked: dict[str, int], held: list[Row]) -> None:
+    """What the requester already holds passes through, and only the rest is asked for."""
+    earlier = {need.resource_id: need for need in call.db.all(stored.NEEDS, id=request.id)}
+    call.db.run(stored.DROP_NEEDS, id=request.id)
+    for name, units in asked.items():
+        resource = definitions.find(call, name)
+        same = [need for need in held if need.resource_id == resource.id]
+        values = list(dict.fromkeys(value for need in same for value in json.loads(need.values or "[]")))[:units]
+        call.db.insert(
+            stored.needs,
+            request_id=request.id,
+            resource_id=resource.id,
+            units=max(0, units - sum(need.units for need in same)),
+            approved=resource.id in earlier and earlier[resource.id].approved,
+            values=json.dumps(values) if values else None,
+        )
+    for need in call.db.all(stored.NEEDS, id=request.id):
+        if need.controller_id and need.units and need.resource_id not in earlier:
+            control.ask_controller(call.tx, request, need)
+
+
+@method("resources.wait", "repeatable")
+def wait_for_grant(call: Call, params: AwaitGrant) -> Request:
+    """A request once it is granted, or else with what it waits for. One that was refused is an error."""
+    found = find(call, params.id)
+    if found.state == "waiting" and call.wait_for(answered(found.id)):
+        return view(call.tx, found, call.caller.project)
+    if found.state == "waiting":
+        dispatch(call.tx)  # A capacity may have been raised in a file.
+    return _answer(call, find(call, params.id))
+
+
+@method("resources.step_aside", "repeatable")
+def step_aside(call: Call, params: NameRequest) -> Request:
+    """Stop waiting, but keep the place for a retry. A request that was granted meanwhile stays granted."""
+    found = find(call, params.id)
+    shown = _answer(call, found)
+    if found.state == "waiting":
+        shown.state = holders.step_aside(call.tx, found).state
+    return shown
+
+
+@method("resources.ended", "repeatable")
+def command_ended(call: Call, params: CommandEnded) -> None:
+    """For `roost run`: after a normal exit the grant ends at once, and after a kill with the last survivor."""
+    found = find(call, params.id)
+    if found.state == "granted" and params.killed:
+        holders.look_for_survivors(call.tx, found.id)
+    elif found.state == "granted":
+        holders.release(call.tx, found)
+        call.tx.settle()  # The next in the queue hears first.

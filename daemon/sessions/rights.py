@@ -1,0 +1,27 @@
+"""Whether a model is behind a request. What descends from a model's session is a model's, whatever name it gives."""
+
+from ...storage import runs
+from ...storage import sessions as stored
+from ...storage.database import Row
+from .. import processes
+from ..call import Call
+from .directory import acting_peer
+
+
+def enclosing_model(call: Call) -> Row:
+    """The model whose session or work the calling process belongs to, or None."""
+    for process in processes.ancestors(call.client.pid):
+        for peer in call.db.all(stored.BY_PROCESS, process=process):
+            if peer.model:
+                return peer
+    if not call.caller.run_id:
+        return None
+    host = call.db.get(runs.hosts, call.db.get(runs.runs, call.caller.run_id).host_id)
+    leads = (call.db.one(stored.BY_ID, id=id) for id in (host.root_id, host.peer_id))
+    return next((lead for lead in leads if lead.model), None)
+
+
+def model_behind(call: Call) -> Row:
+    """That model, or the acting peer if it is one, or None. Its settings are the ones that the person gave it."""
+    peer = acting_peer(call)
+    return enclosing_model(call) or (peer if peer.model else None)

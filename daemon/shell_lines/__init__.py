@@ -1,0 +1,1 @@
+"""Reading a shell line as a shell would, without running any of it."""

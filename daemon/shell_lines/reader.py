@@ -1,0 +1,180 @@
+"""Walking a line's syntax tree, keeping track of the directory and the variables.
+
+Every branch counts as run, since the question is what the line could do. Scripts in files are not opened.
+"""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..sessions import places
+from .parser import Node, parse
+from .steps import UNKNOWN, Line, Step, Unreadable
+from .words import Words
+from .wrappers import unwrap
+
+MAX_STEPS = 5000
+_MAX_SCRIPTS = 32
+_MAX_LOOP_ITEMS = 20
+_MAX_VALUE_CHARACTERS = 65536
+_WRITING_REDIRECTIONS = (">", ">>", ">|", "&>", "&>>", "<>", ">&")
+_MAKE_FOLDERS = ("mkdir", "git", "cp", "mv", "tar", "unzip", "gh")
+
+
+@dataclass
+class _Shell:
+    directory: str
+    variables: dict[str, str] = field(default_factory=dict)
+    functions: dict[str, Node] = field(default_factory=dict)
+    granted: frozenset[str] = frozenset()
+    earlier: tuple[str, ...] = ()
+    """Where `cd -` and `popd` lead."""
+
+    def child(self) -> "_Shell":
+        return replace(self, variables=dict(self.variables), functions=dict(self.functions))
+
+
+def read(line: str, directory: str) -> Line:
+    reader = _Reader()
+    try:
+        reader.script(line, _Shell(directory))
+    except Unreadable as error:
+        return Line(reader.steps, str(error))
+    except RecursionError:
+        return Line(reader.steps, "it is nested too deeply")
+    return Line(reader.steps)
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self._scripts = 0
+        self._statements = 0
+
+    def script(self, text: str, shell: _Shell) -> None:
+        self._scripts += 1
+        if self._scripts > _MAX_SCRIPTS:
+            raise Unreadable("it starts too many shells")
+        self._any(parse(text.replace(UNKNOWN, "${ROOST_UNKNOWN}")), shell)
+
+    def _words(self, shell: _Shell) -> Words:
+        return Words(shell.variables, shell.directory, lambda part: self._substitute(part, shell))
+
+    def _substitute(self, part: Node, shell: _Shell) -> str:
+        before = len(self.steps)
+        self._any({**part, "Type": None}, shell.child())
+        match [step.argv for step in self.steps[before:]] if part["Type"] == "CmdSubst" else None:
+            case [("pwd",)]:
+                return shell.directory
+            case [("git", "rev-parse", "--show-toplevel")]:
+                return places.locate(shell.directory).workspace
+            case [("echo", *words)]:
+                return " ".join(words)
+            case [("which", program)] | [("command", "-v", program)]:
+                return program
+        return UNKNOWN
+
+    def _any(self, node: Any, shell: _Shell) -> None:
+        """Any part of the tree that has no rule of its own: whatever commands it holds."""
+        if isinstance(node, dict) and ("Cmd" in node or "Redirs" in node):
+            self._statement(node, shell)
+        elif isinstance(node, dict) and "Parts" in node:
+            self._words(shell).text(node)
+        elif isinstance(node, dict | list):
+            for inner in node.values() if isinstance(node, dict) else node:
+                self._any(inner, shell)
+
+    def _statement(self, statement: Node, shell: _Shell, stdin: str | None = None) -> None:
+        self._statements += 1
+        if self._statements > MAX_STEPS:
+            raise Unreadable(f"it has more than {MAX_STEPS:,} commands")
+        if statement.get("Background"):
+            shell = shell.child()
+        outputs = []
+        for redirection in statement.get("Redirs") or ():
+            operator, target = redirection["Op"], self._words(shell).text(redirection.get("Word"))
+            if operator.startswith("<<"):
+                stdin = target if operator == "<<<" else self._words(shell).text(redirection.get("Hdoc"))
+            is_descriptor = operator == ">&" and (target.isdigit() or target == "-")
+            if operator in _WRITING_REDIRECTIONS and not is_descriptor and not target.startswith("/dev/"):
+                outputs.append(target)
+        if outputs:
+            self.steps.append(Step((), shell.directory, {}, tuple(outputs), shell.granted))
+        if command := statement.get("Cmd"):
+            self._command(command, shell, stdin)
+
+    def _command(self, command: Node, shell: _Shell, stdin: str | None) -> None:
+        match command["Type"]:
+            case "CallExpr":
+                self._call(command, shell, stdin)
+            case "BinaryCmd" if command["Op"] in ("|", "|&"):
+                self._statement(command["X"], shell.child())
+                echoed = self.steps[-1].argv if self.steps and self.steps[-1].program in ("echo", "printf") else ()
+                self._statement(command["Y"], shell.child(), " ".join(echoed[1:]))
+            case "BinaryCmd":
+                self._statement(command["X"], shell)
+                self._statement(command["Y"], shell if command["Op"] == "&&" else shell.child())
+            case "Block" | "TimeClause":
+                self._any(command, shell)
+            case "DeclClause":
+                shell.variables |= dict(self._assignments(command.get("Args"), shell))
+            case "FuncDecl":
+                shell.functions[command.get("Name", {}).get("Value", "")] = command["Body"]
+            case "ForClause" if command["Loop"]["Type"] == "WordIter":
+                self._loop(command, shell)
+            case _:
+                self._any(command, shell.child())
+
+    def _loop(self, command: Node, shell: _Shell) -> None:
+        items = [item for word in command["Loop"].get("Items") or () for item in self._words(shell).fields(word)]
+        for item in items if 0 < len(items) <= _MAX_LOOP_ITEMS else [UNKNOWN]:
+            shell.variables[command["Loop"]["Name"]["Value"]] = item
+            self._any(command.get("Do"), shell.child())
+
+    def _assignments(self, nodes: list[Node] | None, shell: _Shell) -> Iterator[tuple[str, str]]:
+        for node in nodes or ():
+            self._any(node.get("Array"), shell)
+            value = self._words(shell).text(node.get("Value"))
+            if "Name" in node and not node.get("Naked"):
+                is_plain = not (node.get("Append") or node.get("Array")) and len(value) <= _MAX_VALUE_CHARACTERS
+                yield node["Name"]["Value"], value if is_plain else UNKNOWN
+
+    def _call(self, command: Node, shell: _Shell, stdin: str | None) -> None:
+        argv = tuple(field for word in command.get("Args") or () for field in self._words(shell).fields(word))
+        assigned = dict(self._assignments(command.get("Assigns"), shell))
+        if not argv:
+            shell.variables |= assigned
+        elif body := shell.functions.pop(argv[0], None):
+            self._statement(body, replace(shell, variables=shell.variables | _positional(argv)))
+            shell.functions[argv[0]] = body
+        else:
+            self._run(Step(argv, shell.directory, shell.variables | assigned, granted=shell.granted), shell, stdin)
+
+    def _run(self, step: Step, shell: _Shell, stdin: str | None) -> None:
+        inside = unwrap(step, stdin)
+        self.steps.append(step._replace(is_wrapper=bool(inside) and step.program != "find"))
+        if step.program in ("cd", "pushd", "popd"):
+            self._change_directory(step, shell)
+        for inner, script in inside:
+            if script is None:
+                self._run(inner, shell, stdin)
+            elif step.program == "eval":
+                self.script(script, shell)
+            else:
+                self.script(script, _Shell(inner.directory, inner.env | _positional(inner.argv), granted=inner.granted))
+
+    def _change_directory(self, step: Step, shell: _Shell) -> None:
+        target = next((word for word in step.argv[1:] if word == "-" or not word.startswith("-")), "~")
+        if step.program == "popd" or target == "-":
+            shell.directory, *earlier = shell.earlier or (shell.directory,)
+            shell.earlier = tuple(earlier)
+        elif UNKNOWN not in target:
+            folder = os.path.normpath(os.path.join(shell.directory, os.path.expanduser(target)))
+            # A `cd` that fails leaves the rest of the line to run where it was.
+            if os.path.isdir(folder) or any(each.program in _MAKE_FOLDERS for each in self.steps):
+                shell.directory, shell.earlier = folder, (shell.directory, *shell.earlier)
+
+
+def _positional(argv: tuple[str, ...]) -> dict[str, str]:
+    return {str(place): word for place, word in enumerate(argv)}

@@ -1,0 +1,95 @@
+"""From a word of the syntax tree to the arguments that it becomes."""
+
+import codecs
+import glob
+import itertools
+import os
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import bracex
+
+from .parser import Node
+from .steps import UNKNOWN
+
+MAX_EXPANSIONS = 10_000
+
+
+class Piece(NamedTuple):
+    text: str
+    quoted: bool
+    splits: bool = False
+
+
+class Words:
+    def __init__(self, variables: dict[str, str], directory: str, substitute: Callable[[Node], str]) -> None:
+        """`substitute` gives the text of any other expansion, having read the commands inside it."""
+        self._variables = variables
+        self._directory = directory
+        self._substitute = substitute
+
+    def text(self, word: Node | None) -> str:
+        """As in an assignment or a here-document: one string."""
+        return "".join(piece.text for piece in self._pieces(word or {}, quoted=False))
+
+    def fields(self, word: Node) -> list[str]:
+        """As in a command: split, with braces and patterns expanded."""
+        fields: list[list[Piece]] = [[]]
+        for piece in self._pieces(word, quoted=False):
+            first, *rest = re.split(r"\s+", piece.text) if piece.splits else [piece.text]
+            fields[-1].append(piece._replace(text=first))
+            fields += [[piece._replace(text=text)] for text in rest]
+        kept = [field for field in fields if any(piece.text or piece.quoted for piece in field)]
+        return [argument for field in kept for argument in self._expand(field)]
+
+    def _pieces(self, word: Node, *, quoted: bool) -> Iterator[Piece]:
+        for place, part in enumerate(word.get("Parts") or ()):
+            kind, value = part["Type"], part.get("Value", "")
+            if kind == "Lit" and quoted:
+                yield Piece(re.sub(r'\\([$`"\\])', r"\1", value.replace("\\\n", "")), True)
+            elif kind == "Lit":
+                if place == 0 and re.match(r"~(/|$)", value):
+                    yield Piece(os.path.expanduser("~"), True)
+                    value = value[1:]
+                for escaped, plain in re.findall(r"\\(.)|([^\\]+)", value.replace("\\\n", ""), re.DOTALL):
+                    yield Piece(escaped or plain, bool(escaped))
+            elif kind == "SglQuoted":
+                yield Piece(_unescape(value) if part.get("Dollar") else value, True)
+            elif kind == "DblQuoted":
+                yield Piece("", True)
+                yield from self._pieces(part, quoted=True)
+            else:
+                yield Piece(self._expansion(part), quoted, splits=not quoted)
+
+    def _expansion(self, part: Node) -> str:
+        if part["Type"] == "ParamExp" and part.keys() <= {"Type", "Pos", "End", "Short", "Dollar", "Rbrace", "Param"}:
+            known = {"PWD": self._directory, "HOME": os.path.expanduser("~"), **self._variables}
+            return known.get(part.get("Param", {}).get("Value"), UNKNOWN)
+        return self._substitute(part)
+
+    def _expand(self, field: list[Piece]) -> list[str]:
+        text, bare = "".join(piece.text for piece in field), "".join(p.text for p in field if not p.quoted)
+        if UNKNOWN in text or not re.search(r"[*?\[{]", bare):
+            return [text]
+        if "{" in bare:
+            braced = "".join(
+                re.sub(r"([\\{},])", r"\\\1", piece.text) if piece.quoted else piece.text for piece in field
+            )
+            try:
+                choices = bracex.expand(braced, limit=MAX_EXPANSIONS)
+            except bracex.ExpansionLimitException:
+                return [UNKNOWN]
+            return [path for choice in choices for path in self._matches(choice) or [choice]]
+        return self._matches("".join(glob.escape(piece.text) if piece.quoted else piece.text for piece in field)) or [
+            text
+        ]
+
+    def _matches(self, pattern: str) -> list[str]:
+        return sorted(itertools.islice(glob.iglob(pattern, root_dir=self._directory), MAX_EXPANSIONS))
+
+
+def _unescape(text: str) -> str:
+    """The inside of `$'...'`."""
+    escape = r"\\(x[0-9a-fA-F]{2}|[0-3][0-7]{2}|[\\'\"abfnrtv])"
+    return re.sub(escape, lambda match: codecs.decode(match[0], "unicode_escape"), text)

@@ -1,0 +1,123 @@
+"""Commands that run other commands: `sudo`, `xargs`, `sh -c`, `uv run` and their kind."""
+
+import itertools
+import os
+import re
+import shlex
+from typing import NamedTuple
+
+from .steps import UNKNOWN, Step
+
+
+class Wrapper(NamedTuple):
+    takes_value: str = ""
+    operands: int = 0
+    """How many words of its own come before the command."""
+    changes_directory: str = ""
+
+
+WRAPPERS = {
+    "sudo": Wrapper("-u -g -h -p -C -R -T -U --user --group", changes_directory="-D --chdir"),
+    "doas": Wrapper("-u -C"),
+    "env": Wrapper("-u --unset", changes_directory="-C --chdir"),
+    "exec": Wrapper("-a"),
+    "nice": Wrapper("-n --adjustment"),
+    "ionice": Wrapper("-c -n"),
+    "time": Wrapper("-f -o"),
+    "timeout": Wrapper("-s -k --signal --kill-after", operands=1),
+    "stdbuf": Wrapper("-i -o -e"),
+    "xargs": Wrapper("-I -n -P -d -E -L -s -a"),
+    "flock": Wrapper("-w -E", operands=1),
+    "taskset": Wrapper(operands=1),
+    "watch": Wrapper("-n"),
+    "strace": Wrapper("-o -e"),
+    "npx": Wrapper("-p --package"),
+    "uvx": Wrapper("--from --with -p --python"),
+    "uv run": Wrapper("--with --extra --group -p --python --project --package", changes_directory="--directory"),
+    **dict.fromkeys(("command", "builtin", "nohup", "setsid", "caffeinate", "chronic", "bunx", "busybox"), Wrapper()),
+    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "bundle exec", "pnpm exec", "npm exec"), Wrapper()),
+}
+_SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
+
+
+class Inner(NamedTuple):
+    step: Step
+    script: str | None = None
+    """A line to read where `step` is, whose arguments are then `$0`, `$1` and so on."""
+
+
+def unwrap(step: Step, stdin: str | None) -> list[Inner]:
+    program, words = step.program, list(step.argv[1:])
+    if program in _SHELLS:
+        return _shell(step, words, stdin)
+    if program == "eval":
+        return [Inner(step._replace(argv=()), " ".join(words))]
+    if program == "find":
+        return _find(step, words)
+    if program == "roost" and "run" in words:
+        return _roost_run(step, words)
+    if re.fullmatch(r"python[\d.]*", program) and words[:1] == ["-m"]:
+        return [Inner(step._replace(argv=tuple(words[1:])))]
+    if words and (wrapper := WRAPPERS.get(f"{program} {words[0]}")):
+        return _plain(step, wrapper, words[1:])
+    if program in WRAPPERS and not (program == "command" and words[:1] in (["-v"], ["-V"])):
+        return _plain(step, WRAPPERS[program], words)
+    return []
+
+
+def _plain(step: Step, wrapper: Wrapper, words: list[str]) -> list[Inner]:
+    directory, env, operands, placeholder = step.directory, dict(step.env), wrapper.operands, None
+    while words:
+        word, *rest = words
+        name, equals, value = word.partition("=")
+        if (step.program, word) in (("env", "-S"), ("flock", "-c")) and rest:
+            return [Inner(step._replace(argv=(), env=env), f"{rest[0]} {shlex.join(rest[1:])}")]
+        if word.startswith("-"):
+            if not equals and rest and name in f"{wrapper.takes_value} {wrapper.changes_directory}".split():
+                value = rest.pop(0)
+            if name in wrapper.changes_directory.split() and UNKNOWN not in value:
+                directory = os.path.join(directory, value)
+            if step.program == "xargs" and word.startswith("-I"):
+                placeholder = value or word[2:]
+        elif assigned := _ASSIGNMENT.fullmatch(word):
+            env[assigned[1]] = assigned[2]
+        elif operands:
+            operands -= 1
+        else:
+            break
+        words = rest
+    inner = step._replace(argv=tuple(words), directory=directory, env=env)
+    if step.program == "watch":
+        return [Inner(inner._replace(argv=()), " ".join(words))]
+    if step.program == "xargs" and words:
+        filled = [word.replace(placeholder, UNKNOWN) for word in words] if placeholder else [*words, UNKNOWN]
+        inner = inner._replace(argv=tuple(filled))
+    return [Inner(inner)] if words else []
+
+
+def _shell(step: Step, words: list[str], stdin: str | None) -> list[Inner]:
+    flags = ""
+    while words and words[0].startswith(("-", "+")):
+        option = words.pop(0)
+        flags += "" if option.startswith("--") else option
+        if re.fullmatch(r"[-+]\w*[oO]", option):
+            words = words[1:]
+    if "c" in flags and words:
+        return [Inner(step._replace(argv=tuple(words[1:])), words[0])]
+    return [Inner(step._replace(argv=()), stdin)] if stdin and (not words or "s" in flags) else []
+
+
+def _find(step: Step, words: list[str]) -> list[Inner]:
+    starts = [place + 1 for place, word in enumerate(words) if word in ("-exec", "-execdir", "-ok", "-okdir")]
+    commands = (itertools.takewhile(lambda word: word not in (";", "+"), words[start:]) for start in starts[:16])
+    return [Inner(step._replace(argv=tuple(word.replace("{}", UNKNOWN) for word in each))) for each in commands]
+
+
+def _roost_run(step: Step, words: list[str]) -> list[Inner]:
+    start = words.index("run")
+    if start % 2 or not all(word.startswith("--") for word in words[:start:2]) or "--" not in words[start:]:
+        return []
+    end = words.index("--", start)
+    names = {name.partition("=")[0] for word in words[start + 1 : end] for name in word.split(",")}
+    return [Inner(step._replace(argv=tuple(words[end + 1 :]), granted=step.granted | names))]

@@ -1,0 +1,93 @@
+"""Roost's lines in a repository's pre-commit hook.
+
+They go into a shell script that is there, after its first line, because hook managers rely on the script's
+name and often end with `exec`. Any other hook is set aside, and called from a script of Roost's own.
+"""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+from .protocol import RoostError
+from .user_files import replace_file
+
+BLOCKED = 3
+"""Only this status stops a commit. A crash or a missing program does not."""
+
+_BEGIN, _END = b"# roost guard: begin\n", b"# roost guard: end\n"
+_BLOCK = re.compile(re.escape(_BEGIN) + b".*?" + re.escape(_END), re.DOTALL)
+_SHELL_SCRIPT = re.compile(rb"#![^\n]*\b(sh|bash|dash|zsh|ksh)\b[^\r\n]*\n")
+_KEPT = ".before-roost"
+_OWN_SCRIPT = b'#!/bin/sh\nif [ -x "$0%b" ]; then exec "$0%b" "$@"; fi\n' % (_KEPT.encode(), _KEPT.encode())
+
+
+def _git(directory: str, *arguments: str) -> str:
+    try:
+        done = subprocess.run(["git", *arguments], cwd=directory, capture_output=True)
+    except OSError as error:
+        raise RoostError("NOT_FOUND", f"Cannot run git: {error.strerror}.") from None
+    if done.returncode:
+        raise RoostError("INVALID_PARAMS", f"In {directory}, git says: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout.decode(errors="replace")
+
+
+def locate(directory: str) -> str:
+    """Where git looks for the hook, `core.hooksPath` included."""
+    top = _git(directory, "rev-parse", "--show-toplevel").removesuffix("\n")
+    folder = os.path.normpath(os.path.join(top, _git(top, "rev-parse", "--git-path", "hooks").removesuffix("\n")))
+    return f"{folder}/pre-commit"
+
+
+def staged(workspace: str) -> list[str]:
+    return _git(workspace, "diff", "--cached", "--name-only", "--no-renames", "-z").split("\0")[:-1]
+
+
+def _read(hook: str) -> bytes:
+    """Nothing for a link: what it points to is usually tracked or shared, and not for Roost to edit."""
+    if os.path.islink(hook) or not os.path.isfile(hook):
+        return b""
+    with open(hook, "rb") as file:
+        return file.read()
+
+
+def is_installed(hook: str) -> bool:
+    return _BEGIN in _read(hook)
+
+
+def install(hook: str, home: str) -> None:
+    python = shlex.quote(sys.executable)
+    lines = (
+        f"roost_home={shlex.quote(home)}\n"
+        f"if [ -x {python} ]; then\n"
+        f'  ROOST_HOME="${{ROOST_HOME:-$roost_home}}" {python} -P -m roost.cli guard check </dev/null ||'
+        f" [ $? -ne {BLOCKED} ] || exit 1\n"
+        "fi\n"
+    )
+    try:
+        script = _BLOCK.sub(b"", _read(hook))
+        if not (_SHELL_SCRIPT.match(script) and os.access(hook, os.X_OK)):
+            if os.path.lexists(hook + _KEPT) and os.path.lexists(hook):
+                raise RoostError("INVALID_STATE", f"Both {hook} and {hook}{_KEPT} exist. Remove the one that is stale.")
+            if os.path.lexists(hook):
+                os.rename(hook, hook + _KEPT)
+            script = _OWN_SCRIPT
+        first, _, rest = script.partition(b"\n")
+        replace_file(hook, b"".join([first, b"\n", _BEGIN, os.fsencode(lines), _END, rest]), new_mode=0o755)
+    except OSError as error:
+        raise RoostError("INVALID_PARAMS", f"Cannot write {hook}: {error.strerror}.") from None
+
+
+def remove(hook: str) -> None:
+    if not is_installed(hook):
+        return
+    try:
+        if (script := _BLOCK.sub(b"", _read(hook))) != _OWN_SCRIPT:
+            replace_file(hook, script, new_mode=0o755)
+        elif os.path.lexists(hook + _KEPT):
+            os.replace(hook + _KEPT, hook)
+        else:
+            os.unlink(hook)
+    except OSError as error:
+        raise RoostError("INVALID_PARAMS", f"Cannot write {hook}: {error.strerror}.") from None

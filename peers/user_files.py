@@ -1,0 +1,17 @@
+"""Changing a file that belongs to the user."""
+
+import os
+import tempfile
+
+
+def replace_file(path: str, content: bytes, *, new_mode: int) -> None:
+    """Replace the file in one step, through any link to it, keeping its mode if it has one."""
+    target = os.path.realpath(path)
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".roost-") as folder:
+        with open(f"{folder}/draft", "wb") as draft:
+            os.fchmod(draft.fileno(), os.stat(target).st_mode if os.path.exists(target) else new_mode)
+            draft.write(content)
+            draft.flush()
+            os.fsync(draft.fileno())
+        os.replace(draft.name, target)
