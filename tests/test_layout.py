@@ -67,4 +67,4 @@ def test_every_package_is_installed():
 
 def test_the_documented_error_codes_are_those_that_are_raised():
     text = "".join(file.read_text(encoding="utf-8") for file in sources(*MAY_IMPORT))
-    assert set(re.findall(r'RoostError\(\s*"([A-Z_]+)"', text)) == set(CODES)
+    assert set(re.findall(r'(?:RoostError|refuse)\([^"]*"([A-Z_]+)"', text)) == set(CODES)

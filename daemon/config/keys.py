@@ -120,10 +120,10 @@ def find(spelt: Path) -> Key:
 def _nearest_key(spelt: Path) -> str:
     names = [".".join(spelling) for spelling in _SPELLINGS]
     # A key is often right but for the sections that it belongs in.
-    by_last_word = {name.rpartition(".")[2]: name for name in names}
-    if last_word := nearest(to_snake(spelt[-1]), by_last_word, cutoff=0.8):
-        return by_last_word[last_word[0]]
-    return nearest(to_snake(".".join(spelt)), names, cutoff=0)[0]
+    last_words = nearest(to_snake(spelt[-1]), (name.rpartition(".")[2] for name in names), cutoff=0.8)
+    alike = [name for name in names if name.rpartition(".")[2] in last_words]
+    likely = [name for name in alike if ANY_NAME not in name or len(spelt) > 1] or alike or names
+    return nearest(to_snake(".".join(spelt)), likely, cutoff=0)[0]
 
 
 _VARIABLES = {
