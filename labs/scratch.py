@@ -54,8 +54,8 @@ class Scratch:
         self.cleanup.callback(process.kill)
         return process
 
-    def run(self, *command: str | Path, stderr: int = subprocess.PIPE) -> str:
-        """The output of a program that must succeed."""
+    def run(self, *command: str | Path, stderr: int = subprocess.PIPE, status: int = 0) -> str:
+        """The output of a program that must exit with `status`."""
         # No time-out: with one, `subprocess` polls for the exit, which would show in the benchmark.
         done = subprocess.run(
             command,
@@ -66,10 +66,18 @@ class Scratch:
             stderr=stderr,
             encoding="utf-8",
         )
-        if done.returncode:
+        if done.returncode != status:
             words = " ".join(map(str, command))
             raise LabError(f"`{words}` exited with {done.returncode}:\n{done.stdout}{done.stderr or ''}")
         return done.stdout
+
+    def commit_all(self) -> None:
+        """Make the project a git repository, with all its files in the first commit."""
+        self.run("git", "init", "--quiet", "--initial-branch", "main")
+        self.run("git", "config", "user.name", "Lab")
+        self.run("git", "config", "user.email", "lab@example.com")
+        self.run("git", "add", "--all")
+        self.run("git", "commit", "--quiet", "--message", "Begin")
 
     def processes(self) -> list[psutil.Process]:
         """The living programs that the lab started, detached ones too. The scratch HOME marks them."""

@@ -1,10 +1,9 @@
 """Roost's three uses, with real processes in a scratch home. `make demo` runs this."""
 
 import itertools
-import sys
 
-from scratch import LabError, require, scratch_home, wait_until
-from transcript import Session, Terminal, heading, say
+from scratch import require
+from transcript import Session, Terminal, heading, perform, say
 
 CHECK = """\
 echo "start $1" >> trace
@@ -83,20 +82,5 @@ def team(terminal: Terminal) -> None:
     say(f"At most {max(running)} ran at once.")
 
 
-def main() -> None:
-    with scratch_home() as scratch:
-        print(f"Everything here happens in {scratch.folder}, which is removed at the end.")
-        terminal = Terminal(scratch)
-        messages(terminal)
-        goals(terminal)
-        team(terminal)
-        say("That is the tour.")
-        terminal.run("roost daemon stop")
-        wait_until(lambda: not scratch.processes(), "no process is left")
-
-
 if __name__ == "__main__":
-    try:
-        main()
-    except LabError as error:
-        sys.exit(f"The tour failed. {error}")
+    perform("tour", messages, goals, team)

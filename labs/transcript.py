@@ -5,10 +5,12 @@ import re
 import select
 import shlex
 import subprocess
+import sys
 import textwrap
+from collections.abc import Callable
 from typing import Any
 
-from scratch import PATIENCE_SECONDS, Scratch, require
+from scratch import PATIENCE_SECONDS, LabError, Scratch, require, scratch_home, wait_until
 
 
 def heading(title: str) -> None:
@@ -27,10 +29,10 @@ class Terminal:
     def __init__(self, scratch: Scratch) -> None:
         self.scratch = scratch
 
-    def run(self, line: str, expect: str = "") -> str:
-        """Run a command that must succeed, and whose output must match the pattern `expect`."""
+    def run(self, line: str, expect: str = "", status: int = 0) -> str:
+        """Run a command that must exit with `status`, and whose output must match the pattern `expect`."""
         print(f"$ {line}", flush=True)
-        output = self.scratch.run(*shlex.split(line), stderr=subprocess.STDOUT)
+        output = self.scratch.run(*shlex.split(line), stderr=subprocess.STDOUT, status=status)
         _show(output)
         require(re.search(expect, output), f"`{line}` prints {expect!r}")
         return output
@@ -44,26 +46,14 @@ class Terminal:
         self.run(f"cat {name}")
 
 
-class Session:
-    """An interactive `roost` in a process of its own, typed at through a pipe."""
+class _Running:
+    """A program that goes on beside the lab. `announced` is the match of `expect` in its first lines."""
 
-    def __init__(self, terminal: Terminal, name: str, expect: str) -> None:
-        print(f"$ roost --as {name}", flush=True)
+    def __init__(self, terminal: Terminal, name: str, line: str, expect: str) -> None:
         self._name = name
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        self._process = terminal.scratch.start("roost", "--as", name, bufsize=0, **pipes)
-        self._read_until(expect)
-
-    def type(self, line: str, expect: str) -> re.Match[str]:
-        """Enter a line, and show the output as far as the line that matches `expect`."""
-        print(f"{self._name}> {line}", flush=True)
-        self._process.stdin.write(f"{line}\n".encode())
-        return self._read_until(expect)
-
-    def quit(self) -> None:
-        print(f"{self._name}> /quit", flush=True)
-        _show(self._process.communicate(b"/quit\n", PATIENCE_SECONDS)[0].decode())
-        require(self._process.returncode == 0, f"every line of {self._name} succeeded")
+        self._process = terminal.scratch.start(*shlex.split(line), bufsize=0, **pipes)
+        self.announced = self._read_until(expect)
 
     def _read_until(self, expect: str) -> re.Match[str]:
         output = self._process.stdout
@@ -73,3 +63,52 @@ class Session:
             _show(line)
             if found := re.search(expect, line):
                 return found
+
+    def _end(self, last_input: bytes, status: int) -> None:
+        _show(self._process.communicate(last_input, PATIENCE_SECONDS)[0].decode())
+        require(self._process.returncode == status, f"{self._name} exits with {status}")
+
+
+class Job(_Running):
+    """A command in the background."""
+
+    def __init__(self, terminal: Terminal, line: str, expect: str) -> None:
+        print(f"$ {line} &", flush=True)
+        super().__init__(terminal, f"`{line}`", line, expect)
+
+    def wait(self, status: int = 0) -> None:
+        self._end(b"", status)
+
+
+class Session(_Running):
+    """An interactive `roost` in a process of its own, typed at through a pipe."""
+
+    def __init__(self, terminal: Terminal, name: str, expect: str) -> None:
+        line = f"roost --as {name}"
+        print(f"$ {line}", flush=True)
+        super().__init__(terminal, name, line, expect)
+
+    def type(self, line: str, expect: str) -> re.Match[str]:
+        """Enter a line, and show the output as far as the line that matches `expect`."""
+        print(f"{self._name}> {line}", flush=True)
+        self._process.stdin.write(f"{line}\n".encode())
+        return self._read_until(expect)
+
+    def quit(self) -> None:
+        print(f"{self._name}> /quit", flush=True)
+        self._end(b"/quit\n", 0)
+
+
+def perform(title: str, *parts: Callable[[Terminal], None]) -> None:
+    """Go through the parts in one scratch home, and exit with 1 if anything is not as they say."""
+    try:
+        with scratch_home() as scratch:
+            print(f"Everything here happens in {scratch.folder}, which is removed at the end.")
+            terminal = Terminal(scratch)
+            for part in parts:
+                part(terminal)
+            say(f"That is the {title}.")
+            terminal.run("roost daemon stop")
+            wait_until(lambda: not scratch.processes(), "no process is left")
+    except LabError as error:
+        sys.exit(f"The {title} failed. {error}")
