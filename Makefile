@@ -41,13 +41,22 @@ generate: .venv/tools install
 .bench/python: | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --target $@ hcom==0.7.31 'redis[hiredis]>=8,<9'
 
-# Without Redis the benchmark still runs, and says which rows it skips. This HOME keeps micromamba's records in .bench.
-.bench/redis:
-	-command -v redis-server >/dev/null || ! command -v micromamba >/dev/null || \
-		HOME="$(CURDIR)/.bench/mamba" micromamba create --quiet --yes --root-prefix "$(CURDIR)/.bench/mamba" \
-		--prefix "$(CURDIR)/$@" --override-channels --channel conda-forge redis-server
+# $(call conda,TEST,PACKAGE) installs a package unless the test finds it. Without it the benchmark still runs, and
+# says which rows it skips. This HOME keeps micromamba's records in .bench.
+conda = $(1) >/dev/null || ! command -v micromamba >/dev/null || \
+	HOME="$(CURDIR)/.bench/mamba" micromamba create --quiet --yes --root-prefix "$(CURDIR)/.bench/mamba" \
+	--prefix "$(CURDIR)/$@" --override-channels --channel conda-forge $(2)
 
-bench: install .bench/python .bench/redis
+.bench/redis:
+	-$(call conda,command -v redis-server,redis-server)
+
+.bench/util-linux:
+	-$(call conda,command -v flock,util-linux)
+
+.bench/parallel:
+	-$(call conda,parallel --version 2>&1 | grep GNU,parallel)
+
+bench: install .bench/python .bench/redis .bench/util-linux .bench/parallel
 	$(BIN)/python labs/bench $(SECTIONS)
 
 clean:

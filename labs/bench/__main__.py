@@ -10,10 +10,17 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from scratch import LabError
 
-from bench import idle, latency, machine, others, startup, throughput
+from bench import checks, grants, idle, latency, machine, others, startup, throughput
 from bench.harness import FULL, TINY
 
-SECTIONS = {"latency": latency, "throughput": throughput, "startup": startup, "idle": idle}
+SECTIONS = {
+    "latency": latency,
+    "throughput": throughput,
+    "startup": startup,
+    "idle": idle,
+    "grants": grants,
+    "checks": checks,
+}
 
 
 @click.command()

@@ -21,10 +21,13 @@ class Size:
     turn_seconds: float
     """How long a contestant goes on in one round."""
     idle_seconds: float
+    queued: int
+    """Commands in one queue."""
+    claims: int
 
 
-FULL = Size(rounds=8, turn_seconds=0.75, idle_seconds=10)
-TINY = Size(rounds=1, turn_seconds=0, idle_seconds=0.1)
+FULL = Size(rounds=8, turn_seconds=0.75, idle_seconds=10, queued=11, claims=10_000)
+TINY = Size(rounds=1, turn_seconds=0, idle_seconds=0.1, queued=2, claims=30)
 
 
 def interleave(size: Size, turns: Mapping[str, Callable[[float], T]]) -> dict[str, list[T]]:
@@ -102,4 +105,4 @@ def settle(processes: Callable[[], list[psutil.Process]]) -> None:
             return False
         return last == before and all(status == psutil.STATUS_SLEEPING for status, *_ in last)
 
-    wait_until(is_quiet, "the receiver and its server come to rest")
+    wait_until(is_quiet, "the processes come to rest")

@@ -46,6 +46,22 @@ def test_a_tour_that_claims_something_false_fails_and_still_leaves_nothing_behin
     assert_nothing_is_left_of(failed)
 
 
+def test_the_awareness_lab_shows_warnings_and_the_guard_and_leaves_nothing_behind(roost):
+    lab = run_lab(roost, REPOSITORY / "labs/awareness.py")
+
+    for shown in ("warn: builder has claimed src/", "ask: This would discard", "files that other peers have claimed"):
+        assert shown in lab.stdout
+    assert_nothing_is_left_of(lab)
+
+
+def test_the_resources_lab_shows_turns_a_pool_a_controller_and_a_gate_and_leaves_nothing_behind(roost):
+    lab = run_lab(roost, REPOSITORY / "labs/resources.py")
+
+    for shown in ("build is held by builder", "testing on 8001", "deployed-later\n", "needs build"):
+        assert shown in lab.stdout
+    assert_nothing_is_left_of(lab)
+
+
 def test_every_section_of_the_benchmark_runs_without_the_peers(roost):
     bench = run_lab(roost, REPOSITORY / "labs/bench", "--tiny", "--alone")
 
@@ -53,5 +69,8 @@ def test_every_section_of_the_benchmark_runs_without_the_peers(roost):
     assert re.search(r"SQLite FULL commit.*p50 [\d.]+ ms", bench.stdout)
     rows = re.findall(r"^(Roost \w+)  +\d", bench.stdout, re.MULTILINE)
     assert rows == [*["Roost client", "Roost shell"] * 2, "Roost shell", "Roost daemon"]
-    verdicts = re.findall(r"^Target: .*(met|MISSED|hcom was skipped)$", bench.stdout, re.MULTILINE)
-    assert [verdict == "hcom was skipped" for verdict in verdicts] == [True, True, False, False, False]
+    assert re.search(r"^roost run  +\d", bench.stdout, re.MULTILINE)
+    checks = re.findall(r"^Roost, (.*\))  +\d", bench.stdout, re.MULTILINE)
+    assert checks == ["free path (ok)", "claimed path (warn)", "bare words (ask)", "quoted chain (ask)"]
+    skipped = re.findall(r"^Target: .*(?:met|MISSED|as (.*) was skipped)$", bench.stdout, re.MULTILINE)
+    assert skipped == ["hcom", "hcom", "", "", "", "flock", "GNU parallel", "", "", "", ""]
