@@ -112,5 +112,9 @@ def _edits_endangered(call: Call, peer: Row, forecast: Forecast) -> Iterator[Can
         for edit in others[hazard.workspace] if hazard.changes else ():
             if hazard.reaches(edit.path):
                 yield Collision(kind, edit.path, edit, asks=kind == "discard" and bool(edit.online)), hazard.changes
+    removals = [hazard for hazard in forecast.hazards if hazard.takes_checkouts]
+    for edit in call.db.all(stored.EDITS, project_id=call.caller.project_id) if removals else ():
+        if edit.peer_id != peer.id and any(hazard.removes(edit.workspace) for hazard in removals):
+            yield Collision("discard", edit.path, edit, asks=bool(edit.online)), git.UNCOMMITTED
     for edit in others[call.caller.workspace] if forecast.problem else ():
         yield Collision("unreadable", edit.path, edit, detail=forecast.problem or ""), git.UNCOMMITTED

@@ -26,6 +26,10 @@ class Fate(NamedTuple):
     """Empty once it is no longer in the workspace."""
     may_return: bool = False
 
+    @property
+    def standing(self) -> frozenset[Change]:
+        return self.changes or frozenset[Change]({"stashed"} if self.may_return else ())
+
 
 Fates = dict[tuple[int, float], Fate]
 """By each edit's id and time, so that a newer write is never judged by an older look."""
@@ -107,5 +111,5 @@ def standing(call: Call, edits: Iterable[Row]) -> dict[int, frozenset[Change]]:
     settle(call.tx, fates)
     unseen = Fate(git.UNCOMMITTED)
     return {
-        id: fates.get((id, edit.at), unseen).changes for there in by_workspace.values() for id, edit in there.items()
+        id: fates.get((id, edit.at), unseen).standing for there in by_workspace.values() for id, edit in there.items()
     }

@@ -10,8 +10,9 @@ from ..sessions import places
 _PATIENCE_SECONDS = 20
 # Git compares every file with every pathspec, so past this many it is quicker to ask about all.
 _MAX_PATHSPECS = 100
+_MAX_STASHES = 50
 
-Change = Literal["staged", "unstaged", "untracked", "ignored"]
+Change = Literal["staged", "unstaged", "untracked", "ignored", "stashed"]
 TRACKED = frozenset[Change]({"staged", "unstaged"})
 UNCOMMITTED = TRACKED | frozenset[Change]({"untracked"})
 ANY = UNCOMMITTED | frozenset[Change]({"ignored"})
@@ -87,6 +88,19 @@ def status(workspace: str, paths: list[str]) -> Status | None:
             continue
         changes[path] = changes.get(path, frozenset()) | kinds
     return Status(commit, has_stash, changes)
+
+
+def added_by(workspace: str, commit: str) -> frozenset[str]:
+    """The files that a commit has and HEAD has not."""
+    options = "-r -z --name-only --no-renames --diff-filter=A --end-of-options"
+    return frozenset((ask(workspace, "diff-tree", *options.split(), "HEAD", commit, "--") or "").split("\0"))
+
+
+def stashed(workspace: str, stash: str | None) -> frozenset[str]:
+    """The files in one stash, or in all."""
+    names = [stash] if stash else (ask(workspace, "stash", "list", "--format=%H") or "").split()[:_MAX_STASHES]
+    show = ("stash", "show", "--include-untracked", "--name-only", "--no-renames", "-z")
+    return frozenset(path for name in names for path in (ask(workspace, *show, name) or "").split("\0"))
 
 
 def changed_between(workspace: str, old: str | None, new: str, paths: list[str]) -> set[str]:

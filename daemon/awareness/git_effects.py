@@ -11,14 +11,18 @@ _STAGED = frozenset[Change]({"staged"})
 _UNSTAGED = frozenset[Change]({"unstaged"})
 _UNTRACKED = frozenset[Change]({"untracked"})
 _IGNORED = frozenset[Change]({"ignored"})
+_STASHED = frozenset[Change]({"stashed"})
 _NONE = frozenset[Change]()
 
 
 class Effect(NamedTuple):
-    kind: Literal["discard", "sweep", "head", "unstash", "commit"]
+    kind: Literal["discard", "sweep", "head", "unstash", "commit", "unstage"]
     changes: frozenset[Change] = UNCOMMITTED
     pathspecs: list[str] | None = None
     """With none, it is the whole workspace."""
+    source: str | None = None
+    """It reaches only the files that this commit adds, or for stashed changes those in this stash."""
+    takes_checkouts: bool = False
 
 
 IsCommit = Callable[[str], bool]
@@ -28,6 +32,15 @@ _WIPE = Effect("discard", TRACKED)
 
 def _pathspecs(given: Arguments, paths: list[str]) -> list[str]:
     return [UNKNOWN] if given.has("--pathspec-from-file") else paths
+
+
+def _overwrite(commit: str | None, paths: list[str] | None = None, *, forced: bool = True) -> list[Effect]:
+    """A commit's files replace those that git does not track. Git spares untracked ones unless it is forced."""
+    if commit in (None, "HEAD", "@"):
+        return []
+    return [
+        Effect("discard", _IGNORED | (_UNTRACKED if forced else _NONE), paths, "@{-1}" if commit == "-" else commit)
+    ]
 
 
 def _split(given: Arguments, is_commit: IsCommit) -> tuple[str | None, list[str]]:
@@ -44,38 +57,47 @@ def _reset(given: Arguments, is_commit: IsCommit) -> list[Effect]:
     else:
         commit, paths = _split(given, is_commit)
     moves = [_MOVE] if commit not in (None, "HEAD", "@") and not any(UNKNOWN not in path for path in paths) else []
-    return [*([_WIPE] * given.has("--hard")), *([Effect("discard", _STAGED)] * given.has("--merge")), *moves]
+    if given.has("--hard"):
+        return [_WIPE, *_overwrite(commit), *moves]
+    if given.has("--merge", "--keep"):
+        return [Effect("discard" if given.has("--merge") else "unstage", _STAGED), *moves]
+    return moves if given.has("--soft") else [Effect("unstage", _STAGED, paths), *moves]
 
 
 def _checkout(given: Arguments, is_commit: IsCommit) -> list[Effect]:
     if not given.has("-b", "-B", "--orphan", "--detach", "-t", "--track"):
         commit, paths = _split(given, is_commit)
         if paths or given.has("-p", "--patch"):
-            return [Effect("discard", TRACKED, paths)]
+            return [Effect("discard", TRACKED if commit else _UNSTAGED, paths), *_overwrite(commit, paths)]
         if commit in (None, "HEAD"):
             return [_WIPE] * given.has("-f", "--force")
     return _switch(given, is_commit)
 
 
 def _switch(given: Arguments, _: IsCommit) -> list[Effect]:
-    return [*([_WIPE] * given.has("-f", "--force", "--discard-changes")), _MOVE]
+    forced = given.has("-f", "--force", "--discard-changes")
+    return [*([_WIPE] * forced), *_overwrite(next(iter(given.operands), None), forced=forced), _MOVE]
 
 
 def _restore(given: Arguments, _: IsCommit) -> list[Effect]:
-    only_unstages = given.has("-S", "--staged") and not given.has("-W", "--worktree")
-    return [] if only_unstages else [Effect("discard", TRACKED, _pathspecs(given, given.paths))]
+    paths, source, staged = _pathspecs(given, given.paths), given.value("-s", "--source"), given.has("-S", "--staged")
+    if staged and not given.has("-W", "--worktree"):
+        return [Effect("unstage", _STAGED, paths)]
+    return [Effect("discard", TRACKED if source or staged else _UNSTAGED, paths), *_overwrite(source, paths)]
 
 
 def _clean(given: Arguments, _: IsCommit) -> list[Effect]:
     changes = _IGNORED if given.has("-X") else _UNTRACKED | _IGNORED if given.has("-x") else _UNTRACKED
-    return [Effect("discard", changes, given.paths or ["."])]
+    return [Effect("discard", changes, given.paths or ["."], takes_checkouts=given.times("-f", "--force") > 1)]
 
 
 def _stash(given: Arguments, _: IsCommit) -> list[Effect]:
     action = next(iter(given.operands), "push")
     if action in ("pop", "apply", "branch"):
         return [Effect("unstash")]
-    if action in ("list", "show", "drop", "clear", "create", "store", "export", "import"):
+    if action in ("drop", "clear"):
+        return [Effect("discard", _STASHED, source=[*given.operands, "0"][1] if action == "drop" else None)]
+    if action in ("list", "show", "create", "store", "export", "import"):
         return []
     changes = ANY if given.has("-a", "--all") else UNCOMMITTED if given.has("-u", "--include-untracked") else TRACKED
     paths = [] if action == "save" else _pathspecs(given, given.paths[action in given.operands :])
@@ -100,7 +122,20 @@ def _commit(given: Arguments, _: IsCommit) -> list[Effect]:
 
 def _rm(given: Arguments, _: IsCommit) -> list[Effect]:
     forced = given.has("-f", "--force") and not given.has("--cached")
-    return [Effect("discard" if forced else "sweep", TRACKED, _pathspecs(given, given.paths))]
+    paths = _pathspecs(given, given.paths)
+    return [Effect(kind, TRACKED, paths) for kind in (("discard",) if forced else ("sweep", "unstage"))]
+
+
+def _mv(given: Arguments, _: IsCommit) -> list[Effect]:
+    *sources, target = given.paths or [""]
+    forced = given.has("-f", "--force")
+    return [Effect("sweep", TRACKED, sources), *([Effect("discard", ANY, [target])] * forced)]
+
+
+def _apply(given: Arguments, _: IsCommit) -> list[Effect]:
+    """`git diff | git apply -R` is a checkout by another name."""
+    is_piped = given.paths in ([], ["-"]) and not given.has("--cached", "--check", "--stat", "--numstat")
+    return [_WIPE] * (is_piped and given.has("-R", "--reverse"))
 
 
 def _integrate(given: Arguments, _: IsCommit) -> list[Effect]:
@@ -131,7 +166,8 @@ RULES = {
     "stage": Rule(_add, dry_run="-n --dry-run"),
     "commit": Rule(_commit, _COMMIT_VALUES),
     "rm": Rule(_rm, dry_run="-n --dry-run"),
-    "mv": Rule(lambda given, _: [Effect("sweep", TRACKED, given.paths[:-1])], dry_run="-n --dry-run"),
+    "mv": Rule(_mv, dry_run="-n --dry-run"),
+    "apply": Rule(_apply),
     **dict.fromkeys(("merge", "rebase", "pull", "cherry-pick", "revert", "am"), Rule(_integrate, "-m -s -X")),
     "bisect": Rule(lambda given, _: [] if given.operands[:1] in ([], ["log"], ["view"], ["visualize"]) else [_MOVE]),
     "read-tree": Rule(lambda given, _: [_WIPE] * (given.has("-u") and given.has("--reset")), dry_run="-n --dry-run"),

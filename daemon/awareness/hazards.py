@@ -17,6 +17,7 @@ from .git import Change
 _HARMLESS = """blame branch cat-file clone config describe diff fetch grep help init log ls-files ls-remote ls-tree
 merge-base push reflog remote rev-list rev-parse shortlog show show-ref status tag version""".split()  # noqa: SIM905
 _MAX_ALIASES = 16
+_MAX_INDEX_CHANGES = 16
 
 
 class Hazard(NamedTuple):
@@ -26,12 +27,23 @@ class Hazard(NamedTuple):
     included: list[str]
     """Patterns as git has them, where `*` crosses folders. With none, it is the whole workspace."""
     excluded: list[str]
+    only: frozenset[str] | None = None
+    """It reaches no files but these."""
+    after: "Hazard | None" = None
+    """It reaches only what this earlier step staged or unstaged."""
+    takes_checkouts: bool = False
+    """It also removes the worktrees that are nested in what it reaches."""
 
     def reaches(self, path: str) -> bool:
         def matches(pattern: str) -> bool:
             return pattern in (paths.WHOLE, path) or path.startswith(f"{pattern}/") or fnmatchcase(path, pattern)
 
+        if (self.only is not None and path not in self.only) or (self.after and not self.after.reaches(path)):
+            return False
         return (not self.included or any(map(matches, self.included))) and not any(map(matches, self.excluded))
+
+    def removes(self, checkout: str) -> bool:
+        return checkout.startswith(f"{self.workspace}/") and self.reaches(paths.relative(checkout, self.workspace))
 
 
 class Forecast:
@@ -43,6 +55,7 @@ class Forecast:
         self.problem = self.line.problem
         self._workspace = workspace
         self._aliases = 0
+        self._index_changes: list[Hazard] = []
         self._steps(self.line.steps)
 
     def _steps(self, steps: list[Step]) -> None:
@@ -72,7 +85,8 @@ class Forecast:
         for path in (os.path.join(step.directory, word) for word in words if word and UNKNOWN not in word):
             if how == "written":
                 self.written.append(path)
-            elif not os.path.islink(path):  # Removing a link leaves what it points to.
+            elif not (os.path.islink(path) or (paths.is_many(path) and not os.path.exists(path))):
+                # Removing a link leaves what it points to, and a pattern that is left here has matched nothing.
                 self.removed.append(path)
                 self._remove(os.path.realpath(path))
 
@@ -80,11 +94,11 @@ class Forecast:
         place = places.locate(real if os.path.isdir(real) else os.path.dirname(real))
         workspace = place.workspace if place.git_directory else self._workspace
         if f"{workspace}/".startswith(f"{real.rstrip('/')}/"):
-            self.hazards.append(Hazard("discard", workspace, git.UNCOMMITTED, [], []))
+            self.hazards.append(Hazard("discard", workspace, git.UNCOMMITTED, [], [], takes_checkouts=True))
         elif real.startswith(f"{workspace}/"):
             literal = re.sub(r"([*?\[])", r"[\1]", paths.relative(real, workspace))
             self.hazards.append(
-                Hazard("discard", workspace, git.UNCOMMITTED, [literal, paths.relative(real, workspace)], [])
+                Hazard("discard", workspace, git.UNCOMMITTED, [literal, f"{literal}/*"], [], takes_checkouts=True)
             )
 
     def _git(self, call: GitCall) -> None:
@@ -102,7 +116,29 @@ class Forecast:
         else:
             for effect in git_effects.effects(call.command, call.arguments, lambda word: _is_commit(directory, word)):
                 included, excluded = _patterns(effect.pathspecs or [], directory, place.workspace)
-                self.hazards.append(Hazard(effect.kind, place.workspace, effect.changes, included, excluded))
+                only = _only(effect, place.workspace)
+                self._add(
+                    Hazard(
+                        effect.kind,
+                        place.workspace,
+                        effect.changes,
+                        included,
+                        excluded,
+                        only,
+                        takes_checkouts=effect.takes_checkouts,
+                    )
+                )
+
+    def _add(self, hazard: Hazard) -> None:
+        """`git add -A && git stash` takes files that are untracked now, and `git reset && git clean` staged ones."""
+        if hazard.kind != "unstage":
+            self.hazards.append(hazard)
+        if hazard.kind in ("sweep", "unstage"):
+            self._index_changes.append(hazard)
+        for earlier in self._index_changes[-_MAX_INDEX_CHANGES:] if hazard.kind == "discard" else ():
+            leaves = {"staged"} if earlier.kind == "sweep" else {"unstaged", "untracked"}
+            if earlier.workspace == hazard.workspace and hazard.changes & leaves:
+                self.hazards.append(hazard._replace(changes=earlier.changes, after=earlier))
 
     def _alias(self, call: GitCall, workspace: str) -> None:
         self._aliases += 1
@@ -116,6 +152,13 @@ class Forecast:
             line = reader.read(text, workspace if in_shell else call.directory)
             self.problem = self.problem or line.problem
             self._steps(line.steps)
+
+
+def _only(effect: git_effects.Effect, workspace: str) -> frozenset[str] | None:
+    source = None if UNKNOWN in (effect.source or "") else effect.source
+    if "stashed" in effect.changes:
+        return git.stashed(workspace, source)
+    return git.added_by(workspace, source) if source else None
 
 
 def _is_commit(directory: str, word: str) -> bool:

@@ -114,7 +114,7 @@ def release_files(call: Call, params: Release) -> list[FileRecord]:
     return [_view(each) for each in ended]
 
 
-def _digests(targets: list[Target]) -> dict[Target, str]:
+def _digests(targets: tuple[Target, ...]) -> dict[Target, str]:
     return {target: edits.digest(f"{target.workspace}/{target.path}") for target in targets}
 
 
@@ -126,7 +126,7 @@ def wrote(call: Call, params: NamePaths) -> list[FileRecord]:
     if folder := next((target for target in targets if target.path.endswith("/")), None):
         raise RoostError("INVALID_PARAMS", f"{folder.path} is a folder. Name the files that were changed.")
     bases = {workspace: heads.follow(call, workspace) for workspace in {target.workspace for target in targets}}
-    digests = call.off_loop(_digests, targets, key=tuple(targets))
+    digests = call.off_loop(_digests, tuple(targets))
     _tell_authors(
         call,
         peer,

@@ -34,10 +34,16 @@ PRESETS = {
 }
 STRICT = "strict"
 
-_ONLY_READ = """: [ [[ basename cat cd cmp comm cut date df diff dirname du echo egrep export false fgrep file find
-grep head id jq ls nl popd printenv printf ps pushd pwd readlink realpath rg roost sleep sort stat tail test tr tree
-true type uname wc which whoami""".split()  # noqa: SIM905
-_MAKES_IT_WRITE = re.compile(r"-(delete|fprint.*|fls|[a-z]*o)|--(output|pre|compress-program|set)(=.*)?")
+_ONLY_READ = """: [ [[ basename cat cd cmp comm command cut date df diff dirname du echo egrep env export false
+fgrep file find grep head id jq ls nl popd printenv printf ps pushd pwd readlink realpath rg roost sleep sort stat
+tail test tr tree true type uname wc which whoami""".split()  # noqa: SIM905
+_MAKES_IT_WRITE = {
+    "find": r"-(delete|fprint.*|fls)",
+    "sort": r"-[a-zA-Z]*o.*|--(output|compress-program)(=.*)?",
+    "tree": r"-[a-zA-Z]*o",
+    "rg": r"--pre(=.*)?",
+    "date": r"-u?s.*|--set(=.*)?",
+}
 _GIT_READS = """blame cat-file describe diff grep log ls-files ls-tree merge-base rev-list rev-parse shortlog show
 show-ref status""".split()  # noqa: SIM905
 
@@ -94,5 +100,5 @@ def _is_read_only(step: Step) -> bool:
         return git.command in _GIT_READS and not any(word.startswith("--output") for word in git.arguments)
     if step.program == "sed":
         return step.argv[1:2] == ("-n",) and bool(re.fullmatch(r"[\d,$]+p( [^-]\S*)*", " ".join(step.argv[2:])))
-    can_write = step.program in ("find", "sort", "tree", "rg", "date")
-    return step.program in _ONLY_READ and not (can_write and any(map(_MAKES_IT_WRITE.fullmatch, step.argv[1:])))
+    writes = _MAKES_IT_WRITE.get(step.program)
+    return step.program in _ONLY_READ and not (writes and any(re.fullmatch(writes, word) for word in step.argv[1:]))

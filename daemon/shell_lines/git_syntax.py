@@ -41,7 +41,8 @@ class Arguments:
     """Options, with bundles such as `-fdx` taken apart, and what is left. Most Unix commands read so too."""
 
     def __init__(self, words: tuple[str, ...], takes_value: str = "") -> None:
-        self.options: set[str] = set()
+        self._values: dict[str, str] = {}
+        self._given: list[str] = []
         self.operands: list[str] = []
         self.after_dashes: list[str] | None = None
         valued, rest = takes_value.split(), iter(words)
@@ -49,24 +50,29 @@ class Arguments:
             if word == "--":
                 self.after_dashes = list(rest)
             elif word.startswith("--"):
-                self.options.add(word.partition("=")[0])
-                if word in valued:
-                    next(rest, None)
+                name, _, value = word.partition("=")
+                self._given.append(name)
+                self._values[name] = next(rest, "") if word in valued else value
             elif word.startswith("-") and word != "-":
                 for place, letter in enumerate(word[1:], 2):
-                    self.options.add(f"-{letter}")
+                    self._given.append(f"-{letter}")
                     if f"-{letter}" in valued:
-                        if place == len(word):
-                            next(rest, None)
+                        self._values[f"-{letter}"] = word[place:] or next(rest, "")
                         break
             else:
                 self.operands.append(word)
 
     def has(self, *names: str) -> bool:
+        return self.times(*names) > 0
+
+    def times(self, *names: str) -> int:
         """A long option may be cut short."""
-        return any(
-            given == name or (len(given) > 3 and name.startswith(given)) for given in self.options for name in names
+        return sum(
+            given == name or (len(given) > 3 and name.startswith(given)) for given in self._given for name in names
         )
+
+    def value(self, *names: str) -> str | None:
+        return next((self._values[name] for name in names if name in self._values), None)
 
     @property
     def paths(self) -> list[str]:

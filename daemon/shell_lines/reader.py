@@ -11,7 +11,7 @@ from typing import Any
 from ..sessions import places
 from .parser import Node, parse
 from .steps import UNKNOWN, Line, Step, Unreadable
-from .words import Words
+from .words import Words, unescape
 from .wrappers import unwrap
 
 MAX_STEPS = 5000
@@ -51,6 +51,8 @@ class _Reader:
         self.steps: list[Step] = []
         self._scripts = 0
         self._statements = 0
+        self._printed: str | None = None
+        """What the last command prints, if that is known."""
 
     def script(self, text: str, shell: _Shell) -> None:
         self._scripts += 1
@@ -109,12 +111,15 @@ class _Reader:
             case "CallExpr":
                 self._call(command, shell, stdin)
             case "BinaryCmd" if command["Op"] in ("|", "|&"):
-                self._statement(command["X"], shell.child())
-                echoed = self.steps[-1].argv if self.steps and self.steps[-1].program in ("echo", "printf") else ()
-                self._statement(command["Y"], shell.child(), " ".join(echoed[1:]))
+                self._printed = None
+                self._statement(command["X"], shell.child(), stdin)
+                self._statement(command["Y"], shell.child(), self._printed)
+            case "BinaryCmd" if command["Op"] == "&&":
+                self._statement(command["X"], shell)
+                self._statement(command["Y"], shell)
             case "BinaryCmd":
                 self._statement(command["X"], shell)
-                self._statement(command["Y"], shell if command["Op"] == "&&" else shell.child())
+                self._branch(command["Y"], shell)
             case "Block" | "TimeClause":
                 self._any(command, shell)
             case "DeclClause":
@@ -123,14 +128,23 @@ class _Reader:
                 shell.functions[command.get("Name", {}).get("Value", "")] = command["Body"]
             case "ForClause" if command["Loop"]["Type"] == "WordIter":
                 self._loop(command, shell)
-            case _:
+            case "Subshell":
                 self._any(command, shell.child())
+            case _:
+                self._branch(command, shell)
+
+    def _branch(self, node: Any, shell: _Shell) -> None:
+        """What may or may not run. A variable that it changes could hold either value afterwards."""
+        self._any(node, inner := shell.child())
+        shell.variables |= {
+            name: UNKNOWN for name, was in shell.variables.items() if inner.variables.get(name) != was and name != "#"
+        }
 
     def _loop(self, command: Node, shell: _Shell) -> None:
         items = [item for word in command["Loop"].get("Items") or () for item in self._words(shell).fields(word)]
         for item in items if 0 < len(items) <= _MAX_LOOP_ITEMS else [UNKNOWN]:
             shell.variables[command["Loop"]["Name"]["Value"]] = item
-            self._any(command.get("Do"), shell.child())
+            self._branch(command.get("Do"), shell)
 
     def _assignments(self, nodes: list[Node] | None, shell: _Shell) -> Iterator[tuple[str, str]]:
         for node in nodes or ():
@@ -154,12 +168,16 @@ class _Reader:
     def _run(self, step: Step, shell: _Shell, stdin: str | None) -> None:
         inside = unwrap(step, stdin)
         self.steps.append(step._replace(is_wrapper=bool(inside) and step.program != "find"))
+        self._printed = _printed(step, stdin)
+        if step.program in ("shift", "read"):
+            for name in [name for name in shell.variables if _is_set_by(step, name)]:
+                del shell.variables[name]
         if step.program in ("cd", "pushd", "popd"):
             self._change_directory(step, shell)
         for inner, script in inside:
             if script is None:
                 self._run(inner, shell, stdin)
-            elif step.program == "eval":
+            elif step.program in ("eval", "trap"):
                 self.script(script, shell)
             else:
                 self.script(script, _Shell(inner.directory, inner.env | _positional(inner.argv), granted=inner.granted))
@@ -176,5 +194,15 @@ class _Reader:
                 shell.directory, shell.earlier = folder, (shell.directory, *shell.earlier)
 
 
+def _printed(step: Step, stdin: str | None) -> str | None:
+    if step.program in ("echo", "printf"):
+        return unescape(" ".join(step.argv[1 + (step.argv[1:2] in (("-e",), ("-n",))) :]))
+    return stdin if step.argv == ("cat",) else None
+
+
+def _is_set_by(step: Step, name: str) -> bool:
+    return name in step.argv[1:] if step.program == "read" else name.isdigit() or name == "#"
+
+
 def _positional(argv: tuple[str, ...]) -> dict[str, str]:
-    return {str(place): word for place, word in enumerate(argv)}
+    return {"#": str(len(argv[1:])), **{str(place): word for place, word in enumerate(argv)}}

@@ -14,6 +14,7 @@ from .parser import Node
 from .steps import UNKNOWN
 
 MAX_EXPANSIONS = 10_000
+_PLAIN_PARAMETER = {"Type", "Pos", "End", "Short", "Dollar", "Rbrace", "Param"}
 
 
 class Piece(NamedTuple):
@@ -35,6 +36,10 @@ class Words:
 
     def fields(self, word: Node) -> list[str]:
         """As in a command: split, with braces and patterns expanded."""
+        match word.get("Parts"):
+            case [{"Param": {"Value": "@"}} as part] | [{"Parts": [{"Param": {"Value": "@"}} as part]}]:
+                if "#" in self._variables and part.keys() <= _PLAIN_PARAMETER:
+                    return [self._variables[str(place + 1)] for place in range(int(self._variables["#"]))]
         fields: list[list[Piece]] = [[]]
         for piece in self._pieces(word, quoted=False):
             first, *rest = re.split(r"\s+", piece.text) if piece.splits else [piece.text]
@@ -55,7 +60,7 @@ class Words:
                 for escaped, plain in re.findall(r"\\(.)|([^\\]+)", value.replace("\\\n", ""), re.DOTALL):
                     yield Piece(escaped or plain, bool(escaped))
             elif kind == "SglQuoted":
-                yield Piece(_unescape(value) if part.get("Dollar") else value, True)
+                yield Piece(unescape(value) if part.get("Dollar") else value, True)
             elif kind == "DblQuoted":
                 yield Piece("", True)
                 yield from self._pieces(part, quoted=True)
@@ -63,7 +68,7 @@ class Words:
                 yield Piece(self._expansion(part), quoted, splits=not quoted)
 
     def _expansion(self, part: Node) -> str:
-        if part["Type"] == "ParamExp" and part.keys() <= {"Type", "Pos", "End", "Short", "Dollar", "Rbrace", "Param"}:
+        if part["Type"] == "ParamExp" and part.keys() <= _PLAIN_PARAMETER:
             known = {"PWD": self._directory, "HOME": os.path.expanduser("~"), **self._variables}
             return known.get(part.get("Param", {}).get("Value"), UNKNOWN)
         return self._substitute(part)
@@ -89,7 +94,7 @@ class Words:
         return sorted(itertools.islice(glob.iglob(pattern, root_dir=self._directory), MAX_EXPANSIONS))
 
 
-def _unescape(text: str) -> str:
+def unescape(text: str) -> str:
     """The inside of `$'...'`."""
     escape = r"\\(x[0-9a-fA-F]{2}|[0-3][0-7]{2}|[\\'\"abfnrtv])"
     return re.sub(escape, lambda match: codecs.decode(match[0], "unicode_escape"), text)

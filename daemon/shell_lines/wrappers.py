@@ -53,6 +53,8 @@ def unwrap(step: Step, stdin: str | None) -> list[Inner]:
         return _shell(step, words, stdin)
     if program == "eval":
         return [Inner(step._replace(argv=()), " ".join(words))]
+    if program == "trap" and len(words) > 1 and not words[0].startswith("-"):
+        return [Inner(step._replace(argv=()), words[0])]
     if program == "find":
         return _find(step, words)
     if program == "roost" and "run" in words:
@@ -116,7 +118,8 @@ def _find(step: Step, words: list[str]) -> list[Inner]:
 
 def _roost_run(step: Step, words: list[str]) -> list[Inner]:
     start = words.index("run")
-    if start % 2 or not all(word.startswith("--") for word in words[:start:2]) or "--" not in words[start:]:
+    are_options = all("--" in (one[:2], other[:2]) for one, other in itertools.pairwise(["", *words[:start]]))
+    if not are_options or "--" not in words[start:]:
         return []
     end = words.index("--", start)
     names = {name.partition("=")[0] for word in words[start + 1 : end] for name in word.split(",")}
