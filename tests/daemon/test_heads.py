@@ -1,0 +1,80 @@
+import os
+
+from checkouts import edit, listed, repository, verdict
+
+from support import PATIENCE_SECONDS, wait_until
+
+
+def heard(client):
+    return client.receive(PATIENCE_SECONDS, topic="head").text
+
+
+def move(roost, client, *command):
+    """Returns once the daemon has seen it."""
+
+    def moves():
+        return sum(event.type == "workspace_head_moved" for event in client.events())
+
+    before = moves()
+    roost.git(*command)
+    wait_until(lambda: moves() > before, "the move to be seen")
+
+
+def test_a_peer_hears_when_head_moves_under_it_unless_it_is_alone_passive_or_the_mover(roost):
+    repository(roost, "a.py", "b.py")
+    author = roost.connect("author")
+    assert verdict(author, "git switch -c alone") == "ok"
+    edit(author, roost.project, "a.py")
+    assert verdict(author, "git reset --hard; git stash pop; git add -A") == "ok"
+    move(roost, author, "commit", "-am", "second")
+    assert listed(author) == []
+    move(roost, author, "switch", "-c", "alone")
+    assert author.receive(0) is None
+
+    edit(author, roost.project, "b.py")
+    mover, deaf = roost.connect("mover"), roost.connect("deaf", settings={"sessions.awareness": "passive"})
+    assert verdict(mover, "git switch -c topic/one") == "warn"
+    move(roost, author, "switch", "-c", "topic/one")
+    assert "now topic/one" in heard(author)
+    assert (mover.receive(0), deaf.receive(0)) == (None, None)
+    assert author.whoami().branch == "topic/one"
+
+    move(roost, author, "reset", "--soft", "HEAD~")
+    commit = roost.git("rev-parse", "HEAD")[:8]
+    assert commit in heard(author) and commit in heard(mover)
+
+
+def test_peers_that_have_recorded_nothing_hear_of_a_move(roost):
+    repository(roost, "a.py")
+    one, other = roost.connect("one"), roost.connect("other")
+    assert verdict(other, "git switch -c topic") == "ok"
+    one.claim(["a.py"])
+    move(roost, one, "switch", "-c", "topic")
+    assert "now topic" in heard(one)
+
+
+def test_a_move_while_the_daemon_is_down_is_told_and_watching_goes_on(roost):
+    repository(roost, "a.py")
+    author = roost.connect("author")
+    edit(author, roost.project, "a.py")
+    roost.kill_daemon()
+    roost.git("switch", "-c", "meanwhile")
+    assert "now meanwhile" in heard(author)
+    roost.git("switch", "--detach")
+    assert "now detached" in heard(author)
+
+
+def test_watching_and_checking_leave_a_stale_index_alone_and_work_while_it_is_locked(roost):
+    repository(roost, "a.py", "b.py")
+    index = roost.project / ".git/index"
+    os.utime(roost.project / "b.py", (1, 1))  # A plain `git status` would now lock the index, to refresh it.
+    before = index.stat().st_ino, index.read_bytes()
+    author, me = roost.connect("author"), roost.connect("me")
+    edit(author, roost.project, "a.py", text="longer than it was\n")
+    author.wrote(["b.py"])
+    roost.git("branch", "other")
+    move(roost, me, "symbolic-ref", "HEAD", "refs/heads/other")
+    assert verdict(me, "git checkout a.py; git stash clear") == "ask"
+    assert (index.stat().st_ino, index.read_bytes()) == before
+    index.with_suffix(".lock").touch()
+    assert listed(me) == [("edit", "author", "a.py")]
