@@ -4,11 +4,15 @@ from ...peers.protocol import RoostError
 from ...storage import sessions
 from ...storage.database import Row
 from ..call import Call
+from ..config.overrides import Overrides
 from ..messaging import bulletins
-from ..sessions.rights import model_behind
+from ..sessions.rights import enclosing_model, is_outside, model_behind
 from ..transaction import Transaction
+from .definitions import limits
 from .ledger import describe
 from .models import IDS
+
+_NO_OVERRIDES = Overrides(None, None, {}, []).store()
 
 
 def check_may_control(call: Call, model: Row) -> None:
@@ -22,6 +26,22 @@ def check_may_control(call: Call, model: Row) -> None:
 
 def check_caller(call: Call) -> None:
     check_may_control(call, model_behind(call))
+
+
+def check_own_name(call: Call, peer: Row) -> None:
+    """A model that acts under the name of another's session is not that peer."""
+    model = enclosing_model(call) if peer.session and peer.process != call.client.process else None
+    if model and model.id != peer.id and is_outside(call, peer, model):
+        check_may_control(call, model)
+
+
+def check_overrides(call: Call, name: str) -> None:
+    """To give a resource other limits with `--set` or a variable is to set it."""
+    given = limits(call, call.caller.overrides, name)
+    if given != limits(call, _NO_OVERRIDES, name):
+        model = enclosing_model(call)
+        if model and given != limits(call, model.overrides, name):
+            check_may_control(call, model)
 
 
 def ask_controller(tx: Transaction, request: Row, need: Row) -> None:

@@ -2,7 +2,8 @@
 
 import functools
 import json
-from typing import NamedTuple
+from types import SimpleNamespace
+from typing import NamedTuple, cast
 
 from ...storage import resources as stored
 from ...storage.database import Row
@@ -33,6 +34,13 @@ def configured(tx: Transaction, standpoint: Standpoint, name: str) -> Resource:
     # With no settings at all, a queue that exists must still move: at the default, one holder at a time.
     settings = tx.engine.config.resolve_kept(standpoint).in_force
     return (settings and settings.resources.get(name)) or _unconfigured()
+
+
+def limits(call: Call, overrides: str, name: str) -> tuple[object, ...]:
+    """What the settings would say of a resource's size and scope, if the caller had these overrides."""
+    place = SimpleNamespace(project_id=call.caller.project_id, workspace=call.caller.workspace, overrides=overrides)
+    settings = configured(call.tx, cast(Standpoint, place), name)
+    return settings.scope, settings.capacity, settings.values
 
 
 def define(tx: Transaction, standpoint: Standpoint, resource: Row) -> Definition:

@@ -6,7 +6,7 @@ from typing import Any
 from ...storage import resources as stored
 from ...storage.database import Row
 from ..transaction import Transaction
-from . import fairness
+from . import control, fairness
 from .definitions import define
 from .fairness import Ask, Link, Need
 from .ledger import Ledger, describe
@@ -34,8 +34,12 @@ def refuse(tx: Transaction, request: Row, code: str, reason: str) -> Row:
     return change(tx, request, "refuse", refusal_code=code, refusal=reason)
 
 
-def dispatch(tx: Transaction) -> None:
+def dispatch(tx: Transaction, *ended: Row) -> None:
+    """`ended` are the grants that have just been released."""
     ledger = Ledger(tx)
+    for request in ledger.waiting:
+        if any(_may_pass_through(request, grant) for grant in ended):
+            _ask_for_the_rest(tx, ledger, request)
     waiting = [ask for request in ledger.waiting if (ask := _ask(tx, ledger, request))]
     if not waiting:
         return
@@ -50,6 +54,25 @@ def dispatch(tx: Transaction) -> None:
         change(tx, by_id[id], "grant")
     for cycle in plan.deadlocks:
         refuse(tx, by_id[cycle[0].waiter], "DEADLOCK", _spell_out(ledger, by_id, cycle))
+
+
+def _may_pass_through(request: Row, grant: Row) -> bool:
+    if grant.is_command:
+        return request.within != "[]" and grant.id in json.loads(request.within)
+    return request.peer_id == grant.peer_id
+
+
+def _ask_for_the_rest(tx: Transaction, ledger: Ledger, request: Row) -> None:
+    """A waiter that counted on a grant around it must now wait for those units too."""
+    within, asked = json.loads(request.within), json.loads(request.asked)
+    held = [grant for grant in ledger.granted if grant.id in within] + ledger.own_grants(request.peer_id)
+    before = ledger.needs[request.id]
+    for need in before:
+        tx.db.update(stored.needs, need, **ledger.beyond(held, need.resource_id, asked[need.name]))
+    ledger.needs[request.id] = tx.db.all(stored.NEEDS, id=request.id)
+    for need in ledger.unapproved(request):
+        if not any(old.units for old in before if old.id == need.id):
+            control.ask_controller(tx, request, need)
 
 
 def _ask(tx: Transaction, ledger: Ledger, request: Row) -> Ask | None:

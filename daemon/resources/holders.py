@@ -55,7 +55,7 @@ def forget_places(tx: Transaction) -> None:
 
 def release(tx: Transaction, request: Row) -> Row:
     request = change(tx, request, "release")
-    dispatch(tx)
+    dispatch(tx, request)
     return request
 
 
@@ -108,7 +108,7 @@ def _when_session_ends(tx: Transaction, peer: Row) -> None:
     for request in own:
         change(tx, request, "release" if request.state == "granted" else "cancel")
     if own:
-        dispatch(tx)
+        dispatch(tx, *own)
 
 
 WHEN_SESSION_ENDS.append(_when_session_ends)

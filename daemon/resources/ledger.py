@@ -43,6 +43,15 @@ class Ledger:
         """Those that a peer holds itself. `shell` stands for unrelated terminals, which share nothing."""
         return [each for each in self.granted if each.peer_id == peer_id and not each.is_command and each.peer != SHELL]
 
+    def beyond(self, grants: list[Row], resource_id: int, units: int) -> dict[str, int | str | None]:
+        """A need's columns. What these grants hold passes through, and only the rest is asked for."""
+        same = [need for grant in grants for need in self.needs[grant.id] if need.resource_id == resource_id]
+        values = list(dict.fromkeys(value for need in same for value in json.loads(need.values or "[]")))[:units]
+        return {
+            "units": max(0, units - sum(need.units for need in same)),
+            "values": json.dumps(values) if values else None,
+        }
+
     def unapproved(self, request: Row) -> list[Row]:
         return [need for need in self.needs[request.id] if need.units and need.controller_id and not need.approved]
 

@@ -98,12 +98,14 @@ def _chosen(call: Call, which: str, states: tuple[str, ...]) -> Row:
     for request in (*call.db.all(stored.LIVE), *call.db.all(stored.AWAY)):
         is_own = request.peer_id == peer.id and request.state in states
         if is_own and which in json.loads(request.asked) and not (request.is_command and request.state == "granted"):
+            control.check_own_name(call, peer)
             return request
     if not (which[:1] == "q" and which[1:].isdigit()):
         raise RoostError("NOT_FOUND", f"{peer.name} has no {states[0]} request for {quoted(which)}.")
     request = requests.find(call, which)
     if request.peer_id != peer.id or request.is_command:
         control.check_caller(call)
+    control.check_own_name(call, peer)
     return request
 
 

@@ -67,8 +67,12 @@ def request(call: Call, params: Ask) -> Request:
     peer, ledger = acting_peer(call), Ledger(call.tx)
     if len(ledger.waiting) + len(ledger.granted) >= MAX_LIVE_REQUESTS:
         raise RoostError("QUEUE_FULL", f"{MAX_LIVE_REQUESTS:,} requests are waiting or granted. Try again later.")
+    for name in params.resources:
+        control.check_overrides(call, name)
     asked = json.dumps(params.resources, sort_keys=True)
     own = ledger.own_grants(peer.id)
+    if own:
+        control.check_own_name(call, peer)
     if params.pid is None and (same := next((grant for grant in own if grant.asked == asked), None)):
         return _answer(call, same)
     around = _enclosing_grants(call, ledger, params.grants)
@@ -91,7 +95,7 @@ def request(call: Call, params: Ask) -> Request:
         now = {"created_at": call.tx.now, "changed_at": call.tx.now}
         id = call.db.insert(stored.requests, state="waiting", **identity, **columns, **now)
         joined = announce(call.tx, call.db.one(stored.REQUEST_BY_ID, id=id))
-    _write_needs(call, joined, params.resources, [need for grant in (*around, *own) for need in ledger.needs[grant.id]])
+    _write_needs(call, ledger, joined, [*around, *own], params.resources)
     holders.follow(call.tx, joined)
     dispatch(call.tx)
     return _answer(call, call.db.one(stored.REQUEST_BY_ID, id=joined.id))
@@ -113,21 +117,17 @@ def _enclosing_grants(call: Call, ledger: Ledger, marks: str) -> list[Row]:
     return [grant for grant in commands if grant.process in lineage or marker(grant) in marks.split()]
 
 
-def _write_needs(call: Call, request: Row, asked: dict[str, int], held: list[Row]) -> None:
-    """What the requester already holds passes through, and only the rest is asked for."""
+def _write_needs(call: Call, ledger: Ledger, request: Row, held: list[Row], asked: dict[str, int]) -> None:
     earlier = {need.resource_id: need for need in call.db.all(stored.NEEDS, id=request.id)}
     call.db.run(stored.DROP_NEEDS, id=request.id)
     for name, units in asked.items():
         resource = definitions.find(call, name)
-        same = [need for need in held if need.resource_id == resource.id]
-        values = list(dict.fromkeys(value for need in same for value in json.loads(need.values or "[]")))[:units]
         call.db.insert(
             stored.needs,
             request_id=request.id,
             resource_id=resource.id,
-            units=max(0, units - sum(need.units for need in same)),
             approved=resource.id in earlier and earlier[resource.id].approved,
-            values=json.dumps(values) if values else None,
+            **ledger.beyond(held, resource.id, units),
         )
     for need in call.db.all(stored.NEEDS, id=request.id):
         if need.controller_id and need.units and need.resource_id not in earlier:

@@ -21,6 +21,16 @@ def enclosing_model(call: Call) -> Row:
     return next((lead for lead in leads if lead.model), None)
 
 
+def is_outside(call: Call, peer: Row, model: Row) -> bool:
+    """Whether the peer's session is held by neither the model nor a process between it and the caller."""
+    for process in (call.client.process, *processes.ancestors(call.client.pid)):
+        if process == peer.process:
+            return False
+        if process == model.process:
+            break
+    return bool(peer.session)
+
+
 def model_behind(call: Call) -> Row:
     """That model, or the acting peer if it is one, or None. Its settings are the ones that the person gave it."""
     peer = acting_peer(call)
