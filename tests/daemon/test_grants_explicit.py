@@ -1,0 +1,80 @@
+"""Grants that a peer holds without a command."""
+
+from builds import Build, resource, standing, wait_for_standing
+from probes import finish, refused
+
+from support import PATIENCE_SECONDS
+
+
+def ask(roost, peer, *options):
+    return roost.spawn("--as", peer, "resources", "request", "staging", "--json", *options)
+
+
+def test_a_grant_lasts_until_release_and_a_retry_after_a_time_out_keeps_its_place(roost):
+    me = roost.connect("me")
+    held = finish(ask(roost, "holder", "--reason", "migrating"))
+    assert finish(ask(roost, "holder", "--reason", "migrating"))["id"] == held["id"]
+    assert roost.run("--as", "holder", "run", "staging", "--", "echo", "through").stdout == "through\n"
+
+    error = finish(ask(roost, "early", "--wait", "10ms"), status=124)["error"]
+    assert error["code"] == "TIMED_OUT"
+    assert "holder" in error["message"] and "migrating" in error["message"]
+    assert standing(me, "staging") == (["holder"], [])
+    late = ask(roost, "late")
+    wait_for_standing(me, "staging", ["holder"], ["late"])
+    early = ask(roost, "early")
+    wait_for_standing(me, "staging", ["holder"], ["early", "late"])
+
+    with refused("NOT_FOUND"):
+        me.release_resource("staging")
+    roost.run("--as", "holder", "resources", "release", "staging")
+    assert finish(early)["state"] == "granted"
+    with refused("INVALID_STATE"):
+        me.release_resource(held["id"])
+
+    roost.run("--as", "late", "resources", "cancel", "staging")
+    assert "cancelled" in finish(late, status=1)["error"]["message"]
+    assert standing(me, "staging") == (["early"], [])
+
+
+def test_the_wait_is_limited_by_the_settings_and_cancelling_gives_up_a_kept_place(roost):
+    me = roost.connect("me")
+    hasty = roost.connect("hasty", settings={"sessions.communication.resource_wait_timeout_ms": 10})
+    me.request("staging")
+    with refused("TIMED_OUT"):
+        hasty.request("staging")
+    assert hasty.cancel_request("staging").state == "cancelled"
+    ask(roost, "late")
+    wait_for_standing(me, "staging", ["me"], ["late"])
+    ask(roost, "hasty")
+    wait_for_standing(me, "staging", ["me"], ["late", "hasty"])
+
+
+def test_a_peers_grants_end_with_its_session_but_its_commands_keep_theirs(roost):
+    me, session = roost.connect("me"), roost.hold("holder")
+    finish(ask(roost, "holder"))
+    build = Build(roost, "holder", "build").started()
+    session.kill()
+    assert me.request("staging", timeout=PATIENCE_SECONDS).state == "granted"
+    assert standing(me, "build") == (["holder"], [])
+
+    me.release_resource(resource(me, "build").holders[0].id)
+    assert me.request("build", timeout=0).state == "granted"
+    build.finish()
+    assert standing(me, "build") == (["me"], [])
+
+
+def test_peers_that_would_wait_for_each_other_are_told_so_and_unrelated_terminals_share_nothing(roost):
+    roost.run("resources", "request", "printer")
+    roost.run("run", "printer", "--timeout", 0, "--", "true", status=124)
+
+    ann, bob = roost.connect("ann"), roost.connect("bob")
+    ann.request("red")
+    bob.request("staging")
+    waiting = ask(roost, "ann")
+    wait_for_standing(ann, "staging", ["bob"], ["ann"])
+    with refused("DEADLOCK") as caught:
+        bob.request("red")
+    assert "red, held by ann" in str(caught.value) and "staging, held by bob" in str(caught.value)
+    bob.close()
+    assert finish(waiting)["state"] == "granted"
