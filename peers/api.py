@@ -1,5 +1,6 @@
 """The client's methods that are more than one request. The rest are generated, in `calls`."""
 
+import json
 import os
 from collections import deque
 from typing import TYPE_CHECKING, Any
@@ -28,7 +29,11 @@ def open_link(
     settings: dict[str, object] | None,
     model: bool,
 ) -> Flow[tuple[Link, dict[str, Any]]]:
-    hello = greeting(path, profile, [f"{key}={value}" for key, value in (settings or {}).items()])
+    hello = greeting(
+        path,
+        profile,
+        [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in (settings or {}).items()],
+    )
     return (yield from open_session(Home(home), hello, "python", name, model=model))
 
 

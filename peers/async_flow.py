@@ -10,20 +10,28 @@ import anyio.to_thread
 from .flow import NO_SIGPIPE, Exchange, Flow, Pause, Step
 
 T = TypeVar("T")
+_TIDYING_SECONDS = 5.0
 
 
 async def run(flow: Flow[T]) -> T:
     try:
-        step = next(flow)
+        step, cancelled = next(flow), False
         while True:
             try:
-                outcome = await _perform(step)
+                outcome = await (_tidy_up(step) if cancelled else _perform(step))
             except BaseException as error:
+                cancelled = cancelled or isinstance(error, anyio.get_cancelled_exc_class())
                 step = flow.throw(error)
             else:
                 step = flow.send(outcome)
     except StopIteration as done:
         return done.value
+
+
+async def _tidy_up(step: Step) -> Any:
+    """A step that a flow takes on its way out after being cancelled."""
+    with anyio.fail_after(_TIDYING_SECONDS, shield=True):
+        return await _perform(step)
 
 
 async def _perform(step: Step) -> Any:

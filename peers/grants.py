@@ -11,6 +11,7 @@ from .link import Link
 from .protocol import GRANTS_VARIABLE, RoostError
 
 _NEWS_SECONDS = 5.0
+"""How often the front of a queue asks what it is waiting for. Those further back ask less often."""
 
 
 def usual_wait(link: Link) -> Flow[float]:
@@ -30,17 +31,22 @@ def acquire(
                 waiting(request)
             try:
                 request = yield from link.call(
-                    "resources.wait", {"id": request["id"], "wait": min(left, _NEWS_SECONDS)}
+                    "resources.wait",
+                    {"id": request["id"], "wait": min(left, _NEWS_SECONDS * math.ceil(request["place"] / 4))},
                 )
             except RoostError as error:
                 if error.code != "TIMED_OUT":
                     raise
-    except KeyboardInterrupt:
+    except (RoostError, GeneratorExit):
+        raise
+    except BaseException:
         # Or a process that lives on would later be given a grant that it knows nothing of.
         left_behind = yield from _step_aside(link, request)
         if left_behind["state"] == "granted" and not asked.get("pid"):
             yield from link.call("resources.release", {"which": request["id"]}, outwait_stop=False)
         raise
+    if request["state"] == "away":
+        raise RoostError("REFUSED", f"The process of {request['id']} was killed while it waited.")
     if request["state"] == "waiting":
         request = yield from _step_aside(link, request)
     if request["state"] != "granted":

@@ -70,6 +70,7 @@ heads = Table(
     Column("read_at", Float, nullable=False),
     Column("mover_id", ForeignKey("peers.id")),  # who last asked about a command that moves it
     Column("mover_at", Float),
+    Column("mover_commits", Integer),  # that command only commits
     Index("heads_workspace", "workspace", unique=True),
 )
 
@@ -95,6 +96,7 @@ _edits = select(edits, *_holder).join(peers, peers.c.id == _edit.peer_id)
 _edits_here = _edits.where(_edit.project_id == param("project_id"))
 EDITS = Query(_edits_here)
 EDITS_OF_PATH = Query(_edits_here.where(_edit.path == param("path")))
+EDITS_FROM_STEM = Query(_edits_here.where(_edit.path >= param("stem"), _edit.path < param("end")))
 EDITS_IN = Query(_edits.where(_edit.workspace == param("workspace")))
 LATEST_EDITS = Query(
     select(_edit.path)

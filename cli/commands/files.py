@@ -91,11 +91,12 @@ def check(shell: Shell, paths: tuple[str, ...], line: str | None, again: bool) -
         raise click.UsageError("Give a path or --command.", click.get_current_context())
 
     def describe(result: dict[str, Any]) -> str:
-        lines = [f"{finding['verdict']}: {output.indented(finding['text'])}" for finding in result["findings"]] or [
-            "ok"
-        ]
+        lines = [f"{finding['verdict']}: {output.indented(finding['text'])}" for finding in result["findings"]]
+        earlier = " (as warned before; --again repeats that)" if result["already_told"] else ""
         if names := ",".join(result["resources"]):
-            lines.append(f"needs {names}: run it as `roost run {names} -- CMD`")
-        return "\n".join(lines)
+            lines.append(
+                f"{'' if lines else f'ok{earlier}, but it '}needs {names}: run it as `roost run {names} -- CMD`"
+            )
+        return "\n".join(lines) or f"ok{earlier}"
 
     shell.report(shell.call("files.check", paths=paths, command=line, again=again), describe)

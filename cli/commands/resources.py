@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from ...peers import grants
+from ...peers.protocol import GRANTS_VARIABLE
 from .. import output
 from ..declare import Duration, command, free_text, group
 from ..shell import Shell
@@ -45,9 +46,9 @@ def _describe_resource(resource: dict[str, Any]) -> str:
 
 def _describe_request(request: dict[str, Any]) -> str:
     line = f"{request['id']} {request['state']}: {', '.join(request['resources'])} for {request['peer']}"
-    return "\n".join(
-        [f"{line} ({request['reason']})" if request["reason"] else line, *map("=".join, request["env"].items())]
-    )
+    if request["state"] == "waiting":
+        return f"{line} ({request['reason']})"
+    return "\n".join([line, *(f"{name}={value}" for name, value in request["env"].items() if name != GRANTS_VARIABLE)])
 
 
 def _list(shell: Shell) -> None:

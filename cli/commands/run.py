@@ -25,7 +25,7 @@ units_option = click.option("--units", type=click.IntRange(1), default=1, metava
 
 def read_resources(words: tuple[str, ...], units: int) -> dict[str, int]:
     wanted = {}
-    for word in (word for each in words for word in each.split(",")):
+    for word in (word for each in words for word in each.split(",") if word):
         name, equals, number = word.partition("=")
         if equals and not number.isdecimal():
             raise click.UsageError(f"In {word!r}, a number of units should follow the =.", click.get_current_context())

@@ -1,5 +1,7 @@
 """Checking a write or a command."""
 
+import functools
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -33,6 +35,7 @@ class CheckFiles(Params):
 class Check(Result):
     verdict: Literal["ok", "warn", "ask"]
     findings: list[Finding]
+    already_told: Annotated[int, Field(description="Warnings that still hold, and are left out.")]
     resources: Annotated[list[str], Field(description="Those that the command must hold, whatever the verdict.")]
 
 
@@ -44,15 +47,17 @@ def check_files(call: Call, params: CheckFiles) -> Check:
     forecast = None
     if params.command and _could_matter(call, peer, params.command, is_told):
         forecast = call.off_loop(Forecast, params.command, call.caller.directory, call.caller.workspace)
-    found = []
-    if is_told:
-        found = findings.report(call, peer, _collisions(call, peer, params.paths, forecast), again=params.again)
-    verdict = found[0].verdict if found else "ok"
-    for hazard in forecast.hazards if forecast and verdict != "ask" else ():
+    collisions = _collisions(call, peer, params.paths, forecast) if is_told else []
+    found, held_back = findings.report(call, peer, collisions, again=params.again)
+    # A peer that was warned may well hold off, and the next move would then be somebody else's.
+    for hazard in forecast.hazards if forecast and not collisions else ():
         if hazard.kind in ("head", "commit"):
-            heads.expect_move(call.tx, hazard.workspace, peer)
+            heads.expect_move(call.tx, hazard.workspace, peer, only_commit=hazard.kind == "commit")
     return Check(
-        verdict=verdict, findings=found, resources=gate.needed(forecast.line, settings.resources) if forecast else []
+        verdict=found[0].verdict if found else "ok",
+        findings=found,
+        already_told=held_back,
+        resources=gate.needed(forecast.line, settings.resources) if forecast else [],
     )
 
 
@@ -89,9 +94,9 @@ def edits_under(db: Database, target: Target) -> list[Row]:
     """In any workspace of the project."""
     if not paths.is_many(target.path):
         return db.all(stored.EDITS_OF_PATH, project_id=target.project_id, path=target.path)
-    return [
-        edit for edit in db.each(stored.EDITS, project_id=target.project_id) if paths.covers(target.path, edit.path)
-    ]
+    stem = paths.stem(target.path)
+    near = db.each(stored.EDITS_FROM_STEM, project_id=target.project_id, stem=stem, end=stem + paths.LAST_CHARACTER)
+    return [edit for edit in near if paths.covers(target.path, edit.path)]
 
 
 def _edits_at(db: Database, peer: Row, target: Target) -> Iterator[Candidate]:
@@ -103,18 +108,22 @@ def _edits_at(db: Database, peer: Row, target: Target) -> Iterator[Candidate]:
 
 def _edits_endangered(call: Call, peer: Row, forecast: Forecast) -> Iterator[Candidate]:
     workspaces = {call.caller.workspace, *(hazard.workspace for hazard in forecast.hazards)}
-    others = {
-        workspace: [edit for edit in call.db.each(stored.EDITS_IN, workspace=workspace) if edit.peer_id != peer.id]
-        for workspace in (workspaces if forecast.hazards or forecast.problem else ())
-    }
+    others: dict[str, dict[str, list[Row]]] = {workspace: defaultdict(list) for workspace in workspaces}
+    for workspace in workspaces if forecast.hazards or forecast.problem else ():
+        for edit in call.db.each(stored.EDITS_IN, workspace=workspace):
+            if edit.peer_id != peer.id:
+                others[workspace][edit.path].append(edit)
+    in_order = {workspace: sorted(by_path) for workspace, by_path in others.items()}
     for hazard in forecast.hazards:
         kind: Any = hazard.kind
-        for edit in others[hazard.workspace] if hazard.changes else ():
-            if hazard.reaches(edit.path):
-                yield Collision(kind, edit.path, edit, asks=kind == "discard" and bool(edit.online)), hazard.changes
+        for path in hazard.among(in_order[hazard.workspace]) if hazard.changes else ():
+            for edit in others[hazard.workspace][path]:
+                yield Collision(kind, path, edit, asks=kind == "discard" and bool(edit.online)), hazard.changes
     removals = [hazard for hazard in forecast.hazards if hazard.takes_checkouts]
+    is_removed = functools.cache(lambda checkout: any(hazard.removes(checkout) for hazard in removals))
     for edit in call.db.all(stored.EDITS, project_id=call.caller.project_id) if removals else ():
-        if edit.peer_id != peer.id and any(hazard.removes(edit.workspace) for hazard in removals):
+        if edit.peer_id != peer.id and is_removed(edit.workspace):
             yield Collision("discard", edit.path, edit, asks=bool(edit.online)), git.UNCOMMITTED
-    for edit in others[call.caller.workspace] if forecast.problem else ():
-        yield Collision("unreadable", edit.path, edit, detail=forecast.problem or ""), git.UNCOMMITTED
+    for path, same in others[call.caller.workspace].items() if forecast.problem else ():
+        for edit in same:
+            yield Collision("unreadable", path, edit, detail=forecast.problem or ""), git.UNCOMMITTED

@@ -22,7 +22,8 @@ def overlapping(db: Database, target: Target) -> list[Row]:
     found = {claim.id: claim for claim in db.each(stored.CLAIMS_BY_STEMS, stems=stems, **here)}
     if paths.is_many(target.path):
         found |= {
-            claim.id: claim for claim in db.each(stored.CLAIMS_FROM_STEM, stem=stem, end=f"{stem}\U0010ffff", **here)
+            claim.id: claim
+            for claim in db.each(stored.CLAIMS_FROM_STEM, stem=stem, end=stem + paths.LAST_CHARACTER, **here)
         }
     return [claim for claim in found.values() if paths.overlap(claim.path, target.path)]
 
@@ -31,6 +32,11 @@ def rivals(db: Database, target: Target, peer: Row) -> list[Row]:
     return [
         claim for claim in overlapping(db, target) if claim.workspace == target.workspace and claim.peer_id != peer.id
     ]
+
+
+def is_claim(record: Row) -> bool:
+    """As opposed to an edit."""
+    return hasattr(record, "stem")
 
 
 def describe(claim: Row, now: float) -> str:

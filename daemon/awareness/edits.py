@@ -50,7 +50,8 @@ def look_at(workspace: str, edits: list[Row]) -> Fates:
     """Blocks. If git cannot say, the edits are left out, and so go on counting."""
     if not edits:
         return {}
-    if places.locate(workspace).workspace != workspace or not places.locate(workspace).git_directory:
+    place = places.locate(workspace)
+    if place.workspace != workspace or not place.git_directory:
         recent = [edit for edit in edits if time.time() - edit.at < OUTSIDE_GIT_SECONDS]
         there = {edit.id for edit in recent if os.path.lexists(f"{workspace}/{edit.path}")}
         return {(edit.id, edit.at): Fate(git.UNCOMMITTED if edit.id in there else frozenset()) for edit in edits}

@@ -43,12 +43,9 @@ class Collision(NamedTuple):
     asks: bool = False
     detail: str = ""
 
-    @property
-    def is_with_claim(self) -> bool:
-        return hasattr(self.record, "stem")
 
-
-def report(call: Call, peer: Row, collisions: list[Collision], *, again: bool) -> list[Finding]:
+def report(call: Call, peer: Row, collisions: list[Collision], *, again: bool) -> tuple[list[Finding], int]:
+    """The findings, worst first, and how many the peer already has."""
     groups: dict[tuple[Kind, int], list[Collision]] = defaultdict(list)
     discarded = {(each.record.peer_id, each.path) for each in collisions if each.kind == "discard"}
     for each in collisions:
@@ -57,13 +54,14 @@ def report(call: Call, peer: Row, collisions: list[Collision], *, again: bool) -
     news = [
         same for same in groups.values() if same[0].asks or sum(is_news(call, peer, each) for each in same) or again
     ]
-    return sorted((_finding(call, same) for same in news), key=lambda finding: finding.verdict != "ask")
+    found = sorted((_finding(call, same) for same in news), key=lambda finding: finding.verdict != "ask")
+    return found, len(groups) - len(news)
 
 
 def is_news(call: Call, peer: Row, collision: Collision) -> bool:
     """Notes that the peer is being told. A retry of the same request hears it again."""
-    source = "claim_id" if collision.is_with_claim else "edit_id"
-    reason = collision.record.reason if collision.is_with_claim else ""
+    source = "claim_id" if claims.is_claim(collision.record) else "edit_id"
+    reason = collision.record.reason if claims.is_claim(collision.record) else ""
     fact = f"{collision.kind} {source} {collision.record.id} {collision.path} {reason}"
     if earlier := call.db.one(stored.TOLD, peer_id=peer.id, fact=fact):
         return call.key is not None and earlier.request_key == call.key

@@ -1,21 +1,23 @@
 """What a shell line would do to files, whoever's they are. This asks git and the disk, so it runs off the loop."""
 
+import bisect
 import os
 import re
 import shlex
+from collections import defaultdict
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ..sessions import places
 from ..shell_lines import reader
-from ..shell_lines.git_syntax import Arguments, GitCall, split_git
+from ..shell_lines.git_syntax import ONLY_READ, Arguments, GitCall, split_git
 from ..shell_lines.steps import UNKNOWN, Line, Step
 from . import git, git_effects, paths
 from .git import Change
 
 # Git ignores an alias that has the name of one of its own commands, so these need no look.
-_HARMLESS = """blame branch cat-file clone config describe diff fetch grep help init log ls-files ls-remote ls-tree
-merge-base push reflog remote rev-list rev-parse shortlog show show-ref status tag version""".split()  # noqa: SIM905
+_HARMLESS = (*ONLY_READ, "branch", "clone", "config", "fetch", "help", "init", "push", "reflog", "remote", "tag")
 _MAX_ALIASES = 16
 _MAX_INDEX_CHANGES = 16
 
@@ -42,6 +44,16 @@ class Hazard(NamedTuple):
             return False
         return (not self.included or any(map(matches, self.included))) and not any(map(matches, self.excluded))
 
+    def among(self, paths_in_order: list[str]) -> Iterator[str]:
+        """Those that it reaches. A pattern is tried only on the paths that begin as it does."""
+        by_start = defaultdict(list)
+        for pattern in self.included or [paths.WHOLE]:
+            by_start[paths.stem(pattern)].append(pattern)
+        for start, patterns in by_start.items():
+            first = bisect.bisect_left(paths_in_order, start)
+            end = bisect.bisect_left(paths_in_order, start + paths.LAST_CHARACTER, first)
+            yield from filter(self._replace(included=patterns).reaches, paths_in_order[first:end])
+
     def removes(self, checkout: str) -> bool:
         return checkout.startswith(f"{self.workspace}/") and self.reaches(paths.relative(checkout, self.workspace))
 
@@ -57,6 +69,7 @@ class Forecast:
         self._aliases = 0
         self._index_changes: list[Hazard] = []
         self._steps(self.line.steps)
+        self.hazards = list({repr(hazard): hazard for hazard in self.hazards}.values())
 
     def _steps(self, steps: list[Step]) -> None:
         for step in steps:

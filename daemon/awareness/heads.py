@@ -37,10 +37,10 @@ def follow(call: Call, workspace: str) -> str | None:
     return head.commit
 
 
-def expect_move(tx: Transaction, workspace: str, peer: Row) -> None:
+def expect_move(tx: Transaction, workspace: str, peer: Row, *, only_commit: bool) -> None:
     """The peer is about to move HEAD itself, and need not hear of it."""
     if known := tx.db.one(stored.HEAD_OF, workspace=workspace):
-        tx.db.update(stored.heads, known, mover_id=peer.id, mover_at=tx.now)
+        tx.db.update(stored.heads, known, mover_id=peer.id, mover_at=tx.now, mover_commits=only_commit)
 
 
 def recover_heads(tx: Transaction) -> None:
@@ -108,14 +108,18 @@ def _note(tx: Transaction, known: Row, head: Head) -> None:
         tx.emit("workspace_head_moved", present[0].project, workspace=known.workspace, **now)
     for peer in online if head.branch != known.branch else ():
         directory.announce(tx, "session_peer_updated", peer)
-    mover_id = known.mover_id if known.mover_at and abs(tx.now - known.mover_at) < _RECENT_SECONDS else None
-    # A peer that is alone made the move itself, for all that can be told, and hears only if its work is at stake.
-    if len(present) == 1 and (not authors or (head.action == "commit" and head.branch == known.branch)):
-        return
+    is_commit = head.action == "commit" and head.branch == known.branch
+    is_expected = (
+        known.mover_at and abs(tx.now - known.mover_at) < _RECENT_SECONDS and (is_commit or not known.mover_commits)
+    )
     by = f" (git {head.action})" if head.action.replace("-", "").isalpha() else ""
     text = f"HEAD moved in {known.workspace}: it was {_spell(known)} and is now {_spell(head)}{by}."
     for peer in present:
-        if peer.id != mover_id and is_told(tx, peer):
+        # A peer that is alone made the move itself, for all that can be told, and hears only if its work is at stake.
+        is_alone = all(other.id == peer.id for other in online)
+        if (is_expected and peer.id == known.mover_id) or (is_alone and (is_commit or peer.id not in authors)):
+            continue
+        if is_told(tx, peer):
             bulletins.tell(tx, peer, "head", text, supersedes=True)
 
 

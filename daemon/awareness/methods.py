@@ -47,7 +47,7 @@ class Release(Params):
 
 
 def _view(record: Row) -> FileRecord:
-    is_claim = hasattr(record, "stem")
+    is_claim = claims.is_claim(record)
     return FileRecord(
         kind="claim" if is_claim else "edit",
         peer=record.peer,

@@ -13,6 +13,8 @@ from ..sessions import directory, places
 
 WHOLE = "./"
 STEM_CHARACTERS = 128
+LAST_CHARACTER = "\U0010ffff"
+_UP_TO_LAST_WILDCARD = re.compile(r"\A.*[*?\]]", re.DOTALL)
 _WILDCARD = re.compile(r"[*?\[]")
 
 Paths = Annotated[
@@ -68,14 +70,18 @@ def stem(path: str) -> str:
 
 def covers(pattern: str, path: str) -> bool:
     """A pattern covers what it matches and all that is inside that. `*` stays in a folder, and `**` crosses them."""
-    return _walk(pattern, path)[0]
+    return _may_meet(pattern, path) and _walk(pattern, path)[0]
+
+
+def _may_meet(pattern: str, path: str) -> bool:
+    """A quick no: whatever a pattern covers holds the text after its last wildcard."""
+    return pattern == WHOLE or _UP_TO_LAST_WILDCARD.sub("", pattern).strip("/") in path
 
 
 def overlap(one: str, other: str) -> bool:
     """Two patterns can overlap in ways that this does not see, such as `a*` and `*b`."""
     for pattern, path in ((one, other), (other, one)):
-        covered, may_match_inside = _walk(pattern, path)
-        if covered or (may_match_inside and path.endswith("/")):
+        if _walk(pattern, path)[1] if path.endswith("/") else covers(pattern, path):
             return True
     return False
 

@@ -2,8 +2,8 @@
 
 import functools
 import json
-from types import SimpleNamespace
-from typing import NamedTuple, cast
+from dataclasses import replace
+from typing import NamedTuple
 
 from ...storage import resources as stored
 from ...storage.database import Row
@@ -38,8 +38,7 @@ def configured(tx: Transaction, standpoint: Standpoint, name: str) -> Resource:
 
 def limits(call: Call, overrides: str, name: str) -> tuple[object, ...]:
     """What the settings would say of a resource's size and scope, if the caller had these overrides."""
-    place = SimpleNamespace(project_id=call.caller.project_id, workspace=call.caller.workspace, overrides=overrides)
-    settings = configured(call.tx, cast(Standpoint, place), name)
+    settings = configured(call.tx, replace(call.caller, overrides=overrides), name)
     return settings.scope, settings.capacity, settings.values
 
 
@@ -55,7 +54,15 @@ def define(tx: Transaction, standpoint: Standpoint, resource: Row) -> Definition
 def owner_of(call: Call, name: str) -> int:
     """The `project_id` of the resource that this name means to the caller."""
     settings = call.settings.resources.get(name)
-    return call.caller.project_id if settings and settings.scope == "project" else stored.MACHINE
+    if not settings or settings.scope != "project":
+        return stored.MACHINE
+    # As elsewhere, what `resources set` gave wins, so no setting leads around a controller.
+    shared = call.db.one(stored.BY_NAME, name=name, project_id=stored.MACHINE)
+    return (
+        stored.MACHINE
+        if shared and (shared.controller_id or shared.capacity or shared.pool)
+        else call.caller.project_id
+    )
 
 
 def find(call: Call, name: str) -> Row:

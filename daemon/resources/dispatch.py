@@ -37,9 +37,9 @@ def refuse(tx: Transaction, request: Row, code: str, reason: str) -> Row:
 def dispatch(tx: Transaction, *ended: Row) -> None:
     """`ended` are the grants that have just been released."""
     ledger = Ledger(tx)
-    for request in ledger.waiting:
+    for request in (*ledger.granted, *ledger.waiting) if ended else ():
         if any(_may_pass_through(request, grant) for grant in ended):
-            _ask_for_the_rest(tx, ledger, request)
+            _stand_alone(tx, ledger, request)
     waiting = [ask for request in ledger.waiting if (ask := _ask(tx, ledger, request))]
     if not waiting:
         return
@@ -62,15 +62,17 @@ def _may_pass_through(request: Row, grant: Row) -> bool:
     return request.peer_id == grant.peer_id
 
 
-def _ask_for_the_rest(tx: Transaction, ledger: Ledger, request: Row) -> None:
-    """A waiter that counted on a grant around it must now wait for those units too."""
+def _stand_alone(tx: Transaction, ledger: Ledger, request: Row) -> None:
+    """It counted on a grant around it. If it is running it takes those units over, and otherwise it waits for them."""
     within, asked = json.loads(request.within), json.loads(request.asked)
     held = [grant for grant in ledger.granted if grant.id in within] + ledger.own_grants(request.peer_id)
+    held = [grant for grant in held if grant.id < request.id]
     before = ledger.needs[request.id]
     for need in before:
-        tx.db.update(stored.needs, need, **ledger.beyond(held, need.resource_id, asked[need.name]))
+        rest = ledger.beyond(held, need.resource_id, asked[need.name])
+        tx.db.update(stored.needs, need, **({"units": rest["units"]} if request.state == "granted" else rest))
     ledger.needs[request.id] = tx.db.all(stored.NEEDS, id=request.id)
-    for need in ledger.unapproved(request):
+    for need in ledger.unapproved(request) if request.state == "waiting" else ():
         if not any(old.units for old in before if old.id == need.id):
             control.ask_controller(tx, request, need)
 

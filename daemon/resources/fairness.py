@@ -90,9 +90,16 @@ def _pinned(waiting: list[Ask], held: list[Ask]) -> list[Ask]:
 
 def _stuck(waiting: list[Ask], held: list[Ask], *, fair: bool) -> list[Ask]:
     """Those that would still wait after every holder that can finish has finished."""
-    while able := list(_fitting(waiting, _pinned(waiting, held), fair=fair)):
-        waiting = _without(waiting, able)
-    return waiting
+    while True:
+        used, stuck = _usage(_pinned(waiting, held)), []
+        for ask in waiting:
+            # One that fits would run and finish, so it keeps nothing from those behind it.
+            if _lacking(ask, used):
+                stuck.append(ask)
+                used.update(_usage([ask]) if fair else ())
+        if len(stuck) == len(waiting):
+            return stuck
+        waiting = stuck
 
 
 def _cycle(stuck: list[Ask], held: list[Ask]) -> list[Link]:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from ..config.schema import Resource
+from ..shell_lines import git_syntax
 from ..shell_lines.git_syntax import split_git
 from ..shell_lines.steps import UNKNOWN, Line, Step
 
@@ -44,8 +45,6 @@ _MAKES_IT_WRITE = {
     "rg": r"--pre(=.*)?",
     "date": r"-u?s.*|--set(=.*)?",
 }
-_GIT_READS = """blame cat-file describe diff grep log ls-files ls-tree merge-base rev-list rev-parse shortlog show
-show-ref status""".split()  # noqa: SIM905
 
 
 def needed(line: Line, resources: dict[str, Resource]) -> list[str]:
@@ -97,7 +96,7 @@ def _is_read_only(step: Step) -> bool:
         return True
     if step.program == "git":
         git = split_git(step)
-        return git.command in _GIT_READS and not any(word.startswith("--output") for word in git.arguments)
+        return git.command in git_syntax.ONLY_READ and not any(word.startswith("--output") for word in git.arguments)
     if step.program == "sed":
         return step.argv[1:2] == ("-n",) and bool(re.fullmatch(r"[\d,$]+p( [^-]\S*)*", " ".join(step.argv[2:])))
     writes = _MAKES_IT_WRITE.get(step.program)

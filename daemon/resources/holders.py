@@ -39,10 +39,10 @@ def recover_requests(tx: Transaction) -> None:
 
 def step_aside(tx: Transaction, request: Row) -> Row:
     """The waiter has left. It holds up nobody, but a retry gets its place back."""
-    request = change(tx, request, "step aside")
     tx.after_commit(tx.engine.schedule, forget_places, tx.now + PLACE_KEPT_SECONDS)
-    dispatch(tx)
-    return request
+    # Once for all that leave together, as they do when a terminal closes.
+    tx.after_commit(tx.engine.schedule, dispatch)
+    return change(tx, request, "step aside")
 
 
 def forget_places(tx: Transaction) -> None:
@@ -64,7 +64,12 @@ def _after_death(tx: Transaction, id: int, process: str) -> None:
     if request.state == "waiting" and request.process == process:
         step_aside(tx, request)
     elif request.state == "granted" and request.is_command and request.process == process:
-        tx.after_commit(tx.engine.schedule, partial(look_for_survivors, id=id), tx.now + _REPORT_SECONDS)
+        tx.after_commit(tx.engine.start_once, _await_report, id)
+
+
+async def _await_report(engine: Engine, id: int) -> None:
+    await trio.sleep(_REPORT_SECONDS)
+    engine.schedule(partial(look_for_survivors, id=id))
 
 
 def look_for_survivors(tx: Transaction, id: int) -> None:

@@ -75,14 +75,16 @@ class Ledger:
     def _held(self, need: Row, seen_from: str) -> str:
         holders = self.wanting(self.granted, need.resource_id)
         each = [
-            f"{describe(one, seen_from)} for {span(self._tx.now - one.changed_at)}" for one in holders[:_SHOWN_HOLDERS]
+            f"{describe(one, seen_from)} for {span(self._tx.now - one.changed_at)} so far"
+            for one in holders[:_SHOWN_HOLDERS]
         ]
         more = f" and {len(holders) - _SHOWN_HOLDERS} more" if len(holders) > _SHOWN_HOLDERS else ""
         return f"{need.name} is held by {', '.join(each)}{more}" if holders else ""
 
 
 def describe(request: Row, seen_from: str) -> str:
-    doing = f", {'running ' if request.is_command else ''}`{headline(request.purpose)}`" if request.purpose else ""
+    purpose = f"running `{headline(request.purpose)}`" if request.is_command else headline(request.purpose)
+    doing = f", {purpose}" if purpose else ""
     return f"{address(request.peer, request.project, seen_from)} ({IDS.show(request.id)}{doing})"
 
 

@@ -140,8 +140,10 @@ def wait_for_grant(call: Call, params: AwaitGrant) -> Request:
     found = find(call, params.id)
     if found.state == "waiting" and call.wait_for(answered(found.id)):
         return view(call.tx, found, call.caller.project)
-    if found.state == "waiting":
-        dispatch(call.tx)  # A capacity may have been raised in a file.
+    answer = _answer(call, found)
+    if answer.place != 1:
+        return answer
+    dispatch(call.tx)  # A capacity may have been raised in a file.
     return _answer(call, find(call, params.id))
 
 

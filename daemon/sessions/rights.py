@@ -9,16 +9,16 @@ from .directory import acting_peer
 
 
 def enclosing_model(call: Call) -> Row:
-    """The model whose session or work the calling process belongs to, or None."""
-    for process in processes.ancestors(call.client.pid):
-        for peer in call.db.all(stored.BY_PROCESS, process=process):
-            if peer.model:
-                return peer
-    if not call.caller.run_id:
-        return None
-    host = call.db.get(runs.hosts, call.db.get(runs.runs, call.caller.run_id).host_id)
-    leads = (call.db.one(stored.BY_ID, id=id) for id in (host.root_id, host.peer_id))
-    return next((lead for lead in leads if lead.model), None)
+    """The model whose session or work the calling process belongs to, or None.
+
+    It is the outermost, since a model chooses the settings of any session that it opens.
+    """
+    lineage = processes.ancestors(call.client.pid)
+    around = [peer for process in lineage for peer in call.db.all(stored.BY_PROCESS, process=process)]
+    if call.caller.run_id:
+        host = call.db.get(runs.hosts, call.db.get(runs.runs, call.caller.run_id).host_id)
+        around += [call.db.one(stored.BY_ID, id=id) for id in (host.peer_id, host.root_id)]
+    return next((peer for peer in reversed(around) if peer.model), None)
 
 
 def is_outside(call: Call, peer: Row, model: Row) -> bool:

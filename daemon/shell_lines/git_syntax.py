@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from .steps import UNKNOWN, Step
 
+ONLY_READ = """blame cat-file describe diff grep log ls-files ls-remote ls-tree merge-base rev-list rev-parse shortlog
+show show-ref status version""".split()  # noqa: SIM905
 _GLOBAL_VALUES = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 
 

@@ -68,6 +68,7 @@ def upgrade() -> None:
         sa.Column("read_at", sa.Float(), nullable=False),
         sa.Column("mover_id", sa.Integer(), nullable=True),
         sa.Column("mover_at", sa.Float(), nullable=True),
+        sa.Column("mover_commits", sa.Integer(), nullable=True),
         sa.ForeignKeyConstraint(
             ["mover_id"],
             ["peers.id"],

@@ -13,7 +13,7 @@ CODES = {
     "INVALID_CONFIG": "A configuration file, variable, profile or `--set` value is wrong.",
     "INVALID_PARAMS": "A parameter, a command line or a team file is wrong.",
     "INVALID_REQUEST": "The line is not a JSON-RPC 2.0 request, or came before `hello`.",
-    "INVALID_STATE": "The goal or team is not in a state that allows this.",
+    "INVALID_STATE": "The goal, team or request is not in a state that allows this.",
     "KEY_CONFLICT": "The key was already used with other parameters.",
     "NAME_IN_USE": "Another session, worker or running team has the name.",
     "NOT_ALLOWED": "A model may not do this.",

@@ -22,6 +22,8 @@ class Broadcast:
 class Check:
     verdict: Literal["ok", "warn", "ask"]
     findings: list[Finding]
+    already_told: int
+    """Warnings that still hold, and are left out."""
     resources: list[str]
     """Those that the command must hold, whatever the verdict."""
 

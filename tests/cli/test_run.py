@@ -4,8 +4,8 @@ import signal
 
 import pexpect
 import psutil
-from builds import Build, standing, wait_for_standing
 
+from builds import Build, standing, wait_for_standing
 from support import PATIENCE_SECONDS, is_alive, wait_until
 from terminal import Terminal
 

@@ -1,6 +1,5 @@
 from checkouts import edit, found, listed, repository, write
 from probes import refused
-
 from support import wait_until
 
 COORDINATE = {"sessions.awareness": "coordinate"}

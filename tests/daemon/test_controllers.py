@@ -4,7 +4,6 @@ import re
 
 from builds import Build, resource, standing
 from probes import finish, python, refused
-
 from support import PATIENCE_SECONDS
 
 ALLOW = "sessions.communication.allow_resource_control"

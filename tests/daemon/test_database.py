@@ -6,8 +6,8 @@ import sqlite3
 
 import psutil
 import pytest
-from probes import code_of, pipeline, refused, texts
 
+from probes import code_of, pipeline, refused, texts
 from support import wait_until
 
 

@@ -7,8 +7,8 @@ import signal
 from datetime import datetime
 
 import pynng
-from probes import folder, pipeline, read_json, refused
 
+from probes import folder, pipeline, read_json, refused
 from support import PATIENCE_SECONDS, wait_until
 
 

@@ -2,7 +2,6 @@ import shutil
 import subprocess
 
 from checkouts import THEIRS, edit, found, repository, shared_checkout, verdict
-
 from support import wait_until
 
 LOSES = """\

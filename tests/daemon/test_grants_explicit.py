@@ -2,7 +2,6 @@
 
 from builds import Build, resource, standing, wait_for_standing
 from probes import finish, refused
-
 from support import PATIENCE_SECONDS
 
 

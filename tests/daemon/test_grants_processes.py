@@ -4,10 +4,10 @@ import os
 import signal
 
 import psutil
+
 from builds import SCRIPT, Build, grants_in_order, standing, wait_for_standing
 from installs import NEWER, install_a_newer_roost
 from probes import finish, python
-
 from support import PATIENCE_SECONDS, is_alive, wait_until
 
 DAY = 86_400

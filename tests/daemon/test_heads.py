@@ -1,7 +1,6 @@
 import os
 
 from checkouts import edit, listed, repository, verdict
-
 from support import PATIENCE_SECONDS, wait_until
 
 
@@ -36,7 +35,8 @@ def test_a_peer_hears_when_head_moves_under_it_unless_it_is_alone_passive_or_the
     assert verdict(mover, "git switch -c topic/one") == "warn"
     move(roost, author, "switch", "-c", "topic/one")
     assert "now topic/one" in heard(author)
-    assert (mover.receive(0), deaf.receive(0)) == (None, None)
+    # Having been warned, it may have held off, so the move may be news to it too.
+    assert ("now topic/one" in heard(mover), deaf.receive(0)) == (True, None)
     assert author.whoami().branch == "topic/one"
 
     move(roost, author, "reset", "--soft", "HEAD~")
@@ -78,3 +78,24 @@ def test_watching_and_checking_leave_a_stale_index_alone_and_work_while_it_is_lo
     assert (index.stat().st_ino, index.read_bytes()) == before
     index.with_suffix(".lock").touch()
     assert listed(me) == [("edit", "author", "a.py")]
+
+
+def test_a_checked_commit_hides_that_commit_from_its_maker_and_no_other_move(roost):
+    repository(roost, "a.py")
+    author, other = roost.connect("author"), roost.connect("other")
+    assert verdict(author, "git commit --allow-empty -m x") == "ok"
+    move(roost, author, "commit", "--allow-empty", "-m", "x")
+    assert ("git commit" in heard(other), author.receive(0)) == (True, None)
+
+    assert verdict(author, "git commit --allow-empty -m y") == "ok"
+    move(roost, author, "switch", "-c", "elsewhere")
+    assert "now elsewhere" in heard(author)
+
+
+def test_an_offline_authors_edits_do_not_make_a_lone_session_hear_its_own_commits(roost):
+    repository(roost, "a.py")
+    with roost.connect("gone") as gone:
+        edit(gone, roost.project, "a.py")
+    alone = roost.connect("alone")
+    move(roost, alone, "commit", "--allow-empty", "-m", "x")
+    assert alone.receive(0) is None

@@ -6,9 +6,9 @@ import subprocess
 
 import psutil
 import pytest
-from workloads import Gate, Tree, host_of, lines, statuses, team_file
 
 from support import is_alive, wait_until
+from workloads import Gate, Tree, host_of, lines, statuses, team_file
 
 
 @pytest.fixture

@@ -3,7 +3,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
 from probes import finish, losing_the_answer_with, park, pipeline, refused, texts
-
 from support import wait_until
 
 LIMITS = "sessions.communication.limits"

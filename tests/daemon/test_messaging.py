@@ -4,7 +4,6 @@ import json
 from datetime import datetime
 
 from probes import finish, park, refused, texts
-
 from support import wait_until
 
 

@@ -5,8 +5,8 @@ import json
 import socket
 
 import psutil
-from probes import code_of, line, park, pipeline, texts
 
+from probes import code_of, line, park, pipeline, texts
 from roost.peers.protocol import MAX_LINE_BYTES
 from support import Wire, wait_until
 

@@ -6,8 +6,8 @@ import signal
 import sqlite3
 
 import psutil
-from probes import finish, folder, python, refused, repository_with_worktree, texts
 
+from probes import finish, folder, python, refused, repository_with_worktree, texts
 from support import wait_until
 
 

@@ -1,37 +1,18 @@
 """One daemon per home: how it starts, stops and is replaced."""
 
-import importlib.util
 import json
 import shutil
-import sys
-import sysconfig
-import venv
-from pathlib import Path
 
 import psutil
-from probes import finish, python, read_json, refused, texts
 
+from installs import NEWER, install_a_newer_roost
+from probes import finish, python, read_json, refused, texts
 from roost.peers.protocol import VERSION
 from support import is_alive, read_line, wait_until
-
-NEWER = "999.0.0"
 
 
 def daemons(roost):
     return [process.pid for process in roost.processes() if "roost.daemon" in process.cmdline()]
-
-
-def install_a_newer_roost(roost):
-    """The Python of an environment with a copy of Roost under another version, and this one's dependencies."""
-    root = roost.folder / "newer"
-    venv.create(root, symlinks=True)
-    (site,) = root.glob("lib/python*/site-packages")
-    for name in ("cli", "daemon", "migrations", "peers", "storage"):
-        shutil.copytree(Path(importlib.util.find_spec(f"roost.{name}").origin).parent, site / "roost" / name)
-    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    protocol = site / "roost/peers/protocol/__init__.py"
-    protocol.write_text(protocol.read_text().replace(f'"{VERSION}"', f'"{NEWER}"'))
-    return root / "bin" / Path(sys.executable).name
 
 
 def test_status_and_stop_never_start_the_daemon(roost):

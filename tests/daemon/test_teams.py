@@ -1,8 +1,8 @@
 import pytest
-from workloads import Gate, lines, statuses, team_file
 
 from roost.peers import RoostError
 from support import read_line
+from workloads import Gate, lines, statuses, team_file
 
 
 def test_tasks_follow_their_dependencies_and_a_failure_skips_its_dependants_only(roost):

@@ -1,6 +1,5 @@
-from workloads import Gate, team_file
-
 from support import PATIENCE_SECONDS
+from workloads import Gate, team_file
 
 
 def check_limit(me, gate, limit, tasks):

@@ -1,8 +1,7 @@
 import signal
 
-from workloads import Gate, Tree, host_of, lines
-
 from support import read_line, wait_until
+from workloads import Gate, Tree, host_of, lines
 
 
 def test_a_worker_gives_each_objective_to_its_command_in_queue_order(roost):

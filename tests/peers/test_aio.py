@@ -5,8 +5,8 @@ import contextlib
 
 import anyio
 import pytest
-from probes import refused, texts
 
+from probes import refused, texts
 from roost.peers import Client, aio
 from support import PATIENCE_SECONDS
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
-from probes import finish, python, refused, texts
 
+from probes import finish, python, refused, texts
 from roost.peers import connect
 from support import read_line, wait_until
 
