@@ -26,11 +26,11 @@ class FreeText(click.Argument):
     """The words that end a command. After a slash command they are taken as typed."""
 
 
-def free_text(*, required: bool = True) -> Callable[[Handler], Handler]:
+def free_text(*, required: bool = True, metavar: str | None = None) -> Callable[[Handler], Handler]:
     def join(ctx: click.Context, param: click.Parameter, words: tuple[str, ...]) -> str:
         return " ".join(words)
 
-    return click.argument("text", cls=FreeText, nargs=-1, required=required, callback=join)
+    return click.argument("text", cls=FreeText, nargs=-1, required=required, callback=join, metavar=metavar)
 
 
 def _note_json(ctx: click.Context, param: click.Parameter, value: bool) -> None:

@@ -5,8 +5,8 @@ from .awareness import checking, claims, heads
 from .awareness import methods as files
 from .config import methods as config
 from .events import methods as events
+from .goals import completion, limits, reports, stopping, workers
 from .goals import methods as goals
-from .goals import workers
 from .messaging import mailbox, reading, sending
 from .notices import methods as notices
 from .resources import holders, requests
@@ -17,6 +17,7 @@ from .sessions import greeting, presence
 from .sessions import methods as sessions
 from .table import METHODS
 from .teams import methods as teams
+from .usage import methods as usage
 
 __all__ = ["CHORES", "METHODS"]
 
@@ -31,7 +32,11 @@ CAPABILITIES = (
     resources,
     requests,
     goals,
+    completion,
+    stopping,
+    reports,
     workers,
+    usage,
     teams,
     runs,
     notices,
@@ -41,6 +46,7 @@ CAPABILITIES = (
 """In the order of the protocol reference."""
 
 CHORES = (
+    limits.recover_goals,
     presence.recover_sessions,
     hosts.recover_hosts,
     holders.recover_requests,

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from ..peers.protocol import VERSION
 from .call import Call
+from .goals import limits
 from .table import Params, Result, method
 
 
@@ -46,5 +47,6 @@ def stop(call: Call, params: Stop) -> Stopping:
     """Stop the daemon. Sessions and running work go on, and start another unless the home has a `stopped` file."""
     if params.if_older_than and not is_older_than(params.if_older_than):
         return Stopping(stopping=False)
+    limits.charge_time(call.tx)
     call.tx.after_commit(call.tx.engine.stop)
     return Stopping(stopping=True)

@@ -11,7 +11,7 @@ from .link import Link, greeting, new_key
 from .operation import load, operation
 from .protocol import RoostError
 from .protocol.home import Home
-from .protocol.types import Event, Message, Receipt, Request, Team, TeamSummary, Worker
+from .protocol.types import Event, Goal, Message, Receipt, Request, Team, TeamSummary, Worker
 from .session import close_session, open_session
 
 if TYPE_CHECKING:
@@ -100,6 +100,15 @@ class Api(Calls):
         """Mark a message as consumed now."""
         yield from self._link.call("messages.ack", {"ids": [id]})
         self._unacknowledged.discard(id)
+
+    @operation
+    def complete_goal(
+        self, id: str | None = None, *, evidence: dict[str, Any] | None = None, keep_working: bool | None = None
+    ) -> Flow[Goal]:
+        """Mark a goal as done. Its check, if it has one, runs now and in this program."""
+        from . import completion
+
+        return load(Goal, (yield from completion.complete_goal(self._link, id, evidence, keep_working)))
 
     @operation
     def run_team(self, file: StrPath, *, name: str | None = None, jobs: int | None = None) -> Flow[TeamSummary]:

@@ -1,12 +1,13 @@
 """The client's methods that are one request each. Generated from the daemon's method table by `make generate`."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from .flow import Flow
 from .link import Link
 from .operation import load, operation
 from .protocol.types import (
     Broadcast,
+    Charge,
     Check,
     EventPage,
     FileRecord,
@@ -24,6 +25,7 @@ from .protocol.types import (
     TaskDetail,
     Team,
     TeamSummary,
+    Turn,
     Worker,
 )
 
@@ -94,12 +96,6 @@ class Calls:
         return load(EventPage, result)
 
     @operation
-    def add_goal(self, objective: str, *, after: list[str] | tuple[str, ...] = (), front: bool = False) -> Flow[Goal]:
-        """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
-        result = yield from self._link.call("goals.add", {"objective": objective, "after": after, "front": front})
-        return load(Goal, result)
-
-    @operation
     def goals(self, *, all: bool = False) -> Flow[list[Goal]]:
         """This project's goals, in queue order."""
         result = yield from self._link.call("goals.list", {"all": all})
@@ -107,7 +103,7 @@ class Calls:
 
     @operation
     def goal(self, id: str | None = None) -> Flow[Goal]:
-        """One goal."""
+        """One goal, with its history and why it is not running."""
         result = yield from self._link.call("goals.show", {"id": id})
         return load(Goal, result)
 
@@ -118,15 +114,71 @@ class Calls:
         return [load(Run, item) for item in result]
 
     @operation
-    def next_goal(self, *, keep_working: bool = False) -> Flow[Goal]:
-        """Take the first goal that is ready. A peer that has an active goal gets that one again."""
-        result = yield from self._link.call("goals.next", {"keep_working": keep_working})
+    def goal_report(self, *, since: float = 86400) -> Flow[list[Goal]]:
+        """The goals that finished lately, in that order, and then those that are stopped."""
+        result = yield from self._link.call("goals.report", {"since": since})
+        return [load(Goal, item) for item in result]
+
+    @operation
+    def checkpoint_goal(
+        self,
+        summary: str,
+        id: str | None = None,
+        *,
+        next_step: str | None = None,
+        artifacts: list[str] | tuple[str, ...] = (),
+    ) -> Flow[Goal]:
+        """Save where the work stands, without stopping."""
+        result = yield from self._link.call(
+            "goals.checkpoint", {"summary": summary, "next_step": next_step, "artifacts": artifacts, "id": id}
+        )
         return load(Goal, result)
 
     @operation
-    def complete_goal(self, id: str | None = None, *, keep_working: bool | None = None) -> Flow[Goal]:
-        """Mark a goal as done. Only its owner may, if it has one."""
-        result = yield from self._link.call("goals.complete", {"id": id, "keep_working": keep_working})
+    def block_goal(
+        self,
+        stop_reason: str,
+        id: str | None = None,
+        *,
+        resume_when: str | None = None,
+        checkpoint: dict[str, Any] | None = None,
+    ) -> Flow[Goal]:
+        """Stop a goal that needs the person, who gets a notice."""
+        result = yield from self._link.call(
+            "goals.blocked",
+            {"id": id, "stop_reason": stop_reason, "resume_when": resume_when, "checkpoint": checkpoint},
+        )
+        return load(Goal, result)
+
+    @operation
+    def defer_goal(
+        self,
+        stop_reason: str,
+        id: str | None = None,
+        *,
+        resume_when: str | None = None,
+        checkpoint: dict[str, Any] | None = None,
+        resume_at: str | None = None,
+        resume_in: float | None = None,
+        resume_on_message: bool = False,
+        resume_after_goal: str | None = None,
+        resume_after_team: str | None = None,
+    ) -> Flow[Goal]:
+        """Stop a goal until something happens. It resumes by itself at the time or on the event, whichever is first."""
+        result = yield from self._link.call(
+            "goals.waiting",
+            {
+                "id": id,
+                "stop_reason": stop_reason,
+                "resume_when": resume_when,
+                "checkpoint": checkpoint,
+                "resume_at": resume_at,
+                "resume_in": resume_in,
+                "resume_on_message": resume_on_message,
+                "resume_after_goal": resume_after_goal,
+                "resume_after_team": resume_after_team,
+            },
+        )
         return load(Goal, result)
 
     @operation
@@ -137,26 +189,26 @@ class Calls:
 
     @operation
     def resume_goal(self, id: str | None = None) -> Flow[Goal]:
-        """Give a paused or blocked goal back to its owner, or to the queue if that is gone or busy with another."""
+        """Give a stopped goal back to its owner or to the queue. A finished one is reopened, and loses its receipt."""
         result = yield from self._link.call("goals.resume", {"id": id})
         return load(Goal, result)
 
     @operation
     def cancel_goal(self, id: str | None = None) -> Flow[Goal]:
-        """Give a goal up for good. Goals that come after it go on waiting until they are edited."""
+        """Give a goal up. Goals that come after it go on waiting until they are edited."""
         result = yield from self._link.call("goals.cancel", {"id": id})
         return load(Goal, result)
 
     @operation
-    def edit_goal(self, id: str, *, objective: str | None = None, after: list[str] | None = None) -> Flow[Goal]:
-        """Change an unfinished goal. A worker's command starts again if the objective is new."""
-        result = yield from self._link.call("goals.edit", {"id": id, "objective": objective, "after": after})
-        return load(Goal, result)
+    def abandoned_goals(self) -> Flow[list[Goal]]:
+        """The goals whose owner's session has ended."""
+        result = yield from self._link.call("goals.abandoned", {})
+        return [load(Goal, item) for item in result]
 
     @operation
-    def move_goal(self, id: str, place: int) -> Flow[Goal]:
-        """Put an unfinished goal at another place in the queue."""
-        result = yield from self._link.call("goals.move", {"id": id, "place": place})
+    def recover_goal(self, id: str) -> Flow[Goal]:
+        """Take over such a goal with its checkpoint. It stays paused until it is resumed."""
+        result = yield from self._link.call("goals.recover", {"id": id})
         return load(Goal, result)
 
     @operation
@@ -176,6 +228,74 @@ class Calls:
         """Have workers end their commands and put their goals back in the queue."""
         result = yield from self._link.call("workers.stop", {"id": id})
         return [load(Worker, item) for item in result]
+
+    @operation
+    def add_goal(
+        self,
+        objective: str,
+        *,
+        criteria: list[str] | None = None,
+        verify: str | None = None,
+        tokens: int | None = None,
+        time: float | None = None,
+        after: list[str] | tuple[str, ...] = (),
+        front: bool = False,
+        template: dict[str, str] | None = None,
+    ) -> Flow[Goal]:
+        """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
+        result = yield from self._link.call(
+            "goals.add",
+            {
+                "criteria": criteria,
+                "verify": verify,
+                "tokens": tokens,
+                "time": time,
+                "objective": objective,
+                "after": after,
+                "front": front,
+                "template": template,
+            },
+        )
+        return load(Goal, result)
+
+    @operation
+    def next_goal(self, *, keep_working: bool = False) -> Flow[Goal]:
+        """Take the first goal that is ready. A peer that has an active goal gets that one again."""
+        result = yield from self._link.call("goals.next", {"keep_working": keep_working})
+        return load(Goal, result)
+
+    @operation
+    def edit_goal(
+        self,
+        id: str,
+        *,
+        criteria: list[str] | None = None,
+        verify: str | None = None,
+        tokens: int | None = None,
+        time: float | None = None,
+        objective: str | None = None,
+        after: list[str] | None = None,
+    ) -> Flow[Goal]:
+        """Change a goal. A worker's command starts again if the objective, the criteria or the check is new."""
+        result = yield from self._link.call(
+            "goals.edit",
+            {
+                "criteria": criteria,
+                "verify": verify,
+                "tokens": tokens,
+                "time": time,
+                "id": id,
+                "objective": objective,
+                "after": after,
+            },
+        )
+        return load(Goal, result)
+
+    @operation
+    def move_goal(self, id: str, place: int) -> Flow[Goal]:
+        """Put an unfinished goal at another place in the queue."""
+        result = yield from self._link.call("goals.move", {"id": id, "place": place})
+        return load(Goal, result)
 
     @operation
     def inbox(
@@ -245,8 +365,14 @@ class Calls:
 
     @operation
     def ack_notice(self, id: str) -> Flow[Notice]:
-        """Mark a notice as seen."""
+        """Mark a notice as seen. One that asks for approval stays until it is decided."""
         result = yield from self._link.call("notices.ack", {"id": id})
+        return load(Notice, result)
+
+    @operation
+    def decide_notice(self, id: str, approve: bool) -> Flow[Notice]:
+        """Approve or refuse what a notice asks."""
+        result = yield from self._link.call("notices.decide", {"id": id, "approve": approve})
         return load(Notice, result)
 
     @operation
@@ -367,3 +493,27 @@ class Calls:
         """A task and its attempts."""
         result = yield from self._link.call("tasks.show", {"id": id, "team": team})
         return load(TaskDetail, result)
+
+    @operation
+    def begin_turn(self) -> Flow[Turn]:
+        """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
+        result = yield from self._link.call("turns.begin", {})
+        return load(Turn, result)
+
+    @operation
+    def end_turn(
+        self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
+    ) -> Flow[Turn]:
+        """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
+        result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
+        return load(Turn, result)
+
+    @operation
+    def report_usage(
+        self, tokens: int, *, cost_usd: float | None = None, call: str | None = None, turn: str | None = None
+    ) -> Flow[Charge]:
+        """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
+        result = yield from self._link.call(
+            "usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn}
+        )
+        return load(Charge, result)

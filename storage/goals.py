@@ -1,6 +1,6 @@
 """Goals, what they wait for, and the workers that take them."""
 
-from sqlalchemy import CheckConstraint, Column, Float, ForeignKey, Index, Integer, Table, Text, exists, select
+from sqlalchemy import CheckConstraint, Column, Float, ForeignKey, Index, Integer, Table, Text, exists, func, select
 
 from .database import Query, metadata, param
 from .runs import runs, unfinished
@@ -23,6 +23,23 @@ goals = Table(
     Column("finished_at", Float),
     Column("stop_reason", Text),
     Column("objective", Text, nullable=False),
+    Column("criteria", Text),  # JSON
+    Column("verify", Text),
+    Column("proposed_verify", Text),  # a model's, until the person decides
+    Column("template", Text),  # JSON, until it has been filled in
+    Column("token_budget", Integer),
+    Column("time_budget", Float),
+    Column("tokens_used", Integer),  # null until some usage is reported
+    Column("cost_usd", Float),
+    Column("active_seconds", Float),
+    Column("active_since", Float),  # on the monotonic clock, and only within one daemon's life
+    Column("idle_turns", Integer),
+    Column("resume_when", Text),
+    Column("resume_at", Float),
+    Column("resume_on", Text),  # `message`, `goal:ID` or `team:ID`
+    Column("checkpoint", Text),  # JSON
+    Column("receipt", Text),  # JSON
+    Column("feedback", Text),  # why the last attempt was not accepted
     CheckConstraint("status != 'active' OR owner_id IS NOT NULL", name="goals_active_has_owner"),
     Index("goals_queue", "project_id", "status", "unmet", "position"),
 )
@@ -32,6 +49,22 @@ _active = _goal.status == "active"
 Index("goals_one_active", _goal.owner_id, unique=True, sqlite_where=_active)
 Index("goals_open", _goal.project_id, _goal.position, sqlite_where=_open)
 Index("goals_owned", _goal.owner_id, sqlite_where=_open)
+
+_waiting = _goal.status == "waiting"
+Index("goals_waiting", _goal.resume_on, sqlite_where=_waiting)
+Index("goals_finished", _goal.project_id, _goal.finished_at, sqlite_where=~_open)
+
+goal_history = Table(
+    "goal_history",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("goal_id", ForeignKey("goals.id"), nullable=False),
+    Column("at", Float, nullable=False),
+    Column("event", Text, nullable=False),
+    Column("owner", Text),
+    Column("detail", Text),
+    Index("goal_history_goal", "goal_id"),
+)
 
 goal_links = Table(
     "goal_links",
@@ -73,16 +106,30 @@ OPEN = Query(_goals.where(_here, _open).order_by(_goal.position))
 EVERY = Query(_goals.where(_here).order_by(_goal.position, _goal.id))
 ACTIVE_OF = Query(_goals.where(_active, _goal.owner_id == param("peer_id")))
 OWNED_BY = Query(_goals.where(_open, _goal.owner_id == param("peer_id")))
-NEXT_READY = Query(
-    _goals.where(_here, _goal.status == "queued", _goal.unmet == 0, ~_still_running).order_by(_goal.position).limit(1)
+READY = Query(
+    _goals.where(_here, _goal.status == "queued", _goal.unmet == 0, _goal.proposed_verify.is_(None), ~_still_running)
+    .where(_goal.position > param("after"))
+    .order_by(_goal.position)
+    .limit(1)
 )
+ALL_ACTIVE = Query(_goals.where(_active, _goal.owner_id.is_not(None)))
+WAITING = Query(_goals.where(_waiting))
+WAITING_ON = Query(_goals.where(_waiting, _goal.resume_on == param("cause")))
+WITH_STATUS = Query(_goals.where(_here, _goal.status == param("status")))
+FINISHED_SINCE = Query(_goals.where(_here, ~_open, _goal.finished_at >= param("since")).order_by(_goal.finished_at))
+COUNT_FINISHED_SINCE = Query(
+    select(_goal.status, func.count())
+    .where(_here, ~_open, _goal.finished_at >= param("since"))
+    .group_by(_goal.status.concat(""))
+)
+HISTORY = Query(goal_history.select().where(goal_history.c.goal_id == param("id")).order_by(goal_history.c.id))
 UNFINISHED_RUN = Query(runs.select().where(runs.c.goal_id == param("id"), unfinished))
 AFTER = Query(_links.where(goal_links.c.goal_id == param("id")).order_by(_earlier.c.id))
 ANY_DEPENDANT = Query(goal_links.select().where(goal_links.c.after_id == param("id")).limit(1))
 SATISFY = Query(
     goals.update()
     .where(_goal.id.in_(select(goal_links.c.goal_id).where(goal_links.c.after_id == param("id"))))
-    .values(unmet=_goal.unmet - 1)
+    .values(unmet=_goal.unmet - param("by"))
 )
 UNLINK = Query(goal_links.delete().where(goal_links.c.goal_id == param("id")))
 RUNS_OF_WORKER = Query(

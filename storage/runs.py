@@ -19,6 +19,7 @@ hosts = Table(
     Column("root_id", ForeignKey("peers.id"), nullable=False),  # the lead whose threads it uses
     Column("parent_run_id", Integer),  # the run that submitted this work
     Column("detached", Integer, nullable=False),
+    Column("unapproved", Integer),  # a model supplied its commands, and the person has not decided
     Column("started_at", Float, nullable=False),
     Column("ended_at", Float),
     Index("hosts_process", "process"),
@@ -40,6 +41,7 @@ runs = Table(
     Column("started_at", Float, nullable=False),
     Column("ended_at", Float),
     Column("process", Text),
+    Column("check", Text),  # what must pass after the command, as it stood at the start
     Column("exit_code", Integer),
     Column("output", Text),
 )

@@ -1,6 +1,6 @@
 """The whole declared schema. A test holds the migrations equal to it."""
 
-from . import awareness, events, goals, keys, messaging, notices, resources, runs, sessions, teams, trust
+from . import awareness, events, goals, keys, messaging, notices, resources, runs, sessions, teams, trust, usage
 from .database import metadata
 
 __all__ = [
@@ -16,4 +16,5 @@ __all__ = [
     "sessions",
     "teams",
     "trust",
+    "usage",
 ]

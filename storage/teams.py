@@ -39,6 +39,7 @@ tasks = Table(
     Column("run_id", Integer),  # the latest attempt
     Column("reason", Text),
     Column("command", Text, nullable=False),
+    Column("verify", Text),
     Index("tasks_name", "name", "team_id", unique=True),
     Index("tasks_ready", "team_id", "status", "unmet"),
 )

@@ -108,7 +108,7 @@ def _candidates(shell: Shell, project: bool) -> tuple[str, ...]:
 @command(None)
 @click.option("--revoke", is_flag=True, help="Withdraw all trust in this project.")
 def trust(shell: Shell, revoke: bool) -> None:
-    """Let this workspace's .roost/ settings take effect, as they now stand. An edit needs trust again."""
+    """Let this workspace's .roost/ settings and templates take effect, as they now stand. An edit needs trust again."""
     if revoke:
         shell.call("config.revoke")
         shell.report({"trusted": False}, lambda _: "This project's own settings are no longer trusted.")
@@ -117,9 +117,10 @@ def trust(shell: Shell, revoke: bool) -> None:
 
     # Not through `shell.call`, which would first warn that these very settings are not trusted.
     file = flow.run(shell.link.call("config.project", {}))
-    if not file["path"]:
-        shell.report(file, lambda _: "This workspace has no .roost/config file, so there is nothing to trust.")
-        return
-    flow.run(shell.link.call("config.trust", {"digest": file["digest"]}))
-    lines = "".join(f"\n  {key} = {json.dumps(value)}" for key, value in file["settings"].items())
-    shell.report({**file, "trusted": True}, lambda _: f"Trusted {file['path']}:{lines}")
+    digests = {**({file["path"]: file["digest"]} if file["path"] else {}), **file["templates"]}
+    for digest in digests.values():
+        flow.run(shell.link.call("config.trust", {"digest": digest}))
+    settings = "".join(f"\n  {key} = {json.dumps(value)}" for key, value in file["settings"].items())
+    lines = [f"Trusted {path}{':' + settings if path == file['path'] else ''}" for path in digests]
+    nothing = "This workspace has no settings or templates in .roost/, so there is nothing to trust."
+    shell.report({**file, "trusted": bool(digests)}, lambda _: "\n".join(lines) or nothing)

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from .. import output
-from ..declare import alias, command, free_text, group
+from .. import goal_view, output
+from ..declare import Duration, Handler, alias, command, free_text, group
 from ..following import show_logs
 from ..shell import Shell
-from . import workers
+from . import goal_updates, workers
 
 _own_goal = click.argument("id", required=False)
 
@@ -19,17 +19,8 @@ def goals(shell: Shell) -> None:
     _list(shell, False)
 
 
-for _command in workers.COMMANDS:
+for _command in (*goal_updates.COMMANDS, *workers.COMMANDS):
     goals.add_command(_command)
-
-
-def _describe(goal: dict[str, Any]) -> str:
-    details = [
-        goal["owner"] and f"owner {goal['owner']}",
-        goal["reason"] or (goal["after"] and f"after {', '.join(goal['after'])}"),
-    ]
-    said = "; ".join(filter(None, details))
-    return f"{goal['id']} {goal['status']}{f' ({said})' if said else ''}: {output.indented(goal['objective'])}"
 
 
 def _list(shell: Shell, all: bool) -> None:
@@ -45,6 +36,8 @@ def _list(shell: Shell, all: bool) -> None:
                 for goal in found
             ]
             lines = [output.table([("ID", "STATUS", "OWNER", "OBJECTIVE"), *rows])]
+        if lately := ", ".join(f"{number} {status}" for status, number in shell.call("goals.tally").items()):
+            lines.append(f"In the last day: {lately}. `{shell.spell('goals report')}` says more.")
         if working:
             lines.append(f"Workers: {', '.join(working)}.")
         elif any(goal["status"] == "queued" for goal in found):
@@ -66,14 +59,41 @@ def _ids(values: tuple[str, ...]) -> list[str]:
     return [id.strip() for value in values for id in value.split(",")]
 
 
+def _terms_options(handler: Handler) -> Handler:
+    for option in (
+        click.option("--time", type=Duration(), help="A budget of active time."),
+        click.option("--tokens", type=click.IntRange(0), metavar="N", help="A budget of tokens."),
+        click.option("--verify", metavar="CMD", help="A shell line, or one named in `checks`, that must exit 0."),
+        click.option("--criterion", "criteria", metavar="C", multiple=True, help="Needs evidence; up to 20."),
+    ):
+        handler = option(handler)
+    return handler
+
+
+def _template_arguments(text: str) -> dict[str, str]:
+    """`NAME=VALUE ...`, where a value runs up to the next name, so that it needs no quotes."""
+    import re
+
+    before, *parts = re.split(r"(?:^|\s+)([\w-]+)=", text)
+    if before:
+        raise click.UsageError("Write a template's arguments as NAME=VALUE.", click.get_current_context())
+    return dict(zip(parts[::2], parts[1::2], strict=True))
+
+
 @command(goals)
-@free_text()
+@free_text(required=False)
+@_terms_options
 @click.option("--after", metavar="ID", multiple=True, help="Start only once this goal is complete.")
 @click.option("--front", is_flag=True, help="Put it first.")
-def add(shell: Shell, text: str, after: tuple[str, ...], front: bool) -> None:
+@click.option("--template", metavar="NAME", help="Take it from a template; TEXT is then NAME=VALUE arguments.")
+def add(shell: Shell, text: str, after: tuple[str, ...], template: str | None, **rest: Any) -> None:
     """Queue a goal. Nothing starts it until it is taken."""
-    goal = shell.call("goals.add", objective=text, after=_ids(after), front=front)
-    shell.report(goal, lambda _: _describe({**goal, "status": "queued first"} if front else goal))
+    if not (text or template):
+        raise click.UsageError("Give the objective, or --template.", click.get_current_context())
+    arguments = _template_arguments(text) if template else None
+    goal = shell.call("goals.add", objective=template or text, template=arguments, after=_ids(after), **rest)
+    shown = {**goal, "status": "queued first"} if rest["front"] else goal
+    shell.report(goal, lambda _: goal_view.line(shown) + goal_view.terms(goal))
 
 
 @command(goals, "list")
@@ -90,18 +110,26 @@ alias(goals, "view", list_)
 @_own_goal
 def show(shell: Shell, id: str | None) -> None:
     """Show a goal, by default the acting peer's."""
+    shell.report(shell.call("goals.show", id=id), goal_view.detail)
 
-    def describe(goal: dict[str, Any]) -> str:
-        return output.fields(
-            **{name: goal[name] for name in ("id", "objective", "status", "reason", "owner")},
-            after=", ".join(goal["after"]),
-            attempts=goal["attempts"] or None,
-            added=output.clock(goal["created_at"]),
-            finished=goal["finished_at"] and output.clock(goal["finished_at"]),
-            output=goal["output"],
-        )
 
-    shell.report(shell.call("goals.show", id=id), describe)
+@command(goals)
+@click.option("--since", type=Duration(), default="1d", help="How far back; a day by default.")
+def report(shell: Shell, since: float) -> None:
+    """Show how goals ended or stopped: whether each was verified, its answer and its usage."""
+    found = shell.call("goals.report", since=since)
+    shell.report(found, lambda _: "\n".join(map(goal_view.outcome, found)) or "No goal has finished or stopped.")
+
+
+@command(goals)
+@click.argument("id", required=False)
+def recover(shell: Shell, id: str | None) -> None:
+    """List the goals whose owner's session ended, or take one over. It stays paused until `resume`."""
+    if id:
+        shell.report(shell.call("goals.recover", id=id), goal_view.line)
+    else:
+        found = shell.call("goals.abandoned")
+        shell.report(found, lambda _: "\n".join(map(goal_view.line, found)) or "No goal has lost its owner.")
 
 
 @command(goals)
@@ -116,37 +144,31 @@ def logs(shell: Shell, id: str | None, follow: bool) -> None:
 @click.option("--keep-working", is_flag=True, help="Have each completion start the next goal.")
 def next_(shell: Shell, keep_working: bool) -> None:
     """Take the first goal that is ready, or show the one already held."""
-    shell.report(shell.call("goals.next", keep_working=keep_working), _describe)
-
-
-@command(goals)
-@_own_goal
-@click.option("--next/--no-next", "keep_working", default=None, help="Whether to take the next goal too.")
-def complete(shell: Shell, id: str | None, keep_working: bool | None) -> None:
-    """Mark a goal as done, by default the acting peer's."""
-    goal = shell.call("goals.complete", id=id, keep_working=keep_working)
-    shell.report(goal, lambda _: "\n".join(map(_describe, filter(None, (goal, goal["next"])))))
+    shell.report(shell.call("goals.next", keep_working=keep_working), goal_view.line)
 
 
 @command(goals)
 @_own_goal
 def pause(shell: Shell, id: str | None) -> None:
     """Hold a goal until it is resumed. A worker's command for it is ended."""
-    shell.report(shell.call("goals.pause", id=id), _describe)
+    shell.report(shell.call("goals.pause", id=id), goal_view.line)
 
 
 @command(goals)
 @_own_goal
 def resume(shell: Shell, id: str | None) -> None:
-    """Give a paused or blocked goal back to its owner, or to the queue."""
-    shell.report(shell.call("goals.resume", id=id), _describe)
+    """Give a stopped goal back to its owner or to the queue, or reopen a finished one."""
+    shell.report(shell.call("goals.resume", id=id), goal_view.line)
 
 
 @command(goals)
 @_own_goal
 def cancel(shell: Shell, id: str | None) -> None:
     """Give a goal up. A worker's command for it is ended."""
-    shell.report(shell.call("goals.cancel", id=id), _describe)
+    shell.report(shell.call("goals.cancel", id=id), goal_view.line)
+
+
+alias(goals, "clear", cancel)
 
 
 @command(goals)
@@ -154,12 +176,19 @@ def cancel(shell: Shell, id: str | None) -> None:
 @free_text(required=False)
 @click.option("--after", metavar="ID", multiple=True, help="Replace the goals that it waits for.")
 @click.option("--no-after", is_flag=True, help="Have it wait for none.")
-def edit(shell: Shell, id: str, text: str, after: tuple[str, ...], no_after: bool) -> None:
-    """Change a goal's objective, or what it waits for."""
-    if not (text or after or no_after):
-        raise click.UsageError("Give the new objective, --after or --no-after.", click.get_current_context())
+@_terms_options
+def edit(shell: Shell, id: str, text: str, after: tuple[str, ...], no_after: bool, criteria: Any, **rest: Any) -> None:
+    """Change a goal. Criteria are replaced together; an empty value or 0 removes a term."""
     waits = _ids(after) if after or no_after else None
-    shell.report(shell.call("goals.edit", id=id, objective=text or None, after=waits), _describe)
+    asked = {
+        "objective": text or None,
+        "after": waits,
+        "criteria": list(filter(None, criteria)) if criteria else None,
+        **rest,
+    }
+    if all(value is None for value in asked.values()):
+        raise click.UsageError("Give the new objective, or an option.", click.get_current_context())
+    shell.report(shell.call("goals.edit", id=id, **asked), lambda goal: goal_view.line(goal) + goal_view.terms(goal))
 
 
 @command(goals)
@@ -171,4 +200,4 @@ def move(shell: Shell, id: str, place: int | None, front: bool, back: bool) -> N
     """Put a goal at another PLACE in the queue, counting from 1."""
     if bool(place) + front + back != 1:
         raise click.UsageError("Give one of PLACE, --front and --back.", click.get_current_context())
-    shell.report(shell.call("goals.move", id=id, place=place or (1 if front else 2**31)), _describe)
+    shell.report(shell.call("goals.move", id=id, place=place or (1 if front else 2**31)), goal_view.line)

@@ -10,7 +10,8 @@ from ..shell import Shell
 
 
 def describe_notice(notice: dict[str, Any]) -> str:
-    return f"[{output.clock(notice['created_at'])}] notice {notice['id']}: {output.indented(notice['text'])}"
+    text = notice["text"] + (f"\n`roost notices approve {notice['id']}` or `refuse`." if notice["asks"] else "")
+    return f"[{output.clock(notice['created_at'])}] notice {notice['id']}: {output.indented(text)}"
 
 
 @group
@@ -26,6 +27,20 @@ def ack(shell: Shell, id: str | None, all: bool) -> None:
     """Mark a notice as seen."""
     if bool(id) == all:
         raise click.UsageError("Give a notice's id, or --all.", click.get_current_context())
-    ids = [notice["id"] for notice in shell.call("notices.list")] if all else [id]
+    ids = [notice["id"] for notice in shell.call("notices.list") if not notice["asks"]] if all else [id]
     seen = [shell.call("notices.ack", id=each) for each in ids]
     shell.report(seen if all else seen[0], lambda _: f"Acknowledged {', '.join(n['id'] for n in seen) or 'nothing'}.")
+
+
+@command(notices)
+@click.argument("id")
+def approve(shell: Shell, id: str) -> None:
+    """Allow what a notice asks, such as a command that a model proposed."""
+    shell.report(shell.call("notices.decide", id=id, approve=True), lambda notice: f"Approved {notice['id']}.")
+
+
+@command(notices)
+@click.argument("id")
+def refuse(shell: Shell, id: str) -> None:
+    """Refuse what a notice asks."""
+    shell.report(shell.call("notices.decide", id=id, approve=False), lambda notice: f"Refused {notice['id']}.")

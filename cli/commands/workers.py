@@ -1,22 +1,28 @@
 """The commands of `roost goals` that start and stop workers."""
 
+import contextlib
+import threading
 from collections import Counter
 from typing import Any
 
 import click
 
+from ...peers.protocol import RoostError
 from .. import output
 from ..declare import command
 from ..following import read_log, supervise
 from ..shell import INTERRUPTED, Shell
 
+_FAILED = ("blocked", "budget_limited")
+
 
 @command(None, context_settings={"allow_interspersed_args": False})
 @click.argument("argv", metavar="-- CMD...", nargs=-1)
 @click.option("--attempts", type=click.IntRange(1, 1000), default=3, metavar="N", help="Tries a goal; 3 by default.")
+@click.option("--jobs", "-j", type=click.IntRange(1, 64), default=1, metavar="N", help="Workers that share the queue.")
 @click.option("--follow", is_flag=True, help="Wait for more goals instead of exiting.")
 @click.option("--detach", is_flag=True, help="Leave it working and return at once.")
-def work(shell: Shell, argv: tuple[str, ...], attempts: int, follow: bool, detach: bool) -> int:
+def work(shell: Shell, argv: tuple[str, ...], attempts: int, jobs: int, follow: bool, detach: bool) -> int:
     """Run CMD for each goal in turn, with the objective on stdin and ROOST_GOAL_ID set.
 
     Exit status 0 completes the goal. A goal whose attempts all fail becomes blocked; the worker moves on,
@@ -27,22 +33,57 @@ def work(shell: Shell, argv: tuple[str, ...], attempts: int, follow: bool, detac
     if not argv:
         raise click.UsageError("Give the command to run for each goal, after --.", click.get_current_context())
 
-    def start() -> dict[str, Any]:
-        return shell.run(start_worker(shell.link, list(argv), attempts=attempts, follow=follow, detached=detach))
+    if jobs > 1 and shell.link.hello.get("name"):
+        raise click.UsageError(
+            "A peer has one goal at a time. Leave out --as to use --jobs.", click.get_current_context()
+        )
+
+    def start() -> list[dict[str, Any]]:
+        terms = {"attempts": attempts, "follow": follow, "detached": detach}
+        return [shell.run(start_worker(shell.link, list(argv), **terms)) for _ in range(jobs)]
 
     if detach:
-        shell.report(start(), lambda worker: f"{worker['peer']} is working. `{shell.spell('goals stop')}` stops it.")
+        workers = start()
+        names = ", ".join(worker["peer"] for worker in workers)
+        shell.report(_together(workers), lambda _: f"Working: {names}. `{shell.spell('goals stop')}` stops that.")
         return 0
     started, interrupted = supervise(
-        start, lambda worker: _watch(shell, worker, follow), lambda worker: _stop(shell.afresh(), worker["id"])
+        start,
+        lambda workers: _watch_all(shell, workers, follow),
+        lambda workers: _stop(shell.afresh(), [worker["id"] for worker in workers]),
     )
-    worker = shell.call("workers.wait", id=started["id"], wait=None)
-    shell.report(worker, lambda _: _summary(shell, worker))
-    failed = worker["state"] == "lost" or any(goal["status"] == "blocked" for goal in worker["goals"])
-    return INTERRUPTED if interrupted else int(failed)
+    ended = [shell.call("workers.wait", id=worker["id"], wait=None) for worker in started]
+    result = _together(ended)
+    shell.report(result, lambda _: _summary(shell, result))
+    failed = any(worker["state"] == "lost" for worker in ended)
+    return INTERRUPTED if interrupted else int(failed or any(goal["status"] in _FAILED for goal in result["goals"]))
 
 
-def _watch(shell: Shell, worker: dict[str, Any], follow: bool) -> None:
+def _together(workers: list[dict[str, Any]]) -> dict[str, Any]:
+    """One worker's fields, with the goals of all and the worst of their states."""
+    worst = max(workers, key=lambda worker: ("done", "working", "stopping", "stopped", "lost").index(worker["state"]))
+    goals = {goal["id"]: goal for worker in workers for goal in worker["goals"]}
+    return {**worst, "goals": list(goals.values()), "workers": [worker["peer"] for worker in workers]}
+
+
+def _watch_all(shell: Shell, workers: list[dict[str, Any]], follow: bool) -> None:
+    if len(workers) == 1:
+        _watch(shell, workers[0], follow, shows_output=True)
+        return
+
+    def watch(worker: dict[str, Any]) -> None:
+        # After Ctrl-C its link is closed under it.
+        with contextlib.suppress(RoostError):
+            _watch(shell, worker, follow, shows_output=False)
+
+    threads = [threading.Thread(target=watch, args=[worker], daemon=True) for worker in workers]
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join()
+
+
+def _watch(shell: Shell, worker: dict[str, Any], follow: bool, *, shows_output: bool) -> None:
     after = None
     while attempt := shell.call("workers.attempt", id=worker["id"], after=after, wait=None):
         goal, run = attempt["goal"], attempt["run"]
@@ -50,11 +91,12 @@ def _watch(shell: Shell, worker: dict[str, Any], follow: bool) -> None:
         if not shell.as_json:
             again = f" (attempt {run['attempt']})" if run["attempt"] > 1 else ""
             output.say(f"{goal['id']} started{again}: {output.headline(goal['objective'])}")
-        for text in read_log(shell, run, follow=True):
-            if not shell.as_json:
-                output.log_text(text)
+        for piece in read_log(shell, run, follow=True):
+            if shows_output and not shell.as_json:
+                output.log_text(text := piece)
         if not shell.as_json:
-            ending = "complete" if run["state"] == "succeeded" else run["outcome"]
+            status = shell.call("goals.show", id=goal["id"])["status"]
+            ending = run["outcome"] if run["state"] != "succeeded" else "not accepted" if status == "active" else status
             output.say(f"{'' if text.endswith(chr(10)) else chr(10)}{goal['id']} {ending}")
         elif follow:
             output.document({"goal": shell.call("goals.show", id=goal["id"]), "run": run})
@@ -62,21 +104,22 @@ def _watch(shell: Shell, worker: dict[str, Any], follow: bool) -> None:
 
 def _summary(shell: Shell, worker: dict[str, Any]) -> str:
     tally = ", ".join(f"{count} {status}" for status, count in Counter(g["status"] for g in worker["goals"]).items())
-    ending = {"done": "is done", "stopped": "was stopped", "lost": "died"}[worker["state"]]
-    lines = [f"{worker['peer']} {ending}: {tally or 'no goal was ready'}."]
+    ending = {"done": "finished", "stopped": "stopped", "lost": "died"}[worker["state"]]
+    lines = [f"{', '.join(worker['workers'])} {ending}: {tally or 'no goal was ready'}."]
     left = shell.call("goals.list")
     lines += [f"Left in the queue: {goal['id']}, {goal['status']}: {goal['reason']}" for goal in left if goal["reason"]]
     return "\n".join(lines)
 
 
-def _stop(shell: Shell, id: str | None) -> list[dict[str, Any]]:
-    return [shell.call("workers.wait", id=worker["id"], wait=None) for worker in shell.call("workers.stop", id=id)]
+def _stop(shell: Shell, ids: list[Any]) -> list[dict[str, Any]]:
+    stopping = [worker for id in ids for worker in shell.call("workers.stop", id=id)]
+    return [shell.call("workers.wait", id=worker["id"], wait=None) for worker in stopping]
 
 
 @command(None)
 def stop(shell: Shell) -> None:
     """Stop this project's workers. Their commands are ended, and their goals go back in the queue."""
-    stopped = _stop(shell, None)
+    stopped = _stop(shell, [None])
     shell.report(
         stopped, lambda _: "\n".join(f"{each['peer']} was stopped." for each in stopped) or "No worker is running."
     )

@@ -47,7 +47,7 @@ def _split_first(text: str) -> tuple[str, str]:
 
 def _with_free_text(command: click.Command, text: str) -> list[str]:
     takes_value = {
-        name: not param.is_flag
+        name: 0 if param.is_flag else param.nargs
         for param in command.params
         if isinstance(param, click.Option)
         for name in (*param.opts, *param.secondary_opts)
@@ -59,7 +59,7 @@ def _with_free_text(command: click.Command, text: str) -> list[str]:
     while True:
         if not literal:
             known = after_recipient if fixed else takes_value
-            leading, position = _options(text, position, known | {"--help": False, "-h": False})
+            leading, position = _options(text, position, known | {"--help": 0, "-h": 0})
             options += leading
         word, end = _word(text, position)
         if word == "--" and not literal:
@@ -82,7 +82,7 @@ def _word(text: str, position: int) -> tuple[str | None, int]:
     return ("".join(shlex.split(match[1])), match.end()) if match else (None, position)
 
 
-def _options(text: str, position: int, takes_value: dict[str, bool]) -> tuple[list[str], int]:
+def _options(text: str, position: int, takes_value: dict[str, int]) -> tuple[list[str], int]:
     """The run of known options that starts here, and where it ends."""
     found = []
     while True:
@@ -91,7 +91,7 @@ def _options(text: str, position: int, takes_value: dict[str, bool]) -> tuple[li
         if word is None or name not in takes_value or not text[position:end].lstrip().startswith("-"):
             return found, position
         words = [word]
-        if takes_value[name] and not equals:
+        for _ in range(takes_value[name] - bool(equals)):
             value, end = _word(text, end)
             if value is None:
                 return found, position
@@ -100,7 +100,7 @@ def _options(text: str, position: int, takes_value: dict[str, bool]) -> tuple[li
         position = end
 
 
-def _without_trailing_options(text: str, known: dict[str, bool]) -> tuple[str, list[str]]:
+def _without_trailing_options(text: str, known: dict[str, int]) -> tuple[str, list[str]]:
     starts = [match.start() for match in _OPTION.finditer(text) if match[0] in known]
     dashes = re.search(r"\s--\s", text)
     for start in starts[-_MAX_TRAILING_OPTIONS:]:

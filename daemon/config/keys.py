@@ -69,6 +69,7 @@ def _fields(section: type[Section], prefix: Path = ()) -> Iterator[tuple[Path, F
         path, inner = (*prefix, name), field.annotation
         if typing.get_origin(inner) is dict:
             path, inner = (*path, ANY_NAME), typing.get_args(inner)[1]
+            field = FieldInfo.from_annotated_attribute(inner, None)
         if isinstance(inner, type) and issubclass(inner, Section):
             yield from _fields(inner, path)
         else:

@@ -7,9 +7,10 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...storage.trust import REVOKE, trusted
 from ..call import Call
+from ..goals import templates
 from ..notices import board
 from ..table import Params, Result, method
-from . import keys, layers
+from . import files, keys, layers
 from .keys import BadSetting
 from .resolver import Resolved
 
@@ -29,6 +30,7 @@ class ProjectFile(Result):
     digest: str | None
     trusted: bool
     settings: dict[str, Any]
+    templates: Annotated[dict[str, str], Field(description="The digest of each goal template, by its path.")]
 
 
 class Trust(Params):
@@ -82,9 +84,11 @@ def project_file(call: Call, _: Params) -> ProjectFile:
     source = config.resolve(call.caller).project
     if source and source.problem:
         raise RoostError("INVALID_CONFIG", source.problem)
+    found = templates.digests(f"{files.project_folder(call.caller.workspace)}/goals") if source else {}
     if not source or not source.good:
-        return ProjectFile(path=None, digest=None, trusted=False, settings={})
+        return ProjectFile(path=None, digest=None, trusted=False, settings={}, templates=found)
     return ProjectFile(
+        templates=found,
         path=source.good.path,
         digest=source.good.digest,
         trusted=config.is_trusted(call.caller.project_id, source.good.digest),

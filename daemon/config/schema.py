@@ -63,6 +63,10 @@ class Teams(Section):
     max_machine_threads: Annotated[Count, MACHINE_WIDE, _means("Runs at once, in all projects together.")] = 64
 
 
+class Goals(Section):
+    verify_timeout_seconds: Annotated[Amount, _means("How long a goal's or a task's check may take.")] = 600
+
+
 class Budget(Section):
     max_requests: Annotated[Count | None, RESERVED] = None
     max_tokens: Annotated[Count | None, RESERVED] = None
@@ -118,6 +122,8 @@ class Settings(Section):
         Count, _means("A lead's threads, itself included, from 1 to 64. With 1, teams are refused.", le=64)
     ] = 9
     teams: Teams = Field(default_factory=Teams)
+    goals: Goals = Field(default_factory=Goals)
+    checks: dict[str, Annotated[str | None, _means("A shell line that `--verify` can name, and a model may too.")]] = {}
     resources: dict[str, Resource] = Field(default_factory=dict)
     agent: Agent = Field(default_factory=Agent)
     provider: Annotated[str | None, RESERVED] = None

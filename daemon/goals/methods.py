@@ -1,46 +1,47 @@
 """Goals."""
 
+import json
 from collections import Counter
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import goals as stored
-from ...storage import runs, sessions
 from ...storage.database import Row
 from ..call import Call
-from ..runs import models as run_models
-from ..runs.models import Run
+from ..notices import board
 from ..sessions.directory import acting_peer
-from ..table import Params, method
-from . import queue
-from .models import IDS, After, Goal, Objective, view
+from ..sessions.rights import model_behind
+from ..table import Params, Seconds, method
+from ..transaction import Transaction
+from . import limits, links, naming, queue, templates
+from .models import IDS, After, CheckLine, Criteria, Goal, Objective, view
 
 
-class AddGoal(Params):
-    objective: Objective
+class Terms(Params):
+    """In an edit, an empty value or 0 removes one."""
+
+    criteria: Annotated[Criteria | None, Field(description="Completing it then needs evidence for each.")] = None
+    verify: Annotated[
+        CheckLine | None, Field(description="A shell line, or the name of one in `checks`, that must exit 0.")
+    ] = None
+    tokens: Annotated[int | None, Field(ge=0, lt=2**62, description="A budget.")] = None
+    time: Annotated[Seconds | None, Field(description="A budget of active seconds.")] = None
+
+
+class AddGoal(Terms):
+    objective: Annotated[Objective, Field(description="With `template`, that template's name.")]
     after: After = []
     front: Annotated[bool, Field(description="Put it first in the queue.")] = False
-
-
-class ListGoals(Params):
-    all: Annotated[bool, Field(description="Finished ones too.")] = False
-
-
-class NameGoal(Params):
-    id: Annotated[str | None, Field(description="Without it, the acting peer's own.")] = None
+    template: Annotated[dict[str, str] | None, Field(max_length=64, description="A template's arguments.")] = None
 
 
 class NextGoal(Params):
     keep_working: Annotated[bool, Field(description="Completing each goal then starts the next.")] = False
 
 
-class Complete(NameGoal):
-    keep_working: Annotated[bool | None, Field(description="Overrides what `goals.next` was told.")] = None
-
-
-class Edit(Params):
+class Edit(Terms):
     id: str
     objective: Objective | None = None
     after: Annotated[After | None, Field(description="Replaces the goals that it waits for.")] = None
@@ -51,74 +52,79 @@ class Move(Params):
     place: Annotated[int, Field(ge=1, lt=2**62, description="From 1, among unfinished goals. Past the end is last.")]
 
 
-def _named(call: Call, id: str | None, statuses: tuple[str, ...] = ("active",)) -> Row:
-    """The goal with that id, or else the acting peer's only goal with one of these statuses."""
-    if id is not None:
-        return queue.find(call, id)
-    if call.caller.run_id and (goal_id := call.db.get(runs.runs, call.caller.run_id).goal_id) and not call.caller.named:
-        return queue.find(call, IDS.show(goal_id))
-    peer = acting_peer(call)
-    owned = [goal for goal in call.db.each(stored.OWNED_BY, peer_id=peer.id) if goal.status in statuses]
-    if len(owned) != 1:
-        found = "several" if owned else "no"
-        raise RoostError(
-            "NOT_FOUND", f"{peer.name} has {found} {statuses[0]} goals. Give an id; `roost goals` lists them."
+def _columns(call: Call, terms: Terms) -> dict[str, Any]:
+    given = {
+        "criteria": terms.criteria and json.dumps(terms.criteria),
+        "token_budget": terms.tokens,
+        "time_budget": terms.time,
+    }
+    if terms.verify is not None:
+        configured = call.settings.checks.get(terms.verify)
+        if terms.verify and not configured and model_behind(call):
+            given["proposed_verify"] = terms.verify
+        else:
+            given |= {"verify": configured or terms.verify.strip(), "proposed_verify": ""}
+    return {name: value or None for name, value in given.items() if value is not None}
+
+
+def _ask_about_check(tx: Transaction, goal: Row) -> None:
+    if goal.proposed_verify:
+        text = (
+            f"A model proposes this check for goal {IDS.show(goal.id)}, which Roost would run:\n{goal.proposed_verify}"
         )
-    return owned[0]
+        board.post(tx, goal.project_id, "check_proposed", f"check:{goal.id}", text)
+    else:
+        board.withdraw(tx, f"check:{goal.id}")
 
 
-def _refuse_late_word(call: Call) -> None:
-    """What an attempt left running still acts as the worker, whose goal may be another by now."""
-    attempt = call.caller.run_id and call.db.get(runs.runs, call.caller.run_id)
-    if attempt and attempt.goal_id and attempt.state != "running":
-        raise RoostError("NOT_OWNER", f"This attempt at {IDS.show(attempt.goal_id)} is over, and may change no goal.")
+def _check_decided(tx: Transaction, goal_id: int, approved: bool) -> None:
+    goal = tx.db.one(stored.BY_ID, id=goal_id)
+    queue.change(tx, goal, "edit", verify=goal.proposed_verify if approved else goal.verify, proposed_verify=None)
+
+
+board.DECISIONS["check_proposed"] = _check_decided
 
 
 @method("goals.add", "changes", in_client=True)
 def add_goal(call: Call, params: AddGoal) -> Goal:
     """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
-    project_id = call.caller.project_id
-    end = call.db.value(stored.FIRST_POSITION if params.front else stored.LAST_POSITION, project_id=project_id)
+    columns = {"objective": params.objective, **_columns(call, params)}
+    if params.template is not None:
+        try:
+            templates.locate(call.tx, call.caller.workspace, params.objective)
+        except templates.BrokenTemplate as error:
+            raise RoostError("NOT_FOUND", f"Nothing was queued: {error}") from None
+        use = {"name": params.objective, "arguments": params.template, "workspace": call.caller.workspace}
+        shown = " ".join(["template", params.objective, *map("=".join, params.template.items())])
+        columns |= {"template": json.dumps(use), "objective": shown}
     id = call.db.insert(
         stored.goals,
-        project_id=project_id,
-        # With nothing open, the time keeps the new goal behind those that are finished.
-        position=int(call.tx.now * 1000) if end is None else end + (-1 if params.front else 1),
+        project_id=call.caller.project_id,
+        position=queue.end_position(call.tx, call.caller.project_id, front=params.front),
         status="queued",
         unmet=0,
         keep_working=False,
         orphaned=False,
         attempts=0,
         created_at=call.tx.now,
-        objective=params.objective,
+        **columns,
     )
-    queue.set_after(call, id, params.after)
-    return view(call.db, queue.announce(call.tx, "goal_added", id))
-
-
-@method("goals.list", "reads", in_client=True)
-def goals(call: Call, params: ListGoals) -> list[Goal]:
-    """This project's goals, in queue order."""
-    found = call.db.all(stored.EVERY if params.all else stored.OPEN, project_id=call.caller.project_id)
-    return [view(call.db, goal) for goal in found]
-
-
-@method("goals.show", "repeatable", in_client=True)
-def goal(call: Call, params: NameGoal) -> Goal:
-    """One goal."""
-    return view(call.db, _named(call, params.id))
-
-
-@method("goals.runs", "repeatable", in_client=True)
-def goal_runs(call: Call, params: NameGoal) -> list[Run]:
-    """The attempts that workers have made at a goal, oldest first."""
-    return [run_models.view(run) for run in call.db.all(runs.OF_GOAL, id=_named(call, params.id).id)]
+    links.set_after(call, id, params.after)
+    goal = queue.announce(call.tx, "goal_added", id)
+    _ask_about_check(call.tx, goal)
+    try:
+        if goal.template:
+            templates.fill_in(call.tx, goal)
+    except templates.BrokenTemplate as error:
+        goal = queue.change(call.tx, goal, "edit", stop_reason=str(error))
+        queue.tell_person(call.tx, goal)
+    return view(call.db, goal)
 
 
 @method("goals.next", "changes", in_client=True)
 def next_goal(call: Call, params: NextGoal) -> Goal:
     """Take the first goal that is ready. A peer that has an active goal gets that one again."""
-    _refuse_late_word(call)
+    naming.refuse_late_word(call)
     peer = acting_peer(call)
     taken = queue.take_next(
         call.tx, peer.project_id, peer.id, **({"keep_working": True} if params.keep_working else {})
@@ -134,72 +140,33 @@ def next_goal(call: Call, params: NextGoal) -> Goal:
     raise RoostError("QUEUE_EMPTY", "The queue is empty. Add a goal with `roost goals add TEXT`.")
 
 
-@method("goals.complete", "changes", in_client=True)
-def complete_goal(call: Call, params: Complete) -> Goal:
-    """Mark a goal as done. Only its owner may, if it has one."""
-    _refuse_late_word(call)
-    goal, peer = _named(call, params.id), acting_peer(call)
-    if goal.owner_id not in (None, peer.id):
-        raise RoostError(
-            "NOT_OWNER",
-            f"{IDS.show(goal.id)} belongs to {goal.owner}, and you are {peer.name}. Only its owner completes it.",
-        )
-    completed = view(call.db, queue.change(call.tx, goal, "complete"))
-    keep_working = goal.keep_working if params.keep_working is None else params.keep_working
-    if keep_working and (following := queue.take_next(call.tx, peer.project_id, peer.id, keep_working=True)):
-        completed.next = view(call.db, following)
-    return completed
-
-
-@method("goals.pause", "changes", in_client=True)
-def pause_goal(call: Call, params: NameGoal) -> Goal:
-    """Hold a goal until it is resumed. A worker's command for it is ended."""
-    _refuse_late_word(call)
-    return view(call.db, queue.change(call.tx, _named(call, params.id), "pause"))
-
-
-@method("goals.resume", "changes", in_client=True)
-def resume_goal(call: Call, params: NameGoal) -> Goal:
-    """Give a paused or blocked goal back to its owner, or to the queue if that is gone or busy with another."""
-    _refuse_late_word(call)
-    stopped = _named(call, params.id, ("paused", "blocked"))
-    resumed = queue.change(call.tx, stopped, "resume")
-    if stopped.owner_id and _can_take_back(call, stopped) and not resumed.unmet:
-        resumed = queue.change(call.tx, resumed, "start", owner_id=stopped.owner_id, keep_working=stopped.keep_working)
-    return view(call.db, resumed)
-
-
-def _can_take_back(call: Call, goal: Row) -> bool:
-    if call.db.one(stored.ACTIVE_OF, peer_id=goal.owner_id):
-        return False
-    is_back = goal.owner_id == call.caller.peer_id or call.db.get(sessions.peers, goal.owner_id).session
-    return bool(is_back or not goal.orphaned)
-
-
-@method("goals.cancel", "changes", in_client=True)
-def cancel_goal(call: Call, params: NameGoal) -> Goal:
-    """Give a goal up for good. Goals that come after it go on waiting until they are edited."""
-    _refuse_late_word(call)
-    return view(call.db, queue.change(call.tx, _named(call, params.id), "cancel"))
-
-
 @method("goals.edit", "changes", in_client=True)
 def edit_goal(call: Call, params: Edit) -> Goal:
-    """Change an unfinished goal. A worker's command starts again if the objective is new."""
-    _refuse_late_word(call)
-    goal = queue.find(call, params.id)
+    """Change a goal. A worker's command starts again if the objective, the criteria or the check is new."""
+    goal, columns = naming.to_change(call, params.id), _columns(call, params)
+    only_adds_a_check = columns.keys() <= {"verify", "proposed_verify"} and params.verify and not goal.verify
+    if columns and not only_adds_a_check and (model := model_behind(call)):
+        raise RoostError(
+            "NOT_ALLOWED", f"{model.name} is a model, and cannot change a goal's criteria, check or budget."
+        )
     if params.after is not None:
-        queue.set_after(call, goal.id, params.after)
-    if params.objective in (None, goal.objective):
-        return view(call.db, queue.change(call.tx, goal, "edit"))
-    queue.stop_attempt(call.tx, goal)
-    return view(call.db, queue.change(call.tx, goal, "edit", objective=params.objective, attempts=0))
+        links.set_after(call, goal.id, params.after)
+    if params.objective not in (None, goal.objective):
+        columns |= {"objective": params.objective, "template": None}
+    if any(
+        columns.get(name, getattr(goal, name)) != getattr(goal, name) for name in ("objective", "criteria", "verify")
+    ):
+        queue.stop_attempt(call.tx, goal)
+        columns |= {"attempts": 0, "feedback": None}
+    goal = queue.change(call.tx, goal, "edit", **columns)
+    _ask_about_check(call.tx, goal)
+    return view(call.db, limits.enforce_budget(call.tx, goal))
 
 
 @method("goals.move", "changes", in_client=True)
 def move_goal(call: Call, params: Move) -> Goal:
     """Put an unfinished goal at another place in the queue."""
-    goal, here = queue.find(call, params.id), {"project_id": call.caller.project_id}
+    goal, here = naming.to_change(call, params.id), {"project_id": call.caller.project_id}
     target = call.db.one(stored.NTH_POSITION, skip=params.place - 1, **here) or call.db.one(
         stored.LAST_POSITION, **here
     )

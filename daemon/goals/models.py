@@ -1,29 +1,39 @@
+import json
+import time
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, AliasGenerator, ConfigDict, Field, StringConstraints
+from pydantic.alias_generators import to_camel
 
 from ...storage import goals as stored
 from ...storage.database import Database, Row
+from ..explain import quoted
 from ..lifecycle import Lifecycle
-from ..table import Result
+from ..runs.models import executable
+from ..table import Params, Result
 from ..values import Ids, iso, iso_or_none
 
 IDS = Ids("goal", "`roost goals list --all` lists them.")
 
-Status = Literal["queued", "active", "paused", "blocked", "complete", "cancelled"]
-FINISHED = ("complete", "cancelled")
-_OPEN: tuple[Status, ...] = ("queued", "active", "paused", "blocked")
+Status = Literal["queued", "active", "paused", "blocked", "waiting", "budget_limited", "complete", "cancelled"]
+FINISHED: tuple[Status, ...] = ("budget_limited", "complete", "cancelled")
+STOPPED: tuple[Status, ...] = ("paused", "blocked", "waiting")
+_OPEN: tuple[Status, ...] = ("queued", "active", *STOPPED)
 
 LIFECYCLE = Lifecycle[Status](
     {
         "start": {"queued": "active"},
         "give up": {"active": "queued"},
-        "pause": {"queued": "paused", "active": "paused", "blocked": "paused"},
-        "block": {"active": "blocked"},
-        "resume": {"paused": "queued", "blocked": "queued"},
+        "pause": dict.fromkeys(("queued", "active", "blocked", "waiting"), "paused"),
+        "block": dict.fromkeys(_OPEN, "blocked"),
+        "defer": dict.fromkeys(_OPEN, "waiting"),
+        "resume": dict.fromkeys((*STOPPED, *FINISHED), "queued"),
+        "recover": dict.fromkeys(STOPPED, "paused"),
+        "exhaust": dict.fromkeys(_OPEN, "budget_limited"),
         "complete": dict.fromkeys(_OPEN, "complete"),
-        "cancel": dict.fromkeys(_OPEN, "cancelled"),
-        "edit": {status: status for status in _OPEN},
+        "cancel": dict.fromkeys((*_OPEN, "budget_limited"), "cancelled"),
+        "edit": {status: status for status in (*_OPEN, "budget_limited")},
+        "checkpoint": {status: status for status in _OPEN},
         "move": {status: status for status in _OPEN},
     }
 )
@@ -35,8 +45,62 @@ def _not_blank(text: str) -> str:
     return text
 
 
+def _distinct(criteria: list[str]) -> list[str]:
+    if twice := [each for each in criteria if criteria.count(each) > 1]:
+        raise ValueError(f"{quoted(twice[0])} is given twice")
+    return criteria
+
+
 Objective = Annotated[str, Field(min_length=1, max_length=256 * 1024), AfterValidator(_not_blank)]
 After = Annotated[list[str], Field(max_length=1000, description="Goals that must be complete before it starts.")]
+Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
+Criteria = Annotated[list[Words], Field(max_length=20), AfterValidator(_distinct)]
+CheckLine = Annotated[str, AfterValidator(executable)]
+
+
+class Typed(Params):
+    """Parameters that people and models write as JSON, in snake_case or camelCase."""
+
+    model_config = ConfigDict(
+        alias_generator=AliasGenerator(validation_alias=to_camel), validate_by_name=True, loc_by_alias=False
+    )
+
+
+class NameGoal(Typed):
+    id: Annotated[str | None, Field(description="Without it, the acting peer's own.")] = None
+
+
+class Checkpoint(Typed):
+    summary: Words
+    next_step: Words | None = None
+    artifacts: Annotated[list[Words], Field(max_length=20)] = []
+
+
+class Proof(Typed):
+    criterion: Words
+    status: str
+    evidence: Words
+
+
+class Evidence(Typed):
+    summary: Words
+    checks: Annotated[list[Proof], Field(max_length=100)] = []
+
+
+class GoalReceipt(Result):
+    kind: Annotated[
+        Literal["reported", "verified"], Field(description="`verified` only if Roost itself ran the goal's check.")
+    ]
+    summary: str | None = None
+    checks: list[Proof] = []
+    verify: str | None = None
+
+
+class GoalEvent(Result):
+    at: str
+    event: str
+    owner: str | None
+    detail: str | None
 
 
 class Goal(Result):
@@ -46,12 +110,33 @@ class Goal(Result):
     owner: str | None
     after: list[str]
     waiting_for: Annotated[list[str], Field(description="Those of `after` that are not complete.")]
-    reason: Annotated[str | None, Field(description="Why it is not running, where the status does not say.")]
+    reason: Annotated[str | None, Field(description="Why it is not running. `goals.show` always says.")]
+    criteria: list[str]
+    verify: str | None
+    token_budget: int | None
+    time_budget: float | None
+    tokens_used: Annotated[int | None, Field(description="Null if none was reported.")]
+    cost_usd: float | None
+    active_seconds: float
+    stop_reason: str | None
+    resume_when: str | None
+    resume_at: str | None
+    checkpoint: Checkpoint | None
+    receipt: GoalReceipt | None
     attempts: Annotated[int, Field(description="A worker's, since it was queued.")]
     output: Annotated[str | None, Field(description="The end of the last attempt's log.")]
     created_at: str
     finished_at: str | None
+    history: Annotated[list[GoalEvent], Field(description="From `goals.show`.")] = []
     next: Annotated["Goal | None", Field(description="From `goals.complete`: the goal that it started.")] = None
+
+
+def criteria_of(goal: Row) -> list[str]:
+    return json.loads(goal.criteria) if goal.criteria else []
+
+
+def active_seconds(goal: Row) -> float:
+    return (goal.active_seconds or 0) + (max(0, time.monotonic() - goal.active_since) if goal.active_since else 0)
 
 
 def view(db: Database, goal: Row) -> Goal:
@@ -60,6 +145,8 @@ def view(db: Database, goal: Row) -> Goal:
     reason = goal.stop_reason
     if goal.status == "queued" and unmet:
         reason = "waits for " + ", ".join(f"{IDS.show(earlier.id)} ({earlier.status})" for earlier in unmet)
+    elif goal.status == "queued" and goal.proposed_verify:
+        reason = "its check waits for approval, in `roost notices`"
     return Goal(
         id=IDS.show(goal.id),
         objective=goal.objective,
@@ -68,6 +155,18 @@ def view(db: Database, goal: Row) -> Goal:
         after=[IDS.show(earlier.id) for earlier in after],
         waiting_for=[IDS.show(earlier.id) for earlier in unmet],
         reason=reason,
+        criteria=criteria_of(goal),
+        verify=goal.verify,
+        token_budget=goal.token_budget,
+        time_budget=goal.time_budget,
+        tokens_used=goal.tokens_used,
+        cost_usd=goal.cost_usd,
+        active_seconds=round(active_seconds(goal), 3),
+        stop_reason=goal.stop_reason,
+        resume_when=goal.resume_when,
+        resume_at=iso_or_none(goal.resume_at),
+        checkpoint=goal.checkpoint and Checkpoint.model_validate_json(goal.checkpoint),
+        receipt=goal.receipt and GoalReceipt.model_validate_json(goal.receipt),
         attempts=goal.attempts,
         output=goal.output,
         created_at=iso(goal.created_at),

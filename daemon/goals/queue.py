@@ -1,29 +1,40 @@
 """Changes to a goal. `change` alone writes a status, so none goes without its event and its consequences."""
 
+import math
+import time
+from collections.abc import Callable
 from typing import Any
 
-from ...peers.protocol import RoostError
 from ...storage import goals as stored
-from ...storage.database import Database, Row
-from ..call import Call
+from ...storage import sessions
+from ...storage.database import Row
+from ..messaging import bulletins
 from ..notices import board
 from ..runs import hosts
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
 from ..values import headline
-from .models import FINISHED, IDS, LIFECYCLE
+from . import templates
+from .models import FINISHED, IDS, LIFECYCLE, active_seconds
 
 _EVENTS = {
     "start": "goal_started",
     "give up": "goal_requeued",
     "pause": "goal_paused",
     "block": "goal_blocked",
+    "defer": "goal_waiting",
     "resume": "goal_resumed",
+    "recover": "goal_recovered",
+    "exhaust": "goal_budget_limited",
     "complete": "goal_completed",
     "cancel": "goal_cancelled",
     "edit": "goal_updated",
+    "checkpoint": "goal_checkpointed",
     "move": "goal_moved",
 }
+_OF_ONE_STATUS = dict.fromkeys(("stop_reason", "resume_when", "resume_at", "resume_on", "idle_turns"))
+WHEN_CHANGED: list[Callable[[Transaction, Row], None]] = []
+AWAITING_MAIL = "goals that wait for a message"
 
 
 def changes(project_id: int) -> tuple[str, int]:
@@ -31,38 +42,55 @@ def changes(project_id: int) -> tuple[str, int]:
     return ("goals", project_id)
 
 
-def find(call: Call, id: str) -> Row:
-    goal = call.db.one(stored.BY_ID, id=IDS.read(id))
-    if not goal or goal.project_id != call.caller.project_id:
-        raise IDS.unknown(id)
-    return goal
+def end_position(tx: Transaction, project_id: int, *, front: bool = False) -> int:
+    end = tx.db.value(stored.FIRST_POSITION if front else stored.LAST_POSITION, project_id=project_id)
+    # With nothing open, the time keeps a new goal behind those that are finished.
+    return int(tx.now * 1000) if end is None else end + (-1 if front else 1)
 
 
-def change(tx: Transaction, goal: Row, action: str, **columns: Any) -> Row:
+def change(tx: Transaction, goal: Row, action: str, *, lets_attempt_end: bool = False, **columns: Any) -> Row:
+    """`lets_attempt_end` is for a worker's command that reports on its own goal, and may go on to its end."""
     status = LIFECYCLE.after(goal.status, action, IDS.show(goal.id))
-    if status != goal.status:
-        columns = {"stop_reason": None, "orphaned": False, **columns}
-        board.withdraw(tx, _about(goal))
-    if status in FINISHED:
-        columns["finished_at"] = tx.now
-    if status == "complete":
-        tx.db.run(stored.SATISFY, id=goal.id)
+    if status != goal.status or action in ("block", "defer", "recover"):
+        columns = _on_leaving(tx, goal, status, {**_OF_ONE_STATUS, "orphaned": False, **columns})
+        if goal.host_id and not lets_attempt_end:
+            stop_attempt(tx, goal)
+    tx.db.update(stored.goals, goal, status=status, **columns)
+    changed = announce(tx, _EVENTS[action], goal.id)
+    for react in WHEN_CHANGED:
+        react(tx, changed)
+    if status in FINISHED and goal.status not in FINISHED:
+        cause_has_come(tx, f"goal:{goal.id}")
+    return changed
+
+
+def _on_leaving(tx: Transaction, goal: Row, status: str, columns: dict[str, Any]) -> dict[str, Any]:
+    board.withdraw(tx, _about(goal))
+    tx.db.tallies.pop(AWAITING_MAIL, None)
+    columns["active_seconds"] = active_seconds(goal)
+    columns["active_since"] = time.monotonic() if status == "active" else None
+    columns["finished_at"] = tx.now if status in FINISHED else None
+    if "complete" in (status, goal.status):
+        tx.db.run(stored.SATISFY, id=goal.id, by=1 if status == "complete" else -1)
+    if status == "cancelled":
+        board.withdraw(tx, f"check:{goal.id}")
+        columns["proposed_verify"] = None
     if status == "queued":
-        columns |= {"owner_id": None, "keep_working": False, "attempts": 0}
-    if goal.host_id and status != "active":
+        columns |= {"owner_id": None, "keep_working": False, "attempts": 0, "receipt": None}
+    if status == "queued" and goal.status in FINISHED:
+        columns["position"] = end_position(tx, goal.project_id)
+    if goal.host_id:
         # A worker moves on, so it keeps nothing that is stopped, unless it died holding it.
         columns["host_id"] = None
         if status not in FINISHED and not columns["orphaned"]:
             columns["owner_id"] = None
-        # A command that completes its own goal may go on to its end.
-        if status != "complete":
-            stop_attempt(tx, goal)
-    tx.db.update(stored.goals, goal, status=status, **columns)
-    return announce(tx, _EVENTS[action], goal.id)
+    return columns
 
 
 def announce(tx: Transaction, event: str, goal_id: int) -> Row:
     goal = tx.db.one(stored.BY_ID, id=goal_id)
+    past = {"goal_id": goal.id, "at": tx.now, "owner": goal.owner, "detail": goal.stop_reason}
+    tx.db.insert(stored.goal_history, event=event.removeprefix("goal_"), **past)
     tx.emit(event, goal.project, id=IDS.show(goal.id), status=goal.status, owner=goal.owner)
     tx.wake(changes(goal.project_id))
     return goal
@@ -77,46 +105,56 @@ def take_next(tx: Transaction, project_id: int, peer_id: int, **columns: Any) ->
     """The peer's active goal, or else the first that is ready, or None."""
     if goal := tx.db.one(stored.ACTIVE_OF, peer_id=peer_id):
         return tx.db.update(stored.goals, goal, **columns) if columns else goal
-    goal = tx.db.one(stored.NEXT_READY, project_id=project_id)
-    return goal and change(tx, goal, "start", owner_id=peer_id, **columns)
+    after = -math.inf
+    while goal := tx.db.one(stored.READY, project_id=project_id, after=after):
+        try:
+            filled_in = templates.fill_in(tx, goal) if goal.template else {}
+        except templates.BrokenTemplate as error:
+            # It keeps its place, and is tried again whenever a goal is taken.
+            if goal.stop_reason != str(error):
+                tell_person(tx, change(tx, goal, "edit", stop_reason=str(error)))
+            after = goal.position
+        else:
+            return change(tx, goal, "start", owner_id=peer_id, **filled_in, **columns)
+    return None
 
 
-def set_after(call: Call, goal_id: int, after: list[str]) -> None:
-    earlier = sorted({find(call, id).id for id in after})
-    if cycle := _path(call.db, earlier, goal_id):
-        shown = " after ".join(IDS.show(id) for id in (goal_id, *cycle))
-        raise RoostError("INVALID_PARAMS", f"That would make a cycle: {shown}.")
-    call.db.run(stored.UNLINK, id=goal_id)
-    call.db.insert_many(stored.goal_links, [{"goal_id": goal_id, "after_id": id} for id in earlier])
-    unmet = sum(link.status != "complete" for link in call.db.each(stored.AFTER, id=goal_id))
-    call.db.update(stored.goals, call.db.get(stored.goals, goal_id), unmet=unmet)
+def resume(tx: Transaction, stopped: Row, *, by_owner: bool = False) -> Row:
+    """Back to its owner, or to the queue if that is gone or busy with another."""
+    resumed = change(tx, stopped, "resume")
+    if not stopped.owner_id or stopped.status in FINISHED or resumed.unmet or resumed.template:
+        return resumed
+    is_there = by_owner or not stopped.orphaned or tx.db.get(sessions.peers, stopped.owner_id).session
+    if not is_there or tx.db.one(stored.ACTIVE_OF, peer_id=stopped.owner_id):
+        return resumed
+    return change(tx, resumed, "start", owner_id=stopped.owner_id, keep_working=stopped.keep_working)
 
 
-def _path(db: Database, starts: list[int], end: int) -> list[int]:
-    """A chain of `after` links from one of `starts` to `end`, or nothing."""
-    if end not in starts and not db.one(stored.ANY_DEPENDANT, id=end):
-        return []
-    came_from: dict[int, int | None] = dict.fromkeys(starts)
-    for id in (reached := list(starts)):
-        if id == end:
-            path = [id]
-            while previous := came_from[path[-1]]:
-                path.append(previous)
-            return path[::-1]
-        for link in db.all(stored.AFTER, id=id):
-            if link.id not in came_from:
-                came_from[link.id] = id
-                reached.append(link.id)
-    return []
+def cause_has_come(tx: Transaction, cause: str) -> None:
+    for goal in tx.db.all(stored.WAITING_ON, cause=cause):
+        wake(tx, goal.id)
+
+
+def wake(tx: Transaction, goal_id: int) -> None:
+    goal = tx.db.one(stored.BY_ID, id=goal_id)
+    if goal.status == "waiting" and resume(tx, goal).status == "active":
+        tell_owner(tx, goal, f"The wait is over, and {IDS.show(goal.id)} is your active goal again.")
+
+
+def tell_owner(tx: Transaction, goal: Row, text: str) -> None:
+    bulletins.tell(tx, tx.db.one(sessions.BY_ID, id=goal.owner_id), "goals", text)
 
 
 def tell_person(tx: Transaction, goal: Row) -> None:
     """Post why a goal stopped. The notice goes when the goal moves on."""
     id = IDS.show(goal.id)
-    logs = f"`roost goals logs {id}` has its output. " if goal.output else ""
-    what = f"Goal {id} ({headline(goal.objective)}) is {goal.status}: {goal.stop_reason}."
-    text = f"{what} {logs}`roost goals resume {id}` goes on."
-    board.post(tx, goal.project_id, f"goal_{goal.status}", _about(goal), text)
+    what = f"Goal {id} ({headline(goal.objective)}) is {goal.status}: {goal.stop_reason.rstrip('.')}."
+    logs = f" `roost goals logs {id}` has its output." if goal.output else ""
+    way = {
+        "queued": "",
+        "budget_limited": f" Raise that with `roost goals edit {id}`, then `roost goals resume {id}`.",
+    }.get(goal.status, f" `roost goals resume {id}` goes on.")
+    board.post(tx, goal.project_id, f"goal_{goal.status}", _about(goal), what + logs + way)
 
 
 def _about(goal: Row) -> str:

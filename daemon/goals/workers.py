@@ -1,6 +1,7 @@
 """Goal workers."""
 
 import json
+import shlex
 from collections.abc import Hashable
 from typing import Annotated
 
@@ -19,8 +20,8 @@ from ..sessions.directory import acting_peer
 from ..table import Params, Result, Wait, method
 from ..transaction import Transaction
 from ..values import Ids, count
-from . import queue
-from .models import IDS, Goal, view
+from . import completion, queue
+from .models import IDS, Goal, criteria_of, view
 
 WORKER_IDS = Ids("worker", "`roost goals` shows those that are working.")
 
@@ -35,16 +36,15 @@ class GoalWork:
             return (hosts.THREADS,)
         if goal := queue.take_next(call.tx, host.project_id, host.peer_id, host_id=host.id):
             goal = call.db.update(stored.goals, goal, attempts=goal.attempts + 1)
-            hosts.start_run(call.tx, host, goal.attempts, goal_id=goal.id)
-        elif not call.db.get(stored.workers, host.id).follow:
+            hosts.start_run(call.tx, host, goal.attempts, goal_id=goal.id, check=goal.verify)
+        elif not call.db.get(stored.workers, host.id).follow and not _more_will_come(call.tx, host):
             hosts.end_host(call.tx, host)
         return (queue.changes(host.project_id),)
 
     def command(self, tx: Transaction, host: Row, run: Row) -> Command:
-        objective = tx.db.get(stored.goals, run.goal_id).objective
         return Command(
             argv=json.loads(tx.db.get(stored.workers, host.id).command),
-            stdin=objective.removesuffix("\n") + "\n",
+            stdin=_brief(tx.db.get(stored.goals, run.goal_id)),
             env={"ROOST_GOAL_ID": IDS.show(run.goal_id)},
         )
 
@@ -56,10 +56,20 @@ class GoalWork:
         tx.wake(queue.changes(goal.project_id))
         if goal.host_id != host.id:
             return
-        if run.state == "succeeded":
-            queue.change(tx, goal, "complete")
-        elif run.state == "failed" and goal.attempts >= tx.db.get(stored.workers, host.id).max_attempts:
-            reason = f"its command failed {count(goal.attempts, 'time')} ({run_models.outcome(run)})"
+        if run.state not in ("succeeded", "failed", "unverified"):
+            return
+        cause, feedback = f"{run_models.outcome(run)}", None
+        if run.state == "unverified":
+            feedback = f"The check failed after the last attempt. The end of the output:\n{run.output}"
+        elif run.state == "succeeded":
+            try:
+                completion.finish(tx, goal, None, verified=run.check)
+                return
+            except RoostError as error:
+                cause, feedback = error.message.rstrip("."), f"The last attempt was not accepted: {error.message}"
+        goal = tx.db.update(stored.goals, goal, feedback=feedback)
+        if goal.attempts >= tx.db.get(stored.workers, host.id).max_attempts:
+            reason = f"its command failed {count(goal.attempts, 'time')} ({cause})"
             queue.tell_person(tx, queue.change(tx, goal, "block", stop_reason=reason))
 
     def host_ended(self, tx: Transaction, host: Row) -> None:
@@ -72,6 +82,32 @@ class GoalWork:
 
 
 hosts.WORK["goals"] = GoalWork()
+
+
+def _more_will_come(tx: Transaction, host: Row) -> bool:
+    """A goal will resume by itself, or another worker's may let a queued one start."""
+
+    def having(status: str) -> list[Row]:
+        return tx.db.all(stored.WITH_STATUS, project_id=host.project_id, status=status)
+
+    if any(
+        not goal.owner_id and (goal.resume_at or (goal.resume_on or "").startswith("team:"))
+        for goal in having("waiting")
+    ):
+        return True
+    is_queued = tx.db.one(stored.WITH_STATUS, project_id=host.project_id, status="queued")
+    return bool(is_queued) and any(goal.host_id for goal in having("active"))
+
+
+def _brief(goal: Row) -> str:
+    """The objective, and after it whatever else the attempt must know."""
+    parts = [goal.objective.removesuffix("\n")]
+    if criteria := criteria_of(goal):
+        how = "Complete the goal with `roost goals complete --evidence JSON`, showing each of these passed:"
+        parts.append("\n- ".join([how, *criteria]))
+    if goal.checkpoint:
+        parts.append(f"Where earlier work stopped: {goal.checkpoint}")
+    return "\n\n".join([*parts, *filter(None, [goal.feedback])]).removesuffix("\n") + "\n"
 
 
 class Worker(Result):
@@ -141,6 +177,7 @@ def start_worker(call: Call, params: StartWorker) -> Worker:
     host = hosts.enlist(call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached)
     command = json.dumps(params.command)
     call.db.insert(stored.workers, id=host.id, command=command, max_attempts=params.attempts, follow=params.follow)
+    hosts.ask_approval_if_a_models(call, host, [shlex.join(params.command)])
     return _view(call, host.id)
 
 

@@ -4,7 +4,7 @@ A reader that will acknowledge takes a lease on what it is handed. Other such re
 message until the lease's process dies or its session ends, so it is shown once and is never lost.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ...storage import messaging as stored
@@ -16,6 +16,10 @@ from .models import IDS, LIFECYCLE, UNREAD
 
 _EXPIRED_A_BATCH = 500
 _TIME_OF = {"deliver": "delivered_at", "consume": "consumed_at", "reply": "replied_at"}
+
+
+WHEN_MAIL_ARRIVES: list[Callable[[Transaction, Row, Row], None]] = []
+"""Each gets the sender and the recipient. They are on every message's way, so they must be quick."""
 
 
 def arrivals(peer_id: int) -> tuple[str, int]:
@@ -44,6 +48,8 @@ def store(tx: Transaction, sender: Row, recipient: Row, **columns: Any) -> int:
     origin = sender.name if sender.project_id == recipient.project_id else f"{sender.name}@{sender.project}"
     tx.emit("message_sent", recipient.project, id=IDS.show(id), to=recipient.name, **{"from": origin})
     tx.wake(arrivals(recipient.id))
+    for react in WHEN_MAIL_ARRIVES:
+        react(tx, sender, recipient)
     if columns["expires_at"]:
         tx.after_commit(tx.engine.schedule, expire, columns["expires_at"])
     return id

@@ -4,6 +4,7 @@ A notice is about one thing, and each thing has at most one. An acknowledged not
 as its text would be the same.
 """
 
+from collections.abc import Callable
 from typing import Literal
 
 from ...storage.database import Row
@@ -14,6 +15,9 @@ from ..values import Ids
 
 IDS = Ids("notice", "`roost notices` lists them.")
 POSTED = "notices"
+
+DECISIONS: dict[str, Callable[[Transaction, int, bool], None]] = {}
+"""By the kind of notice that asks for approval. Each gets the number that ends its `about`, and the answer."""
 
 
 def post(tx: Transaction, project_id: int | None, kind: str, about: str, text: str) -> None:

@@ -4,9 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ...peers.protocol import RoostError
 from ...storage import notices as stored
 from ...storage.database import Row
 from ..call import Call
+from ..sessions.rights import model_behind
 from ..table import Params, Result, Wait, method
 from ..values import iso
 from . import board
@@ -17,6 +19,7 @@ class Notice(Result):
     id: str
     kind: str
     text: str
+    asks: Annotated[bool, Field(description="Whether it waits for approval.")]
     created_at: str
 
 
@@ -29,8 +32,18 @@ class Acknowledge(Params):
     id: str
 
 
+class Decide(Acknowledge):
+    approve: bool
+
+
 def _view(notice: Row) -> Notice:
-    return Notice(id=IDS.show(notice.id), kind=notice.kind, text=notice.text, created_at=iso(notice.created_at))
+    return Notice(
+        id=IDS.show(notice.id),
+        kind=notice.kind,
+        asks=notice.kind in board.DECISIONS,
+        text=notice.text,
+        created_at=iso(notice.created_at),
+    )
 
 
 @method("notices.list", "reads", in_client=True)
@@ -43,12 +56,32 @@ def notices(call: Call, params: ListNotices) -> list[Notice]:
     return [_view(notice) for notice in found]
 
 
+def _for_the_person(call: Call, id: str) -> Row:
+    if model := model_behind(call):
+        raise RoostError("NOT_ALLOWED", f"Notices are for the person, and {model.name} is a model.")
+    notice = call.db.get(stored.notices, IDS.read(id))
+    if not notice or notice.project_id not in (None, call.caller.project_id):
+        raise IDS.unknown(id)
+    return notice
+
+
 @method("notices.ack", "repeatable", in_client=True)
 def ack_notice(call: Call, params: Acknowledge) -> Notice:
-    """Mark a notice as seen."""
-    notice = call.db.get(stored.notices, IDS.read(params.id))
-    if not notice or notice.project_id not in (None, call.caller.project_id):
-        raise IDS.unknown(params.id)
+    """Mark a notice as seen. One that asks for approval stays until it is decided."""
+    notice = _for_the_person(call, params.id)
+    if notice.state == "open" and notice.kind in board.DECISIONS:
+        raise RoostError("INVALID_STATE", f"{params.id} needs `roost notices approve {params.id}`, or `refuse`.")
     if notice.state == "open":
         board.close(call.tx, notice, "acknowledged")
+    return _view(notice)
+
+
+@method("notices.decide", "changes", in_client=True)
+def decide_notice(call: Call, params: Decide) -> Notice:
+    """Approve or refuse what a notice asks."""
+    notice = _for_the_person(call, params.id)
+    if notice.state != "open" or notice.kind not in board.DECISIONS:
+        raise RoostError("INVALID_STATE", f"{params.id} is not waiting for a decision.")
+    board.close(call.tx, notice, "withdrawn")
+    board.DECISIONS[notice.kind](call.tx, int(notice.about.rpartition(":")[2]), params.approve)
     return _view(notice)

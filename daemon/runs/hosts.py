@@ -15,7 +15,9 @@ from .. import processes
 from ..call import Call
 from ..engine import Engine
 from ..log import log
+from ..notices import board
 from ..sessions import presence
+from ..sessions.rights import model_behind
 from ..transaction import Transaction
 from . import logs
 from .markers import host_marker
@@ -89,6 +91,27 @@ def enlist(call: Call, kind: Literal["team", "goals"], pid: int, peer: Row, *, d
     return host
 
 
+def ask_approval_if_a_models(call: Call, host: Row, commands: list[str]) -> None:
+    """Roost would run these outside the model's own permissions, so they wait for the person."""
+    if model := model_behind(call):
+        call.db.update(stored.hosts, host, unapproved=True)
+        lines = "".join(f"\n{command}" for command in dict.fromkeys(commands))
+        text = f"{model.name}, a model, asks Roost to run this in {host.directory}:{lines}"
+        board.post(call.tx, host.project_id, "commands_proposed", f"host:{host.id}", text)
+
+
+def _decided(tx: Transaction, host_id: int, approved: bool) -> None:
+    host = tx.db.one(stored.HOST_BY_ID, id=host_id)
+    if approved:
+        tx.db.update(stored.hosts, host, unapproved=False)
+        tx.wake(changes(host_id))
+    else:
+        stop_host(tx, host)
+
+
+board.DECISIONS["commands_proposed"] = _decided
+
+
 def wait_for_end(call: Call, host: Row) -> None:
     """A run that waits for work that it submitted lends that work its thread, or both could wait for ever."""
     if call.wait_for(ending(host.id)) and host.detached and host.parent_run_id == (call.caller.run_id or 0):
@@ -108,6 +131,7 @@ def end_host(tx: Transaction, host: Row, action: Literal["finish", "lose"] = "fi
     for run in tx.db.all(stored.UNFINISHED, host_id=host.id):
         end_run(tx, host, run, "interrupted" if state == "lost" else "stopped", None, logs.tail(tx.engine.home, run.id))
     WORK[host.kind].host_ended(tx, host)
+    board.withdraw(tx, f"host:{host.id}")
     _announce(tx, host)
     tx.wake(ending(host.id))
     presence.end_sessions_of(tx, host.process, "died" if action == "lose" else "goodbye")

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from ...storage import runs as stored
 from ...storage.database import Database, Row
+from ..config.resolver import Standpoint
 from ..transaction import Transaction
 
 
@@ -33,3 +34,7 @@ def free_threads(db: Database, host: Row, limits: Limits) -> int:
     in_use = db.one(stored.THREADS, root_id=host.root_id)
     on_machine = limits.machine - in_use.machine
     return max(0, min(on_machine, limits.lead - in_use.lead) if host.kind == "team" else on_machine)
+
+
+def check_seconds(tx: Transaction, standpoint: Standpoint) -> float:
+    return tx.engine.config.resolve_kept(standpoint).settings.goals.verify_timeout_seconds

@@ -11,8 +11,9 @@ from .. import processes
 from ..call import Call
 from ..table import Params, Result, Wait, method
 from . import hosts, logs
+from .limits import check_seconds
 from .markers import host_marker, run_marker
-from .models import IDS, Command, HostState, Run, view
+from .models import IDS, Command, HostState, Run, in_shell, view
 
 
 class Poll(Params):
@@ -26,6 +27,7 @@ class Order(Result):
     run: str
     directory: str
     command: Command
+    check: Annotated[Command | None, Field(description="To run if the command succeeds.")]
 
 
 class Orders(Result):
@@ -37,7 +39,7 @@ class Orders(Result):
 
 class Report(Params):
     run: str
-    ending: Literal["succeeded", "failed", "timed_out", "stopped"]
+    ending: Literal["succeeded", "failed", "unverified", "timed_out", "stopped"]
     exit_code: Annotated[int | None, Field(ge=-255, le=255)]
     output: Annotated[str, Field(max_length=OUTPUT_BYTES)]
 
@@ -76,7 +78,7 @@ def poll(call: Call, params: Poll) -> Orders:
     """For a host: the runs to start and to stop. Threads are granted here."""
     host, keys = _calling_host(call), ()
     work = hosts.WORK[host.kind]
-    if host.state == "working":
+    if host.state == "working" and not host.unapproved:
         keys = work.advance(call, host)
     elif host.state == "stopping" and params.swept:
         hosts.end_host(call.tx, host)
@@ -93,7 +95,10 @@ def poll(call: Call, params: Poll) -> Orders:
 def _order(call: Call, host: Row, run: Row) -> Order:
     command = hosts.WORK[host.kind].command(call.tx, host, run)
     command.env |= {RUN_VARIABLE: run_marker(host, run), "ROOST_ATTEMPT": str(run.attempt)}
-    return Order(run=IDS.show(run.id), directory=host.directory, command=command)
+    check = run.check and Command(argv=in_shell(run.check), env=command.env, timeout=check_seconds(call.tx, host))
+    if check and host.kind == "goals":
+        check.directory = host.workspace
+    return Order(run=IDS.show(run.id), directory=host.directory, command=command, check=check)
 
 
 @method("runs.finish", "repeatable")

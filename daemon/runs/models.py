@@ -20,13 +20,14 @@ HOST_LIFECYCLE = Lifecycle[HostState](
     }
 )
 
-RunState = Literal["running", "stopping", "succeeded", "failed", "timed_out", "stopped", "interrupted"]
+RunState = Literal["running", "stopping", "succeeded", "failed", "unverified", "timed_out", "stopped", "interrupted"]
 # Once a run is told to stop, its work may be someone else's, so nothing that it reports counts.
 RUN_LIFECYCLE = Lifecycle[RunState](
     {
         "stop": {"running": "stopping"},
         "succeeded": {"running": "succeeded", "stopping": "stopped"},
         "failed": {"running": "failed", "stopping": "stopped"},
+        "unverified": {"running": "unverified", "stopping": "stopped"},
         "timed_out": {"running": "timed_out", "stopping": "stopped"},
         "stopped": {"running": "stopped", "stopping": "stopped"},
         "interrupted": {"running": "interrupted", "stopping": "stopped"},
@@ -67,13 +68,19 @@ class Command(Result):
     stdin: str = ""
     env: dict[str, str]
     timeout: float | None = None
+    directory: Annotated[str | None, Field(description="If it is not the run's.")] = None
+
+
+def in_shell(line: str) -> list[str]:
+    return ["/bin/sh", "-c", "--", line]
 
 
 def outcome(run: Row) -> str | None:
     if run.ended_at is None:
         return None
     if run.state not in ("succeeded", "failed"):
-        return {"timed_out": "timed out", "stopped": "stopped", "interrupted": "interrupted: its host died"}[run.state]
+        said = {"timed_out": "timed out", "interrupted": "interrupted: its host died", "unverified": "its check failed"}
+        return said.get(run.state, run.state)
     if run.exit_code is None:
         return "could not start"
     if run.exit_code >= 0:

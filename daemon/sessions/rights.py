@@ -33,5 +33,5 @@ def is_outside(call: Call, peer: Row, model: Row) -> bool:
 
 def model_behind(call: Call) -> Row:
     """That model, or the acting peer if it is one, or None. Its settings are the ones that the person gave it."""
-    peer = acting_peer(call)
-    return enclosing_model(call) or (peer if peer.model else None)
+    peer = acting_peer(call) if call.caller.session or call.caller.peer_id else None
+    return enclosing_model(call) or (peer if peer and peer.model else None)

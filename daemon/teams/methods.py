@@ -137,6 +137,7 @@ def run_team(call: Call, params: RunTeam) -> TeamSummary:
             "id": ids[task.id],
             "name": task.id,
             "command": task.run,
+            "verify": task.verify and (call.settings.checks.get(task.verify) or task.verify),
             "unmet": len(set(task.after)),
             "retries": task.retries,
             "timeout_seconds": task.timeout,
@@ -147,6 +148,7 @@ def run_team(call: Call, params: RunTeam) -> TeamSummary:
     call.db.insert_many(stored.tasks, rows)
     links = [{"after_id": ids[earlier], "task_id": ids[task.id]} for task in tasks for earlier in set(task.after)]
     call.db.insert_many(stored.task_links, links)
+    hosts.ask_approval_if_a_models(call, host, [line for task in tasks for line in (task.run, task.verify) if line])
     return summary(call.tx, scheduler.announce(call.tx, team_id))
 
 
@@ -169,6 +171,8 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
     )
     for task in again:
         scheduler.change_task(call.tx, team, task, "retry", failures=0)
+    left = call.db.all(stored.WITH_STATUS, team_id=team.id, status="pending")
+    hosts.ask_approval_if_a_models(call, host, [line for task in left for line in (task.command, task.verify) if line])
     return summary(call.tx, team)
 
 

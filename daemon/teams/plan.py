@@ -40,6 +40,7 @@ class TaskPlan(Params):
 
     id: Annotated[str, AfterValidator(_task_id)]
     run: Annotated[str, Field(min_length=1), AfterValidator(executable)]
+    verify: Annotated[str, Field(min_length=1), AfterValidator(executable)] | None = None
     after: Annotated[list[str], BeforeValidator(_as_list)] = []
     retries: Annotated[int, Field(ge=0, le=100), BeforeValidator(not_a_boolean)] = 0
     timeout: Annotated[float | None, Field(gt=0, le=1e10), BeforeValidator(_duration)] = None

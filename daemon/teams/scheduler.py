@@ -7,10 +7,11 @@ from ...storage import runs
 from ...storage import teams as stored
 from ...storage.database import Row
 from ..call import Call
+from ..goals import queue
 from ..notices import board
 from ..runs import hosts
 from ..runs.limits import Limits, free_threads, limits_of
-from ..runs.models import Command, outcome
+from ..runs.models import Command, in_shell, outcome
 from ..transaction import Transaction
 from .models import IDS, TASK_LIFECYCLE, TEAM_LIFECYCLE, counts
 
@@ -31,6 +32,8 @@ def change_team(tx: Transaction, team: Row, action: str, **columns: Any) -> Row:
         for task in tx.db.all(stored.WITH_STATUS, team_id=team.id, status="pending"):
             change_task(tx, team, task, "cancel")
     board.withdraw(tx, notice_about(team))
+    if finished_at:
+        queue.cause_has_come(tx, f"team:{team.id}")
     return announce(tx, team.id)
 
 
@@ -64,14 +67,14 @@ class TeamWork:
         running = len(call.db.all(runs.UNFINISHED, host_id=host.id))
         free = min(free_threads(call.db, host, limits), threads - running)
         for task in call.db.all(stored.READY, team_id=team.id, limit=max(free, 0)):
-            run_id = hosts.start_run(call.tx, host, task.attempts + 1, task_id=task.id)
+            run_id = hosts.start_run(call.tx, host, task.attempts + 1, task_id=task.id, check=task.verify)
             change_task(call.tx, team, task, "start", attempts=task.attempts + 1, run_id=run_id)
         return (hosts.THREADS,)
 
     def command(self, tx: Transaction, host: Row, run: Row) -> Command:
         task = tx.db.get(stored.tasks, run.task_id)
         env = {"ROOST_TEAM": tx.db.get(stored.teams, task.team_id).name, "ROOST_TASK_ID": task.name}
-        return Command(argv=["/bin/sh", "-c", "--", task.command], env=env, timeout=task.timeout_seconds)
+        return Command(argv=in_shell(task.command), env=env, timeout=task.timeout_seconds)
 
     def subject(self, tx: Transaction, run: Row) -> str:
         task = tx.db.get(stored.tasks, run.task_id)

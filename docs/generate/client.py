@@ -2,7 +2,7 @@
 
 import typing
 
-from shapes import fields, models, spell
+from shapes import fields, models, spell, wire_name
 
 from roost.daemon.catalog import METHODS
 from roost.daemon.table import Method
@@ -25,7 +25,7 @@ def types() -> str:
         for name, field in fields(model).items():
             if parent and name in fields(parent):
                 continue
-            key = f' = field(metadata={{"key": "{field.serialization_alias}"}})' if field.serialization_alias else ""
+            key = f' = field(metadata={{"key": "{wire_name(model, name)}"}})' if wire_name(model, name) != name else ""
             lines.append(f"    {name}: {spell(field.annotation)}{key}")
             if field.description:
                 lines.append(f'    """{field.description}"""')
@@ -35,7 +35,7 @@ def types() -> str:
 def calls() -> str:
     lines = [
         f'"""The client\'s methods that are one request each. {NOTE}"""',
-        "from typing import Literal",
+        "from typing import Any, Literal",
         "from .flow import Flow",
         "from .link import Link",
         "from .operation import load, operation",
@@ -46,11 +46,19 @@ def calls() -> str:
     return "\n".join(lines + [_call(method) for method in METHODS.values() if method.in_client])
 
 
+def _as_given(shape: object) -> str:
+    """A parameter's type, where a model is given as a dict and a time as text."""
+    text = spell(shape).replace("AwareDatetime", "str")
+    for model in models([shape]):
+        text = text.replace(model.__name__, "dict[str, Any]")
+    return text
+
+
 def _call(method: Method) -> str:
     required, positional, keywords = [], [], []
     for name, field in fields(method.params).items():
         # Not Sequence, which would let a bare string through.
-        declared = f"{name}: {spell(field.annotation)}{' | tuple[str, ...]' if field.default == [] else ''}"
+        declared = f"{name}: {_as_given(field.annotation)}{' | tuple[str, ...]' if field.default == [] else ''}"
         if field.is_required():
             required.append(declared)
         else:

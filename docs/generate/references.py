@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 from pydantic import BaseModel
-from shapes import fields, models, spell
+from shapes import fields, models, spell, wire_name
 
 from roost.cli.root import roost
 from roost.daemon.catalog import CAPABILITIES, METHODS
@@ -73,7 +73,7 @@ def settings() -> str:
 def _fields_table(model: type[BaseModel], *, defaults: bool) -> str:
     rows = [
         [
-            f"`{field.serialization_alias or name}`",
+            f"`{wire_name(model, name)}`",
             _type(field.annotation),
             *(["required" if field.is_required() else f"`{json.dumps(field.default)}`"] if defaults else []),
             field.description or "",
@@ -96,7 +96,8 @@ def protocol() -> str:
                     _fields_table(method.params, defaults=True),
                 ]
     parts.append("## Results")
-    for model in models(method.result for method in METHODS.values()):
+    given = [field.annotation for method in METHODS.values() for field in fields(method.params).values()]
+    for model in models([*given, *(method.result for method in METHODS.values())]):
         parts += [f"### {model.__name__}", _fields_table(model, defaults=False)]
     parts += ["## Error codes", _table(["code", "meaning"], [(f"`{code}`", text) for code, text in CODES.items()])]
     return _page("protocol", *parts)

@@ -39,3 +39,7 @@ def models(shapes: Iterable[Any]) -> list[type[BaseModel]]:
             found.add(shape)
             waiting += [field.annotation for field in fields(shape).values()]
     return sorted(found, key=lambda model: model.__name__)
+
+
+def wire_name(model: type[BaseModel], name: str) -> str:
+    return (model.model_config.get("serialize_by_alias") and fields(model)[name].serialization_alias) or name

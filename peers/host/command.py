@@ -25,14 +25,13 @@ class CommandRun:
     def __init__(
         self, order: dict[str, Any], environment: dict[str, str], home: Home, progressed: Callable[[], None]
     ) -> None:
-        self._command = order["command"]
-        self._directory = order["directory"]
-        self._environment = environment | self._command["env"] | {"PWD": self._directory}
+        self._order = order
+        self._environment = environment
         self._output = Output(home.run_log(order["run"]), progressed)
         self._progressed = progressed
-        self.pid: int | None = None
         self._waiting = trio.CancelScope()
-        self.marker: str = self._command["env"][RUN_VARIABLE]
+        self._sessions: list[int] = []
+        self.pid: int | None = None
         self.stopping = False
 
     @property
@@ -44,50 +43,66 @@ class CommandRun:
         self._waiting.cancel()
 
     async def execute(self, logs: trio.Nursery) -> dict[str, Any]:
-        """The report. Unless the command succeeded, all its processes are gone by then."""
-        ending, exit_code = await self._execute(logs)
-        return {"ending": ending, "exit_code": exit_code, "output": self._output.conclude()}
-
-    async def _execute(self, logs: trio.Nursery) -> tuple[str, int | None]:
-        if self.stopping:
-            return "stopped", None
-        try:
-            process = await self._start(logs)
-        except OSError as error:
-            self._output.append(os.fsencode(f"roost: cannot start the command: {error}\n"))
-            return "failed", None
-        self.pid = process.pid
-        self._progressed()
-        self._waiting.relative_deadline = self._command["timeout"] or math.inf
-        with self._waiting:
-            async with trio.open_nursery() as feeding:
-                if process.stdin:
-                    feeding.start_soon(self._feed, process.stdin)
-                await process.wait()
-                feeding.cancel_scope.cancel()
-        if process.returncode == 0:
-            return "succeeded", 0
-        ending = "failed" if process.returncode else "stopped" if self.stopping else "timed_out"
-        await end_processes(self.marker, process.pid)
-        return ending, await process.wait()
-
-    async def _start(self, logs: trio.Nursery) -> trio.Process:
+        """The report. Unless the run succeeded, all its processes are gone by then."""
         reading, writing = os.pipe()
         logs.start_soon(self._output.follow(reading))
         try:
-            return await trio.lowlevel.open_process(
-                self._command["argv"],
-                stdin=subprocess.PIPE if self._command["stdin"] else subprocess.DEVNULL,
-                stdout=writing,
-                stderr=writing,
-                cwd=self._directory,
-                env=self._environment,
-                start_new_session=True,
-            )
+            ending, exit_code = await self._execute(self._order["command"], writing)
+            if ending == "succeeded" and (check := self._order["check"]):
+                self._output.remark(f"checking: {check['argv'][-1]}")
+                ending, exit_code = await self._execute(check, writing)
+                if ending == "timed_out":
+                    self._output.remark(f"the check timed out after {check['timeout']:g}s")
+                ending = "unverified" if ending in ("failed", "timed_out") else ending
         finally:
             os.close(writing)
+        return {"ending": ending, "exit_code": exit_code, "output": self._output.conclude()}
 
-    async def _feed(self, stdin: trio.abc.SendStream) -> None:
-        async with stdin:
-            with contextlib.suppress(trio.BrokenResourceError):
-                await stdin.send_all(self._command["stdin"].encode())
+    async def _execute(self, command: dict[str, Any], output: int) -> tuple[str, int | None]:
+        ending, process = "stopped", None
+        if not self.stopping:
+            try:
+                process = await self._start(command, output)
+            except OSError as error:
+                self._output.remark(f"cannot start the command: {error}")
+                ending = "failed"
+            else:
+                ending = await self._wait(process, command)
+        if ending != "succeeded" and self._sessions:
+            await end_processes(command["env"][RUN_VARIABLE], *self._sessions)
+        return ending, process and (process.returncode if ending == "succeeded" else await process.wait())
+
+    async def _start(self, command: dict[str, Any], output: int) -> trio.Process:
+        directory = command["directory"] or self._order["directory"]
+        process = await trio.lowlevel.open_process(
+            command["argv"],
+            stdin=subprocess.PIPE if command["stdin"] else subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            cwd=directory,
+            env=self._environment | command["env"] | {"PWD": directory},
+            start_new_session=True,
+        )
+        self.pid = process.pid
+        self._sessions.append(process.pid)
+        self._progressed()
+        return process
+
+    async def _wait(self, process: trio.Process, command: dict[str, Any]) -> str:
+        with trio.move_on_after(command["timeout"] or math.inf) as self._waiting:
+            if self.stopping:
+                self._waiting.cancel()
+            async with trio.open_nursery() as feeding:
+                if process.stdin:
+                    feeding.start_soon(_feed, process.stdin, command["stdin"])
+                await process.wait()
+                feeding.cancel_scope.cancel()
+        if process.returncode is None:
+            return "stopped" if self.stopping else "timed_out"
+        return "failed" if process.returncode else "succeeded"
+
+
+async def _feed(stdin: trio.abc.SendStream, text: str) -> None:
+    async with stdin:
+        with contextlib.suppress(trio.BrokenResourceError):
+            await stdin.send_all(text.encode())

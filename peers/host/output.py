@@ -41,16 +41,24 @@ class Output:
 
     def conclude(self) -> str:
         """The end of the log, once the command has exited. Its children may still hold the pipe."""
-        for _ in range(_MAX_PIPE_BYTES // _READ_BYTES):
-            if not self._read():
-                break
+        self._drain()
         if unwritten := self._seen - min(self._seen, HEAD_BYTES):
             kept = self._tail[-min(unwritten, TAIL_BYTES) :]
             cut = unwritten - len(kept)
             self._write((f"\n[roost: {cut:,} bytes cut here]\n".encode() if cut else b"") + kept)
         return self._tail[-OUTPUT_BYTES:].decode(errors="replace")
 
-    def append(self, data: bytes) -> None:
+    def remark(self, text: str) -> None:
+        """A line of Roost's own, after all that has been written so far."""
+        self._drain()
+        self._append(b"\n" * (self._tail[-1:] not in (b"", b"\n")) + os.fsencode(f"roost: {text}\n"))
+
+    def _drain(self) -> None:
+        for _ in range(_MAX_PIPE_BYTES // _READ_BYTES):
+            if not self._read():
+                break
+
+    def _append(self, data: bytes) -> None:
         if self._seen < HEAD_BYTES:
             self._write(data[: HEAD_BYTES - self._seen])
         self._seen += len(data)
@@ -66,7 +74,7 @@ class Output:
         except BlockingIOError:
             return None
         if data:
-            self.append(data)
+            self._append(data)
         return data
 
     def _write(self, data: bytes) -> None:

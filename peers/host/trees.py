@@ -24,7 +24,7 @@ _LAST_LOOK_SECONDS = 0.1
 _ONE_SCAN = threading.Lock()
 
 
-def end(marker: str, *leaders: int) -> None:
+def end(marker: str | None, *leaders: int) -> None:
     """SIGTERM, then SIGKILL for those that outlast the grace. `marker` may be the start of many."""
     sessions = set(leaders)
     known: set[psutil.Process] = set()
@@ -44,7 +44,7 @@ def end(marker: str, *leaders: int) -> None:
         pause = min(2 * pause, _LAST_LOOK_SECONDS)
 
 
-def _members(marker: str, sessions: set[int], known: set[psutil.Process]) -> list[psutil.Process]:
+def _members(marker: str | None, sessions: set[int], known: set[psutil.Process]) -> list[psutil.Process]:
     """Parents mostly come first, so that a shell goes before it can start its next command."""
     session_of, members = {}, {}
     with _ONE_SCAN:
@@ -54,7 +54,7 @@ def _members(marker: str, sessions: set[int], known: set[psutil.Process]) -> lis
                 if session := os.getsid(pid):
                     process = psutil.Process(pid)
                     session_of[process] = session
-                    if session in sessions or process in known or _is_marked(process, marker):
+                    if session in sessions or process in known or (marker and _is_marked(process, marker)):
                         members[pid] = process
     if not members:
         return []

@@ -2,12 +2,13 @@
 
 CODES = {
     "AMBIGUOUS_PEER": "The name exists in several other projects. Use `NAME@PROJECT`.",
-    "BUDGET_EXHAUSTED": "A limit such as `max_agents` or `teams.max_depth` leaves no room for the work.",
+    "BUDGET_EXHAUSTED": "A goal's budget, or a limit such as `max_agents`, leaves no room for the work.",
     "CLAIMED": "Another peer has claimed the path.",
     "DAEMON_OUTDATED": "The daemon is older than the client. Roost's clients restart it by themselves.",
     "DAEMON_STOPPED": "`roost daemon stop` was run, and the call could not wait for the next start.",
     "DAEMON_UNAVAILABLE": "The daemon could not be started or reached.",
     "DEADLOCK": "The request would wait for a holder that waits for the requester.",
+    "EVIDENCE_REQUIRED": "The evidence does not show each of the goal's criteria passed, once.",
     "HOST_FAILED": "The process that executes the work could not start, or died.",
     "INTERNAL": "A fault in Roost. Nothing was changed; `daemon.log` has the trace.",
     "INVALID_CONFIG": "A configuration file, variable, profile or `--set` value is wrong.",
@@ -32,4 +33,5 @@ CODES = {
     "UNKNOWN_METHOD": "The daemon has no such method.",
     "UNKNOWN_PEER": "No peer has that name.",
     "UNSAFE_HOME": "The home or socket folder is shared or belongs to another user.",
+    "VERIFY_FAILED": "The goal's check failed, timed out, or waits for the person's approval.",
 }

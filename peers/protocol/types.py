@@ -19,6 +19,13 @@ class Broadcast:
 
 
 @dataclass(slots=True)
+class Charge:
+    counted: bool
+    """False if this call was reported before."""
+    goal: Goal | None
+
+
+@dataclass(slots=True)
 class Check:
     verdict: Literal["ok", "warn", "ask"]
     findings: list[Finding]
@@ -34,6 +41,8 @@ class Command:
     stdin: str
     env: dict[str, str]
     timeout: float | None
+    directory: str | None
+    """If it is not the run's."""
 
 
 @dataclass(slots=True)
@@ -90,21 +99,53 @@ class Finding:
 class Goal:
     id: str
     objective: str
-    status: Literal["queued", "active", "paused", "blocked", "complete", "cancelled"]
+    status: Literal["queued", "active", "paused", "blocked", "waiting", "budget_limited", "complete", "cancelled"]
     owner: str | None
     after: list[str]
     waiting_for: list[str]
     """Those of `after` that are not complete."""
     reason: str | None
-    """Why it is not running, where the status does not say."""
+    """Why it is not running. `goals.show` always says."""
+    criteria: list[str]
+    verify: str | None
+    token_budget: int | None
+    time_budget: float | None
+    tokens_used: int | None
+    """Null if none was reported."""
+    cost_usd: float | None
+    active_seconds: float
+    stop_reason: str | None
+    resume_when: str | None
+    resume_at: str | None
+    checkpoint: Checkpoint | None
+    receipt: GoalReceipt | None
     attempts: int
     """A worker's, since it was queued."""
     output: str | None
     """The end of the last attempt's log."""
     created_at: str
     finished_at: str | None
+    history: list[GoalEvent]
+    """From `goals.show`."""
     next: Goal | None
     """From `goals.complete`: the goal that it started."""
+
+
+@dataclass(slots=True)
+class GoalEvent:
+    at: str
+    event: str
+    owner: str | None
+    detail: str | None
+
+
+@dataclass(slots=True)
+class GoalReceipt:
+    kind: Literal["reported", "verified"]
+    """`verified` only if Roost itself ran the goal's check."""
+    summary: str | None
+    checks: list[Proof]
+    verify: str | None
 
 
 @dataclass(slots=True)
@@ -139,6 +180,8 @@ class Notice:
     id: str
     kind: str
     text: str
+    asks: bool
+    """Whether it waits for approval."""
     created_at: str
 
 
@@ -147,6 +190,8 @@ class Order:
     run: str
     directory: str
     command: Command
+    check: Command | None
+    """To run if the command succeeds."""
 
 
 @dataclass(slots=True)
@@ -183,11 +228,19 @@ class Peer:
 
 
 @dataclass(slots=True)
+class Preparation:
+    id: str
+    check: Command | None
+
+
+@dataclass(slots=True)
 class ProjectFile:
     path: str | None
     digest: str | None
     trusted: bool
     settings: dict[str, Any]
+    templates: dict[str, str]
+    """The digest of each goal template, by its path."""
 
 
 @dataclass(slots=True)
@@ -249,7 +302,7 @@ class Resource:
 class Run:
     id: str
     attempt: int
-    state: Literal["running", "stopping", "succeeded", "failed", "timed_out", "stopped", "interrupted"]
+    state: Literal["running", "stopping", "succeeded", "failed", "unverified", "timed_out", "stopped", "interrupted"]
     outcome: str | None
     """How it ended, in words."""
     pid: int | None
@@ -315,6 +368,13 @@ class TeamSummary:
 
 
 @dataclass(slots=True)
+class Turn:
+    id: str
+    goal: Goal | None
+    """The goal that it is charged to, as that now stands."""
+
+
+@dataclass(slots=True)
 class Welcome:
     version: str
     project: str
@@ -334,10 +394,24 @@ class Worker:
 
 
 @dataclass(slots=True)
+class Checkpoint:
+    summary: str
+    next_step: str | None
+    artifacts: list[str]
+
+
+@dataclass(slots=True)
 class LiveRun(Run):
     peer: str
     """The lead or worker that it runs for."""
     subject: str
+
+
+@dataclass(slots=True)
+class Proof:
+    criterion: str
+    status: str
+    evidence: str
 
 
 @dataclass(slots=True)

@@ -116,7 +116,7 @@ def test_moves_reorder_the_queue_as_they_would_a_list_and_finished_goals_stay_as
             me.move_goal(id, place)
             assert [goal.id for goal in me.goals()] == expected
 
-    for change in (me.pause_goal, me.resume_goal, me.complete_goal, lambda id: me.move_goal(id, 1)):
+    for change in (me.pause_goal, me.complete_goal, lambda id: me.move_goal(id, 1)):
         assert refusal(change, finished).code == "INVALID_STATE"
     assert [goal.id for goal in me.goals()] == expected
     assert refusal(me.add_goal, " \n").code == "INVALID_PARAMS"

@@ -21,7 +21,7 @@ def test_a_worker_gives_each_objective_to_its_command_in_queue_order(roost):
 
     untouched = me.add_goal("waits")
     assert "no-such-program" in roost.error("goals", "work", "--", "no-such-program")["message"]
-    assert me.goal(untouched.id) == untouched
+    assert untouched in me.goals()
 
 
 def test_a_goal_that_keeps_failing_is_blocked_and_the_worker_moves_on_and_exits_1(roost):

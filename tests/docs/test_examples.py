@@ -39,10 +39,11 @@ def test_the_readme_transcript(roost):
 
 def test_the_guides_shell_examples(roost):
     roost.git("init")
-    (roost.project / "team.yaml").write_text(blocks("docs/guide.md", "yaml")[0])
+    (roost.project / "team.yaml").write_text(blocks("docs/teams.md", "yaml")[0])
     (roost.project / "changed").write_text("one\n")
     roost.git("add", "--intent-to-add", "changed")
-    script = "".join(blocks("docs/guide.md", "sh")).replace("--wait 5m May I push?", "--wait 0 Push? || [ $? = 124 ]")
+    script = "".join(block for page in ("guide", "goals", "teams") for block in blocks(f"docs/{page}.md", "sh"))
+    script = script.replace("--wait 5m May I push?", "--wait 0 Push? || [ $? = 124 ]")
 
     done = subprocess.run(["sh", "-ec", script], cwd=roost.project, env=roost.env, capture_output=True, text=True)
 

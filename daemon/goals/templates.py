@@ -1,0 +1,121 @@
+"""Goal templates: Markdown with front matter, filled in when the goal starts and not when it is queued."""
+
+import glob
+import json
+import os
+import re
+import shlex
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
+
+from ...peers.protocol.durations import parse_duration
+from .. import documents
+from ..config import files
+from ..config.keys import BadSetting
+from ..documents import UnreadableDocument
+from ..explain import explain, quoted, suggestion
+from ..table import Params
+from ..transaction import Transaction
+from .models import CheckLine, Criteria, Objective
+
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_ARGUMENT = re.compile(r"\{\{\s*([\w-]+)\s*\}\}")
+
+
+class BrokenTemplate(Exception):
+    """Its text names the file and the cause."""
+
+
+class FrontMatter(Params):
+    description: str = ""
+    arguments: dict[str, str | None] = {}
+    criteria: Criteria = []
+    verify: CheckLine | None = None
+    tokens: Annotated[int | None, Field(ge=1, lt=2**62)] = None
+    time: Annotated[float | None, Field(gt=0), BeforeValidator(lambda text: text and parse_duration(str(text)))] = None
+
+
+def _paths(folder: str) -> list[str]:
+    return sorted(glob.glob(f"{glob.escape(folder)}/*.md"))
+
+
+def digests(folder: str) -> dict[str, str]:
+    """One that cannot be read cannot be trusted either, and says so when it is used."""
+    found = {}
+    for path in _paths(folder):
+        try:
+            found[path] = files.digest_of(files.read_bytes(path))
+        except BadSetting:
+            continue
+    return found
+
+
+def locate(tx: Transaction, workspace: str, name: str) -> str:
+    """The workspace's, or else the user's."""
+    folders = (f"{tx.engine.home.path}/goals", f"{files.project_folder(workspace)}/goals")
+    known = {os.path.basename(path).removesuffix(".md"): path for folder in folders for path in _paths(folder)}
+    if name not in known:
+        raise BrokenTemplate(f"there is no template {quoted(name)} in {' or '.join(folders)}.{suggestion(name, known)}")
+    return known[name]
+
+
+def fill_in(tx: Transaction, goal: Any) -> dict[str, Any]:
+    """The goal's columns. What was given with the goal wins over the template."""
+    use = json.loads(goal.template)
+    path = locate(tx, use["workspace"], use["name"])
+    try:
+        content = files.read_bytes(path)
+        is_users = os.path.realpath(os.path.dirname(path)) == os.path.realpath(f"{tx.engine.home.path}/goals")
+        if not is_users and not tx.engine.config.is_trusted(goal.project_id, files.digest_of(content)):
+            raise UnreadableDocument("it is not trusted; read it, then run `roost trust`")
+        columns = _render(documents.decode(content).replace("\r\n", "\n"), use["arguments"])
+    except BadSetting as error:
+        raise BrokenTemplate(str(error)) from None
+    except UnreadableDocument as error:
+        raise BrokenTemplate(f"{path}: {error}") from None
+    except ValidationError as error:
+        raise BrokenTemplate(f"{path}: {explain(error, FrontMatter)}") from None
+    kept = {name: getattr(goal, name) for name in columns if name != "objective" and getattr(goal, name)}
+    return {**columns, **kept, "template": None}
+
+
+def _render(text: str, given: dict[str, str]) -> dict[str, Any]:
+    front = _FRONT_MATTER.match(text)
+    if not front and re.match(r"\s*---[ \t]*\n", text):
+        raise UnreadableDocument("its front matter has no closing ---")
+    matter = FrontMatter.model_validate((front and documents.parse(front[1], ".yaml")) or {})
+    body = text[front.end() :] if front else text
+    values = {name: value for name, value in matter.arguments.items() if value is not None} | given
+    used = set(_ARGUMENT.findall("\n".join([body, *matter.criteria, matter.verify or ""])))
+    if unknown := sorted(given.keys() - used - matter.arguments.keys()):
+        raise UnreadableDocument(f"it has no argument {quoted(unknown[0])}.{suggestion(unknown[0], used)}")
+    if missing := sorted(used - values.keys()):
+        raise UnreadableDocument(f"it needs {', '.join(f'{name}=VALUE' for name in missing)}")
+
+    def filled(template: str) -> str:
+        return _ARGUMENT.sub(lambda match: values[match[1]], template)
+
+    whole = FrontMatter(
+        criteria=[filled(each) for each in matter.criteria], verify=matter.verify and _check(matter.verify, values)
+    )
+    return {
+        "objective": TypeAdapter(Objective).validate_python(filled(body).strip()),
+        "criteria": json.dumps(whole.criteria) if whole.criteria else None,
+        "verify": whole.verify,
+        "token_budget": matter.tokens,
+        "time_budget": matter.time,
+    }
+
+
+def _check(line: str, values: dict[str, str]) -> str:
+    """Each value goes through a variable, so that wherever the template puts it, it is never read as shell."""
+    names = {name: f"ARG_{number}" for number, name in enumerate(dict.fromkeys(_ARGUMENT.findall(line)), 1)}
+
+    def reference(match: re.Match[str]) -> str:
+        before = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", "", line[: match.start()])
+        open_quote = next((mark for mark in before if mark in "'\""), "")
+        return f'{open_quote}"${{{names[match[1]]}}}"{open_quote}'
+
+    assignments = "".join(f"{variable}={shlex.quote(values[name])}; " for name, variable in names.items())
+    return assignments + _ARGUMENT.sub(reference, line)

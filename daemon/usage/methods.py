@@ -1,0 +1,118 @@
+"""Turns and usage."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage import goals, runs
+from ...storage import usage as stored
+from ...storage.database import Row
+from ..call import Call
+from ..goals import limits, queue
+from ..goals import models as goal_models
+from ..goals.models import Goal
+from ..runs.limits import lineage
+from ..sessions.directory import acting_peer
+from ..table import Params, Result, Seconds, method
+from ..values import Ids
+
+IDS = Ids("turn", "`turns.begin` gives one.", initial="u")
+BREAKER_TURNS = 3
+
+
+class Turn(Result):
+    id: str
+    goal: Annotated[Goal | None, Field(description="The goal that it is charged to, as that now stands.")]
+
+
+class EndTurn(Params):
+    id: str
+    outcome: Annotated[
+        Literal["changed", "unchanged", "failed", "limited"],
+        Field(description="`failed` if every tool call failed; `limited` if the provider's usage limit stopped it."),
+    ]
+    reset_in: Annotated[Seconds, Field(description="With `limited`: seconds until the limit is reset.")] = 3600
+
+
+class Report(Params):
+    tokens: Annotated[int, Field(ge=0, le=10**12)]
+    cost_usd: Annotated[float | None, Field(ge=0, le=10**9, allow_inf_nan=False)] = None
+    call: Annotated[str | None, Field(max_length=200, description="The model call's id. It is counted once.")] = None
+    turn: Annotated[str | None, Field(description="Without it, the caller's run, or else its active goal.")] = None
+
+
+class Charge(Result):
+    counted: Annotated[bool, Field(description="False if this call was reported before.")]
+    goal: Goal | None
+
+
+def _goal_in_hand(call: Call) -> int | None:
+    """Work that a goal's command has delegated is that goal's too."""
+    if run := call.caller.run_id and call.db.get(runs.runs, call.caller.run_id):
+        hosts = lineage(call.db, call.db.one(runs.HOST_BY_ID, id=run.host_id))
+        around = [run, *(call.db.get(runs.runs, host.parent_run_id) for host in hosts if host.parent_run_id)]
+        if goal_id := next((each.goal_id for each in around if each.goal_id), None):
+            return goal_id
+    return call.db.value(goals.ACTIVE_OF, peer_id=acting_peer(call).id)
+
+
+def _shown(call: Call, goal_id: int | None) -> Goal | None:
+    return goal_models.view(call.db, call.db.one(goals.BY_ID, id=goal_id)) if goal_id else None
+
+
+def _own_turn(call: Call, id: str) -> Row:
+    turn = call.db.get(stored.turns, IDS.read(id))
+    if not turn:
+        raise IDS.unknown(id)
+    if turn.peer_id != acting_peer(call).id:
+        raise RoostError("NOT_OWNER", f"{id} is another peer's turn.")
+    return turn
+
+
+@method("turns.begin", "changes", in_client=True)
+def begin_turn(call: Call, _: Params) -> Turn:
+    """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
+    goal_id = _goal_in_hand(call)
+    id = call.db.insert(stored.turns, peer_id=acting_peer(call).id, goal_id=goal_id, began_at=call.tx.now)
+    return Turn(id=IDS.show(id), goal=_shown(call, goal_id))
+
+
+@method("turns.end", "changes", in_client=True)
+def end_turn(call: Call, params: EndTurn) -> Turn:
+    """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
+    turn = _own_turn(call, params.id)
+    goal = turn.goal_id and call.db.one(goals.BY_ID, id=turn.goal_id)
+    if turn.ended_at is None and goal and (goal.status, goal.owner_id) == ("active", turn.peer_id):
+        idle = 0 if params.outcome == "changed" else (goal.idle_turns or 0) + 1
+        if params.outcome == "limited":
+            why: dict[str, Any] = {
+                "stop_reason": "the provider's usage limit was reached",
+                "resume_when": "the limit is reset",
+            }
+            queue.change(call.tx, goal, "defer", resume_at=call.tx.now + params.reset_in, **why)
+        elif idle >= BREAKER_TURNS:
+            reason = f"{idle} turns in a row changed nothing or only failed"
+            queue.tell_person(call.tx, queue.change(call.tx, goal, "pause", stop_reason=reason, idle_turns=idle))
+        else:
+            call.db.update(goals.goals, goal, idle_turns=idle)
+    call.db.update(stored.turns, turn, ended_at=turn.ended_at or call.tx.now)
+    return Turn(id=params.id, goal=_shown(call, turn.goal_id))
+
+
+@method("usage.report", "changes", in_client=True)
+def report_usage(call: Call, params: Report) -> Charge:
+    """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
+    peer = acting_peer(call)
+    whose = {"project_id": peer.project_id, "peer_id": peer.id, "call": params.call}
+    if earlier := params.call and call.db.one(stored.BY_CALL, **whose):
+        return Charge(counted=False, goal=_shown(call, earlier.goal_id))
+    goal_id = _own_turn(call, params.turn).goal_id if params.turn else _goal_in_hand(call)
+    used = {"tokens": params.tokens, "cost_usd": params.cost_usd}
+    call.db.insert(stored.usage, goal_id=goal_id, run_id=call.caller.run_id, at=call.tx.now, **whose, **used)
+    call.tx.emit("usage_reported", peer.project, peer=peer.name, goal=goal_id and goal_models.IDS.show(goal_id), **used)
+    if goal := goal_id and call.db.one(goals.BY_ID, id=goal_id):
+        cost = goal.cost_usd if params.cost_usd is None else (goal.cost_usd or 0) + params.cost_usd
+        goal = call.db.update(goals.goals, goal, tokens_used=(goal.tokens_used or 0) + params.tokens, cost_usd=cost)
+        limits.enforce_budget(call.tx, goal)
+    return Charge(counted=True, goal=_shown(call, goal_id))

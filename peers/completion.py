@@ -1,0 +1,49 @@
+"""Completing a goal. Its check runs here, in the program that asks, and never in the daemon."""
+
+import os
+import subprocess
+import tempfile
+from typing import Any
+
+from .flow import Flow
+from .link import Link
+from .protocol import OUTPUT_BYTES, RoostError
+
+
+def complete_goal(link: Link, id: str | None, evidence: Any, keep_working: bool | None) -> Flow[dict[str, Any]]:
+    prepared = yield from link.call("goals.prepare", {"id": id, "evidence": evidence})
+    checked = prepared["check"] and (yield lambda: _run_check(prepared["check"]))
+    asked = {"id": prepared["id"], "evidence": evidence, "keep_working": keep_working, "checked": checked}
+    return (yield from link.call("goals.complete", asked))
+
+
+def _run_check(check: dict[str, Any]) -> dict[str, Any]:
+    from .host import trees
+
+    # A file and not a pipe, which a process that the check leaves behind would hold open.
+    with tempfile.TemporaryFile() as output:
+        try:
+            process = subprocess.Popen(
+                check["argv"],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                cwd=check["directory"],
+                env=os.environ | check["env"] | {"PWD": check["directory"]},
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise RoostError("VERIFY_FAILED", f"Cannot start the check: {error}.") from None
+        exit_code = None
+        try:
+            exit_code = process.wait(check["timeout"])
+        except subprocess.TimeoutExpired:
+            pass
+        finally:
+            if exit_code != 0:
+                # By its session alone: its marker, if it has one, is that of the run around it.
+                trees.end(None, process.pid)
+                process.wait()
+        output.seek(max(0, output.seek(0, os.SEEK_END) - OUTPUT_BYTES))
+        end = output.read(OUTPUT_BYTES).decode(errors="replace")
+    return {"command": check["argv"][-1], "exit_code": exit_code, "output": end}
