@@ -26,6 +26,15 @@ class FreeText(click.Argument):
     """The words that end a command. After a slash command they are taken as typed."""
 
 
+class CommandAfterDashes(click.Command):
+    """What follows `--` is left in `meta["argv"]`, apart from the command's own arguments."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        end = args.index("--") if "--" in args else len(args)
+        ctx.meta["argv"] = args[end + 1 :]
+        return super().parse_args(ctx, args[:end])
+
+
 def free_text(*, required: bool = True, metavar: str | None = None) -> Callable[[Handler], Handler]:
     def join(ctx: click.Context, param: click.Parameter, words: tuple[str, ...]) -> str:
         return " ".join(words)

@@ -62,4 +62,4 @@ def outcome(goal: Goal) -> str:
     kind = goal["receipt"] and {"verified": "verified", "reported": "only reported"}[goal["receipt"]["kind"]]
     answer = (goal["receipt"] or {}).get("summary") or "\n".join((goal["output"] or "").splitlines()[-_ANSWER_LINES:])
     first = f"{goal['id']} {goal['status']}{f', {kind}' if kind else ''}: {output.headline(goal['objective'])}"
-    return output.indented("\n".join(filter(None, [first, goal["reason"], answer, usage(goal)])))
+    return output.indented("\n".join(filter(None, [first, goal["reason"], answer, goal["diffstat"], usage(goal)])))

@@ -27,7 +27,7 @@ def task_table(tasks: list[dict[str, Any]]) -> str:
     def note(task: dict[str, Any]) -> str | None:
         if task["status"] != "pending":
             return task["reason"]
-        return f"waits for {', '.join(id for id in task['after'] if status_of[id] != 'completed') or 'a thread'}"
+        return f"waits for {', '.join(id for id in task['after'] if status_of[id] != 'completed') or 'its turn'}"
 
     rows = [(task["id"], task["status"], task["attempts"], elapsed(task), note(task)) for task in tasks]
     return output.table([("TASK", "STATUS", "ATTEMPTS", "TIME", ""), *rows])
@@ -42,6 +42,8 @@ def elapsed(task: dict[str, Any]) -> str | None:
 
 def _outcome(shell: Shell, team: dict[str, Any]) -> str:
     line = f"Team {team['name']} {team['status']}: {tally(team['counts'])}."
+    if team["unapproved"]:
+        return f"{line} Its commands wait for approval, in `{shell.spell('notices')}`."
     if team["status"] != "interrupted":
         return line
     return f"{line} Its host died. `{shell.spell('team resume ' + team['name'])}` runs what did not complete."
@@ -57,6 +59,9 @@ def conclusion(shell: Shell, team: dict[str, Any]) -> str:
         end = "\n".join(task["output"].splitlines()[-_SHOWN_LINES:])
         logs = shell.spell(f"tasks logs {team['name']} {task['id']}")
         lines.append(output.indented(f"{task['id']} failed ({task['reason']}); see `{logs}`\n{end}"))
+    lines += {f"Not run: {task['reason']}." for task in team["tasks"] if "agent.budget" in (task["reason"] or "")}
+    if any(task["diffstat"] and not task["merged"] for task in team["tasks"]):
+        lines.append(f"`{shell.spell('team merge ' + team['name'])}` brings its work into this checkout.")
     return "\n".join([*lines, _outcome(shell, team)])
 
 
@@ -70,6 +75,9 @@ class _Progress:
 
     def apply(self, status: str, task: dict[str, Any]) -> str:
         """Count a change, and give its line."""
+        if status == "added":
+            self.counts["pending"] += 1
+            return f"{task['id']} added"
         began = self.running.pop(task["id"], None)
         self.counts["pending" if began is None else "running"] -= 1
         self.counts[status] += 1

@@ -11,11 +11,12 @@ from .messaging import mailbox, reading, sending
 from .notices import methods as notices
 from .resources import holders, requests
 from .resources import methods as resources
-from .runs import hosts
+from .runs import hosts, merges
 from .runs import methods as runs
 from .sessions import greeting, presence
 from .sessions import methods as sessions
 from .table import METHODS
+from .teams import live
 from .teams import methods as teams
 from .usage import methods as usage
 
@@ -38,6 +39,8 @@ CAPABILITIES = (
     workers,
     usage,
     teams,
+    live,
+    merges,
     runs,
     notices,
     events,
@@ -49,6 +52,7 @@ CHORES = (
     limits.recover_goals,
     presence.recover_sessions,
     hosts.recover_hosts,
+    hosts.look_again,
     holders.recover_requests,
     heads.recover_heads,
     claims.expire,

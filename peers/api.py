@@ -111,18 +111,30 @@ class Api(Calls):
         return load(Goal, (yield from completion.complete_goal(self._link, id, evidence, keep_working)))
 
     @operation
-    def run_team(self, file: StrPath, *, name: str | None = None, jobs: int | None = None) -> Flow[TeamSummary]:
-        """Start a team file's tasks, with this peer as lead. They go on if this program exits."""
+    def run_team(
+        self, file: StrPath | None, *, name: str | None = None, jobs: int | None = None, worktrees: bool = False
+    ) -> Flow[TeamSummary]:
+        """Start a team file's tasks, with this peer as lead. They go on if this program exits.
+
+        With no file the team is open: it takes `add_task` until `shutdown_team`.
+        """
         from . import work
 
-        return load(TeamSummary, (yield from work.run_team(self._link, os.fspath(file), name=name, jobs=jobs)))
+        return load(
+            TeamSummary,
+            (
+                yield from work.run_team(
+                    self._link, file if file is None else os.fspath(file), name=name, jobs=jobs, worktrees=worktrees
+                )
+            ),
+        )
 
     @operation
     def resume_team(self, team: TeamSummary | str | None = None, *, jobs: int | None = None) -> Flow[TeamSummary]:
         """Start again those of a team's tasks that did not complete."""
-        from .host.launch import submit
+        from . import work
 
-        return load(TeamSummary, (yield from submit(self._link, "teams.resume", {**_naming(team), "jobs": jobs})))
+        return load(TeamSummary, (yield from work.resume_team(self._link, jobs=jobs, **_naming(team))))
 
     @operation
     def wait_team(self, team: TeamSummary | str | None = None, *, timeout: float | None = None) -> Flow[Team | None]:
@@ -135,14 +147,26 @@ class Api(Calls):
         """End a team's process trees, and wait until they are gone."""
         from . import work
 
-        return load(Team, (yield from work.cancel_team(self._link, **_naming(team))))
+        return load(Team, (yield from work.end_team(self._link, "teams.cancel", **_naming(team))))
 
     @operation
-    def start_worker(self, command: list[str], *, attempts: int = 3, follow: bool = False) -> Flow[Worker]:
+    def shutdown_team(self, team: TeamSummary | str | None = None) -> Flow[Team]:
+        """End a team, and the servers that its tasks left."""
+        from . import work
+
+        return load(Team, (yield from work.end_team(self._link, "teams.shutdown", **_naming(team))))
+
+    @operation
+    def start_worker(
+        self, command: list[str], *, attempts: int = 3, follow: bool = False, worktrees: bool = False
+    ) -> Flow[Worker]:
         """Start a worker that runs `command` for each goal. `worker(id, wait=None)` waits for its end."""
         from . import work
 
-        return load(Worker, (yield from work.start_worker(self._link, command, attempts=attempts, follow=follow)))
+        return load(
+            Worker,
+            (yield from work.start_worker(self._link, command, attempts=attempts, follow=follow, worktrees=worktrees)),
+        )
 
     @operation
     def request(

@@ -22,6 +22,7 @@ from .protocol.types import (
     Resource,
     Run,
     Setting,
+    Task,
     TaskDetail,
     Team,
     TeamSummary,
@@ -431,6 +432,24 @@ class Calls:
         return load(Request, result)
 
     @operation
+    def teams(self) -> Flow[list[TeamSummary]]:
+        """This project's latest 20 teams, newest first."""
+        result = yield from self._link.call("teams.list", {})
+        return [load(TeamSummary, item) for item in result]
+
+    @operation
+    def team(self, name: str | None = None, id: str | None = None) -> Flow[Team]:
+        """A team and its tasks."""
+        result = yield from self._link.call("teams.status", {"name": name, "id": id})
+        return load(Team, result)
+
+    @operation
+    def task(self, id: str, *, team: str | None = None) -> Flow[TaskDetail]:
+        """A task and its attempts."""
+        result = yield from self._link.call("tasks.show", {"id": id, "team": team})
+        return load(TaskDetail, result)
+
+    @operation
     def live_runs(self) -> Flow[list[LiveRun]]:
         """What is running in this project."""
         result = yield from self._link.call("runs.list", {})
@@ -477,22 +496,45 @@ class Calls:
         return load(Peer, result)
 
     @operation
-    def teams(self) -> Flow[list[TeamSummary]]:
-        """This project's latest 20 teams, newest first."""
-        result = yield from self._link.call("teams.list", {})
-        return [load(TeamSummary, item) for item in result]
+    def add_task(
+        self,
+        id: str,
+        run: str,
+        *,
+        verify: str | None = None,
+        after: list[str] | tuple[str, ...] = (),
+        resources: dict[str, int] | None = None,
+        retries: int = 0,
+        timeout: float | None = None,
+        team: str | None = None,
+    ) -> Flow[Task]:
+        """Add a task to a running team. A model's waits for the person's approval."""
+        result = yield from self._link.call(
+            "tasks.add",
+            {
+                "id": id,
+                "run": run,
+                "verify": verify,
+                "after": after,
+                "resources": resources,
+                "retries": retries,
+                "timeout": timeout,
+                "team": team,
+            },
+        )
+        return load(Task, result)
 
     @operation
-    def team(self, name: str | None = None, id: str | None = None) -> Flow[Team]:
-        """A team and its tasks."""
-        result = yield from self._link.call("teams.status", {"name": name, "id": id})
-        return load(Team, result)
+    def cancel_task(self, id: str, *, team: str | None = None) -> Flow[Task]:
+        """Cancel one task and skip its dependants. One that runs is `cancelled` once its processes are gone."""
+        result = yield from self._link.call("tasks.cancel", {"id": id, "team": team})
+        return load(Task, result)
 
     @operation
-    def task(self, id: str, *, team: str | None = None) -> Flow[TaskDetail]:
-        """A task and its attempts."""
-        result = yield from self._link.call("tasks.show", {"id": id, "team": team})
-        return load(TaskDetail, result)
+    def retry_task(self, id: str, *, team: str | None = None) -> Flow[Task]:
+        """In a running team: run a task again, and what was skipped because of it."""
+        result = yield from self._link.call("tasks.retry", {"id": id, "team": team})
+        return load(Task, result)
 
     @operation
     def begin_turn(self) -> Flow[Turn]:
@@ -507,6 +549,12 @@ class Calls:
         """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
         result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
         return load(Turn, result)
+
+    @operation
+    def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
+        """Before a model call in a team: set aside one request and this much, until the call is reported."""
+        result = yield from self._link.call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
+        return result
 
     @operation
     def report_usage(

@@ -12,12 +12,12 @@ from .protocol import OUTPUT_BYTES, RoostError
 
 def complete_goal(link: Link, id: str | None, evidence: Any, keep_working: bool | None) -> Flow[dict[str, Any]]:
     prepared = yield from link.call("goals.prepare", {"id": id, "evidence": evidence})
-    checked = prepared["check"] and (yield lambda: _run_check(prepared["check"]))
+    checked = prepared["check"] and (yield lambda: run_check(prepared["check"]))
     asked = {"id": prepared["id"], "evidence": evidence, "keep_working": keep_working, "checked": checked}
     return (yield from link.call("goals.complete", asked))
 
 
-def _run_check(check: dict[str, Any]) -> dict[str, Any]:
+def run_check(check: dict[str, Any]) -> dict[str, Any]:
     from .host import trees
 
     # A file and not a pipe, which a process that the check leaves behind would hold open.

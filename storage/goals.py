@@ -3,7 +3,7 @@
 from sqlalchemy import CheckConstraint, Column, Float, ForeignKey, Index, Integer, Table, Text, exists, func, select
 
 from .database import Query, metadata, param
-from .runs import runs, unfinished
+from .runs import hosts, runs, unfinished
 from .sessions import peers, projects
 
 goals = Table(
@@ -146,4 +146,16 @@ SHIFT = Query(
     goals.update()
     .where(_here, _open, _goal.position.between(param("low"), param("high")))
     .values(position=_goal.position + param("by"))
+)
+
+_committed = (
+    select(runs, hosts.c.workspace, hosts.c.ended_at.label("host_ended_at"))
+    .join(hosts)
+    .where(runs.c.commit.is_not(None))
+)
+COMMIT_OF = Query(_committed.where(runs.c.goal_id == param("id")).order_by(runs.c.id.desc()).limit(1))
+UNMERGED = Query(
+    _committed.join(goals, _goal.id == runs.c.goal_id)
+    .where(_here, runs.c.merged == 0)
+    .order_by(_goal.finished_at, runs.c.id)
 )

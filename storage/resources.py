@@ -35,6 +35,7 @@ requests = Table(
     Column("process_session", Integer),
     Column("asked", Text, nullable=False),  # JSON: units by name
     Column("within", Text, nullable=False),  # JSON: the grants that cannot end before it is answered
+    Column("task_id", Integer),  # it goes with a task's thread, and follows no process
     Column("purpose", Text, nullable=False),
     Column("created_at", Float, nullable=False),
     Column("changed_at", Float, nullable=False),

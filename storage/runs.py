@@ -19,6 +19,13 @@ hosts = Table(
     Column("root_id", ForeignKey("peers.id"), nullable=False),  # the lead whose threads it uses
     Column("parent_run_id", Integer),  # the run that submitted this work
     Column("detached", Integer, nullable=False),
+    Column("base", Text),  # with worktrees: the commit that they start from
+    Column("within", Text),  # JSON: the grants around whoever submitted it, which its tasks pass through
+    Column("hungry", Integer),  # it has work that only the machine's limit holds back
+    Column("held_until", Float),  # a provider's limit
+    Column("requests", Integer),  # reserved or reported, by it and all its descendants
+    Column("tokens", Integer),
+    Column("cost_usd", Float),
     Column("unapproved", Integer),  # a model supplied its commands, and the person has not decided
     Column("started_at", Float, nullable=False),
     Column("ended_at", Float),
@@ -41,6 +48,10 @@ runs = Table(
     Column("started_at", Float, nullable=False),
     Column("ended_at", Float),
     Column("process", Text),
+    Column("peer_id", Integer),  # a task's own, once it has one
+    Column("commit", Text),
+    Column("diffstat", Text),
+    Column("merged", Integer),
     Column("check", Text),  # what must pass after the command, as it stood at the start
     Column("exit_code", Integer),
     Column("output", Text),
@@ -77,3 +88,5 @@ THREADS = Query(
     .select_from(runs.join(hosts))
     .where(unfinished, ~_lends_its_thread)
 )
+HUNGRY = Query(select(_host.root_id).where(_live, _host.hungry == 1, _host.root_id != param("root_id")))
+WITHOUT_PEER = Query(runs.select().where(unfinished, _run.task_id + 0 > 0, _run.peer_id.is_(None)))

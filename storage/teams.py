@@ -15,6 +15,7 @@ teams = Table(
     Column("lead_id", ForeignKey("peers.id"), nullable=False),
     Column("host_id", ForeignKey("hosts.id"), nullable=False),
     Column("status", Text, nullable=False),
+    Column("open", Integer),  # it waits for more tasks until it is shut down
     Column("jobs", Integer),
     Column("threads", Integer, nullable=False),
     Column("created_at", Float, nullable=False),
@@ -40,6 +41,8 @@ tasks = Table(
     Column("reason", Text),
     Column("command", Text, nullable=False),
     Column("verify", Text),
+    Column("resources", Text),  # JSON: units by name
+    Column("request_id", Integer),  # for them, from when it is ready until it starts
     Index("tasks_name", "name", "team_id", unique=True),
     Index("tasks_ready", "team_id", "status", "unmet"),
 )
@@ -53,9 +56,17 @@ task_links = Table(
     sqlite_with_rowid=False,
 )
 _team, _task, _link = teams.c, tasks.c, task_links.c
+Index("tasks_asking", _task.team_id, sqlite_where=_task.request_id.is_not(None))
 
 _teams = (
-    select(teams, peers.c.name.label("lead"), projects.c.name.label("project"), hosts.c.directory)
+    select(
+        teams,
+        peers.c.name.label("lead"),
+        projects.c.name.label("project"),
+        hosts.c.directory,
+        hosts.c.unapproved,
+        hosts.c.base,
+    )
     .join(hosts, hosts.c.id == _team.host_id)
     .join(peers, peers.c.id == _team.lead_id)
     .join(projects, projects.c.id == _team.project_id)
@@ -76,17 +87,39 @@ _after = (
     .where(_link.task_id == _task.id)
     .scalar_subquery()
 )
-_shown = select(
-    tasks, _after.label("after"), runs.c.started_at, runs.c.ended_at, runs.c.exit_code, runs.c.output
-).outerjoin(runs, runs.c.id == _task.run_id)
+_shown = (
+    select(
+        tasks,
+        _after.label("after"),
+        runs.c.started_at,
+        runs.c.ended_at,
+        runs.c.exit_code,
+        runs.c.output,
+        runs.c.commit,
+        runs.c.diffstat,
+        runs.c.merged,
+        peers.c.name.label("peer"),
+    )
+    .outerjoin(runs, runs.c.id == _task.run_id)
+    .outerjoin(peers, peers.c.id == runs.c.peer_id)
+)
 TASKS = Query(_shown.where(_in_team).order_by(_task.id))
 TASK_BY_NAME = Query(_shown.where(_in_team, _task.name == param("name")))
 LAST_TASK_ID = Query(select(func.coalesce(func.max(_task.id), 0)))
 COUNTS = Query(select(_task.status, func.count().label("tasks")).where(_in_team).group_by(_task.status))
 WITH_STATUS = Query(tasks.select().where(_in_team, _task.status == param("status")))
 READY = Query(
-    tasks.select().where(_in_team, _task.status == "pending", _task.unmet == 0).order_by(_task.id).limit(param("limit"))
+    tasks.select()
+    .where(_in_team, _task.status == "pending", _task.unmet == 0)
+    .where(_task.resources.is_(None) | (func.instr(param("queued"), _task.resources) == 0))
+    .order_by(_task.id)
+    .limit(param("limit"))
 )
 _dependants = _task.id.in_(select(_link.task_id).where(_link.after_id == param("id")))
 DEPENDANTS = Query(tasks.select().where(_dependants))
 SATISFY = Query(tasks.update().where(_dependants).values(unmet=_task.unmet - 1))
+FOLLOWED = Query(_shown.where(_task.id.in_(select(_link.after_id).where(_link.task_id == param("id")))))
+HOSTS = Query(
+    hosts.select().where(hosts.c.id.in_(select(runs.c.host_id).join(tasks, _task.id == runs.c.task_id).where(_in_team)))
+)
+ASKING = Query(tasks.select().where(_in_team, _task.request_id.is_not(None)).order_by(_task.id + 0))

@@ -26,6 +26,7 @@ usage = Table(
     Column("at", Float, nullable=False),
     Column("tokens", Integer, nullable=False),
     Column("cost_usd", Float),
+    Column("reserved", Integer),  # an estimate, until the call is reported
     Index("usage_call", "project_id", "peer_id", "call", unique=True),
 )
 

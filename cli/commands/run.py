@@ -14,7 +14,7 @@ from ...peers import flow, grants
 from ...peers.held_command import HeldCommand, end_by_signal
 from ...peers.protocol import GRANTS_VARIABLE, RoostError
 from .. import output
-from ..declare import Duration
+from ..declare import CommandAfterDashes, Duration
 from ..shell import Shell
 
 OWN_FAILURE = 125
@@ -50,14 +50,7 @@ def news_of_waiting() -> Callable[[dict[str, Any]], None]:
     return say
 
 
-class _Run(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        end = args.index("--") if "--" in args else len(args)
-        ctx.meta["argv"] = args[end + 1 :]
-        return super().parse_args(ctx, args[:end])
-
-
-@click.command(cls=_Run)
+@click.command(cls=CommandAfterDashes)
 @click.argument("resources", metavar="RESOURCE... -- CMD...", nargs=-1, required=True)
 @units_option
 @click.option("--timeout", type=Duration(), help="Give up waiting after this long, and exit 124.")

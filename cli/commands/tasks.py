@@ -1,13 +1,16 @@
 """`roost tasks`: one team's tasks."""
 
+import shlex
 from typing import Any
 
 import click
 
+from ...peers import work
 from .. import output, team_view
-from ..declare import Handler, command, group
-from ..following import show_logs
+from ..declare import CommandAfterDashes, Duration, Handler, command, group
+from ..following import read_log, show_logs
 from ..shell import Shell
+from .run import read_resources
 
 
 @group
@@ -25,10 +28,18 @@ def _names_a_task(handler: Handler) -> Handler:
     return click.argument("words", metavar="[TEAM] ID", nargs=-1, required=True)(handler)
 
 
-def _find(shell: Shell, words: tuple[str, ...], team: str | None) -> dict[str, Any]:
+def _named(words: tuple[str, ...], team: str | None) -> dict[str, Any]:
     if len(words) + bool(team) > 2:
         raise click.UsageError("Give one task's id, and at most one team.", click.get_current_context())
-    return shell.call("tasks.show", id=words[-1], team=words[0] if len(words) == 2 else team)
+    return {"id": words[-1], "team": words[0] if len(words) == 2 else team}
+
+
+def _find(shell: Shell, words: tuple[str, ...], team: str | None) -> dict[str, Any]:
+    return shell.call("tasks.show", **_named(words, team))
+
+
+def _line(task: dict[str, Any]) -> str:
+    return f"{task['id']} {task['status']}" + (f" ({task['reason']})" if task["reason"] else "")
 
 
 @command(tasks, "list")
@@ -60,3 +71,45 @@ def show(shell: Shell, words: tuple[str, ...], team: str | None) -> None:
 def logs(shell: Shell, words: tuple[str, ...], team: str | None, follow: bool) -> None:
     """Print what a task wrote to stdout and stderr."""
     show_logs(shell, _find(shell, words, team)["runs"], follow=follow)
+
+
+@command(tasks, cls=CommandAfterDashes)
+@_names_a_task
+@click.option("--run", metavar="LINE", help="A shell line, instead of a command after --.")
+@click.option("--after", metavar="ID", multiple=True, help="A task that must complete first.")
+@click.option("--resource", "resources", metavar="NAME", multiple=True, help="One that it holds; or NAME=UNITS.")
+@click.option("--verify", metavar="CMD", help="A shell line that must exit 0 after it.")
+@click.option("--retries", type=click.IntRange(0), default=0, metavar="N", help="Further attempts after a failure.")
+@click.option("--timeout", type=Duration(), help="For each attempt.")
+def add(shell: Shell, words: tuple[str, ...], team: str | None, run: str | None, resources: Any, **rest: Any) -> None:
+    """Add a task to a running team, with its command after --."""
+    context = click.get_current_context()
+    if bool(run) == bool(context.meta["argv"]):
+        raise click.UsageError("Give the command after --, or a shell line with --run.", context)
+    asked = {"run": run or shlex.join(context.meta["argv"]), "resources": read_resources(resources, 1), **rest}
+    shell.report(shell.call("tasks.add", **_named(words, team), **asked), _line)
+
+
+@command(tasks)
+@_names_a_task
+def retry(shell: Shell, words: tuple[str, ...], team: str | None) -> None:
+    """Run a task again in the background, and what was skipped because of it."""
+    task = _find(shell, words, team)
+    if shell.call("teams.status", name=task["team"])["status"] == "running":
+        shell.call("tasks.retry", id=task["id"], team=task["team"])
+    else:
+        shell.run(work.resume_team(shell.link, name=task["team"], task=task["id"]))
+    shell.report(shell.call("tasks.show", id=task["id"], team=task["team"]), _line)
+
+
+@command(tasks)
+@_names_a_task
+def cancel(shell: Shell, words: tuple[str, ...], team: str | None) -> None:
+    """Cancel one task, skip its dependants, and wait until its processes are gone."""
+    task = _find(shell, words, team)
+    if shell.call("tasks.cancel", id=task["id"], team=task["team"])["status"] == "running":
+        for _ in read_log(
+            shell, _find(shell, words, task["team"] if len(words) == 1 else None)["runs"][-1], follow=True
+        ):
+            pass
+    shell.report(shell.call("tasks.show", id=task["id"], team=task["team"]), _line)

@@ -1,19 +1,21 @@
 """`roost team`: tasks in parallel."""
 
+import os
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 from ...peers import work
-from ...peers.host.launch import submit
 from .. import output, team_view
 from ..declare import Duration, alias, command, group
 from ..following import supervise
+from ..merging import merge_command
 from ..shell import INTERRUPTED, TIMED_OUT, Shell
 
 _team_name = click.argument("name", required=False)
 _jobs = click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="At most N at once, within max_agents.")
+_worktrees = click.option("--worktrees", is_flag=True, help="Give each task its own branch and worktree.")
 _detach = click.option("--detach", is_flag=True, help="Leave it running and return at once.")
 
 _EXAMPLE = """No teams yet. Put this in team.yaml and try `{run}`:
@@ -61,7 +63,9 @@ def _launch(shell: Shell, start: Callable[[], dict[str, Any]], jobs: int | None,
             team_view.follow(shell, started)
 
     started, interrupted = supervise(
-        submit_and_say, watch, lambda started: shell.run(work.cancel_team(shell.afresh().link, id=started["id"]))
+        submit_and_say,
+        watch,
+        lambda started: shell.run(work.end_team(shell.afresh().link, "teams.cancel", id=started["id"])),
     )
     status = _conclude(shell, shell.call("teams.wait", id=started["id"], wait=None))
     return INTERRUPTED if interrupted else status
@@ -76,13 +80,14 @@ def _conclude(shell: Shell, ended: dict[str, Any]) -> int:
 @click.argument("file")
 @click.option("--name", metavar="N", help="By default, the file's name.")
 @_jobs
+@_worktrees
 @_detach
-def run(shell: Shell, file: str, name: str | None, jobs: int | None, detach: bool) -> int:
+def run(shell: Shell, file: str, name: str | None, jobs: int | None, worktrees: bool, detach: bool) -> int:
     """Run the tasks of a YAML, TOML or JSON team file, here and with this environment.
 
     It exits 0 only if every task completed. Ctrl-C cancels the team and ends its process trees.
     """
-    steps = work.run_team(shell.link, file, name=name, jobs=jobs, detached=detach)
+    steps = work.run_team(shell.link, file, name=name, jobs=jobs, worktrees=worktrees, detached=detach)
     return _launch(shell, lambda: shell.run(steps), jobs, detach)
 
 
@@ -92,7 +97,7 @@ def run(shell: Shell, file: str, name: str | None, jobs: int | None, detach: boo
 @_detach
 def resume(shell: Shell, name: str | None, jobs: int | None, detach: bool) -> int:
     """Run again the tasks of a team that did not complete."""
-    steps = submit(shell.link, "teams.resume", {"name": name, "jobs": jobs, "detached": detach})
+    steps = work.resume_team(shell.link, name=name, jobs=jobs, detached=detach)
     return _launch(shell, lambda: shell.run(steps), jobs, detach)
 
 
@@ -122,4 +127,32 @@ def wait(shell: Shell, name: str | None, timeout: float | None) -> int:
 @_team_name
 def cancel(shell: Shell, name: str | None) -> None:
     """Cancel a team, and wait until its processes are gone."""
-    shell.report(shell.run(work.cancel_team(shell.link, name=name)), lambda ended: team_view.conclusion(shell, ended))
+    shell.report(
+        shell.run(work.end_team(shell.link, "teams.cancel", name=name)),
+        lambda ended: team_view.conclusion(shell, ended),
+    )
+
+
+@command(team)
+@click.argument("name")
+@_jobs
+@_worktrees
+def create(shell: Shell, **asked: Any) -> None:
+    """Start an empty team that takes `tasks add` until it is shut down."""
+    started = shell.run(work.run_team(shell.link, None, **asked))
+    hint = shell.spell(f"tasks add {started['name']} ID -- CMD")
+    shell.report(shell.call("teams.status", id=started["id"]), lambda _: f"Team {started['name']} is open: `{hint}`.")
+
+
+@command(team)
+@_team_name
+def shutdown(shell: Shell, name: str | None) -> None:
+    """End a team, and the servers that its tasks left. Worktrees that are not merged are kept, and listed."""
+    ended = shell.run(work.end_team(shell.link, "teams.shutdown", name=name))
+    plan = shell.call("teams.unmerged", id=ended["id"])
+    kept = [path for path in (*(each["path"] for each in plan["work"]), *plan["kept"]) if os.path.exists(path)]
+    lines = [team_view.conclusion(shell, ended), *(f"Kept {path}" for path in kept)]
+    shell.report({**ended, "kept": kept}, lambda _: "\n".join(lines))
+
+
+team.add_command(_team_name(merge_command("teams.unmerged", "the commits of a team's completed tasks")))

@@ -11,6 +11,7 @@ from ...peers.protocol import RoostError
 from .. import output
 from ..declare import command
 from ..following import read_log, supervise
+from ..merging import merge_command
 from ..shell import INTERRUPTED, Shell
 
 _FAILED = ("blocked", "budget_limited")
@@ -21,8 +22,11 @@ _FAILED = ("blocked", "budget_limited")
 @click.option("--attempts", type=click.IntRange(1, 1000), default=3, metavar="N", help="Tries a goal; 3 by default.")
 @click.option("--jobs", "-j", type=click.IntRange(1, 64), default=1, metavar="N", help="Workers that share the queue.")
 @click.option("--follow", is_flag=True, help="Wait for more goals instead of exiting.")
+@click.option("--worktrees", is_flag=True, help="Give each worker its own branch and worktree.")
 @click.option("--detach", is_flag=True, help="Leave it working and return at once.")
-def work(shell: Shell, argv: tuple[str, ...], attempts: int, jobs: int, follow: bool, detach: bool) -> int:
+def work(
+    shell: Shell, argv: tuple[str, ...], attempts: int, jobs: int, follow: bool, worktrees: bool, detach: bool
+) -> int:
     """Run CMD for each goal in turn, with the objective on stdin and ROOST_GOAL_ID set.
 
     Exit status 0 completes the goal. A goal whose attempts all fail becomes blocked; the worker moves on,
@@ -39,7 +43,7 @@ def work(shell: Shell, argv: tuple[str, ...], attempts: int, jobs: int, follow: 
         )
 
     def start() -> list[dict[str, Any]]:
-        terms = {"attempts": attempts, "follow": follow, "detached": detach}
+        terms = {"attempts": attempts, "follow": follow, "worktrees": worktrees, "detached": detach}
         return [shell.run(start_worker(shell.link, list(argv), **terms)) for _ in range(jobs)]
 
     if detach:
@@ -125,4 +129,4 @@ def stop(shell: Shell) -> None:
     )
 
 
-COMMANDS = (work, stop)
+COMMANDS = (work, stop, merge_command("goals.unmerged", "the commits of completed goals"))

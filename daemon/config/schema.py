@@ -63,15 +63,20 @@ class Teams(Section):
     max_machine_threads: Annotated[Count, MACHINE_WIDE, _means("Runs at once, in all projects together.")] = 64
 
 
+class Worktrees(Section):
+    copy_files: Annotated[list[str], _means("Globs of ignored files to copy into each new worktree.")] = []
+    setup: Annotated[str | None, _means("A shell line to run in each new worktree.")] = None
+
+
 class Goals(Section):
     verify_timeout_seconds: Annotated[Amount, _means("How long a goal's or a task's check may take.")] = 600
 
 
 class Budget(Section):
-    max_requests: Annotated[Count | None, RESERVED] = None
-    max_tokens: Annotated[Count | None, RESERVED] = None
-    max_duration_seconds: Annotated[Amount | None, RESERVED] = None
-    max_cost_usd: Annotated[Amount | None, RESERVED] = None
+    max_requests: Annotated[Count | None, _means("Model calls for a team and all that it starts.")] = None
+    max_tokens: Annotated[Count | None, _means("Tokens for a team and all that it starts.")] = None
+    max_duration_seconds: Annotated[Amount | None, _means("Seconds for a team and all that it starts.")] = None
+    max_cost_usd: Annotated[Amount | None, _means("Dollars for a team and all that it starts.")] = None
 
 
 class Agent(Section):
@@ -122,6 +127,7 @@ class Settings(Section):
         Count, _means("A lead's threads, itself included, from 1 to 64. With 1, teams are refused.", le=64)
     ] = 9
     teams: Teams = Field(default_factory=Teams)
+    worktrees: Worktrees = Field(default_factory=Worktrees)
     goals: Goals = Field(default_factory=Goals)
     checks: dict[str, Annotated[str | None, _means("A shell line that `--verify` can name, and a model may too.")]] = {}
     resources: dict[str, Resource] = Field(default_factory=dict)

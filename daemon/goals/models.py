@@ -125,6 +125,7 @@ class Goal(Result):
     receipt: GoalReceipt | None
     attempts: Annotated[int, Field(description="A worker's, since it was queued.")]
     output: Annotated[str | None, Field(description="The end of the last attempt's log.")]
+    diffstat: Annotated[str | None, Field(description="If it was completed in a worktree.")]
     created_at: str
     finished_at: str | None
     history: Annotated[list[GoalEvent], Field(description="From `goals.show`.")] = []
@@ -169,6 +170,7 @@ def view(db: Database, goal: Row) -> Goal:
         receipt=goal.receipt and GoalReceipt.model_validate_json(goal.receipt),
         attempts=goal.attempts,
         output=goal.output,
+        diffstat=goal.receipt and (run := db.one(stored.COMMIT_OF, id=goal.id)) and run.diffstat,
         created_at=iso(goal.created_at),
         finished_at=iso_or_none(goal.finished_at),
     )

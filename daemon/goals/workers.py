@@ -12,10 +12,10 @@ from ...storage import goals as stored
 from ...storage import runs
 from ...storage.database import Row
 from ..call import Call
-from ..runs import hosts
+from ..runs import hosts, worktrees
 from ..runs import models as run_models
 from ..runs.limits import free_threads, limits_of
-from ..runs.models import Argument, Command, Detached, HostPid, HostState, Run
+from ..runs.models import Argument, Base, Command, Detached, HostPid, HostState, Run, Worktree
 from ..sessions.directory import acting_peer
 from ..table import Params, Result, Wait, method
 from ..transaction import Transaction
@@ -47,6 +47,17 @@ class GoalWork:
             stdin=_brief(tx.db.get(stored.goals, run.goal_id)),
             env={"ROOST_GOAL_ID": IDS.show(run.goal_id)},
         )
+
+    def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
+        goal, where = tx.db.get(stored.goals, run.goal_id), worktree_of(tx, host.id)
+        earlier = (tx.db.one(stored.COMMIT_OF, id=link.id) for link in tx.db.all(stored.AFTER, id=goal.id))
+        followed = [each.commit for each in earlier if each and not each.merged]
+        aside = worktrees.place(tx, "aside", IDS.show(goal.id))[1]
+        return worktrees.order(tx, host, where, followed, goal.objective, aside)
+
+    def is_accepted(self, tx: Transaction, run: Row) -> bool:
+        goal = tx.db.get(stored.goals, run.goal_id)
+        return goal.status == "complete" and run.state != "stopped"
 
     def subject(self, tx: Transaction, run: Row) -> str:
         return f"goal {IDS.show(run.goal_id)}"
@@ -82,6 +93,10 @@ class GoalWork:
 
 
 hosts.WORK["goals"] = GoalWork()
+
+
+def worktree_of(tx: Transaction, host_id: int) -> tuple[str, str]:
+    return worktrees.place(tx, "workers", WORKER_IDS.show(host_id))
 
 
 def _more_will_come(tx: Transaction, host: Row) -> bool:
@@ -129,6 +144,7 @@ class StartWorker(Params):
     attempts: Annotated[int, Field(ge=1, le=1000)] = 3
     follow: Annotated[bool, Field(description="Wait for more goals when none is ready.")] = False
     detached: Detached = True
+    base: Base = None
 
 
 class AwaitWorker(Params):
@@ -174,7 +190,9 @@ def start_worker(call: Call, params: StartWorker) -> Worker:
     peer = acting_peer(call) if call.caller.named else None
     if peer and any(host.peer_id == peer.id for host in _live(call)):
         raise RoostError("NAME_IN_USE", f"{peer.name} already has a worker. Leave out --as to start another.")
-    host = hosts.enlist(call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached)
+    host = hosts.enlist(
+        call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached, base=params.base
+    )
     command = json.dumps(params.command)
     call.db.insert(stored.workers, id=host.id, command=command, max_attempts=params.attempts, follow=params.follow)
     hosts.ask_approval_if_a_models(call, host, [shlex.join(params.command)])

@@ -1,6 +1,7 @@
 """Changes to a request. Each one that frees or asks for units ends in `dispatch`, in the same commit."""
 
 import json
+from collections.abc import Callable
 from typing import Any
 
 from ...storage import resources as stored
@@ -11,6 +12,9 @@ from .definitions import define
 from .fairness import Ask, Link, Need
 from .ledger import Ledger, describe
 from .models import IDS, LIFECYCLE
+
+LACKS_THREAD: list[Callable[[Transaction, Row], bool]] = []
+"""Asked of a task's request, which is granted only together with a thread."""
 
 
 def answered(request_id: int) -> tuple[str, int]:
@@ -90,7 +94,7 @@ def _ask(tx: Transaction, ledger: Ledger, request: Row) -> Ask | None:
             )
             return None
         needs.append(Need(need.resource_id, need.units, capacity))
-    if ledger.unapproved(request):
+    if ledger.unapproved(request) or (request.task_id and any(lacks(tx, request) for lacks in LACKS_THREAD)):
         return None
     within = {grant.id for grant in ledger.own_grants(request.peer_id)}
     return Ask(

@@ -28,7 +28,7 @@ def follow(tx: Transaction, request: Row) -> None:
 
 def recover_requests(tx: Transaction) -> None:
     """At start: grants and their order outlive a daemon."""
-    for request in tx.db.all(stored.LIVE):
+    for request in (request for request in tx.db.all(stored.LIVE) if not request.task_id):
         if request.state == "waiting" and not processes.is_alive(request.process):
             change(tx, request, "step aside")
         else:

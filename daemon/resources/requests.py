@@ -75,7 +75,7 @@ def request(call: Call, params: Ask) -> Request:
         control.check_own_name(call, peer)
     if params.pid is None and (same := next((grant for grant in own if grant.asked == asked), None)):
         return _answer(call, same)
-    around = _enclosing_grants(call, ledger, params.grants)
+    around = enclosing_grants(call, ledger, params.grants)
     columns = {
         "overrides": call.caller.overrides,
         "within": json.dumps([grant.id for grant in around]),
@@ -95,7 +95,7 @@ def request(call: Call, params: Ask) -> Request:
         now = {"created_at": call.tx.now, "changed_at": call.tx.now}
         id = call.db.insert(stored.requests, state="waiting", **identity, **columns, **now)
         joined = announce(call.tx, call.db.one(stored.REQUEST_BY_ID, id=id))
-    _write_needs(call, ledger, joined, [*around, *own], params.resources)
+    write_needs(call, ledger, joined, [*around, *own], params.resources)
     holders.follow(call.tx, joined)
     dispatch(call.tx)
     return _answer(call, call.db.one(stored.REQUEST_BY_ID, id=joined.id))
@@ -110,14 +110,14 @@ def _process(call: Call, pid: int | None) -> dict[str, object]:
     raise RoostError("SANDBOXED", "The daemon cannot see the command's process, so no grant could follow it.")
 
 
-def _enclosing_grants(call: Call, ledger: Ledger, marks: str) -> list[Row]:
+def enclosing_grants(call: Call, ledger: Ledger, marks: str) -> list[Row]:
     """Those of the commands that the caller descends from. Either sign can be lost, so both count."""
     commands = [grant for grant in ledger.granted if grant.is_command]
     lineage = {call.client.process, *processes.ancestors(call.client.pid)} if commands else set()
     return [grant for grant in commands if grant.process in lineage or marker(grant) in marks.split()]
 
 
-def _write_needs(call: Call, ledger: Ledger, request: Row, held: list[Row], asked: dict[str, int]) -> None:
+def write_needs(call: Call, ledger: Ledger, request: Row, held: list[Row], asked: dict[str, int]) -> None:
     earlier = {need.resource_id: need for need in call.db.all(stored.NEEDS, id=request.id)}
     call.db.run(stored.DROP_NEEDS, id=request.id)
     for name, units in asked.items():

@@ -10,6 +10,7 @@ import trio
 
 from ...peers.protocol import RoostError
 from ...storage import runs as stored
+from ...storage import sessions
 from ...storage.database import Row
 from .. import processes
 from ..call import Call
@@ -19,9 +20,11 @@ from ..notices import board
 from ..sessions import presence
 from ..sessions.rights import model_behind
 from ..transaction import Transaction
-from . import logs
+from . import budgets, logs
 from .markers import host_marker
-from .models import HOST_LIFECYCLE, IDS, RUN_LIFECYCLE, Command
+from .models import HOST_LIFECYCLE, IDS, RUN_LIFECYCLE, Command, Worktree
+
+END_TREES = (sys.executable, "-P", "-m", "roost.peers.host.trees")
 
 THREADS = "threads"
 """Woken when a thread may have become free."""
@@ -33,6 +36,10 @@ class Work(Protocol):
         ...
 
     def command(self, tx: Transaction, host: Row, run: Row) -> Command: ...
+
+    def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree: ...
+
+    def is_accepted(self, tx: Transaction, run: Row) -> bool: ...
 
     def subject(self, tx: Transaction, run: Row) -> str: ...
 
@@ -60,7 +67,9 @@ def output(run_id: int) -> tuple[str, int]:
     return ("output", run_id)
 
 
-def enlist(call: Call, kind: Literal["team", "goals"], pid: int, peer: Row, *, directory: str, detached: bool) -> Row:
+def enlist(
+    call: Call, kind: Literal["team", "goals"], pid: int, peer: Row, *, directory: str, detached: bool, **columns: Any
+) -> Row:
     """Record a host that works for `peer`, or if that is None, holds a generated peer of its own."""
     call.tx.engine.config.resolve(call.caller).require()
     process = processes.identify_child(pid, call.client.process)
@@ -83,11 +92,14 @@ def enlist(call: Call, kind: Literal["team", "goals"], pid: int, peer: Row, *, d
         parent_run_id=call.caller.run_id,
         detached=detached,
         started_at=call.tx.now,
+        **columns,
     )
     host = call.db.one(stored.HOST_BY_ID, id=id)
     _announce(call.tx, host)
     call.tx.wake(THREADS)
     _watch(call.tx, host)
+    if end := budgets.deadline(call.tx, host):
+        call.tx.after_commit(call.tx.engine.schedule, look_again, end)
     return host
 
 
@@ -112,9 +124,9 @@ def _decided(tx: Transaction, host_id: int, approved: bool) -> None:
 board.DECISIONS["commands_proposed"] = _decided
 
 
-def wait_for_end(call: Call, host: Row) -> None:
+def wait_for_end(call: Call, host: Row, *or_for: Hashable) -> None:
     """A run that waits for work that it submitted lends that work its thread, or both could wait for ever."""
-    if call.wait_for(ending(host.id)) and host.detached and host.parent_run_id == (call.caller.run_id or 0):
+    if call.wait_for(ending(host.id), *or_for) and host.detached and host.parent_run_id == (call.caller.run_id or 0):
         call.db.update(stored.hosts, host, detached=False)
         call.tx.wake(THREADS)
 
@@ -122,7 +134,26 @@ def wait_for_end(call: Call, host: Row) -> None:
 def stop_host(tx: Transaction, host: Row) -> None:
     """Ask it to end its processes. It is `stopped` once they are gone."""
     if HOST_LIFECYCLE.allows(host.state, "stop"):
+        host = tx.db.update(stored.hosts, host, hungry=None)
+        tx.wake(THREADS)
         _announce(tx, tx.db.update(stored.hosts, host, state=HOST_LIFECYCLE.after(host.state, "stop", "the host")))
+
+
+def hold(tx: Transaction, host: Row, until: float) -> None:
+    """Start nothing more before this time."""
+    tx.db.update(stored.hosts, host, held_until=until)
+    tx.after_commit(tx.engine.schedule, look_again, until)
+
+
+def look_again(tx: Transaction) -> None:
+    """When a hold or a budget of time ends."""
+    for host in tx.db.all(stored.LIVE_HOSTS):
+        tx.wake(changes(host.id))
+        for time in filter(
+            None, (host.held_until, tx.engine.config.resolve_kept(host).in_force and budgets.deadline(tx, host))
+        ):
+            if time > tx.now:
+                tx.after_commit(tx.engine.schedule, look_again, time)
 
 
 def end_host(tx: Transaction, host: Row, action: Literal["finish", "lose"] = "finish") -> None:
@@ -160,6 +191,8 @@ def end_run(tx: Transaction, host: Row, run: Row, how: str, exit_code: int | Non
     state = RUN_LIFECYCLE.after(run.state, how, "the run")
     run = tx.db.update(stored.runs, run, state=state, ended_at=tx.now, exit_code=exit_code, output=last_output)
     tx.emit(f"run_{state}", host.project, id=IDS.show(run.id), exit_code=exit_code)
+    if run.peer_id and (peer := tx.db.one(sessions.BY_ID, id=run.peer_id)).session:
+        presence.end_session(tx, peer, "goodbye")
     WORK[host.kind].run_ended(tx, host, run)
     for key in (THREADS, changes(host.id), output(run.id)):
         tx.wake(key)
@@ -178,15 +211,15 @@ def _watch(tx: Transaction, host: Row) -> None:
 def _after_death(tx: Transaction, host_id: int, marker: str) -> None:
     if tx.db.get(stored.hosts, host_id).ended_at is None:
         leaders = [run.process for run in tx.db.all(stored.UNFINISHED, host_id=host_id) if run.process]
-        sessions = [str(processes.pid_of(leader)) for leader in leaders if processes.is_alive(leader)]
-        tx.after_commit(tx.engine.start_once, _clear_up, host_id, marker, *sessions)
+        pids = [str(processes.pid_of(leader)) for leader in leaders if processes.is_alive(leader)]
+        tx.after_commit(tx.engine.start_once, _clear_up, host_id, marker, *pids)
 
 
-async def _clear_up(engine: Engine, host_id: int, marker: str, *sessions: str) -> None:
+async def _clear_up(engine: Engine, host_id: int, marker: str, *pids: str) -> None:
     """End what a dead host left running before its work is offered again, so that nothing runs twice at once."""
     log.warning("host %d died", host_id)
     try:
-        await trio.run_process([sys.executable, "-P", "-m", "roost.peers.host.trees", marker, *sessions])
+        await trio.run_process([*END_TREES, marker, *pids])
     finally:
         engine.schedule(partial(_lose, host_id=host_id))
 

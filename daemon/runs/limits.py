@@ -33,7 +33,13 @@ def limits_of(tx: Transaction, host: Row) -> Limits:
 def free_threads(db: Database, host: Row, limits: Limits) -> int:
     in_use = db.one(stored.THREADS, root_id=host.root_id)
     on_machine = limits.machine - in_use.machine
-    return max(0, min(on_machine, limits.lead - in_use.lead) if host.kind == "team" else on_machine)
+    if host.kind != "team":
+        return max(0, on_machine)
+    # Of the leads that the machine's limit holds back, the one with the fewest threads goes first.
+    others = [
+        db.one(stored.THREADS, root_id=other.root_id).lead for other in db.all(stored.HUNGRY, root_id=host.root_id)
+    ]
+    return max(0, min(on_machine, limits.lead - in_use.lead, *(fewer - in_use.lead + 1 for fewer in others)))
 
 
 def check_seconds(tx: Transaction, standpoint: Standpoint) -> float:

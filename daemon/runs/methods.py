@@ -10,10 +10,10 @@ from ...storage.database import Row
 from .. import processes
 from ..call import Call
 from ..table import Params, Result, Wait, method
-from . import hosts, logs
+from . import hosts, logs, task_peers
 from .limits import check_seconds
 from .markers import host_marker, run_marker
-from .models import IDS, Command, HostState, Run, in_shell, view
+from .models import IDS, Command, HostState, Run, Worktree, in_shell, view
 
 
 class Poll(Params):
@@ -27,6 +27,7 @@ class Order(Result):
     run: str
     directory: str
     command: Command
+    worktree: Worktree | None
     check: Annotated[Command | None, Field(description="To run if the command succeeds.")]
 
 
@@ -42,6 +43,8 @@ class Report(Params):
     ending: Literal["succeeded", "failed", "unverified", "timed_out", "stopped"]
     exit_code: Annotated[int | None, Field(ge=-255, le=255)]
     output: Annotated[str, Field(max_length=OUTPUT_BYTES)]
+    commit: Annotated[str | None, Field(description="With a worktree: the one that holds its changes.")] = None
+    diffstat: str | None = None
 
 
 class Progress(Params):
@@ -49,8 +52,11 @@ class Progress(Params):
     pids: Annotated[dict[str, int], Field(description="The process of each run that has just started.")]
 
 
-class ReadLog(Params):
+class NameRun(Params):
     run: str
+
+
+class ReadLog(NameRun):
     offset: Annotated[int, Field(ge=0, lt=2**62)] = 0
     wait: Wait = 0
 
@@ -78,7 +84,7 @@ def poll(call: Call, params: Poll) -> Orders:
     """For a host: the runs to start and to stop. Threads are granted here."""
     host, keys = _calling_host(call), ()
     work = hosts.WORK[host.kind]
-    if host.state == "working" and not host.unapproved:
+    if host.state == "working" and not host.unapproved and (host.held_until or 0) <= call.tx.now:
         keys = work.advance(call, host)
     elif host.state == "stopping" and params.swept:
         hosts.end_host(call.tx, host)
@@ -96,19 +102,28 @@ def _order(call: Call, host: Row, run: Row) -> Order:
     command = hosts.WORK[host.kind].command(call.tx, host, run)
     command.env |= {RUN_VARIABLE: run_marker(host, run), "ROOST_ATTEMPT": str(run.attempt)}
     check = run.check and Command(argv=in_shell(run.check), env=command.env, timeout=check_seconds(call.tx, host))
-    if check and host.kind == "goals":
+    if check and host.kind == "goals" and not host.base:
         check.directory = host.workspace
-    return Order(run=IDS.show(run.id), directory=host.directory, command=command, check=check)
+    return Order(
+        run=IDS.show(run.id),
+        directory=host.directory,
+        command=command,
+        check=check,
+        worktree=host.base and hosts.WORK[host.kind].worktree(call.tx, host, run),
+    )
 
 
 @method("runs.finish", "repeatable")
-def finish(call: Call, params: Report) -> None:
-    """For a host: how one of its runs ended. Only the first report counts."""
+def finish(call: Call, params: Report) -> bool:
+    """For a host: how one of its runs ended. Only the first report counts. Says whether its work was accepted."""
     host, run = _calling_host(call), call.db.get(stored.runs, IDS.read(params.run))
     if not run or run.host_id != host.id:
         raise IDS.unknown(params.run)
     if run.ended_at is None:
         hosts.end_run(call.tx, host, run, params.ending, params.exit_code, params.output)
+        if params.commit and hosts.WORK[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id)):
+            run = call.db.update(stored.runs, run, commit=params.commit, diffstat=params.diffstat, merged=False)
+    return run.commit is not None
 
 
 @method("runs.progress", "repeatable")
@@ -116,7 +131,7 @@ def progress(call: Call, params: Progress) -> None:
     """For a host: which processes to end if it dies, and which logs have more for their followers."""
     for run in call.db.all(stored.UNFINISHED, host_id=_calling_host(call).id) if params.pids else ():
         if process := processes.identify_child(params.pids.get(IDS.show(run.id), 0), call.client.process):
-            call.db.update(stored.runs, run, process=process)
+            task_peers.peer_of(call, call.db.update(stored.runs, run, process=process))
     for run, offset in params.offsets.items():
         call.tx.wake(hosts.output(IDS.read(run)))
         if call.tx.engine.bus_is_watched:
@@ -144,3 +159,12 @@ def log_page(call: Call, params: ReadLog) -> LogPage:
     if not text and run.ended_at is None:
         call.wait_for(hosts.output(run.id))
     return LogPage(run=view(run), text=text, offset=offset, more=more)
+
+
+@method("runs.merged", "repeatable")
+def merged(call: Call, params: NameRun) -> None:
+    """For a merge: this run's commit is now in the checkout."""
+    if not (run := call.db.get(stored.runs, IDS.read(params.run))):
+        raise IDS.unknown(params.run)
+    call.db.update(stored.runs, run, merged=True)
+    call.tx.emit("run_merged", call.caller.project, id=params.run)

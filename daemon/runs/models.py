@@ -71,6 +71,21 @@ class Command(Result):
     directory: Annotated[str | None, Field(description="If it is not the run's.")] = None
 
 
+class Worktree(Result):
+    repository: Annotated[str, Field(description="The checkout that it is made from.")]
+    path: str
+    branch: str
+    base: str
+    merge: Annotated[list[str], Field(description="The commits of the work that it follows.")]
+    copy_files: list[str]
+    setup: str | None
+    message: str
+    aside: Annotated[str | None, Field(description="For a goal: the branch for changes that were not accepted.")]
+
+
+Base = Annotated[str | None, Field(pattern="^[0-9a-f]{40,64}$", description="For worktrees: the commit to start from.")]
+
+
 def in_shell(line: str) -> list[str]:
     return ["/bin/sh", "-c", "--", line]
 

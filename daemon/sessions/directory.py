@@ -1,6 +1,7 @@
 """Finding and making peers."""
 
 import os
+from collections.abc import Callable
 
 from ...peers.protocol import RoostError
 from ...storage import sessions as stored
@@ -12,6 +13,14 @@ from . import names, places
 from .models import address, branch_of
 
 SHELL = "shell"
+
+BEFORE_LOOKING: list[Callable[[Call], None]] = []
+"""Each makes peers that exist only once somebody looks for them."""
+
+
+def make_latent_peers(call: Call) -> None:
+    for make in BEFORE_LOOKING:
+        make(call)
 
 
 def project_at(tx: Transaction, place: places.Place) -> Row:
@@ -69,6 +78,8 @@ def matching(call: Call, written: str) -> list[Row]:
     """The peers that `NAME` or `NAME@PROJECT` can mean: the one in this project, or else all the others."""
     name, at, project = written.partition("@")
     project_id = _project(call, project).id if at else call.caller.project_id
+    if not call.db.remembered(stored.BY_NAME, project_id=project_id, name=name):
+        make_latent_peers(call)
     if peer := call.db.remembered(stored.BY_NAME, project_id=project_id, name=name):
         return [peer]
     if not at and (elsewhere := call.db.all(stored.NAMESAKES, name=name)):

@@ -14,6 +14,7 @@ from ..config.keys import BadSetting
 from ..config.methods import report_problems
 from ..config.overrides import Overrides
 from ..control import is_older_than
+from ..runs import task_peers
 from ..runs.markers import run_of
 from ..table import Params, Result, method
 from . import directory, places
@@ -63,13 +64,13 @@ def hello(call: Call, params: Hello) -> Welcome:
         peer = directory.session_holder(call.db, params.session)
         caller = Caller(peer.project_id, peer.project, peer.workspace, params.path, overrides, params.session)
     else:
-        caller = _sessionless(call, params, overrides, host, warnings)
+        caller = _sessionless(call, params, overrides, run, host, warnings)
     call.client.caller = replace(caller, run_id=run.id) if run else caller
     warnings += report_problems(call)
     return Welcome(version=VERSION, project=caller.project, workspace=caller.workspace, warnings=warnings)
 
 
-def _sessionless(call: Call, params: Hello, overrides: str, host: Row, warnings: list[str]) -> Caller:
+def _sessionless(call: Call, params: Hello, overrides: str, run: Row, host: Row, warnings: list[str]) -> Caller:
     place = places.locate(params.path)
     if not all(map(places.is_text, place[:2])):
         raise RoostError("INVALID_PARAMS", f"The real path of {params.path} is not valid UTF-8. Rename the folder.")
@@ -80,7 +81,7 @@ def _sessionless(call: Call, params: Hello, overrides: str, host: Row, warnings:
             warnings.append(f"{params.name} is a new peer. Did you mean {meant}?")
         return replace(caller, peer_id=directory.act_for(call.tx, caller, params.name).id, named=True)
     if host and host.project_id == project.id:
-        return replace(caller, peer_id=host.peer_id)
+        return replace(caller, peer_id=task_peers.peer_of(call, run) or host.peer_id)
     around = _enclosing_session(call, project.id)
     return replace(caller, peer_id=around and around.id)
 

@@ -70,9 +70,10 @@ def close_session(call: Call, _: Params) -> None:
         presence.end_session(call.tx, peer, "goodbye")
 
 
-@method("peers.list", "reads", in_client=True)
+@method("peers.list", "repeatable", in_client=True)
 def peers(call: Call, params: ListPeers) -> list[Peer]:
     """The online peers in a scope, by project and name."""
+    directory.make_latent_peers(call)
     wanted = params.scope or call.settings.sessions.communication.scope
     query = stored.ONLINE if not params.all else stored.EVERY if wanted == "machine" else stored.IN_PROJECT
     found = call.db.each(query, project_id=call.caller.project_id)

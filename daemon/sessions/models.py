@@ -11,7 +11,7 @@ from ..table import Result
 from ..values import iso
 from . import places
 
-SessionKind = Literal["terminal", "python", "lead", "worker"]
+SessionKind = Literal["terminal", "python", "lead", "worker", "task"]
 
 
 class Peer(Result):

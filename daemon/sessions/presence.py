@@ -8,7 +8,7 @@ from ...storage import sessions as stored
 from ...storage.database import Row
 from ...storage.names import NAMES_IN_USE
 from .. import processes
-from ..call import Call
+from ..call import Call, Caller
 from ..log import log
 from ..transaction import Transaction
 from . import directory, names, places
@@ -41,14 +41,17 @@ def claim_name(call: Call, name: str, *, exact: bool) -> Row:
 def generate_peer(call: Call, kind: SessionKind) -> Row:
     """A peer named like `terminal-main`. An earlier one is used again only if nothing of it would be inherited."""
     place = places.locate(call.caller.workspace)
-    name = f"{kind}-{names.slug(place.branch() or place.title, 'here')}"
-    in_use = {peer.name.lower() for peer in call.db.each(NAMES_IN_USE, project_id=call.caller.project_id, start=name)}
+    return unused_peer(call.tx, call.caller, f"{kind}-{names.slug(place.branch() or place.title, 'here')}")
+
+
+def unused_peer(tx: Transaction, there: Caller, name: str) -> Row:
+    in_use = {peer.name.lower() for peer in tx.db.each(NAMES_IN_USE, project_id=there.project_id, start=name)}
     free = next(offer for offer in names.numbered(name) if offer.lower() not in in_use)
-    return directory.act_for(call.tx, call.caller, free, generated=True)
+    return directory.act_for(tx, there, free, generated=True)
 
 
 def begin_session(tx: Transaction, peer: Row, session: str, process: str, kind: SessionKind) -> Row:
-    phase = "working" if kind in ("lead", "worker") else "idle"
+    phase = "working" if kind in ("lead", "worker", "task") else "idle"
     peer = tx.db.update(stored.peers, peer, session=session, process=process, kind=kind, phase=phase, seen_at=tx.now)
     directory.announce(tx, "session_peer_joined", peer)
     tx.after_commit(tx.engine.when_dead, process, end_sessions_of, process)

@@ -21,7 +21,7 @@ TEAM_LIFECYCLE = Lifecycle[TeamStatus](
         "interrupt": {"running": "interrupted"},
         "cancel": {"running": "cancelling", "interrupted": "cancelled"},
         "confirm": {"cancelling": "cancelled", "running": "cancelled"},
-        "resume": {"failed": "running", "cancelled": "running", "interrupted": "running"},
+        "resume": {"completed": "running", "failed": "running", "cancelled": "running", "interrupted": "running"},
     }
 )
 
@@ -31,6 +31,7 @@ TASK_LIFECYCLE = Lifecycle[TaskStatus](
         "start": {"pending": "running"},
         "complete": {"running": "completed"},
         "fail": {"running": "failed"},
+        "refuse": {"pending": "failed"},
         "skip": {"pending": "skipped"},
         "cancel": {"pending": "cancelled", "running": "cancelled"},
         "retry": {"running": "pending", "failed": "pending", "skipped": "pending", "cancelled": "pending"},
@@ -43,6 +44,9 @@ class Task(Result):
     status: TaskStatus
     command: str
     after: list[str]
+    peer: Annotated[str | None, Field(description="Its name for messages, while it runs.")]
+    diffstat: Annotated[str | None, Field(description="With worktrees.")]
+    merged: bool
     attempts: int
     exit_code: int | None
     reason: Annotated[str | None, Field(description="Why it did not complete.")]
@@ -57,6 +61,8 @@ class TeamSummary(Result):
     status: TeamStatus
     lead: str
     directory: str
+    open: Annotated[bool, Field(description="It waits for more tasks until it is shut down.")]
+    unapproved: Annotated[bool, Field(description="A model gave its commands, and the person has not decided.")]
     threads: Annotated[int, Field(description="How many of its tasks may run at once.")]
     counts: Annotated[dict[str, int], Field(description="Its tasks, by status.")]
     seq: Annotated[int, Field(description="Events after this one tell what changes next.")]
@@ -79,6 +85,8 @@ def summary(tx: Transaction, team: Row) -> TeamSummary:
         status=team.status,
         lead=team.lead,
         directory=team.directory,
+        open=bool(team.open),
+        unapproved=bool(team.unapproved) and team.status == "running",
         threads=team.threads,
         counts=counts(tx, team),
         seq=tx.db.value(LAST_SEQ),
@@ -98,6 +106,9 @@ def task_view(tx: Transaction, task: Row) -> Task:
         status=task.status,
         command=task.command,
         after=task.after.split(" ") if task.after else [],
+        peer=task.peer if task.status == "running" else None,
+        diffstat=task.diffstat,
+        merged=bool(task.merged),
         attempts=task.attempts,
         exit_code=task.exit_code,
         reason=task.reason,

@@ -12,6 +12,7 @@ from .. import documents
 from ..config.schema import not_a_boolean
 from ..documents import UnreadableDocument
 from ..explain import dotted, explain, quoted, suggestion
+from ..resources.spelling import ResourceName
 from ..runs.models import executable
 from ..table import Params
 
@@ -31,6 +32,10 @@ def _as_list(value: Any) -> Any:
     return [] if value is None else [value] if isinstance(value, str | int) else value
 
 
+def _as_units(value: Any) -> Any:
+    return value if isinstance(value, dict) else {str(name): 1 for name in _as_list(value)}
+
+
 def _duration(value: Any) -> Any:
     return parse_duration(value) if isinstance(value, str) else not_a_boolean(value)
 
@@ -42,6 +47,9 @@ class TaskPlan(Params):
     run: Annotated[str, Field(min_length=1), AfterValidator(executable)]
     verify: Annotated[str, Field(min_length=1), AfterValidator(executable)] | None = None
     after: Annotated[list[str], BeforeValidator(_as_list)] = []
+    resources: Annotated[
+        dict[ResourceName, Annotated[int, Field(ge=1, le=10**9)]], BeforeValidator(_as_units), Field(max_length=32)
+    ] = {}
     retries: Annotated[int, Field(ge=0, le=100), BeforeValidator(not_a_boolean)] = 0
     timeout: Annotated[float | None, Field(gt=0, le=1e10), BeforeValidator(_duration)] = None
 

@@ -1,19 +1,26 @@
 """Which tasks start, and what follows when one ends."""
 
+import json
 from collections.abc import Hashable
 from typing import Any
 
-from ...storage import runs
+from ...storage import resources, runs, sessions
 from ...storage import teams as stored
 from ...storage.database import Row
 from ..call import Call
 from ..goals import queue
+from ..messaging import bulletins
 from ..notices import board
-from ..runs import hosts
+from ..resources import dispatch
+from ..runs import budgets, hosts, worktrees
 from ..runs.limits import Limits, free_threads, limits_of
-from ..runs.models import Command, in_shell, outcome
+from ..runs.models import Command, Worktree, in_shell, outcome
 from ..transaction import Transaction
+from . import task_grants
 from .models import IDS, TASK_LIFECYCLE, TEAM_LIFECYCLE, counts
+
+_RESULTS_BYTES = 100_000
+_YIELD_SECONDS = 0.02
 
 
 def team_limit(limits: Limits, jobs: int | None) -> int:
@@ -29,8 +36,7 @@ def change_team(tx: Transaction, team: Row, action: str, **columns: Any) -> Row:
     finished_at = tx.now if status in ("completed", "failed", "cancelled") else None
     tx.db.update(stored.teams, team, status=status, finished_at=finished_at, **columns)
     if status == "cancelled":
-        for task in tx.db.all(stored.WITH_STATUS, team_id=team.id, status="pending"):
-            change_task(tx, team, task, "cancel")
+        cancel_pending(tx, team)
     board.withdraw(tx, notice_about(team))
     if finished_at:
         queue.cause_has_come(tx, f"team:{team.id}")
@@ -45,7 +51,9 @@ def announce(tx: Transaction, team_id: int) -> Row:
 
 def change_task(tx: Transaction, team: Row, task: Row, action: str, reason: str | None = None, **columns: Any) -> None:
     status = TASK_LIFECYCLE.after(task.status, action, f"task {task.name}")
-    task = tx.db.update(stored.tasks, task, status=status, reason=reason, **columns)
+    task = tx.db.update(stored.tasks, task, status=status, reason=reason, request_id=None, **columns)
+    if action in ("cancel", "skip"):
+        board.withdraw(tx, f"task:{task.id}")
     tx.emit(
         f"task_{status}",
         team.project,
@@ -57,24 +65,103 @@ def change_task(tx: Transaction, team: Row, task: Row, action: str, reason: str 
     )
 
 
+def cancel_pending(tx: Transaction, team: Row, reason: str | None = None) -> None:
+    for task in tx.db.all(stored.WITH_STATUS, team_id=team.id, status="pending"):
+        change_task(tx, team, task, "cancel", reason)
+
+
+def idleness(team_id: int) -> tuple[str, int]:
+    """Woken when an open team has nothing left to run."""
+    return ("idle", team_id)
+
+
+def is_idle(tx: Transaction, team: Row) -> bool:
+    return not _has(tx, team, "running", "pending")
+
+
+def end_if_idle(tx: Transaction, host: Row, team: Row) -> None:
+    if host.state == "working" and is_idle(tx, team):
+        tx.wake(idleness(team.id))
+        if not team.open:
+            hosts.end_host(tx, host)
+
+
 class TeamWork:
     def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
-        team = call.db.one(stored.BY_HOST, host_id=host.id)
-        limits = limits_of(call.tx, host)
-        threads = team_limit(limits, team.jobs)
-        if threads != team.threads:
-            call.db.update(stored.teams, team, threads=threads)
+        tx, team = call.tx, call.db.one(stored.BY_HOST, host_id=host.id)
+        if (end := budgets.deadline(tx, host)) and tx.now >= end:
+            cancel_pending(tx, team, budgets.shortfall(tx, host))
+            change_team(tx, team, "cancel")
+            hosts.stop_host(tx, host)
+            return ()
+        limits = limits_of(tx, host)
+        if (threads := team_limit(limits, team.jobs)) != team.threads:
+            team = call.db.update(stored.teams, team, threads=threads)
         running = len(call.db.all(runs.UNFINISHED, host_id=host.id))
-        free = min(free_threads(call.db, host, limits), threads - running)
-        for task in call.db.all(stored.READY, team_id=team.id, limit=max(free, 0)):
-            run_id = hosts.start_run(call.tx, host, task.attempts + 1, task_id=task.id, check=task.verify)
-            change_task(call.tx, team, task, "start", attempts=task.attempts + 1, run_id=run_id)
-        return (hosts.THREADS,)
+        if lack := budgets.shortfall(tx, host):
+            # What is running may yet use less than it has reserved.
+            if not running:
+                cancel_pending(tx, team, lack)
+                task_grants.give_up(tx, host)
+                end_if_idle(tx, host, team)
+            return ()
+        waiting = self._start(call, host, team, max(0, min(free_threads(call.db, host, limits), threads - running)))
+        self._note_hunger(tx, host, team, limits)
+        return (hosts.THREADS, *(dispatch.answered(task.request_id) for task in waiting))
+
+    def _start(self, call: Call, host: Row, team: Row, free: int) -> list[Row]:
+        """Gives the tasks that wait for resources. For each set of those, one task asks at a time."""
+        tx = call.tx
+        if free and call.db.one(stored.ASKING, team_id=team.id):
+            dispatch.dispatch(tx)
+        candidates, waiting = call.db.all(stored.ASKING, team_id=team.id), []
+        while candidates or (free and (candidates := self._ready(tx, team, waiting, free))):
+            task = candidates.pop(0)
+            if task.resources and not task.request_id:
+                task = call.db.update(stored.tasks, task, request_id=task_grants.ask(call, host, task).id)
+                candidates = []
+            request = task.request_id and call.db.get(resources.requests, task.request_id)
+            if request and request.state not in ("waiting", "granted"):
+                change_task(tx, team, task, "refuse", request.refusal or "its request for resources was ended")
+                skip_dependants(tx, team, task, "failed")
+                end_if_idle(tx, host, team)
+            elif not free or (request and request.state == "waiting"):
+                waiting.append(task)
+            else:
+                run_id = hosts.start_run(tx, host, task.attempts + 1, task_id=task.id, check=task.verify)
+                change_task(tx, team, task, "start", attempts=task.attempts + 1, run_id=run_id)
+                free -= 1
+        return [task for task in waiting if task.request_id]
+
+    def _ready(self, tx: Transaction, team: Row, waiting: list[Row], most: int) -> list[Row]:
+        queued = "".join(task.resources for task in waiting)
+        return tx.db.all(stored.READY, team_id=team.id, limit=most, queued=queued)
+
+    def _note_hunger(self, tx: Transaction, host: Row, team: Row, limits: Limits) -> None:
+        running = len(tx.db.all(runs.UNFINISHED, host_id=host.id))
+        has_room = running < team.threads and tx.db.one(runs.THREADS, root_id=host.root_id).lead < limits.lead
+        hungry = bool(has_room and self._ready(tx, team, tx.db.all(stored.ASKING, team_id=team.id), 1))
+        if hungry != bool(host.hungry):
+            tx.db.update(runs.hosts, host, hungry=hungry)
+        if host.hungry and running and (not hungry or free_threads(tx.db, host._replace(kind="goals"), limits)):
+            # Others may have been standing back for this one.
+            tx.after_commit(tx.engine.schedule, hosts.look_again, tx.now + _YIELD_SECONDS)
 
     def command(self, tx: Transaction, host: Row, run: Row) -> Command:
         task = tx.db.get(stored.tasks, run.task_id)
         env = {"ROOST_TEAM": tx.db.get(stored.teams, task.team_id).name, "ROOST_TASK_ID": task.name}
+        env["ROOST_RESULTS"] = _results(tx.db.all(stored.FOLLOWED, id=task.id))
+        env |= task_grants.variables(tx, host, task) if task.resources else {}
         return Command(argv=in_shell(task.command), env=env, timeout=task.timeout_seconds)
+
+    def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
+        task = tx.db.get(stored.tasks, run.task_id)
+        followed = [earlier.commit for earlier in tx.db.all(stored.FOLLOWED, id=task.id) if earlier.commit]
+        where = worktrees.place(tx, IDS.show(task.team_id), task.name)
+        return worktrees.order(tx, host, where, followed, f"{task.name}: {task.command}", None)
+
+    def is_accepted(self, tx: Transaction, run: Row) -> bool:
+        return run.state == "succeeded"
 
     def subject(self, tx: Transaction, run: Row) -> str:
         task = tx.db.get(stored.tasks, run.task_id)
@@ -85,25 +172,37 @@ class TeamWork:
         if run.state == "succeeded":
             change_task(tx, team, task, "complete")
             tx.db.run(stored.SATISFY, id=task.id)
+        elif run.state == "stopped" and host.state == "working" and not task.reason:
+            change_task(tx, team, task, "retry", "the provider's usage limit was reached")
         elif run.state == "stopped":
-            change_task(tx, team, task, "cancel")
+            change_task(tx, team, task, "cancel", task.reason)
+            if host.state == "working":
+                skip_dependants(tx, team, task, "was cancelled")
         elif run.state == "interrupted":
             change_task(tx, team, task, "fail", outcome(run))
         elif task.failures < task.retries:
             change_task(tx, team, task, "retry", outcome(run), failures=task.failures + 1)
         else:
             change_task(tx, team, task, "fail", outcome(run))
-            _skip_dependants(tx, team, task)
-        if host.state == "working" and not _has(tx, team, "running", "pending"):
-            hosts.end_host(tx, host)
+            skip_dependants(tx, team, task, "failed")
+        if task.resources:
+            task_grants.give_up(tx, host, task.id)
+        end_if_idle(tx, host, team)
 
     def host_ended(self, tx: Transaction, host: Row) -> None:
         team = tx.db.one(stored.BY_HOST, host_id=host.id)
-        done = "fail" if _has(tx, team, "failed") else "complete"
-        team = change_team(tx, team, {"done": done, "stopped": "confirm", "lost": "interrupt"}[host.state])
+        task_grants.give_up(tx, host)
+        for task in tx.db.all(stored.ASKING, team_id=team.id):
+            tx.db.update(stored.tasks, task, request_id=None)
+        done = "fail" if _has(tx, team, "failed", "cancelled") else "complete"
+        team = change_team(tx, team, {"done": done, "stopped": "confirm", "lost": "interrupt"}[host.state], open=None)
+        tally = ", ".join(f"{number} {status}" for status, number in counts(tx, team).items()) or "no tasks"
+        lead = tx.db.one(sessions.BY_ID, id=team.lead_id)
+        # A lead that exists only for this team has nobody to read its mail.
+        if not (lead.generated and lead.kind in ("lead", None)):
+            bulletins.tell(tx, lead, "team", f"Team {team.name} {team.status}: {tally}.")
         if team.status in ("failed", "interrupted"):
             how = "failed" if team.status == "failed" else "lost its host and waits"
-            tally = ", ".join(f"{number} {status}" for status, number in counts(tx, team).items())
             text = (
                 f"Team {team.name} {how}: {tally}. `roost team status {team.name}` shows its tasks, "
                 f"and `roost team resume {team.name}` runs those that did not complete."
@@ -111,15 +210,26 @@ class TeamWork:
             board.post(tx, team.project_id, f"team_{team.status}", notice_about(team), text)
 
 
+def _results(followed: list[Row]) -> str:
+    """JSON: the end of each one's output, by id. It must fit in one variable."""
+    results, room = {}, _RESULTS_BYTES
+    for task in followed:
+        room -= len(json.dumps({task.name: task.output}))
+        if room < 0:
+            return json.dumps({**results, "[cut]": "`roost tasks logs ID` has the rest"})
+        results[task.name] = task.output
+    return json.dumps(results)
+
+
 def _has(tx: Transaction, team: Row, *statuses: str) -> bool:
     return any(tx.db.one(stored.WITH_STATUS, team_id=team.id, status=status) for status in statuses)
 
 
-def _skip_dependants(tx: Transaction, team: Row, failed: Row) -> None:
-    for task in (reached := [failed]):
+def skip_dependants(tx: Transaction, team: Row, cause: Row, how: str) -> None:
+    for task in (reached := [cause]):
         for dependant in tx.db.all(stored.DEPENDANTS, id=task.id):
             if dependant.status == "pending":
-                change_task(tx, team, dependant, "skip", f"{failed.name} failed")
+                change_task(tx, team, dependant, "skip", f"{cause.name} {how}")
                 reached.append(dependant)
 
 

@@ -12,6 +12,7 @@ from ..call import Call
 from ..goals import limits, queue
 from ..goals import models as goal_models
 from ..goals.models import Goal
+from ..runs import budgets, hosts
 from ..runs.limits import lineage
 from ..sessions.directory import acting_peer
 from ..table import Params, Result, Seconds, method
@@ -35,9 +36,16 @@ class EndTurn(Params):
     reset_in: Annotated[Seconds, Field(description="With `limited`: seconds until the limit is reset.")] = 3600
 
 
-class Report(Params):
+class Amounts(Params):
     tokens: Annotated[int, Field(ge=0, le=10**12)]
     cost_usd: Annotated[float | None, Field(ge=0, le=10**9, allow_inf_nan=False)] = None
+
+
+class Reserve(Amounts):
+    call: Annotated[str, Field(min_length=1, max_length=200, description="Report the call with the same id.")]
+
+
+class Report(Amounts):
     call: Annotated[str | None, Field(max_length=200, description="The model call's id. It is counted once.")] = None
     turn: Annotated[str | None, Field(description="Without it, the caller's run, or else its active goal.")] = None
 
@@ -50,8 +58,8 @@ class Charge(Result):
 def _goal_in_hand(call: Call) -> int | None:
     """Work that a goal's command has delegated is that goal's too."""
     if run := call.caller.run_id and call.db.get(runs.runs, call.caller.run_id):
-        hosts = lineage(call.db, call.db.one(runs.HOST_BY_ID, id=run.host_id))
-        around = [run, *(call.db.get(runs.runs, host.parent_run_id) for host in hosts if host.parent_run_id)]
+        chain = lineage(call.db, call.db.one(runs.HOST_BY_ID, id=run.host_id))
+        around = [run, *(call.db.get(runs.runs, host.parent_run_id) for host in chain if host.parent_run_id)]
         if goal_id := next((each.goal_id for each in around if each.goal_id), None):
             return goal_id
     return call.db.value(goals.ACTIVE_OF, peer_id=acting_peer(call).id)
@@ -96,8 +104,37 @@ def end_turn(call: Call, params: EndTurn) -> Turn:
             queue.tell_person(call.tx, queue.change(call.tx, goal, "pause", stop_reason=reason, idle_turns=idle))
         else:
             call.db.update(goals.goals, goal, idle_turns=idle)
+    if turn.ended_at is None and params.outcome == "limited":
+        _hold_work(call, call.tx.now + params.reset_in)
     call.db.update(stored.turns, turn, ended_at=turn.ended_at or call.tx.now)
     return Turn(id=params.id, goal=_shown(call, turn.goal_id))
+
+
+def _host_of_caller(call: Call) -> Row:
+    return call.caller.run_id and call.db.one(runs.HOST_BY_ID, id=call.db.get(runs.runs, call.caller.run_id).host_id)
+
+
+def _hold_work(call: Call, until: float) -> None:
+    """The run that met a provider's limit counts for nothing, and its work starts no other before the reset."""
+    if host := _host_of_caller(call):
+        for each in lineage(call.db, host):
+            hosts.hold(call.tx, each, until)
+        hosts.stop_run(call.tx, call.db.get(runs.runs, call.caller.run_id or 0), host.project)
+
+
+@method("usage.reserve", "changes", in_client=True)
+def reserve_usage(call: Call, params: Reserve) -> None:
+    """Before a model call in a team: set aside one request and this much, until the call is reported."""
+    peer, host = acting_peer(call), _host_of_caller(call)
+    whose = {"project_id": peer.project_id, "peer_id": peer.id, "call": params.call}
+    if call.db.one(stored.BY_CALL, **whose):
+        raise RoostError("KEY_CONFLICT", f"The call {params.call!r} is already reserved or reported.")
+    if host and (lack := budgets.shortfall(call.tx, host, 1, max(params.tokens, 1), params.cost_usd or 1e-9)):
+        raise RoostError("BUDGET_EXHAUSTED", f"The team's budget has no room for this call: {lack}.")
+    used = {"tokens": params.tokens, "cost_usd": params.cost_usd, "run_id": call.caller.run_id}
+    call.db.insert(stored.usage, goal_id=_goal_in_hand(call), at=call.tx.now, reserved=True, **whose, **used)
+    if host:
+        budgets.spend(call.tx, host, 1, params.tokens, params.cost_usd or 0)
 
 
 @method("usage.report", "changes", in_client=True)
@@ -105,11 +142,20 @@ def report_usage(call: Call, params: Report) -> Charge:
     """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
     peer = acting_peer(call)
     whose = {"project_id": peer.project_id, "peer_id": peer.id, "call": params.call}
-    if earlier := params.call and call.db.one(stored.BY_CALL, **whose):
+    earlier = params.call and call.db.one(stored.BY_CALL, **whose)
+    if earlier and not earlier.reserved:
         return Charge(counted=False, goal=_shown(call, earlier.goal_id))
-    goal_id = _own_turn(call, params.turn).goal_id if params.turn else _goal_in_hand(call)
+    goal_id = (
+        _own_turn(call, params.turn).goal_id if params.turn else earlier.goal_id if earlier else _goal_in_hand(call)
+    )
     used = {"tokens": params.tokens, "cost_usd": params.cost_usd}
-    call.db.insert(stored.usage, goal_id=goal_id, run_id=call.caller.run_id, at=call.tx.now, **whose, **used)
+    if earlier:
+        call.db.update(stored.usage, earlier, goal_id=goal_id, reserved=None, **used)
+    else:
+        call.db.insert(stored.usage, goal_id=goal_id, run_id=call.caller.run_id, at=call.tx.now, **whose, **used)
+    if host := _host_of_caller(call):
+        tokens, cost = (earlier.tokens, earlier.cost_usd or 0) if earlier else (0, 0)
+        budgets.spend(call.tx, host, int(not earlier), params.tokens - tokens, (params.cost_usd or 0) - cost)
     call.tx.emit("usage_reported", peer.project, peer=peer.name, goal=goal_id and goal_models.IDS.show(goal_id), **used)
     if goal := goal_id and call.db.one(goals.BY_ID, id=goal_id):
         cost = goal.cost_usd if params.cost_usd is None else (goal.cost_usd or 0) + params.cost_usd

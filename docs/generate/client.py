@@ -58,11 +58,12 @@ def _call(method: Method) -> str:
     required, positional, keywords = [], [], []
     for name, field in fields(method.params).items():
         # Not Sequence, which would let a bare string through.
-        declared = f"{name}: {_as_given(field.annotation)}{' | tuple[str, ...]' if field.default == [] else ''}"
+        empty = " | tuple[str, ...]" if field.default == [] else " | None" if field.default == {} else ""
+        declared = f"{name}: {_as_given(field.annotation)}{empty}"
         if field.is_required():
             required.append(declared)
         else:
-            default = () if field.default == [] else field.default
+            default = () if field.default == [] else None if field.default == {} else field.default
             (positional if name in POSITIONAL else keywords).append(f"{declared} = {default!r}")
     signature = ", ".join(["self", *required, *positional, *(["*", *keywords] if keywords else [])])
     params = ", ".join(f'"{name}": {name}' for name in fields(method.params))

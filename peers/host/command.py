@@ -9,9 +9,12 @@ from typing import Any
 
 import trio
 
-from ..protocol import RUN_VARIABLE
+from ..protocol import RUN_VARIABLE, RoostError
 from ..protocol.home import Home
+from ..worktrees import Worktree
 from .output import Output
+
+_ONE_CREATION = trio.CapacityLimiter(1)
 
 
 async def end_processes(marker: str, *sessions: int) -> None:
@@ -27,6 +30,8 @@ class CommandRun:
     ) -> None:
         self._order = order
         self._environment = environment
+        self._directory: str = order["directory"]
+        self._worktree: Any = order["worktree"] and Worktree(order["worktree"])
         self._output = Output(home.run_log(order["run"]), progressed)
         self._progressed = progressed
         self._waiting = trio.CancelScope()
@@ -46,17 +51,48 @@ class CommandRun:
         """The report. Unless the run succeeded, all its processes are gone by then."""
         reading, writing = os.pipe()
         logs.start_soon(self._output.follow(reading))
+        committed = {}
         try:
-            ending, exit_code = await self._execute(self._order["command"], writing)
+            ending, exit_code = await self._enter_worktree(writing) if self._worktree else ("succeeded", None)
+            if ending == "succeeded":
+                ending, exit_code = await self._execute(self._order["command"], writing)
             if ending == "succeeded" and (check := self._order["check"]):
                 self._output.remark(f"checking: {check['argv'][-1]}")
                 ending, exit_code = await self._execute(check, writing)
                 if ending == "timed_out":
                     self._output.remark(f"the check timed out after {check['timeout']:g}s")
                 ending = "unverified" if ending in ("failed", "timed_out") else ending
+            if self._worktree and (ending == "succeeded" or self._order["worktree"]["aside"]):
+                committed = await trio.to_thread.run_sync(self._worktree.commit)
+        except (RoostError, OSError) as error:
+            self._output.remark(str(error))
+            ending, exit_code = "failed", None
         finally:
             os.close(writing)
-        return {"ending": ending, "exit_code": exit_code, "output": self._output.conclude()}
+        return {"ending": ending, "exit_code": exit_code, "output": self._output.conclude(), **committed}
+
+    async def _enter_worktree(self, output: int) -> tuple[str, int | None]:
+        order = self._order["worktree"]
+        # Git reads every worktree's files when it adds one, and fails on one that is half made.
+        await trio.to_thread.run_sync(self._worktree.create, limiter=_ONE_CREATION)
+        is_new = await trio.to_thread.run_sync(self._worktree.prepare)
+        inside = os.path.relpath(os.path.realpath(self._directory), order["repository"])
+        self._directory = os.path.normpath(os.path.join(order["path"], inside))
+        os.makedirs(self._directory, exist_ok=True)
+        if not (is_new and order["setup"]):
+            return "succeeded", None
+        self._output.remark(f"setting up: {order['setup']}")
+        setup = {"argv": ["/bin/sh", "-c", "--", order["setup"]], "stdin": "", "directory": order["path"]}
+        ending, exit_code = await self._execute(self._order["command"] | setup, output)
+        if ending == "succeeded":
+            await trio.to_thread.run_sync(self._worktree.note_set_up)
+        return ending, exit_code
+
+    async def conclude(self, *, accepted: bool) -> None:
+        """After the daemon has judged a goal's attempt that was committed."""
+        if self._order["worktree"]["aside"]:
+            with contextlib.suppress(RoostError):  # The next attempt meets the same fault, and reports it.
+                await trio.to_thread.run_sync(lambda: self._worktree.conclude(accepted=accepted))
 
     async def _execute(self, command: dict[str, Any], output: int) -> tuple[str, int | None]:
         ending, process = "stopped", None
@@ -73,7 +109,7 @@ class CommandRun:
         return ending, process and (process.returncode if ending == "succeeded" else await process.wait())
 
     async def _start(self, command: dict[str, Any], output: int) -> trio.Process:
-        directory = command["directory"] or self._order["directory"]
+        directory = command["directory"] or self._directory
         process = await trio.lowlevel.open_process(
             command["argv"],
             stdin=subprocess.PIPE if command["stdin"] else subprocess.DEVNULL,

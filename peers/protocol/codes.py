@@ -16,6 +16,7 @@ CODES = {
     "INVALID_REQUEST": "The line is not a JSON-RPC 2.0 request, or came before `hello`.",
     "INVALID_STATE": "The goal, team or request is not in a state that allows this.",
     "KEY_CONFLICT": "The key was already used with other parameters.",
+    "MERGE_FAILED": "A branch could not be brought in. The checkout is as the last one that could left it.",
     "NAME_IN_USE": "Another session, worker or running team has the name.",
     "NOT_ALLOWED": "A model may not do this.",
     "NOT_FOUND": "Nothing has that id or name here.",

@@ -123,6 +123,8 @@ class Goal:
     """A worker's, since it was queued."""
     output: str | None
     """The end of the last attempt's log."""
+    diffstat: str | None
+    """If it was completed in a worktree."""
     created_at: str
     finished_at: str | None
     history: list[GoalEvent]
@@ -159,6 +161,18 @@ class LogPage:
 
 
 @dataclass(slots=True)
+class MergePlan:
+    work: list[Unmerged]
+    """Each comes after the work that it followed."""
+    kept: list[str]
+    """The worktrees of tasks that did not complete."""
+    checks: dict[str, str | None]
+    check_seconds: float
+    copy_files: list[str]
+    setup: str | None
+
+
+@dataclass(slots=True)
 class Message:
     id: str
     sender: str = field(metadata={"key": "from"})
@@ -190,6 +204,7 @@ class Order:
     run: str
     directory: str
     command: Command
+    worktree: Worktree | None
     check: Command | None
     """To run if the command succeeds."""
 
@@ -220,7 +235,7 @@ class Peer:
     files: list[str]
     """The last 10 that it changed and has not committed, newest first."""
     model: bool
-    kind: Literal["terminal", "python", "lead", "worker"] | None
+    kind: Literal["terminal", "python", "lead", "worker", "task"] | None
     pid: int | None
     unread: int
     seen_at: str
@@ -339,6 +354,11 @@ class Task:
     status: Literal["pending", "running", "completed", "failed", "skipped", "cancelled"]
     command: str
     after: list[str]
+    peer: str | None
+    """Its name for messages, while it runs."""
+    diffstat: str | None
+    """With worktrees."""
+    merged: bool
     attempts: int
     exit_code: int | None
     reason: str | None
@@ -357,6 +377,10 @@ class TeamSummary:
     status: Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
     lead: str
     directory: str
+    open: bool
+    """It waits for more tasks until it is shut down."""
+    unapproved: bool
+    """A model gave its commands, and the person has not decided."""
     threads: int
     """How many of its tasks may run at once."""
     counts: dict[str, int]
@@ -372,6 +396,18 @@ class Turn:
     id: str
     goal: Goal | None
     """The goal that it is charged to, as that now stands."""
+
+
+@dataclass(slots=True)
+class Unmerged:
+    name: str
+    """A task's id, or a goal's."""
+    run: str
+    commit: str
+    path: str
+    branch: str
+    in_use: bool
+    """A worker may still use the worktree."""
 
 
 @dataclass(slots=True)
@@ -391,6 +427,22 @@ class Worker:
     command: list[str]
     goals: list[Goal]
     """Those that it has attempted, as they now stand."""
+
+
+@dataclass(slots=True)
+class Worktree:
+    repository: str
+    """The checkout that it is made from."""
+    path: str
+    branch: str
+    base: str
+    merge: list[str]
+    """The commits of the work that it follows."""
+    copy_files: list[str]
+    setup: str | None
+    message: str
+    aside: str | None
+    """For a goal: the branch for changes that were not accepted."""
 
 
 @dataclass(slots=True)

@@ -1,0 +1,30 @@
+"""A team's budget, which everything that it starts draws on. Delegating never makes a fresh one."""
+
+from ...storage import runs as stored
+from ...storage.database import Row
+from ..transaction import Transaction
+from .limits import lineage
+
+
+def deadline(tx: Transaction, host: Row) -> float | None:
+    seconds = tx.engine.config.resolve_kept(host).settings.agent.budget.max_duration_seconds
+    return host.started_at + seconds if seconds and host.kind == "team" else None
+
+
+def shortfall(tx: Transaction, host: Row, requests: int = 1, tokens: int = 1, cost_usd: float = 1e-9) -> str | None:
+    """The limit that leaves no room for this much more, by default the least that any call uses."""
+    for each in lineage(tx.db, host):
+        budget = tx.engine.config.resolve_kept(each).settings.agent.budget
+        for name, more in (("requests", requests), ("tokens", tokens), ("cost_usd", cost_usd)):
+            limit, used = getattr(budget, f"max_{name}"), getattr(each, name) or 0
+            if each.kind == "team" and limit and used + more > limit:
+                return f"agent.budget.max_{name} is {limit:,}, and {used:,} is used or reserved"
+        if (end := deadline(tx, each)) and tx.now >= end:
+            return f"agent.budget.max_duration_seconds is {budget.max_duration_seconds:g}, and that time is over"
+    return None
+
+
+def spend(tx: Transaction, host: Row, requests: int, tokens: int, cost_usd: float) -> None:
+    for each in lineage(tx.db, host):
+        more = {"requests": requests, "tokens": tokens, "cost_usd": cost_usd}
+        tx.db.update(stored.hosts, each, **{name: (getattr(each, name) or 0) + value for name, value in more.items()})

@@ -1,0 +1,34 @@
+"""A running task is a peer. It is made when the task has lasted 50 ms, speaks or is looked for.
+
+Most of a thousand short tasks then cost no peer, and leave none behind.
+"""
+
+import secrets
+
+from ...storage import runs as stored
+from ...storage import teams
+from ...storage.database import Row
+from ..call import Call, Caller
+from ..sessions import directory, names, presence
+
+
+def peer_of(call: Call, run: Row) -> int | None:
+    """None for a goal's run, which acts as its worker."""
+    if run.peer_id or not run.task_id or run.ended_at:
+        return run.peer_id
+    host, name = (
+        call.db.one(stored.HOST_BY_ID, id=run.host_id),
+        names.slug(call.db.get(teams.tasks, run.task_id).name, "task"),
+    )
+    there = Caller(host.project_id, host.project, host.workspace, host.directory, host.overrides)
+    peer = presence.unused_peer(call.tx, there, name if name[0].isalpha() else f"task-{name}")
+    presence.begin_session(call.tx, peer, secrets.token_hex(12), host.process, "task")
+    return call.db.update(stored.runs, run, peer_id=peer.id).peer_id
+
+
+def make_all(call: Call) -> None:
+    for run in call.db.all(stored.WITHOUT_PEER):
+        peer_of(call, run)
+
+
+directory.BEFORE_LOOKING.append(make_all)

@@ -1,0 +1,120 @@
+"""Changing a team while it runs."""
+
+import subprocess
+
+from ...peers.protocol import RoostError
+from ...storage import runs
+from ...storage import teams as stored
+from ...storage.database import Row
+from ..call import Call
+from ..notices import board
+from ..runs import hosts
+from ..runs.markers import host_marker
+from ..sessions.rights import model_behind
+from ..table import method
+from ..transaction import Transaction
+from . import plan, scheduler, task_grants
+from .methods import STOPPED, NameTask, NameTeam, TeamName, by_name, find, find_task, retry, task_in, task_row
+from .models import TASK_LIFECYCLE, Task, TeamSummary, summary, task_view
+
+
+class AddTask(plan.TaskPlan):
+    team: TeamName = None
+
+
+def _working_host(call: Call, team: Row) -> Row:
+    if team.status != "running":
+        raise RoostError(
+            "INVALID_STATE", f"Team {team.name} is {team.status}. `roost team create` makes one that stays."
+        )
+    call.tx.wake(hosts.changes(team.host_id))
+    return call.db.one(runs.HOST_BY_ID, id=team.host_id)
+
+
+@method("tasks.add", "changes", in_client=True)
+def add_task(call: Call, params: AddTask) -> Task:
+    """Add a task to a running team. A model's waits for the person's approval."""
+    team = by_name(call, params.team)
+    host, model = _working_host(call, team), model_behind(call)
+    if call.db.one(stored.TASK_BY_NAME, team_id=team.id, name=params.id):
+        raise RoostError("NAME_IN_USE", f"Team {team.name} already has a task {params.id}.")
+    followed = [task_in(call, team, id) for id in set(params.after)]
+    unmet = sum(each.status != "completed" for each in followed) + bool(model)
+    id = call.db.insert(stored.tasks, **task_row(call, team.id, params, unmet))
+    call.db.insert_many(stored.task_links, [{"after_id": each.id, "task_id": id} for each in followed])
+    call.tx.emit("task_added", team.project, team=team.name, team_id=summary(call.tx, team).id, id=params.id)
+    if model:
+        lines = "\n".join(filter(None, (params.run, params.verify)))
+        text = f"{model.name}, a model, asks Roost to run this in {host.directory}:\n{lines}"
+        board.post(call.tx, team.project_id, "task_proposed", f"task:{id}", text)
+    for each in followed:
+        if each.status in STOPPED:
+            scheduler.skip_dependants(call.tx, team, each, "did not complete")
+    return task_view(call.tx, task_in(call, team, params.id))
+
+
+def _decided(tx: Transaction, task_id: int, approved: bool) -> None:
+    task = tx.db.get(stored.tasks, task_id)
+    team = tx.db.one(stored.BY_ID, id=task.team_id)
+    tx.wake(hosts.changes(team.host_id))
+    if approved:
+        tx.db.update(stored.tasks, task, unmet=task.unmet - 1)
+    else:
+        _cancel(tx, team, task, "the person refused it")
+
+
+board.DECISIONS["task_proposed"] = _decided
+
+
+def _cancel(tx: Transaction, team: Row, task: Row, reason: str) -> None:
+    TASK_LIFECYCLE.after(task.status, "cancel", f"task {task.name}")
+    host = tx.db.one(runs.HOST_BY_ID, id=team.host_id)
+    if task.status == "running":
+        tx.db.update(stored.tasks, task, reason=reason)
+        hosts.stop_run(tx, tx.db.get(runs.runs, task.run_id), team.project)
+        return
+    scheduler.change_task(tx, team, task, "cancel", reason)
+    task_grants.give_up(tx, host, task.id)
+    scheduler.skip_dependants(tx, team, task, "was cancelled")
+    scheduler.end_if_idle(tx, host, team)
+
+
+@method("tasks.cancel", "changes", in_client=True)
+def cancel_task(call: Call, params: NameTask) -> Task:
+    """Cancel one task and skip its dependants. One that runs is `cancelled` once its processes are gone."""
+    team, task = find_task(call, params.id, params.team)
+    _cancel(call.tx, team, task, "cancelled by hand")
+    return task_view(call.tx, task_in(call, team, task.name))
+
+
+@method("tasks.retry", "changes", in_client=True)
+def retry_task(call: Call, params: NameTask) -> Task:
+    """In a running team: run a task again, and what was skipped because of it."""
+    team, task = find_task(call, params.id, params.team)
+    _working_host(call, team)
+    if task.unmet > sum(each.status != "completed" for each in call.db.all(stored.FOLLOWED, id=task.id)):
+        raise RoostError("NOT_ALLOWED", f"A model proposed {task.name}, and it was never approved. Add it anew.")
+    retry(call, team, task)
+    return task_view(call.tx, task_in(call, team, task.name))
+
+
+def _end_leftovers(*markers: str) -> None:
+    for marker in markers:
+        subprocess.run([*hosts.END_TREES, marker], stdin=subprocess.DEVNULL, check=True)
+
+
+@method("teams.shutdown", "changes")
+def shut_down(call: Call, params: NameTeam) -> TeamSummary:
+    """End a team, and the servers that its tasks left. Tasks that have not ended are cancelled."""
+    team = find(call, params)
+    host = call.db.one(runs.HOST_BY_ID, id=team.host_id)
+    is_busy = team.status == "running" and not scheduler.is_idle(call.tx, team)
+    # A host that is stopped ends its own.
+    earlier = [each for each in call.db.all(stored.HOSTS, team_id=team.id) if not (is_busy and each.id == host.id)]
+    call.off_loop(_end_leftovers, *map(host_marker, earlier), key=team.id)
+    if is_busy or team.status == "interrupted":
+        scheduler.change_team(call.tx, team, "cancel")
+        hosts.stop_host(call.tx, host)
+    elif team.status == "running":
+        hosts.end_host(call.tx, host)
+    return summary(call.tx, call.db.one(stored.BY_ID, id=team.id))
