@@ -18,6 +18,8 @@ from ..transaction import Transaction
 from . import limits, links, naming, queue, templates
 from .models import IDS, After, CheckLine, Criteria, Goal, Objective, view
 
+_BROKEN = "with a broken template"
+
 
 class Terms(Params):
     """In an edit, an empty value or 0 removes one."""
@@ -121,6 +123,16 @@ def add_goal(call: Call, params: AddGoal) -> Goal:
     return view(call.db, goal)
 
 
+def _why_not_ready(goal: Row) -> str:
+    if goal.status != "queued":
+        return goal.status
+    if goal.unmet:
+        return "waiting for other goals"
+    if goal.proposed_verify:
+        return "waiting for approval of a check"
+    return _BROKEN if goal.template else "waiting for an earlier attempt to end"
+
+
 @method("goals.next", "changes", in_client=True)
 def next_goal(call: Call, params: NextGoal) -> Goal:
     """Take the first goal that is ready. A peer that has an active goal gets that one again."""
@@ -131,10 +143,10 @@ def next_goal(call: Call, params: NextGoal) -> Goal:
     )
     if taken:
         return view(call.db, taken)
-    others = Counter(
-        "waiting for other goals" if goal.status == "queued" else goal.status
-        for goal in call.db.each(stored.OPEN, project_id=peer.project_id)
-    )
+    others = Counter(map(_why_not_ready, call.db.each(stored.OPEN, project_id=peer.project_id)))
+    if _BROKEN in others:
+        # The refusal undoes this request, and with it the errors that it wrote on those goals.
+        call.tx.engine.schedule(lambda tx: queue.first_ready(tx, peer.project_id))
     if others:
         raise RoostError("QUEUE_EMPTY", f"No goal is ready: {', '.join(f'{n} {how}' for how, n in others.items())}.")
     raise RoostError("QUEUE_EMPTY", "The queue is empty. Add a goal with `roost goals add TEXT`.")
@@ -145,13 +157,16 @@ def edit_goal(call: Call, params: Edit) -> Goal:
     """Change a goal. A worker's command starts again if the objective, the criteria or the check is new."""
     goal, columns = naming.to_change(call, params.id), _columns(call, params)
     only_adds_a_check = columns.keys() <= {"verify", "proposed_verify"} and params.verify and not goal.verify
-    if columns and not only_adds_a_check and (model := model_behind(call)):
+    is_reworded = params.objective not in (None, goal.objective)
+    # A template's terms would be lost with it, or outweighed by the added check.
+    changes_terms = (columns or is_reworded) if goal.template else (columns and not only_adds_a_check)
+    if changes_terms and (model := model_behind(call)):
         raise RoostError(
             "NOT_ALLOWED", f"{model.name} is a model, and cannot change a goal's criteria, check or budget."
         )
     if params.after is not None:
         links.set_after(call, goal.id, params.after)
-    if params.objective not in (None, goal.objective):
+    if is_reworded:
         columns |= {"objective": params.objective, "template": None}
     if any(
         columns.get(name, getattr(goal, name)) != getattr(goal, name) for name in ("objective", "criteria", "verify")

@@ -64,4 +64,4 @@ def as_owner(call: Call, id: str | None) -> Row:
         raise RoostError(
             "NOT_OWNER", f"{IDS.show(goal.id)} belongs to {goal.owner}, and you are {peer.name}. Only its owner can."
         )
-    return to_change(call, id) if goal.owner_id else goal
+    return to_change(call, id)

@@ -105,6 +105,12 @@ def take_next(tx: Transaction, project_id: int, peer_id: int, **columns: Any) ->
     """The peer's active goal, or else the first that is ready, or None."""
     if goal := tx.db.one(stored.ACTIVE_OF, peer_id=peer_id):
         return tx.db.update(stored.goals, goal, **columns) if columns else goal
+    goal, filled_in = first_ready(tx, project_id)
+    return goal and change(tx, goal, "start", owner_id=peer_id, **filled_in, **columns)
+
+
+def first_ready(tx: Transaction, project_id: int) -> tuple[Row, dict[str, Any]]:
+    """That goal or None, and what its template gives it. Broken templates ahead of it get their errors."""
     after = -math.inf
     while goal := tx.db.one(stored.READY, project_id=project_id, after=after):
         try:
@@ -115,8 +121,8 @@ def take_next(tx: Transaction, project_id: int, peer_id: int, **columns: Any) ->
                 tell_person(tx, change(tx, goal, "edit", stop_reason=str(error)))
             after = goal.position
         else:
-            return change(tx, goal, "start", owner_id=peer_id, **filled_in, **columns)
-    return None
+            return goal, filled_in
+    return None, {}
 
 
 def resume(tx: Transaction, stopped: Row, *, by_owner: bool = False) -> Row:

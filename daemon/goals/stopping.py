@@ -39,7 +39,15 @@ class Recover(Params):
     id: str
 
 
+def _keep_for_the_person(call: Call, goal: Row) -> None:
+    """A model cannot move a goal on once it is finished, or the breaker has paused it."""
+    is_tripped = goal.status == "paused" and goal.idle_turns
+    if (goal.status in FINISHED or is_tripped) and (model := model_behind(call)):
+        raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and only the person can take this goal up again.")
+
+
 def _stop(call: Call, goal: Row, action: str, params: Block, **columns: Any) -> Row:
+    _keep_for_the_person(call, goal)
     if params.checkpoint:
         columns["checkpoint"] = params.checkpoint.model_dump_json()
     attempt = naming.attempt_of_caller(call)
@@ -104,12 +112,14 @@ def pause_goal(call: Call, params: NameGoal) -> Goal:
 def resume_goal(call: Call, params: NameGoal) -> Goal:
     """Give a stopped goal back to its owner or to the queue. A finished one is reopened, and loses its receipt."""
     goal = naming.to_change(call, params.id, STOPPED)
-    if reason := limits.exhaustion(goal):
+    # These cannot be edited, so one that is over its budget reopens as `budget_limited`, which can.
+    is_closed = goal.status in ("complete", "cancelled")
+    if not is_closed and (reason := limits.exhaustion(goal)):
         id = IDS.show(goal.id)
         raise RoostError("BUDGET_EXHAUSTED", f"Cannot resume {id}: {reason}. Raise that with `roost goals edit {id}`.")
-    if (goal.status in FINISHED or goal.idle_turns) and (model := model_behind(call)):
-        raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and only the person can take this goal up again.")
-    return view(call.db, queue.resume(call.tx, goal, by_owner=goal.owner_id == call.caller.peer_id))
+    _keep_for_the_person(call, goal)
+    resumed = queue.resume(call.tx, goal, by_owner=goal.owner_id == call.caller.peer_id)
+    return view(call.db, limits.enforce_budget(call.tx, resumed))
 
 
 @method("goals.cancel", "changes", in_client=True)
