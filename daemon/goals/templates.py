@@ -20,6 +20,7 @@ from ..transaction import Transaction
 from .models import CheckLine, Criteria, Objective
 
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
+_READS_AGAIN = re.compile(r"\b(ba|da|z|k)?sh\s+-\w*c\b|\b(eval|ssh)\s|\$\(|`")
 _ARGUMENT = re.compile(r"\{\{\s*([\w-]+)\s*\}\}")
 
 
@@ -113,6 +114,8 @@ def _check(line: str, values: dict[str, str]) -> str:
     names = {name: f"ARG_{number}" for number, name in enumerate(dict.fromkeys(_ARGUMENT.findall(line)), 1)}
 
     def reference(match: re.Match[str]) -> str:
+        if _READS_AGAIN.search(line[: match.start()]):
+            raise UnreadableDocument(f"its verify would have a shell read {match[0]} again; pass it to a script")
         before = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", "", line[: match.start()])
         open_quote = next((mark for mark in before if mark in "'\""), "")
         return f'{open_quote}"${{{names[match[1]]}}}"{open_quote}'
