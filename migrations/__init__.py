@@ -30,8 +30,6 @@ def upgrade(path: str, revision: str = "head") -> None:
     )
     try:
         with engine.begin() as connection:
-            # Takes effect only in a new file. A commit writes whole pages, and Roost's rows are small.
-            connection.exec_driver_sql("PRAGMA page_size=2048")
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             settings.attributes["connection"] = connection
             command.upgrade(settings, revision)

@@ -6,8 +6,12 @@ import sqlite3
 import time
 from pathlib import Path
 
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.schema import CreateIndex, CreateTable
+
 from .. import migrations
 from .database import Database, StorageError
+from .schema import metadata
 
 
 class UnusableDatabase(Exception):
@@ -40,7 +44,7 @@ def _create(path: str) -> None:
     draft = f"{path}.new"
     for leftover in (draft, f"{draft}-journal"):
         Path(leftover).unlink(missing_ok=True)
-    _upgrade(draft)
+    _write_schema(draft)
     with contextlib.suppress(FileNotFoundError):
         # SQLite would replay another database's log into this one.
         os.rename(f"{path}-wal", f"{path}-wal.{time.time_ns()}")
@@ -48,6 +52,20 @@ def _create(path: str) -> None:
     folder = os.open(os.path.dirname(path), os.O_RDONLY)
     os.fsync(folder)
     os.close(folder)
+
+
+def _write_schema(path: str) -> None:
+    """As declared, which a test holds equal to what the migrations make. Loading Alembic would double a first start."""
+    tables = metadata.tables.values()
+    statements = [*map(CreateTable, tables), *(CreateIndex(index) for table in tables for index in table.indexes)]
+    with contextlib.closing(sqlite3.connect(path)) as connection, connection:
+        # A commit writes whole pages, and Roost's rows are small.
+        connection.execute("PRAGMA page_size=2048")
+        connection.execute("BEGIN")
+        for statement in statements:
+            connection.execute(str(statement.compile(dialect=sqlite.dialect())))
+        connection.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
+        connection.execute("INSERT INTO alembic_version VALUES (?)", migrations.revisions()[-1:])
 
 
 def _inspect(path: str) -> str:

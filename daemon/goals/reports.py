@@ -53,7 +53,7 @@ def _has_active(call: Call) -> bool:
 
 def _plain_reason(call: Call, goal: Row) -> str | None:
     if goal.status != "queued":
-        return "it was paused by hand" if goal.status == "paused" else None
+        return "its owner paused it" if goal.status == "paused" else None
     workers = [
         host for host in call.db.all(runs.LIVE_HOSTS) if (host.kind, host.project_id) == ("goals", goal.project_id)
     ]

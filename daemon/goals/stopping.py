@@ -16,6 +16,8 @@ from ..table import Params, Seconds, method
 from . import limits, naming, queue
 from .models import FINISHED, IDS, STOPPED, Checkpoint, Goal, NameGoal, Words, view
 
+_BY_THE_PERSON = "the person paused it"
+
 
 class SaveCheckpoint(NameGoal, Checkpoint):
     pass
@@ -41,7 +43,7 @@ class Recover(Params):
 
 def _keep_for_the_person(call: Call, goal: Row) -> None:
     """A model cannot move a goal on once it is finished, or the breaker has paused it."""
-    is_tripped = goal.status == "paused" and goal.idle_turns
+    is_tripped = goal.status == "paused" and (goal.idle_turns or goal.stop_reason == _BY_THE_PERSON)
     if (goal.status in FINISHED or is_tripped) and (model := model_behind(call)):
         raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and only the person can take this goal up again.")
 
@@ -105,7 +107,8 @@ def defer_goal(call: Call, params: Defer) -> Goal:
 @method("goals.pause", "changes", in_client=True)
 def pause_goal(call: Call, params: NameGoal) -> Goal:
     """Hold a goal until it is resumed. A worker's command for it is ended."""
-    return view(call.db, queue.change(call.tx, naming.to_change(call, params.id), "pause"))
+    reason = None if model_behind(call) else _BY_THE_PERSON
+    return view(call.db, queue.change(call.tx, naming.to_change(call, params.id), "pause", stop_reason=reason))
 
 
 @method("goals.resume", "changes", in_client=True)

@@ -102,3 +102,13 @@ def test_a_models_workers_and_teams_run_only_once_approved(roost):
         wait_until(lambda name=name: person.team(name).finished_at)
         assert (roost.project / "ran").exists() == approve
     assert person.goal(id).status == "complete"
+
+
+def test_a_model_can_undo_its_own_pause_but_not_the_persons(roost):
+    person, model = roost.connect("person"), roost.connect("model", model=True)
+    person.add_goal("port it")
+    goal = model.next_goal()
+    assert model.resume_goal(model.pause_goal().id).status == "active"
+
+    person.pause_goal(goal.id)
+    assert roost.error("--as", "model", "goals", "resume", goal.id)["code"] == "NOT_ALLOWED"

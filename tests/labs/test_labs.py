@@ -73,4 +73,19 @@ def test_every_section_of_the_benchmark_runs_without_the_peers(roost):
     checks = re.findall(r"^Roost, (.*\))  +\d", bench.stdout, re.MULTILINE)
     assert checks == ["free path (ok)", "claimed path (warn)", "bare words (ask)", "quoted chain (ask)"]
     skipped = re.findall(r"^Target: .*(?:met|MISSED|as (.*) was skipped)$", bench.stdout, re.MULTILINE)
-    assert skipped == ["hcom", "hcom", "", "", "", "flock", "GNU parallel", "", "", "", ""]
+    assert skipped == [
+        "hcom",
+        "hcom",
+        "",
+        "",
+        "",
+        "flock",
+        "GNU parallel",
+        "",
+        "",
+        "",
+        "",
+        "GNU parallel --joblog",
+        "",
+        "",
+    ]

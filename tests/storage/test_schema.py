@@ -2,10 +2,7 @@ import re
 import sqlite3
 from contextlib import closing
 
-from sqlalchemy import create_engine
-
 from roost import migrations
-from roost.storage.schema import metadata
 
 
 def schema_of(path):
@@ -17,12 +14,9 @@ def schema_of(path):
 
 def test_the_migrations_make_the_declared_schema(roost):
     roost.run("daemon", "start")
-    declared = roost.folder / "declared.db"
-    engine = create_engine(f"sqlite:///{declared}")
-    metadata.create_all(engine)
-    engine.dispose()
+    migrations.upgrade(str(migrated := roost.folder / "migrated.db"))
 
-    assert schema_of(roost.home / "roost.db") == schema_of(declared)
+    assert schema_of(roost.home / "roost.db") == schema_of(migrated)
 
 
 def test_an_older_database_is_copied_and_then_migrated_with_all_that_it_holds(roost):
