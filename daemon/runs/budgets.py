@@ -5,8 +5,16 @@ from ...storage.database import Row
 from ..transaction import Transaction
 from .limits import lineage
 
+REFUNDS = "refunds"
+"""Woken when a call has used less than it reserved."""
+
 
 def deadline(tx: Transaction, host: Row) -> float | None:
+    """The earliest of a team's own and those of the teams that it is part of."""
+    return min(filter(None, (_own_deadline(tx, each) for each in lineage(tx.db, host))), default=None)
+
+
+def _own_deadline(tx: Transaction, host: Row) -> float | None:
     seconds = tx.engine.config.resolve_kept(host).settings.agent.budget.max_duration_seconds
     return host.started_at + seconds if seconds and host.kind == "team" else None
 
@@ -17,14 +25,16 @@ def shortfall(tx: Transaction, host: Row, requests: int = 1, tokens: int = 1, co
         budget = tx.engine.config.resolve_kept(each).settings.agent.budget
         for name, more in (("requests", requests), ("tokens", tokens), ("cost_usd", cost_usd)):
             limit, used = getattr(budget, f"max_{name}"), getattr(each, name) or 0
-            if each.kind == "team" and limit and used + more > limit:
+            if each.kind == "team" and limit and round(used + more, 10) > limit:
                 return f"agent.budget.max_{name} is {limit:,}, and {used:,} is used or reserved"
-        if (end := deadline(tx, each)) and tx.now >= end:
+        if (end := _own_deadline(tx, each)) and tx.now >= end:
             return f"agent.budget.max_duration_seconds is {budget.max_duration_seconds:g}, and that time is over"
     return None
 
 
 def spend(tx: Transaction, host: Row, requests: int, tokens: int, cost_usd: float) -> None:
+    if tokens < 0 or cost_usd < 0:
+        tx.wake(REFUNDS)
     for each in lineage(tx.db, host):
         more = {"requests": requests, "tokens": tokens, "cost_usd": cost_usd}
         tx.db.update(stored.hosts, each, **{name: (getattr(each, name) or 0) + value for name, value in more.items()})

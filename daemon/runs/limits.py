@@ -30,6 +30,11 @@ def limits_of(tx: Transaction, host: Row) -> Limits:
     )
 
 
+def is_held(tx: Transaction, host: Row) -> bool:
+    """Whether a provider's limit was met by it, or anywhere in the work that it is part of."""
+    return any((each.held_until or 0) > tx.now for each in lineage(tx.db, host))
+
+
 def free_threads(db: Database, host: Row, limits: Limits) -> int:
     in_use = db.one(stored.THREADS, root_id=host.root_id)
     on_machine = limits.machine - in_use.machine

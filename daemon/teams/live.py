@@ -92,8 +92,6 @@ def retry_task(call: Call, params: NameTask) -> Task:
     """In a running team: run a task again, and what was skipped because of it."""
     team, task = find_task(call, params.id, params.team)
     _working_host(call, team)
-    if task.unmet > sum(each.status != "completed" for each in call.db.all(stored.FOLLOWED, id=task.id)):
-        raise RoostError("NOT_ALLOWED", f"A model proposed {task.name}, and it was never approved. Add it anew.")
     retry(call, team, task)
     return task_view(call.tx, task_in(call, team, task.name))
 

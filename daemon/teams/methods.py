@@ -156,6 +156,8 @@ def task_in(call: Call, team: Row, id: str) -> Row:
 
 def retry(call: Call, team: Row, task: Row) -> None:
     """Make a task pending again, and those that were skipped for it alone."""
+    if _is_unapproved(call, task):
+        raise RoostError("NOT_ALLOWED", f"A model proposed {task.name}, and it was never approved. Add it anew.")
     stopped = _stopped_before(call, task)
     if task.status == "running" or stopped:
         cause = "it is running" if task.status == "running" else f"it comes after {stopped}, which did not complete"
@@ -163,9 +165,16 @@ def retry(call: Call, team: Row, task: Row) -> None:
     scheduler.change_task(call.tx, team, task, "retry", failures=0)
     for each in (reached := [task]):
         for dependant in call.db.all(stored.DEPENDANTS, id=each.id):
-            if dependant.status == "skipped" and not _stopped_before(call, dependant):
+            if dependant.status == "skipped" and not (
+                _stopped_before(call, dependant) or _is_unapproved(call, dependant)
+            ):
                 scheduler.change_task(call.tx, team, dependant, "retry", failures=0)
                 reached.append(dependant)
+
+
+def _is_unapproved(call: Call, task: Row) -> bool:
+    """A model's task waits for the person as for one more task that it follows."""
+    return task.unmet > sum(each.status != "completed" for each in call.db.all(stored.FOLLOWED, id=task.id))
 
 
 def _stopped_before(call: Call, task: Row) -> str | None:
@@ -218,12 +227,14 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
         call.db.update(runs.hosts, host, requests=spent.requests, tokens=spent.tokens, cost_usd=spent.cost_usd)
     if params.task:
         retry(call, team, task_in(call, team, params.task))
-        for task in again:
-            if call.db.get(stored.tasks, task.id).status in STOPPED:
-                scheduler.skip_dependants(call.tx, team, task, "did not complete")
     for task in () if params.task else again:
-        scheduler.change_task(call.tx, team, task, "retry", failures=0)
-    left = call.db.all(stored.WITH_STATUS, team_id=team.id, status="pending")
+        if not _is_unapproved(call, task):
+            scheduler.change_task(call.tx, team, task, "retry", failures=0)
+    for task in again:
+        if call.db.get(stored.tasks, task.id).status in STOPPED:
+            scheduler.skip_dependants(call.tx, team, task, "did not complete")
+    if not (left := call.db.all(stored.WITH_STATUS, team_id=team.id, status="pending")):
+        raise RoostError("INVALID_STATE", f"What is left of team {team.name} was never approved. Add it anew.")
     hosts.ask_approval_if_a_models(call, host, [line for task in left for line in (task.command, task.verify) if line])
     return summary(call.tx, team)
 

@@ -13,7 +13,7 @@ from ..messaging import bulletins
 from ..notices import board
 from ..resources import dispatch
 from ..runs import budgets, hosts, worktrees
-from ..runs.limits import Limits, free_threads, limits_of
+from ..runs.limits import Limits, free_threads, is_held, limits_of
 from ..runs.models import Command, Worktree, in_shell, outcome
 from ..transaction import Transaction
 from . import task_grants
@@ -98,13 +98,16 @@ class TeamWork:
         if (threads := team_limit(limits, team.jobs)) != team.threads:
             team = call.db.update(stored.teams, team, threads=threads)
         running = len(call.db.all(runs.UNFINISHED, host_id=host.id))
-        if lack := budgets.shortfall(tx, host):
+        if (lack := budgets.shortfall(tx, host)) or is_held(tx, host):
+            if host.hungry:
+                tx.db.update(runs.hosts, host, hungry=None)
+                tx.wake(hosts.THREADS)
             # What is running may yet use less than it has reserved.
-            if not running:
+            if lack and not running:
                 cancel_pending(tx, team, lack)
                 task_grants.give_up(tx, host)
                 end_if_idle(tx, host, team)
-            return ()
+            return (budgets.REFUNDS,)
         waiting = self._start(call, host, team, max(0, min(free_threads(call.db, host, limits), threads - running)))
         self._note_hunger(tx, host, team, limits)
         return (hosts.THREADS, *(dispatch.answered(task.request_id) for task in waiting))
@@ -125,6 +128,10 @@ class TeamWork:
                 change_task(tx, team, task, "refuse", request.refusal or "its request for resources was ended")
                 skip_dependants(tx, team, task, "failed")
                 end_if_idle(tx, host, team)
+            elif not free and request and request.state == "granted":
+                # Another task took the thread that it was granted with, and may come to need these resources.
+                task_grants.give_up(tx, host, task.id)
+                call.db.update(stored.tasks, task, request_id=None)
             elif not free or (request and request.state == "waiting"):
                 waiting.append(task)
             else:
@@ -143,7 +150,7 @@ class TeamWork:
         hungry = bool(has_room and self._ready(tx, team, tx.db.all(stored.ASKING, team_id=team.id), 1))
         if hungry != bool(host.hungry):
             tx.db.update(runs.hosts, host, hungry=hungry)
-        if host.hungry and running and (not hungry or free_threads(tx.db, host._replace(kind="goals"), limits)):
+        if host.hungry and (not hungry or (running and free_threads(tx.db, host._replace(kind="goals"), limits))):
             # Others may have been standing back for this one.
             tx.after_commit(tx.engine.schedule, hosts.look_again, tx.now + _YIELD_SECONDS)
 
@@ -192,9 +199,10 @@ class TeamWork:
     def host_ended(self, tx: Transaction, host: Row) -> None:
         team = tx.db.one(stored.BY_HOST, host_id=host.id)
         task_grants.give_up(tx, host)
+        tx.wake(hosts.THREADS)
         for task in tx.db.all(stored.ASKING, team_id=team.id):
             tx.db.update(stored.tasks, task, request_id=None)
-        done = "fail" if _has(tx, team, "failed", "cancelled") else "complete"
+        done = "fail" if _has(tx, team, "failed", "cancelled", "skipped") else "complete"
         team = change_team(tx, team, {"done": done, "stopped": "confirm", "lost": "interrupt"}[host.state], open=None)
         tally = ", ".join(f"{number} {status}" for status, number in counts(tx, team).items()) or "no tasks"
         lead = tx.db.one(sessions.BY_ID, id=team.lead_id)

@@ -8,7 +8,8 @@ from ...storage import runs, teams
 from ...storage.database import Row
 from ..call import Call
 from ..resources import dispatch, ledger, requests
-from ..runs.limits import free_threads, limits_of
+from ..runs import budgets
+from ..runs.limits import free_threads, is_held, limits_of
 from ..transaction import Transaction
 
 
@@ -61,7 +62,10 @@ def _lacks_thread(tx: Transaction, request: Row) -> bool:
     host = tx.db.one(runs.HOST_BY_ID, id=team.host_id)
     running = len(tx.db.all(runs.UNFINISHED, host_id=host.id))
     is_stopped = (
-        host.state != "working" or (host.held_until or 0) > tx.now or not tx.engine.config.resolve_kept(host).in_force
+        host.state != "working"
+        or is_held(tx, host)
+        or not tx.engine.config.resolve_kept(host).in_force
+        or bool(budgets.shortfall(tx, host))
     )
     return is_stopped or running >= team.threads or not free_threads(tx.db, host, limits_of(tx, host))
 

@@ -110,22 +110,24 @@ def end_turn(call: Call, params: EndTurn) -> Turn:
     return Turn(id=params.id, goal=_shown(call, turn.goal_id))
 
 
-def _host_of_caller(call: Call) -> Row:
-    return call.caller.run_id and call.db.one(runs.HOST_BY_ID, id=call.db.get(runs.runs, call.caller.run_id).host_id)
+def _host_of(call: Call, run_id: int | None) -> Row:
+    return run_id and call.db.one(runs.HOST_BY_ID, id=call.db.get(runs.runs, run_id).host_id)
 
 
 def _hold_work(call: Call, until: float) -> None:
     """The run that met a provider's limit counts for nothing, and its work starts no other before the reset."""
-    if host := _host_of_caller(call):
+    if host := _host_of(call, call.caller.run_id):
         for each in lineage(call.db, host):
-            hosts.hold(call.tx, each, until)
+            hosts.hold(call.tx, each, max(until, each.held_until or 0))
+            call.db.update(runs.hosts, each, hungry=None)
+        call.tx.wake(hosts.THREADS)
         hosts.stop_run(call.tx, call.db.get(runs.runs, call.caller.run_id or 0), host.project)
 
 
 @method("usage.reserve", "changes", in_client=True)
 def reserve_usage(call: Call, params: Reserve) -> None:
     """Before a model call in a team: set aside one request and this much, until the call is reported."""
-    peer, host = acting_peer(call), _host_of_caller(call)
+    peer, host = acting_peer(call), _host_of(call, call.caller.run_id)
     whose = {"project_id": peer.project_id, "peer_id": peer.id, "call": params.call}
     if call.db.one(stored.BY_CALL, **whose):
         raise RoostError("KEY_CONFLICT", f"The call {params.call!r} is already reserved or reported.")
@@ -153,7 +155,7 @@ def report_usage(call: Call, params: Report) -> Charge:
         call.db.update(stored.usage, earlier, goal_id=goal_id, reserved=None, **used)
     else:
         call.db.insert(stored.usage, goal_id=goal_id, run_id=call.caller.run_id, at=call.tx.now, **whose, **used)
-    if host := _host_of_caller(call):
+    if host := _host_of(call, earlier.run_id if earlier else call.caller.run_id):
         tokens, cost = (earlier.tokens, earlier.cost_usd or 0) if earlier else (0, 0)
         budgets.spend(call.tx, host, int(not earlier), params.tokens - tokens, (params.cost_usd or 0) - cost)
     call.tx.emit("usage_reported", peer.project, peer=peer.name, goal=goal_id and goal_models.IDS.show(goal_id), **used)

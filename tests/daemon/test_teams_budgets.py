@@ -1,0 +1,98 @@
+from support import PATIENCE_SECONDS, wait_until
+from workloads import Gate, lines, team_file
+
+SPEND_ALL = """
+while True:
+    try:
+        me.reserve_usage(30, call=(call := uuid.uuid4().hex))
+    except RoostError as error:
+        print(error.code, file=open("refusals", "a"))
+        break
+    print(call, file=open("calls", "a"))
+    me.report_usage(30, call=call)
+"""
+
+
+def program(roost, name, body):
+    """A shell line that runs `body` with `me` as the task's own peer."""
+    start = "import os, uuid\nfrom roost.peers import RoostError, connect\nme = connect()\n"
+    (roost.project / f"{name}.py").write_text(start + body)
+    return f"python {name}.py"
+
+
+def test_a_nested_team_draws_on_the_same_budget_which_is_never_exceeded(roost):
+    me, gate = roost.connect("lead", settings={"agent.budget.max_tokens": "329"}), Gate(roost)
+    spend = f"{gate.command}; {program(roost, 'spend', SPEND_ALL)}"
+    nested = f"roost --set agent.budget.max_tokens=9999 team run {team_file(roost, 'inner', a=spend, b=spend)}"
+    me.run_team(team_file(roost, "outer", own=spend, nested=nested))
+    gate.wait_for(3)
+    gate.let_through(3)
+
+    me.wait_team("outer")
+    assert len(lines(roost.project / "calls")) == 10
+    assert lines(roost.project / "refusals") == ["BUDGET_EXHAUSTED"] * 3
+
+
+def test_a_spent_budget_starts_no_more_tasks_even_after_resume(roost):
+    me = roost.connect("lead", settings={"agent.budget.max_cost_usd": "0.3"})
+    spend = program(roost, "spend", "for call in 'abc': me.reserve_usage(1, cost_usd=0.1, call=call)")
+    me.run_team(team_file(roost, "dear", spend=spend, later={"run": "touch ran", "after": ["spend"]}))
+
+    spent, later = me.wait_team().tasks
+    assert (spent.status, later.status) == ("completed", "cancelled")
+    assert "max_cost_usd" in later.reason
+    roost.run("--set", "agent.budget.max_cost_usd=0.3", "team", "resume", status=1)
+    assert not (roost.project / "ran").exists()
+
+
+def test_what_a_call_reserved_and_did_not_use_lets_tasks_start_at_once(roost):
+    me = roost.connect("lead", settings={"agent.budget.max_tokens": "100"})
+    gate = Gate(roost)
+    wait = f"os.system({gate.command!r})"
+    body = f"me.reserve_usage(100, call='a'); {wait}; me.report_usage(10, call='a'); {wait}"
+    me.run_team(None, name="open")
+    me.add_task("thrifty", program(roost, "thrifty", body))
+    gate.wait_for(1)
+    me.add_task("next", "true")
+    assert me.task("next").status == "pending"
+
+    gate.let_through()
+
+    wait_until(lambda: me.task("next").status == "completed")
+    assert me.task("thrifty").status == "running"
+
+
+def test_the_end_of_a_time_budget_cancels_the_team(roost):
+    file = team_file(roost, "slow", slow="sleep 600", later={"run": "true", "after": ["slow"]})
+    team = roost.json("--set", "agent.budget.max_duration_seconds=0.5", "team", "run", file, status=1)
+    assert (team["status"], team["counts"]) == ("cancelled", {"cancelled": 2})
+    assert "max_duration_seconds" in team["tasks"][1]["reason"]
+
+
+def test_a_task_that_meets_a_providers_limit_is_not_done_and_runs_again_after_the_reset(roost):
+    me = roost.connect("lead")
+    body = "if os.environ['ROOST_ATTEMPT'] == '1': me.end_turn(me.begin_turn().id, 'limited', reset_in=0.2)"
+    me.run_team(team_file(roost, "quota", agent=program(roost, "agent", body)))
+    (task,) = me.wait_team(timeout=PATIENCE_SECONDS).tasks
+    assert (task.status, task.attempts) == ("completed", 2)
+
+
+def test_a_providers_limit_holds_nested_teams_too_and_leaves_the_threads_to_other_leads(roost):
+    roost.run("config", "set", "teams.max_machine_threads", 2)
+    me, other = roost.connect("lead"), roost.connect("other")
+    turn, leaves, others = Gate(roost, "turn"), Gate(roost, "leaves"), Gate(roost, "others")
+    agent = program(roost, "agent", "me.end_turn(me.begin_turn().id, 'limited')")
+    nested = f"roost team run {team_file(roost, 'inner', **leaves.tasks(2))}"
+    me.run_team(team_file(roost, "quota", agent=f"{turn.command}; {agent}", nested=nested))
+    leaves.wait_for(1)
+    me.add_task("later", "true", team="quota")
+
+    turn.let_through()
+    wait_until(lambda: me.task("agent").status == "pending")
+    leaves.let_through()
+    wait_until(lambda: me.team("inner").counts.get("completed"))
+    other.run_team(team_file(roost, "free", **others.tasks(2)))
+    others.wait_for(2)
+
+    assert me.team("quota").counts == {"pending": 2, "running": 1}
+    assert me.team("inner").counts == {"completed": 1, "pending": 1}
