@@ -20,6 +20,7 @@ def merge(link: Link, method: str, params: dict[str, Any], check: str | None) ->
     plan = yield from link.call(method, params)
     checkout, merged = (yield lambda: Git(link.welcome["workspace"])), []
     line = check and (plan["checks"].get(check) or check)
+    last_in = {work["path"]: work for work in plan["work"]}
     with tempfile.TemporaryDirectory(prefix="roost-merge-") as folder:
         scratch = f"{folder}/checkout"
         try:
@@ -29,14 +30,13 @@ def merge(link: Link, method: str, params: dict[str, Any], check: str | None) ->
                 yield lambda work=work: _bring_in(checkout, scratch, work, line, plan["check_seconds"])
                 yield from link.call("runs.merged", {"run": work["run"]})
                 merged.append(work["name"])
+                if work is last_in[work["path"]]:
+                    yield lambda work=work: _tidy(checkout, work)
         except RoostError as error:
             before = f"Merged {', '.join(merged)}, and stopped" if merged else "Nothing was merged"
             raise RoostError(error.code, f"{before}: {error.message}") from None
         finally:
             checkout.ask("worktree", "remove", "--force", scratch)
-    last_in = {work["path"]: work for work in plan["work"]}
-    for work in last_in.values():
-        yield lambda work=work: _tidy(checkout, work)
     return {"merged": merged, "kept": [path for path in (*last_in, *plan["kept"]) if os.path.exists(path)]}
 
 
@@ -62,7 +62,7 @@ def _bring_in(checkout: Git, scratch: str, work: dict[str, Any], line: str | Non
         git("commit", "--quiet", "--reuse-message", work["commit"])
         if line:
             _run(line, scratch, seconds, f"with {work['name']}, the check")
-        checkout("merge", "--quiet", "--ff-only", "--no-autostash", git("rev-parse", "HEAD"))
+        checkout("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", git("rev-parse", "HEAD"))
         git("reset", "--quiet", "--hard")
 
 
@@ -71,5 +71,7 @@ def _tidy(checkout: Git, work: dict[str, Any]) -> None:
     is_all_merged = (
         not work["in_use"] and os.path.isdir(work["path"]) and Git(work["path"]).commit_of("HEAD") == work["commit"]
     )
-    if is_all_merged and checkout.ask("worktree", "remove", work["path"]) is not None:
+    # Git does not count untracked files if the user's settings hide them.
+    remove = ("-c", "status.showUntrackedFiles=all", "worktree", "remove", work["path"])
+    if is_all_merged and checkout.ask(*remove) is not None:
         checkout.ask("update-ref", "-d", f"refs/heads/{work['branch']}", work["commit"])
