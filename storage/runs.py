@@ -51,7 +51,7 @@ runs = Table(
     Column("peer_id", Integer),  # a task's own, once it has one
     Column("commit", Text),
     Column("diffstat", Text),
-    Column("merged", Integer),
+    Column("merged_at", Float),
     Column("check", Text),  # what must pass after the command, as it stood at the start
     Column("exit_code", Integer),
     Column("output", Text),
@@ -89,4 +89,4 @@ THREADS = Query(
     .where(unfinished, ~_lends_its_thread)
 )
 HUNGRY = Query(select(_host.root_id).where(_live, _host.hungry == 1, _host.root_id != param("root_id")))
-WITHOUT_PEER = Query(runs.select().where(unfinished, _run.task_id + 0 > 0, _run.peer_id.is_(None)))
+WITHOUT_PEER = Query(runs.select().where(unfinished, func.coalesce(_run.task_id, 0) > 0, _run.peer_id.is_(None)))

@@ -97,7 +97,7 @@ _shown = (
         runs.c.output,
         runs.c.commit,
         runs.c.diffstat,
-        runs.c.merged,
+        runs.c.merged_at.label("merged"),
         peers.c.name.label("peer"),
     )
     .outerjoin(runs, runs.c.id == _task.run_id)

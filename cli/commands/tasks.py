@@ -56,7 +56,7 @@ def show(shell: Shell, words: tuple[str, ...], team: str | None) -> None:
 
     def describe(task: dict[str, Any]) -> str:
         return output.fields(
-            **{name: task[name] for name in ("id", "team", "command", "status", "reason", "attempts")},
+            **{name: task[name] for name in ("id", "team", "peer", "command", "status", "reason", "attempts")},
             after=", ".join(task["after"]),
             time=team_view.elapsed(task),
             output=task["output"],

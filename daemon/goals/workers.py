@@ -51,7 +51,8 @@ class GoalWork:
     def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
         goal, where = tx.db.get(stored.goals, run.goal_id), worktree_of(tx, host.id)
         earlier = (tx.db.one(stored.COMMIT_OF, id=link.id) for link in tx.db.all(stored.AFTER, id=goal.id))
-        followed = [each.commit for each in earlier if each and not each.merged]
+        # What was merged before this worker started is already in its base.
+        followed = [each.commit for each in earlier if each and (each.merged_at or tx.now) >= host.started_at]
         aside = worktrees.place(tx, "aside", IDS.show(goal.id))[1]
         return worktrees.order(tx, host, where, followed, goal.objective, aside)
 

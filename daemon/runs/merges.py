@@ -27,7 +27,7 @@ class Unmerged(Result):
 
 class MergePlan(Result):
     work: Annotated[list[Unmerged], Field(description="Each comes after the work that it followed.")]
-    kept: Annotated[list[str], Field(description="The worktrees of tasks that did not complete.")]
+    kept: Annotated[list[str], Field(description="The other worktrees, which may still exist.")]
     checks: dict[str, str | None]
     check_seconds: float
     copy_files: list[str]
@@ -74,4 +74,7 @@ def of_goals(call: Call, _: Params) -> MergePlan:
         work.append(
             Unmerged(name=name, run=IDS.show(run.id), commit=run.commit, path=path, branch=branch, in_use=in_use)
         )
-    return _plan(call, work, [])
+    workers = [host for host in call.db.all(goals.WORKERS_WITH_WORKTREES) if host.project_id == call.caller.project_id]
+    return _plan(
+        call, work, sorted({worktree_of(call.tx, host.id)[0] for host in workers} - {each.path for each in work})
+    )

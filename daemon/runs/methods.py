@@ -1,5 +1,6 @@
 """Hosts and runs."""
 
+import math
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -10,7 +11,7 @@ from ...storage.database import Row
 from .. import processes
 from ..call import Call
 from ..table import Params, Result, Wait, method
-from . import hosts, logs, task_peers
+from . import budgets, hosts, logs, task_peers
 from .limits import check_seconds
 from .markers import host_marker, run_marker
 from .models import IDS, Command, HostState, Run, Worktree, in_shell, view
@@ -84,7 +85,9 @@ def poll(call: Call, params: Poll) -> Orders:
     """For a host: the runs to start and to stop. Threads are granted here."""
     host, keys = _calling_host(call), ()
     work = hosts.WORK[host.kind]
-    if host.state == "working" and not host.unapproved and (host.held_until or 0) <= call.tx.now:
+    is_held = host.unapproved or (host.held_until or 0) > call.tx.now
+    is_out_of_time = (budgets.deadline(call.tx, host) or math.inf) <= call.tx.now
+    if host.state == "working" and (is_out_of_time or not is_held):
         keys = work.advance(call, host)
     elif host.state == "stopping" and params.swept:
         hosts.end_host(call.tx, host)
@@ -122,7 +125,7 @@ def finish(call: Call, params: Report) -> bool:
     if run.ended_at is None:
         hosts.end_run(call.tx, host, run, params.ending, params.exit_code, params.output)
         if params.commit and hosts.WORK[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id)):
-            run = call.db.update(stored.runs, run, commit=params.commit, diffstat=params.diffstat, merged=False)
+            run = call.db.update(stored.runs, run, commit=params.commit, diffstat=params.diffstat)
     return run.commit is not None
 
 
@@ -166,5 +169,5 @@ def merged(call: Call, params: NameRun) -> None:
     """For a merge: this run's commit is now in the checkout."""
     if not (run := call.db.get(stored.runs, IDS.read(params.run))):
         raise IDS.unknown(params.run)
-    call.db.update(stored.runs, run, merged=True)
+    call.db.update(stored.runs, run, merged_at=call.tx.now)
     call.tx.emit("run_merged", call.caller.project, id=params.run)

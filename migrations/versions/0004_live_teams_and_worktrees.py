@@ -19,7 +19,7 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("peer_id", sa.Integer(), nullable=True))
     op.add_column("runs", sa.Column("commit", sa.Text(), nullable=True))
     op.add_column("runs", sa.Column("diffstat", sa.Text(), nullable=True))
-    op.add_column("runs", sa.Column("merged", sa.Integer(), nullable=True))
+    op.add_column("runs", sa.Column("merged_at", sa.Float(), nullable=True))
     op.add_column("tasks", sa.Column("resources", sa.Text(), nullable=True))
     op.add_column("tasks", sa.Column("request_id", sa.Integer(), nullable=True))
     op.create_index("tasks_asking", "tasks", ["team_id"], unique=False, sqlite_where=sa.text("request_id IS NOT NULL"))

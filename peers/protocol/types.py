@@ -165,7 +165,7 @@ class MergePlan:
     work: list[Unmerged]
     """Each comes after the work that it followed."""
     kept: list[str]
-    """The worktrees of tasks that did not complete."""
+    """The other worktrees, which may still exist."""
     checks: dict[str, str | None]
     check_seconds: float
     copy_files: list[str]
