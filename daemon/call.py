@@ -39,6 +39,11 @@ class Client:
         self.caller: Caller | None = None
 
     @functools.cached_property
+    def ancestors(self) -> list[str]:
+        """Nearest first, as they were when first needed."""
+        return list(processes.ancestors(self.pid))
+
+    @functools.cached_property
     def process(self) -> str:
         if name := processes.identify(self.pid):
             return name

@@ -113,7 +113,7 @@ def _process(call: Call, pid: int | None) -> dict[str, object]:
 def enclosing_grants(call: Call, ledger: Ledger, marks: str) -> list[Row]:
     """Those of the commands that the caller descends from. Either sign can be lost, so both count."""
     commands = [grant for grant in ledger.granted if grant.is_command]
-    lineage = {call.client.process, *processes.ancestors(call.client.pid)} if commands else set()
+    lineage = {call.client.process, *call.client.ancestors} if commands else set()
     return [grant for grant in commands if grant.process in lineage or marker(grant) in marks.split()]
 
 

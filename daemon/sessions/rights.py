@@ -3,7 +3,6 @@
 from ...storage import runs
 from ...storage import sessions as stored
 from ...storage.database import Row
-from .. import processes
 from ..call import Call
 from .directory import acting_peer
 
@@ -13,7 +12,7 @@ def enclosing_model(call: Call) -> Row:
 
     It is the outermost, since a model chooses the settings of any session that it opens.
     """
-    lineage = processes.ancestors(call.client.pid)
+    lineage = call.client.ancestors
     around = [peer for process in lineage for peer in call.db.all(stored.BY_PROCESS, process=process)]
     if call.caller.run_id:
         host = call.db.get(runs.hosts, call.db.get(runs.runs, call.caller.run_id).host_id)
@@ -23,7 +22,7 @@ def enclosing_model(call: Call) -> Row:
 
 def is_outside(call: Call, peer: Row, model: Row) -> bool:
     """Whether the peer's session is held by neither the model nor a process between it and the caller."""
-    for process in (call.client.process, *processes.ancestors(call.client.pid)):
+    for process in (call.client.process, *call.client.ancestors):
         if process == peer.process:
             return False
         if process == model.process:
