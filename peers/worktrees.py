@@ -107,6 +107,12 @@ class Worktree:
     def prepare(self) -> bool:
         """Bring in the work that it follows. Says whether it is yet to be set up."""
         order, git = self._order, Git(self.path)
+        if order["aside"] and (unconcluded := git.commit_of("refs/worktree/roost-unconcluded")):
+            # The last attempt could not be set aside. Its changes must not become this goal's.
+            git("add", "--all")
+            left = git("commit-tree", git("write-tree"), "-p", unconcluded, "-m", "Changes that an attempt left")
+            git("branch", "--force", f"{order['branch']}-left-{left[:8]}", left)
+            git("reset", "--quiet", "--hard", unconcluded)
         # A task's attempts share one start, and each goes on from what the last one left.
         self._start = (None if order["aside"] else git.commit_of("refs/worktree/roost-start")) or ""
         if not self._start:
@@ -114,6 +120,7 @@ class Worktree:
                 git.combine("The work that it follows", "merge", "--quiet", "--no-edit", "--ff", commit)
             self._start = git("rev-parse", "HEAD")
             git("update-ref", "refs/worktree/roost-start", self._start)
+        git("update-ref", "refs/worktree/roost-unconcluded", self._start)
         if order["aside"] and git.commit_of(order["aside"]):
             git.combine(f"Its earlier work, on {order['aside']},", "cherry-pick", "--no-commit", order["aside"])
         return not git.commit_of("refs/worktree/roost-set-up")
@@ -138,3 +145,4 @@ class Worktree:
             git("branch", "--delete", "--force", aside)
         if not accepted:
             git("reset", "--quiet", "--hard", self._start)
+        git("update-ref", "-d", "refs/worktree/roost-unconcluded")

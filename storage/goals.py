@@ -101,6 +101,9 @@ _earlier = goals.alias("earlier")
 _links = select(_earlier.c.id, _earlier.c.status).join(goal_links, goal_links.c.after_id == _earlier.c.id)
 _still_running = exists().where(runs.c.goal_id == _goal.id, unfinished)
 
+# A command may complete its goal before it exits, and its work is committed only after that.
+_follows_a_run = exists().where(goal_links.c.goal_id == _goal.id, runs.c.goal_id == goal_links.c.after_id, unfinished)
+
 BY_ID = Query(_goals.where(_goal.id == param("id")))
 OPEN = Query(_goals.where(_here, _open).order_by(_goal.position))
 EVERY = Query(_goals.where(_here).order_by(_goal.position, _goal.id))
@@ -108,7 +111,7 @@ ACTIVE_OF = Query(_goals.where(_active, _goal.owner_id == param("peer_id")))
 OWNED_BY = Query(_goals.where(_open, _goal.owner_id == param("peer_id")))
 READY = Query(
     _goals.where(_here, _goal.status == "queued", _goal.unmet == 0, _goal.proposed_verify.is_(None), ~_still_running)
-    .where(_goal.position > param("after"))
+    .where(_goal.position > param("after"), ~_follows_a_run)
     .order_by(_goal.position)
     .limit(1)
 )

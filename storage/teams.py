@@ -64,6 +64,7 @@ _teams = (
         peers.c.name.label("lead"),
         projects.c.name.label("project"),
         hosts.c.directory,
+        hosts.c.workspace,
         hosts.c.unapproved,
         hosts.c.base,
     )

@@ -94,6 +94,9 @@ def defer_goal(call: Call, params: Defer) -> Goal:
         if not team:
             raise RoostError("NOT_FOUND", f"There is no team {quoted(params.resume_after_team)} here.")
         cause, has_come = f"team:{team.id}", team.finished_at
+    if has_come and naming.attempt_of_caller(call):
+        # Its worker would start it again at once, and so without end.
+        raise RoostError("INVALID_STATE", "That has already ended, so there is nothing to wait for.")
     times = [
         params.resume_at and params.resume_at.timestamp(),
         params.resume_in is not None and call.tx.now + params.resume_in,
@@ -149,6 +152,6 @@ def recover_goal(call: Call, params: Recover) -> Goal:
     goal, peer = naming.find(call, params.id), acting_peer(call)
     if goal.owner_id not in (None, peer.id) and not _is_abandoned(call, goal):
         raise RoostError("NOT_OWNER", f"{IDS.show(goal.id)} still belongs to {goal.owner}, who has not left it.")
-    reason = f"recovered by {peer.name}"
+    reason = _BY_THE_PERSON if goal.stop_reason == _BY_THE_PERSON else f"recovered by {peer.name}"
     changed = queue.change(call.tx, goal, "recover", owner_id=peer.id, stop_reason=reason, idle_turns=goal.idle_turns)
     return view(call.db, changed)

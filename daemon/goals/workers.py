@@ -66,6 +66,8 @@ class GoalWork:
     def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
         goal = tx.db.one(stored.BY_ID, id=run.goal_id)
         tx.wake(queue.changes(goal.project_id))
+        if goal.status == "complete" and goal.owner_id == host.peer_id and goal.finished_at >= run.started_at:
+            _take_back_if_unproven(tx, host, run, goal)
         if goal.host_id != host.id:
             return
         if run.state not in ("succeeded", "failed", "unverified"):
@@ -88,12 +90,22 @@ class GoalWork:
         goal = tx.db.one(stored.ACTIVE_OF, peer_id=host.peer_id)
         if goal and goal.host_id == host.id:
             if host.state == "lost":
-                queue.orphan(tx, goal, f"its worker {host.peer} died")
+                left = f", and its changes are in {worktree_of(tx, host.id)[0]}" if host.base else ""
+                queue.orphan(tx, goal, f"its worker {host.peer} died{left}")
             else:
                 queue.change(tx, goal, "give up")
 
 
 hosts.WORK["goals"] = GoalWork()
+
+
+def _take_back_if_unproven(tx: Transaction, host: Row, run: Row, goal: Row) -> None:
+    """The command completed its own goal and went on. What it finally left must pass too, and be committed."""
+    if run.state == "unverified" or (host.base and run.state != "succeeded"):
+        reopened = queue.change(tx, goal, "resume")
+        if run.state != "stopped":
+            reason = f"its command reported it complete, but the attempt then ended badly ({run_models.outcome(run)})"
+            queue.tell_person(tx, queue.change(tx, reopened, "block", stop_reason=reason))
 
 
 def worktree_of(tx: Transaction, host_id: int) -> tuple[str, str]:

@@ -86,13 +86,12 @@ def enlist(
         process=process,
         state="working",
         directory=directory,
-        workspace=call.caller.workspace,
         overrides=call.caller.overrides,
         root_id=parent.root_id if parent else peer.id,
         parent_run_id=call.caller.run_id,
         detached=detached,
         started_at=call.tx.now,
-        **columns,
+        **{"workspace": call.caller.workspace, **columns},
     )
     host = call.db.one(stored.HOST_BY_ID, id=id)
     _announce(call.tx, host)

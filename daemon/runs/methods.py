@@ -124,9 +124,10 @@ def finish(call: Call, params: Report) -> bool:
         raise IDS.unknown(params.run)
     if run.ended_at is None:
         hosts.end_run(call.tx, host, run, params.ending, params.exit_code, params.output)
-        if params.commit and hosts.WORK[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id)):
-            run = call.db.update(stored.runs, run, commit=params.commit, diffstat=params.diffstat)
-    return run.commit is not None
+    accepted = hosts.WORK[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id))
+    if run.ended_at is None and accepted and params.commit:
+        call.db.update(stored.runs, run, commit=params.commit, diffstat=params.diffstat)
+    return accepted
 
 
 @method("runs.progress", "repeatable")

@@ -89,11 +89,19 @@ def by_name(call: Call, name: str | None) -> Row:
     raise RoostError("NOT_FOUND", f"There is no team {quoted(name)} here.{hint or ' `roost team` lists them.'}")
 
 
-def _enlist(call: Call, params: Launch, directory: str, base: str | None) -> Row:
+def _enlist(call: Call, params: Launch, directory: str, base: str | None, workspace: str) -> Row:
     lead = acting_peer(call) if call.caller.session or call.caller.peer_id else None
     within = json.dumps([grant.id for grant in enclosing_grants(call, Ledger(call.tx), params.grants)])
     host = hosts.enlist(
-        call, "team", params.host, lead, directory=directory, detached=params.detached, base=base, within=within
+        call,
+        "team",
+        params.host,
+        lead,
+        directory=directory,
+        detached=params.detached,
+        base=base,
+        within=within,
+        workspace=workspace,
     )
     limits = limits_of(call.tx, host)
     if not limits.lead:
@@ -185,7 +193,7 @@ def _stopped_before(call: Call, task: Row) -> str | None:
 def run_team(call: Call, params: RunTeam) -> TeamSummary:
     """Check a team file and have a host run it. The lead is the acting peer, or else a generated one."""
     tasks = call.off_loop(plan.read, params.file, params.text).tasks if params.text is not None else []
-    host = _enlist(call, params, call.caller.directory, params.base)
+    host = _enlist(call, params, call.caller.directory, params.base, call.caller.workspace)
     team_id = call.db.insert(
         stored.teams,
         project_id=call.caller.project_id,
@@ -216,7 +224,7 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
     again = [task for status in STOPPED for task in call.db.all(stored.WITH_STATUS, team_id=team.id, status=status)]
     if not again and not call.db.one(stored.WITH_STATUS, team_id=team.id, status="pending"):
         raise RoostError("INVALID_STATE", f"Every task of team {team.name} has completed. There is nothing to resume.")
-    host, jobs = _enlist(call, params, team.directory, team.base), params.jobs or team.jobs
+    host, jobs = _enlist(call, params, team.directory, team.base, team.workspace), params.jobs or team.jobs
     threads, earlier_host_id = scheduler.team_limit(limits_of(call.tx, host), jobs), team.host_id
     team = scheduler.change_team(
         call.tx, team, "resume", host_id=host.id, lead_id=host.peer_id, jobs=jobs, threads=threads

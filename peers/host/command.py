@@ -67,6 +67,7 @@ class CommandRun:
         except (RoostError, OSError) as error:
             self._output.remark(str(error))
             ending, exit_code = "failed", None
+            await self.end_leftovers()
         finally:
             os.close(writing)
         return {"ending": ending, "exit_code": exit_code, "output": self._output.conclude(), **committed}
@@ -88,6 +89,10 @@ class CommandRun:
             await trio.to_thread.run_sync(self._worktree.note_set_up)
         return ending, exit_code
 
+    async def end_leftovers(self) -> None:
+        if self._sessions:
+            await end_processes(self._order["command"]["env"][RUN_VARIABLE], *self._sessions)
+
     async def conclude(self, *, accepted: bool) -> None:
         """After the daemon has judged a goal's attempt that was committed."""
         if self._order["worktree"]["aside"]:
@@ -104,8 +109,8 @@ class CommandRun:
                 ending = "failed"
             else:
                 ending = await self._wait(process, command)
-        if ending != "succeeded" and self._sessions:
-            await end_processes(command["env"][RUN_VARIABLE], *self._sessions)
+        if ending != "succeeded":
+            await self.end_leftovers()
         return ending, process and (process.returncode if ending == "succeeded" else await process.wait())
 
     async def _start(self, command: dict[str, Any], output: int) -> trio.Process:

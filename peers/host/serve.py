@@ -1,6 +1,5 @@
 """The host's loop: take orders, execute them, report. It keeps no queue and makes no decision."""
 
-import contextlib
 import os
 from collections import defaultdict
 from typing import Any
@@ -23,7 +22,8 @@ class Host:
         self._environment = {name: value for name, value in os.environ.items() if name != "ROOST_AS"}
         self._marker = ""
         self._runs: dict[str, CommandRun] = {}
-        self._worktree_locks: dict[str, trio.Lock] = defaultdict(trio.Lock)
+        self._lanes: dict[str, trio.Lock] = defaultdict(trio.Lock)
+        """One for each task, and one for all a worker's goals."""
         self._told: dict[str, int] = {}
         self._progress = trio.Event()
 
@@ -53,16 +53,18 @@ class Host:
             for order in orders["start"]:
                 after = order["run"]
                 self._runs[after] = CommandRun(order, self._environment, self._link.home, self._note_progress)
-                runs.start_soon(self._execute, after, order["worktree"] and order["worktree"]["path"], logs)
+                runs.start_soon(self._execute, after, order["command"]["env"].get("ROOST_TASK_ID", ""), logs)
             for id in orders["stop"]:
                 if id in self._runs:
                     self._runs[id].stop()
 
-    async def _execute(self, id: str, worktree: str | None, logs: trio.Nursery) -> None:
-        # A worker's next run is ordered as this one is reported, and must not find the worktree half put back.
-        async with self._worktree_locks[worktree] if worktree else contextlib.nullcontext():
+    async def _execute(self, id: str, lane: str, logs: trio.Nursery) -> None:
+        # The next run in its lane is ordered as this one is reported, and must not start until this is cleared away.
+        async with self._lanes[lane]:
             report = await self._runs[id].execute(logs)
             accepted = await self._call("runs.finish", {"run": id, **report})
+            if report["ending"] == "succeeded" and not accepted:
+                await self._runs[id].end_leftovers()
             if "commit" in report:
                 await self._runs[id].conclude(accepted=accepted)
         del self._runs[id]
