@@ -11,7 +11,7 @@ from typing import Any
 from .completion import run_check
 from .flow import Flow
 from .link import Link
-from .protocol import RoostError
+from .protocol import RoostError, in_shell
 from .worktrees import Git, furnish
 
 
@@ -41,7 +41,7 @@ def merge(link: Link, method: str, params: dict[str, Any], check: str | None) ->
 
 
 def _run(line: str, directory: str, seconds: float, what: str) -> None:
-    done = run_check({"argv": ["/bin/sh", "-c", "--", line], "directory": directory, "env": {}, "timeout": seconds})
+    done = run_check({"argv": in_shell(line), "directory": directory, "env": {}, "timeout": seconds})
     if done["exit_code"] != 0:
         raise RoostError("VERIFY_FAILED", f"{what} failed: {line}\n{done['output']}".rstrip())
 

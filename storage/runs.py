@@ -69,6 +69,7 @@ _hosts = (
     .join(projects)
 )
 HOST_BY_ID = Query(_hosts.where(_host.id == param("id")))
+HOST_OF_RUN = Query(_hosts.join(runs, _run.host_id == _host.id).where(_run.id == param("id")))
 HOST_BY_PROCESS = Query(_hosts.where(_host.process == param("process")))
 LIVE_HOSTS = Query(_hosts.where(_live))
 

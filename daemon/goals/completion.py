@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ...peers.protocol import OUTPUT_BYTES, RoostError
+from ...peers.protocol import OUTPUT_BYTES, RoostError, in_shell
 from ...storage.database import Row
 from ..call import Call
 from ..explain import quoted
 from ..runs.limits import check_seconds
-from ..runs.models import Command, in_shell
+from ..runs.models import Command
 from ..sessions.directory import acting_peer
 from ..table import Params, Result, method
 from ..transaction import Transaction

@@ -78,7 +78,7 @@ def enlist(
     if not peer:
         role = "lead" if kind == "team" else "worker"
         peer = presence.begin_session(call.tx, presence.generate_peer(call, role), secrets.token_hex(12), process, role)
-    parent = call.caller.run_id and call.db.get(stored.hosts, call.db.get(stored.runs, call.caller.run_id).host_id)
+    parent = call.caller.run_id and call.db.one(stored.HOST_OF_RUN, id=call.caller.run_id)
     id = call.db.insert(
         stored.hosts,
         kind=kind,

@@ -17,7 +17,7 @@ class Limits(NamedTuple):
 
 def lineage(db: Database, host: Row) -> list[Row]:
     """A host, then the one whose run submitted it, and so on."""
-    parent = host.parent_run_id and db.one(stored.HOST_BY_ID, id=db.get(stored.runs, host.parent_run_id).host_id)
+    parent = host.parent_run_id and db.one(stored.HOST_OF_RUN, id=host.parent_run_id)
     return [host, *lineage(db, parent)] if parent else [host]
 
 

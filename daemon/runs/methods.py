@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ...peers.protocol import OUTPUT_BYTES, RUN_VARIABLE, RoostError
+from ...peers.protocol import OUTPUT_BYTES, RUN_VARIABLE, RoostError, in_shell
 from ...storage import runs as stored
 from ...storage.database import Row
 from .. import processes
@@ -14,7 +14,7 @@ from ..table import Params, Result, Wait, method
 from . import budgets, hosts, logs, task_peers
 from .limits import check_seconds
 from .markers import host_marker, run_marker
-from .models import IDS, Command, HostState, Run, Worktree, in_shell, view
+from .models import IDS, Command, HostState, Run, Worktree, view
 
 
 class Poll(Params):

@@ -86,10 +86,6 @@ class Worktree(Result):
 Base = Annotated[str | None, Field(pattern="^[0-9a-f]{40,64}$", description="For worktrees: the commit to start from.")]
 
 
-def in_shell(line: str) -> list[str]:
-    return ["/bin/sh", "-c", "--", line]
-
-
 def outcome(run: Row) -> str | None:
     if run.ended_at is None:
         return None

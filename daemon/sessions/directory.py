@@ -46,6 +46,11 @@ def acting_peer(call: Call) -> Row:
     return act_for(call.tx, caller, SHELL)
 
 
+def acting_peer_if_any(call: Call) -> Row:
+    """None for a caller that would only act as `shell`."""
+    return acting_peer(call) if call.caller.session or call.caller.peer_id else None
+
+
 def act_for(tx: Transaction, caller: Caller, name: str, *, generated: bool = False) -> Row:
     """The peer of that name, made if it is new. Unless a session holds it, it moves to where the caller is."""
     peer = tx.db.remembered(stored.BY_NAME, project_id=caller.project_id, name=name)

@@ -4,7 +4,7 @@ from ...storage import runs
 from ...storage import sessions as stored
 from ...storage.database import Row
 from ..call import Call
-from .directory import acting_peer
+from .directory import acting_peer_if_any
 
 
 def enclosing_model(call: Call) -> Row:
@@ -15,7 +15,7 @@ def enclosing_model(call: Call) -> Row:
     lineage = call.client.ancestors
     around = [peer for process in lineage for peer in call.db.all(stored.BY_PROCESS, process=process)]
     if call.caller.run_id:
-        host = call.db.get(runs.hosts, call.db.get(runs.runs, call.caller.run_id).host_id)
+        host = call.db.one(runs.HOST_OF_RUN, id=call.caller.run_id)
         around += [call.db.one(stored.BY_ID, id=id) for id in (host.peer_id, host.root_id)]
     return next((peer for peer in reversed(around) if peer.model), None)
 
@@ -32,5 +32,5 @@ def is_outside(call: Call, peer: Row, model: Row) -> bool:
 
 def model_behind(call: Call) -> Row:
     """That model, or the acting peer if it is one, or None. Its settings are the ones that the person gave it."""
-    peer = acting_peer(call) if call.caller.session or call.caller.peer_id else None
+    peer = acting_peer_if_any(call)
     return enclosing_model(call) or (peer if peer and peer.model else None)

@@ -20,7 +20,7 @@ from ..runs import models as run_models
 from ..runs.limits import limits_of, lineage
 from ..runs.models import Base, Detached, HostPid, Run
 from ..sessions import names
-from ..sessions.directory import acting_peer, make_latent_peers
+from ..sessions.directory import acting_peer_if_any, make_latent_peers
 from ..sessions.names import Name
 from ..table import Params, Wait, method
 from . import plan, scheduler
@@ -90,7 +90,7 @@ def by_name(call: Call, name: str | None) -> Row:
 
 
 def _enlist(call: Call, params: Launch, directory: str, base: str | None, workspace: str) -> Row:
-    lead = acting_peer(call) if call.caller.session or call.caller.peer_id else None
+    lead = acting_peer_if_any(call)
     within = json.dumps([grant.id for grant in enclosing_grants(call, Ledger(call.tx), params.grants)])
     host = hosts.enlist(
         call,

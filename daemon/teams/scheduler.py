@@ -4,6 +4,7 @@ import json
 from collections.abc import Hashable
 from typing import Any
 
+from ...peers.protocol import in_shell
 from ...storage import resources, runs, sessions
 from ...storage import teams as stored
 from ...storage.database import Row
@@ -14,7 +15,7 @@ from ..notices import board
 from ..resources import dispatch
 from ..runs import budgets, hosts, worktrees
 from ..runs.limits import Limits, free_threads, is_held, limits_of
-from ..runs.models import Command, Worktree, in_shell, outcome
+from ..runs.models import Command, Worktree, outcome
 from ..transaction import Transaction
 from . import task_grants
 from .models import IDS, TASK_LIFECYCLE, TEAM_LIFECYCLE, counts

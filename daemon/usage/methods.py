@@ -111,7 +111,7 @@ def end_turn(call: Call, params: EndTurn) -> Turn:
 
 
 def _host_of(call: Call, run_id: int | None) -> Row:
-    return run_id and call.db.one(runs.HOST_BY_ID, id=call.db.get(runs.runs, run_id).host_id)
+    return run_id and call.db.one(runs.HOST_OF_RUN, id=run_id)
 
 
 def _hold_work(call: Call, until: float) -> None:

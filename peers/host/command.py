@@ -9,7 +9,7 @@ from typing import Any
 
 import trio
 
-from ..protocol import RUN_VARIABLE, RoostError
+from ..protocol import RUN_VARIABLE, RoostError, in_shell
 from ..protocol.home import Home
 from ..worktrees import Worktree
 from .output import Output
@@ -83,7 +83,7 @@ class CommandRun:
         if not (is_new and order["setup"]):
             return "succeeded", None
         self._output.remark(f"setting up: {order['setup']}")
-        setup = {"argv": ["/bin/sh", "-c", "--", order["setup"]], "stdin": "", "directory": order["path"]}
+        setup = {"argv": in_shell(order["setup"]), "stdin": "", "directory": order["path"]}
         ending, exit_code = await self._execute(self._order["command"] | setup, output)
         if ending == "succeeded":
             await trio.to_thread.run_sync(self._worktree.note_set_up)

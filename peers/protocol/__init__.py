@@ -25,3 +25,7 @@ class RoostError(Exception):
 
     def __str__(self) -> str:
         return self.message
+
+
+def in_shell(line: str) -> list[str]:
+    return ["/bin/sh", "-c", "--", line]
