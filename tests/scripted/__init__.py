@@ -1,0 +1,1 @@
+"""A scripted model on loopback, which speaks each provider's wire format."""
