@@ -63,11 +63,17 @@ class Call:
         self.client = client
         self._job = job
         self._prepared = prepared
+        self._caller: Caller | None = None
 
     @property
     def caller(self) -> Caller:
-        assert self.client.caller
-        return self.client.caller
+        caller = self._caller or self.client.caller
+        assert caller
+        return caller
+
+    def act_as(self, caller: Caller) -> None:
+        """For the rest of this request."""
+        self._caller = caller
 
     @property
     def settings(self) -> Settings:
@@ -85,6 +91,10 @@ class Call:
         """
         if trio.current_time() < self._job.deadline:
             self._job.waits_for = keys
+        return bool(self._job.waits_for)
+
+    @property
+    def is_parked(self) -> bool:
         return bool(self._job.waits_for)
 
     def off_loop(self, work: Callable[..., T], *args: Any, key: Hashable = None) -> T:

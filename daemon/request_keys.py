@@ -8,6 +8,8 @@ from pydantic_core import to_json
 
 from ..peers.protocol import RoostError
 from ..storage import keys
+from .call import Call
+from .table import Method, Params
 from .transaction import Transaction
 
 _KEPT_SECONDS = 24 * 3600
@@ -23,15 +25,22 @@ def conflict(key: str) -> RoostError:
     return RoostError("KEY_CONFLICT", f"The key {key!r} was already used for a different request. Use a new key.")
 
 
-def recall(tx: Transaction, key: str, digest: bytes) -> bytes | None:
-    known = tx.db.one(keys.BY_KEY, key=key)
-    if known and known.digest != digest:
-        raise conflict(key)
-    return known and known.result
-
-
-def remember(tx: Transaction, key: str, digest: bytes, result: bytes) -> None:
-    tx.db.insert(keys.request_keys, key=key, digest=digest, at=tx.now, result=result)
+def carry_out(call: Call, method: Method, params: Params) -> bytes:
+    """The result as JSON, or nothing while the request waits."""
+    key = call.key if method.effect == "changes" else None
+    # A retry waits only for what is left of its time.
+    asked = key and digest(method.name, params.model_dump(exclude={"wait"}) if "wait" in vars(params) else params)
+    if key and (known := call.db.one(keys.BY_KEY, key=key)):
+        if known.digest != asked:
+            raise conflict(key)
+        return known.result
+    outcome = method.handler(call, params)
+    if call.is_parked:
+        return b""
+    result = method.serialize(outcome)
+    if key:
+        call.db.insert(keys.request_keys, key=key, digest=asked, at=call.tx.now, result=result)
+    return result
 
 
 def prune(tx: Transaction, after: str = "") -> None:

@@ -71,16 +71,7 @@ class Request(Job):
         method = self._method
         if method.needs_hello and not self._client.caller:
             raise RoostError("INVALID_REQUEST", "Send `hello` first.")
-        call = Call(tx, self._client, self, self._prepared, self._key)
-        if self._key is None or method.effect != "changes":
-            result = method.handler(call, self._params)
-            return b"" if self.waits_for else method.serialize(result)
-        digest = request_keys.digest(method.name, self._params)
-        result = request_keys.recall(tx, self._key, digest)
-        if result is None:
-            result = method.serialize(method.handler(call, self._params))
-            request_keys.remember(tx, self._key, digest, result)
-        return result
+        return request_keys.carry_out(Call(tx, self._client, self, self._prepared, self._key), method, self._params)
 
     def finish(self, outcome: Any) -> None:
         if self._id is None:

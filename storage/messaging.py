@@ -26,6 +26,8 @@ messages = Table(
     Column("key", Text),
     Column("key_digest", LargeBinary),
     Column("text", Text, nullable=False),
+    Column("depth", Integer),  # which automatic turn in a row it would start; null if it starts none
+    Column("wake", Text),
 )
 _message = messages.c
 is_unread = _message.state.in_(["accepted", "delivered"])

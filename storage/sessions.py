@@ -34,6 +34,9 @@ peers = Table(
     Column("phase", Text),
     Column("doing", Text),
     Column("model", Integer),  # whether its last session was a model's
+    Column("shared", Integer),  # its session's process serves others too, and outlives it
+    Column("inherited_name", Text),  # the ROOST_AS that its session started with, which its commands inherit
+    Column("depth", Integer),  # the automatic turns in a row that led to what it is doing
     Index("peers_name", "name", "project_id", unique=True),
     Index("peers_project", "project_id"),
     info={REMEMBERED: True},

@@ -120,7 +120,7 @@ def _note(tx: Transaction, known: Row, head: Head) -> None:
         if (is_expected and peer.id == known.mover_id) or (is_alone and (is_commit or peer.id not in authors)):
             continue
         if is_told(tx, peer):
-            bulletins.tell(tx, peer, "head", text, supersedes=True)
+            bulletins.tell(tx, peer, "head", text, supersedes=True, wakes=False)
 
 
 def _spell(head: Row) -> str:

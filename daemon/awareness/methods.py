@@ -163,7 +163,7 @@ def _tell_authors(call: Call, writer: Row, overwritten: list[Row]) -> None:
     for author, changed in by_author.items():
         if heads.is_told(call.tx, author):
             text = f"{writer.name} changed {findings.listed(changed)}, where you have uncommitted edits."
-            bulletins.tell(call.tx, author, "files", text)
+            bulletins.tell(call.tx, author, "files", text, wakes=False)
 
 
 @method("files.adopt", "changes", in_client=True)

@@ -37,16 +37,23 @@ def _means(description: str, **bounds: Any) -> Any:
 class Limits(Section):
     max_message_bytes: Annotated[Count, _means("The longest message, up to 2 MiB.", le=2 << 20)] = 256 * 1024
     max_unread: Annotated[Count, _means("The unread messages that a peer's mailbox holds.")] = 10_000
-    max_auto_replies: Annotated[Count, RESERVED] = 8
+    max_auto_replies: Annotated[Count, _means("Turns in a row that agents' messages may start in each other.")] = 8
 
 
 class Communication(Section):
     enabled: Annotated[bool, _means("Whether the peer sends and is sent messages.")] = True
     alias: Annotated[Name | None, _means("A session's name, instead of a generated one.")] = None
     scope: Annotated[Scope, _means("How far messages go. Both peers must allow it.")] = "repository"
-    idle_behavior: Annotated[Literal["auto", "notify"], RESERVED] = "auto"
+    idle_behavior: Annotated[
+        Literal["auto", "notify"], _means("Whether a message wakes an idle agent, or only gives you a notice.")
+    ] = "auto"
     allow_resource_control: Annotated[bool, _means("Whether a model may set resources or be a controller.")] = False
-    resource_wait_timeout_ms: Annotated[Count, _means("How long `resources request` waits by default.")] = 300_000
+    resource_wait_timeout_ms: Annotated[
+        Count, _means("How long an agent's gated command waits, and `resources request` by default.")
+    ] = 300_000
+    resource_hold_timeout_ms: Annotated[
+        Count, _means("How long an agent's gated command keeps a grant while none of its processes runs.")
+    ] = 600_000
     limits: Limits = Field(default_factory=Limits)
 
 
@@ -82,7 +89,7 @@ class Budget(Section):
 class Agent(Section):
     budget: Budget = Field(default_factory=Budget)
     max_iterations: Annotated[Count, RESERVED] = 100
-    goal_auto_mode: Annotated[bool, RESERVED] = True
+    goal_auto_mode: Annotated[bool, _means("Whether an agent that owns a goal is told to go on after each turn.")] = True
 
 
 class Provider(Section):

@@ -7,8 +7,11 @@ from ..transaction import Transaction
 from . import mailbox
 
 
-def tell(tx: Transaction, peer: Row, topic: str, text: str, *, supersedes: bool = False) -> None:
-    """With `supersedes`, an earlier bulletin on this topic that has not been delivered expires."""
+def tell(tx: Transaction, peer: Row, topic: str, text: str, *, supersedes: bool = False, wakes: bool = True) -> None:
+    """With `supersedes`, an earlier bulletin on this topic that has not been delivered expires.
+
+    Without `wakes` it is only news, which an idle agent reads at its next turn.
+    """
     settings = tx.engine.config.resolve_kept(peer).in_force
     if settings and stored.unread_count(tx.db, peer.id) >= settings.sessions.communication.limits.max_unread:
         return
@@ -16,7 +19,8 @@ def tell(tx: Transaction, peer: Row, topic: str, text: str, *, supersedes: bool 
     for earlier in tx.db.all(stored.UNREAD, peer_id=peer.id, after=0, topic=topic, held="") if supersedes else ():
         if earlier.sender_id == sender.id and earlier.state == "accepted":
             mailbox.advance(tx, earlier, "expire")
-    mailbox.store(tx, sender, peer, text=text, topic=topic, broadcast=0, expires_at=None)
+    depth = (peer.depth or 1) if wakes else None
+    mailbox.store(tx, sender, peer, text=text, topic=topic, broadcast=0, expires_at=None, depth=depth)
 
 
 def _roost(tx: Transaction, neighbour: Row) -> Row:

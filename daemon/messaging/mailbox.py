@@ -12,6 +12,7 @@ from ...storage.database import Row
 from ..call import Call
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
+from . import waking
 from .models import IDS, LIFECYCLE, UNREAD
 
 _EXPIRED_A_BATCH = 500
@@ -41,6 +42,8 @@ def find(call: Call, id: str) -> Row:
 
 
 def store(tx: Transaction, sender: Row, recipient: Row, **columns: Any) -> int:
+    if recipient.model:
+        columns["wake"] = waking.outlook(tx, sender, recipient, columns["depth"])
     id = tx.db.insert(
         stored.messages, sender_id=sender.id, recipient_id=recipient.id, state="accepted", sent_at=tx.now, **columns
     )

@@ -103,6 +103,7 @@ def _sent_before(call: Call, sender: Row, letter: Letter) -> list[Receipt]:
 
 def _post(call: Call, sender: Row, recipient: Row, letter: Letter, original: Row = None) -> int:
     admission.admit(call, recipient, letter.text)
+    is_broadcast = type(letter) is Letter
     return mailbox.store(
         call.tx,
         sender,
@@ -111,7 +112,8 @@ def _post(call: Call, sender: Row, recipient: Row, letter: Letter, original: Row
         topic=letter.topic or (original and original.topic),
         reply_to=original and original.id,
         conversation=original and (original.conversation or original.id),
-        broadcast=int(type(letter) is Letter),
+        broadcast=int(is_broadcast),
+        depth=None if is_broadcast else (sender.depth or 0) + 1,
         expires_at=letter.ttl and call.tx.now + letter.ttl,
         key=letter.key,
         key_digest=letter.key and request_keys.digest(letter),

@@ -14,6 +14,9 @@ RUN_VARIABLE = "ROOST_RUN"
 GRANTS_VARIABLE = "ROOST_GRANTS"
 """Set for a command that runs under grants. It lists them, and marks the processes that may hold them."""
 
+NUDGE = "[Roost, not your user]"
+"""Begins each prompt with which Roost starts an agent's turn."""
+
 
 class RoostError(Exception):
     """A request that was refused or could not be carried out. `code` is stable; the text is for people."""

@@ -1,0 +1,48 @@
+"""Which messages start an agent's turn.
+
+A message is one step deeper than the deepest that its sender was given since its user last spoke. Any chain of
+agents that only answer each other therefore reaches the limit, whether it goes to and fro or round a ring.
+"""
+
+from ...storage.database import Row
+from ..notices import board
+from ..transaction import Transaction
+from .models import Wake
+
+
+def is_automatic(tx: Transaction, peer: Row) -> bool:
+    settings = tx.engine.config.resolve_kept(peer).in_force
+    return bool(settings) and settings.sessions.communication.idle_behavior == "auto"
+
+
+def outlook(tx: Transaction, sender: Row, recipient: Row, depth: int | None) -> Wake | None:
+    """What a new message to a model can expect. It becomes `woken` only when it has started a turn."""
+    limit = (settings := tx.engine.config.resolve_kept(recipient).in_force) and (
+        settings.sessions.communication.limits.max_auto_replies
+    )
+    if depth and limit and depth > limit:
+        text = (
+            f"Agents' messages have started {limit} turns in a row, so no more will wake {recipient.name} "
+            f"(sessions.communication.limits.max_auto_replies). A prompt to it, or to {sender.name}, goes on."
+        )
+        board.post(tx, recipient.project_id, "reply_limit", _about(recipient), text)
+        return "limit"
+    if recipient.phase != "idle":
+        return recipient.session and "busy"
+    if not depth:
+        return "broadcast"
+    if is_automatic(tx, recipient):
+        return "unreachable"
+    text = f"{recipient.name} is idle and has mail, which it reads at your next prompt."
+    board.post(tx, recipient.project_id, "mail_waiting", _about(recipient), text)
+    return "notify"
+
+
+def user_spoke(tx: Transaction, peer: Row) -> dict[str, None]:
+    """Takes down the peer's notice, and gives its columns."""
+    board.withdraw(tx, _about(peer))
+    return {"depth": None}
+
+
+def _about(peer: Row) -> str:
+    return f"mail:{peer.id}"
