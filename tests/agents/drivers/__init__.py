@@ -1,0 +1,1 @@
+"""Drivers that run the real agent products against the scripted model."""

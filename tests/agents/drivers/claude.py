@@ -1,0 +1,55 @@
+"""Claude Code. `world` is a `support.Roost`, and `bin` is the folder that holds the product's program."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from support import PATIENCE_SECONDS
+
+from .terminal import Terminal
+
+KEY = "dummy"
+
+
+def prepare(world, model, bin, cwd=None):
+    """Answer the first start's dialogs, keeping the other settings, and give the extra environment."""
+    path = Path(world.env["HOME"], ".claude.json")
+    state = json.loads(path.read_text()) if path.exists() else {}
+    wanted = state | {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": [KEY], "rejected": []}}
+    projects, folder = state.get("projects", {}), str(cwd or world.project)
+    wanted["projects"] = projects | {folder: projects.get(folder, {}) | {"hasTrustDialogAccepted": True}}
+    if wanted != state:
+        path.write_text(json.dumps(wanted))
+    return {
+        "PATH": f"{bin}:{world.env['PATH']}",
+        "ANTHROPIC_BASE_URL": model.url,
+        "ANTHROPIC_API_KEY": KEY,
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
+
+
+def _command(bin, options):
+    return [Path(bin, "claude"), "--permission-mode", "manual", *options]
+
+
+def headless(world, model, bin, prompt, *options, cwd=None, env=None):
+    """Run one prompt, and give the product's JSON report."""
+    done = subprocess.run(
+        _command(bin, ["-p", prompt, "--output-format", "json", *options]),
+        cwd=cwd or world.project,
+        env=world.env | prepare(world, model, bin, cwd) | (env or {}),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=4 * PATIENCE_SECONDS,
+    )
+    assert done.stdout, done
+    return json.loads(done.stdout)
+
+
+def open(world, model, bin, *options, cwd=None, env=None):
+    """The interface, ready for a prompt. It ends with `world` at the latest."""
+    env = world.env | prepare(world, model, bin, cwd) | (env or {})
+    terminal = Terminal(world.folder).start(_command(bin, options), env, cwd or world.project)
+    terminal.wait_for("for shortcuts")
+    return terminal

@@ -1,0 +1,72 @@
+"""Anthropic's Messages format, with the tools of Claude Code."""
+
+import json
+
+from .script import INPUT_TOKENS, OUTPUT_TOKENS, Call, Item, Request, Say, Shell, Use, Write
+from .server import event
+
+
+def _blocks(content):
+    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+
+
+def _items(role, content):
+    for block in _blocks(content):
+        if block["type"] == "text":
+            yield Item(role, block["text"])
+        elif block["type"] == "tool_use":
+            yield Item("call", f"{block['name']} {json.dumps(block['input'])}")
+        elif block["type"] == "tool_result":
+            yield Item("result", "\n".join(part.get("text", "") for part in _blocks(block.get("content", ""))))
+
+
+def read(body, path):
+    items = list(_items("system", body.get("system", [])))
+    for message in body["messages"]:
+        items += _items(message["role"], message["content"])
+    return Request("anthropic", items, [tool["name"] for tool in body.get("tools", [])], body)
+
+
+def _block(step, key):
+    match step:
+        case Say(text):
+            return {"type": "text", "text": text}
+        case Shell(command, options):
+            return _block(Call("Bash", {"command": command, **options}), key)
+        case Write(path, content):
+            return _block(Call("Write", {"file_path": str(path), "content": content}), key)
+        case Use(tool, arguments):
+            return _block(Call(f"mcp__roost__{tool}", arguments), key)
+        case Call(tool, arguments):
+            return {"type": "tool_use", "id": f"toolu_{key}", "name": tool, "input": arguments}
+    raise TypeError(step)
+
+
+def _stream(message):
+    opening = {"content": [], "stop_reason": None, "usage": message["usage"] | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": message | opening}
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "text":
+            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+        else:
+            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
+    yield {"type": "message_delta", "delta": ending, "usage": {"output_tokens": OUTPUT_TOKENS}}
+    yield {"type": "message_stop"}
+
+
+def answer(request, steps, number):
+    message = {
+        "id": f"msg_{number}",
+        "type": "message",
+        "role": "assistant",
+        "model": request.body["model"],
+        "content": [_block(step, f"{number}_{index}") for index, step in enumerate(steps)],
+        "stop_reason": "end_turn" if all(isinstance(step, Say) for step in steps) else "tool_use",
+        "stop_sequence": None,
+        "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
+    }
+    return [event(data, data["type"]) for data in _stream(message)] if request.body.get("stream") else message
