@@ -1,0 +1,50 @@
+"""Gemini CLI, in a scratch home and against the scripted model."""
+
+import json
+import subprocess
+from pathlib import Path
+
+from support import PATIENCE_SECONDS
+
+from .terminal import Terminal
+
+MODEL = "gemini-2.5-flash"
+SETTINGS = {
+    "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
+    "model": {"name": MODEL},
+    "privacy": {"usageStatisticsEnabled": False},
+    "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
+    "tools": {"useRipgrep": False},
+}
+
+
+def prepare(world, model, bin):
+    """Add settings under which no dialog shows, keeping the others, and give the extra environment."""
+    folder = Path(world.env["HOME"], ".gemini")
+    folder.mkdir(exist_ok=True)
+    path = folder / "settings.json"
+    settings = json.loads(path.read_text()) if path.exists() else {}
+    if SETTINGS.keys() - settings.keys():
+        path.write_text(json.dumps(SETTINGS | settings, indent=2))
+    return {"PATH": f"{bin}:{world.env['PATH']}", "GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": model.url}
+
+
+def headless(world, model, bin, prompt, *options, cwd=None, env=None):
+    """Run one prompt to its end. The model can use the shell and edit only with `--yolo` or the like."""
+    return subprocess.run(
+        [Path(bin, "gemini"), *options, "-p", prompt],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=4 * PATIENCE_SECONDS,
+        cwd=cwd or world.project,
+        env=world.env | prepare(world, model, bin) | (env or {}),
+    )
+
+
+def open(world, model, bin, *options, cwd=None, env=None):
+    """The interface, ready for a prompt. It ends with `world` at the latest."""
+    env = world.env | prepare(world, model, bin) | (env or {})
+    terminal = Terminal(world.folder).start([Path(bin, "gemini"), *options], env, cwd or world.project)
+    terminal.wait_for("Type your message")
+    return terminal
