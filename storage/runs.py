@@ -49,6 +49,7 @@ runs = Table(
     Column("ended_at", Float),
     Column("process", Text),
     Column("peer_id", Integer),  # a task's own, once it has one
+    Column("model", Integer),  # an agent's, or one from inside which an agent product has spoken
     Column("commit", Text),
     Column("diffstat", Text),
     Column("merged_at", Float),
@@ -91,3 +92,4 @@ THREADS = Query(
 )
 HUNGRY = Query(select(_host.root_id).where(_live, _host.hungry == 1, _host.root_id != param("root_id")))
 WITHOUT_PEER = Query(runs.select().where(unfinished, func.coalesce(_run.task_id, 0) > 0, _run.peer_id.is_(None)))
+OF_MODELS = Query(runs.select().where(unfinished, func.coalesce(_run.model, 0) > 0))

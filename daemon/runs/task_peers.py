@@ -6,7 +6,7 @@ Most of a thousand short tasks then cost no peer, and leave none behind.
 import secrets
 
 from ...storage import runs as stored
-from ...storage import teams
+from ...storage import sessions, teams
 from ...storage.database import Row
 from ..call import Call, Caller
 from ..sessions import directory, names, presence
@@ -22,8 +22,17 @@ def peer_of(call: Call, run: Row) -> int | None:
     )
     there = Caller(host.project_id, host.project, host.workspace, host.directory, host.overrides)
     peer = presence.unused_peer(call.tx, there, name if name[0].isalpha() else f"task-{name}")
+    peer = call.db.update(sessions.peers, peer, model=run.model)
     presence.begin_session(call.tx, peer, secrets.token_hex(12), host.process, "task")
     return call.db.update(stored.runs, run, peer_id=peer.id).peer_id
+
+
+def mark_as_model(call: Call, run: Row) -> None:
+    """From now on the run, and all under it, has a model's rights."""
+    if not run.model:
+        call.db.update(stored.runs, run, model=True)
+        if run.peer_id:
+            call.db.update(sessions.peers, call.db.get(sessions.peers, run.peer_id), model=True)
 
 
 def make_all(call: Call) -> None:

@@ -12,12 +12,28 @@ def enclosing_model(call: Call) -> Row:
 
     It is the outermost, since a model chooses the settings of any session that it opens.
     """
-    lineage = call.client.ancestors
-    around = [peer for process in lineage for peer in call.db.all(stored.BY_PROCESS, process=process)]
-    if call.caller.run_id:
-        host = call.db.one(runs.HOST_OF_RUN, id=call.caller.run_id)
-        around += [call.db.one(stored.BY_ID, id=id) for id in (host.peer_id, host.root_id)]
-    return next((peer for peer in reversed(around) if peer.model), None)
+    held = (peer for process in call.client.ancestors for peer in call.db.all(stored.BY_PROCESS, process=process))
+    # One host holds the sessions of all its tasks, so descending from it says nothing about which.
+    models = [peer for peer in held if peer.model and peer.kind != "task"]
+    for run in enclosing_runs(call):
+        host = call.db.get(runs.hosts, run.host_id)
+        if run.model:
+            models.append(call.db.one(stored.BY_ID, id=run.peer_id or host.peer_id))
+        leads = (call.db.one(stored.BY_ID, id=id) for id in (host.peer_id, host.root_id))
+        models += [peer for peer in leads if peer.model]
+    return models[-1] if models else None
+
+
+def enclosing_runs(call: Call) -> list[Row]:
+    """The caller's run, then the one that submitted that work, and so on. Dropping the marker leaves no model's run."""
+    ids = [call.caller.run_id] if call.caller.run_id else []
+    ids += [run.id for run in call.db.all(runs.OF_MODELS) if run.process in call.client.ancestors]
+    found: dict[int, Row] = {}
+    for id in ids:
+        while id and id not in found:
+            found[id] = call.db.get(runs.runs, id)
+            id = call.db.get(runs.hosts, found[id].host_id).parent_run_id
+    return list(found.values())
 
 
 def is_outside(call: Call, peer: Row, model: Row) -> bool:
