@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from pathlib import Path
 
 from support import PATIENCE_SECONDS
@@ -16,6 +17,13 @@ SETTINGS = {
     "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
     "tools": {"useRipgrep": False},
 }
+
+
+class _Terminal(Terminal):
+    def press(self, key):
+        # Gemini CLI takes an Enter that closely follows text for part of a paste, and shows no sign of when that ends.
+        time.sleep(0.3)
+        super().press(key)
 
 
 def prepare(world, model, bin):
@@ -45,6 +53,6 @@ def headless(world, model, bin, prompt, *options, cwd=None, env=None):
 def open(world, model, bin, *options, cwd=None, env=None):
     """The interface, ready for a prompt. It ends with `world` at the latest."""
     env = world.env | prepare(world, model, bin) | (env or {})
-    terminal = Terminal(world.folder).start([Path(bin, "gemini"), *options], env, cwd or world.project)
+    terminal = _Terminal(world.folder).start([Path(bin, "gemini"), *options], env, cwd or world.project)
     terminal.wait_for("Type your message")
     return terminal
