@@ -4,7 +4,7 @@ SOURCE := cli daemon migrations peers storage
 # Without bytecode every import costs three times as much.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test lint generate bench clean
+.PHONY: install demo test test-agents lint generate bench clean
 
 install: .venv/installed
 
@@ -35,6 +35,15 @@ lint: .venv/tools install
 test: lint
 	$(BIN)/pytest -q -n 3
 
+.agents/installed: tests/agents/package.json
+	mkdir -p .agents
+	cp $< .agents
+	npm install --prefix .agents --cache .agents/cache --no-audit --no-fund --no-package-lock
+	touch $@
+
+test-agents: .venv/tools install .agents/installed
+	ROOST_TEST_AGENTS="$(CURDIR)/.agents/node_modules/.bin" $(BIN)/pytest -q tests/agents $(TESTS)
+
 generate: .venv/tools install
 	$(BIN)/python docs/generate
 
@@ -60,4 +69,4 @@ bench: install .bench/python .bench/redis .bench/util-linux .bench/parallel
 	$(BIN)/python labs/bench $(SECTIONS)
 
 clean:
-	rm -rf .venv .bench build roost.egg-info
+	rm -rf .venv .agents .bench build roost.egg-info

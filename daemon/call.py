@@ -94,6 +94,10 @@ class Call:
         return bool(self._job.waits_for)
 
     @property
+    def was_parked(self) -> bool:
+        return self._job.was_parked
+
+    @property
     def is_parked(self) -> bool:
         return bool(self._job.waits_for)
 

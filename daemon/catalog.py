@@ -9,15 +9,18 @@ from .goals import completion, limits, reports, stopping, workers
 from .goals import methods as goals
 from .messaging import for_models, mailbox, reading, sending
 from .notices import methods as notices
-from .resources import holders, requests
+from .permissions import methods as permissions
+from .products import lifecycle, tool_calls
+from .resources import holders, requests, tool_grants
 from .resources import methods as resources
-from .runs import hosts, merges
+from .runs import agents, hosts, merges
 from .runs import methods as runs
 from .sessions import greeting, presence
 from .sessions import methods as sessions
 from .table import METHODS
-from .teams import live
+from .teams import live, planning, starting
 from .teams import methods as teams
+from .tools import methods as tools
 from .usage import methods as usage
 
 __all__ = ["CHORES", "METHODS"]
@@ -39,10 +42,17 @@ CAPABILITIES = (
     reports,
     workers,
     usage,
+    planning,
+    starting,
     teams,
     live,
     merges,
     runs,
+    agents,
+    permissions,
+    lifecycle,
+    tool_calls,
+    tools,
     notices,
     events,
     config,
@@ -54,7 +64,9 @@ CHORES = (
     presence.recover_sessions,
     hosts.recover_hosts,
     hosts.look_again,
+    permissions.expire,
     holders.recover_requests,
+    tool_grants.limit_holds,
     heads.recover_heads,
     claims.expire,
     mailbox.expire,

@@ -6,11 +6,14 @@ A process is named `PID:MARK`, where the mark tells it from any other that had o
 import contextlib
 import functools
 import sys
+import time
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
 import psutil
+
+START_TICK_SECONDS = 0.01
 
 
 def identify(pid: int) -> str | None:
@@ -30,6 +33,13 @@ def identify(pid: int) -> str | None:
 @functools.cache
 def _boot() -> int:
     return zlib.crc32(Path("/proc/sys/kernel/random/boot_id").read_bytes()) if sys.platform == "linux" else 0
+
+
+def started_at(process: psutil.Process) -> float:
+    """By the wall clock, rounded down to `START_TICK_SECONDS`. Linux gives its boot time only in whole seconds."""
+    if sys.platform != "linux":
+        return process.create_time()
+    return process.create_time() - psutil.boot_time() + time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
 
 
 def pid_of(process: str) -> int:

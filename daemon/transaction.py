@@ -32,6 +32,7 @@ class Job:
     """When a parked job is answered anyway, on trio's clock."""
     waits_for: tuple[Hashable, ...] = ()
     """Set by `run` to be parked, and run again once one of these is woken."""
+    was_parked = False
     done = False
 
     def run(self, tx: Transaction) -> Any:
@@ -143,7 +144,8 @@ class Transaction:
     def _conclude(self, job: Job, outcome: Any) -> None:
         if job.waits_for:
             self.engine.parking.add(job, job.waits_for)
-            self._undo.append((self.engine.parking.remove, (job,)))
+            self._undo += [(self.engine.parking.remove, (job,)), (setattr, (job, "was_parked", job.was_parked))]
+            job.was_parked = True
         else:
             job.done = True
             self._undo.append((setattr, (job, "done", False)))

@@ -377,6 +377,36 @@ class Calls:
         return load(Notice, result)
 
     @operation
+    def begin_turn(self) -> Flow[Turn]:
+        """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
+        result = yield from self._link.call("turns.begin", {})
+        return load(Turn, result)
+
+    @operation
+    def end_turn(
+        self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
+    ) -> Flow[Turn]:
+        """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
+        result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
+        return load(Turn, result)
+
+    @operation
+    def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
+        """Before a model call in a team: set aside one request and this much, until the call is reported."""
+        result = yield from self._link.call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
+        return result
+
+    @operation
+    def report_usage(
+        self, tokens: int, *, cost_usd: float | None = None, call: str | None = None, turn: str | None = None
+    ) -> Flow[Charge]:
+        """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
+        result = yield from self._link.call(
+            "usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn}
+        )
+        return load(Charge, result)
+
+    @operation
     def resources(self) -> Flow[list[Resource]]:
         """The resources that have been configured, set or used, as this project sees them."""
         result = yield from self._link.call("resources.list", {})
@@ -432,24 +462,6 @@ class Calls:
         return load(Request, result)
 
     @operation
-    def teams(self) -> Flow[list[TeamSummary]]:
-        """This project's latest 20 teams, newest first."""
-        result = yield from self._link.call("teams.list", {})
-        return [load(TeamSummary, item) for item in result]
-
-    @operation
-    def team(self, name: str | None = None, id: str | None = None) -> Flow[Team]:
-        """A team and its tasks."""
-        result = yield from self._link.call("teams.status", {"name": name, "id": id})
-        return load(Team, result)
-
-    @operation
-    def task(self, id: str, *, team: str | None = None) -> Flow[TaskDetail]:
-        """A task and its attempts."""
-        result = yield from self._link.call("tasks.show", {"id": id, "team": team})
-        return load(TaskDetail, result)
-
-    @operation
     def live_runs(self) -> Flow[list[LiveRun]]:
         """What is running in this project."""
         result = yield from self._link.call("runs.list", {})
@@ -499,8 +511,10 @@ class Calls:
     def add_task(
         self,
         id: str,
-        run: str,
         *,
+        run: str | None = None,
+        prompt: str | None = None,
+        runner: str | None = None,
         verify: str | None = None,
         after: list[str] | tuple[str, ...] = (),
         resources: dict[str, int] | None = None,
@@ -508,12 +522,14 @@ class Calls:
         timeout: float | None = None,
         team: str | None = None,
     ) -> Flow[Task]:
-        """Add a task to a running team. A model's waits for the person's approval."""
+        """Add a task to a running team. A model's command lines wait for the person's approval."""
         result = yield from self._link.call(
             "tasks.add",
             {
                 "id": id,
                 "run": run,
+                "prompt": prompt,
+                "runner": runner,
                 "verify": verify,
                 "after": after,
                 "resources": resources,
@@ -537,31 +553,19 @@ class Calls:
         return load(Task, result)
 
     @operation
-    def begin_turn(self) -> Flow[Turn]:
-        """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
-        result = yield from self._link.call("turns.begin", {})
-        return load(Turn, result)
+    def teams(self) -> Flow[list[TeamSummary]]:
+        """This project's latest 20 teams, newest first."""
+        result = yield from self._link.call("teams.list", {})
+        return [load(TeamSummary, item) for item in result]
 
     @operation
-    def end_turn(
-        self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
-    ) -> Flow[Turn]:
-        """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
-        result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
-        return load(Turn, result)
+    def team(self, name: str | None = None, id: str | None = None) -> Flow[Team]:
+        """A team and its tasks."""
+        result = yield from self._link.call("teams.status", {"name": name, "id": id})
+        return load(Team, result)
 
     @operation
-    def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
-        """Before a model call in a team: set aside one request and this much, until the call is reported."""
-        result = yield from self._link.call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
-        return result
-
-    @operation
-    def report_usage(
-        self, tokens: int, *, cost_usd: float | None = None, call: str | None = None, turn: str | None = None
-    ) -> Flow[Charge]:
-        """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
-        result = yield from self._link.call(
-            "usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn}
-        )
-        return load(Charge, result)
+    def task(self, id: str, *, team: str | None = None) -> Flow[TaskDetail]:
+        """A task and its attempts."""
+        result = yield from self._link.call("tasks.show", {"id": id, "team": team})
+        return load(TaskDetail, result)

@@ -44,12 +44,13 @@ Step: TypeAlias = Exchange | Pause | Callable[[], Any]
 Flow: TypeAlias = Generator[Step, Any, T]
 
 
-def run(flow: Flow[T]) -> T:
+def run(flow: Flow[T], otherwise: Callable[[Step], Any] | None = None) -> T:
+    """`otherwise` stands in for `perform`."""
     try:
         step = next(flow)
         while True:
             try:
-                outcome = _perform(step)
+                outcome = (otherwise or perform)(step)
             except BaseException as error:
                 step = flow.throw(error)
             else:
@@ -58,7 +59,7 @@ def run(flow: Flow[T]) -> T:
         return done.value
 
 
-def _perform(step: Step) -> Any:
+def perform(step: Step) -> Any:
     if isinstance(step, Exchange):
         step.connection.sendall(step.line, NO_SIGPIPE)
         while not step.receive():

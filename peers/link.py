@@ -34,6 +34,7 @@ def greeting(
     return {
         "path": directory,
         "run": os.environ.get(RUN_VARIABLE),
+        "conversation": os.environ.get("CODEX_THREAD_ID"),
         "config": os.path.abspath(os.path.expanduser(config)) if config else None,
         "profile": profile or os.environ.get("ROOST_PROFILE") or None,
         "set": settings or [],
@@ -87,8 +88,8 @@ def dial(home: Home) -> socket.socket | None:
 def sandboxed(cause: str) -> RoostError:
     return RoostError(
         "SANDBOXED",
-        f"{cause}, so this command probably runs in a sandbox. Run it outside the sandbox, or reach Roost "
-        "through an MCP server, which agent products start outside theirs.",
+        f"{cause}, so this command probably runs in a sandbox. Run it outside the sandbox, or use Roost's "
+        "MCP tools (`roost setup`), which agent products run outside theirs.",
     )
 
 

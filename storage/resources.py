@@ -41,6 +41,7 @@ requests = Table(
     Column("changed_at", Float, nullable=False),
     Column("refusal_code", Text),
     Column("refusal", Text),
+    Column("tool", Text),  # SUB-AGENT/ID of the agent's call that it is for
 )
 _request = requests.c
 _live = _request.state.in_(["waiting", "granted"])

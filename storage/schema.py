@@ -1,6 +1,21 @@
 """The whole declared schema. A test holds the migrations equal to it."""
 
-from . import awareness, events, goals, keys, messaging, notices, resources, runs, sessions, teams, trust, usage
+from . import (
+    awareness,
+    events,
+    goals,
+    keys,
+    messaging,
+    notices,
+    permissions,
+    products,
+    resources,
+    runs,
+    sessions,
+    teams,
+    trust,
+    usage,
+)
 from .database import metadata
 
 __all__ = [
@@ -11,6 +26,8 @@ __all__ = [
     "messaging",
     "metadata",
     "notices",
+    "permissions",
+    "products",
     "resources",
     "runs",
     "sessions",

@@ -12,6 +12,15 @@ from ..declare import Duration, Handler, command, free_text
 from ..shell import TIMED_OUT, Shell
 
 EVERYONE = "@all"
+_WAKE = {
+    "woken": "was woken",
+    "busy": "is busy, and reads it at its next tool call",
+    "waiting": "is waiting for its user, and reads it when it goes on",
+    "unreachable": "is idle and could not be woken; it reads it at its next turn",
+    "notify": "is idle and set not to be woken; it reads it at its next turn",
+    "broadcast": "is idle, and a message to all wakes nobody",
+    "limit": "is not woken: agents' messages have reached the limit of automatic turns",
+}
 _PAGE = 1000
 
 
@@ -31,7 +40,8 @@ def describe_message(message: dict[str, Any], *, with_recipient: bool = False) -
 def _describe_receipt(receipt: dict[str, Any]) -> str:
     offline = receipt["state"] == "accepted" and not receipt["recipient_online"]
     waiting = f" ({receipt['to']} is offline; it waits in the mailbox)" if offline else ""
-    return f"{receipt['id']} to {receipt['to']}: {receipt['state']}{waiting}"
+    wake = f" ({receipt['to']} {_WAKE[receipt['wake']]})" if receipt["wake"] else ""
+    return f"{receipt['id']} to {receipt['to']}: {receipt['state']}{waiting or wake}"
 
 
 def _letter_options(handler: Handler) -> Handler:

@@ -20,6 +20,10 @@ for _command in messages.COMMANDS:
     peers.add_command(_command)
 
 
+def _phase(peer: dict[str, Any]) -> str:
+    return peer["phase"] + (" (liveness unknown)" if peer["liveness"] == "unknown" else "")
+
+
 def _activity(peer: dict[str, Any]) -> str:
     lines = [peer["doing"], peer["files"] and f"changed {', '.join(peer['files'])}"]
     return "".join(f"\n  {output.indented(line)}" for line in lines if line)
@@ -32,7 +36,7 @@ def _list(shell: Shell, scope: str | None, all: bool) -> None:
                 "No peer is online. Open a session in another terminal with `roost --as builder`, "
                 f"then try `{shell.spell('peers send builder hello')}`."
             )
-        rows = [(peer["address"], peer["phase"], peer["unread"], peer["branch"], peer["workspace"]) for peer in found]
+        rows = [(peer["address"], _phase(peer), peer["unread"], peer["branch"], peer["workspace"]) for peer in found]
         heading, *lines = output.table([("NAME", "PHASE", "UNREAD", "BRANCH", "WORKSPACE"), *rows]).split("\n")
         return "\n".join([heading, *(line + _activity(peer) for line, peer in zip(lines, found, strict=True))])
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from ..permissions.spelling import RuleText
 from ..resources.spelling import Variable, checked_values
 from ..sessions.names import Name
 
@@ -89,7 +90,9 @@ class Budget(Section):
 class Agent(Section):
     budget: Budget = Field(default_factory=Budget)
     max_iterations: Annotated[Count, RESERVED] = 100
-    goal_auto_mode: Annotated[bool, _means("Whether an agent that owns a goal is told to go on after each turn.")] = True
+    goal_auto_mode: Annotated[bool, _means("Whether an agent that owns a goal is told to go on after each turn.")] = (
+        True
+    )
 
 
 class Provider(Section):
@@ -128,6 +131,18 @@ class Resource(Section):
     ] = []
 
 
+class Runner(Section):
+    command: Annotated[Texts, _means("The program of an ACP agent, then its arguments.")] = []
+    mode: Annotated[str | None, _means("The ACP session mode in which it asks before it acts.")] = None
+    env: dict[str, Annotated[str, _means("A variable to set for it.")]] = {}
+
+
+class Permissions(Section):
+    allow: Annotated[list[RuleText], _means("What the agents that Roost runs may do without asking.")] = []
+    deny: Annotated[list[RuleText], _means("What they are refused, whatever allows it.")] = []
+    wait_seconds: Annotated[Amount, _means("How long any other request waits for you.", le=1e9)] = 600
+
+
 class Settings(Section):
     sessions: Sessions = Field(default_factory=Sessions)
     max_agents: Annotated[
@@ -142,7 +157,9 @@ class Settings(Section):
     provider: Annotated[str | None, RESERVED] = None
     providers: dict[str, Provider] = Field(default_factory=dict)
     fallback_models: Annotated[list[str], RESERVED] = []
-    default_runner: Annotated[str | None, RESERVED] = None
+    default_runner: Annotated[str | None, _means("For work that names none. Unset, the only one available.")] = None
+    runners: dict[str, Runner] = Field(default_factory=dict)
+    permissions: Permissions = Field(default_factory=Permissions)
 
 
 SYNONYMS = {"features.multi_agent_v2.max_concurrent_threads_per_session": "max_agents"}

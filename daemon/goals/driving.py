@@ -11,3 +11,7 @@ def go_on(goal: Row) -> str:
         f"{NUDGE} Goal {IDS.show(goal.id)} is still active, so go on with it. Roost's goals tool shows it (show). "
         "When it is done, say so there (complete); if you cannot go on, say why (blocked, or waiting)."
     )
+
+
+def interrupted(goal: Row) -> str:
+    return f"Your user interrupted you, so goal {IDS.show(goal.id)} is paused. Resume it only if they ask you to."

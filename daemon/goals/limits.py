@@ -32,7 +32,7 @@ def enforce_budget(tx: Transaction, goal: Row) -> Row:
     if goal.status == "active" and not goal.host_id:
         following = goal.keep_working and queue.take_next(tx, goal.project_id, goal.owner_id, keep_working=True)
         then = f" Your goal is now {IDS.show(following.id)}." if following else ""
-        queue.tell_owner(tx, goal, f"Stop working on {IDS.show(goal.id)}: {reason}.{then}")
+        queue.tell_owner(tx, goal, f"Stop working on {IDS.show(goal.id)}: {reason}.{then}", wakes=bool(following))
     return limited
 
 

@@ -42,6 +42,11 @@ def changes(project_id: int) -> tuple[str, int]:
     return ("goals", project_id)
 
 
+def assigned(peer_id: int) -> tuple[str, int]:
+    """Woken when a peer gets an active goal."""
+    return ("goal of", peer_id)
+
+
 def end_position(tx: Transaction, project_id: int, *, front: bool = False) -> int:
     end = tx.db.value(stored.FIRST_POSITION if front else stored.LAST_POSITION, project_id=project_id)
     # With nothing open, the time keeps a new goal behind those that are finished.
@@ -57,6 +62,8 @@ def change(tx: Transaction, goal: Row, action: str, *, lets_attempt_end: bool = 
             stop_attempt(tx, goal)
     tx.db.update(stored.goals, goal, status=status, **columns)
     changed = announce(tx, _EVENTS[action], goal.id)
+    if action == "start":
+        tx.wake(assigned(changed.owner_id))
     for react in WHEN_CHANGED:
         react(tx, changed)
     if status in FINISHED and goal.status not in FINISHED:
@@ -147,8 +154,8 @@ def wake(tx: Transaction, goal_id: int) -> None:
         tell_owner(tx, goal, f"The wait is over, and {IDS.show(goal.id)} is your active goal again.")
 
 
-def tell_owner(tx: Transaction, goal: Row, text: str) -> None:
-    bulletins.tell(tx, tx.db.one(sessions.BY_ID, id=goal.owner_id), "goals", text)
+def tell_owner(tx: Transaction, goal: Row, text: str, *, wakes: bool = True) -> None:
+    bulletins.tell(tx, tx.db.one(sessions.BY_ID, id=goal.owner_id), "goals", text, wakes=wakes)
 
 
 def tell_person(tx: Transaction, goal: Row) -> None:

@@ -36,7 +36,7 @@ def take(call: Call, peer: Row, readers: list[str], characters: int, *, at_least
         line = _quoted(view(message, peer.project))
         characters -= len(line)
         if characters < 0 and (page or not at_least_one):
-            more = ["Roost has more mail for you than fits here. Call peer_messages."]
+            more = ["Roost has unread mail for you. Call peer_messages."]
             break
         page.append((message, line))
     if not page:
@@ -78,3 +78,10 @@ def nudge_for(call: Call, peer: Row, readers: list[str]) -> str | None:
 def nudge(call: Call, _: Params) -> str | None:
     """For a host, as an agent's turn ends: the prompt for another, if mail calls for one."""
     return nudge_for(call, acting_peer(call), ["nudge"])
+
+
+def undo_nudge(call: Call, peer: Row) -> None:
+    """The turn could not be started, and the receipts must not say that it was."""
+    for message in call.db.all(stored.UNREAD, peer_id=peer.id, after=0, topic=None, held=""):
+        if message.wake == "woken":
+            call.db.update(stored.messages, message, wake="unreachable")

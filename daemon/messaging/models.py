@@ -23,7 +23,7 @@ LIFECYCLE = Lifecycle[State](
     }
 )
 
-Wake = Literal["woken", "busy", "unreachable", "notify", "broadcast", "limit"]
+Wake = Literal["woken", "busy", "waiting", "unreachable", "notify", "broadcast", "limit"]
 
 Topic = Annotated[str, Field(min_length=1, max_length=200)]
 
@@ -47,13 +47,7 @@ class Receipt(Result):
     to: str
     state: State
     recipient_online: bool
-    wake: Annotated[
-        Wake | None,
-        Field(
-            description="For an agent: it was `woken`, or is `busy` and reads it at its next tool call. Otherwise why "
-            "it waits for its user's next prompt."
-        ),
-    ]
+    wake: Annotated[Wake | None, Field(description="For an agent: `woken`, or why this started no turn.")]
     sent_at: str
     delivered_at: str | None
     consumed_at: str | None
@@ -84,7 +78,7 @@ def receipt(message: Row, seen_from: str, reply: Message | None = None) -> Recei
         to=address(message.recipient, message.recipient_project, seen_from),
         state=message.state,
         recipient_online=message.recipient_online,
-        wake=message.wake,
+        wake=message.wake if message.state == "accepted" or message.wake == "woken" else None,
         sent_at=iso(message.sent_at),
         delivered_at=iso_or_none(message.delivered_at),
         consumed_at=iso_or_none(message.consumed_at),

@@ -5,6 +5,7 @@ agents that only answer each other therefore reaches the limit, whether it goes 
 """
 
 from ...storage.database import Row
+from ...storage.sessions import peers
 from ..notices import board
 from ..transaction import Transaction
 from .models import Wake
@@ -28,7 +29,7 @@ def outlook(tx: Transaction, sender: Row, recipient: Row, depth: int | None) -> 
         board.post(tx, recipient.project_id, "reply_limit", _about(recipient), text)
         return "limit"
     if recipient.phase != "idle":
-        return recipient.session and "busy"
+        return recipient.session and ("waiting" if recipient.phase == "waiting" else "busy")
     if not depth:
         return "broadcast"
     if is_automatic(tx, recipient):
@@ -38,10 +39,9 @@ def outlook(tx: Transaction, sender: Row, recipient: Row, depth: int | None) -> 
     return "notify"
 
 
-def user_spoke(tx: Transaction, peer: Row) -> dict[str, None]:
-    """Takes down the peer's notice, and gives its columns."""
+def user_spoke(tx: Transaction, peer: Row) -> None:
     board.withdraw(tx, _about(peer))
-    return {"depth": None}
+    tx.db.update(peers, peer, depth=None)
 
 
 def _about(peer: Row) -> str:

@@ -69,7 +69,7 @@ def _may_pass_through(request: Row, grant: Row) -> bool:
 def _stand_alone(tx: Transaction, ledger: Ledger, request: Row) -> None:
     """It counted on a grant around it. If it is running it takes those units over, and otherwise it waits for them."""
     within, asked = json.loads(request.within), json.loads(request.asked)
-    held = [grant for grant in ledger.granted if grant.id in within] + ledger.own_grants(request.peer_id)
+    held = [grant for grant in ledger.granted if grant.id in within] + ledger.own_grants(request.peer_id, request.tool)
     held = [grant for grant in held if grant.id < request.id]
     before = ledger.needs[request.id]
     for need in before:
@@ -96,7 +96,7 @@ def _ask(tx: Transaction, ledger: Ledger, request: Row) -> Ask | None:
         needs.append(Need(need.resource_id, need.units, capacity))
     if ledger.unapproved(request) or (request.task_id and any(lacks(tx, request) for lacks in LACKS_THREAD)):
         return None
-    within = {grant.id for grant in ledger.own_grants(request.peer_id)}
+    within = {grant.id for grant in ledger.own_grants(request.peer_id, request.tool)}
     return Ask(
         request.id, needs, frozenset(within.union(json.loads(request.within)) if request.within != "[]" else within)
     )

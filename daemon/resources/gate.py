@@ -58,7 +58,7 @@ def needed(line: Line, resources: dict[str, Resource]) -> list[str]:
 
 
 def _gated(step: Step, commands: list[str]) -> bool:
-    if STRICT in commands and not _is_read_only(step):
+    if STRICT in commands and not is_read_only(step):
         return True
     return bool(step.argv) and any(_matches(step, pattern) for pattern in _patterns(*commands))
 
@@ -89,7 +89,7 @@ def _begins(arguments: Sequence[str], words: list[str]) -> bool:
     return len(words) in matched
 
 
-def _is_read_only(step: Step) -> bool:
+def is_read_only(step: Step) -> bool:
     if step.outputs:
         return False
     if step.is_wrapper or not step.argv:

@@ -77,10 +77,10 @@ def look_for_survivors(tx: Transaction, id: int) -> None:
     request = tx.db.one(stored.REQUEST_BY_ID, id=id)
     if request.state == "granted":
         sessions = (request.process_session, processes.pid_of(request.process))
-        tx.after_commit(tx.engine.start_once, _search, id, marker(request), sessions)
+        tx.after_commit(tx.engine.start_once, _search, id, None if request.tool else marker(request), sessions)
 
 
-async def _search(engine: Engine, id: int, mark: str, sessions: tuple[int, ...]) -> None:
+async def _search(engine: Engine, id: int, mark: str | None, sessions: tuple[int, ...]) -> None:
     survivor = await trio.to_thread.run_sync(_survivor, mark, sessions, abandon_on_cancel=True)
     if survivor:
         engine.when_dead(survivor, look_for_survivors, id)
@@ -88,16 +88,18 @@ async def _search(engine: Engine, id: int, mark: str, sessions: tuple[int, ...])
         engine.schedule(partial(_release_if_held, id=id))
 
 
-def _survivor(mark: str, sessions: tuple[int, ...]) -> str | None:
-    """A process that has left the session, as a compiler's daemon does, holds nothing."""
+def _survivor(mark: str | None, sessions: tuple[int, ...]) -> str | None:
+    """A process that has left the session, as a compiler's daemon does, holds nothing. An agent's have no mark."""
     seen: set[int] = set()
     # Listed again, since one may have forked and exited during the search.
     for _ in range(3):
         for pid in sorted(set(psutil.pids()) - seen):
             seen.add(pid)
             with contextlib.suppress(psutil.Error, OSError):
-                marks = psutil.Process(pid).environ().get(GRANTS_VARIABLE, "") if os.getsid(pid) in sessions else ""
-                if mark in marks.split() and (name := processes.identify(pid)):
+                if os.getsid(pid) not in sessions:
+                    continue
+                is_marked = not mark or mark in psutil.Process(pid).environ().get(GRANTS_VARIABLE, "").split()
+                if is_marked and (name := processes.identify(pid)):
                     return name
     return None
 

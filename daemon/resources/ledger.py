@@ -39,9 +39,13 @@ class Ledger:
     def units(self, request: Row, resource_id: int) -> int:
         return sum(need.units for need in self.needs[request.id] if need.resource_id == resource_id)
 
-    def own_grants(self, peer_id: int) -> list[Row]:
-        """Those that a peer holds itself. `shell` stands for unrelated terminals, which share nothing."""
-        return [each for each in self.granted if each.peer_id == peer_id and not each.is_command and each.peer != SHELL]
+    def own_grants(self, peer_id: int, for_tool: str | None = None) -> list[Row]:
+        """Those that a peer holds itself. `shell` stands for unrelated terminals, which share nothing.
+
+        Nor do two of an agent's tool calls.
+        """
+        own = (each for each in self.granted if each.peer_id == peer_id and not each.is_command and each.peer != SHELL)
+        return [each for each in own if not (for_tool and each.tool)]
 
     def beyond(self, grants: list[Row], resource_id: int, units: int) -> dict[str, int | str | None]:
         """A need's columns. What these grants hold passes through, and only the rest is asked for."""
@@ -83,7 +87,9 @@ class Ledger:
 
 
 def describe(request: Row, seen_from: str) -> str:
-    purpose = f"running `{headline(request.purpose)}`" if request.is_command else headline(request.purpose)
+    purpose = (
+        f"running `{headline(request.purpose)}`" if request.is_command or request.tool else headline(request.purpose)
+    )
     doing = f", {purpose}" if purpose else ""
     return f"{address(request.peer, request.project, seen_from)} ({IDS.show(request.id)}{doing})"
 

@@ -53,7 +53,7 @@ def find(call: Call, id: str) -> Row:
     raise IDS.unknown(id)
 
 
-def _answer(call: Call, request: Row) -> Request:
+def answer(call: Call, request: Row) -> Request:
     if request.state in ("refused", "cancelled"):
         raise RoostError(request.refusal_code or "REFUSED", request.refusal or f"{IDS.show(request.id)} was cancelled.")
     if request.state == "waiting":
@@ -64,20 +64,27 @@ def _answer(call: Call, request: Row) -> Request:
 @method("resources.request", "changes")
 def request(call: Call, params: Ask) -> Request:
     """Join the queue. Without `pid`, the grant is the acting peer's until it is released or its session ends."""
+    return join(call, params)
+
+
+def join(call: Call, params: Ask, *, tool: str | None = None) -> Request:
+    """`tool` is the agent's call that it is for."""
     peer, ledger = acting_peer(call), Ledger(call.tx)
     if len(ledger.waiting) + len(ledger.granted) >= MAX_LIVE_REQUESTS:
         raise RoostError("QUEUE_FULL", f"{MAX_LIVE_REQUESTS:,} requests are waiting or granted. Try again later.")
     for name in params.resources:
         control.check_overrides(call, name)
     asked = json.dumps(params.resources, sort_keys=True)
-    own = ledger.own_grants(peer.id)
+    own = ledger.own_grants(peer.id, tool)
     if own:
         control.check_own_name(call, peer)
-    if params.pid is None and (same := next((grant for grant in own if grant.asked == asked), None)):
-        return _answer(call, same)
+    is_plain = params.pid is None and not tool
+    if is_plain and (same := next((grant for grant in own if grant.asked == asked and not grant.tool), None)):
+        return answer(call, same)
     around = enclosing_grants(call, ledger, params.grants)
     columns = {
         "overrides": call.caller.overrides,
+        "tool": tool,
         "within": json.dumps([grant.id for grant in around]),
         **_process(call, params.pid),
     }
@@ -98,7 +105,14 @@ def request(call: Call, params: Ask) -> Request:
     write_needs(call, ledger, joined, [*around, *own], params.resources)
     holders.follow(call.tx, joined)
     dispatch(call.tx)
-    return _answer(call, call.db.one(stored.REQUEST_BY_ID, id=joined.id))
+    return answer(call, call.db.one(stored.REQUEST_BY_ID, id=joined.id))
+
+
+def waiting_for(call: Call, resources: dict[str, int]) -> str | None:
+    """The acting peer's own request for just these, if one is in the queue."""
+    same = (acting_peer(call).id, "waiting", json.dumps(resources, sort_keys=True), False, None)
+    live = call.db.all(stored.LIVE)
+    return next((IDS.show(r.id) for r in live if (r.peer_id, r.state, r.asked, r.is_command, r.tool) == same), None)
 
 
 def _process(call: Call, pid: int | None) -> dict[str, object]:
@@ -140,18 +154,18 @@ def wait_for_grant(call: Call, params: AwaitGrant) -> Request:
     found = find(call, params.id)
     if found.state == "waiting" and call.wait_for(answered(found.id)):
         return view(call.tx, found, call.caller.project)
-    answer = _answer(call, found)
-    if answer.place != 1:
-        return answer
+    shown = answer(call, found)
+    if shown.place != 1:
+        return shown
     dispatch(call.tx)  # A capacity may have been raised in a file.
-    return _answer(call, find(call, params.id))
+    return answer(call, find(call, params.id))
 
 
 @method("resources.step_aside", "repeatable")
 def step_aside(call: Call, params: NameRequest) -> Request:
     """Stop waiting, but keep the place for a retry. A request that was granted meanwhile stays granted."""
     found = find(call, params.id)
-    shown = _answer(call, found)
+    shown = answer(call, found)
     if found.state == "waiting":
         shown.state = holders.step_aside(call.tx, found).state
     return shown

@@ -6,9 +6,9 @@ from typing import Annotated
 from pydantic import ConfigDict, Field
 
 from ...peers.protocol import VERSION, RoostError
+from ...storage import products
 from ...storage import sessions as stored
 from ...storage.database import Row
-from .. import processes
 from ..call import Call, Caller
 from ..config.keys import BadSetting
 from ..config.methods import report_problems
@@ -17,6 +17,7 @@ from ..control import is_older_than
 from ..runs import task_peers
 from ..runs.markers import run_of
 from ..table import Params, Result, method
+from ..transaction import Transaction
 from . import directory, places
 from .names import Name
 
@@ -32,6 +33,7 @@ class Hello(Params):
     name: Annotated[Name | None, Field(description="The peer to act for, made if new.")] = None
     session: Annotated[str | None, Field(description="The token of the session that this belongs to.")] = None
     run: Annotated[str | None, Field(description="The value of `ROOST_RUN`.")] = None
+    conversation: Annotated[str | None, Field(description="The value of `CODEX_THREAD_ID`.")] = None
     config: Annotated[AbsolutePath | None, Field(description="The value of `ROOST_CONFIG`.")] = None
     profile: str | None = None
     set: Annotated[list[str], Field(description="`KEY=VALUE` settings.")] = []
@@ -70,26 +72,38 @@ def hello(call: Call, params: Hello) -> Welcome:
     return Welcome(version=VERSION, project=caller.project, workspace=caller.workspace, warnings=warnings)
 
 
-def _sessionless(call: Call, params: Hello, overrides: str, run: Row, host: Row, warnings: list[str]) -> Caller:
-    place = places.locate(params.path)
+def caller_at(tx: Transaction, path: str, overrides: str) -> Caller:
+    place = places.locate(path)
     if not all(map(places.is_text, place[:2])):
-        raise RoostError("INVALID_PARAMS", f"The real path of {params.path} is not valid UTF-8. Rename the folder.")
-    project = directory.project_at(call.tx, place)
-    caller = Caller(project.id, project.name, place.workspace, params.path, overrides)
+        raise RoostError("INVALID_PARAMS", f"The real path of {path} is not valid UTF-8. Rename the folder.")
+    project = directory.project_at(tx, place)
+    return Caller(project.id, project.name, place.workspace, path, overrides)
+
+
+def _sessionless(call: Call, params: Hello, overrides: str, run: Row, host: Row, warnings: list[str]) -> Caller:
+    caller = caller_at(call.tx, params.path, overrides)
+    # An agent's session may have been numbered or renamed since it was given the name that its commands inherit.
+    if params.name and params.name == params.env.get("ROOST_AS"):
+        around = _enclosing_session(call, caller.project_id, params.conversation)
+        if around and around.inherited_name == params.name:
+            return replace(caller, peer_id=around.id)
     if params.name:
-        if meant := directory.lookalike(call.db, project.id, params.name):
+        if meant := directory.lookalike(call.db, caller.project_id, params.name):
             warnings.append(f"{params.name} is a new peer. Did you mean {meant}?")
         return replace(caller, peer_id=directory.act_for(call.tx, caller, params.name).id, named=True)
-    if host and host.project_id == project.id:
+    if host and host.project_id == caller.project_id:
         return replace(caller, peer_id=task_peers.peer_of(call, run) or host.peer_id)
-    around = _enclosing_session(call, project.id)
+    around = _enclosing_session(call, caller.project_id, params.conversation)
     return replace(caller, peer_id=around and around.id)
 
 
-def _enclosing_session(call: Call, project_id: int) -> Row:
-    """The peer whose session this process descends from, unless that process holds several here."""
-    for process in processes.ancestors(call.client.pid):
+def _enclosing_session(call: Call, project_id: int, conversation: str | None) -> Row:
+    """The peer whose session this process descends from, unless it could be any of several here."""
+    for process in call.client.ancestors:
         held = [peer for peer in call.db.each(stored.BY_PROCESS, process=process) if peer.project_id == project_id]
+        if held and held[0].shared:
+            known = call.db.one(products.BY_KEY, product=held[0].kind, key=conversation)
+            return next((peer for peer in held if known and peer.id == known.peer_id), None)
         if held:
             return held[0] if len(held) == 1 else None
     return None

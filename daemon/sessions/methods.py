@@ -53,11 +53,10 @@ class Rename(Params):
 def open_session(call: Call, params: OpenSession) -> Session:
     """Hold a peer for as long as this process lives, or until `sessions.close`."""
     heads.follow(call, call.caller.workspace)
-    if name := params.name or call.settings.sessions.communication.alias:
-        peer = presence.claim_name(call, name, exact=params.exact and bool(params.name))
-    else:
-        peer = presence.generate_peer(call, params.kind)
-    peer = call.db.update(stored.peers, peer, model=params.model or bool(rights.enclosing_model(call)))
+    peer = presence.choose_peer(call, params.kind, params.name, exact=params.exact)
+    peer = call.db.update(
+        stored.peers, peer, model=params.model or bool(rights.enclosing_model(call)), inherited_name=None
+    )
     token = secrets.token_hex(12)
     peer = presence.begin_session(call.tx, peer, token, call.client.process, params.kind)
     return Session(token=token, peer=view(call, peer))

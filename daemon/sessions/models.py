@@ -11,7 +11,7 @@ from ..table import Result
 from ..values import iso
 from . import places
 
-SessionKind = Literal["terminal", "python", "lead", "worker", "task"]
+SessionKind = Literal["terminal", "python", "lead", "worker", "task", "claude", "codex", "gemini", "opencode", "mcp"]
 
 
 class Peer(Result):
@@ -20,6 +20,10 @@ class Peer(Result):
     project: str
     workspace: str
     online: Annotated[bool, Field(description="Whether a living session holds it.")]
+    liveness: Annotated[
+        Literal["alive", "unknown", "offline"],
+        Field(description="`unknown` where its process serves other sessions too, and may outlive it."),
+    ]
     phase: Annotated[str, Field(description="`idle`, `working`, `waiting` or `offline`.")]
     doing: Annotated[str | None, Field(description="Its own line on what it is doing.")]
     branch: str | None
@@ -47,6 +51,7 @@ def view(call: Call, peer: Row) -> Peer:
         project=peer.project,
         workspace=peer.workspace,
         online=peer.session is not None,
+        liveness="offline" if not peer.session else "unknown" if peer.shared else "alive",
         phase=peer.phase or "offline",
         doing=peer.doing,
         branch=branch_of(call.db, peer.workspace),

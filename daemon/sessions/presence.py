@@ -20,6 +20,13 @@ WHEN_SESSION_ENDS: list[Callable[[Transaction, Row], None]] = []
 """Other capabilities let go here of what the session held. They get the peer as it was."""
 
 
+def choose_peer(call: Call, kind: SessionKind, name: str | None, *, exact: bool) -> Row:
+    """For a new session: by the name that was given, or else the configured alias, or else a generated one."""
+    if wanted := name or call.settings.sessions.communication.alias:
+        return claim_name(call, wanted, exact=exact and bool(name))
+    return generate_peer(call, kind)
+
+
 def claim_name(call: Call, name: str, *, exact: bool) -> Row:
     """A peer that no session holds: the one of that name, or unless `exact`, a numbered one."""
     for offer in names.numbered(name):
@@ -61,7 +68,7 @@ def begin_session(tx: Transaction, peer: Row, session: str, process: str, kind: 
 
 def end_session(tx: Transaction, peer: Row, reason: Reason) -> Row:
     ended = tx.db.update(
-        stored.peers, peer, session=None, process=None, kind=None, phase=None, doing=None, seen_at=tx.now
+        stored.peers, peer, session=None, process=None, kind=None, phase=None, doing=None, shared=None, seen_at=tx.now
     )
     directory.announce(tx, "session_peer_left", ended, reason=reason)
     tx.after_commit(log.info, "%s@%s left (%s)", peer.name, peer.project, reason)

@@ -14,6 +14,9 @@ RUN_VARIABLE = "ROOST_RUN"
 GRANTS_VARIABLE = "ROOST_GRANTS"
 """Set for a command that runs under grants. It lists them, and marks the processes that may hold them."""
 
+HOOK_PROGRAM = "products/hook.py"
+"""What agent products run for a hook, from the folder of `roost.peers`."""
+
 NUDGE = "[Roost, not your user]"
 """Begins each prompt with which Roost starts an agent's turn."""
 

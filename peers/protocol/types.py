@@ -7,6 +7,22 @@ from typing import Any, Literal
 
 
 @dataclass(slots=True)
+class Agent:
+    prompt: str
+    mode: str | None
+    """The ACP mode to put its session in."""
+    tools: bool
+    """Whether it is given Roost's."""
+
+
+@dataclass(slots=True)
+class Answer:
+    allowed: bool
+    reason: str | None
+    """Why it is not."""
+
+
+@dataclass(slots=True)
 class Attempt:
     goal: Goal
     run: Run
@@ -43,6 +59,15 @@ class Command:
     timeout: float | None
     directory: str | None
     """If it is not the run's."""
+    agent: Agent | None
+    """If the program is one, and speaks ACP."""
+
+
+@dataclass(slots=True)
+class Contact:
+    product: str
+    route: Literal["hooks", "tools"]
+    at: str
 
 
 @dataclass(slots=True)
@@ -52,6 +77,13 @@ class DaemonStatus:
     socket: str
     bus: str
     version: str
+
+
+@dataclass(slots=True)
+class Errand:
+    name: str
+    """What only the caller's process can do, such as running a check."""
+    params: dict[str, Any]
 
 
 @dataclass(slots=True)
@@ -151,6 +183,30 @@ class GoalReceipt:
 
 
 @dataclass(slots=True)
+class HookAnswer:
+    context: str
+    """For the model, and not as its user's words."""
+    ack: list[str]
+    """The messages in it, to acknowledge once it is passed on."""
+    verdict: Literal["ask", "deny"] | None
+    reason: str
+    prompt: str | None
+    """Start another turn with this."""
+    read_from: int | None
+    """Nothing was done. Send the event again, with a `reading` from this offset."""
+    pending: Pending | None
+    """First wait for this, with `hooks.grant`."""
+
+
+@dataclass(slots=True)
+class KnownRunner:
+    name: str
+    command: list[str]
+    path: str | None
+    """Its own PATH, if the settings give it one."""
+
+
+@dataclass(slots=True)
 class LogPage:
     run: Run
     text: str
@@ -219,6 +275,17 @@ class Orders:
 
 
 @dataclass(slots=True)
+class Outcome:
+    text: str
+    ack: list[str]
+    """The messages in it, to acknowledge once it is passed on."""
+    errand: Errand | None
+    """Do this, and call again with what it gave as `done`."""
+    session: str | None
+    """With an errand: the token to do it under."""
+
+
+@dataclass(slots=True)
 class Peer:
     name: str
     address: str
@@ -227,6 +294,8 @@ class Peer:
     workspace: str
     online: bool
     """Whether a living session holds it."""
+    liveness: Literal["alive", "unknown", "offline"]
+    """`unknown` where its process serves other sessions too, and may outlive it."""
     phase: str
     """`idle`, `working`, `waiting` or `offline`."""
     doing: str | None
@@ -235,11 +304,25 @@ class Peer:
     files: list[str]
     """The last 10 that it changed and has not committed, newest first."""
     model: bool
-    kind: Literal["terminal", "python", "lead", "worker", "task"] | None
+    kind: Literal["terminal", "python", "lead", "worker", "task", "claude", "codex", "gemini", "opencode", "mcp"] | None
     pid: int | None
     unread: int
     seen_at: str
     """When it was made, or last joined or left."""
+
+
+@dataclass(slots=True)
+class Pending:
+    request: str
+    wait: float
+
+
+@dataclass(slots=True)
+class Planned:
+    id: str
+    runner: str
+    tasks: list[dict[str, Any]]
+    """As in a team file. Empty until it is made."""
 
 
 @dataclass(slots=True)
@@ -264,6 +347,8 @@ class Receipt:
     to: str
     state: Literal["accepted", "delivered", "consumed", "replied", "expired"]
     recipient_online: bool
+    wake: Literal["woken", "busy", "waiting", "unreachable", "notify", "broadcast", "limit"] | None
+    """For an agent: `woken`, or why this started no turn."""
     sent_at: str
     delivered_at: str | None
     consumed_at: str | None
@@ -317,6 +402,8 @@ class Resource:
 class Run:
     id: str
     attempt: int
+    runner: str | None
+    """Null for a command."""
     state: Literal["running", "stopping", "succeeded", "failed", "unverified", "timed_out", "stopped", "interrupted"]
     outcome: str | None
     """How it ended, in words."""
@@ -326,6 +413,14 @@ class Run:
     """Negative for a signal."""
     started_at: str
     ended_at: str | None
+
+
+@dataclass(slots=True)
+class Sequel:
+    prompt: str | None
+    """For another turn. Without it, the run ends."""
+    failure: str | None
+    """Why it then has not succeeded."""
 
 
 @dataclass(slots=True)
@@ -353,6 +448,8 @@ class Task:
     id: str
     status: Literal["pending", "running", "completed", "failed", "skipped", "cancelled"]
     command: str
+    """Its shell line, or with a runner its prompt."""
+    runner: str | None
     after: list[str]
     peer: str | None
     """Its name for messages, while it runs."""
@@ -381,6 +478,10 @@ class TeamSummary:
     """It waits for more tasks until it is shut down."""
     unapproved: bool
     """A model gave its commands, and the person has not decided."""
+    runners: list[str]
+    """Those that its tasks use."""
+    problem: str | None
+    """Why one of its runners could not work."""
     threads: int
     """How many of its tasks may run at once."""
     counts: dict[str, int]
@@ -389,6 +490,13 @@ class TeamSummary:
     """Events after this one tell what changes next."""
     created_at: str
     finished_at: str | None
+
+
+@dataclass(slots=True)
+class ToolSchema:
+    name: str
+    description: str
+    input_schema: dict[str, Any] = field(metadata={"key": "inputSchema"})
 
 
 @dataclass(slots=True)
@@ -425,6 +533,10 @@ class Worker:
     peer: str
     state: Literal["working", "stopping", "done", "stopped", "lost"]
     command: list[str]
+    """Empty with a runner."""
+    runner: str | None
+    problem: str | None
+    """Why its runner could not work."""
     goals: list[Goal]
     """Those that it has attempted, as they now stand."""
 

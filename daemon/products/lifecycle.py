@@ -1,0 +1,193 @@
+"""Hooks of an agent's session and its turns."""
+
+from typing import Literal
+
+from ...storage import products as stored
+from ...storage import sessions
+from ...storage.database import Row
+from ..call import Call
+from ..goals import queue
+from ..messaging import for_models, mailbox, reading, waking
+from ..messaging.reading import Ids
+from ..resources import tool_grants
+from ..sessions import directory, presence
+from ..table import Params, Result, Wait, method
+from ..values import iso
+from . import identity, recap, terminals, turns
+from .models import Event, FromAgent, HookAnswer, Prompt, Start, Stop, WithMail
+
+CONTEXT_CHARACTERS = 8000
+"""Claude Code puts a hook's output in a file, and shows only its start, above 10,000."""
+
+_MAX_TOOLLESS_TURNS = 6
+"""Claude Code drops a ninth automatic turn in a row without a tool call. From this one on, mail takes such a call."""
+
+_wakers: dict[str, str] = {}
+"""By session, the reader of the hook that was last to wait."""
+
+
+class Acknowledge(FromAgent):
+    ids: Ids
+
+
+class AwaitWake(FromAgent):
+    wait: Wait = 0
+
+
+class Contact(Result):
+    product: str
+    route: Literal["hooks", "tools"]
+    at: str
+
+
+def is_own_session(call: Call) -> bool:
+    """False for an agent in a run, whose turns are its host's to drive."""
+    return bool(call.caller.session)
+
+
+def unread_transcript(call: Call, event: Event) -> HookAnswer | None:
+    """The request for a reading, if there is more to read. What came before the first event is not charged."""
+    known = identity.conversation(call, event.agent)
+    if event.reading or event.transcript_size is None or not known:
+        return None
+    if known.read_to is None or known.read_to > event.transcript_size:
+        call.db.update(stored.keys, known, read_to=event.transcript_size)
+        return None
+    return HookAnswer(read_from=known.read_to) if known.read_to < event.transcript_size else None
+
+
+def charge(call: Call, peer: Row, event: Event) -> None:
+    if event.reading:
+        turns.charge(call, peer, event.reading)
+        if event.reading.read_to is not None and (known := identity.conversation(call, event.agent)):
+            call.db.update(stored.keys, known, read_to=event.reading.read_to)
+
+
+def with_mail(call: Call, event: WithMail, before: str = "") -> HookAnswer:
+    mail = for_models.take(call, directory.acting_peer(call), event.readers, CONTEXT_CHARACTERS * event.can_quote)
+    return HookAnswer(context="\n".join(filter(None, (before, mail.text))), ack=mail.ids)
+
+
+def set_phase(call: Call, phase: str) -> None:
+    peer = directory.acting_peer(call)
+    if peer.phase != phase:
+        directory.announce(call.tx, "session_peer_updated", call.db.update(sessions.peers, peer, phase=phase))
+        call.tx.wake(terminals.phase_changes(peer.id))
+
+
+@method("hooks.start", "repeatable")
+def start(call: Call, params: Start) -> HookAnswer:
+    """A conversation begins, or was cleared, compacted or resumed."""
+    peer = identity.enter(call, params.agent)
+    identity.note_contact(call, params.agent.product, "hooks")
+    if not is_own_session(call):
+        return HookAnswer()
+    unread_transcript(call, params)
+    call.db.update(stored.progress, call.db.get(stored.progress, peer.id), recap_due=not params.can_tell)
+    return HookAnswer(context=recap.of(call, peer) if params.can_tell else "")
+
+
+@method("hooks.prompt", "repeatable")
+def prompt(call: Call, params: Prompt) -> HookAnswer:
+    """A turn begins."""
+    peer = identity.enter(call, params.agent)
+    tool_grants.turn_ended(call.tx, peer)
+    if not is_own_session(call):
+        return with_mail(call, params)
+    if request := unread_transcript(call, params):
+        return request
+    peer = identity.follow_directory(call, peer)
+    charge(call, peer, params)
+    if not params.automatic:
+        turns.user_spoke(call, peer)
+    set_phase(call, "working")
+    progress = call.db.get(stored.progress, peer.id)
+    toolless = (progress.toolless or 0) + 1 if params.automatic else 0
+    call.db.update(stored.progress, progress, recap_due=False, toolless=toolless)
+    params.can_quote = params.can_quote and toolless < _MAX_TOOLLESS_TURNS
+    return with_mail(call, params, recap.of(call, peer) if progress.recap_due else "")
+
+
+@method("hooks.stop", "changes")
+def stop(call: Call, params: Stop) -> HookAnswer:
+    """A turn ends. Mail or an active goal may start another, but never after its user's interrupt."""
+    peer = identity.enter(call, params.agent)
+    tool_grants.turn_ended(call.tx, peer)
+    if not is_own_session(call):
+        return HookAnswer()
+    if request := unread_transcript(call, params):
+        return request
+    charge(call, peer, params)
+    if params.ending == "interrupted" or (params.reading and params.reading.interrupted):
+        turns.interrupt(call, peer)
+        set_phase(call, "waiting")
+        return HookAnswer()
+    turns.end(call, peer, limited=params.ending == "limited")
+    following = params.ending == "done" and params.can_continue and turns.following(call, peer, params.readers)
+    set_phase(call, "working" if following else "idle")
+    return HookAnswer(prompt=following or None)
+
+
+@method("hooks.pause", "repeatable")
+def pause(call: Call, params: Event) -> HookAnswer:
+    """In the middle of a turn, the agent waits for its user."""
+    peer = identity.enter(call, params.agent)
+    if not is_own_session(call) or peer.phase != "working":
+        return HookAnswer()
+    if request := unread_transcript(call, params):
+        return request
+    charge(call, peer, params)
+    set_phase(call, "waiting")
+    return HookAnswer()
+
+
+@method("hooks.ack", "repeatable")
+def acknowledge(call: Call, params: Acknowledge) -> None:
+    """The messages in an answer have been passed on."""
+    identity.enter(call, params.agent)
+    reading.acknowledge(call, reading.Acknowledge(ids=params.ids))
+
+
+@method("hooks.wake", "changes")
+def await_wake(call: Call, params: AwaitWake) -> HookAnswer:
+    """Wait until the agent is idle and a turn is due. A later wait, or the session's end, ends this with no prompt."""
+    is_first = not call.was_parked
+    peer = identity.enter(call, params.agent) if is_first else identity.current(call, params.agent)
+    if not (peer and peer.session and is_own_session(call)):
+        return HookAnswer()
+    if is_first:
+        _wakers[peer.session] = params.readers[0]
+        call.tx.wake(terminals.phase_changes(peer.id))
+    if _wakers.get(peer.session) != params.readers[0]:
+        return HookAnswer()
+    may_wake = peer.phase == "idle" and waking.is_automatic(call.tx, peer)
+    if may_wake and (following := turns.following(call, peer, params.readers)):
+        set_phase(call, "working")
+        return HookAnswer(prompt=following)
+    call.wait_for(mailbox.arrivals(peer.id), terminals.phase_changes(peer.id), queue.assigned(peer.id))
+    return HookAnswer()
+
+
+@method("hooks.unwoken", "repeatable")
+def unwoken(call: Call, params: FromAgent) -> None:
+    """The product did not take the prompt from `hooks.wake`. It is not tried again before its user's next."""
+    if peer := identity.current(call, params.agent):
+        for_models.undo_nudge(call, peer)
+        set_phase(call, "waiting")
+
+
+@method("hooks.end", "repeatable")
+def end(call: Call, params: FromAgent) -> HookAnswer:
+    """The session is over, though its process lives on."""
+    if (peer := identity.current(call, params.agent)) and is_own_session(call):
+        presence.end_session(call.tx, peer, "goodbye")
+    return HookAnswer()
+
+
+@method("products.contacts", "reads")
+def contacts(call: Call, _: Params) -> list[Contact]:
+    """When each product's hooks last began a conversation, and when it last asked for Roost's tools."""
+    return [Contact(product=each.product, route=each.route, at=iso(each.at)) for each in call.db.each(stored.CONTACTS)]
+
+
+presence.WHEN_SESSION_ENDS.append(lambda tx, peer: tx.after_commit(_wakers.pop, peer.session, None))

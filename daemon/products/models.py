@@ -1,0 +1,82 @@
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from ..awareness.paths import Paths
+from ..messaging.reading import Ids, Reader
+from ..shell_lines.parser import MAX_LINE_CHARACTERS
+from ..table import Params, Result, Seconds
+from .identity import Agent
+from .turns import Reading
+
+
+class FromAgent(Params):
+    agent: Agent
+    reader: Reader = "hook"
+    abandoned: Annotated[Ids, Field(description="Tokens of calls whose answers never reached the agent.")] = []
+
+    @property
+    def readers(self) -> list[str]:
+        return [self.reader or "", *self.abandoned]
+
+
+class Event(FromAgent):
+    transcript_size: Annotated[int | None, Field(ge=0, lt=2**62, description="Where usage is read from a file.")] = None
+    reading: Reading | None = None
+
+
+class Start(Event):
+    can_tell: Annotated[bool, Field(description="If not, the recap comes with the next prompt.")] = True
+
+
+class WithMail(Event):
+    can_quote: Annotated[
+        bool, Field(description="If not, its context would pass for the user's, and gets no mail.")
+    ] = True
+
+
+class Prompt(WithMail):
+    automatic: Annotated[bool, Field(description="Roost wrote it, and not the user.")] = False
+
+
+class ToolEvent(Event):
+    tool: Annotated[str, Field(max_length=200, description="The call's id.")]
+    actor: Annotated[str | None, Field(max_length=200, description="A sub-agent, which gets no mail.")] = None
+    paths: Paths = []
+    command: Annotated[str | None, Field(max_length=MAX_LINE_CHARACTERS)] = None
+
+
+class BeforeTool(ToolEvent):
+    can_ask: Annotated[bool, Field(description="The product can put a question to its user.")] = False
+    can_warn: Annotated[bool, Field(description="If not, a warning comes as mail after the call.")] = True
+    patience: Annotated[Seconds, Field(description="How long the product lets this hook wait.")] = 0
+    grants: Annotated[str, Field(description="The value of `ROOST_GRANTS`.")] = ""
+
+
+class AfterTool(ToolEvent, WithMail):
+    failed: bool = False
+    goes_on: Annotated[bool, Field(description="The command was left running in the background.")] = False
+
+
+class Stop(Event):
+    ending: Annotated[
+        Literal["done", "interrupted", "limited", "failed"], Field(description="`limited` by the provider's quota.")
+    ] = "done"
+    can_continue: Annotated[bool, Field(description="If not, another turn is left to `hooks.wake`.")] = True
+
+
+class Pending(Result):
+    request: str
+    wait: float
+
+
+class HookAnswer(Result):
+    context: Annotated[str, Field(description="For the model, and not as its user's words.")] = ""
+    ack: Annotated[list[str], Field(description="The messages in it, to acknowledge once it is passed on.")] = []
+    verdict: Literal["ask", "deny"] | None = None
+    reason: str = ""
+    prompt: Annotated[str | None, Field(description="Start another turn with this.")] = None
+    read_from: Annotated[
+        int | None, Field(description="Nothing was done. Send the event again, with a `reading` from this offset.")
+    ] = None
+    pending: Annotated[Pending | None, Field(description="First wait for this, with `hooks.grant`.")] = None

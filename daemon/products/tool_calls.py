@@ -1,0 +1,122 @@
+"""Hooks around an agent's edits and shell commands."""
+
+from collections import defaultdict
+from typing import Annotated
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage.database import Row
+from ..awareness import shell_writes
+from ..awareness.checking import CheckFiles, check_files
+from ..awareness.methods import NamePaths, wrote
+from ..call import Call
+from ..messaging import bulletins
+from ..resources import holders, requests, tool_grants
+from ..resources.models import Request
+from ..sessions import presence
+from ..table import Wait, method
+from . import identity, lifecycle, turns
+from .models import AfterTool, BeforeTool, FromAgent, HookAnswer, Pending
+
+_MAX_OPEN_CALLS = 64
+_WAY_FORWARD = "Nothing was run. Reach that peer with send_peer_message, or leave the decision to your user."
+
+_began: dict[int, dict[str, float]] = defaultdict(dict)
+"""When each peer's shell commands began. On disk, this would cost every check a commit."""
+
+
+class AwaitGrant(FromAgent):
+    request: str
+    wait: Wait = 0
+    give_up: Annotated[bool, Field(description="The call was cancelled, and will not be made.")] = False
+
+
+def _note_start(peer_id: int, tool: str, at: float) -> None:
+    _began[peer_id][tool] = at
+    if len(_began[peer_id]) > _MAX_OPEN_CALLS:
+        del _began[peer_id][next(iter(_began[peer_id]))]
+
+
+@method("hooks.before_tool", "repeatable")
+def before_tool(call: Call, params: BeforeTool) -> HookAnswer:
+    """Check a call that is about to be made, and ask for the resources that it needs."""
+    peer = identity.enter(call, params.agent)
+    check = check_files(call, CheckFiles.model_construct(paths=params.paths, command=params.command, again=False))
+    found = f"Roost: {' '.join(finding.text for finding in check.findings)}" if check.findings else ""
+    if check.verdict == "ask" and not params.can_ask:
+        return HookAnswer(verdict="deny", reason=f"{found} {_WAY_FORWARD}")
+    answer = HookAnswer(verdict="ask", reason=found) if check.verdict == "ask" else HookAnswer()
+    if found and params.can_warn:
+        answer.context = found
+    elif found:
+        bulletins.tell(call.tx, peer, "files", found, wakes=False)
+    if params.command:
+        call.tx.after_commit(_note_start, peer.id, params.tool, call.tx.now)
+    if not (params.command and check.resources):
+        return answer
+    try:
+        request = tool_grants.ask(call, peer, check.resources, params.command, params.actor, params.tool, params.grants)
+    except RoostError as error:
+        return HookAnswer(verdict="deny", reason=f"Roost: {error.message}")
+    seconds = call.settings.sessions.communication.resource_wait_timeout_ms / 1000
+    if request.state == "waiting" or request.env:
+        answer.pending = Pending(request=request.id, wait=min(seconds, params.patience))
+    return answer
+
+
+@method("hooks.grant", "repeatable")
+def await_grant(call: Call, params: AwaitGrant) -> HookAnswer:
+    """Wait for a gated call's grant. If the wait ends first the call is denied, and a retry keeps its place."""
+    identity.enter(call, params.agent)
+    try:
+        request = requests.wait_for_grant(call, requests.AwaitGrant(id=params.request))
+        if request.state == "waiting" and not call.is_parked:
+            request = requests.step_aside(call, requests.NameRequest(id=params.request))
+        if request.state == "granted" and params.give_up:
+            holders.release(call.tx, requests.find(call, params.request))
+    except RoostError as error:
+        return HookAnswer(verdict="deny", reason=f"Roost: {error.message}")
+    return _granted(request) if request.state == "granted" else _still_waiting(request)
+
+
+def _granted(request: Request) -> HookAnswer:
+    values = " ".join(f"{name}={value}" for name, value in request.env.items())
+    return HookAnswer(context=values and f"Roost granted this command {values}.")
+
+
+def _still_waiting(request: Request) -> HookAnswer:
+    reason = (
+        f"Roost: this command takes turns at {', '.join(request.resources)}, and its turn has not come: "
+        f"{request.reason or 'it was given up'}. Nothing was run. Run the same command again to go on waiting; "
+        "it keeps its place."
+    )
+    return HookAnswer(verdict="deny", reason=reason)
+
+
+@method("hooks.after_tool", "repeatable")
+def after_tool(call: Call, params: AfterTool) -> HookAnswer:
+    """Record what a call wrote, end its grant, and give the mail that has come."""
+    peer = identity.enter(call, params.agent)
+    is_own = lifecycle.is_own_session(call)
+    if is_own and turns.needs_reading(call, peer) and (request := lifecycle.unread_transcript(call, params)):
+        return request
+    if written := _written(call, peer, params):
+        wrote(call, NamePaths(paths=written))
+    tool_grants.tool_ended(call.tx, peer, params.actor, params.tool, goes_on=params.goes_on)
+    if is_own:
+        lifecycle.charge(call, peer, params)
+        turns.note_tool_call(call, peer, wrote=bool(written))
+        if not params.actor:
+            lifecycle.set_phase(call, "working")
+    return HookAnswer() if params.actor else lifecycle.with_mail(call, params)
+
+
+def _written(call: Call, peer: Row, params: AfterTool) -> list[str]:
+    since = _began[peer.id].get(params.tool)
+    if params.command and since:
+        return shell_writes.find(call, peer, params.command, since)
+    return [] if params.failed else params.paths
+
+
+presence.WHEN_SESSION_ENDS.append(lambda tx, peer: tx.after_commit(_began.pop, peer.id, None))

@@ -1,0 +1,148 @@
+"""Grants for the commands that an agent product runs itself.
+
+Roost cannot wrap such a command, since a rewritten one would meet other permissions. The hook before it takes the
+grant, and no hook is sure to follow. So every later sign of the agent ends the grant, unless a process is found that
+the command has left running.
+"""
+
+import contextlib
+import os
+import re
+from functools import partial
+from typing import NamedTuple
+
+import psutil
+import trio
+
+from ...peers.protocol import HOOK_PROGRAM
+from ...storage import resources as stored
+from ...storage import sessions
+from ...storage.database import Row
+from .. import processes
+from ..call import Call
+from ..engine import Engine
+from ..transaction import Transaction
+from . import holders, requests
+from .models import Request
+
+# Calls that a product makes in parallel all pass their hooks before any of them starts.
+_PARALLEL_SECONDS = 2.0
+_BACKGROUND = re.compile(r"(?<![&<>|])&(?![&>])")
+_PURPOSE_CHARACTERS = 4096
+
+
+class Search(NamedTuple):
+    agent_pid: int
+    tool: str
+    workspace: str
+    since: float
+    until: float
+    orphans: bool
+
+
+def _of(tx: Transaction, peer: Row) -> list[Row]:
+    return [each for each in tx.db.all(stored.LIVE) if each.tool and each.peer_id == peer.id and not each.is_command]
+
+
+def _name(actor: str | None, tool: str) -> str:
+    return f"{actor or ''}/{tool}"
+
+
+def ask(call: Call, peer: Row, names: list[str], line: str, actor: str | None, tool: str, grants: str) -> Request:
+    """A call that was refused and is made again has the grant or the place that it had."""
+    asked = requests.Ask(resources=dict.fromkeys(names, 1), purpose=line[:_PURPOSE_CHARACTERS], grants=grants)
+    own = [each for each in _of(call.tx, peer) if each.tool.startswith(_name(actor, ""))]
+    if same := next((each for each in own if each.purpose == asked.purpose), None):
+        return requests.answer(call, call.db.update(stored.requests, same, tool=_name(actor, tool)))
+    for earlier in own:
+        if call.tx.now - earlier.changed_at > _PARALLEL_SECONDS:
+            _settle(call.tx, earlier)
+    call.tx.after_commit(call.tx.engine.schedule, limit_holds)
+    return requests.join(call, asked, tool=_name(actor, tool))
+
+
+def tool_ended(tx: Transaction, peer: Row, actor: str | None, tool: str, *, goes_on: bool) -> None:
+    for request in tx.db.all(stored.LIVE):
+        if (request.peer_id, request.tool) != (peer.id, _name(actor, tool)):
+            continue
+        if request.state == "waiting":
+            holders.step_aside(tx, request)
+        elif goes_on or _BACKGROUND.search(request.purpose):
+            _settle(tx, request)
+        else:
+            holders.release(tx, request)
+
+
+def turn_ended(tx: Transaction, peer: Row) -> None:
+    """Sub-agents may work on beyond it."""
+    for request in _of(tx, peer):
+        if request.tool.startswith(_name(None, "")):
+            _settle(tx, request)
+
+
+def limit_holds(tx: Transaction) -> None:
+    for request in (each for each in tx.db.all(stored.LIVE) if each.tool and not each.is_command):
+        settings = tx.engine.config.resolve_kept(request).in_force
+        seconds = settings.sessions.communication.resource_hold_timeout_ms / 1000 if settings else 0
+        if request.state == "granted" and request.changed_at + seconds <= tx.now:
+            _settle(tx, request)
+        else:
+            since = request.changed_at if request.state == "granted" else tx.now + 1
+            tx.after_commit(tx.engine.schedule, limit_holds, since + seconds)
+
+
+def _settle(tx: Transaction, request: Row) -> None:
+    if request.state != "granted" or request.is_command:
+        return
+    search = Search(
+        agent_pid=processes.pid_of(tx.db.get(sessions.peers, request.peer_id).process or request.process),
+        tool=request.tool.partition("/")[2],
+        workspace=request.workspace,
+        since=request.changed_at,
+        until=tx.now,
+        orphans=bool(_BACKGROUND.search(request.purpose)),
+    )
+    tx.after_commit(tx.engine.start_once, _look, request.id, request.tool, search)
+
+
+async def _look(engine: Engine, id: int, tool: str, search: Search) -> None:
+    found = await trio.to_thread.run_sync(_left_running, search, abandon_on_cancel=True)
+    engine.schedule(partial(_conclude, id=id, tool=tool, found=found))
+
+
+def _conclude(tx: Transaction, id: int, tool: str, found: tuple[str, int] | None) -> None:
+    request = tx.db.one(stored.REQUEST_BY_ID, id=id)
+    if (request.state, request.tool, request.is_command) != ("granted", tool, False):
+        return
+    if found:
+        holders.follow(
+            tx, tx.db.update(stored.requests, request, is_command=True, process=found[0], process_session=found[1])
+        )
+    else:
+        holders.release(tx, request)
+
+
+def _left_running(search: Search) -> tuple[str, int] | None:
+    """The oldest process that the command started, and its session. Products begin one for each command."""
+    found = []
+    for process in psutil.process_iter():
+        with contextlib.suppress(psutil.Error, OSError):
+            began = processes.started_at(process)
+            is_new = search.since - processes.START_TICK_SECONDS <= began <= search.until
+            if is_new and _belongs(process, search) and (name := processes.identify(process.pid)):
+                found.append((began, name, os.getsid(process.pid)))
+    return min(found)[1:] if found else None
+
+
+def _belongs(process: psutil.Process, search: Search) -> bool:
+    session = os.getsid(process.pid)
+    if session == os.getsid(search.agent_pid) or any(word.endswith(HOOK_PROGRAM) for word in process.cmdline()):
+        return False
+    # Codex's one process runs the commands of all its terminals.
+    if process.environ().get("CODEX_TOOL_CALL_ID", search.tool) != search.tool:
+        return False
+    if any(parent.pid == search.agent_pid for parent in process.parents()):
+        return True
+    # What `&` left has lost its shell. A compiler's daemon leads a session of its own, and holds nothing.
+    is_here = f"{process.cwd()}/".startswith(f"{search.workspace}/")
+    return search.orphans and is_here and not processes.identify(session)

@@ -1,0 +1,149 @@
+"""MCP's requests, answered by the daemon. Codex never restarts a server, so no failure here ends the process."""
+
+import contextlib
+import json
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from ..link import new_key
+from ..products.bridge import ANSWER_SECONDS, Bridge, Json
+from ..products.patience import Patience
+from ..protocol import VERSION, RoostError
+
+HOOK_TOOL = "hook"
+"""Not listed. A product calls it with a hook's payload, which saves starting a process."""
+
+_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+_START_SECONDS = 6 * ANSWER_SECONDS
+Reply = Callable[[Json], None]
+
+
+class Relay:
+    def __init__(self, bridge: Bridge) -> None:
+        self._bridge = bridge
+        self._writing = threading.Lock()
+        self._running: dict[str | int, Patience] = {}
+        self._wakers: dict[str, threading.Thread] = {}
+
+    def serve(self) -> None:
+        threads: list[threading.Thread] = []
+        for line in sys.stdin.buffer:
+            if line.strip() and (thread := self._accept(line)):
+                threads = [*(each for each in threads if each.is_alive()), thread]
+        # A client may write its requests and close at once, as a shell pipe does.
+        for thread in threads:
+            thread.join(ANSWER_SECONDS / len(threads))
+
+    def _accept(self, line: bytes) -> threading.Thread | None:
+        try:
+            message = json.loads(line)
+        except (ValueError, RecursionError) as error:
+            return self._refuse(None, -32700, f"The line is not JSON: {error}.")
+        id, params = (message.get("id"), message.get("params") or {}) if isinstance(message, dict) else (None, None)
+        if not isinstance(params, dict) or not isinstance(id, str | int | None):
+            return self._refuse(None, -32600, "Send one JSON-RPC request a line, with its parameters by name.")
+        if message.get("method") == "notifications/cancelled":
+            for running, patience in list(self._running.items()):
+                if running == params.get("requestId"):
+                    patience.cancel()
+        if id is None or "method" not in message:
+            return None
+        self._running[id] = Patience()
+        thread = threading.Thread(target=self._answer, args=(id, message["method"], params), daemon=True)
+        thread.start()
+        return thread
+
+    def _write(self, message: Json) -> None:
+        with self._writing, contextlib.suppress(BrokenPipeError):
+            print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+
+    def _refuse(self, id: str | int | None, code: int, message: str) -> None:
+        self._write({"id": id, "error": {"code": code, "message": message}})
+
+    def _answer(self, id: str | int, method: str, params: Json) -> None:
+        patience = self._running.get(id) or Patience()
+
+        def reply(result: Json) -> None:
+            if not patience.is_cancelled:
+                self._write({"id": id, "result": result})
+
+        try:
+            match method:
+                case "initialize":
+                    reply(self._initialize(params, patience))
+                case "ping":
+                    reply({})
+                case "tools/list":
+                    reply({"tools": self._tools(patience)})
+                case "tools/call" if params.get("name") == HOOK_TOOL and self._bridge.adapter:
+                    self._hook(params, patience, reply)
+                case "tools/call":
+                    self._call(params, patience, reply)
+                case _:
+                    self._refuse(id, -32601, f"There is no method {method!r}.")
+        except RoostError as error:
+            if method == "tools/call" and error.code != "UNKNOWN_METHOD":
+                reply(_text(f"{error.code}: {error.message}") | {"isError": True})
+            else:
+                self._refuse(id, -32602 if error.code == "UNKNOWN_METHOD" else -32603, error.message)
+        except Exception as error:
+            self._refuse(id, -32603, f"Roost's relay failed: {error!r}")
+        finally:
+            self._running.pop(id, None)
+
+    def _initialize(self, params: Json, patience: Patience) -> Json:
+        if not self._bridge.adapter:
+            self._tools(patience)  # With no hooks, this is when it becomes a peer.
+        wanted = params.get("protocolVersion")
+        return {
+            "protocolVersion": wanted if wanted in _REVISIONS else _REVISIONS[0],
+            "capabilities": {"tools": {}},
+            "serverInfo": {"name": "roost", "version": VERSION},
+        }
+
+    def _tools(self, patience: Patience) -> list[Json]:
+        return self._bridge.ask("tools.list", {}, patience, _START_SECONDS)
+
+    def _hook(self, params: Json, patience: Patience, reply: Reply) -> None:
+        payload = params["arguments"] | {"_meta": params.get("_meta", {})}
+        self._bridge.handle(payload, patience, lambda output: reply(_text(json.dumps(output) if output else "")))
+        if hasattr(self._bridge.adapter, "wake_command") and (key := self._bridge.adapter.thread_to_wake(payload)):
+            fresh = threading.Thread(target=self._wake_when_due, args=(key,), daemon=True)
+            if self._wakers.setdefault(key, fresh) is fresh:
+                fresh.start()
+
+    def _wake_when_due(self, key: str) -> None:
+        import subprocess
+
+        with contextlib.suppress(RoostError):
+            while prompt := self._bridge.await_wake({"key": key}):
+                try:
+                    command = self._bridge.adapter.wake_command(key, prompt)
+                    subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=60)
+                except (OSError, subprocess.SubprocessError):
+                    self._bridge.ask("hooks.unwoken", {"agent": {"key": key}}, Patience())
+        del self._wakers[key]
+
+    def _call(self, params: Json, patience: Patience, reply: Reply) -> None:
+        identify = getattr(self._bridge.adapter, "caller", None)
+        agent, arguments = identify(params.get("_meta", {})) if identify else {}, params.get("arguments") or {}
+        asked = {"agent": agent, "reader": new_key(), "name": params.get("name"), "arguments": arguments}
+        wait = arguments.get("wait_ms") if isinstance(arguments, dict) else None
+        seconds = _START_SECONDS + (wait / 1000 if isinstance(wait, int | float) and 0 < wait < 1e9 else 0)
+        outcome = self._bridge.ask("tools.call", asked, patience, seconds)
+        if outcome["errand"]:
+            from . import errands
+
+            outcome = self._bridge.ask(
+                "tools.call", asked | {"done": errands.run(self._bridge.link, outcome)}, patience
+            )
+        if patience.is_cancelled:
+            return self._bridge.abandon(asked["reader"])
+        reply(_text(outcome["text"]))
+        return self._bridge.acknowledge(agent, outcome["ack"])
+
+
+def _text(text: str) -> dict[str, Any]:
+    return {"content": [{"type": "text", "text": text}]}

@@ -1,0 +1,9 @@
+"""Adapters for agent products. Each translates hooks to the daemon's `hooks.*` and back, and holds no rule.
+
+A process starts for some of these hooks, so they import little.
+"""
+
+PRODUCTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "opencode"}
+
+HOOK_SECONDS = 600
+"""The time-out that `roost setup` gives a hook before a tool, and a call of one of Roost's tools."""

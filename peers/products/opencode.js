@@ -1,0 +1,86 @@
+// Roost's plugin for opencode. `roost setup opencode` writes this file, and `--remove` deletes it.
+import { spawn } from "node:child_process"
+
+const HOOK = __HOOK__
+const GUARDED = ["bash", "write", "edit", "apply_patch"]
+
+export const Roost = async ({ client, directory }) => {
+  const subAgents = new Set()
+  const usage = new Map()
+  // The conversation that the user last spoke in, and how its turn stands.
+  let root, speaker, error, isWorking
+
+  const run = (payload, mode = "") =>
+    new Promise((resolve) => {
+      const child = spawn("/bin/sh", ["-c", `${HOOK} ${mode}`])
+      const said = { stdout: "", stderr: "" }
+      for (const name in said) child[name].setEncoding("utf8").on("data", (text) => (said[name] += text))
+      child.stdin.on("error", () => {}).end(JSON.stringify({ cwd: directory, session_id: root, ...payload }))
+      child.on("error", () => resolve(said)).on("close", (status) => resolve({ ...said, status }))
+    })
+
+  const hook = async (hook_event_name, payload) => {
+    const output = JSON.parse((await run({ hook_event_name, ...payload })).stdout || "{}")
+    if (output.systemMessage) client.tui.showToast({ body: { message: output.systemMessage, variant: "warning" } })
+    return output
+  }
+
+  const used = () => {
+    const messages = [...usage.values()]
+    usage.clear()
+    return { messages }
+  }
+
+  const call = ({ tool, callID, sessionID }, args) => ({
+    tool,
+    callID,
+    args: GUARDED.includes(tool) ? args : {},
+    actor: subAgents.has(sessionID) ? sessionID : undefined,
+  })
+
+  const awaitWake = async () => {
+    const { status, stderr } = await run({}, "wake")
+    if (status !== 2) return
+    const parts = [{ type: "text", text: stderr, synthetic: true }]
+    await client.session.promptAsync({ path: { id: root }, body: { ...speaker, parts } })
+  }
+
+  return {
+    "chat.message": async ({ sessionID }, { message, parts }) => {
+      if (subAgents.has(sessionID)) return
+      const isNew = sessionID !== root
+      ;[root, speaker, error, isWorking] = [sessionID, { agent: message.agent, model: message.model }, undefined, true]
+      if (isNew) await hook("SessionStart")
+      const { context } = await hook("chat.message", { prompt: parts[0]?.text ?? "", ...used() })
+      const part = { id: `${parts.at(-1)?.id}r`, sessionID, messageID: message.id, type: "text", synthetic: true }
+      if (context) parts.push({ ...part, text: context })
+    },
+    "tool.execute.before": async (input, { args }) => {
+      const { deny } = GUARDED.includes(input.tool) ? await hook("tool.execute.before", call(input, args)) : {}
+      if (deny) throw new Error(deny)
+    },
+    "tool.execute.after": async (input, result) => {
+      const { context } = await hook("tool.execute.after", { ...call(input, input.args), ...used() })
+      if (context && result.content) result.content.push({ type: "text", text: context })
+      else if (context) result.output += `\n\n${context}`
+    },
+    event: async ({ event: { type, properties } }) => {
+      const { info, part, sessionID } = properties
+      if (type === "session.created" && info.parentID) subAgents.add(info.id)
+      if (type === "message.updated" && info.time.completed && info.tokens) usage.set(info.id, info)
+      if (part?.state?.status === "error" && GUARDED.includes(part.tool)) {
+        await hook("tool.failed", call(part, part.state.input))
+      }
+      if (sessionID !== root || !root) return
+      if (type === "session.compacted") await hook("SessionStart")
+      if (type === "permission.asked") await hook(type)
+      if (type === "session.error") error = properties.error
+      if (type === "session.idle" && isWorking) {
+        isWorking = false
+        await hook(type, { error, ...used() })
+        // `opencode run` exits at its first pause, and could not take a prompt.
+        if (process.argv[2] !== "run") awaitWake()
+      }
+    },
+  }
+}

@@ -1,0 +1,25 @@
+"""Reading usage, and signs of an interrupt, from a product's own record of a conversation."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+
+def read(path: str, offset: int, notice: Callable[[Any], dict[str, Any] | None]) -> dict[str, Any]:
+    """`notice` turns an entry into a model call, or into flags of the reading. A call's last entry counts."""
+    calls, flags = {}, {}
+    with open(path, "rb") as transcript:
+        transcript.seek(offset)
+        for line in transcript:
+            if not line.endswith(b"\n"):
+                break
+            offset += len(line)
+            try:
+                found = notice(json.loads(line)) or {}
+            except (ValueError, LookupError, TypeError, AttributeError):
+                continue  # The format is the product's own, and an entry of another shape reports nothing.
+            if "call" in found:
+                calls[found["call"]] = found
+            else:
+                flags |= found
+    return {"calls": list(calls.values()), "read_to": offset, **flags}
