@@ -37,6 +37,15 @@ def _handling(handler: Callable[[int, Any], object]) -> Iterator[None]:
             signal.signal(number, earlier)
 
 
+def questions_shown(shell: Shell, *, expected: bool) -> contextlib.AbstractContextManager[None]:
+    """Meanwhile, show what waits for approval. Plain commands ask nothing, and do not pay for loading this."""
+    if not expected:
+        return contextlib.nullcontext()
+    from .attending import attending
+
+    return attending(shell)
+
+
 def read_log(shell: Shell, run: dict[str, Any], *, follow: bool) -> Iterator[str]:
     """A run's log, in pieces. `run` is kept up to date."""
     offset = 0

@@ -33,6 +33,18 @@ def task_table(tasks: list[dict[str, Any]]) -> str:
     return output.table([("TASK", "STATUS", "ATTEMPTS", "TIME", ""), *rows])
 
 
+def plan(tasks: list[dict[str, Any]]) -> str:
+    """All of each task, since confirming it approves its shell lines."""
+
+    def describe(task: dict[str, Any]) -> str:
+        terms = (
+            f"{key}: {', '.join(value) if key == 'after' else value}" for key, value in task.items() if key != "id"
+        )
+        return output.indented("\n".join([task["id"], *terms]))
+
+    return "\n".join(map(describe, tasks))
+
+
 def elapsed(task: dict[str, Any]) -> str | None:
     if not task["started_at"]:
         return None
@@ -42,6 +54,8 @@ def elapsed(task: dict[str, Any]) -> str | None:
 
 def _outcome(shell: Shell, team: dict[str, Any]) -> str:
     line = f"Team {team['name']} {team['status']}: {tally(team['counts'])}."
+    if team["problem"]:
+        return f"{line}\n{team['problem']} Then `{shell.spell('team resume ' + team['name'])}` goes on."
     if team["unapproved"]:
         return f"{line} Its commands wait for approval, in `{shell.spell('notices')}`."
     if team["status"] != "interrupted":

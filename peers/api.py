@@ -3,6 +3,7 @@
 import json
 import os
 from collections import deque
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from .calls import Calls
@@ -112,7 +113,14 @@ class Api(Calls):
 
     @operation
     def run_team(
-        self, file: StrPath | None, *, name: str | None = None, jobs: int | None = None, worktrees: bool = False
+        self,
+        file: StrPath | None,
+        *,
+        name: str | None = None,
+        jobs: int | None = None,
+        worktrees: bool | None = None,
+        runner: str | None = None,
+        allow: Sequence[str] = (),
     ) -> Flow[TeamSummary]:
         """Start a team file's tasks, with this peer as lead. They go on if this program exits.
 
@@ -120,21 +128,35 @@ class Api(Calls):
         """
         from . import work
 
-        return load(
-            TeamSummary,
-            (
-                yield from work.run_team(
-                    self._link, file if file is None else os.fspath(file), name=name, jobs=jobs, worktrees=worktrees
-                )
-            ),
-        )
+        terms = {"name": name, "jobs": jobs, "runner": runner, "allow": allow}
+        path = file if file is None else os.fspath(file)
+        return load(TeamSummary, (yield from work.run_team(self._link, path, worktrees=worktrees, **terms)))
 
     @operation
-    def resume_team(self, team: TeamSummary | str | None = None, *, jobs: int | None = None) -> Flow[TeamSummary]:
-        """Start again those of a team's tasks that did not complete."""
+    def start_team(
+        self,
+        request: str,
+        *,
+        name: str | None = None,
+        jobs: int | None = None,
+        worktrees: bool | None = None,
+        runner: str | None = None,
+        allow: Sequence[str] = (),
+    ) -> Flow[TeamSummary]:
+        """Have a runner split a request into tasks, and start them. Its command lines wait for approval."""
         from . import work
 
-        return load(TeamSummary, (yield from work.resume_team(self._link, jobs=jobs, **_naming(team))))
+        terms = {"name": name, "jobs": jobs, "worktrees": worktrees, "allow": allow}
+        return load(TeamSummary, (yield from work.start_team(self._link, request, runner=runner, **terms)))
+
+    @operation
+    def resume_team(
+        self, team: TeamSummary | str | None = None, *, jobs: int | None = None, allow: Sequence[str] = ()
+    ) -> Flow[TeamSummary]:
+        """Start again those of a team's tasks that did not complete. Without `allow`, it keeps the rules it had."""
+        from . import work
+
+        return load(TeamSummary, (yield from work.resume_team(self._link, jobs=jobs, allow=allow, **_naming(team))))
 
     @operation
     def wait_team(self, team: TeamSummary | str | None = None, *, timeout: float | None = None) -> Flow[Team | None]:
@@ -158,15 +180,20 @@ class Api(Calls):
 
     @operation
     def start_worker(
-        self, command: list[str], *, attempts: int = 3, follow: bool = False, worktrees: bool = False
+        self,
+        command: list[str] | None = None,
+        *,
+        attempts: int = 3,
+        follow: bool = False,
+        worktrees: bool | None = None,
+        runner: str | None = None,
+        allow: Sequence[str] = (),
     ) -> Flow[Worker]:
-        """Start a worker that runs `command` for each goal. `worker(id, wait=None)` waits for its end."""
+        """Start a worker that runs `command`, or else an agent, for each goal. `worker(id, wait=None)` awaits it."""
         from . import work
 
-        return load(
-            Worker,
-            (yield from work.start_worker(self._link, command, attempts=attempts, follow=follow, worktrees=worktrees)),
-        )
+        terms = {"attempts": attempts, "follow": follow, "runner": runner, "allow": allow}
+        return load(Worker, (yield from work.start_workers(self._link, command or [], worktrees=worktrees, **terms))[0])
 
     @operation
     def request(

@@ -27,6 +27,10 @@ hosts = Table(
     Column("tokens", Integer),
     Column("cost_usd", Float),
     Column("unapproved", Integer),  # a model supplied its commands, and the person has not decided
+    Column("allow", Text),  # JSON: the rules that it has beside the configured ones
+    Column("runner", Text),  # for work that names none
+    Column("available", Text),  # JSON: the runners on its PATH
+    Column("problem", Text),  # why one of them cannot work
     Column("started_at", Float, nullable=False),
     Column("ended_at", Float),
     Index("hosts_process", "process"),
@@ -49,12 +53,14 @@ runs = Table(
     Column("ended_at", Float),
     Column("process", Text),
     Column("peer_id", Integer),  # a task's own, once it has one
+    Column("runner", Text),  # null for a command
     Column("model", Integer),  # an agent's, or one from inside which an agent product has spoken
     Column("commit", Text),
     Column("diffstat", Text),
     Column("merged_at", Float),
     Column("check", Text),  # what must pass after the command, as it stood at the start
     Column("exit_code", Integer),
+    Column("failure", Text),  # why an agent's run failed
     Column("output", Text),
 )
 _run = runs.c

@@ -39,7 +39,8 @@ tasks = Table(
     Column("timeout_seconds", Float),
     Column("run_id", Integer),  # the latest attempt
     Column("reason", Text),
-    Column("command", Text, nullable=False),
+    Column("command", Text, nullable=False),  # with a runner, its prompt
+    Column("runner", Text),
     Column("verify", Text),
     Column("resources", Text),  # JSON: units by name
     Column("request_id", Integer),  # for them, from when it is ready until it starts
@@ -55,7 +56,18 @@ task_links = Table(
     Index("task_links_task", "task_id"),
     sqlite_with_rowid=False,
 )
+
+plans = Table(
+    "plans",
+    metadata,
+    Column("id", ForeignKey("hosts.id"), primary_key=True),
+    Column("request", Text, nullable=False),
+    Column("repairs", Integer, nullable=False),
+    Column("text", Text),  # the team file that it came to
+    Column("outcome", Text),
+)
 _team, _task, _link = teams.c, tasks.c, task_links.c
+Index("tasks_runner", _task.team_id, _task.runner, sqlite_where=_task.runner.is_not(None))
 Index("tasks_asking", _task.team_id, sqlite_where=_task.request_id.is_not(None))
 
 _teams = (
@@ -67,6 +79,7 @@ _teams = (
         hosts.c.workspace,
         hosts.c.unapproved,
         hosts.c.base,
+        hosts.c.problem,
     )
     .join(hosts, hosts.c.id == _team.host_id)
     .join(peers, peers.c.id == _team.lead_id)
@@ -108,6 +121,7 @@ TASKS = Query(_shown.where(_in_team).order_by(_task.id))
 TASK_BY_NAME = Query(_shown.where(_in_team, _task.name == param("name")))
 LAST_TASK_ID = Query(select(func.coalesce(func.max(_task.id), 0)))
 COUNTS = Query(select(_task.status, func.count().label("tasks")).where(_in_team).group_by(_task.status))
+RUNNERS = Query(select(_task.runner).where(_in_team, _task.runner.is_not(None)).distinct())
 WITH_STATUS = Query(tasks.select().where(_in_team, _task.status == param("status")))
 READY = Query(
     tasks.select()

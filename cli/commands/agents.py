@@ -23,7 +23,10 @@ def _view(shell: Shell) -> None:
     def describe(found: list[dict[str, Any]]) -> str:
         if not found:
             return f"Nothing is running. Try `{shell.spell('team run FILE')}` or `{shell.spell('goals work -- CMD')}`."
-        rows = [(run["id"], run["peer"], output.clock(run["started_at"]), run["subject"]) for run in found]
-        return output.table([("RUN", "FOR", "STARTED", "WORKING ON"), *rows])
+        rows = [
+            (run["id"], run["runner"] or "command", run["peer"], output.clock(run["started_at"]), run["subject"])
+            for run in found
+        ]
+        return output.table([("RUN", "RUNNER", "FOR", "STARTED", "WORKING ON"), *rows])
 
     shell.report(shell.call("runs.list"), describe)

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ...peers import work
-from .. import output, team_view
+from .. import agent_options, output, team_view
 from ..declare import CommandAfterDashes, Duration, Handler, command, group
 from ..following import read_log, show_logs
 from ..shell import Shell
@@ -56,7 +56,9 @@ def show(shell: Shell, words: tuple[str, ...], team: str | None) -> None:
 
     def describe(task: dict[str, Any]) -> str:
         return output.fields(
-            **{name: task[name] for name in ("id", "team", "peer", "command", "status", "reason", "attempts")},
+            **{
+                name: task[name] for name in ("id", "team", "peer", "runner", "command", "status", "reason", "attempts")
+            },
             after=", ".join(task["after"]),
             time=team_view.elapsed(task),
             output=task["output"],
@@ -76,17 +78,19 @@ def logs(shell: Shell, words: tuple[str, ...], team: str | None, follow: bool) -
 @command(tasks, cls=CommandAfterDashes)
 @_names_a_task
 @click.option("--run", metavar="LINE", help="A shell line, instead of a command after --.")
+@click.option("--prompt", metavar="TEXT", help="Work for an agent, instead of a command.")
+@agent_options.runner
 @click.option("--after", metavar="ID", multiple=True, help="A task that must complete first.")
 @click.option("--resource", "resources", metavar="NAME", multiple=True, help="One that it holds; or NAME=UNITS.")
 @click.option("--verify", metavar="CMD", help="A shell line that must exit 0 after it.")
 @click.option("--retries", type=click.IntRange(0), default=0, metavar="N", help="Further attempts after a failure.")
 @click.option("--timeout", type=Duration(), help="For each attempt.")
 def add(shell: Shell, words: tuple[str, ...], team: str | None, run: str | None, resources: Any, **rest: Any) -> None:
-    """Add a task to a running team, with its command after --."""
+    """Add a task to a running team, with its command after -- or a prompt."""
     context = click.get_current_context()
-    if bool(run) == bool(context.meta["argv"]):
-        raise click.UsageError("Give the command after --, or a shell line with --run.", context)
-    asked = {"run": run or shlex.join(context.meta["argv"]), "resources": read_resources(resources, 1), **rest}
+    if bool(run) + bool(rest["prompt"]) + bool(context.meta["argv"]) != 1:
+        raise click.UsageError("Give the command after --, a shell line with --run, or --prompt.", context)
+    asked = {"run": run or shlex.join(context.meta["argv"]) or None, "resources": read_resources(resources, 1), **rest}
     shell.report(shell.call("tasks.add", **_named(words, team), **asked), _line)
 
 

@@ -1,21 +1,22 @@
 """`roost team`: tasks in parallel."""
 
 import os
+import sys
 from collections.abc import Callable
 from typing import Any
 
 import click
 
 from ...peers import work
-from .. import output, team_view
-from ..declare import Duration, alias, command, group
-from ..following import supervise
+from .. import agent_options, output, team_view
+from ..declare import Duration, alias, command, free_text, group
+from ..following import questions_shown, supervise
 from ..merging import merge_command
 from ..shell import INTERRUPTED, TIMED_OUT, Shell
 
 _team_name = click.argument("name", required=False)
 _jobs = click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="At most N at once, within max_agents.")
-_worktrees = click.option("--worktrees", is_flag=True, help="Give each task its own branch and worktree.")
+_worktrees = agent_options.worktrees("task", "run side by side")
 _detach = click.option("--detach", is_flag=True, help="Leave it running and return at once.")
 
 _EXAMPLE = """No teams yet. Put this in team.yaml and try `{run}`:
@@ -25,7 +26,9 @@ tasks:
     run: echo linting
   - id: test
     run: echo testing
-    after: [lint]"""
+    after: [lint]
+
+Or have an agent split a request into tasks: `{start}`."""
 
 
 @group
@@ -37,7 +40,7 @@ def team(shell: Shell) -> None:
 
     def describe(found: list[dict[str, Any]]) -> str:
         rows = [(t["name"], t["status"], output.clock(t["created_at"]), team_view.tally(t["counts"])) for t in found]
-        example = _EXAMPLE.format(run=shell.spell("team run team.yaml"))
+        example = _EXAMPLE.format(run=shell.spell("team run team.yaml"), start=shell.spell("team start TEXT"))
         return output.table([("TEAM", "STATUS", "STARTED", "TASKS"), *rows]) if rows else example
 
     shell.report(shell.call("teams.list"), describe)
@@ -57,10 +60,11 @@ def _launch(shell: Shell, start: Callable[[], dict[str, Any]], jobs: int | None,
         return 0
 
     def watch(started: dict[str, Any]) -> None:
-        if shell.as_json:
-            shell.call("teams.wait", id=started["id"], wait=None)
-        else:
-            team_view.follow(shell, started)
+        with questions_shown(shell, expected=bool(started["runners"] or started["unapproved"])):
+            if shell.as_json:
+                shell.call("teams.wait", id=started["id"], wait=None)
+            else:
+                team_view.follow(shell, started)
 
     started, interrupted = supervise(
         submit_and_say,
@@ -81,23 +85,67 @@ def _conclude(shell: Shell, ended: dict[str, Any]) -> int:
 @click.option("--name", metavar="N", help="By default, the file's name.")
 @_jobs
 @_worktrees
+@agent_options.runner_and_rules
 @_detach
-def run(shell: Shell, file: str, name: str | None, jobs: int | None, worktrees: bool, detach: bool) -> int:
+def run(shell: Shell, file: str, jobs: int | None, detach: bool, **terms: Any) -> int:
     """Run the tasks of a YAML, TOML or JSON team file, here and with this environment.
 
     It exits 0 only if every task completed. Ctrl-C cancels the team and ends its process trees.
     """
-    steps = work.run_team(shell.link, file, name=name, jobs=jobs, worktrees=worktrees, detached=detach)
+    steps = work.run_team(shell.link, file, jobs=jobs, detached=detach, **terms)
     return _launch(shell, lambda: shell.run(steps), jobs, detach)
+
+
+@command(team)
+@free_text()
+@click.option("--name", metavar="N", help="By default, team.")
+@click.option("--yes", "-y", is_flag=True, help="Run the tasks without asking.")
+@_jobs
+@_worktrees
+@agent_options.runner_and_rules
+@_detach
+def start(shell: Shell, text: str, runner: str | None, yes: bool, jobs: int | None, detach: bool, **terms: Any) -> int:
+    """Have an agent split a request into tasks, show them, and run them as `team run` would.
+
+    The agent only reads while it plans. With --yes, a shell line that it proposes still waits for your approval.
+    """
+    if not (yes or sys.stdin.isatty()):
+        raise click.UsageError("There is no terminal to confirm the tasks on. Add --yes.", click.get_current_context())
+
+    def wait_for_plan(plan: dict[str, Any]) -> None:
+        output.note(f"{plan['runner']} is splitting the request into tasks.")
+        with questions_shown(shell, expected=True):
+            plan.update(shell.call("plans.wait", id=plan["id"], wait=None))
+
+    plan, interrupted = supervise(
+        lambda: shell.run(work.begin_plan(shell.link, text, runner)),
+        wait_for_plan,
+        lambda plan: shell.afresh().call("plans.cancel", id=plan["id"]),
+    )
+    if interrupted:
+        return INTERRUPTED
+    (output.note if shell.as_json else output.say)(team_view.plan(plan["tasks"]))
+    if not (yes or _is_confirmed()):
+        output.note("Nothing was run.")
+        return 1
+    terms |= {"plan": plan["id"], "runner": plan["runner"], "confirmed": not yes}
+    steps = work.run_team(shell.link, None, jobs=jobs, detached=detach, **terms)
+    return _launch(shell, lambda: shell.run(steps), jobs, detach)
+
+
+def _is_confirmed() -> bool:
+    output.note("Run these? Type y or n, then Enter.")
+    return sys.stdin.readline().strip().lower() in ("y", "yes")
 
 
 @command(team)
 @_team_name
 @_jobs
+@agent_options.runner_and_rules
 @_detach
-def resume(shell: Shell, name: str | None, jobs: int | None, detach: bool) -> int:
-    """Run again the tasks of a team that did not complete."""
-    steps = work.resume_team(shell.link, name=name, jobs=jobs, detached=detach)
+def resume(shell: Shell, jobs: int | None, detach: bool, **terms: Any) -> int:
+    """Run again the tasks of a team that did not complete. Without --allow, it keeps the rules that it had."""
+    steps = work.resume_team(shell.link, jobs=jobs, detached=detach, **terms)
     return _launch(shell, lambda: shell.run(steps), jobs, detach)
 
 
@@ -137,6 +185,7 @@ def cancel(shell: Shell, name: str | None) -> None:
 @click.argument("name")
 @_jobs
 @_worktrees
+@agent_options.runner_and_rules
 def create(shell: Shell, **asked: Any) -> None:
     """Start an empty team that takes `tasks add` until it is shut down."""
     started = shell.run(work.run_team(shell.link, None, **asked))

@@ -8,9 +8,9 @@ from typing import Any
 import click
 
 from ...peers.protocol import RoostError
-from .. import output
+from .. import agent_options, output
 from ..declare import command
-from ..following import read_log, supervise
+from ..following import questions_shown, read_log, supervise
 from ..merging import merge_command
 from ..shell import INTERRUPTED, Shell
 
@@ -18,24 +18,20 @@ _FAILED = ("blocked", "budget_limited")
 
 
 @command(None, context_settings={"allow_interspersed_args": False})
-@click.argument("argv", metavar="-- CMD...", nargs=-1)
+@click.argument("argv", metavar="[-- CMD...]", nargs=-1)
 @click.option("--attempts", type=click.IntRange(1, 1000), default=3, metavar="N", help="Tries a goal; 3 by default.")
 @click.option("--jobs", "-j", type=click.IntRange(1, 64), default=1, metavar="N", help="Workers that share the queue.")
 @click.option("--follow", is_flag=True, help="Wait for more goals instead of exiting.")
-@click.option("--worktrees", is_flag=True, help="Give each worker its own branch and worktree.")
+@agent_options.worktrees("worker", "are detached or parallel")
+@agent_options.runner_and_rules
 @click.option("--detach", is_flag=True, help="Leave it working and return at once.")
-def work(
-    shell: Shell, argv: tuple[str, ...], attempts: int, jobs: int, follow: bool, worktrees: bool, detach: bool
-) -> int:
-    """Run CMD for each goal in turn, with the objective on stdin and ROOST_GOAL_ID set.
+def work(shell: Shell, argv: tuple[str, ...], jobs: int, follow: bool, detach: bool, **terms: Any) -> int:
+    """Work through the queue with an agent, or run CMD for each goal with the objective on stdin.
 
-    Exit status 0 completes the goal. A goal whose attempts all fail becomes blocked; the worker moves on,
-    and exits 1 at the end. Ctrl-C ends CMD and puts its goal back in the queue.
+    An agent completes its goal with Roost's tool, and CMD with exit status 0. A goal whose attempts all fail
+    becomes blocked; the worker moves on, and exits 1 at the end. Ctrl-C puts the goal in hand back in the queue.
     """
-    from ...peers.work import start_worker
-
-    if not argv:
-        raise click.UsageError("Give the command to run for each goal, after --.", click.get_current_context())
+    from ...peers.work import start_workers
 
     if jobs > 1 and shell.link.hello.get("name"):
         raise click.UsageError(
@@ -43,8 +39,11 @@ def work(
         )
 
     def start() -> list[dict[str, Any]]:
-        terms = {"attempts": attempts, "follow": follow, "worktrees": worktrees, "detached": detach}
-        return [shell.run(start_worker(shell.link, list(argv), **terms)) for _ in range(jobs)]
+        return shell.run(start_workers(shell.link, argv, jobs=jobs, follow=follow, detached=detach, **terms))
+
+    def watch(workers: list[dict[str, Any]]) -> None:
+        with questions_shown(shell, expected=not argv):
+            _watch_all(shell, workers, follow)
 
     if detach:
         workers = start()
@@ -53,10 +52,12 @@ def work(
         return 0
     started, interrupted = supervise(
         start,
-        lambda workers: _watch_all(shell, workers, follow),
+        watch,
         lambda workers: _stop(shell.afresh(), [worker["id"] for worker in workers]),
     )
     ended = [shell.call("workers.wait", id=worker["id"], wait=None) for worker in started]
+    if problem := next(filter(None, (worker["problem"] for worker in ended)), None):
+        raise RoostError("RUNNER_UNAVAILABLE", problem)
     result = _together(ended)
     shell.report(result, lambda _: _summary(shell, result))
     failed = any(worker["state"] == "lost" for worker in ended)

@@ -2,7 +2,6 @@
 
 import json
 import shlex
-from collections.abc import Hashable
 from typing import Annotated
 
 from pydantic import Field
@@ -12,137 +11,22 @@ from ...storage import goals as stored
 from ...storage import runs
 from ...storage.database import Row
 from ..call import Call
-from ..runs import hosts, worktrees
+from ..runs import hosts, launching, runners
 from ..runs import models as run_models
-from ..runs.limits import free_threads, limits_of
-from ..runs.models import Argument, Base, Command, Detached, HostPid, HostState, Run, Worktree
+from ..runs.models import Argument, Base, HostState, Run
 from ..sessions.directory import acting_peer
 from ..table import Params, Result, Wait, method
-from ..transaction import Transaction
-from ..values import Ids, count
-from . import completion, queue
-from .models import IDS, Goal, criteria_of, view
-
-WORKER_IDS = Ids("worker", "`roost goals` shows those that are working.")
-
-
-class GoalWork:
-    """A worker takes one goal at a time, and runs its command until that succeeds or the attempts are spent."""
-
-    def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
-        if call.db.one(runs.UNFINISHED, host_id=host.id):
-            return ()
-        if not free_threads(call.db, host, limits_of(call.tx, host)):
-            return (hosts.THREADS,)
-        if goal := queue.take_next(call.tx, host.project_id, host.peer_id, host_id=host.id):
-            goal = call.db.update(stored.goals, goal, attempts=goal.attempts + 1)
-            hosts.start_run(call.tx, host, goal.attempts, goal_id=goal.id, check=goal.verify)
-        elif not call.db.get(stored.workers, host.id).follow and not _more_will_come(call.tx, host):
-            hosts.end_host(call.tx, host)
-        return (queue.changes(host.project_id),)
-
-    def command(self, tx: Transaction, host: Row, run: Row) -> Command:
-        return Command(
-            argv=json.loads(tx.db.get(stored.workers, host.id).command),
-            stdin=_brief(tx.db.get(stored.goals, run.goal_id)),
-            env={"ROOST_GOAL_ID": IDS.show(run.goal_id)},
-        )
-
-    def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
-        goal, where = tx.db.get(stored.goals, run.goal_id), worktree_of(tx, host.id)
-        earlier = (tx.db.one(stored.COMMIT_OF, id=link.id) for link in tx.db.all(stored.AFTER, id=goal.id))
-        # What was merged before this worker started is already in its base.
-        followed = [each.commit for each in earlier if each and (each.merged_at or tx.now) >= host.started_at]
-        aside = worktrees.place(tx, "aside", IDS.show(goal.id))[1]
-        return worktrees.order(tx, host, where, followed, goal.objective, aside)
-
-    def is_accepted(self, tx: Transaction, run: Row) -> bool:
-        goal = tx.db.get(stored.goals, run.goal_id)
-        return goal.status == "complete" and run.state != "stopped"
-
-    def subject(self, tx: Transaction, run: Row) -> str:
-        return f"goal {IDS.show(run.goal_id)}"
-
-    def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
-        goal = tx.db.one(stored.BY_ID, id=run.goal_id)
-        tx.wake(queue.changes(goal.project_id))
-        if goal.status == "complete" and goal.owner_id == host.peer_id and goal.finished_at >= run.started_at:
-            _take_back_if_unproven(tx, host, run, goal)
-        if goal.host_id != host.id:
-            return
-        if run.state not in ("succeeded", "failed", "unverified"):
-            return
-        cause, feedback = f"{run_models.outcome(run)}", None
-        if run.state == "unverified":
-            feedback = f"The check failed after the last attempt. The end of the output:\n{run.output}"
-        elif run.state == "succeeded":
-            try:
-                completion.finish(tx, goal, None, verified=run.check)
-                return
-            except RoostError as error:
-                cause, feedback = error.message.rstrip("."), f"The last attempt was not accepted: {error.message}"
-        goal = tx.db.update(stored.goals, goal, feedback=feedback)
-        if goal.attempts >= tx.db.get(stored.workers, host.id).max_attempts:
-            reason = f"its command failed {count(goal.attempts, 'time')} ({cause})"
-            queue.tell_person(tx, queue.change(tx, goal, "block", stop_reason=reason))
-
-    def host_ended(self, tx: Transaction, host: Row) -> None:
-        goal = tx.db.one(stored.ACTIVE_OF, peer_id=host.peer_id)
-        if goal and goal.host_id == host.id:
-            if host.state == "lost":
-                left = f", and its changes are in {worktree_of(tx, host.id)[0]}" if host.base else ""
-                queue.orphan(tx, goal, f"its worker {host.peer} died{left}")
-            else:
-                queue.change(tx, goal, "give up")
-
-
-hosts.WORK["goals"] = GoalWork()
-
-
-def _take_back_if_unproven(tx: Transaction, host: Row, run: Row, goal: Row) -> None:
-    """The command completed its own goal and went on. What it finally left must pass too, and be committed."""
-    if run.state == "unverified" or (host.base and run.state != "succeeded"):
-        reopened = queue.change(tx, goal, "resume")
-        if run.state != "stopped":
-            reason = f"its command reported it complete, but the attempt then ended badly ({run_models.outcome(run)})"
-            queue.tell_person(tx, queue.change(tx, reopened, "block", stop_reason=reason))
-
-
-def worktree_of(tx: Transaction, host_id: int) -> tuple[str, str]:
-    return worktrees.place(tx, "workers", WORKER_IDS.show(host_id))
-
-
-def _more_will_come(tx: Transaction, host: Row) -> bool:
-    """A goal will resume by itself, or another worker's may let a queued one start."""
-
-    def having(status: str) -> list[Row]:
-        return tx.db.all(stored.WITH_STATUS, project_id=host.project_id, status=status)
-
-    if any(
-        not goal.owner_id and (goal.resume_at or (goal.resume_on or "").startswith("team:"))
-        for goal in having("waiting")
-    ):
-        return True
-    is_queued = tx.db.one(stored.WITH_STATUS, project_id=host.project_id, status="queued")
-    return bool(is_queued) and any(goal.host_id for goal in having("active"))
-
-
-def _brief(goal: Row) -> str:
-    """The objective, and after it whatever else the attempt must know."""
-    parts = [goal.objective.removesuffix("\n")]
-    if criteria := criteria_of(goal):
-        how = "Complete the goal with `roost goals complete --evidence JSON`, showing each of these passed:"
-        parts.append("\n- ".join([how, *criteria]))
-    if goal.checkpoint:
-        parts.append(f"Where earlier work stopped: {goal.checkpoint}")
-    return "\n\n".join([*parts, *filter(None, [goal.feedback])]).removesuffix("\n") + "\n"
+from .attempts import WORKER_IDS
+from .models import Goal, view
 
 
 class Worker(Result):
     id: str
     peer: str
     state: HostState
-    command: list[str]
+    command: Annotated[list[str], Field(description="Empty with a runner.")]
+    runner: str | None
+    problem: Annotated[str | None, Field(description="Why its runner could not work.")]
     goals: Annotated[list[Goal], Field(description="Those that it has attempted, as they now stand.")]
 
 
@@ -151,12 +35,16 @@ class Attempt(Result):
     run: Run
 
 
-class StartWorker(Params):
-    host: HostPid
-    command: Annotated[list[Argument], Field(min_length=1)]
+class Prospect(Params):
+    agent: bool
+    detached: bool
+    jobs: int
+
+
+class StartWorker(launching.Launch, launching.Runners):
+    command: Annotated[list[Argument], Field(description="Without it, a runner does the work.")] = []
     attempts: Annotated[int, Field(ge=1, le=1000)] = 3
     follow: Annotated[bool, Field(description="Wait for more goals when none is ready.")] = False
-    detached: Detached = True
     base: Base = None
 
 
@@ -193,8 +81,16 @@ def _view(call: Call, host_id: int) -> Worker:
         peer=host.peer,
         state=host.state,
         command=json.loads(call.db.get(stored.workers, host.id).command),
+        runner=host.runner,
+        problem=host.problem,
         goals=[view(call.db, call.db.one(stored.BY_ID, id=id)) for id in attempted],
     )
+
+
+@method("workers.isolated", "reads")
+def is_isolated(_: Call, params: Prospect) -> bool:
+    """Whether such workers have worktrees by default: agents that are detached or parallel."""
+    return params.agent and (params.detached or params.jobs > 1)
 
 
 @method("workers.start", "changes")
@@ -203,12 +99,17 @@ def start_worker(call: Call, params: StartWorker) -> Worker:
     peer = acting_peer(call) if call.caller.named else None
     if peer and any(host.peer_id == peer.id for host in _live(call)):
         raise RoostError("NAME_IN_USE", f"{peer.name} already has a worker. Leave out --as to start another.")
+    if params.command and (params.runner or params.allow):
+        raise RoostError("INVALID_PARAMS", "--runner and --allow are for an agent. Give those or a command.")
+    if not params.command:
+        params.runner = runners.choose(hosts.given_settings(call), params.runner, params.available)
+    columns = {"base": params.base, **launching.columns(params.allow, params)}
     host = hosts.enlist(
-        call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached, base=params.base
+        call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached, **columns
     )
     command = json.dumps(params.command)
     call.db.insert(stored.workers, id=host.id, command=command, max_attempts=params.attempts, follow=params.follow)
-    hosts.ask_approval_if_a_models(call, host, [shlex.join(params.command)])
+    launching.admit(call, host, [shlex.join(params.command)] if params.command else [], agents=not params.command)
     return _view(call, host.id)
 
 

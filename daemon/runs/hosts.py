@@ -2,7 +2,8 @@
 
 import secrets
 import sys
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Protocol
 
@@ -14,15 +15,16 @@ from ...storage import sessions
 from ...storage.database import Row
 from .. import processes
 from ..call import Call
+from ..config.schema import Settings
 from ..engine import Engine
 from ..log import log
 from ..notices import board
 from ..sessions import presence
-from ..sessions.rights import model_behind
+from ..sessions.rights import enclosing_runs, model_behind
 from ..transaction import Transaction
 from . import budgets, logs
 from .markers import host_marker
-from .models import HOST_LIFECYCLE, IDS, RUN_LIFECYCLE, Command, Worktree
+from .models import HOST_LIFECYCLE, IDS, RUN_LIFECYCLE, Command, Sequel, TurnReport, Worktree
 
 END_TREES = (sys.executable, "-P", "-m", "roost.peers.host.trees")
 
@@ -39,6 +41,12 @@ class Work(Protocol):
 
     def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree: ...
 
+    def after_turn(self, call: Call, host: Row, run: Row, turn: TurnReport) -> Sequel: ...
+
+    def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
+        """Stop this run, and all else that needs its runner."""
+        ...
+
     def is_accepted(self, tx: Transaction, run: Row) -> bool: ...
 
     def subject(self, tx: Transaction, run: Row) -> str: ...
@@ -50,6 +58,7 @@ class Work(Protocol):
 
 WORK: dict[str, Work] = {}
 """By the kind of host."""
+WHEN_AGENT_ENDS: list[Callable[[Transaction, Row], None]] = []
 
 
 def changes(host_id: int) -> tuple[str, int]:
@@ -67,8 +76,27 @@ def output(run_id: int) -> tuple[str, int]:
     return ("output", run_id)
 
 
+def given_overrides(call: Call) -> str:
+    """The caller's. A model's work gets those that the person gave the model, or it could choose its own rules."""
+    if not (model := model_behind(call)):
+        return call.caller.overrides
+    runs = enclosing_runs(call)
+    return (call.db.get(stored.hosts, runs[0].host_id) if runs else model).overrides
+
+
+def given_settings(call: Call) -> Settings:
+    return call.tx.engine.config.resolve_kept(replace(call.caller, overrides=given_overrides(call))).settings
+
+
 def enlist(
-    call: Call, kind: Literal["team", "goals"], pid: int, peer: Row, *, directory: str, detached: bool, **columns: Any
+    call: Call,
+    kind: Literal["team", "goals", "plan"],
+    pid: int,
+    peer: Row,
+    *,
+    directory: str,
+    detached: bool,
+    **columns: Any,
 ) -> Row:
     """Record a host that works for `peer`, or if that is None, holds a generated peer of its own."""
     call.tx.engine.config.resolve(call.caller).require()
@@ -77,8 +105,11 @@ def enlist(
         raise RoostError("HOST_FAILED", "The host has already exited, or runs where the daemon cannot see it.")
     if not peer:
         role = "lead" if kind == "team" else "worker"
-        peer = presence.begin_session(call.tx, presence.generate_peer(call, role), secrets.token_hex(12), process, role)
-    parent = call.caller.run_id and call.db.one(stored.HOST_OF_RUN, id=call.caller.run_id)
+        is_agent = role == "worker" and bool(columns.get("runner"))
+        peer = call.db.update(sessions.peers, presence.generate_peer(call, role), model=is_agent)
+        peer = presence.begin_session(call.tx, peer, secrets.token_hex(12), process, role)
+    parent_run_id = next((run.id for run in enclosing_runs(call)), None)
+    parent = parent_run_id and call.db.one(stored.HOST_OF_RUN, id=parent_run_id)
     id = call.db.insert(
         stored.hosts,
         kind=kind,
@@ -86,9 +117,9 @@ def enlist(
         process=process,
         state="working",
         directory=directory,
-        overrides=call.caller.overrides,
+        overrides=given_overrides(call),
         root_id=parent.root_id if parent else peer.id,
-        parent_run_id=call.caller.run_id,
+        parent_run_id=parent_run_id,
         detached=detached,
         started_at=call.tx.now,
         **{"workspace": call.caller.workspace, **columns},
@@ -100,27 +131,6 @@ def enlist(
     if end := budgets.deadline(call.tx, host):
         call.tx.after_commit(call.tx.engine.schedule, look_again, end)
     return host
-
-
-def ask_approval_if_a_models(call: Call, host: Row, commands: list[str]) -> None:
-    """Roost would run these outside the model's own permissions, so they wait for the person."""
-    if model := model_behind(call):
-        call.db.update(stored.hosts, host, unapproved=True)
-        lines = "".join(f"\n{command}" for command in dict.fromkeys(commands))
-        text = f"{model.name}, a model, asks Roost to run this in {host.directory}:{lines}"
-        board.post(call.tx, host.project_id, "commands_proposed", f"host:{host.id}", text)
-
-
-def _decided(tx: Transaction, host_id: int, approved: bool) -> None:
-    host = tx.db.one(stored.HOST_BY_ID, id=host_id)
-    if approved:
-        tx.db.update(stored.hosts, host, unapproved=False)
-        tx.wake(changes(host_id))
-    else:
-        stop_host(tx, host)
-
-
-board.DECISIONS["commands_proposed"] = _decided
 
 
 def wait_for_end(call: Call, host: Row, *or_for: Hashable) -> None:
@@ -172,7 +182,9 @@ def _announce(tx: Transaction, host: Row) -> None:
     tx.wake(changes(host.id))
 
 
-def start_run(tx: Transaction, host: Row, attempt: int, **subject: Any) -> int:
+def start_run(tx: Transaction, host: Row, attempt: int, runner: str | None, **subject: Any) -> int:
+    if runner:
+        subject |= {"runner": runner, "model": True}
     id = tx.db.insert(stored.runs, host_id=host.id, attempt=attempt, state="running", started_at=tx.now, **subject)
     tx.emit("run_running", host.project, id=IDS.show(id))
     tx.wake(changes(host.id))
@@ -192,6 +204,8 @@ def end_run(tx: Transaction, host: Row, run: Row, how: str, exit_code: int | Non
     tx.emit(f"run_{state}", host.project, id=IDS.show(run.id), exit_code=exit_code)
     if run.peer_id and (peer := tx.db.one(sessions.BY_ID, id=run.peer_id)).session:
         presence.end_session(tx, peer, "goodbye")
+    for let_go in WHEN_AGENT_ENDS if run.runner else ():
+        let_go(tx, run)
     WORK[host.kind].run_ended(tx, host, run)
     for key in (THREADS, changes(host.id), output(run.id)):
         tx.wake(key)

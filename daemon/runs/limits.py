@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ...peers.protocol import RoostError
 from ...storage import runs as stored
 from ...storage.database import Database, Row
 from ..config.resolver import Standpoint
@@ -28,6 +29,21 @@ def limits_of(tx: Transaction, host: Row) -> Limits:
         machine=min(one.teams.max_machine_threads for one in each),
         depth=min(one.teams.max_depth for one in each),
     )
+
+
+def require_threads(tx: Transaction, host: Row) -> None:
+    """Refuse a team, or the plan for one, that the limits leave no room for."""
+    limits = limits_of(tx, host)
+    if not limits.lead:
+        raise RoostError(
+            "BUDGET_EXHAUSTED",
+            "max_agents is 1, which leaves no thread beside the lead's own. "
+            "To allow teams, raise it: `roost config set max_agents 9`.",
+        )
+    if sum(ancestor.kind != "goals" for ancestor in lineage(tx.db, host)) > limits.depth:
+        raise RoostError(
+            "BUDGET_EXHAUSTED", f"This task may not run a team of its own: teams.max_depth is {limits.depth}."
+        )
 
 
 def is_held(tx: Transaction, host: Row) -> bool:

@@ -7,10 +7,10 @@ from pydantic import Field
 from ...storage import goals, teams
 from ..call import Call
 from ..goals import models as goal_models
-from ..goals.workers import worktree_of
+from ..goals.attempts import worktree_of
 from ..table import Params, Result, method
 from ..teams import models as team_models
-from ..teams.methods import NameTeam, find
+from ..teams.naming import NameTeam, find
 from . import worktrees
 from .limits import check_seconds
 from .models import IDS

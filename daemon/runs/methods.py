@@ -44,6 +44,7 @@ class Report(Params):
     ending: Literal["succeeded", "failed", "unverified", "timed_out", "stopped"]
     exit_code: Annotated[int | None, Field(ge=-255, le=255)]
     output: Annotated[str, Field(max_length=OUTPUT_BYTES)]
+    failure: Annotated[str | None, Field(max_length=OUTPUT_BYTES, description="Why an agent's run failed.")] = None
     commit: Annotated[str | None, Field(description="With a worktree: the one that holds its changes.")] = None
     diffstat: str | None = None
 
@@ -123,6 +124,8 @@ def finish(call: Call, params: Report) -> bool:
     if not run or run.host_id != host.id:
         raise IDS.unknown(params.run)
     if run.ended_at is None:
+        if params.failure:
+            run = call.db.update(stored.runs, run, failure=params.failure)
         hosts.end_run(call.tx, host, run, params.ending, params.exit_code, params.output)
     accepted = hosts.WORK[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id))
     if run.ended_at is None and accepted and params.commit:

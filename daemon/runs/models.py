@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 from ...storage.database import Row
 from ..lifecycle import Lifecycle
 from ..processes import pid_of
-from ..table import Result
+from ..table import Params, Result
 from ..values import Ids, iso, iso_or_none
 
 IDS = Ids("run", "`roost tasks logs` and `roost goals logs` find runs by their task or goal.")
@@ -49,12 +49,10 @@ Argument = Annotated[str, AfterValidator(executable)]
 HostPid = Annotated[int, Field(lt=2**31, description="A host that the caller has just started as its child.")]
 
 
-Detached = Annotated[bool, Field(description="False if the caller does nothing but follow the work.")]
-
-
 class Run(Result):
     id: str
     attempt: int
+    runner: Annotated[str | None, Field(description="Null for a command.")]
     state: RunState
     outcome: Annotated[str | None, Field(description="How it ended, in words.")]
     pid: Annotated[int | None, Field(description="Known once it has run for 50 ms.")]
@@ -63,12 +61,43 @@ class Run(Result):
     ended_at: str | None
 
 
+class Agent(Result):
+    prompt: str
+    mode: Annotated[str | None, Field(description="The ACP mode to put its session in.")]
+    tools: Annotated[bool, Field(description="Whether it is given Roost's.")]
+
+
+class Calls(Params):
+    succeeded: int = 0
+    failed: int = 0
+    acted: Annotated[int, Field(description="Those of `succeeded` that were edits or commands.")] = 0
+
+
+class TurnReport(Params):
+    stop_reason: Annotated[str | None, Field(max_length=100, description="ACP's.")] = None
+    error: Annotated[str | None, Field(max_length=1000, description="Instead, what went wrong.")] = None
+    answer: Annotated[str, Field(description="What it said after its last tool call.")] = ""
+    calls: Annotated[Calls, Field(description="Its tool calls in the whole run.")]
+
+    @property
+    def fault(self) -> str | None:
+        if self.error:
+            return f"its agent failed: {self.error}"
+        return None if self.stop_reason == "end_turn" else f"its agent stopped early: {self.stop_reason}"
+
+
+class Sequel(Result):
+    prompt: Annotated[str | None, Field(description="For another turn. Without it, the run ends.")] = None
+    failure: Annotated[str | None, Field(description="Why it then has not succeeded.")] = None
+
+
 class Command(Result):
     argv: list[str]
     stdin: str = ""
     env: dict[str, str]
     timeout: float | None = None
     directory: Annotated[str | None, Field(description="If it is not the run's.")] = None
+    agent: Annotated[Agent | None, Field(description="If the program is one, and speaks ACP.")] = None
 
 
 class Worktree(Result):
@@ -92,6 +121,8 @@ def outcome(run: Row) -> str | None:
     if run.state not in ("succeeded", "failed"):
         said = {"timed_out": "timed out", "interrupted": "interrupted: its host died", "unverified": "its check failed"}
         return said.get(run.state, run.state)
+    if run.runner and (run.failure or run.state == "succeeded"):
+        return run.failure or "done"
     if run.exit_code is None:
         return "could not start"
     if run.exit_code >= 0:
@@ -103,6 +134,7 @@ def view(run: Row) -> Run:
     return Run(
         id=IDS.show(run.id),
         attempt=run.attempt,
+        runner=run.runner,
         state=run.state,
         outcome=outcome(run),
         pid=run.process and pid_of(run.process),

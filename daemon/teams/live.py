@@ -8,14 +8,14 @@ from ...storage import teams as stored
 from ...storage.database import Row
 from ..call import Call
 from ..notices import board
-from ..runs import hosts
+from ..runs import hosts, launching
 from ..runs.markers import host_marker
-from ..sessions.rights import model_behind
 from ..table import method
 from ..transaction import Transaction
-from . import plan, scheduler, task_grants
-from .methods import STOPPED, NameTask, NameTeam, TeamName, by_name, find, find_task, retry, task_in, task_row
-from .models import TASK_LIFECYCLE, Task, TeamSummary, summary, task_view
+from . import plan, scheduler
+from .models import Task, TeamSummary, summary, task_view
+from .naming import NameTask, NameTeam, TeamName, by_name, find, find_task, task_in
+from .task_rows import STOPPED, lines_of, retry, task_row
 
 
 class AddTask(plan.TaskPlan):
@@ -33,20 +33,20 @@ def _working_host(call: Call, team: Row) -> Row:
 
 @method("tasks.add", "changes", in_client=True)
 def add_task(call: Call, params: AddTask) -> Task:
-    """Add a task to a running team. A model's waits for the person's approval."""
+    """Add a task to a running team. A model's command lines wait for the person's approval."""
     team = by_name(call, params.team)
-    host, model = _working_host(call, team), model_behind(call)
+    host = _working_host(call, team)
     if call.db.one(stored.TASK_BY_NAME, team_id=team.id, name=params.id):
         raise RoostError("NAME_IN_USE", f"Team {team.name} already has a task {params.id}.")
     followed = [task_in(call, team, id) for id in set(params.after)]
-    unmet = sum(each.status != "completed" for each in followed) + bool(model)
-    id = call.db.insert(stored.tasks, **task_row(call, team.id, params, unmet))
+    row = task_row(call, host, team.id, params)
+    proposal = launching.proposal(call, host, lines_of(call, row), agents=bool(params.prompt))
+    unmet = sum(each.status != "completed" for each in followed) + bool(proposal)
+    id = call.db.insert(stored.tasks, **row | {"unmet": unmet})
     call.db.insert_many(stored.task_links, [{"after_id": each.id, "task_id": id} for each in followed])
     call.tx.emit("task_added", team.project, team=team.name, team_id=summary(call.tx, team).id, id=params.id)
-    if model:
-        lines = "\n".join(filter(None, (params.run, params.verify)))
-        text = f"{model.name}, a model, asks Roost to run this in {host.directory}:\n{lines}"
-        board.post(call.tx, team.project_id, "task_proposed", f"task:{id}", text)
+    if proposal:
+        board.post(call.tx, team.project_id, "task_proposed", f"task:{id}", proposal)
     for each in followed:
         if each.status in STOPPED:
             scheduler.skip_dependants(call.tx, team, each, "did not complete")
@@ -60,30 +60,17 @@ def _decided(tx: Transaction, task_id: int, approved: bool) -> None:
     if approved:
         tx.db.update(stored.tasks, task, unmet=task.unmet - 1)
     else:
-        _cancel(tx, team, task, "the person refused it")
+        scheduler.cancel_task(tx, team, task, "the person refused it")
 
 
 board.DECISIONS["task_proposed"] = _decided
-
-
-def _cancel(tx: Transaction, team: Row, task: Row, reason: str) -> None:
-    TASK_LIFECYCLE.after(task.status, "cancel", f"task {task.name}")
-    host = tx.db.one(runs.HOST_BY_ID, id=team.host_id)
-    if task.status == "running":
-        tx.db.update(stored.tasks, task, reason=reason)
-        hosts.stop_run(tx, tx.db.get(runs.runs, task.run_id), team.project)
-        return
-    scheduler.change_task(tx, team, task, "cancel", reason)
-    task_grants.give_up(tx, host, task.id)
-    scheduler.skip_dependants(tx, team, task, "was cancelled")
-    scheduler.end_if_idle(tx, host, team)
 
 
 @method("tasks.cancel", "changes", in_client=True)
 def cancel_task(call: Call, params: NameTask) -> Task:
     """Cancel one task and skip its dependants. One that runs is `cancelled` once its processes are gone."""
     team, task = find_task(call, params.id, params.team)
-    _cancel(call.tx, team, task, "cancelled by hand")
+    scheduler.cancel_task(call.tx, team, task, "cancelled by hand")
     return task_view(call.tx, task_in(call, team, task.name))
 
 

@@ -42,7 +42,8 @@ TASK_LIFECYCLE = Lifecycle[TaskStatus](
 class Task(Result):
     id: str
     status: TaskStatus
-    command: str
+    command: Annotated[str, Field(description="Its shell line, or with a runner its prompt.")]
+    runner: str | None
     after: list[str]
     peer: Annotated[str | None, Field(description="Its name for messages, while it runs.")]
     diffstat: Annotated[str | None, Field(description="With worktrees.")]
@@ -63,6 +64,8 @@ class TeamSummary(Result):
     directory: str
     open: Annotated[bool, Field(description="It waits for more tasks until it is shut down.")]
     unapproved: Annotated[bool, Field(description="A model gave its commands, and the person has not decided.")]
+    runners: Annotated[list[str], Field(description="Those that its tasks use.")]
+    problem: Annotated[str | None, Field(description="Why one of its runners could not work.")]
     threads: Annotated[int, Field(description="How many of its tasks may run at once.")]
     counts: Annotated[dict[str, int], Field(description="Its tasks, by status.")]
     seq: Annotated[int, Field(description="Events after this one tell what changes next.")]
@@ -87,6 +90,8 @@ def summary(tx: Transaction, team: Row) -> TeamSummary:
         directory=team.directory,
         open=bool(team.open),
         unapproved=bool(team.unapproved) and team.status == "running",
+        runners=[task.runner for task in tx.db.all(stored.RUNNERS, team_id=team.id)],
+        problem=team.problem,
         threads=team.threads,
         counts=counts(tx, team),
         seq=tx.db.value(LAST_SEQ),
@@ -105,6 +110,7 @@ def task_view(tx: Transaction, task: Row) -> Task:
         id=task.name,
         status=task.status,
         command=task.command,
+        runner=task.runner,
         after=task.after.split(" ") if task.after else [],
         peer=task.peer if task.status == "running" else None,
         diffstat=task.diffstat,

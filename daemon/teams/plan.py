@@ -2,9 +2,9 @@
 
 import graphlib
 from collections.abc import Sequence
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from ...peers.protocol import RoostError
 from ...peers.protocol.durations import parse_duration
@@ -44,7 +44,9 @@ class TaskPlan(Params):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     id: Annotated[str, AfterValidator(_task_id)]
-    run: Annotated[str, Field(min_length=1), AfterValidator(executable)]
+    run: Annotated[str, Field(min_length=1), AfterValidator(executable)] | None = None
+    prompt: Annotated[str, Field(min_length=1, max_length=1 << 20)] | None = None
+    runner: str | None = None
     verify: Annotated[str, Field(min_length=1), AfterValidator(executable)] | None = None
     after: Annotated[list[str], BeforeValidator(_as_list)] = []
     resources: Annotated[
@@ -52,6 +54,14 @@ class TaskPlan(Params):
     ] = {}
     retries: Annotated[int, Field(ge=0, le=100), BeforeValidator(not_a_boolean)] = 0
     timeout: Annotated[float | None, Field(gt=0, le=1e10), BeforeValidator(_duration)] = None
+
+    @model_validator(mode="after")
+    def _has_one_kind(self) -> Self:
+        if bool(self.run) == bool(self.prompt):
+            raise ValueError("a task needs `run` or `prompt`, and only one of them")
+        if self.run and self.runner:
+            raise ValueError("`runner` goes with `prompt`, not with `run`")
+        return self
 
 
 class Plan(Params):
@@ -65,7 +75,9 @@ def read(file: str, text: str) -> Plan:
             raise RoostError("TOO_LARGE", f"{file} is over {MAX_FILE_CHARACTERS >> 20} MiB. Split it.")
         document = documents.parse(text.removeprefix("\ufeff"), documents.suffix_of(file))
         if not isinstance(document, dict):
-            raise UnreadableDocument("it should hold `tasks`, a list of tasks that each have an `id` and a `run`")
+            raise UnreadableDocument(
+                "it should hold `tasks`, a list of tasks that each have an `id` and a `run` or a `prompt`"
+            )
         _check_size(file, document.get("tasks"))
         # As in Compose files, `x-` keys hold what YAML anchors refer to.
         plan = Plan.model_validate({key: value for key, value in document.items() if not str(key).startswith("x-")})
@@ -76,6 +88,14 @@ def read(file: str, text: str) -> Plan:
         causes = explain(error, Plan, lambda location: _place(document, location))
         raise RoostError("INVALID_PARAMS", f"{file}: {causes} Nothing was run.") from None
     return plan
+
+
+def has_agents_side_by_side(tasks: list[TaskPlan]) -> bool:
+    """Whether there are more prompts than any one chain of tasks holds."""
+    by_id, in_chain = {task.id: task for task in tasks}, dict[str, int]()
+    for id in graphlib.TopologicalSorter({task.id: task.after for task in tasks}).static_order():
+        in_chain[id] = bool(by_id[id].prompt) + max((in_chain[each] for each in by_id[id].after), default=0)
+    return max(in_chain.values()) < sum(bool(task.prompt) for task in tasks)
 
 
 def _check_size(file: str, tasks: Any) -> None:

@@ -13,11 +13,11 @@ from ..goals import queue
 from ..messaging import bulletins
 from ..notices import board
 from ..resources import dispatch
-from ..runs import budgets, hosts, worktrees
+from ..runs import budgets, hosts, runners, worktrees
 from ..runs.limits import Limits, free_threads, is_held, limits_of
-from ..runs.models import Command, Worktree, outcome
+from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
 from ..transaction import Transaction
-from . import task_grants
+from . import prompts, task_grants
 from .models import IDS, TASK_LIFECYCLE, TEAM_LIFECYCLE, counts
 
 _RESULTS_BYTES = 100_000
@@ -69,6 +69,19 @@ def change_task(tx: Transaction, team: Row, task: Row, action: str, reason: str 
 def cancel_pending(tx: Transaction, team: Row, reason: str | None = None) -> None:
     for task in tx.db.all(stored.WITH_STATUS, team_id=team.id, status="pending"):
         change_task(tx, team, task, "cancel", reason)
+
+
+def cancel_task(tx: Transaction, team: Row, task: Row, reason: str) -> None:
+    TASK_LIFECYCLE.after(task.status, "cancel", f"task {task.name}")
+    host = tx.db.one(runs.HOST_BY_ID, id=team.host_id)
+    if task.status == "running":
+        tx.db.update(stored.tasks, task, reason=reason)
+        hosts.stop_run(tx, tx.db.get(runs.runs, task.run_id), team.project)
+        return
+    change_task(tx, team, task, "cancel", reason)
+    task_grants.give_up(tx, host, task.id)
+    skip_dependants(tx, team, task, "was cancelled")
+    end_if_idle(tx, host, team)
 
 
 def idleness(team_id: int) -> tuple[str, int]:
@@ -136,7 +149,7 @@ class TeamWork:
             elif not free or (request and request.state == "waiting"):
                 waiting.append(task)
             else:
-                run_id = hosts.start_run(tx, host, task.attempts + 1, task_id=task.id, check=task.verify)
+                run_id = hosts.start_run(tx, host, task.attempts + 1, task.runner, task_id=task.id, check=task.verify)
                 change_task(tx, team, task, "start", attempts=task.attempts + 1, run_id=run_id)
                 free -= 1
         return [task for task in waiting if task.request_id]
@@ -160,7 +173,20 @@ class TeamWork:
         env = {"ROOST_TEAM": tx.db.get(stored.teams, task.team_id).name, "ROOST_TASK_ID": task.name}
         env["ROOST_RESULTS"] = _results(tx.db.all(stored.FOLLOWED, id=task.id))
         env |= task_grants.variables(tx, host, task) if task.resources else {}
-        return Command(argv=in_shell(task.command), env=env, timeout=task.timeout_seconds)
+        if not run.runner:
+            return Command(argv=in_shell(task.command), env=env, timeout=task.timeout_seconds)
+        command = runners.command(tx, host, run, prompts.brief(env["ROOST_TEAM"], task, env["ROOST_RESULTS"]), env)
+        command.timeout = task.timeout_seconds
+        return command
+
+    def after_turn(self, call: Call, host: Row, run: Row, turn: TurnReport) -> Sequel:
+        return prompts.after_turn(call, run, turn)
+
+    def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
+        team = tx.db.one(stored.BY_HOST, host_id=host.id)
+        for id in [task.id for task in tx.db.all(stored.TASKS, team_id=team.id) if task.runner == run.runner]:
+            if (task := tx.db.get(stored.tasks, id)).status in ("pending", "running"):
+                cancel_task(tx, team, task, f"{run.runner} is unavailable")
 
     def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
         task = tx.db.get(stored.tasks, run.task_id)

@@ -161,6 +161,10 @@ def report_usage(call: Call, params: Report) -> Charge:
     call.tx.emit("usage_reported", peer.project, peer=peer.name, goal=goal_id and goal_models.IDS.show(goal_id), **used)
     if goal := goal_id and call.db.one(goals.BY_ID, id=goal_id):
         cost = goal.cost_usd if params.cost_usd is None else (goal.cost_usd or 0) + params.cost_usd
-        goal = call.db.update(goals.goals, goal, tokens_used=(goal.tokens_used or 0) + params.tokens, cost_usd=cost)
+        # A product that gives only a cost leaves the tokens unknown.
+        used_tokens = (
+            goal.tokens_used if params.cost_usd and not params.tokens else (goal.tokens_used or 0) + params.tokens
+        )
+        goal = call.db.update(goals.goals, goal, tokens_used=used_tokens, cost_usd=cost)
         limits.enforce_budget(call.tx, goal)
     return Charge(counted=True, goal=_shown(call, goal_id))

@@ -9,15 +9,15 @@ from typing import Any
 
 import trio
 
+from ..link import Link
 from ..protocol import RUN_VARIABLE, RoostError, in_shell
-from ..protocol.home import Home
 from ..worktrees import Worktree
 from .output import Output
 
 _ONE_CREATION = trio.CapacityLimiter(1)
 
 
-async def end_processes(marker: str, *sessions: int) -> None:
+async def end_processes(marker: str | None, *sessions: int) -> None:
     # Loaded late: most hosts never need it.
     from . import trees
 
@@ -26,13 +26,15 @@ async def end_processes(marker: str, *sessions: int) -> None:
 
 class CommandRun:
     def __init__(
-        self, order: dict[str, Any], environment: dict[str, str], home: Home, progressed: Callable[[], None]
+        self, order: dict[str, Any], environment: dict[str, str], link: Link, progressed: Callable[[], None]
     ) -> None:
         self._order = order
         self._environment = environment
         self._directory: str = order["directory"]
         self._worktree: Any = order["worktree"] and Worktree(order["worktree"])
-        self._output = Output(home.run_log(order["run"]), progressed)
+        self._output = Output(link.home.run_log(order["run"]), progressed)
+        self._link = link
+        self._failure: str | None = None
         self._progressed = progressed
         self._waiting = trio.CancelScope()
         self._sessions: list[int] = []
@@ -55,7 +57,7 @@ class CommandRun:
         try:
             ending, exit_code = await self._enter_worktree(writing) if self._worktree else ("succeeded", None)
             if ending == "succeeded":
-                ending, exit_code = await self._execute(self._order["command"], writing)
+                ending, exit_code = await self._work(writing)
             if ending == "succeeded" and (check := self._order["check"]):
                 self._output.remark(f"checking: {check['argv'][-1]}")
                 ending, exit_code = await self._execute(check, writing)
@@ -70,7 +72,11 @@ class CommandRun:
             await self.end_leftovers()
         finally:
             os.close(writing)
-        return {"ending": ending, "exit_code": exit_code, "output": self._output.conclude(), **committed}
+        report = {"ending": ending, "exit_code": exit_code, "failure": self._failure}
+        return {**report, "output": self._output.conclude(), **committed}
+
+    async def _work(self, output: int) -> tuple[str, int | None]:
+        return await self._execute(self._order["command"], output)
 
     async def _enter_worktree(self, output: int) -> tuple[str, int | None]:
         order = self._order["worktree"]
@@ -103,7 +109,8 @@ class CommandRun:
         ending, process = "stopped", None
         if not self.stopping:
             try:
-                process = await self._start(command, output)
+                stdin = subprocess.PIPE if command["stdin"] else subprocess.DEVNULL
+                process = await self._start(command, stdin=stdin, stdout=output, stderr=output)
             except OSError as error:
                 self._output.remark(f"cannot start the command: {error}")
                 ending = "failed"
@@ -113,13 +120,11 @@ class CommandRun:
             await self.end_leftovers()
         return ending, process and (process.returncode if ending == "succeeded" else await process.wait())
 
-    async def _start(self, command: dict[str, Any], output: int) -> trio.Process:
+    async def _start(self, command: dict[str, Any], **streams: Any) -> trio.Process:
         directory = command["directory"] or self._directory
         process = await trio.lowlevel.open_process(
             command["argv"],
-            stdin=subprocess.PIPE if command["stdin"] else subprocess.DEVNULL,
-            stdout=output,
-            stderr=output,
+            **streams,
             cwd=directory,
             env=self._environment | command["env"] | {"PWD": directory},
             start_new_session=True,

@@ -50,8 +50,13 @@ class Output:
 
     def remark(self, text: str) -> None:
         """A line of Roost's own, after all that has been written so far."""
+        self.add(f"roost: {text}\n", line=True)
+
+    def add(self, text: str, *, line: bool = False) -> None:
+        """With `line`, it begins one."""
         self._drain()
-        self._append(b"\n" * (self._tail[-1:] not in (b"", b"\n")) + os.fsencode(f"roost: {text}\n"))
+        if data := b"\n" * (line and self._tail[-1:] not in (b"", b"\n")) + os.fsencode(text):
+            self._append(data)
 
     def _drain(self) -> None:
         for _ in range(_MAX_PIPE_BYTES // _READ_BYTES):

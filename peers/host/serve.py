@@ -15,6 +15,14 @@ _RETRY_SECONDS = 1.0
 _PROGRESS_SECONDS = 0.05
 
 
+def _kind_of(order: dict[str, Any]) -> type[CommandRun]:
+    if not order["command"]["agent"]:
+        return CommandRun
+    from .agent import AgentRun
+
+    return AgentRun
+
+
 class Host:
     def __init__(self, link: Link) -> None:
         self._link = link
@@ -52,7 +60,7 @@ class Host:
                 return orders
             for order in orders["start"]:
                 after = order["run"]
-                self._runs[after] = CommandRun(order, self._environment, self._link.home, self._note_progress)
+                self._runs[after] = _kind_of(order)(order, self._environment, self._link, self._note_progress)
                 runs.start_soon(self._execute, after, order["command"]["env"].get("ROOST_TASK_ID", ""), logs)
             for id in orders["stop"]:
                 if id in self._runs:

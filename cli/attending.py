@@ -1,0 +1,90 @@
+"""Showing what followed work asks of the person, and at a terminal taking the answer."""
+
+import contextlib
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+import trio
+
+from ..peers import async_flow
+from ..peers.link import Link
+from ..peers.protocol import RoostError
+from . import output
+from .commands.notices import describe_notice
+from .shell import Shell
+
+_ANSWERS = {b"y": True, b"yes": True, b"n": False, b"no": False}
+
+
+@contextlib.contextmanager
+def attending(shell: Shell) -> Iterator[None]:
+    stopped, stop = os.pipe()
+    link = Link(shell.home, shell.link.hello, may_undo_stop=False)
+    thread = threading.Thread(target=trio.run, args=(_Attendant(link).serve, stopped), daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        os.close(stop)
+        thread.join()
+        os.close(stopped)
+        link.close()
+
+
+def _has_terminal() -> bool:
+    try:
+        return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except (OSError, ValueError):
+        return False
+
+
+class _Attendant:
+    def __init__(self, link: Link) -> None:
+        self._link = link
+        self._is_asking = _has_terminal()
+        self._question: str | None = None
+        """The one notice that a typed answer is for."""
+
+    async def serve(self, stopped: int) -> None:
+        async with trio.open_nursery() as nursery:
+            nursery.start_soon(self._show)
+            if self._is_asking:
+                nursery.start_soon(self._read_answers)
+            await trio.lowlevel.wait_readable(stopped)
+            nursery.cancel_scope.cancel()
+
+    async def _show(self) -> None:
+        after = None
+        with contextlib.suppress(RoostError):  # Following the work meets the same fault, and reports it.
+            while True:
+                for notice in await self._call("notices.list", after=after, wait=None):
+                    after = notice["id"]
+                    if notice["asks"]:
+                        output.note(describe_notice(notice))
+                await self._ask_next()
+
+    async def _ask_next(self) -> None:
+        waiting = [each["id"] for each in await self._call("notices.list") if each["asks"]] if self._is_asking else []
+        if waiting and self._question not in waiting:
+            self._question = waiting[-1]
+            output.note(f"Approve {self._question}? Type y or n, then Enter.")
+
+    async def _read_answers(self) -> None:
+        while True:
+            await trio.lowlevel.wait_readable(sys.stdin)
+            if not (line := os.read(sys.stdin.fileno(), 4096)):
+                return
+            if self._question and (approve := _ANSWERS.get(line.strip().lower())) is not None:
+                id, self._question = self._question, None
+                try:
+                    await self._call("notices.decide", id=id, approve=approve)
+                except RoostError as error:
+                    output.note(f"roost: {error.message}")
+                with contextlib.suppress(RoostError):
+                    await self._ask_next()
+
+    async def _call(self, method: str, **params: Any) -> Any:
+        return await async_flow.run(self._link.call(method, params))

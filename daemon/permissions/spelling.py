@@ -1,0 +1,35 @@
+"""How a rule is written: `all`, `edits`, `KIND:GLOB`, or the words that begin a command."""
+
+import shlex
+from typing import Annotated, NamedTuple
+
+from pydantic import AfterValidator
+
+_PREFIXES = ("read", "edit", "fetch", "tool")
+
+
+class Rule(NamedTuple):
+    text: str
+    kind: str
+    """`all`, or the kind of action that it is about."""
+    pattern: str
+
+
+def parse(text: str) -> Rule:
+    kind, colon, pattern = text.partition(":")
+    if text in ("all", "edits"):
+        return Rule(text, "all" if text == "all" else "edit", "*")
+    return Rule(text, kind, pattern) if colon and kind in _PREFIXES else Rule(text, "command", text)
+
+
+def _checked(text: str) -> str:
+    rule = parse(text)
+    try:
+        if not (shlex.split(text) if rule.kind == "command" else rule.pattern):
+            raise ValueError("it is blank")
+    except ValueError as error:
+        raise ValueError(f"{text!r} is not a rule: {str(error).lower()}") from None
+    return text
+
+
+RuleText = Annotated[str, AfterValidator(_checked)]

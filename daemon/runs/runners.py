@@ -1,0 +1,78 @@
+"""The agents that can do work: four products, and any other ACP agent in the settings."""
+
+import json
+from typing import NamedTuple
+
+from ...peers.protocol import RoostError
+from ...storage.database import Row
+from ..config.schema import Settings
+from ..explain import quoted, suggestion
+from ..transaction import Transaction
+from .models import Agent, Command
+
+
+class Runner(NamedTuple):
+    command: list[str]
+    mode: str | None = None
+    """The ACP mode in which it asks before it acts."""
+    env: dict[str, str] = {}
+    package: str | None = None
+    sign_in: str = "sign in to it"
+
+
+_OPENCODE_ASKS = json.dumps(dict.fromkeys(("edit", "bash", "webfetch"), "ask"))
+BUILT_IN = {
+    "claude": Runner(
+        ["claude-agent-acp"], "default", {}, "@agentclientprotocol/claude-agent-acp", "run `claude`, then /login"
+    ),
+    "codex": Runner(["codex-acp"], "read-only", {}, "@zed-industries/codex-acp", "run `codex login`"),
+    "gemini": Runner(["gemini", "--acp"], "default", {}, "@google/gemini-cli", "run `gemini` and sign in"),
+    "opencode": Runner(
+        ["opencode", "acp"], None, {"OPENCODE_PERMISSION": _OPENCODE_ASKS}, "opencode-ai", "run `opencode auth login`"
+    ),
+}
+
+
+def known(settings: Settings) -> dict[str, Runner]:
+    found = dict(BUILT_IN)
+    for name, given in settings.runners.items():
+        base = found.get(name, Runner([]))
+        found[name] = base._replace(
+            command=given.command or base.command, mode=given.mode or base.mode, env=base.env | given.env
+        )
+    return {name: runner for name, runner in found.items() if runner.command}
+
+
+def choose(settings: Settings, name: str | None, available: list[str]) -> str:
+    """The runner that is meant, which must be among those that the submitter's PATH has."""
+    runners = known(settings)
+    if not (name := name or settings.default_runner):
+        if len(available) == 1:
+            return choose(settings, available[0], available)
+        if available:
+            raise RoostError(
+                "INVALID_PARAMS",
+                f"Several runners are available: {', '.join(available)}. "
+                "Choose one with --runner, or `roost config set default_runner NAME`.",
+            )
+        packages = ", ".join(f"{runner.package}" for runner in BUILT_IN.values())
+        raise RoostError("RUNNER_UNAVAILABLE", f"No runner is on PATH. Install one with `npm install -g`: {packages}.")
+    if name not in runners:
+        hint = suggestion(name, runners) or f" There are {', '.join(runners)}; `runners.NAME.command` adds another."
+        raise RoostError("INVALID_PARAMS", f"There is no runner {quoted(name)}.{hint}")
+    if name not in available:
+        program, package = runners[name].command[0], runners[name].package
+        how = f"Install it with `npm install -g {package}`" if package else f"Check `runners.{name}.command`"
+        raise RoostError("RUNNER_UNAVAILABLE", f"The runner {name} needs {program}, which is not on PATH. {how}.")
+    return name
+
+
+def of_run(tx: Transaction, host: Row, run: Row) -> Runner:
+    """One that has left the settings since is tried by its name, and so is reported as unavailable."""
+    return known(tx.engine.config.resolve_kept(host).settings).get(run.runner, Runner([run.runner]))
+
+
+def command(tx: Transaction, host: Row, run: Row, prompt: str, env: dict[str, str]) -> Command:
+    runner = of_run(tx, host, run)
+    agent = Agent(prompt=prompt, mode=runner.mode, tools=host.kind != "plan")
+    return Command(argv=runner.command, env=runner.env | env, agent=agent)

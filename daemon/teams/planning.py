@@ -1,0 +1,168 @@
+"""Plans."""
+
+import json
+import re
+from collections.abc import Hashable
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ...peers.protocol import NUDGE, RoostError
+from ...storage import runs
+from ...storage import teams as stored
+from ...storage.database import Row
+from ..call import Call
+from ..runs import hosts, launching, runners
+from ..runs.limits import free_threads, limits_of, require_threads
+from ..runs.models import Command, HostPid, Sequel, TurnReport, Worktree, outcome
+from ..table import Params, Result, Wait, method
+from ..transaction import Transaction
+from ..values import Ids
+from . import plan
+
+IDS = Ids("plan", "`roost team start` makes one.")
+FILE = "plan.json"
+_REPAIRS = 1
+_FENCED = re.compile(r"^```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
+_BRIEF = """Split the request below into tasks for a team of coding agents. Do not carry it out: you may read this \
+workspace, and change nothing.
+
+Answer with one JSON object and nothing else:
+{{"tasks": [{{"id": "short-name", "prompt": "...", "after": ["an-earlier-id"], "runner": "{runner}"}}]}}
+
+- An agent sees only its own prompt and the results of the tasks in its `after`, so each prompt must stand alone.
+- Tasks that `after` does not order run at the same time and are merged afterwards. Give them different files.
+- Use as few tasks as the request needs. `after` and `runner` may be left out. The runners are: {available}.
+
+The request:
+{request}"""
+
+
+class PlanWork:
+    """One run of an agent that may only read, and whose answer is a team file."""
+
+    def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
+        if call.db.one(runs.UNFINISHED, host_id=host.id):
+            return ()
+        if not free_threads(call.db, host, limits_of(call.tx, host)):
+            return (hosts.THREADS,)
+        hosts.start_run(call.tx, host, 1, host.runner)
+        return ()
+
+    def command(self, tx: Transaction, host: Row, run: Row) -> Command:
+        request, available = tx.db.get(stored.plans, host.id).request, ", ".join(json.loads(host.available))
+        return runners.command(
+            tx, host, run, _BRIEF.format(runner=run.runner, available=available, request=request), {}
+        )
+
+    def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
+        raise AssertionError("a plan has no base")
+
+    def after_turn(self, call: Call, host: Row, run: Row, turn: TurnReport) -> Sequel:
+        if turn.error:
+            return Sequel(failure=turn.fault)
+        asked = call.db.get(stored.plans, host.id)
+        try:
+            tasks = call.off_loop(plan.read, FILE, _document(turn.answer)).tasks
+            for name in {task.runner for task in tasks if task.prompt}:
+                launching.runner_for(call.tx, host, name)
+        except RoostError as error:
+            if asked.repairs >= _REPAIRS:
+                return Sequel(failure=f"its answer is no valid plan: {error.message}")
+            call.db.update(stored.plans, asked, repairs=asked.repairs + 1)
+            return Sequel(prompt=f"{NUDGE} That is no valid plan: {error.message} Answer with the JSON object alone.")
+        for task in tasks:
+            task.runner = task.prompt and (task.runner or run.runner)
+        call.db.update(stored.plans, asked, text=plan.Plan(tasks=tasks).model_dump_json(exclude_defaults=True))
+        return Sequel()
+
+    def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
+        hosts.stop_host(tx, host)
+
+    def is_accepted(self, tx: Transaction, run: Row) -> bool:
+        return run.state == "succeeded"
+
+    def subject(self, tx: Transaction, run: Row) -> str:
+        return f"plan {IDS.show(run.host_id)}"
+
+    def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
+        how = "the provider's usage limit was reached" if host.held_until else outcome(run)
+        tx.db.update(stored.plans, tx.db.get(stored.plans, host.id), outcome=how)
+        if host.state == "working":
+            hosts.end_host(tx, host)
+
+    def host_ended(self, tx: Transaction, host: Row) -> None:
+        """Whoever waits for the plan hears how it went."""
+
+
+hosts.WORK["plan"] = PlanWork()
+
+
+def _document(answer: str) -> str:
+    """Models like to put words or a fence around it."""
+    text = next(reversed(_FENCED.findall(answer)), answer)
+    return text[max(text.find("{"), 0) : text.rfind("}") + 1 or None]
+
+
+class StartPlan(launching.Runners):
+    host: HostPid
+    request: Annotated[str, Field(pattern=r"\S", max_length=100_000)]
+
+
+class NamePlan(Params):
+    id: str
+
+
+class AwaitPlan(NamePlan):
+    wait: Wait = 0
+
+
+class Planned(Result):
+    id: str
+    runner: str
+    tasks: Annotated[list[dict[str, Any]], Field(description="As in a team file. Empty until it is made.")]
+
+
+def find(call: Call, id: str) -> Row:
+    host = call.db.one(runs.HOST_BY_ID, id=IDS.read(id))
+    if not host or host.kind != "plan" or host.project_id != call.caller.project_id:
+        raise IDS.unknown(id)
+    return host
+
+
+def text_of(call: Call, host: Row) -> str:
+    """The team file that the plan came to."""
+    asked = call.db.get(stored.plans, host.id)
+    if host.problem:
+        raise RoostError("RUNNER_UNAVAILABLE", host.problem)
+    if not asked.text:
+        raise RoostError("PLAN_FAILED", f"{host.runner} made no plan: {(asked.outcome or host.state).rstrip('.')}.")
+    return asked.text
+
+
+@method("plans.start", "changes")
+def start_plan(call: Call, params: StartPlan) -> Planned:
+    """Have a host's agent split a request into tasks. It may only read."""
+    params.runner = runner = runners.choose(hosts.given_settings(call), params.runner, params.available)
+    columns = launching.columns([], params)
+    host = hosts.enlist(call, "plan", params.host, None, directory=call.caller.directory, detached=False, **columns)
+    require_threads(call.tx, host)
+    call.db.insert(stored.plans, id=host.id, request=params.request, repairs=0)
+    launching.admit(call, host, [], agents=True)
+    return Planned(id=IDS.show(host.id), runner=runner, tasks=[])
+
+
+@method("plans.wait", "reads")
+def wait_for_plan(call: Call, params: AwaitPlan) -> Planned | None:
+    """A plan once it is made, or null if the wait is over first. `teams.run` takes its id."""
+    host = find(call, params.id)
+    if host.ended_at is None:
+        call.wait_for(hosts.ending(host.id))
+        return None
+    return Planned(id=params.id, runner=host.runner, tasks=json.loads(text_of(call, host))["tasks"])
+
+
+@method("plans.cancel", "repeatable")
+def cancel_plan(call: Call, params: NamePlan) -> None:
+    """End the agent that is making a plan."""
+    hosts.stop_host(call.tx, find(call, params.id))

@@ -1,0 +1,163 @@
+"""One ACP session, turn by turn. The daemon judges each permission, and says what follows each turn."""
+
+import contextlib
+import json
+import sys
+import time
+from collections import Counter
+from typing import Any
+
+import trio
+
+from .. import async_flow
+from ..link import Link, new_key
+from ..protocol import RUN_VARIABLE, RoostError
+from . import acp, dialects
+from .acp import AgentError, Json, well_formed
+from .fingerprints import fingerprint
+from .output import Output
+from .transcript import Transcript
+
+_OPENING_SECONDS = 180
+_CANCELLING_SECONDS = 2
+_ERROR_CHARACTERS = 500
+_CANCELLED = {"outcome": {"outcome": "cancelled"}}
+
+
+class Unavailable(Exception):
+    """The agent would do no better at any other work."""
+
+    def __init__(self, error: AgentError) -> None:
+        super().__init__(_in_brief(error))
+        self.signed_out = dialects.is_signed_out(error)
+
+
+def _in_brief(error: AgentError) -> str:
+    return " ".join(well_formed(str(error)).split())[:_ERROR_CHARACTERS]
+
+
+class Conversation:
+    def __init__(self, process: trio.Process, link: Link, directory: str, output: Output) -> None:
+        """`link` is greeted with the run's marker."""
+        self._link, self._directory, self._output = link, directory, output
+        self._transcript = Transcript(output)
+        self.agent = acp.Connection(process, self._transcript.note, self._permit)
+        self._session = ""
+        self._asking: set[trio.CancelScope] = set()
+        self._reported_usd = 0.0
+
+    async def hold(self, terms: Json) -> str | None:
+        """Gives why the run has not succeeded, if it has not."""
+        try:
+            with trio.fail_after(_OPENING_SECONDS):
+                await self._open(terms)
+        except trio.TooSlowError:
+            raise Unavailable(AgentError(f"it opened no session in {_OPENING_SECONDS}s")) from None
+        except acp.MALFORMED as error:
+            raise Unavailable(AgentError(f"its answer is not ACP ({error!r})")) from None
+        except AgentError as error:
+            raise Unavailable(error) from None
+        sequel = {"prompt": terms["prompt"]}
+        while sequel["prompt"]:
+            sequel = await self._call("runs.next", **await self._turn(sequel["prompt"]))
+        return sequel["failure"]
+
+    async def _open(self, terms: Json) -> None:
+        greeted = await self.agent.call("initialize", protocolVersion=acp.VERSION, clientCapabilities={})
+        if greeted["protocolVersion"] != acp.VERSION:
+            raise AgentError(f"it speaks version {greeted['protocolVersion']} of ACP, and Roost {acp.VERSION}")
+        variables = {"ROOST_HOME": self._link.home.path, RUN_VARIABLE: self._link.hello["run"]}
+        relay = {
+            "name": "roost",
+            "command": sys.executable,
+            "args": ["-P", "-m", "roost.cli", "mcp"],
+            "env": [{"name": name, "value": value} for name, value in variables.items()],
+        }
+        opened = await self.agent.call("session/new", cwd=self._directory, mcpServers=[relay] if terms["tools"] else [])
+        self._session = opened["sessionId"]
+        if terms["mode"]:
+            await self.agent.call("session/set_mode", sessionId=self._session, modeId=terms["mode"])
+
+    async def _turn(self, prompt: str) -> Json:
+        """The parameters of `runs.next`."""
+        turn, transcript = await self._call("turns.begin"), self._transcript
+        # ACP shows no single model call, so the turn stands for them.
+        await self._call("usage.reserve", call=turn["id"], tokens=0)
+        before, files = Counter(transcript.calls), turn["goal"] and await self._files()
+        transcript.answer, result, error = "", {}, None
+        reply = await self.agent.request(
+            "session/prompt", sessionId=self._session, prompt=[{"type": "text", "text": prompt}]
+        )
+        try:
+            result = await reply.wait()
+        except AgentError as failure:
+            error = failure
+        except trio.Cancelled:
+            await self._cancel(turn["id"], reply)
+            raise
+        self._output.add("", line=True)
+        if error and dialects.is_signed_out(error):
+            raise Unavailable(error)
+        ending = await self._ending(error, transcript.calls - before, files)
+        if error:
+            self._output.remark(_in_brief(error))
+        await self._report_usage(turn["id"], result)
+        await self._call("turns.end", id=turn["id"], **ending)
+        how = {"error": _in_brief(error)} if error else {"stop_reason": str(result.get("stopReason"))}
+        return {**how, "answer": transcript.answer, "calls": dict(transcript.calls)}
+
+    async def _ending(self, error: AgentError | None, calls: Counter[str], files_before: str | None) -> Json:
+        """For `turns.end`. Where git can tell, a command that left every file as it was has changed nothing."""
+        if error and dialects.is_limit(error):
+            seconds = (self._transcript.reset_at or 0) - time.time()
+            return {"outcome": "limited", **({"reset_in": seconds} if seconds > 0 else {})}
+        has_failed = calls["failed"] and not calls["succeeded"]
+        has_changed = files_before != await self._files() if files_before else calls["acted"]
+        if has_changed and not has_failed:
+            return {"outcome": "changed"}
+        return {"outcome": "failed" if error or has_failed else "unchanged"}
+
+    async def _files(self) -> str | None:
+        return await trio.to_thread.run_sync(fingerprint, self._directory)
+
+    async def _cancel(self, turn: str, reply: acp.Reply) -> None:
+        """What a turn has used counts although it is cut short."""
+        result = {}
+        with trio.move_on_after(_CANCELLING_SECONDS, shield=True), contextlib.suppress(AgentError):
+            await self.agent.notify("session/cancel", sessionId=self._session)
+            for asking in self._asking:
+                asking.cancel()
+            result = await reply.wait()
+        with trio.move_on_after(_CANCELLING_SECONDS, shield=True), contextlib.suppress(RoostError):
+            await self._report_usage(turn, result)
+
+    async def _report_usage(self, turn: str, result: Json) -> None:
+        tokens = usage.get("totalTokens") if isinstance(usage := result.get("usage"), dict) else None
+        cost = max(0, (self._transcript.cost_usd or 0) - self._reported_usd)
+        if tokens or cost:
+            self._reported_usd += cost
+            await self._call("usage.report", call=turn, turn=turn, tokens=tokens or 0, cost_usd=cost or None)
+
+    async def _permit(self, asked: Json) -> Json:
+        call = self._transcript.tool_call(asked["toolCall"])
+        action = json.loads(well_formed(json.dumps(dialects.action(call, self._directory), ensure_ascii=False)))
+        options = {option["kind"]: option["optionId"] for option in reversed(asked["options"])}
+        # Any other would change what the product allows later, without Roost being asked.
+        answer = {"allowed": False, "reason": "the agent offers no way to allow it just once"}
+        with trio.CancelScope() as asking:
+            self._asking.add(asking)
+            try:
+                if "allow_once" in options:
+                    answer = await self._call("permissions.ask", call=new_key(), action=action, wait=None)
+            except RoostError as error:
+                answer = {"allowed": False, "reason": error.message}
+            finally:
+                self._asking.discard(asking)
+            if not answer["allowed"]:
+                self._output.remark(f"refused ({answer['reason']}): {action['subject']}")
+            if (kind := "allow_once" if answer["allowed"] else "reject_once") in options:
+                return {"outcome": {"outcome": "selected", "optionId": options[kind]}}
+        return _CANCELLED
+
+    async def _call(self, method: str, **params: Any) -> Any:
+        return await async_flow.run(self._link.call(method, params))

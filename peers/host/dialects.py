@@ -1,0 +1,81 @@
+"""What ACP leaves to each agent, put in Roost's terms: what a tool call would do, and what an error means."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from typing import Any
+
+from .acp import AUTH_REQUIRED, AgentError, Json
+
+_KINDS = {"read": "read", "search": "read", "edit": "edit", "delete": "edit", "move": "edit", "execute": "command"}
+_PATH_KEYS = ("file_path", "filePath", "notebook_path", "move_path", "movePath")
+_LIMITED = re.compile(r"rate.?limit|usage.?limit|quota|\b429\b|credit balance", re.IGNORECASE)
+_SIGNED_OUT = re.compile(
+    r"authenticat|unauthorized|\b401\b|api.?key|missing environment variable|not (signed|logged) in", re.IGNORECASE
+)
+
+
+def is_acting(call: Json) -> bool:
+    return _KINDS.get(call.get("kind") or "") in ("edit", "command")
+
+
+def action(call: Json, directory: str) -> Json:
+    """The `action` of `permissions.ask`."""
+    given = raw if isinstance(raw := call.get("rawInput"), dict) else {}
+    kind, title = _KINDS.get(call.get("kind") or ""), call.get("title") or ""
+    if kind == "command":
+        # Gemini gives the line only as the title.
+        line = given.get("command") or title
+        directory = os.path.join(directory, given.get("cwd") or given.get("workdir") or "")
+        return {"kind": kind, "subject": line if isinstance(line, str) else shlex.join(line), "directory": directory}
+    if kind:
+        places = [*(call.get("locations") or ()), *(call.get("content") or ())]
+        paths = [*(place["path"] for place in places if "path" in place), *_paths_in(given)]
+        return {"kind": kind, "subject": title, "paths": list(dict.fromkeys(paths)), "directory": directory}
+    if call.get("kind") == "fetch":
+        return {"kind": "fetch", "subject": given.get("url") or title, "directory": directory}
+    server, tool = _tool(call, given)
+    return {"kind": "tool", "server": server, "subject": tool or title, "directory": directory}
+
+
+def _paths_in(value: Any) -> Iterator[str]:
+    for key, inner in value.items() if isinstance(value, dict) else enumerate(value):
+        if isinstance(inner, dict | list):
+            yield from _paths_in(inner)
+        elif inner and key in _PATH_KEYS:
+            yield inner
+
+
+def _tool(call: Json, given: Json) -> tuple[str | None, str | None]:
+    """Its MCP server and name, from what the product writes. The model writes the arguments, and some titles."""
+    match call.get("_meta"), given:
+        case {"claudeCode": {"toolName": name}}, _:
+            found = re.fullmatch(r"mcp__(.+)__(.+)", name)
+            return (found[1], found[2]) if found else (None, name)
+        case {"gemini-cli": {"mcp": {"server_name": server, "tool_name": name}}}, _:
+            return server, name
+        case None, {"server_name": server, "request": {"message": said}} if call["title"] == "Approve MCP tool call":
+            return server, next(iter(re.findall(r'tool "(.+?)"', said)), None)
+    return None, None
+
+
+def is_limit(error: AgentError) -> bool:
+    return error.code == 429 or _says(_LIMITED, error)
+
+
+def is_signed_out(error: AgentError) -> bool:
+    return not is_limit(error) and (error.code in (AUTH_REQUIRED, 401) or _says(_SIGNED_OUT, error))
+
+
+def _says(words: re.Pattern[str], error: AgentError) -> bool:
+    return error.code is not None and bool(words.search(f"{error} {json.dumps(error.data)}"))
+
+
+def reset_time(update: Json) -> float | None:
+    """When a usage limit that has been met ends, where the product says."""
+    match update.get("_meta"):
+        case {"_claude/rateLimit": {"status": "rejected", "resetsAt": int() | float() as time}}:
+            return time
+    return None

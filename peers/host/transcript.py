@@ -1,0 +1,48 @@
+"""What an agent reports as it works: written to the run's log, and counted."""
+
+from collections import Counter
+
+from . import dialects
+from .acp import Json, well_formed
+from .output import Output
+
+_TITLE_CHARACTERS = 200
+_ANSWER_CHARACTERS = 1 << 20
+
+
+class Transcript:
+    def __init__(self, output: Output) -> None:
+        self._output = output
+        self._open: dict[str, Json] = {}
+        self.calls = Counter[str]()
+        self.answer = ""
+        """What it has said since its last tool call."""
+        self.cost_usd: float | None = None
+        """Of the whole session."""
+        self.reset_at: float | None = None
+
+    def note(self, update: Json) -> None:
+        match update["sessionUpdate"]:
+            case "agent_message_chunk" if update["content"]["type"] == "text":
+                text = well_formed(update["content"]["text"])
+                self.answer = (self.answer + text)[-_ANSWER_CHARACTERS:]
+                self._output.add(text)
+            case "tool_call" | "tool_call_update":
+                self.tool_call(update)
+            case "usage_update":
+                self.reset_at = dialects.reset_time(update) or self.reset_at
+                if (cost := update.get("cost")) and cost["currency"] == "USD":
+                    self.cost_usd = float(cost["amount"])
+
+    def tool_call(self, update: Json) -> Json:
+        """All that is known of the call, since an update gives only what has changed."""
+        call = self._open.setdefault(update["toolCallId"], {})
+        call |= {key: value for key, value in update.items() if value is not None}
+        if (status := call.get("status")) in ("completed", "failed"):
+            del self._open[update["toolCallId"]]
+            self.answer = ""
+            self.calls["failed" if status == "failed" else "succeeded"] += 1
+            self.calls["acted"] += status == "completed" and dialects.is_acting(call)
+            title = " ".join(well_formed(call.get("title", "")).split())[:_TITLE_CHARACTERS]
+            self._output.add(f"[{call.get('kind', 'other')}{' failed' * (status == 'failed')}] {title}\n", line=True)
+        return call
