@@ -25,6 +25,7 @@ _MODULES = {
     "config": "config",
     "trust": "config",
     "daemon": "daemon",
+    "setup": "setup",
     "mcp": "mcp",
 }
 

@@ -1,0 +1,47 @@
+"""The home's record of what Roost has put outside it, so that it can be found and undone."""
+
+import contextlib
+import fcntl
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ..protocol import RoostError
+from ..protocol.home import Home, open_private
+from ..user_files import replace_file
+
+Json = dict[str, Any]
+
+
+def _path(home: Home) -> str:
+    return f"{home.path}/installed.json"
+
+
+def read(home: Home) -> Json:
+    """`products` maps a product's name and then its folder to a record. `guards` lists hooks' paths."""
+    empty = {"products": {}, "guards": []}
+    try:
+        with open(_path(home), "rb") as file:
+            return empty | json.load(file)
+    except FileNotFoundError:
+        return empty
+    except (OSError, ValueError, TypeError) as error:
+        raise RoostError("STORAGE_FAILED", f"Cannot read {_path(home)}: {error}. Repair or delete it.") from None
+
+
+def write(home: Home, ledger: Json) -> None:
+    if ledger != read(home):
+        replace_file(_path(home), json.dumps(ledger, indent=2).encode(), new_mode=0o600)
+
+
+@contextlib.contextmanager
+def editing(home: Home) -> Iterator[Json]:
+    """One at a time. It is saved if the block ends well."""
+    try:
+        home.create()
+        with open(f"{home.path}/installed.lock", "w", opener=open_private) as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield (ledger := read(home))
+            write(home, ledger)
+    except OSError as error:
+        raise RoostError("STORAGE_FAILED", f"Cannot write {error.filename or home.path}: {error.strerror}.") from None
