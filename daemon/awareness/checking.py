@@ -12,12 +12,13 @@ from ...storage.database import Database, Row
 from ..call import Call
 from ..resources import gate
 from ..sessions.directory import acting_peer
+from ..shell_lines import mentions
 from ..shell_lines.parser import MAX_LINE_CHARACTERS
 from ..table import Params, Result, method
 from . import claims, edits, findings, git, heads, paths
 from .findings import Collision, Finding
 from .git import Change
-from .hazards import Forecast
+from .hazards import FILE_PROGRAMS, Forecast
 from .paths import Paths, Target
 
 Candidate = tuple[Collision, frozenset[Change]]
@@ -62,9 +63,12 @@ def check_files(call: Call, params: CheckFiles) -> Check:
 
 
 def _could_matter(call: Call, peer: Row, line: str, is_told: bool) -> bool:
-    if any(resource.commands for resource in call.settings.resources.values()):
+    named = mentions.programs(line)
+    if gate.may_need(named, call.settings.resources):
         return True
-    return is_told and ("git" in line or bool(call.db.one(stored.ANY_OF_OTHERS, peer_id=peer.id)))
+    may_write = named is None or mentions.redirects(line) or not named.isdisjoint(FILE_PROGRAMS)
+    is_git = "git" in (line if named is None else named)
+    return is_told and (is_git or (may_write and bool(call.db.one(stored.ANY_OF_OTHERS, peer_id=peer.id))))
 
 
 def _collisions(call: Call, peer: Row, written: list[str], forecast: Forecast | None) -> list[Collision]:

@@ -18,6 +18,8 @@ from .git import Change
 
 # Git ignores an alias that has the name of one of its own commands, so these need no look.
 _HARMLESS = (*ONLY_READ, "branch", "clone", "config", "fetch", "help", "init", "push", "reflog", "remote", "tag")
+FILE_PROGRAMS = ("rm", "unlink", "shred", "tee", "truncate", "sed", "cp", "mv", "install")
+"""Those that `_file_command` knows."""
 _MAX_ALIASES = 16
 _MAX_INDEX_CHANGES = 16
 
@@ -76,7 +78,7 @@ class Forecast:
             self._files(step, "written", step.outputs)
             if step.program == "git" and not step.is_wrapper:
                 self._git(split_git(step))
-            elif not step.is_wrapper:
+            elif step.program in FILE_PROGRAMS and not step.is_wrapper:
                 self._file_command(step)
 
     def _file_command(self, step: Step) -> None:

@@ -57,6 +57,18 @@ def needed(line: Line, resources: dict[str, Resource]) -> list[str]:
     ]
 
 
+def may_need(named: set[str] | None, resources: dict[str, Resource]) -> bool:
+    """A quick no, from the words of a line. None stands for any."""
+    gated = (_programs(*resource.commands) for resource in resources.values() if resource.commands)
+    return any(named is None or programs is None or not named.isdisjoint(programs) for programs in gated)
+
+
+@functools.lru_cache(256)
+def _programs(*commands: str) -> set[str] | None:
+    programs = {pattern[0] for pattern in _patterns(*commands)}
+    return None if STRICT in commands or any(re.search(r"[^\w.+-]", each) for each in programs) else programs
+
+
 def _gated(step: Step, commands: list[str]) -> bool:
     if STRICT in commands and not is_read_only(step):
         return True

@@ -10,7 +10,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from scratch import LabError
 
-from bench import checks, grants, history, idle, latency, machine, others, startup, teams, throughput
+from bench import checks, grants, history, hooks, idle, latency, machine, others, startup, teams, throughput
 from bench.harness import FULL, TINY
 
 SECTIONS = {
@@ -20,6 +20,7 @@ SECTIONS = {
     "idle": idle,
     "grants": grants,
     "checks": checks,
+    "hooks": hooks,
     "teams": teams,
     "history": history,
 }
