@@ -1,7 +1,9 @@
 """The tools."""
 
+from collections.abc import Callable
 from typing import Any
 
+from ...peers.protocol import RoostError
 from ..messaging import for_models, mailbox
 from ..resources import requests
 from ..resources.spelling import ResourceName
@@ -18,6 +20,7 @@ _RECEIPT = "id to state wake recipient_online"
 _REQUEST = "id state peer resources purpose place reason env"
 _RECORD = "kind peer online path reason"
 _GOAL = "id status owner reason"
+_TEAM = "name status unapproved tasks.id tasks.status tasks.peer"
 _WHOLE_GOAL = f"{_GOAL} objective criteria verify checkpoint token_budget tokens_used"
 
 
@@ -68,6 +71,17 @@ def _complete(use: Use, given: dict[str, Any]) -> Outcome:
         return Outcome(errand=Errand(name="check", params=check))
     completed = use.invoke("goals.complete", **given, checked=use.done)
     return shown(completed, f"id status {' '.join(f'next.{name}' for name in _WHOLE_GOAL.split())}")
+
+
+def _launch(errand: str, needs: str) -> Callable[[Use, dict[str, Any]], Outcome]:
+    def run(use: Use, given: dict[str, Any]) -> Outcome:
+        if use.done:
+            return shown(use.invoke("teams.status", id=use.done), f"{_TEAM} tasks.command tasks.after")
+        if not isinstance(use.arguments.get(needs), str):
+            raise RoostError("INVALID_PARAMS", f"Give {needs}, a string.")
+        return Outcome(errand=Errand(name=errand, params=given | {"allow": use.arguments.get("allow", [])}))
+
+    return run
 
 
 TOOLS = {
@@ -137,6 +151,19 @@ TOOLS = {
             "pause": Action("goals.pause", "id", _GOAL),
             "resume": Action("goals.resume", "id", _WHOLE_GOAL),
             "recover": Action("goals.recover", "id", _WHOLE_GOAL),
+        },
+    ),
+    "team": Tool(
+        "Work in parallel. start(text, runner?) has an agent split a request into tasks, and runs them; run(file) runs "
+        "a team file. Agents may do only what your user has configured, or approves in `roost notices`: "
+        'allow=["edits"] asks for that. You are told when the team ends, so do not poll. The shell command '
+        "`roost team merge NAME` brings in work that was done in worktrees.",
+        {
+            "list": Action("teams.list", shows="name status lead counts"),
+            "start": Action("plans.start", "text=request runner", run=_launch("start_team", "text")),
+            "run": Action("teams.run", "file runner allow", run=_launch("run_team", "file")),
+            "status": Action("teams.status", "name", f"{_TEAM} tasks.reason tasks.output tasks.diffstat"),
+            "cancel": Action("teams.cancel", "name", "name status"),
         },
     ),
 }
