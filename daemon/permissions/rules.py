@@ -1,6 +1,7 @@
 """Judging one action by one set of rules. It reads links and may parse a shell line, so it runs off the loop."""
 
 import os
+import re
 import shlex
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
@@ -19,6 +20,8 @@ OWN_SERVER = "roost"
 _CONFIGURATION = {".git", ".roost", ".claude", ".codex", ".gemini", ".opencode", ".mcp.json", "opencode.json"}
 """Writing these can run commands or widen permissions, so a wildcard does not cover them."""
 _SHELLS = {f"{folder}{name}" for folder in ("", "/bin/", "/usr/bin/") for name in ("sh", "bash", "zsh")}
+_DEVICE = re.compile(r"/dev/(?!(null|stdin|stdout|stderr)(?![^\s;|&)]))")
+"""The reader does not list what is redirected there."""
 
 Path = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
@@ -107,7 +110,8 @@ class _Case:
         if self._action.kind != "command":
             return bool(self._paths)
         patterns = [shlex.split(rule.pattern) for rule in rules if rule.kind == "command"]
-        return bool(patterns and self._line.steps) and not self._line.problem and self._may_run(patterns)
+        is_clear = not (self._line.problem or _DEVICE.search(self._action.subject))
+        return bool(patterns and self._line.steps) and is_clear and self._may_run(patterns)
 
     def _is_called(self, rule: Rule) -> bool:
         is_by_name = rule.kind == self._action.kind and rule.kind in ("fetch", "tool")

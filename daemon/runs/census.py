@@ -1,0 +1,39 @@
+"""What `roost doctor` and `roost uninstall` ask about work."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ...storage import runs as stored
+from .. import processes
+from ..call import Call
+from ..table import Params, Result, method
+from . import runners
+
+
+class LiveHost(Result):
+    kind: Annotated[str, Field(description="`team`, `goals` or `plan`.")]
+    peer: str
+    directory: str
+    pid: int
+
+
+@method("hosts.list", "reads")
+def live_hosts(call: Call, _: Params) -> list[LiveHost]:
+    """The hosts that are executing work, in all projects."""
+    return [
+        LiveHost(kind=host.kind, peer=host.peer, directory=host.directory, pid=processes.pid_of(host.process))
+        for host in call.db.each(stored.LIVE_HOSTS)
+        if processes.is_alive(host.process)
+    ]
+
+
+class Package(Result):
+    runner: str
+    package: str
+
+
+@method("runners.packages", "reads")
+def packages(call: Call, _: Params) -> list[Package]:
+    """The npm package that has each built-in runner's program."""
+    return [Package(runner=name, package=each.package) for name, each in runners.BUILT_IN.items() if each.package]

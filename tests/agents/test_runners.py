@@ -1,0 +1,132 @@
+"""The real products as runners, over ACP."""
+
+import json
+import threading
+
+import pytest
+
+from agents.drivers import claude, codex, gemini, opencode
+from scripted.script import INPUT_TOKENS, OUTPUT_TOKENS, Fail, Say, Shell, Use, Write
+from support import wait_until
+from teammates import notice, repository
+from workloads import statuses, team_file
+
+DRIVERS = {"claude": claude, "codex": codex, "gemini": gemini, "opencode": opencode}
+pytestmark = pytest.mark.timeout(300)
+
+
+def prepare(roost, model, products, *names):
+    repository(roost)
+    for name in names:
+        roost.env |= DRIVERS[name].prepare(roost, model, products)
+
+
+def acting(**scripts):
+    """For each key that a prompt holds, one step for each request since."""
+
+    def script(request):
+        for key, steps in scripts.items():
+            if request.tools and (since := request.since(key)) is not None:
+                done = sum(item.role in ("call", "assistant") and bool(item.text) for item in since)
+                return steps[done] if done < len(steps) else None
+        return None
+
+    return script
+
+
+def shell(name, line):
+    """Codex runs a command in its read-only sandbox, unless the model asks to leave that."""
+    return Shell(
+        line, {"sandbox_permissions": "require_escalated", "justification": "It writes."} if name == "codex" else {}
+    )
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_a_goal_is_worked_under_the_rules_and_completed_with_roosts_tool(roost, model, products, name):
+    prepare(roost, model, products, name)
+    made = roost.project / "made.txt"
+    steps = [Say("All done."), Write(str(made), "made\n"), shell(name, "touch ruled"), shell(name, "mkdir asked")]
+    model.script = acting(OBJECTIVE=[*steps, Use("goals", {"action": "complete"})])
+    me = roost.connect("me")
+    goal = me.add_goal("OBJECTIVE", verify="test -e made.txt")
+    worker = roost.spawn("goals", "work", "--runner", name, "--allow", "edits", "--allow", "touch")
+    wait_until(made.exists)
+    asked = notice(me, "permission_asked")
+    assert "mkdir asked" in asked.text
+    assert not (roost.project / "asked").exists()
+    me.decide_notice(asked.id, True)
+    said, complaints = worker.communicate()
+    assert worker.returncode == 0, (said, complaints)
+    assert b"All done." in said
+    assert {"ruled", "asked"} < {path.name for path in roost.project.iterdir()}
+    # Codex reports no usage, and opencode only that of each turn's last call.
+    calls = {"claude": 6, "gemini": 6, "opencode": 2}.get(name)
+    assert (me.goal(goal.id).status, me.goal(goal.id).tokens_used) == (
+        "complete",
+        calls and calls * (INPUT_TOKENS + OUTPUT_TOKENS),
+    )
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_a_denied_edit_fails_its_task_and_a_turn_can_be_cancelled(roost, model, products, name):
+    prepare(roost, model, products, name)
+    model.script = acting(FORBIDDEN=[Write(str(roost.project / "key.pem"), "x\n"), Say("All done.")])
+    file = team_file(roost, "t", t={"prompt": "FORBIDDEN", "runner": name})
+    (task,) = roost.json("--set", "permissions.deny=edit:*.pem", "team", "run", file, "--allow", "all", status=1)[
+        "tasks"
+    ]
+    assert "edit:*.pem" in task["reason"]
+    assert not (roost.project / "key.pem").exists()
+
+    arrived, over = threading.Event(), threading.Event()
+    model.script = lambda request: (arrived.set(), over.wait()) and None
+    roost.run("team", "run", file, "--allow", "edits", "--detach")
+    assert arrived.wait(60)
+    try:
+        assert statuses(roost.json("team", "cancel")) == {"t": "cancelled"}
+        daemon = roost.daemon_pid()
+        wait_until(lambda: [process.pid for process in roost.processes()] == [daemon], "the product to end")
+    finally:
+        over.set()
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_a_product_that_is_signed_out_gives_one_error(roost, model, products, name):
+    prepare(roost, model, products, name)
+    model.script = lambda request: Fail(401, "Unauthorized")
+    # Without its settings, opencode would use a provider of its own.
+    roost.env = {key: value for key, value in roost.env.items() if not key.endswith("_KEY")}
+    goals = [roost.json("goals", "add", "anything") for _ in range(2)]
+    error = roost.error("goals", "work", "--runner", name)
+    assert (error["code"], f"{name} is not signed in" in error["message"]) == ("RUNNER_UNAVAILABLE", True), error
+    assert [goal["status"] for goal in roost.json("goals", "list")] == ["queued"] * len(goals)
+
+
+@pytest.mark.parametrize("name", ["claude", "codex"])
+def test_a_providers_limit_makes_the_goal_wait(roost, model, products, name):
+    """The other two go on retrying by themselves."""
+    prepare(roost, model, products, name)
+    model.script = lambda request: Fail(429, "usage limit reached", {"x-should-retry": "false"})
+    goal = roost.json("goals", "add", "anything")
+    roost.run("goals", "work", "--runner", name, "--allow", "edits", "--detach")
+    wait_until(lambda: roost.json("goals", "show", goal["id"])["status"] == "waiting")
+
+
+def test_team_start_runs_a_mixed_team_whose_work_merges(roost, model, products):
+    prepare(roost, model, products, *DRIVERS)
+    tasks = [{"id": name, "prompt": f"PART_{name}", "runner": name} for name in DRIVERS]
+    tasks[-1]["after"] = ["codex"]
+    parts = {f"PART_{name}": [shell(name, f"touch {name}.txt"), Say(f"{name} made its part")] for name in DRIVERS}
+    model.script = acting(REQUEST=[Say(json.dumps({"tasks": tasks}))], **parts)
+    line = "/team start --runner claude --yes --allow touch --json REQUEST that's for four\n"
+    session = roost.spawn()
+    said, shown = session.communicate(line.encode())
+    assert statuses(json.loads(said)) == dict.fromkeys(DRIVERS, "completed"), (said, shown)
+    assert b"runner: gemini" in shown
+    assert any(
+        "PART_opencode" in text and "codex made its part" in text
+        for text in (each.text("user") for each in model.requests)
+    )
+    assert list(roost.project.glob("*.txt")) == []
+    roost.run("team", "merge")
+    assert {path.stem for path in roost.project.glob("*.txt")} == set(DRIVERS)
