@@ -26,8 +26,12 @@ _MODULES = {
     "trust": "config",
     "daemon": "daemon",
     "setup": "setup",
+    "doctor": "doctor",
+    "uninstall": "uninstall",
     "mcp": "mcp",
 }
+SHELL_ONLY = ("setup", "uninstall", "mcp")
+"""A session does not offer these, which act on the whole machine or take over its input."""
 
 
 class _LazyGroup(click.Group):
@@ -46,7 +50,7 @@ def did_you_mean(context: click.Context, word: str, prefix: str = "") -> str:
     """The command that is nearest to a word, which may be a subcommand without its group."""
     import difflib
 
-    known = {name: name for name in _MODULES}
+    known = {name: name for name in _MODULES if not (prefix and name in SHELL_ONLY)}
     for name in _MODULES:
         for inner in getattr(roost.get_command(context, name), "commands", ()):
             known.setdefault(inner, f"{name} {inner}")

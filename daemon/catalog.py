@@ -13,7 +13,7 @@ from .permissions import methods as permissions
 from .products import lifecycle, tool_calls
 from .resources import holders, requests, tool_grants
 from .resources import methods as resources
-from .runs import agents, hosts, merges
+from .runs import agents, census, hosts, merges
 from .runs import methods as runs
 from .sessions import greeting, presence
 from .sessions import methods as sessions
@@ -49,6 +49,7 @@ CAPABILITIES = (
     merges,
     runs,
     agents,
+    census,
     permissions,
     lifecycle,
     tool_calls,

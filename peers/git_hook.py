@@ -11,6 +11,8 @@ import subprocess
 import sys
 
 from .protocol import RoostError
+from .protocol.home import Home
+from .setup import ledger
 from .user_files import replace_file
 
 BLOCKED = 3
@@ -56,7 +58,13 @@ def is_installed(hook: str) -> bool:
     return _BEGIN in _read(hook)
 
 
-def install(hook: str, home: str) -> None:
+def install(hook: str, home: Home) -> None:
+    with ledger.editing(home) as book:
+        _install(hook, home.path)
+        book["guards"] = sorted({*book["guards"], hook})
+
+
+def _install(hook: str, home: str) -> None:
     python = shlex.quote(sys.executable)
     lines = (
         f"roost_home={shlex.quote(home)}\n"
@@ -79,9 +87,14 @@ def install(hook: str, home: str) -> None:
         raise RoostError("INVALID_PARAMS", f"Cannot write {hook}: {error.strerror}.") from None
 
 
-def remove(hook: str) -> None:
-    if not is_installed(hook):
-        return
+def remove(hook: str, home: Home) -> None:
+    if is_installed(hook):
+        with ledger.editing(home) as book:
+            _remove(hook)
+            book["guards"] = sorted(set(book["guards"]) - {hook})
+
+
+def _remove(hook: str) -> None:
     try:
         if (script := _BLOCK.sub(b"", _read(hook))) != _OWN_SCRIPT:
             replace_file(hook, script, new_mode=0o755)

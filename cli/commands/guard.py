@@ -32,7 +32,7 @@ def _report(shell: Shell, hook: str) -> None:
 def install(shell: Shell) -> None:
     """Add the check to this repository's pre-commit hook, keeping what is there."""
     hook = git_hook.locate(shell.link.hello["path"])
-    git_hook.install(hook, shell.home.path)
+    git_hook.install(hook, shell.home)
     _report(shell, hook)
 
 
@@ -40,7 +40,7 @@ def install(shell: Shell) -> None:
 def remove(shell: Shell) -> None:
     """Take the check out, and leave the hook as it was."""
     hook = git_hook.locate(shell.link.hello["path"])
-    git_hook.remove(hook)
+    git_hook.remove(hook, shell.home)
     _report(shell, hook)
 
 

@@ -13,7 +13,7 @@ from ...peers.protocol import RoostError
 from ...peers.session import close_session, open_session
 from .. import output
 from ..commands.notices import describe_notice
-from ..root import execute, roost
+from ..root import SHELL_ONLY, execute, roost
 from ..shell import INTERRUPTED, Shell
 from . import slash
 
@@ -80,7 +80,7 @@ class Session:
 def _help() -> str:
     context = click.Context(roost)
     rows = []
-    for name in roost.list_commands(context):
+    for name in (name for name in roost.list_commands(context) if name not in SHELL_ONLY):
         command = roost.get_command(context, name)
         assert command
         rows.append((f"/{name}", command.get_short_help_str(70)))

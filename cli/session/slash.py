@@ -9,7 +9,7 @@ import shlex
 import click
 
 from ..declare import FreeText
-from ..root import did_you_mean, roost
+from ..root import SHELL_ONLY, did_you_mean, roost
 
 ALIASES = {"goal": "goals", "message": "peers send"}
 
@@ -26,6 +26,8 @@ def arguments(line: str) -> list[str]:
     context, command, path = click.Context(roost), roost, []
     while isinstance(command, click.Group):
         name, after = _split_first(rest)
+        if not path and name in SHELL_ONLY:
+            raise click.UsageError(f"Run `roost {name}` from a shell, not from a session.")
         if not path and name not in roost.list_commands(context):
             raise click.UsageError(f"There is no command /{name}.{did_you_mean(context, name, '/')} /help lists them.")
         if not (inner := command.get_command(context, name)):

@@ -207,6 +207,15 @@ class KnownRunner:
 
 
 @dataclass(slots=True)
+class LiveHost:
+    kind: str
+    """`team`, `goals` or `plan`."""
+    peer: str
+    directory: str
+    pid: int
+
+
+@dataclass(slots=True)
 class LogPage:
     run: Run
     text: str
@@ -283,6 +292,12 @@ class Outcome:
     """Do this, and call again with what it gave as `done`."""
     session: str | None
     """With an errand: the token to do it under."""
+
+
+@dataclass(slots=True)
+class Package:
+    runner: str
+    package: str
 
 
 @dataclass(slots=True)

@@ -43,11 +43,11 @@ class Server(NamedTuple):
     parent: str
     fields: Json
 
-    def _is_ours(self, document: Document) -> bool:
+    def marks_set_up(self, document: Document) -> bool:
         return "roost.cli" in (text := str(document.get((self.parent, SERVER)))) and "--product" in text
 
     def present(self, document: Document) -> list[Keys]:
-        return [] if self._is_ours(document) else _present(document, (self.parent,))
+        return _present(document, (self.parent,))
 
     def add(self, document: Document) -> Iterator[Edit]:
         keys = (self.parent, SERVER)
@@ -55,7 +55,7 @@ class Server(NamedTuple):
         if not found:
             document.set(keys, self.fields)
             yield Edit("add", keys)
-        elif not self._is_ours(document):
+        elif not self.marks_set_up(document):
             raise ValueError(f"{spell(keys)} is a server that Roost did not add, and needs another name")
         elif stale := [name for name, value in self.fields.items() if found.get(name) != value]:
             for name in stale:
@@ -63,7 +63,7 @@ class Server(NamedTuple):
             yield Edit("update", keys)
 
     def remove(self, document: Document, had: list[Keys]) -> Iterator[Edit]:
-        if self._is_ours(document):
+        if self.marks_set_up(document):
             document.delete((self.parent, SERVER))
             _prune(document, (self.parent,), had)
             yield Edit("remove", (self.parent, SERVER))
@@ -92,9 +92,10 @@ class Hooks(NamedTuple):
 
     groups: dict[str, Json]
 
+    def marks_set_up(self, document: Document) -> bool:
+        return any(our_hooks(document, event) for event in self.groups)
+
     def present(self, document: Document) -> list[Keys]:
-        if any(our_hooks(document, event) for event in self.groups):
-            return []
         return _present(document, *(("hooks", event) for event in self.groups))
 
     def add(self, document: Document) -> Iterator[Edit]:
@@ -142,6 +143,9 @@ class Listed(NamedTuple):
     keys: Keys
     word: str
 
+    def marks_set_up(self, document: Document) -> bool:
+        return False
+
     def present(self, document: Document) -> list[Keys]:
         has_word = self.word in _container(document, self.keys, list)
         return [*_present(document, self.keys), *([(*self.keys, self.word)] if has_word else [])]
@@ -165,6 +169,9 @@ class Default(NamedTuple):
     keys: Keys
     value: str
 
+    def marks_set_up(self, document: Document) -> bool:
+        return False
+
     def present(self, document: Document) -> list[Keys]:
         return _present(document, self.keys)
 
@@ -181,4 +188,5 @@ class Default(NamedTuple):
 
 
 Entry = Server | Hooks | Listed | Default
-"""`present` gives the keys on its way that are the user's already. `remove` gets them back as `had`, and keeps them."""
+"""`marks_set_up` says that the entry is there, and that only Roost could have put it there. In a file without such an
+entry, `present` gives the keys that are the user's already. `remove` gets them back as `had`, and keeps them."""

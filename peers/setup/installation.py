@@ -43,13 +43,14 @@ class Installation:
 
     def add(self) -> list[Change]:
         with ledger.editing(self._home) as book:
-            record = {"files": {}, "folders": []} | self.record(book)
+            record = {"files": {}} | self.record(book)
             plans.check_writable(changes := self.plan(remove=False, record=record))
             written = [change for change in changes if change.action != "skip"]
             if written or "at" not in record:
                 made = {folder for change in written for folder in _missing_folders(change.path)}
-                record |= {"variables": self._variables, "folders": sorted(made | set(record["folders"]))}
-                record |= {"at": time.time(), "programs": [sys.executable, f"{ADAPTERS}/hook.py"]}
+                book["folders"] = sorted(made.union(book["folders"]))
+                programs = [sys.executable, f"{ADAPTERS}/hook.py"]
+                record |= {"variables": self._variables, "at": time.time(), "programs": programs}
             book["products"].setdefault(self.product, {})[self.layout.folder] = record
             ledger.write(self._home, book)  # First, so that a set-up that is cut short can be undone.
             for change in written:
@@ -64,12 +65,13 @@ class Installation:
             plans.check_writable(changes := self.plan(remove=True, record=record))
             for change in changes:
                 if change.action == "delete":
-                    os.unlink(os.path.realpath(change.path))
+                    os.unlink(change.path)
                 else:
                     replace_file(change.path, change.content.encode(), new_mode=0o600)
-            for folder in reversed(record.get("folders", [])):
-                with contextlib.suppress(OSError):  # It holds something else by now.
+            for folder in reversed(book["folders"]):
+                with contextlib.suppress(OSError):  # It is still in use.
                     os.rmdir(folder)
+            book["folders"] = list(filter(os.path.isdir, book["folders"]))
             book["products"].get(self.product, {}).pop(self.layout.folder, None)
         return changes
 

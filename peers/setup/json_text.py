@@ -10,6 +10,7 @@ _STRING = r'("(?:[^"\\]++|\\.)*+")'
 _COMMENT = r"//[^\r\n]*|/\*[\s\S]*?\*/"
 _TRAILING_COMMA = r",(?=\s*[}\]])"
 _GAP = re.compile(r"[\s,:]*")
+_REMARKS = re.compile(rf"(?:[ \t]*(?:{_COMMENT}))*")
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -18,6 +19,10 @@ class _Member(NamedTuple):
     start: int
     value: int
     end: int
+
+
+def _end_of(pattern: re.Pattern[str], text: str, position: int) -> int:
+    return found.end() if (found := pattern.match(text, position)) else position
 
 
 def _blank(pattern: str, text: str) -> str:
@@ -36,8 +41,7 @@ class Json(Document):
         return data
 
     def _skip(self, position: int) -> int:
-        gap = _GAP.match(self._code, position)
-        return gap.end() if gap else position
+        return _end_of(_GAP, self._code, position)
 
     def _members(self, opening: int) -> tuple[list[_Member], int]:
         """And where the object or list closes."""
@@ -94,8 +98,9 @@ class Json(Document):
         last = members[-1].end
         is_spread = is_spread or "\n" in text[last:closing]
         added = (self.newline + margin if is_spread else " ") + added
-        end = len(text[:closing].rstrip())  # after any comment
-        before, after = ("", ",") if "," in self._code[last:closing] else (",", "")
+        comma = self._code.find(",", last, closing)
+        before, after = (",", "") if comma < 0 else ("", ",")
+        end = _end_of(_REMARKS, text, max(last, comma + 1))
         return self.load(text[:last] + before + text[last:end] + added + after + text[end:])
 
     def delete(self, keys: Keys) -> None:
@@ -110,8 +115,9 @@ class Json(Document):
             head = text[:comma] + text[comma + 1 : member.start]
         if len(members) == 1 and len(head.rstrip()) == opening + 1:
             tail = tail.removeprefix(self.newline + self._margin(opening))
-        may_end_in_comment = self.has_comments and "//" in head.rstrip().rpartition("\n")[2]
-        self.load((head if may_end_in_comment and not re.match(r"[ \t]*\r?\n", tail) else head.rstrip()) + tail)
+        joined = head.rstrip(" \t").removesuffix("\n").removesuffix("\r")
+        is_after_comment = "//" in re.sub(_STRING, "", joined.rpartition("\n")[2])
+        self.load((head if is_after_comment and not re.match(r"[ \t]*\r?\n", tail) else joined) + tail)
 
 
 class JsonWithComments(Json):

@@ -18,8 +18,8 @@ def _path(home: Home) -> str:
 
 
 def read(home: Home) -> Json:
-    """`products` maps a product's name and then its folder to a record. `guards` lists hooks' paths."""
-    empty = {"products": {}, "guards": []}
+    """`products` has a record by name and folder. `folders` are those that set-ups made, and `guards` are hooks."""
+    empty = {"products": {}, "folders": [], "guards": []}
     try:
         with open(_path(home), "rb") as file:
             return empty | json.load(file)

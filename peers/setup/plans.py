@@ -21,7 +21,7 @@ class Change(NamedTuple):
 
 def _refusal(path: str, cause: object) -> RoostError:
     return RoostError(
-        "INVALID_CONFIG", f"Cannot edit {path}: {cause}. None of this product's files was changed. Mend it, and retry."
+        "INVALID_CONFIG", f"Cannot edit {path}: {cause}. None of this product's files is changed until it is mended."
     )
 
 
@@ -55,14 +55,13 @@ def to_add(layout: Layout, origins: Json) -> Iterator[Change]:
     for settings in layout.settings:
         text, document = load(settings)
         try:
+            is_first = not any(entry.marks_set_up(document) for entry in settings.entries)
             had = [list(keys) for entry in settings.entries for keys in entry.present(document)]
             edits = [edit for entry in settings.entries for edit in entry.add(document)]
         except ValueError as error:
             raise _refusal(settings.path, error) from None
-        # Entries that are there already come from an earlier set-up, and are not the user's.
-        is_fresh = not any(list(entry.remove(load(settings)[1], [])) for entry in settings.entries[:1])
-        origin = {"created": text is None, "had": had if is_fresh else []}
-        if is_fresh or settings.path not in origins:
+        origin = {"created": text is None, "had": had if is_first else []}
+        if text is None or settings.path not in origins:
             origins[settings.path] = origin | ({"blank": text} if text is not None and not text.strip() else {})
         if edits:
             shown = tuple(f"{edit.action} {spell(edit.keys)}" for edit in edits)
@@ -87,12 +86,15 @@ def to_remove(layout: Layout, origins: Json) -> Iterator[Change]:
     for settings in layout.settings:
         origin, (_, document) = origins.get(settings.path, {}), load(settings)
         had = [tuple(keys) for keys in origin.get("had", [])]
-        edits = [edit for entry in settings.entries for edit in entry.remove(document, had)]
+        try:
+            edits = [edit for entry in settings.entries for edit in entry.remove(document, had)]
+        except ValueError as error:
+            raise _refusal(settings.path, error) from None
         if not edits:
             continue
         shown = tuple(f"{edit.action} {spell(edit.keys)}" for edit in edits)
         is_blank = document.text.split() == settings.blank.split()
-        if is_blank and origin.get("created"):
+        if is_blank and origin.get("created") and not os.path.islink(settings.path):
             yield Change(settings.path, "delete", entries=shown)
         else:
             yield Change(

@@ -1,0 +1,60 @@
+"""Whether a product works with Roost, judged from its files and from what has connected. No product is started."""
+
+import os
+from datetime import datetime
+from typing import Any
+
+from ..protocol import RoostError
+from . import plans
+from .installation import Installation
+
+Json = dict[str, Any]
+BROKEN = ("unreadable", "outdated", "disabled")
+_ROUTES = ("hooks", "tools")
+
+
+def examine(installation: Installation, contacts: list[Json]) -> Json:
+    """`status` is `not_set_up`, one of BROKEN, `not_connected` or `working`."""
+    record, notes = installation.record(), list(installation.layout.limits)
+    connected: Json = dict.fromkeys(_ROUTES) | {
+        contact["route"]: contact["at"]
+        for contact in contacts
+        if contact["product"] == installation.product
+        and datetime.fromisoformat(contact["at"]).timestamp() > record.get("at", 0)
+    }
+    is_set_up = bool(record)
+    try:
+        is_set_up = is_set_up or bool(installation.plan(remove=True))
+        changes = installation.plan(remove=False)
+        notes += [f"{each.path} is your own, so Roost's is left out." for each in changes if each.action == "skip"]
+        stale = [change.path for change in changes if change.action != "skip"]
+        status, faults = _judge(installation, is_set_up, stale, connected)
+    except RoostError as error:
+        status, faults = "unreadable", [(error.message, f"Then run `roost setup {installation.product}`.")]
+    return {
+        "product": installation.product,
+        "program": installation.program,
+        "folder": installation.layout.folder,
+        "set_up": is_set_up,
+        "status": status,
+        "connected": connected,
+        "faults": [{"problem": problem, "next_step": next_step} for problem, next_step in faults],
+        "limits": notes,
+    }
+
+
+def _judge(
+    installation: Installation, is_set_up: bool, stale: list[str], connected: Json
+) -> tuple[str, list[tuple[str, str]]]:
+    layout, set_up = installation.layout, f"Run `roost setup {installation.product}`."
+    if not is_set_up:
+        return "not_set_up", [("It does not know of Roost.", set_up)] if installation.program else []
+    if stale:
+        gone = [path for path in installation.record().get("programs", []) if not os.path.exists(path)]
+        changed = f"Roost's entries are missing, changed or from another install in {', '.join(stale)}."
+        return "outdated", [(f"It runs {gone[0]}, which is gone." if gone else changed, set_up)]
+    if found := list(installation.module.obstacles({each.path: plans.load(each)[1] for each in layout.settings})):
+        return "disabled", found
+    if silent := [route for route in _ROUTES if not connected[route]]:
+        return "not_connected", [(f"Its {' and '.join(silent)} have not connected since the set-up.", layout.next_step)]
+    return "working", []
