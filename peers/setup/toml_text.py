@@ -6,9 +6,11 @@ import tomllib
 from typing import Any
 
 import tomlkit
-from tomlkit.items import Table
 
 from .documents import Document, Keys, nested, spell
+
+_SECTION = r"^[ \t]*\[{}(?:\..*)?\].*\n?(?:(?:[ \t]*(?:#.*|\r)?\n)*+[ \t]*[^\s#\[].*\n?)*"
+"""A table or one of its own, from its header to its last value."""
 
 
 class Toml(Document):
@@ -30,20 +32,30 @@ class Toml(Document):
             section = ("\n" if self.text else "") + tomlkit.dumps(nested(keys, value))
             with contextlib.suppress(ValueError):  # Its parent is an inline table.
                 return self.load(self.text + section.replace("\n", self.newline))
+        header = re.search(rf"^\[{re.escape(spell(keys[:-1]))}\].*\n", self.text, re.MULTILINE)
+        if header and self.get(keys) is None:
+            # tomlkit would put it below the comments that are about the next table.
+            line = tomlkit.dumps(nested(keys[-1:], value)).replace("\n", self.newline)
+            return self.load(self.text[: header.end()] + line + self.text[header.end() :])
         tree, table = self._tree(keys[:-1])
         table[keys[-1]] = value
         return self._store(tree)
 
     def delete(self, keys: Keys) -> None:
         tree, parent = self._tree(keys[:-1])
-        table = parent[keys[-1]]
-        header = re.compile(rf"(\r?\n)?^\[{re.escape(spell(keys))}\]\r?\n", re.MULTILINE)
-        if not (isinstance(table, Table) and len(header.findall(self.text)) == 1):
-            del parent[keys[-1]]
-            return self._store(tree)
-        # tomlkit would drop the comments above the next table along with this one.
-        for key in list(table):
-            del table[key]
+        del parent[keys[-1]]
+        # tomlkit drops the comments above the next table along with this one, so its lines are cut where that agrees.
+        text, section = self.text, re.compile(_SECTION.format(re.escape(spell(keys))), re.MULTILINE)
+        while found := section.search(text):
+            before, after = text[: found.start()], text[found.end() :]
+            if not after or re.search(r"\n\r?\n\Z", before):
+                before = before.removesuffix("\n").removesuffix("\r")
+            text = before + after
         self._store(tree)
-        before, _, after = header.split(self.text)
-        return self.load(before + (self.newline if before and after and not before.endswith("\n") else "") + after)
+        with contextlib.suppress(ValueError):
+            if _without_empty(self.parse(text), keys[0]) == _without_empty(self.data, keys[0]):
+                self.load(text)
+
+
+def _without_empty(data: dict[Any, Any], key: str | int) -> dict[Any, Any]:
+    return {name: value for name, value in data.items() if name != key or value}

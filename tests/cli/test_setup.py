@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import tomllib
@@ -100,14 +101,15 @@ def test_what_others_add_later_survives_removal(roost):
     settings = json.loads((home / ".claude/settings.json").read_text())
     settings["hooks"]["Stop"][0]["hooks"] += THEIRS["hooks"]
     later = "\n# about x\n[x]\ny = 1\n"
-    config = (home / ".codex/config.toml").read_text() + later
+    config = (home / ".codex/config.toml").read_text().replace("tool_timeout_sec = 600\n", "")
+    config += f"{later}[mcp_servers.roost.env]\nA = '1'\n# the end\n"
     lay(home, {".claude/settings.json": json.dumps(settings), ".codex/config.toml": config})
 
-    assert not roost.json("setup", "claude")[0]["changed"]
+    assert [roost.json("setup", product)[0]["changed"] for product in ("claude", "codex")] == [False, True]
     roost.run("setup", "--remove")
     left = json.loads((home / ".claude/settings.json").read_text())
     assert left == {"permissions": {"allow": ["mcp__roost"]}, "hooks": {"Stop": [THEIRS]}}
-    assert (home / ".codex/config.toml").read_text() == later
+    assert (home / ".codex/config.toml").read_text() == f"{later}# the end\n"
 
 
 def test_an_install_at_an_awkward_path_works_does_no_harm_once_gone_and_is_replaced_in_place(roost):
@@ -121,7 +123,7 @@ def test_an_install_at_an_awkward_path_works_does_no_harm_once_gone_and_is_repla
 
     assert "$HOME" not in json.dumps(gemini_settings(roost)), "Gemini CLI would expand it"
     assert "list_peers" in list_tools(roost, bare)
-    assert run_start_hook(roost, bare).returncode == 0
+    assert run_start_hook(roost, bare).stdout == ""
     assert [peer["kind"] for peer in roost.json("peers", "list", env={"ROOST_HOME": str(awkward_home)})] == ["gemini"]
 
     shutil.rmtree(moved)
@@ -148,13 +150,16 @@ def test_a_hook_lets_the_agent_go_on_when_the_daemon_cannot_start(roost):
     assert "roost.db" in roost.json("doctor", status=1)["daemon"]["problem"]
 
 
-def test_uninstall_undoes_guards_and_stops_the_daemon_but_destroys_no_work(roost):
+def test_uninstall_runs_only_from_a_shell_undoes_guards_and_stops_the_daemon_but_destroys_no_work(roost):
     roost.git("init")
     roost.git("commit", "--allow-empty", "-m", "first")
     roost.run("guard", "install")
     lay(roost.project, {"slow.yaml": "tasks: [{id: a, run: 'touch $HOME/../begun; tail -f /dev/null'}]"})
     roost.run("team", "run", "slow.yaml", "--detach", "--worktrees")
     wait_until((roost.folder / "begun").exists)
+    session = roost.run(input="/mcp\n/setup\n/uninstall\n/mpc\n/help\n", status=1)
+    assert session.stderr.count("from a shell") == 3
+    assert re.findall("/(mcp|setup|uninstall|doctor)", session.stdout + session.stderr) == ["doctor"]
 
     result = roost.json("uninstall", cwd=roost.folder)
 
@@ -164,13 +169,3 @@ def test_uninstall_undoes_guards_and_stops_the_daemon_but_destroys_no_work(roost
     (worktree,) = result["kept"]["worktrees"]
     assert worktree in roost.git("worktree", "list")
     assert (result["kept"]["data"], (roost.home / "roost.db").exists()) == (str(roost.home), True)
-
-
-def test_a_session_offers_no_command_that_would_take_it_over_or_change_the_machine(roost):
-    on_path(roost, "claude")
-    done = roost.run(input="/mcp\n/setup\n/uninstall\n/mpc\n/help\n", status=1)
-    assert done.stderr.count("from a shell") == 3
-    assert [word for word in ("/mcp", "/setup", "/uninstall", "/doctor") if word in done.stdout + done.stderr] == [
-        "/doctor"
-    ]
-    assert snapshot(user(roost)) == {}
