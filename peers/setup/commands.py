@@ -37,6 +37,7 @@ COMMANDS = {
     "team": Command(
         "Split work among a team of agents, and follow it",
         "Use the tool `team`, whose action is the request's first word: `start TEXT` (with runner and allow only if "
-        "I give --runner or --allow), `run FILE`, `status`, `cancel` or `merge`. If it is empty, show `status`.",
+        "I give --runner or --allow), `run FILE`, `status` or `cancel`. If it is empty, show `list`. "
+        "Only `merge NAME` is for the shell: `roost team merge NAME`.",
     ),
 }
