@@ -29,7 +29,9 @@ def likely(program: str, workspace: str, before: float) -> str | None:
     found = []
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
-            if process.name() == program and process.terminal() and f"{process.cwd()}/".startswith(f"{workspace}/"):
+            # psutil's `terminal()` knows only the terminals that existed when it was first asked.
+            is_terminal = process.name() == program and "app-server" not in process.cmdline()
+            if is_terminal and f"{process.cwd()}/".startswith(f"{workspace}/"):
                 found.append((processes.started_at(process), process.pid))
     earlier = [each for each in found if each[0] <= before]
     return processes.identify(max(earlier)[1]) if earlier else None
