@@ -23,7 +23,9 @@ _ANSWERS = {b"y": True, b"yes": True, b"n": False, b"no": False}
 def attending(shell: Shell) -> Iterator[None]:
     stopped, stop = os.pipe()
     link = Link(shell.home, shell.link.hello, may_undo_stop=False)
-    thread = threading.Thread(target=trio.run, args=(_Attendant(link).serve, stopped), daemon=True)
+    thread = threading.Thread(
+        target=trio.run, args=(_Attendant(link, in_session=bool(shell.session)).serve, stopped), daemon=True
+    )
     thread.start()
     try:
         yield
@@ -42,9 +44,11 @@ def _has_terminal() -> bool:
 
 
 class _Attendant:
-    def __init__(self, link: Link) -> None:
+    def __init__(self, link: Link, *, in_session: bool) -> None:
         self._link = link
         self._is_asking = _has_terminal()
+        self._is_showing = not (in_session and self._is_asking)
+        """A session at a terminal shows notices itself."""
         self._question: str | None = None
         """The one notice that a typed answer is for."""
 
@@ -62,7 +66,7 @@ class _Attendant:
             while True:
                 for notice in await self._call("notices.list", after=after, wait=None):
                     after = notice["id"]
-                    if notice["asks"]:
+                    if notice["asks"] and self._is_showing:
                         output.note(describe_notice(notice))
                 await self._ask_next()
 

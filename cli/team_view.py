@@ -55,7 +55,8 @@ def elapsed(task: dict[str, Any]) -> str | None:
 def _outcome(shell: Shell, team: dict[str, Any]) -> str:
     line = f"Team {team['name']} {team['status']}: {tally(team['counts'])}."
     if team["problem"]:
-        return f"{line}\n{team['problem']} Then `{shell.spell('team resume ' + team['name'])}` goes on."
+        again = "tasks retry ID" if team["status"] == "running" else f"team resume {team['name']}"
+        return f"{line}\n{team['problem']} Afterwards, `{shell.spell(again)}` goes on."
     if team["unapproved"]:
         return f"{line} Its commands wait for approval, in `{shell.spell('notices')}`."
     if team["status"] != "interrupted":

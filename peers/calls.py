@@ -511,8 +511,8 @@ class Calls:
     def add_task(
         self,
         id: str,
-        *,
         run: str | None = None,
+        *,
         prompt: str | None = None,
         runner: str | None = None,
         verify: str | None = None,

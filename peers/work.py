@@ -44,8 +44,9 @@ def run_team(link: Link, file: str | None, *, worktrees: bool | None = None, **p
     return (yield from _submit_team(link, "teams.run", {"base": base, **params}))
 
 
-def begin_plan(link: Link, request: str, runner: str | None = None) -> Flow[dict[str, Any]]:
-    return (yield from _submit(link, "plans.start", {"request": request, "runner": runner}))
+def begin_plan(link: Link, request: str, **params: Any) -> Flow[dict[str, Any]]:
+    terms = {name: params[name] for name in ("runner", "allow", "detached") if name in params}
+    return (yield from _submit(link, "plans.start", {"request": request, **terms}))
 
 
 def _await_plan(link: Link, id: str) -> Flow[dict[str, Any]]:
@@ -61,7 +62,7 @@ def _await_plan(link: Link, id: str) -> Flow[dict[str, Any]]:
 
 def start_team(link: Link, request: str, *, runner: str | None = None, **params: Any) -> Flow[dict[str, Any]]:
     """Have a runner split a request into tasks, and start them unseen. `params` are as for `run_team`."""
-    plan = yield from begin_plan(link, request, runner)
+    plan = yield from begin_plan(link, request, runner=runner, **params)
     yield from _await_plan(link, plan["id"])
     return (yield from run_team(link, None, plan=plan["id"], runner=plan["runner"], **params))
 

@@ -118,7 +118,7 @@ def start(shell: Shell, text: str, runner: str | None, yes: bool, jobs: int | No
             plan.update(shell.call("plans.wait", id=plan["id"], wait=None))
 
     plan, interrupted = supervise(
-        lambda: shell.run(work.begin_plan(shell.link, text, runner)),
+        lambda: shell.run(work.begin_plan(shell.link, text, runner=runner, detached=detach, **terms)),
         wait_for_plan,
         lambda plan: shell.afresh().call("plans.cancel", id=plan["id"]),
     )

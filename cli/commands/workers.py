@@ -61,7 +61,9 @@ def work(shell: Shell, argv: tuple[str, ...], jobs: int, follow: bool, detach: b
     result = _together(ended)
     shell.report(result, lambda _: _summary(shell, result))
     failed = any(worker["state"] == "lost" for worker in ended)
-    return INTERRUPTED if interrupted else int(failed or any(goal["status"] in _FAILED for goal in result["goals"]))
+    # The breaker pauses an agent's goal.
+    unfinished = _FAILED if argv else (*_FAILED, "paused")
+    return INTERRUPTED if interrupted else int(failed or any(goal["status"] in unfinished for goal in result["goals"]))
 
 
 def _together(workers: list[dict[str, Any]]) -> dict[str, Any]:

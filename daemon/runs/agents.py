@@ -63,7 +63,8 @@ def unavailable(call: Call, params: Trouble) -> str:
     how = f"is not signed in: {runners.of_run(call.tx, host, run).sign_in}" if params.signed_out else "cannot start"
     problem = f"The runner {run.runner} {how} ({params.detail.strip().rstrip('.')})."
     if run.state == "running":
-        host = call.db.update(stored.hosts, host, problem=" ".join(filter(None, (host.problem, problem))))
+        problems = dict.fromkeys([*(host.problem or "").splitlines(), problem])
+        host = call.db.update(stored.hosts, host, problem="\n".join(problems))
         board.post(call.tx, host.project_id, "runner_unavailable", _about(host, run), problem)
         hosts.WORK[host.kind].runner_failed(call.tx, host, run)
     return problem

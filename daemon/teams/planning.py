@@ -12,9 +12,10 @@ from ...storage import runs
 from ...storage import teams as stored
 from ...storage.database import Row
 from ..call import Call
+from ..permissions import authority
 from ..runs import hosts, launching, runners
 from ..runs.limits import free_threads, limits_of, require_threads
-from ..runs.models import Command, HostPid, Sequel, TurnReport, Worktree, outcome
+from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
 from ..table import Params, Result, Wait, method
 from ..transaction import Transaction
 from ..values import Ids
@@ -104,8 +105,9 @@ def _document(answer: str) -> str:
     return text[max(text.find("{"), 0) : text.rfind("}") + 1 or None]
 
 
-class StartPlan(launching.Runners):
-    host: HostPid
+class StartPlan(launching.Launch, launching.Runners):
+    """`detached` and `allow` are the team's, so that no plan is paid for that could not be run."""
+
     request: Annotated[str, Field(pattern=r"\S", max_length=100_000)]
 
 
@@ -147,6 +149,7 @@ def start_plan(call: Call, params: StartPlan) -> Planned:
     columns = launching.columns([], params)
     host = hosts.enlist(call, "plan", params.host, None, directory=call.caller.directory, detached=False, **columns)
     require_threads(call.tx, host)
+    authority.require_edits(call.tx, host._replace(detached=params.detached, allow=json.dumps(params.allow)))
     call.db.insert(stored.plans, id=host.id, request=params.request, repairs=0)
     launching.admit(call, host, [], agents=True)
     return Planned(id=IDS.show(host.id), runner=runner, tasks=[])

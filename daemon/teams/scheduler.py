@@ -175,7 +175,8 @@ class TeamWork:
         env |= task_grants.variables(tx, host, task) if task.resources else {}
         if not run.runner:
             return Command(argv=in_shell(task.command), env=env, timeout=task.timeout_seconds)
-        command = runners.command(tx, host, run, prompts.brief(env["ROOST_TEAM"], task, env["ROOST_RESULTS"]), env)
+        brief = prompts.brief(tx, env["ROOST_TEAM"], task, env["ROOST_RESULTS"])
+        command = runners.command(tx, host, run, brief, env)
         command.timeout = task.timeout_seconds
         return command
 

@@ -127,7 +127,7 @@ def run_team(call: Call, params: RunTeam) -> TeamSummary:
     links = [{"after_id": ids[earlier], "task_id": ids[task.id]} for task in tasks for earlier in set(task.after)]
     call.db.insert_many(stored.task_links, links)
     author = planning.find(call, params.plan).runner if params.plan and not params.confirmed else None
-    agents = any(task.prompt for task in tasks) or bool(params.allow and not tasks)
+    agents = any(task.prompt for task in tasks) or bool(params.allow)
     launching.admit(call, host, lines_of(call, *rows), agents=agents, author=author)
     return summary(call.tx, scheduler.announce(call.tx, team_id))
 
@@ -163,5 +163,5 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
         raise RoostError("INVALID_STATE", f"What is left of team {team.name} was never approved. Add it anew.")
     for runner in (needed := {task.runner for task in left if task.runner}):
         launching.runner_for(call.tx, host, runner)
-    launching.admit(call, host, lines_of(call, *(task._asdict() for task in left)), agents=bool(needed))
+    launching.admit(call, host, lines_of(call, *(task._asdict() for task in left)), agents=bool(needed or params.allow))
     return summary(call.tx, team)

@@ -9,7 +9,7 @@ from roost.daemon.table import Method
 
 NOTE = "Generated from the daemon's method table by `make generate`."
 RESULTS = models(method.result for method in METHODS.values())
-POSITIONAL = ("id", "name", "scope", "paths", "doing")
+POSITIONAL = ("id", "run", "name", "scope", "paths", "doing")
 
 
 def types() -> str:

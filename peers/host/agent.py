@@ -20,8 +20,11 @@ _COMPLAINT_BYTES = 400
 
 
 class AgentRun(CommandRun):
-    _complaint = b""
-    """The end of its stderr, which is mostly the product's own logging, and so stays out of the log."""
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self._complaint = b""
+        """The end of its stderr, which is mostly the product's own logging, and so stays out of the log."""
+        self._has_said_all = trio.Event()
 
     async def _work(self, output: int) -> tuple[str, int | None]:
         command = self._order["command"]
@@ -35,7 +38,7 @@ class AgentRun(CommandRun):
     async def _run(self, command: dict[str, Any], link: Link) -> str:
         try:
             process = await self._start(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-        except OSError as error:
+        except (OSError, ValueError) as error:
             return await self._give_up(link, Unavailable(AgentError(str(error))))
         assert process.stdin and process.stdout and process.stderr
         conversation = Conversation(process, link, self._directory, self._output)
@@ -49,6 +52,7 @@ class AgentRun(CommandRun):
                 await process.wait()
             # By its session alone: a server or a team that it has left on purpose has its own.
             await end_processes(None, process.pid)
+            await process.wait()
             helpers.cancel_scope.cancel()
         return ending
 
@@ -59,6 +63,8 @@ class AgentRun(CommandRun):
             try:
                 self._failure = await conversation.hold(command["agent"])
             except Unavailable as trouble:
+                with trio.move_on_after(0 if trouble.signed_out else _LAST_WORDS_SECONDS):
+                    await self._has_said_all.wait()
                 return await self._give_up(link, trouble)
             except RoostError as error:
                 self._failure = error.message.rstrip(".")
@@ -80,6 +86,7 @@ class AgentRun(CommandRun):
     async def _keep_complaint(self, stderr: trio.abc.ReceiveStream) -> None:
         async for data in stderr:
             self._complaint = (self._complaint + data)[-_COMPLAINT_BYTES:]
+        self._has_said_all.set()
 
     async def _watch(self, process: trio.Process, conversation: Conversation) -> None:
         """A child may keep its stdout open after it has died."""

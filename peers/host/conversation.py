@@ -93,15 +93,16 @@ class Conversation:
         except AgentError as failure:
             error = failure
         except trio.Cancelled:
-            await self._cancel(turn["id"], reply)
+            result = await self._cancel(reply)
             raise
+        finally:
+            await self._report_usage(turn["id"], result)
         self._output.add("", line=True)
         if error and dialects.is_signed_out(error):
             raise Unavailable(error)
         ending = await self._ending(error, transcript.calls - before, files)
         if error:
             self._output.remark(_in_brief(error))
-        await self._report_usage(turn["id"], result)
         await self._call("turns.end", id=turn["id"], **ending)
         how = {"error": _in_brief(error)} if error else {"stop_reason": str(result.get("stopReason"))}
         return {**how, "answer": transcript.answer, "calls": dict(transcript.calls)}
@@ -120,23 +121,22 @@ class Conversation:
     async def _files(self) -> str | None:
         return await trio.to_thread.run_sync(fingerprint, self._directory)
 
-    async def _cancel(self, turn: str, reply: acp.Reply) -> None:
-        """What a turn has used counts although it is cut short."""
-        result = {}
+    async def _cancel(self, reply: acp.Reply) -> Json:
         with trio.move_on_after(_CANCELLING_SECONDS, shield=True), contextlib.suppress(AgentError):
             await self.agent.notify("session/cancel", sessionId=self._session)
             for asking in self._asking:
                 asking.cancel()
-            result = await reply.wait()
-        with trio.move_on_after(_CANCELLING_SECONDS, shield=True), contextlib.suppress(RoostError):
-            await self._report_usage(turn, result)
+            return await reply.wait()
+        return {}
 
     async def _report_usage(self, turn: str, result: Json) -> None:
+        """It counts although the run is being stopped."""
         tokens = usage.get("totalTokens") if isinstance(usage := result.get("usage"), dict) else None
         cost = max(0, (self._transcript.cost_usd or 0) - self._reported_usd)
         if tokens or cost:
             self._reported_usd += cost
-            await self._call("usage.report", call=turn, turn=turn, tokens=tokens or 0, cost_usd=cost or None)
+            with trio.CancelScope(shield=True):
+                await self._call("usage.report", call=turn, turn=turn, tokens=tokens or 0, cost_usd=cost or None)
 
     async def _permit(self, asked: Json) -> Json:
         call = self._transcript.tool_call(asked["toolCall"])

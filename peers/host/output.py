@@ -55,7 +55,7 @@ class Output:
     def add(self, text: str, *, line: bool = False) -> None:
         """With `line`, it begins one."""
         self._drain()
-        if data := b"\n" * (line and self._tail[-1:] not in (b"", b"\n")) + os.fsencode(text):
+        if data := b"\n" * (line and self._tail[-1:] not in (b"", b"\n")) + text.encode(errors="surrogateescape"):
             self._append(data)
 
     def _drain(self) -> None:

@@ -4,8 +4,8 @@ import json
 import threading
 
 import pytest
-
 from agents.drivers import claude, codex, gemini, opencode
+
 from scripted.script import INPUT_TOKENS, OUTPUT_TOKENS, Fail, Say, Shell, Use, Write
 from support import wait_until
 from teammates import notice, repository
@@ -41,9 +41,12 @@ def shell(name, line):
     )
 
 
+@pytest.mark.parametrize("set_up", [False, True], ids=["plain", "set-up"])
 @pytest.mark.parametrize("name", DRIVERS)
-def test_a_goal_is_worked_under_the_rules_and_completed_with_roosts_tool(roost, model, products, name):
+def test_a_goal_is_worked_under_the_rules_and_completed_with_roosts_tool(roost, model, products, name, set_up):
     prepare(roost, model, products, name)
+    if set_up:
+        roost.run("setup", name)
     made = roost.project / "made.txt"
     steps = [Say("All done."), Write(str(made), "made\n"), shell(name, "touch ruled"), shell(name, "mkdir asked")]
     model.script = acting(OBJECTIVE=[*steps, Use("goals", {"action": "complete"})])
@@ -79,7 +82,12 @@ def test_a_denied_edit_fails_its_task_and_a_turn_can_be_cancelled(roost, model, 
     assert not (roost.project / "key.pem").exists()
 
     arrived, over = threading.Event(), threading.Event()
-    model.script = lambda request: (arrived.set(), over.wait()) and None
+
+    def never_answer(request):
+        arrived.set()
+        over.wait()
+
+    model.script = never_answer
     roost.run("team", "run", file, "--allow", "edits", "--detach")
     assert arrived.wait(60)
     try:

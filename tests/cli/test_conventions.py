@@ -31,7 +31,7 @@ def test_wrong_usage_exits_2_with_its_cause_and_starts_nothing(roost):
         (["peers", "send", "builder", "git", "push", "--all"], "--all goes in the recipient's place"),
         (["peers", "send", "builder", "git", "push", "--force"], "put -- before the text"),
         (["goals", "next", "--as", "builder"], "--as goes before the command"),
-        (["goals", "work"], "Give the command"),
+        (["tasks", "add", "t"], "Give the command"),
         (["goals", "move", "g1"], "PLACE"),
     ]:
         done = roost.run(*arguments, status=2)

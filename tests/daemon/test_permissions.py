@@ -101,8 +101,8 @@ def test_a_model_launches_agents_under_the_configured_rules_and_its_children_hav
     me = roost.connect("me")
     plain = team_file(roost, "plain", p=prompt(["write", "p", "p"], verify="ok"))
     wide = team_file(roost, "wide", w=prompt(["run", "touch w"]))
+    by_tool = [["tool", "team", {"action": "run", "file": plain.name}], ["run", "roost team wait plain"]]
     lines = [
-        f"roost team run {plain}",
         f"roost --set permissions.allow=all team run {wide}",
         f"roost team run {wide} --allow all",
         f"roost --path .. team run {plain}",
@@ -110,7 +110,8 @@ def test_a_model_launches_agents_under_the_configured_rules_and_its_children_hav
     ]
     sibling = "roost notices ack n99"
     me.run_team(
-        team_file(roost, "lead", lead=prompt(*(["run", line] for line in lines)), sibling=sibling), allow=["roost"]
+        team_file(roost, "lead", lead=prompt(*by_tool, *(["run", line] for line in lines)), sibling=sibling),
+        allow=["roost"],
     )
 
     asked = notice(me, "permission_asked")
@@ -126,7 +127,7 @@ def test_a_model_launches_agents_under_the_configured_rules_and_its_children_hav
         proposed = notice(outer, "commands_proposed")
         assert proposed.text.endswith("outside its own workspace")
         outer.decide_notice(proposed.id, False)
-    wait_until(lambda: len(journal(roost, "output", "lead")) == len(lines))
+    wait_until(lambda: len(journal(roost, "output", "lead")) == len(by_tool + lines))
     assert "lead is a model" in journal(roost, "output", "lead")[-1]
     assert "There is no notice" in me.wait_team("lead").tasks[1].output
     assert not (roost.project / "w").exists()

@@ -7,6 +7,7 @@ import pytest
 from roost.peers import RoostError
 from support import is_alive, wait_until
 from teammates import AGENT, configure, journal, notice, prompt, repository, script
+from terminal import Terminal
 from workloads import Gate, statuses, team_file
 
 COMPLETE = ["tool", "goals", {"action": "complete"}]
@@ -41,7 +42,7 @@ def test_a_team_mixes_runners_and_commands_and_agents_side_by_side_get_worktrees
 def test_a_turn_that_did_nothing_or_broke_does_not_complete_a_task(roost):
     configure(roost)
     tasks = {
-        "idle": prompt(),
+        "idle": prompt(retries=1),
         "failing": prompt(["run", "false"], ["say", "All done!"]),
         "error": prompt(["fail", -32603, "the server is down"]),
         "crash": prompt(["say", "done"], ["exit"]),
@@ -53,6 +54,7 @@ def test_a_turn_that_did_nothing_or_broke_does_not_complete_a_task(roost):
     assert statuses(team) == dict.fromkeys(tasks, "failed") | {"answer": "completed"}
     causes = ["nothing done", "every tool call", "server is down", "exited", "not ACP", "timed out"]
     assert all(cause in task["reason"] for cause, task in zip(causes, team["tasks"], strict=False)), team
+    assert ["nothing done" in text for text in journal(roost, "prompt", "idle")] == [False, True]
 
 
 def test_a_missing_or_signed_out_runner_is_one_error_and_costs_no_goal_an_attempt(roost):
@@ -159,3 +161,20 @@ def test_a_planner_only_reads_gets_one_repair_and_its_command_lines_are_a_models
 
     with pytest.raises(RoostError, match=r"made no plan.*cycle"):
         me.start_team(script([cycle], [cycle], [["say", json.dumps({"tasks": tasks})]]))
+
+
+def test_at_a_terminal_the_person_confirms_a_plan_with_its_command_lines_and_answers_its_agents(roost):
+    configure(roost)
+    tasks = [{"id": "a", **prompt(["write", "a", "a"])}, {"id": "b", "run": "cp a b", "after": ["a"]}]
+    request = script([["say", json.dumps({"tasks": tasks})]])
+    assert "--allow" in roost.error("team", "start", request, "--yes", "--detach")["message"]
+    assert journal(roost, "prompt") == []
+    terminal = Terminal(roost)
+    terminal.expect("/help lists.*")
+    terminal.type(f"/team start {request}\r")
+    terminal.expect(r"Run these\?.*")
+    terminal.type("y\r")
+    terminal.expect(r".*Approve n1\?.*")
+    terminal.type("y\r")
+    terminal.expect("Team team completed: 2 completed.")
+    assert (roost.project / "b").read_text() == "a"
