@@ -4,6 +4,7 @@ A message is one step deeper than the deepest that its sender was given since it
 agents that only answer each other therefore reaches the limit, whether it goes to and fro or round a ring.
 """
 
+from ...storage import messaging as stored
 from ...storage.database import Row
 from ...storage.sessions import peers
 from ..notices import board
@@ -39,9 +40,13 @@ def outlook(tx: Transaction, sender: Row, recipient: Row, depth: int | None) -> 
     return "notify"
 
 
-def user_spoke(tx: Transaction, peer: Row) -> None:
+def begin_turn(tx: Transaction, peer: Row, depth: int | None) -> None:
+    """`depth` is that of the mail that starts it, or None for its user. Mail that was held back goes no deeper."""
     board.withdraw(tx, _about(peer))
-    tx.db.update(peers, peer, depth=None)
+    tx.db.update(peers, peer, depth=depth)
+    for message in tx.db.all(stored.UNREAD, peer_id=peer.id, after=0, topic=None, held=""):
+        if (message.depth or 0) > (depth or 0):
+            tx.db.update(stored.messages, message, depth=depth or (None if message.wake == "limit" else 1))
 
 
 def _about(peer: Row) -> str:

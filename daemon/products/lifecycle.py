@@ -105,7 +105,7 @@ def prompt(call: Call, params: Prompt) -> HookAnswer:
     toolless = (progress.toolless or 0) + 1 if params.automatic else 0
     call.db.update(stored.progress, progress, recap_due=False, toolless=toolless)
     params.can_quote = params.can_quote and toolless < _MAX_TOOLLESS_TURNS
-    return with_mail(call, params, recap.of(call, peer) if progress.recap_due else "")
+    return with_mail(call, params, recap.of(call, peer, can_quote=params.can_quote) if progress.recap_due else "")
 
 
 @method("hooks.stop", "changes")

@@ -10,7 +10,8 @@ from ..messaging.for_models import quote
 from ..values import count, headline
 
 
-def of(call: Call, peer: Row) -> str:
+def of(call: Call, peer: Row, *, can_quote: bool = True) -> str:
+    """A goal's objective may be a peer's text."""
     online = call.db.each(sessions.ONLINE)
     others = [other.name for other in online if other.project_id == peer.project_id and other.id != peer.id]
     lines = [f"In Roost, which links the agent sessions on this machine, you are the peer {peer.name}."]
@@ -19,7 +20,8 @@ def of(call: Call, peer: Row) -> str:
     if unread := unread_count(call.db, peer.id):
         lines.append(f"You have {count(unread, 'unread message')}.")
     for goal in call.db.each(goals.OWNED_BY, peer_id=peer.id):
-        lines.append(f"Your goal {IDS.show(goal.id)} is {goal.status}: {quote(headline(goal.objective))}.")
+        objective = f": {quote(headline(goal.objective))}" if can_quote else ""
+        lines.append(f"Your goal {IDS.show(goal.id)} is {goal.status}{objective}.")
     running = call.db.each(teams.RUNNING, project_id=peer.project_id)
     lines += [f"You lead the team {team.name}, which is {team.status}." for team in running if team.lead_id == peer.id]
     return " ".join(lines)

@@ -1,29 +1,23 @@
 """Hooks around an agent's edits and shell commands."""
 
-from collections import defaultdict
 from typing import Annotated
 
 from pydantic import Field
 
 from ...peers.protocol import RoostError
-from ...storage.database import Row
 from ..awareness import shell_writes
 from ..awareness.checking import CheckFiles, check_files
 from ..awareness.methods import NamePaths, wrote
 from ..call import Call
 from ..messaging import bulletins
+from ..messaging.for_models import defuse
 from ..resources import holders, requests, tool_grants
 from ..resources.models import Request
-from ..sessions import presence
 from ..table import Wait, method
 from . import identity, lifecycle, turns
 from .models import AfterTool, BeforeTool, FromAgent, HookAnswer, Pending
 
-_MAX_OPEN_CALLS = 64
 _WAY_FORWARD = "Nothing was run. Reach that peer with send_peer_message, or leave the decision to your user."
-
-_began: dict[int, dict[str, float]] = defaultdict(dict)
-"""When each peer's shell commands began. On disk, this would cost every check a commit."""
 
 
 class AwaitGrant(FromAgent):
@@ -32,18 +26,12 @@ class AwaitGrant(FromAgent):
     give_up: Annotated[bool, Field(description="The call was cancelled, and will not be made.")] = False
 
 
-def _note_start(peer_id: int, tool: str, at: float) -> None:
-    _began[peer_id][tool] = at
-    if len(_began[peer_id]) > _MAX_OPEN_CALLS:
-        del _began[peer_id][next(iter(_began[peer_id]))]
-
-
 @method("hooks.before_tool", "repeatable")
 def before_tool(call: Call, params: BeforeTool) -> HookAnswer:
     """Check a call that is about to be made, and ask for the resources that it needs."""
     peer = identity.enter(call, params.agent)
     check = check_files(call, CheckFiles.model_construct(paths=params.paths, command=params.command, again=False))
-    found = f"Roost: {' '.join(finding.text for finding in check.findings)}" if check.findings else ""
+    found = defuse(f"Roost: {' '.join(finding.text for finding in check.findings)}") if check.findings else ""
     if check.verdict == "ask" and not params.can_ask:
         return HookAnswer(verdict="deny", reason=f"{found} {_WAY_FORWARD}")
     answer = HookAnswer(verdict="ask", reason=found) if check.verdict == "ask" else HookAnswer()
@@ -52,13 +40,13 @@ def before_tool(call: Call, params: BeforeTool) -> HookAnswer:
     elif found:
         bulletins.tell(call.tx, peer, "files", found, wakes=False)
     if params.command:
-        call.tx.after_commit(_note_start, peer.id, params.tool, call.tx.now)
+        shell_writes.begin(call, peer, params.tool, params.command)
     if not (params.command and check.resources):
         return answer
     try:
         request = tool_grants.ask(call, peer, check.resources, params.command, params.actor, params.tool, params.grants)
     except RoostError as error:
-        return HookAnswer(verdict="deny", reason=f"Roost: {error.message}")
+        return HookAnswer(verdict="deny", reason=defuse(f"Roost: {error.message}"))
     seconds = call.settings.sessions.communication.resource_wait_timeout_ms / 1000
     if request.state == "waiting" or request.env:
         answer.pending = Pending(request=request.id, wait=min(seconds, params.patience))
@@ -76,7 +64,7 @@ def await_grant(call: Call, params: AwaitGrant) -> HookAnswer:
         if request.state == "granted" and params.give_up:
             holders.release(call.tx, requests.find(call, params.request))
     except RoostError as error:
-        return HookAnswer(verdict="deny", reason=f"Roost: {error.message}")
+        return HookAnswer(verdict="deny", reason=defuse(f"Roost: {error.message}"))
     return _granted(request) if request.state == "granted" else _still_waiting(request)
 
 
@@ -91,7 +79,7 @@ def _still_waiting(request: Request) -> HookAnswer:
         f"{request.reason or 'it was given up'}. Nothing was run. Run the same command again to go on waiting; "
         "it keeps its place."
     )
-    return HookAnswer(verdict="deny", reason=reason)
+    return HookAnswer(verdict="deny", reason=defuse(reason))
 
 
 @method("hooks.after_tool", "repeatable")
@@ -101,7 +89,8 @@ def after_tool(call: Call, params: AfterTool) -> HookAnswer:
     is_own = lifecycle.is_own_session(call)
     if is_own and turns.needs_reading(call, peer) and (request := lifecycle.unread_transcript(call, params)):
         return request
-    if written := _written(call, peer, params):
+    written = shell_writes.end(call, peer, params.tool) if params.command else [] if params.failed else params.paths
+    if written:
         wrote(call, NamePaths(paths=written))
     tool_grants.tool_ended(call.tx, peer, params.actor, params.tool, goes_on=params.goes_on)
     if is_own:
@@ -110,13 +99,3 @@ def after_tool(call: Call, params: AfterTool) -> HookAnswer:
         if not params.actor:
             lifecycle.set_phase(call, "working")
     return HookAnswer() if params.actor else lifecycle.with_mail(call, params)
-
-
-def _written(call: Call, peer: Row, params: AfterTool) -> list[str]:
-    since = _began[peer.id].get(params.tool)
-    if params.command and since:
-        return shell_writes.find(call, peer, params.command, since)
-    return [] if params.failed else params.paths
-
-
-presence.WHEN_SESSION_ENDS.append(lambda tx, peer: tx.after_commit(_began.pop, peer.id, None))

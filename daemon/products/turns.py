@@ -59,7 +59,7 @@ def interrupt(call: Call, peer: Row) -> None:
 
 
 def user_spoke(call: Call, peer: Row) -> None:
-    waking.user_spoke(call.tx, peer)
+    waking.begin_turn(call.tx, peer, None)
     call.db.update(stored.progress, call.db.get(stored.progress, peer.id), doubted_until=None)
     begin(call, peer)
 

@@ -49,14 +49,10 @@ def _name(actor: str | None, tool: str) -> str:
 
 
 def ask(call: Call, peer: Row, names: list[str], line: str, actor: str | None, tool: str, grants: str) -> Request:
-    """A call that was refused and is made again has the grant or the place that it had."""
+    """A call that was denied and is made again has the place that it had."""
     asked = requests.Ask(resources=dict.fromkeys(names, 1), purpose=line[:_PURPOSE_CHARACTERS], grants=grants)
-    own = [each for each in _of(call.tx, peer) if each.tool.startswith(_name(actor, ""))]
-    if same := next((each for each in own if each.purpose == asked.purpose), None):
-        return requests.answer(call, call.db.update(stored.requests, same, tool=_name(actor, tool)))
-    for earlier in own:
-        if call.tx.now - earlier.changed_at > _PARALLEL_SECONDS:
-            _settle(call.tx, earlier)
+    if same := next((each for each in _of(call.tx, peer) if each.tool == _name(actor, tool)), None):
+        return requests.answer(call, same)
     call.tx.after_commit(call.tx.engine.schedule, limit_holds)
     return requests.join(call, asked, tool=_name(actor, tool))
 
@@ -81,14 +77,25 @@ def turn_ended(tx: Transaction, peer: Row) -> None:
 
 
 def limit_holds(tx: Transaction) -> None:
-    for request in (each for each in tx.db.all(stored.LIVE) if each.tool and not each.is_command):
+    live = [each for each in tx.db.all(stored.LIVE) if each.tool and not each.is_command]
+    for request in live:
         settings = tx.engine.config.resolve_kept(request).in_force
         seconds = settings.sessions.communication.resource_hold_timeout_ms / 1000 if settings else 0
+        if any(_is_overtaken(tx, request, other) for other in live):
+            seconds = min(seconds, _PARALLEL_SECONDS)
         if request.state == "granted" and request.changed_at + seconds <= tx.now:
             _settle(tx, request)
         else:
             since = request.changed_at if request.state == "granted" else tx.now + 1
             tx.after_commit(tx.engine.schedule, limit_holds, since + seconds)
+
+
+def _is_overtaken(tx: Transaction, request: Row, other: Row) -> bool:
+    """Its agent has gone on to another call, so this one has started or was refused, unless the user is being asked."""
+    if (other.peer_id, other.state) != (request.peer_id, "waiting") or other.id == request.id:
+        return False
+    is_same_actor = other.tool.partition("/")[0] == request.tool.partition("/")[0]
+    return is_same_actor and tx.db.get(sessions.peers, request.peer_id).phase != "waiting"
 
 
 def _settle(tx: Transaction, request: Row) -> None:
@@ -130,13 +137,13 @@ def _left_running(search: Search) -> tuple[str, int] | None:
             began = processes.started_at(process)
             is_new = search.since - processes.START_TICK_SECONDS <= began <= search.until
             if is_new and _belongs(process, search) and (name := processes.identify(process.pid)):
-                found.append((began, name, os.getsid(process.pid)))
-    return min(found)[1:] if found else None
+                found.append((process.create_time(), process.pid, name, os.getsid(process.pid)))
+    return min(found)[2:] if found else None
 
 
 def _belongs(process: psutil.Process, search: Search) -> bool:
     session = os.getsid(process.pid)
-    if session == os.getsid(search.agent_pid) or any(word.endswith(HOOK_PROGRAM) for word in process.cmdline()):
+    if session == os.getsid(search.agent_pid) or any(HOOK_PROGRAM in word for word in process.cmdline()):
         return False
     # Codex's one process runs the commands of all its terminals.
     if process.environ().get("CODEX_TOOL_CALL_ID", search.tool) != search.tool:

@@ -39,6 +39,8 @@ class Use:
     arguments: dict[str, Any]
     readers: list[str]
     done: Any
+    kept: dict[str, Any]
+    """For its next run, if it has to wait."""
 
     @property
     def is_retry(self) -> bool:

@@ -3,7 +3,7 @@
 import functools
 from typing import Annotated, Any, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from ...peers.protocol import RoostError
 from ..call import Call
@@ -26,6 +26,7 @@ class CallTool(FromAgent):
     arguments: dict[str, Any] = {}
     done: Annotated[Any, Field(description="What the errand gave.")] = None
     wait: Annotated[Wait, Field(description="The argument `wait_ms` sets it.")] = 0
+    _kept: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
     def _wait_as_asked(self) -> Self:
@@ -59,6 +60,6 @@ def call_tool(call: Call, params: CallTool) -> Outcome:
     if params.name not in TOOLS:
         raise RoostError("UNKNOWN_METHOD", f"There is no tool {quoted(params.name)}.{suggestion(params.name, TOOLS)}")
     identity.enter(call, params.agent)
-    outcome = TOOLS[params.name].use(Use(call, params.arguments, params.readers, params.done))
+    outcome = TOOLS[params.name].use(Use(call, params.arguments, params.readers, params.done, params._kept))
     outcome.session = outcome.errand and call.caller.session
     return outcome

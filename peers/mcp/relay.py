@@ -42,8 +42,10 @@ class Relay:
         except (ValueError, RecursionError) as error:
             return self._refuse(None, -32700, f"The line is not JSON: {error}.")
         id, params = (message.get("id"), message.get("params") or {}) if isinstance(message, dict) else (None, None)
-        if not isinstance(params, dict) or not isinstance(id, str | int | None):
-            return self._refuse(None, -32600, "Send one JSON-RPC request a line, with its parameters by name.")
+        if not isinstance(id, str | int | None):
+            id = params = None
+        if not isinstance(params, dict):
+            return self._refuse(id, -32600, "Send one JSON-RPC request a line, with its parameters by name.")
         if message.get("method") == "notifications/cancelled":
             for running, patience in list(self._running.items()):
                 if running == params.get("requestId"):

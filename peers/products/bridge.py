@@ -68,8 +68,8 @@ class Bridge:
 
     def _answer(self, method: str, params: Json, patience: Patience) -> Json:
         transcript = params.pop("transcript", None)
-        if transcript and os.path.isfile(transcript):
-            params["transcript_size"] = os.path.getsize(transcript)
+        if transcript:  # A new conversation's is made only after its first hooks.
+            params["transcript_size"] = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
         if method == "hooks.before_tool":
             params |= {"patience": HOOK_SECONDS - 6 * ANSWER_SECONDS, "grants": os.environ.get(GRANTS_VARIABLE, "")}
         answer = self.ask(method, params, patience)

@@ -55,9 +55,10 @@ def caller(meta: Json) -> Json:
 
 
 def thread_to_wake(payload: Json) -> str | None:
-    """A sub-agent has a relay of its own, which ends with it."""
+    """A sub-agent has a relay of its own, which ends with it. A thread starts only with a prompt, which follows."""
     thread = payload["_meta"].get("threadId")
-    return thread if thread == payload.get("session_id") and "tool_name" not in payload else None
+    is_turn = "tool_name" not in payload and payload.get("hook_event_name") != "SessionStart"
+    return thread if is_turn and thread == payload.get("session_id") else None
 
 
 def wake_command(key: str, prompt: str) -> list[str]:

@@ -14,7 +14,8 @@ GUARDED_TOOLS = ("run_shell_command", *_EDITS)
 def translate(payload: Json) -> Event:
     match payload["hook_event_name"]:
         case "SessionStart":
-            return event("start", payload, can_tell=False)
+            # On a resume it names an empty transcript, and then goes on with the old one.
+            return event("start", payload, can_tell=False, transcript=None)
         case "BeforeAgent":
             return event("prompt", payload, automatic=common.is_nudge(payload["prompt"]), can_quote=False)
         case "BeforeTool":

@@ -19,7 +19,8 @@ def read(path: str, offset: int, notice: Callable[[Any], dict[str, Any] | None])
             except (ValueError, LookupError, TypeError, AttributeError):
                 continue  # The format is the product's own, and an entry of another shape reports nothing.
             if "call" in found:
-                calls[found["call"]] = found
+                # Some products' ids are distinct only within one transcript.
+                calls[found["call"]] = found | {"call": f"{found['call']} in {path[-60:]}"}
             else:
                 flags |= found
     return {"calls": list(calls.values()), "read_to": offset, **flags}
