@@ -1,0 +1,98 @@
+import os
+import signal
+
+from stand_ins import PRODUCTS, Claude, Codex, Gemini, Opencode, working
+
+from support import read_line
+
+
+def repository(roost, *files):
+    roost.git("init")
+    for file in files:
+        (roost.project / file).write_text("first")
+    roost.git("add", ".")
+    roost.git("commit", "-m", "first")
+
+
+def authors(client):
+    return {(each.peer, each.path) for each in client.files()}
+
+
+def test_a_warning_reaches_the_model_and_a_question_is_asked_or_else_denied(roost):
+    repository(roost, "shared.txt")
+    me = roost.connect("me")
+    (roost.project / "shared.txt").write_text("mine")
+    me.wrote(["shared.txt"])
+    for kind in PRODUCTS:
+        agent = working(kind, roost, kind.product)
+        call = agent.edit("shared.txt")
+        before = agent.hook(call.before)
+        assert before.verdict is None
+        warnings = [before.context, agent.boundary()]
+        assert [bool(each) for each in warnings] == ([False, True] if kind in (Gemini, Opencode) else [True, False])
+        assert "me has uncommitted edits in shared.txt" in "".join(warnings)
+        assert (agent.hook(call.before).context, agent.boundary()) == ("", "")
+
+        for _ in range(2):
+            reset = agent.hook(agent.shell("git reset --hard").before)
+            assert reset.verdict == ("ask" if kind is Claude else "deny")
+            assert "edits of me in shared.txt" in reset.reason
+            assert kind is Claude or "send_peer_message" in reset.reason
+        assert agent.stop().prompt is None
+
+
+def test_writes_are_recorded_for_the_agent_that_made_them_and_no_other(roost):
+    repository(roost, "gone.txt", "old.txt", "by-hand.txt")
+    (roost.project / "by-hand.txt").write_text("the person's")
+    me, claude, codex = roost.connect("me"), working(Claude, roost, "claude"), working(Codex, roost, "codex")
+
+    patch = "*** Begin Patch\n*** Update File: old.txt\n*** Move to: new name.txt\n*** End Patch\n"
+    (roost.project / "old.txt").rename(roost.project / "new name.txt")
+    codex.hook(codex.payload("PostToolUse-apply_patch", tool_input={"command": patch}))
+    failed = claude.edit("by-hand.txt").after | {"hook_event_name": "PostToolUseFailure"}
+    claude.hook(failed)
+    expected = {("codex", "old.txt"), ("codex", "new name.txt")}
+    assert authors(me) == expected
+
+    # While one command runs, the other agent edits a file, and is in the middle of a command of its own.
+    slow, other = claude.shell("sh generate.sh"), codex.shell("echo x > theirs.txt; echo; read _")
+    claude.hook(slow.before)
+    codex.write("edited.txt")
+    codex.hook(other.before)
+    read_line(codex.execute("echo x > theirs.txt; echo; read _", other))
+    claude.execute("mkdir out; echo x > out/made.txt; rm gone.txt").output()
+    claude.hook(claude.payload("PostToolUseFailure-Bash", tool_use_id=slow.id, tool_input=slow.after["tool_input"]))
+    codex.hook(other.after)
+    expected |= {("codex", "edited.txt"), ("codex", "theirs.txt"), ("claude", "out/made.txt"), ("claude", "gone.txt")}
+    assert authors(me) == expected
+
+    reading = claude.shell("cat by-hand.txt")
+    claude.hook(reading.before)
+    (roost.project / "by-hand.txt").write_text("the person's again")
+    claude.hook(reading.after)
+    assert authors(me) == expected
+
+
+def test_with_the_daemon_stopped_or_frozen_a_hook_allows_the_call_and_tells_the_user(roost):
+    roost.run("daemon", "start")
+    relayed, spawned = working(Claude, roost), working(Gemini, roost, by_process=True)
+
+    def assert_unguarded():
+        begun = [(agent, agent.begin(agent.shell("git reset --hard").before)) for agent in (relayed, spawned)]
+        for agent, hook in begun:
+            said = agent.finish(hook)
+            assert list(said.output) == ["systemMessage"] and "not guarding" in said.for_user
+
+    daemon = roost.daemon_pid()
+    os.kill(daemon, signal.SIGSTOP)
+    assert_unguarded()
+    os.kill(daemon, signal.SIGCONT)
+    assert relayed.boundary() == ""
+
+    roost.run("daemon", "stop")
+    assert_unguarded()
+    assert not roost.json("daemon", "status", status=None)["running"]
+    for agent in (relayed, spawned):
+        assert "not guarding" in agent.finish(agent.begin({"hook_event_name": "Stop" * (agent is relayed)})).for_user
+    roost.run("daemon", "start")
+    assert relayed.boundary() == spawned.boundary() == ""

@@ -1,0 +1,100 @@
+from stand_ins import PRODUCTS, Claude, Codex, Gemini, Opencode, prompt_of, working
+
+
+def following(agent):
+    """Ends a turn whose goal is active, and begins the next as the product would."""
+    prompt = prompt_of(agent.waiter()) if (said := agent.stop()).prompt is None else said.prompt
+    if isinstance(agent, Gemini | Opencode):
+        agent.woken(prompt)
+    return prompt
+
+
+def take(agent, **options):
+    goal = agent.tool("goals", action="next", **options)
+    agent.boundary()
+    return goal["id"]
+
+
+def test_an_owner_is_told_to_go_on_until_it_completes_or_stalls_and_gets_the_next_goal_only_if_asked(roost):
+    roost.git("init")
+    me, agent = roost.connect("me"), working(Claude, roost, "agent", MARK="the agent's")
+    check = """test -f done.txt && test "$MARK" = "the agent's" """
+    first, second, third = me.add_goal("first", verify=check), me.add_goal("second"), me.add_goal("third")
+    assert agent.stop().prompt is None
+    agent.prompt()
+
+    assert take(agent) == first.id
+    assert "VERIFY_FAILED" in agent.relay.text(agent.begin_tool("goals", action="complete"), is_error=True)
+    for turn in range(4):
+        if turn % 2:
+            agent.write("done.txt")
+        else:
+            agent.run(f"echo {turn} > done.txt")
+        assert first.id in agent.stop().prompt
+    assert agent.tool("goals", action="complete") == {"id": first.id, "status": "complete"}
+    assert me.goal(first.id).receipt.kind == "verified"
+    assert agent.stop().prompt is None
+    assert me.goal(second.id).status == "queued"
+
+    agent.prompt("work through the queue")
+    assert take(agent, keep_working=True) == second.id
+    agent.use(100)
+    assert agent.tool("goals", action="complete")["next"]["id"] == third.id
+    agent.boundary()
+    agent.use(30)
+    agent.tool("goals", action="checkpoint", summary="half")
+    assert [third.id in (agent.stop().prompt or "") for _ in range(4)] == [True, True, True, False]
+    assert [me.goal(each.id).tokens_used for each in (first, second, third)] == [None, 100, 30]
+    assert me.goal(third.id).status == "paused"
+    assert [notice.kind for notice in me.notices()] == ["goal_paused"]
+
+    waiter = agent.waiter()
+    me.resume_goal(third.id)
+    assert third.id in prompt_of(waiter)
+
+
+def test_each_products_usage_is_counted_once_and_its_budget_interrupt_and_usage_limit_stop_the_goal(roost):
+    me = roost.connect("me")
+    for kind in PRODUCTS:
+        agent, goal = working(kind, roost, kind.product), me.add_goal("budgeted", tokens=1000)
+        agent.use(5000)
+        take(agent)
+        agent.use(300)
+        agent.write(f"{kind.product}.txt")
+        agent.use(200)
+        assert goal.id in following(agent)
+        assert me.goal(goal.id).tokens_used == 500
+        agent.use(600)
+        assert f"Stop working on {goal.id}" in agent.boundary()
+        assert agent.stop().prompt is None
+        assert (me.goal(goal.id).status, me.goal(goal.id).tokens_used) == ("budget_limited", 1100)
+
+        goal = me.add_goal("interrupted")
+        agent.prompt()
+        take(agent)
+        agent.interrupt()
+        agent.prompt("do something else")
+        assert me.goal(goal.id).status == "paused"
+        assert "interrupted" in me.goal(goal.id).reason
+        assert agent.stop().prompt is None
+
+        agent.prompt("go on with the goal")
+        agent.tool("goals", action="resume", id=goal.id)
+        agent.boundary()
+        if kind is Gemini:
+            # On a resume it first names an empty transcript, and then the old one, with that interrupt in it.
+            (empty := roost.folder / "empty").touch()
+            agent.hook(agent.payload("SessionStart-resume", transcript_path=str(empty)))
+        elif kind is Codex:
+            agent = Codex(roost, process=agent.process, source="clear")
+        else:
+            agent.start("clear")
+        agent.prompt()
+        agent.use(5000)
+        assert goal.id in following(agent)
+        assert me.goal(goal.id).tokens_used == 5000
+
+        if kind is not Gemini:
+            assert agent.meet_usage_limit().prompt is None
+            assert me.goal(goal.id).status == "waiting"
+        me.cancel_goal(goal.id)
