@@ -85,7 +85,7 @@ def _sessionless(call: Call, params: Hello, overrides: str, run: Row, host: Row,
     # An agent's session may have been numbered or renamed since it was given the name that its commands inherit.
     if params.name and params.name == params.env.get("ROOST_AS"):
         around = _enclosing_session(call, caller.project_id, params.conversation)
-        if around and around.inherited_name == params.name:
+        if around and (around.shared or around.inherited_name == params.name):
             return replace(caller, peer_id=around.id)
     if params.name:
         if meant := directory.lookalike(call.db, caller.project_id, params.name):

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -34,7 +35,7 @@ class Relay:
                 threads = [*(each for each in threads if each.is_alive()), thread]
         # A client may write its requests and close at once, as a shell pipe does.
         for thread in threads:
-            thread.join(ANSWER_SECONDS / len(threads))
+            thread.join(_START_SECONDS / len(threads))
 
     def _accept(self, line: bytes) -> threading.Thread | None:
         try:
@@ -58,8 +59,11 @@ class Relay:
         return thread
 
     def _write(self, message: Json) -> None:
-        with self._writing, contextlib.suppress(BrokenPipeError):
-            print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+        try:
+            with self._writing:
+                print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
+        except BrokenPipeError:
+            os._exit(0)  # The client has gone, and any mail in this answer must not be acknowledged.
 
     def _refuse(self, id: str | int | None, code: int, message: str) -> None:
         self._write({"id": id, "error": {"code": code, "message": message}})
