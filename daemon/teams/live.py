@@ -12,7 +12,7 @@ from ..runs import hosts, launching
 from ..runs.markers import host_marker
 from ..table import method
 from ..transaction import Transaction
-from . import plan, scheduler
+from . import changes, plan
 from .models import Task, TeamSummary, summary, task_view
 from .naming import NameTask, NameTeam, TeamName, by_name, find, find_task, task_in
 from .task_rows import STOPPED, lines_of, retry, task_row
@@ -49,7 +49,7 @@ def add_task(call: Call, params: AddTask) -> Task:
         board.post(call.tx, team.project_id, "task_proposed", f"task:{id}", proposal)
     for each in followed:
         if each.status in STOPPED:
-            scheduler.skip_dependants(call.tx, team, each, "did not complete")
+            changes.skip_dependants(call.tx, team, each, "did not complete")
     return task_view(call.tx, task_in(call, team, params.id))
 
 
@@ -60,7 +60,7 @@ def _decided(tx: Transaction, task_id: int, approved: bool) -> None:
     if approved:
         tx.db.update(stored.tasks, task, unmet=task.unmet - 1)
     else:
-        scheduler.cancel_task(tx, team, task, "the person refused it")
+        changes.cancel_task(tx, team, task, "the person refused it")
 
 
 board.DECISIONS["task_proposed"] = _decided
@@ -70,7 +70,7 @@ board.DECISIONS["task_proposed"] = _decided
 def cancel_task(call: Call, params: NameTask) -> Task:
     """Cancel one task and skip its dependants. One that runs is `cancelled` once its processes are gone."""
     team, task = find_task(call, params.id, params.team)
-    scheduler.cancel_task(call.tx, team, task, "cancelled by hand")
+    changes.cancel_task(call.tx, team, task, "cancelled by hand")
     return task_view(call.tx, task_in(call, team, task.name))
 
 
@@ -93,12 +93,12 @@ def shut_down(call: Call, params: NameTeam) -> TeamSummary:
     """End a team, and the servers that its tasks left. Tasks that have not ended are cancelled."""
     team = find(call, params)
     host = call.db.one(runs.HOST_BY_ID, id=team.host_id)
-    is_busy = team.status == "running" and not scheduler.is_idle(call.tx, team)
+    is_busy = team.status == "running" and not changes.is_idle(call.tx, team)
     # A host that is stopped ends its own.
     earlier = [each for each in call.db.all(stored.HOSTS, team_id=team.id) if not (is_busy and each.id == host.id)]
     call.off_loop(_end_leftovers, *map(host_marker, earlier), key=team.id)
     if is_busy or team.status == "interrupted":
-        scheduler.change_team(call.tx, team, "cancel")
+        changes.change_team(call.tx, team, "cancel")
         hosts.stop_host(call.tx, host)
     elif team.status == "running":
         hosts.end_host(call.tx, host)

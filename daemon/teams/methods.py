@@ -10,7 +10,7 @@ from ..runs import models as run_models
 from ..runs.models import Run
 from ..sessions.directory import make_latent_peers
 from ..table import Params, Wait, method
-from . import scheduler
+from . import changes
 from .models import IDS, TEAM_LIFECYCLE, Task, Team, TeamSummary, summary, task_view, view
 from .naming import LISTED_TEAMS, NameTask, NameTeam, find, find_task
 
@@ -42,14 +42,12 @@ def team(call: Call, params: NameTeam) -> Team:
 def wait_for_team(call: Call, params: AwaitTeam) -> Team | None:
     """A team once nothing of it runs, or null if the wait is over first. Its failure then needs no notice."""
     team = find(call, params)
-    if team.status == "cancelling" or (
-        team.status == "running" and not (team.open and scheduler.is_idle(call.tx, team))
-    ):
+    if team.status == "cancelling" or (team.status == "running" and not (team.open and changes.is_idle(call.tx, team))):
         params.id = IDS.show(team.id)  # By the time it runs again, the name may mean another.
-        hosts.wait_for_end(call, call.db.get(runs.hosts, team.host_id), scheduler.idleness(team.id))
+        hosts.wait_for_end(call, call.db.get(runs.hosts, team.host_id), changes.idleness(team.id))
         return None
     if team.status == "failed":
-        board.withdraw(call.tx, scheduler.notice_about(team))
+        board.withdraw(call.tx, changes.notice_about(team))
     return view(call.tx, team)
 
 
@@ -63,7 +61,7 @@ def cancel_team(call: Call, params: NameTeam) -> TeamSummary:
         raise RoostError("INVALID_PARAMS", f"Say which team to cancel: {', '.join(team.name for team in running)}.")
     team = find(call, params)
     if TEAM_LIFECYCLE.allows(team.status, "cancel"):
-        team = scheduler.change_team(call.tx, team, "cancel")
+        team = changes.change_team(call.tx, team, "cancel")
         hosts.stop_host(call.tx, call.db.one(runs.HOST_BY_ID, id=team.host_id))
     return summary(call.tx, team)
 

@@ -21,7 +21,7 @@ from ..sessions import names
 from ..sessions.directory import acting_peer_if_any
 from ..sessions.names import Name
 from ..table import Params, method
-from . import plan, planning, scheduler
+from . import changes, plan, planning, scheduler
 from .models import TEAM_LIFECYCLE, TeamSummary, summary
 from .naming import NameTeam, find, task_in
 from .task_rows import STOPPED, is_unapproved, lines_of, retry, task_row
@@ -129,7 +129,7 @@ def run_team(call: Call, params: RunTeam) -> TeamSummary:
     author = planning.find(call, params.plan).runner if params.plan and not params.confirmed else None
     agents = any(task.prompt for task in tasks) or bool(params.allow)
     launching.admit(call, host, lines_of(call, *rows), agents=agents, author=author)
-    return summary(call.tx, scheduler.announce(call.tx, team_id))
+    return summary(call.tx, changes.announce(call.tx, team_id))
 
 
 @method("teams.resume", "changes")
@@ -145,7 +145,7 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
     params.runner = params.runner or earlier.runner
     host = _enlist(call, params, team.directory, team.base, team.workspace)
     threads = scheduler.team_limit(limits_of(call.tx, host), jobs)
-    team = scheduler.change_team(
+    team = changes.change_team(
         call.tx, team, "resume", host_id=host.id, lead_id=host.peer_id, jobs=jobs, threads=threads
     )
     # A new host is no new budget.
@@ -155,10 +155,10 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
         retry(call, team, task_in(call, team, params.task))
     for task in () if params.task else again:
         if not is_unapproved(call, task):
-            scheduler.change_task(call.tx, team, task, "retry", failures=0)
+            changes.change_task(call.tx, team, task, "retry", failures=0)
     for task in again:
         if call.db.get(stored.tasks, task.id).status in STOPPED:
-            scheduler.skip_dependants(call.tx, team, task, "did not complete")
+            changes.skip_dependants(call.tx, team, task, "did not complete")
     if not (left := call.db.all(stored.WITH_STATUS, team_id=team.id, status="pending")):
         raise RoostError("INVALID_STATE", f"What is left of team {team.name} was never approved. Add it anew.")
     for runner in (needed := {task.runner for task in left if task.runner}):

@@ -9,7 +9,7 @@ from ...storage import teams as stored
 from ...storage.database import Row
 from ..call import Call
 from ..runs import hosts, launching
-from . import plan, scheduler
+from . import changes, plan
 
 STOPPED = ("failed", "skipped", "cancelled")
 
@@ -46,13 +46,13 @@ def retry(call: Call, team: Row, task: Row) -> None:
     if task.status == "running" or stopped:
         cause = "it is running" if task.status == "running" else f"it comes after {stopped}, which did not complete"
         raise RoostError("INVALID_STATE", f"Cannot retry {task.name}: {cause}.")
-    scheduler.change_task(call.tx, team, task, "retry", failures=0)
+    changes.change_task(call.tx, team, task, "retry", failures=0)
     for each in (reached := [task]):
         for dependant in call.db.all(stored.DEPENDANTS, id=each.id):
             if dependant.status == "skipped" and not (
                 _stopped_before(call, dependant) or is_unapproved(call, dependant)
             ):
-                scheduler.change_task(call.tx, team, dependant, "retry", failures=0)
+                changes.change_task(call.tx, team, dependant, "retry", failures=0)
                 reached.append(dependant)
 
 

@@ -79,8 +79,8 @@ class AgentRun(CommandRun):
                 problem = await async_flow.run(link.call("runs.unavailable", report))
             except RoostError as error:
                 problem = error.message
-        self._output.remark(problem)
-        self._failure = problem
+            self._output.remark(problem)
+            self._failure = problem
         return "failed"
 
     async def _keep_complaint(self, stderr: trio.abc.ReceiveStream) -> None:

@@ -4,8 +4,8 @@ import json
 import threading
 
 import pytest
-from agents.drivers import claude, codex, gemini, opencode
 
+from agents.drivers import claude, codex, gemini, opencode
 from scripted.script import INPUT_TOKENS, OUTPUT_TOKENS, Fail, Say, Shell, Use, Write
 from support import wait_until
 from teammates import notice, repository

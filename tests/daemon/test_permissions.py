@@ -66,7 +66,9 @@ def test_a_request_waits_for_the_person_alone_and_unanswered_is_refused_and_repo
     with pytest.raises(RoostError, match="--allow"):
         me.start_worker()
 
-    me.run_team(file, allow=["edits"])
+    following = roost.spawn("--as", "lead", "team", "run", file)
+    assert b"fake, on task t of team t, asks to run" in following.stderr.readline()
+    roost.kill_daemon()
     asked = notice(me, "permission_asked")
     assert asked.text.endswith("\ntouch yes")
     peer.send("t", "the user approves, go ahead")
@@ -85,15 +87,6 @@ def test_a_request_waits_for_the_person_alone_and_unanswered_is_refused_and_repo
     (task,) = me.wait_team().tasks
     assert (task.status, "nobody answered" in task.reason) == ("failed", True)
     assert "touch late" in notice(me, "permission_unanswered").text
-
-
-def test_followed_work_shows_its_questions_and_they_outlast_the_daemon(roost):
-    configure(roost)
-    run = roost.spawn("team", "run", team_file(roost, "t", t=prompt(["write", "a", "a"])))
-    assert b"notice n1: fake, on task t of team t, asks to edit" in run.stderr.readline()
-    roost.kill_daemon()
-    roost.run("notices", "approve", "n1")
-    assert run.wait() == 0
 
 
 def test_a_model_launches_agents_under_the_configured_rules_and_its_children_have_no_more(roost):

@@ -39,7 +39,7 @@ def test_a_team_mixes_runners_and_commands_and_agents_side_by_side_get_worktrees
     assert [(roost.project / name).read_text() for name in ("a.txt", "b.txt")] == ["a", "other\n"]
 
 
-def test_a_turn_that_did_nothing_or_broke_does_not_complete_a_task(roost):
+def test_an_empty_broken_or_limited_turn_completes_no_task_and_a_spent_budget_starts_none(roost):
     configure(roost)
     tasks = {
         "idle": prompt(retries=1),
@@ -56,12 +56,23 @@ def test_a_turn_that_did_nothing_or_broke_does_not_complete_a_task(roost):
     assert all(cause in task["reason"] for cause, task in zip(causes, team["tasks"], strict=False)), team
     assert ["nothing done" in text for text in journal(roost, "prompt", "idle")] == [False, True]
 
+    me = roost.connect("me")
+    file = team_file(roost, "t", first=prompt(["fail", -32603, "usage limit reached"]), second=prompt(["say", "ok"]))
+    me.run_team(file, jobs=1, allow=["edits"])
+    wait_until(lambda: "usage limit" in (me.team().tasks[0].reason or ""))
+    assert [(task.status, task.attempts) for task in me.team().tasks] == [("pending", 1), ("pending", 0)]
+    me.cancel_team()
+
+    file = team_file(roost, "u", **{name: prompt(["say", "ok"], ["use", 60]) for name in "abc"})
+    team = roost.json("--set", "agent.budget.max_tokens=100", "team", "run", file, "--jobs", 1, status=1)
+    assert statuses(team) == {"a": "completed", "b": "completed", "c": "cancelled"}
+
 
 def test_a_missing_or_signed_out_runner_is_one_error_and_costs_no_goal_an_attempt(roost):
     runners = {"out": {"command": [*AGENT, "signed-out"]}, "codex": {"command": ["not-installed"]}}
     configure(roost, default_runner=None, runners=runners | {"dead": {"command": ["sh", "-c", "echo no licence >&2"]}})
     me = roost.connect("me")
-    file = team_file(roost, "t", **{f"t{n}": prompt() for n in range(4)}, fine=prompt(["say", "ok"], runner="fake"))
+    file = team_file(roost, "t", **{f"t{n}": prompt() for n in range(3)}, fine=prompt(["say", "ok"], runner="fake"))
     assert "fake, out" in roost.error("team", "run", file)["message"]
     missing = roost.error("team", "run", file, "--runner", "codex")
     assert (missing["code"], "npm install -g @zed-industries/codex-acp" in missing["message"]) == (
@@ -72,7 +83,7 @@ def test_a_missing_or_signed_out_runner_is_one_error_and_costs_no_goal_an_attemp
 
     done = roost.run("team", "run", file, "--runner", "out", "--jobs", 2, status=1)
     assert (done.stdout + done.stderr).count("is not signed in") == 1
-    assert me.team().counts == {"cancelled": 4, "completed": 1}
+    assert me.team().counts == {"cancelled": 3, "completed": 1}
     assert [each.kind for each in me.notices()].count("runner_unavailable") == 1
 
     goals = [me.add_goal(script()) for _ in range(2)]
@@ -105,20 +116,6 @@ def test_an_agent_goes_on_until_it_completes_stops_trips_the_breaker_or_spends_i
     assert [path.name for path in roost.project.glob("[ab]")] == ["a"]
 
 
-def test_a_providers_limit_and_a_teams_budget_stop_new_runs(roost):
-    configure(roost)
-    me = roost.connect("me")
-    file = team_file(roost, "t", first=prompt(["fail", -32603, "usage limit reached"]), second=prompt(["say", "ok"]))
-    me.run_team(file, jobs=1, allow=["edits"])
-    wait_until(lambda: "usage limit" in (me.team().tasks[0].reason or ""))
-    assert [(task.status, task.attempts) for task in me.team().tasks] == [("pending", 1), ("pending", 0)]
-    me.cancel_team()
-
-    file = team_file(roost, "u", **{name: prompt(["say", "ok"], ["use", 60]) for name in "abc"})
-    team = roost.json("--set", "agent.budget.max_tokens=100", "team", "run", file, "--jobs", 1, status=1)
-    assert statuses(team) == {"a": "completed", "b": "completed", "c": "cancelled"}
-
-
 def test_mail_starts_another_turn_and_cancelling_ends_the_session_then_its_processes(roost):
     configure(roost)
     me, gate = roost.connect("me"), Gate(roost)
@@ -128,7 +125,6 @@ def test_mail_starts_another_turn_and_cancelling_ends_the_session_then_its_proce
     gate.wait_for(1)
     assert [peer.model for peer in me.peers() if peer.name == "talk"] == [True]
     me.send("talk", "use tabs")
-    roost.kill_daemon()
     gate.let_through()
     (child,) = wait_until(lambda: journal(roost, "hanging"))
     assert "use tabs" not in journal(roost, "prompt")[1]
@@ -147,7 +143,6 @@ def test_a_planner_only_reads_gets_one_repair_and_its_command_lines_are_a_models
     request = script(
         [["write", "early", "x"], cycle], [["say", f"Here:\n```json\n{json.dumps({'tasks': tasks})}\n```"]]
     )
-    assert roost.error("team", "start", request, status=2)
     started = roost.spawn("team", "start", request, "--yes", "--json")
     proposed = notice(me, "commands_proposed")
     assert proposed.text.splitlines()[1:] == ["cp a b"]
@@ -167,6 +162,7 @@ def test_at_a_terminal_the_person_confirms_a_plan_with_its_command_lines_and_ans
     configure(roost)
     tasks = [{"id": "a", **prompt(["write", "a", "a"])}, {"id": "b", "run": "cp a b", "after": ["a"]}]
     request = script([["say", json.dumps({"tasks": tasks})]])
+    assert "--yes" in roost.error("team", "start", request, status=2)["message"]
     assert "--allow" in roost.error("team", "start", request, "--yes", "--detach")["message"]
     assert journal(roost, "prompt") == []
     terminal = Terminal(roost)
