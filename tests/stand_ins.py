@@ -8,9 +8,8 @@ import uuid
 from pathlib import Path
 from types import SimpleNamespace
 
-from product_processes import Child, Process, Relay, killed
-
 import roost.peers
+from product_processes import Child, Process, Relay, killed
 from support import BIN
 
 HOOK = Path(roost.peers.__file__).parent / "products" / "hook.py"

@@ -17,6 +17,7 @@ from ...storage.database import Row
 from .. import processes
 from ..awareness import heads
 from ..call import Call, Caller
+from ..runs import task_peers
 from ..sessions import directory, greeting, places, presence
 from ..sessions.greeting import AbsolutePath
 from ..sessions.names import Name
@@ -43,8 +44,7 @@ def enter(call: Call, agent: Agent) -> Row:
     """The agent's peer, whose session begins if need be. The rest of the request acts as that peer."""
     here = agent.directory or call.caller.directory
     if run := run_around(call, agent):
-        if not run.model:
-            call.db.update(runs.runs, run, model=True)
+        task_peers.mark_as_model(call, run)
         call.act_as(replace(call.caller, directory=here))
         return directory.acting_peer(call)
     peer = _holder(call, agent)

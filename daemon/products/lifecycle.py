@@ -1,5 +1,6 @@
 """Hooks of an agent's session and its turns."""
 
+import math
 from typing import Literal
 
 from ...storage import products as stored
@@ -123,7 +124,8 @@ def stop(call: Call, params: Stop) -> HookAnswer:
         set_phase(call, "waiting")
         return HookAnswer()
     turns.end(call, peer, limited=params.ending == "limited")
-    following = params.ending == "done" and params.can_continue and turns.following(call, peer, params.readers)
+    is_heard = params.can_continue and call.tx.now < (params.heard_until or math.inf)
+    following = params.ending == "done" and is_heard and turns.following(call, peer, params.readers)
     set_phase(call, "working" if following else "idle")
     return HookAnswer(prompt=following or None)
 

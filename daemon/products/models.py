@@ -62,6 +62,7 @@ class Stop(Event):
     ending: Annotated[
         Literal["done", "interrupted", "limited", "failed"], Field(description="`limited` by the provider's quota.")
     ] = "done"
+    heard_until: Annotated[float | None, Field(description="The time after which the hook no longer waits.")] = None
     can_continue: Annotated[bool, Field(description="If not, another turn is left to `hooks.wake`.")] = True
 
 

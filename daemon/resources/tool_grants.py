@@ -6,6 +6,7 @@ the command has left running.
 """
 
 import contextlib
+import json
 import os
 import re
 from functools import partial
@@ -91,8 +92,10 @@ def limit_holds(tx: Transaction) -> None:
 
 
 def _is_overtaken(tx: Transaction, request: Row, other: Row) -> bool:
-    """Its agent has gone on to another call, so this one has started or was refused, unless the user is being asked."""
+    """Its agent asks for it again, so this one has started or was refused, unless the user is being asked."""
     if (other.peer_id, other.state) != (request.peer_id, "waiting") or other.id == request.id:
+        return False
+    if json.loads(other.asked).keys().isdisjoint(json.loads(request.asked)):
         return False
     is_same_actor = other.tool.partition("/")[0] == request.tool.partition("/")[0]
     return is_same_actor and tx.db.get(sessions.peers, request.peer_id).phase != "waiting"

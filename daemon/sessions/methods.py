@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import sessions as stored
+from ...storage.database import Row
 from ..awareness import heads
 from ..call import Call
 from ..config.schema import Scope
@@ -14,6 +15,8 @@ from ..table import Params, Result, method
 from . import directory, presence, rights, scope
 from .models import Peer, view
 from .names import Name
+
+_MISLEADING = ("roost", "user", directory.SHELL)
 
 
 class OpenSession(Params):
@@ -97,10 +100,19 @@ def update(call: Call, params: Update) -> Peer:
     return view(call, peer)
 
 
+def _to_change(call: Call, name: str) -> Row:
+    peer, model = directory.find(call, name), rights.model_behind(call)
+    if model and (peer.id != directory.acting_peer(call).id or rights.is_outside(call, peer, model)):
+        raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and may rename or release only its own peer.")
+    return peer
+
+
 @method("peers.rename", "changes", in_client=True)
 def rename_peer(call: Call, params: Rename) -> Peer:
     """Give a peer another name. It keeps its session, mail and goals."""
-    peer = directory.find(call, params.old)
+    peer = _to_change(call, params.old)
+    if params.new.lower() in _MISLEADING and rights.model_behind(call):
+        raise RoostError("NOT_ALLOWED", f"A model's messages must not seem to come from {params.new}. Choose another.")
     taken = call.db.one(stored.BY_NAME, project_id=peer.project_id, name=params.new)
     if taken and taken.id != peer.id:
         raise RoostError("NAME_IN_USE", f"There is already a peer {taken.name}. Choose another name.")
@@ -112,5 +124,5 @@ def rename_peer(call: Call, params: Rename) -> Peer:
 @method("peers.release", "changes", in_client=True)
 def release_peer(call: Call, params: NamePeer) -> Peer:
     """End the session that holds a peer, so that another can. Its process is left alone."""
-    peer = directory.find(call, params.name)
+    peer = _to_change(call, params.name)
     return view(call, presence.end_session(call.tx, peer, "released") if peer.session else peer)

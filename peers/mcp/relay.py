@@ -143,7 +143,7 @@ class Relay:
             from . import errands
 
             outcome = self._bridge.ask(
-                "tools.call", asked | {"done": errands.run(self._bridge.link, outcome)}, patience
+                "tools.call", asked | {"done": errands.run(self._bridge.link, outcome, patience)}, patience
             )
         if patience.is_cancelled:
             return self._bridge.abandon(asked["reader"])

@@ -5,6 +5,7 @@ import importlib
 import json
 import os
 import sys
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -72,6 +73,8 @@ class Bridge:
             params["transcript_size"] = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
         if method == "hooks.before_tool":
             params |= {"patience": HOOK_SECONDS - 6 * ANSWER_SECONDS, "grants": os.environ.get(GRANTS_VARIABLE, "")}
+        if method == "hooks.stop":
+            params["heard_until"] = time.time() + ANSWER_SECONDS / 2
         answer = self.ask(method, params, patience)
         if answer["read_from"] is not None:
             reading = transcripts.read(transcript, answer["read_from"], self.adapter.notice)

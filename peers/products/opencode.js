@@ -22,14 +22,11 @@ export const Roost = async ({ client, directory }) => {
   const hook = async (hook_event_name, payload) => {
     const output = JSON.parse((await run({ hook_event_name, ...payload })).stdout || "{}")
     if (output.systemMessage) client.tui.showToast({ body: { message: output.systemMessage, variant: "warning" } })
+    else for (const { id } of payload?.messages ?? []) usage.delete(id)
     return output
   }
 
-  const used = () => {
-    const messages = [...usage.values()]
-    usage.clear()
-    return { messages }
-  }
+  const used = () => ({ messages: [...usage.values()] })
 
   const call = ({ tool, callID, sessionID }, args) => ({
     tool,

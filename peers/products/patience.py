@@ -22,13 +22,16 @@ class Patience:
                 connection.shutdown(socket.SHUT_RDWR)
 
     def run(self, steps: Flow[Any], seconds: float | None) -> Any:
-        deadline = seconds and time.monotonic() + seconds
+        """A flow that is cancelled gets TimeoutError, and may then clear up."""
+        deadline, is_told = seconds and time.monotonic() + seconds, False
 
         def perform(step: flow.Step) -> Any:
+            nonlocal is_told
             self._connection = step.connection if isinstance(step, Exchange) else None
             left = deadline and deadline - time.monotonic()
             try:
-                if self.is_cancelled or (left is not None and left <= 0):
+                if (self.is_cancelled and not is_told) or (left is not None and left <= 0):
+                    is_told = True
                     raise TimeoutError
                 if self._connection:
                     self._connection.settimeout(left)

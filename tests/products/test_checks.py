@@ -1,8 +1,7 @@
 import os
 import signal
 
-from stand_ins import PRODUCTS, Claude, Codex, Gemini, Opencode, working
-
+from stand_ins import PRODUCTS, Claude, Codex, Gemini, Opencode, prompt_of, working
 from support import read_line
 
 
@@ -84,9 +83,14 @@ def test_with_the_daemon_stopped_or_frozen_a_hook_allows_the_call_and_tells_the_
             assert list(said.output) == ["systemMessage"] and "not guarding" in said.for_user
 
     daemon = roost.daemon_pid()
+    stopping = working(Claude, roost, "stopping")
+    roost.run("peers", "send", "stopping", "hello")
     os.kill(daemon, signal.SIGSTOP)
+    stop = stopping.begin(stopping.payload("Stop"))
     assert_unguarded()
+    assert "not guarding" in stopping.finish(stop).for_user
     os.kill(daemon, signal.SIGCONT)
+    assert "peer_messages" in prompt_of(stopping.waiter()), "the turn that its hook never heard of is left to a wake"
     assert relayed.boundary() == ""
 
     roost.run("daemon", "stop")

@@ -5,7 +5,6 @@ import signal
 
 from product_processes import first_to_end, killed
 from stand_ins import PRODUCTS, Claude, Codex, Gemini, Opencode, phases, prompt_of, working
-
 from support import wait_until
 
 

@@ -1,8 +1,8 @@
 import pytest
-from product_processes import killed
-from stand_ins import Claude, Codex, Gemini, working
 
 from builds import standing, wait_for_standing, write_settings
+from product_processes import killed
+from stand_ins import Claude, Codex, Gemini, working
 from support import is_alive, read_line, wait_until
 
 GATE = '[resources.build]\ncommands = ["build"]\n'

@@ -2,7 +2,6 @@ import json
 
 from product_processes import killed
 from stand_ins import PRODUCTS, Claude, Codex, Gemini, phases, working
-
 from support import wait_until
 
 
@@ -58,6 +57,9 @@ def test_sessions_in_one_folder_children_and_renamed_sessions_are_never_taken_fo
     parent.kill_relay()
     assert (parent.name, whoami(parent)) == ("smith", "smith")
     assert "builder" not in [peer.name for peer in me.peers(all=True)]
+
+    for change in ("rename smith roost", "rename me other", "release me"):
+        assert "NOT_ALLOWED" in parent.run(f"roost peers {change} --json; true").printed
 
     # An agent whose name was released joins again at its next call.
     other = Claude(roost, "smith")

@@ -4,10 +4,12 @@ import json
 import pytest
 import trio
 from mcp import ClientSession, MCPError, StdioServerParameters, stdio_client
-from product_processes import Relay
 
 from builds import standing, wait_for_standing
+from product_processes import Relay
+from stand_ins import Claude, working
 from support import BIN, wait_until
+from teammates import configure
 
 
 class Tools:
@@ -183,3 +185,15 @@ async def test_a_relay_outlives_cancellations_and_daemons_and_its_peer_outlives_
     assert wire.answer(wire.send("ping"))["result"] == {}
     wire.child.stdin.close()
     assert wire.child.wait() == 0
+
+
+def test_cancelling_team_start_ends_its_planner_and_starts_no_team(roost):
+    configure(roost, permissions={"allow": ["edits"]}, runners={"fake": {"command": ["tail", "-f", "/dev/null"]}})
+    me, agent = roost.connect("me"), working(Claude, roost)
+    call = agent.begin_tool("team", action="start", text="Split this")
+    wait_until(me.live_runs)
+
+    agent.relay.cancel(call)
+
+    wait_until(lambda: not me.live_runs())
+    assert me.teams() == []
