@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 from collections.abc import Iterable
 
 from ...peers.protocol import RoostError
@@ -13,7 +14,7 @@ from ..runs import hosts
 from ..runs.limits import lineage
 from ..sessions.rights import enclosing_runs
 from ..transaction import Transaction
-from .rules import Rules, is_inside
+from .rules import Rules
 
 
 def granted(host: Row) -> list[str]:
@@ -54,8 +55,11 @@ def excess(call: Call, model: Row, host: Row) -> list[str]:
     if run and run.host_id == host.id:
         return []
     own = workspace_of(call.tx, run) if run else model.workspace
+    project_id = (call.db.one(runs.HOST_BY_ID, id=run.host_id) if run else model).project_id
+    # A checkout or a project inside its own has other settings, or none.
+    is_own = (host.project_id, host.workspace) == (project_id, os.path.realpath(own))
     return [
         *(f"agents with --allow {rule}" for rule in granted(host)),
-        *([] if is_inside(host.workspace, own) else ["agents outside its own workspace"]),
+        *([] if is_own else ["agents outside its own workspace"]),
         *([] if host.overrides == hosts.given_overrides(call) else ["agents under other settings than its own"]),
     ]

@@ -17,11 +17,21 @@ from ..table import Params
 from .spelling import Rule, parse
 
 OWN_SERVER = "roost"
-_CONFIGURATION = {".git", ".roost", ".claude", ".codex", ".gemini", ".opencode", ".mcp.json", "opencode.json"}
+_CONFIGURATION = {
+    ".git",
+    ".roost",
+    ".claude",
+    ".codex",
+    ".gemini",
+    ".opencode",
+    ".mcp.json",
+    "opencode.json",
+    "opencode.jsonc",
+}
 """Writing these can run commands or widen permissions, so a wildcard does not cover them."""
+_JOINT = "__"
+"""Claude Code puts it between a server and a tool, and either name may hold it too."""
 _SHELLS = {f"{folder}{name}" for folder in ("", "/bin/", "/usr/bin/") for name in ("sh", "bash", "zsh")}
-_DEVICE = re.compile(r"/dev/(?!(null|stdin|stdout|stderr)(?![^\s;|&)]))")
-"""The reader does not list what is redirected there."""
 
 Path = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
@@ -62,14 +72,14 @@ def is_inside(path: str, folder: str) -> bool:
 
 def judge(action: Action, workspace: str, *each: Rules) -> Judgement:
     """Allowed if every set allows it and none denies it. What is neither is for the person."""
-    if action.kind == "tool" and action.server == OWN_SERVER:
-        return Judgement(True)
     case = _Case(action, os.path.realpath(workspace))
     deny = [parse(text) for rules in each for text in rules.deny]
     if rule := next(filter(case.is_denied_by, deny), None):
         return Judgement(False, rule.text)
     if any(map(case.may_hide, deny)):
         return Judgement(False)
+    if action.kind == "tool" and action.server == OWN_SERVER and _JOINT not in action.subject:
+        return Judgement(True)
     return Judgement(all(case.is_allowed_by([parse(text) for text in rules.allow]) for rules in each))
 
 
@@ -92,13 +102,28 @@ class _Case:
         if rule.kind == self._touch:
             is_every = rule.pattern == "*" and (self._action.kind == rule.kind or self._paths)
             return bool(is_every) or any(path and self._names(rule, path) for path in self._paths)
+        if rule.kind == self._action.kind == "tool":
+            return fnmatchcase(self._action.name.replace("/", _JOINT), rule.pattern.replace("/", _JOINT))
         return rule.kind == "all" or self._is_called(rule)
 
     def may_hide(self, rule: Rule) -> bool:
         """Whether only doing it would tell if the rule applies."""
         if rule.kind == "command":
             return bool(self._line.problem) or any(UNKNOWN in step.program for step in self._line.steps)
-        return rule.kind == self._touch and (None in self._paths or (self._action.kind == "edit" and not self._paths))
+        if rule.kind != self._touch:
+            return False
+        if not self._paths:
+            return self._action.kind == rule.kind
+        known = [path for path in self._paths if path]
+        # A folder that is moved makes one of the other path.
+        return known != self._paths or (
+            any(map(os.path.isdir, known)) and any(self._may_name_within(rule, path) for path in known)
+        )
+
+    def _may_name_within(self, rule: Rule, folder: str) -> bool:
+        fixed, *wild = re.split(r"[*?\[]", os.path.expanduser(rule.pattern))
+        fixed, folder = os.path.join(self._workspace, fixed), os.path.join(folder, "")
+        return fixed.startswith(folder) or (bool(wild) and folder.startswith(fixed))
 
     def is_allowed_by(self, rules: list[Rule]) -> bool:
         if any(rule.kind == "all" for rule in rules):
@@ -110,8 +135,7 @@ class _Case:
         if self._action.kind != "command":
             return bool(self._paths)
         patterns = [shlex.split(rule.pattern) for rule in rules if rule.kind == "command"]
-        is_clear = not (self._line.problem or _DEVICE.search(self._action.subject))
-        return bool(patterns and self._line.steps) and is_clear and self._may_run(patterns)
+        return bool(patterns and self._line.steps) and not self._line.problem and self._may_run(patterns)
 
     def _is_called(self, rule: Rule) -> bool:
         is_by_name = rule.kind == self._action.kind and rule.kind in ("fetch", "tool")
@@ -127,11 +151,11 @@ class _Case:
         if self._touch == "read" and is_inside(path, self._workspace):
             return True
         parts = os.path.relpath(path, self._workspace).lower().split("/")
+        naming = [rule for rule in rules if rule.kind == self._touch and self._names(rule, path)]
+        if naming and self._touch == "edit":
+            parts += [name.lower() for _, folders, files in os.walk(path) for name in (*folders, *files)]
         guarded = _CONFIGURATION.intersection(parts)
-        return any(
-            rule.kind == self._touch and self._names(rule, path) and guarded <= set(rule.pattern.split("/"))
-            for rule in rules
-        )
+        return any(guarded <= set(rule.pattern.split("/")) for rule in naming)
 
     def _may_run(self, patterns: list[list[str]]) -> bool:
         around: tuple[str, ...] = ()

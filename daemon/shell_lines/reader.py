@@ -6,6 +6,7 @@ Every branch counts as run, since the question is what the line could do. Script
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from pathlib import PurePath
 from typing import Any
 
 from ..sessions import places
@@ -19,6 +20,8 @@ _MAX_SCRIPTS = 32
 _MAX_LOOP_ITEMS = 20
 _MAX_VALUE_CHARACTERS = 65536
 _WRITING_REDIRECTIONS = (">", ">>", ">|", "&>", "&>>", "<>", ">&")
+_DEVICES = {PurePath("/dev", name) for name in ("null", "zero", "tty", "stdout", "stderr", "fd/1", "fd/2")}
+"""Writing these changes no file. A path with `..` is none of them, since it may lead through a link."""
 _MAKE_FOLDERS = ("mkdir", "git", "cp", "mv", "tar", "unzip", "gh")
 
 
@@ -99,7 +102,7 @@ class _Reader:
             if operator.startswith("<<"):
                 stdin = target if operator == "<<<" else self._words(shell).text(redirection.get("Hdoc"))
             is_descriptor = operator == ">&" and (target.isdigit() or target == "-")
-            if operator in _WRITING_REDIRECTIONS and not is_descriptor and not target.startswith("/dev/"):
+            if operator in _WRITING_REDIRECTIONS and not is_descriptor and PurePath(target) not in _DEVICES:
                 outputs.append(target)
         if outputs:
             self.steps.append(Step((), shell.directory, {}, tuple(outputs), shell.granted))

@@ -21,6 +21,11 @@ def is_acting(call: Json) -> bool:
     return _KINDS.get(call.get("kind") or "") in ("edit", "command")
 
 
+def goes_on(call: Json) -> bool:
+    """Whether its command outlives it."""
+    return isinstance(given := call.get("rawInput"), dict) and bool(given.get("run_in_background"))
+
+
 def action(call: Json, directory: str) -> Json:
     """The `action` of `permissions.ask`."""
     given = raw if isinstance(raw := call.get("rawInput"), dict) else {}
@@ -52,13 +57,20 @@ def _tool(call: Json, given: Json) -> tuple[str | None, str | None]:
     """Its MCP server and name, from what the product writes. The model writes the arguments, and some titles."""
     match call.get("_meta"), given:
         case {"claudeCode": {"toolName": name}}, _:
-            found = re.fullmatch(r"mcp__(.+)__(.+)", name)
+            found = re.fullmatch(r"mcp__(.+?)__(.+)", name)
             return (found[1], found[2]) if found else (None, name)
         case {"gemini-cli": {"mcp": {"server_name": server, "tool_name": name}}}, _:
             return server, name
         case None, {"server_name": server, "request": {"message": said}} if call["title"] == "Approve MCP tool call":
             return server, next(iter(re.findall(r'tool "(.+?)"', said)), None)
     return None, None
+
+
+def tokens(result: Json) -> int:
+    """What a turn used, less the input that was read from a cache, as for the products' own sessions."""
+    usage = given if isinstance(given := result.get("usage"), dict) else {}
+    total, cached = (n if isinstance(n := usage.get(key), int) else 0 for key in ("totalTokens", "cachedReadTokens"))
+    return max(0, total - cached)
 
 
 def is_limit(error: AgentError) -> bool:
