@@ -7,7 +7,7 @@ from .config import methods as config
 from .events import methods as events
 from .goals import completion, limits, reports, stopping, workers
 from .goals import methods as goals
-from .messaging import for_models, mailbox, reading, sending
+from .messaging import mailbox, reading, sending
 from .notices import methods as notices
 from .permissions import methods as permissions
 from .products import lifecycle, tool_calls
@@ -31,7 +31,6 @@ CAPABILITIES = (
     sessions,
     sending,
     reading,
-    for_models,
     files,
     checking,
     resources,

@@ -23,6 +23,8 @@ goals = Table(
     Column("finished_at", Float),
     Column("stop_reason", Text),
     Column("objective", Text, nullable=False),
+    Column("author", Text),  # the model that wrote the objective
+    Column("consent", Text),  # `asked` or `given`: the person's, for an agent with wider rules to work on it
     Column("criteria", Text),  # JSON
     Column("verify", Text),
     Column("proposed_verify", Text),  # a model's, until the person decides

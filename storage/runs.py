@@ -18,6 +18,9 @@ hosts = Table(
     Column("overrides", Text, nullable=False),
     Column("root_id", ForeignKey("peers.id"), nullable=False),  # the lead whose threads it uses
     Column("parent_run_id", Integer),  # the run that submitted this work
+    Column("model_id", Integer),  # the peer that submitted it, if that is a model
+    Column("goal_id", Integer),  # the goal that this model had then
+    Column("pool", Text),  # that model's session or run, whose teams share one budget
     Column("detached", Integer, nullable=False),
     Column("base", Text),  # with worktrees: the commit that they start from
     Column("within", Text),  # JSON: the grants around whoever submitted it, which its tasks pass through
@@ -39,6 +42,7 @@ _host = hosts.c
 _live = _host.ended_at.is_(None)
 Index("hosts_live", _host.peer_id, sqlite_where=_live)
 Index("hosts_parent_run", _host.parent_run_id, sqlite_where=_live)
+Index("hosts_pool", _host.pool, sqlite_where=_host.pool.is_not(None))
 
 runs = Table(
     "runs",
@@ -79,6 +83,11 @@ HOST_BY_ID = Query(_hosts.where(_host.id == param("id")))
 HOST_OF_RUN = Query(_hosts.join(runs, _run.host_id == _host.id).where(_run.id == param("id")))
 HOST_BY_PROCESS = Query(_hosts.where(_host.process == param("process")))
 LIVE_HOSTS = Query(_hosts.where(_live))
+POOLED = Query(
+    select(*(func.sum(_host[name]).label(name) for name in ("requests", "tokens", "cost_usd"))).where(
+        _host.pool == param("pool")
+    )
+)
 
 UNFINISHED = Query(runs.select().where(unfinished, _run.host_id == param("host_id")).order_by(_run.id))
 OF_GOAL = Query(runs.select().where(_run.goal_id == param("id")).order_by(_run.id))

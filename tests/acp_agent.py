@@ -50,7 +50,8 @@ class Agent:
     def turn(self, prompt):
         note(prompt=prompt)
         if self.turns is None:
-            self.turns = json.loads(next(line[7:] for line in prompt.splitlines() if line.startswith("SCRIPT ")))
+            lines = (json.loads(line) if line.startswith('"SCRIPT ') else line for line in prompt.splitlines())
+            self.turns = json.loads(next(line[7:] for line in lines if line.startswith("SCRIPT ")))
         self.reply = {"result": {"stopReason": "end_turn"}}
         if "signed-out" in sys.argv:
             self.turns = [[["fail", -32000, "Authentication required"]]]
@@ -61,7 +62,7 @@ class Agent:
         update("agent_message_chunk", content={"type": "text", "text": text})
 
     def use(self, tokens, session_cost=None):
-        self.reply["result"]["usage"] = {"totalTokens": tokens, "inputTokens": tokens, "outputTokens": 0}
+        self.reply["result"]["usage"] = {"totalTokens": tokens + 9000, "inputTokens": tokens, "cachedReadTokens": 9000}
         if session_cost:
             update("usage_update", used=1, size=9, cost={"amount": session_cost, "currency": "USD"})
 
@@ -110,9 +111,11 @@ class Agent:
 
         self.ask({"kind": "execute", "rawInput": {"command": line}}, run)
 
-    def tool(self, name, arguments):
+    def tool(self, name, arguments, asks=True):
         def call():
-            (server,) = self.servers
+            users_own = {"command": "roost", "args": ["mcp"], "env": [{"name": "PATH", "value": os.environ["PATH"]}]}
+            users_own["env"].append({"name": "ROOST_HOME", "value": os.environ["ROOST_HOME"]})
+            (server,) = self.servers if asks else [users_own]
             env = {"HOME": os.environ["HOME"], **{each["name"]: each["value"] for each in server["env"]}}
             with subprocess.Popen(
                 [server["command"], *server["args"]], env=env, stdin=-1, stdout=-1, text=True
@@ -126,7 +129,9 @@ class Agent:
             note(output=result["content"][0]["text"])
             return not result.get("isError")
 
-        self.ask({"kind": "other", "_meta": {"claudeCode": {"toolName": f"mcp__roost__{name}"}}}, call)
+        if not asks:
+            return call()
+        return self.ask({"kind": "other", "_meta": {"claudeCode": {"toolName": f"mcp__roost__{name}"}}}, call)
 
 
 if __name__ == "__main__":

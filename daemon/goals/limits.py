@@ -7,21 +7,13 @@ from ...storage import goals as stored
 from ...storage import sessions
 from ...storage.database import Row
 from ..messaging.mailbox import WHEN_MAIL_ARRIVES
+from ..runs import hosts
 from ..transaction import Transaction
-from ..values import span
 from . import queue
-from .models import FINISHED, IDS, active_seconds
+from .models import FINISHED, IDS, active_seconds, exhaustion
 
 _CHARGE_EVERY_SECONDS = 30
 """The most active time that a crash of the daemon can leave uncharged."""
-
-
-def exhaustion(goal: Row) -> str | None:
-    if goal.token_budget and (goal.tokens_used or 0) >= goal.token_budget:
-        return f"it has used {goal.tokens_used:,} of its {goal.token_budget:,} tokens"
-    if goal.time_budget and active_seconds(goal) >= goal.time_budget:
-        return f"it has used its {span(math.ceil(goal.time_budget))} of active time"
-    return None
 
 
 def enforce_budget(tx: Transaction, goal: Row) -> Row:
@@ -29,6 +21,7 @@ def enforce_budget(tx: Transaction, goal: Row) -> Row:
         return goal
     limited = queue.change(tx, goal, "exhaust", stop_reason=reason)
     queue.tell_person(tx, limited)
+    hosts.look_again(tx)
     if goal.status == "active" and not goal.host_id:
         following = goal.keep_working and queue.take_next(tx, goal.project_id, goal.owner_id, keep_working=True)
         then = f" Your goal is now {IDS.show(following.id)}." if following else ""

@@ -11,11 +11,12 @@ from ...storage import goals as stored
 from ...storage.database import Row
 from ..call import Call
 from ..notices import board
+from ..runs import hosts
 from ..sessions.directory import acting_peer
 from ..sessions.rights import model_behind
 from ..table import Params, Seconds, method
 from ..transaction import Transaction
-from . import limits, links, naming, queue, templates
+from . import consent, limits, links, naming, queue, templates
 from .models import IDS, After, CheckLine, Criteria, Goal, Objective, view
 
 _BROKEN = "with a broken template"
@@ -61,7 +62,7 @@ def _columns(call: Call, terms: Terms) -> dict[str, Any]:
         "time_budget": terms.time,
     }
     if terms.verify is not None:
-        configured = call.settings.checks.get(terms.verify)
+        configured = hosts.configured_check(call, terms.verify)
         if terms.verify and not configured and model_behind(call):
             given["proposed_verify"] = terms.verify
         else:
@@ -87,10 +88,19 @@ def _check_decided(tx: Transaction, goal_id: int, approved: bool) -> None:
 board.DECISIONS["check_proposed"] = _check_decided
 
 
+def _goal_decided(tx: Transaction, goal_id: int, approved: bool) -> None:
+    goal = tx.db.one(stored.BY_ID, id=goal_id)
+    consent.withdraw(tx, goal)
+    queue.change(tx, goal, "edit" if approved else "cancel", consent="given" if approved else None)
+
+
+board.DECISIONS["goal_proposed"] = _goal_decided
+
+
 @method("goals.add", "changes", in_client=True)
 def add_goal(call: Call, params: AddGoal) -> Goal:
     """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
-    columns = {"objective": params.objective, **_columns(call, params)}
+    columns = {"objective": params.objective, **consent.authorship(call), **_columns(call, params)}
     if params.template is not None:
         try:
             templates.locate(call.tx, call.caller.workspace, params.objective)
@@ -130,6 +140,8 @@ def _why_not_ready(goal: Row) -> str:
         return "waiting for other goals"
     if goal.proposed_verify:
         return "waiting for approval of a check"
+    if goal.consent == "asked":
+        return "waiting for approval"
     return _BROKEN if goal.template else "waiting for an earlier attempt to end"
 
 
@@ -146,7 +158,7 @@ def next_goal(call: Call, params: NextGoal) -> Goal:
     others = Counter(map(_why_not_ready, call.db.each(stored.OPEN, project_id=peer.project_id)))
     if _BROKEN in others:
         # The refusal undoes this request, and with it the errors that it wrote on those goals.
-        call.tx.engine.schedule(lambda tx: queue.first_ready(tx, peer.project_id))
+        call.tx.engine.schedule(lambda tx: queue.first_ready(tx, peer.project_id, peer.id))
     if others:
         raise RoostError("QUEUE_EMPTY", f"No goal is ready: {', '.join(f'{n} {how}' for how, n in others.items())}.")
     raise RoostError("QUEUE_EMPTY", "The queue is empty. Add a goal with `roost goals add TEXT`.")
@@ -167,7 +179,8 @@ def edit_goal(call: Call, params: Edit) -> Goal:
     if params.after is not None:
         links.set_after(call, goal.id, params.after)
     if is_reworded:
-        columns |= {"objective": params.objective, "template": None}
+        columns |= {"objective": params.objective, "template": None, **consent.authorship(call)}
+        consent.withdraw(call.tx, goal)
     if any(
         columns.get(name, getattr(goal, name)) != getattr(goal, name) for name in ("objective", "criteria", "verify")
     ):

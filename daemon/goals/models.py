@@ -1,4 +1,5 @@
 import json
+import math
 import time
 from typing import Annotated, Literal
 
@@ -11,7 +12,7 @@ from ..explain import quoted
 from ..lifecycle import Lifecycle
 from ..runs.models import executable
 from ..table import Params, Result
-from ..values import Ids, iso, iso_or_none
+from ..values import Ids, iso, iso_or_none, span
 
 IDS = Ids("goal", "`roost goals list --all` lists them.")
 
@@ -140,6 +141,14 @@ def active_seconds(goal: Row) -> float:
     return (goal.active_seconds or 0) + (max(0, time.monotonic() - goal.active_since) if goal.active_since else 0)
 
 
+def exhaustion(goal: Row) -> str | None:
+    if goal.token_budget and (goal.tokens_used or 0) >= goal.token_budget:
+        return f"it has used {goal.tokens_used:,} of its {goal.token_budget:,} tokens"
+    if goal.time_budget and active_seconds(goal) >= goal.time_budget:
+        return f"it has used its {span(math.ceil(goal.time_budget))} of active time"
+    return None
+
+
 def view(db: Database, goal: Row) -> Goal:
     after = db.all(stored.AFTER, id=goal.id)
     unmet = [earlier for earlier in after if earlier.status != "complete"]
@@ -148,6 +157,8 @@ def view(db: Database, goal: Row) -> Goal:
         reason = "waits for " + ", ".join(f"{IDS.show(earlier.id)} ({earlier.status})" for earlier in unmet)
     elif goal.status == "queued" and goal.proposed_verify:
         reason = "its check waits for approval, in `roost notices`"
+    elif goal.consent == "asked":
+        reason = f"{goal.author}, a model, wrote it, so a worker with --allow waits for approval, in `roost notices`"
     return Goal(
         id=IDS.show(goal.id),
         objective=goal.objective,

@@ -14,7 +14,7 @@ from ..runs import hosts
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
 from ..values import headline
-from . import templates
+from . import consent, templates
 from .models import FINISHED, IDS, LIFECYCLE, active_seconds
 
 _EVENTS = {
@@ -79,6 +79,9 @@ def _on_leaving(tx: Transaction, goal: Row, status: str, columns: dict[str, Any]
     columns["finished_at"] = tx.now if status in FINISHED else None
     if "complete" in (status, goal.status):
         tx.db.run(stored.SATISFY, id=goal.id, by=1 if status == "complete" else -1)
+    if goal.consent == "asked":
+        consent.withdraw(tx, goal)
+        columns["consent"] = None
     if status == "cancelled":
         board.withdraw(tx, f"check:{goal.id}")
         columns["proposed_verify"] = None
@@ -111,13 +114,15 @@ def stop_attempt(tx: Transaction, goal: Row) -> None:
 def take_next(tx: Transaction, project_id: int, peer_id: int, **columns: Any) -> Row:
     """The peer's active goal, or else the first that is ready, or None."""
     if goal := tx.db.one(stored.ACTIVE_OF, peer_id=peer_id):
-        return tx.db.update(stored.goals, goal, **columns) if columns else goal
-    goal, filled_in = first_ready(tx, project_id)
+        if goal.host_id or not consent.is_awaited(tx, goal, peer_id):
+            return tx.db.update(stored.goals, goal, **columns) if columns else goal
+        change(tx, goal, "give up")
+    goal, filled_in = first_ready(tx, project_id, peer_id)
     return goal and change(tx, goal, "start", owner_id=peer_id, **filled_in, **columns)
 
 
-def first_ready(tx: Transaction, project_id: int) -> tuple[Row, dict[str, Any]]:
-    """That goal or None, and what its template gives it. Broken templates ahead of it get their errors."""
+def first_ready(tx: Transaction, project_id: int, peer_id: int) -> tuple[Row, dict[str, Any]]:
+    """That goal or None, and what its template gives it. Those ahead of it get their errors or notices."""
     after = -math.inf
     while goal := tx.db.one(stored.READY, project_id=project_id, after=after):
         try:
@@ -126,9 +131,11 @@ def first_ready(tx: Transaction, project_id: int) -> tuple[Row, dict[str, Any]]:
             # It keeps its place, and is tried again whenever a goal is taken.
             if goal.stop_reason != str(error):
                 tell_person(tx, change(tx, goal, "edit", stop_reason=str(error)))
-            after = goal.position
         else:
-            return goal, filled_in
+            if not consent.is_awaited(tx, goal, peer_id):
+                return goal, filled_in
+            consent.ask(tx, goal._replace(**filled_in), peer_id)
+        after = goal.position
     return None, {}
 
 

@@ -14,7 +14,7 @@ from ..sessions.directory import acting_peer
 from ..sessions.rights import model_behind
 from ..table import Params, Seconds, method
 from . import limits, naming, queue
-from .models import FINISHED, IDS, STOPPED, Checkpoint, Goal, NameGoal, Words, view
+from .models import FINISHED, IDS, STOPPED, Checkpoint, Goal, NameGoal, Words, exhaustion, view
 
 _BY_THE_PERSON = "the person paused it"
 
@@ -120,7 +120,7 @@ def resume_goal(call: Call, params: NameGoal) -> Goal:
     goal = naming.to_change(call, params.id, STOPPED)
     # These cannot be edited, so one that is over its budget reopens as `budget_limited`, which can.
     is_closed = goal.status in ("complete", "cancelled")
-    if not is_closed and (reason := limits.exhaustion(goal)):
+    if not is_closed and (reason := exhaustion(goal)):
         id = IDS.show(goal.id)
         raise RoostError("BUDGET_EXHAUSTED", f"Cannot resume {id}: {reason}. Raise that with `roost goals edit {id}`.")
     _keep_for_the_person(call, goal)

@@ -11,7 +11,7 @@ from ...storage import goals as stored
 from ...storage import runs
 from ...storage.database import Row
 from ..call import Call
-from ..runs import hosts, launching, runners
+from ..runs import hosts, launching, ownership, runners
 from ..runs import models as run_models
 from ..runs.models import Argument, Base, HostState, Run
 from ..sessions.directory import acting_peer
@@ -58,7 +58,7 @@ class NextAttempt(AwaitWorker):
 
 
 class StopWorkers(Params):
-    id: Annotated[str | None, Field(description="Without it, all of this project's.")] = None
+    id: Annotated[str | None, Field(description="Without it, all of this project's that the caller may stop.")] = None
 
 
 def _find(call: Call, id: str) -> Row:
@@ -143,7 +143,9 @@ def worker(call: Call, params: AwaitWorker) -> Worker:
 @method("workers.stop", "changes", in_client=True)
 def stop_workers(call: Call, params: StopWorkers) -> list[Worker]:
     """Have workers end their commands and put their goals back in the queue."""
-    stopping = [_find(call, params.id)] if params.id else _live(call)
+    named = [_find(call, params.id)] if params.id else _live(call)
+    stopping = [host for host in named if ownership.may_change(call, host.id)] or named
     for host in stopping:
+        ownership.require(call, host.id)
         hosts.stop_host(call.tx, host)
     return [_view(call, host.id) for host in stopping]

@@ -13,7 +13,6 @@ from ...storage import sessions
 from ...storage.database import Row
 from ..call import Call
 from ..sessions.directory import acting_peer
-from ..table import Params, method
 from . import mailbox, waking
 from .models import Message, view
 
@@ -70,7 +69,7 @@ def defuse(text: str) -> str:
 
 def nudge_for(call: Call, peer: Row, readers: list[str]) -> str | None:
     """The prompt for a turn that the peer's mail is owed. A message starts one turn at most."""
-    unread = mailbox.unread_for(call, peer.id, readers, 0, None) if waking.is_automatic(call.tx, peer) else ()
+    unread = mailbox.unread_for(call, peer.id, readers, 0, None)
     due = [message for message in unread if message.depth and message.wake not in ("woken", "limit")]
     if not due:
         return None
@@ -80,9 +79,8 @@ def nudge_for(call: Call, peer: Row, readers: list[str]) -> str | None:
     return f"{NUDGE} You have mail from other sessions. Unless it is shown with this, call peer_messages."
 
 
-@method("mail.nudge", "changes")
-def nudge(call: Call, _: Params) -> str | None:
-    """For a host, as an agent's turn ends: the prompt for another, if mail calls for one."""
+def nudge(call: Call) -> str | None:
+    """As a turn of an agent that Roost runs ends: the prompt for another, if mail calls for one."""
     return nudge_for(call, acting_peer(call), ["nudge"])
 
 

@@ -15,7 +15,7 @@ from ..runs.agents import calling_run
 from ..table import Params, Result, Wait, method
 from ..transaction import Transaction
 from ..values import span
-from . import authority
+from . import authority, gating
 from .rules import Action, Rules, judge
 
 LIFECYCLE = Lifecycle[Literal["asked", "allowed", "refused"]](
@@ -26,12 +26,20 @@ LIFECYCLE = Lifecycle[Literal["asked", "allowed", "refused"]](
 class Ask(Params):
     call: Annotated[str, Field(max_length=200, description="The host's id for the request. It is decided once.")]
     action: Action
+    tool: Annotated[str, Field(max_length=1000, description="The agent's id for the call.")]
+    grants: Annotated[str, Field(description="The agent's value of `ROOST_GRANTS`.")] = ""
     wait: Wait = 0
 
 
 class Answer(Result):
     allowed: bool
     reason: Annotated[str | None, Field(description="Why it is not.")] = None
+    request: Annotated[str | None, Field(description="For a gated command: the grant to wait for.")] = None
+
+
+class CallEnded(Params):
+    tool: str
+    goes_on: Annotated[bool, Field(description="Its command was sent to the background.")] = False
 
 
 def _about(request_id: int) -> str:
@@ -58,12 +66,24 @@ def ask(call: Call, params: Ask) -> Answer | None:
         if only_reads and not (judged.allowed and params.action.kind == "read"):
             return Answer(allowed=False, reason="planning only reads the workspace")
         if judged.allowed:
-            return Answer(allowed=True)
+            return _allow(call, host, run, params)
         request = _record(call.tx, host, run, params, judged.denied_by)
     if request.state == "asked":
         call.wait_for(_about(request.id))
         return None
-    return Answer(allowed=request.state == "allowed", reason=request.reason)
+    return (
+        _allow(call, host, run, params) if request.state == "allowed" else Answer(allowed=False, reason=request.reason)
+    )
+
+
+def _allow(call: Call, host: Row, run: Row, params: Ask) -> Answer:
+    return Answer(allowed=True, request=gating.take(call, host, run, params.action, params.tool, params.grants))
+
+
+@method("permissions.ended", "repeatable")
+def call_ended(call: Call, params: CallEnded) -> None:
+    """For a host: a call that was given a `request` is over, and so is its grant."""
+    gating.free(call.tx, calling_run(call)[0], params.tool, goes_on=params.goes_on)
 
 
 def _record(tx: Transaction, host: Row, run: Row, params: Ask, denied_by: str | None) -> Row:

@@ -17,7 +17,7 @@ import trio
 
 from ...peers.protocol import HOOK_PROGRAM
 from ...storage import resources as stored
-from ...storage import sessions
+from ...storage import runs, sessions
 from ...storage.database import Row
 from .. import processes
 from ..call import Call
@@ -30,6 +30,8 @@ from .models import Request
 _PARALLEL_SECONDS = 2.0
 _BACKGROUND = re.compile(r"(?<![&<>|])&(?![&>])")
 _PURPOSE_CHARACTERS = 4096
+HOST = "host"
+"""The actor of a grant that a host asks for, when its agent's command has been allowed."""
 
 
 class Search(NamedTuple):
@@ -49,10 +51,25 @@ def _name(actor: str | None, tool: str) -> str:
     return f"{actor or ''}/{tool}"
 
 
+def _stands_for(request: Row, actor: str | None, tool: str, names: list[str]) -> bool:
+    """A teammate's call may be seen by both its host and a hook, which name it and spell its line differently."""
+    is_seen_twice = request.tool.startswith(_name(HOST, "")) != (actor == HOST) and request.state == "granted"
+    return request.tool == _name(actor, tool) or (is_seen_twice and json.loads(request.asked).keys() >= set(names))
+
+
+def _agent(tx: Transaction, request: Row) -> str:
+    """A teammate's session is held by its host, under which all the others run too."""
+    for run in tx.db.all(runs.OF_MODELS):
+        peer_id = run.peer_id if run.task_id else tx.db.get(runs.hosts, run.host_id).peer_id
+        if run.process and peer_id == request.peer_id:
+            return run.process
+    return tx.db.get(sessions.peers, request.peer_id).process or request.process
+
+
 def ask(call: Call, peer: Row, names: list[str], line: str, actor: str | None, tool: str, grants: str) -> Request:
     """A call that was denied and is made again has the place that it had."""
     asked = requests.Ask(resources=dict.fromkeys(names, 1), purpose=line[:_PURPOSE_CHARACTERS], grants=grants)
-    if same := next((each for each in _of(call.tx, peer) if each.tool == _name(actor, tool)), None):
+    if same := next((each for each in _of(call.tx, peer) if _stands_for(each, actor, tool, names)), None):
         return requests.answer(call, same)
     call.tx.after_commit(call.tx.engine.schedule, limit_holds)
     return requests.join(call, asked, tool=_name(actor, tool))
@@ -105,7 +122,7 @@ def _settle(tx: Transaction, request: Row) -> None:
     if request.state != "granted" or request.is_command:
         return
     search = Search(
-        agent_pid=processes.pid_of(tx.db.get(sessions.peers, request.peer_id).process or request.process),
+        agent_pid=processes.pid_of(_agent(tx, request)),
         tool=request.tool.partition("/")[2],
         workspace=request.workspace,
         since=request.changed_at,

@@ -9,6 +9,7 @@ from ...storage import runs as stored
 from ...storage.database import Row
 from ..call import Call
 from ..notices import board
+from ..permissions import gating
 from ..table import Params, Result, method
 from . import hosts, runners
 from .models import Sequel, TurnReport
@@ -51,6 +52,7 @@ def next_turn(call: Call, params: TurnReport) -> Sequel:
     run, host = calling_run(call)
     if run.state != "running":
         return Sequel(failure="stopped")
+    gating.free(call.tx, run)
     if not params.error:
         board.withdraw(call.tx, _about(host, run))
     return hosts.WORK[host.kind].after_turn(call, host, run, params)

@@ -1,7 +1,9 @@
 """A team's budget, which everything that it starts draws on. Delegating never makes a fresh one."""
 
+from ...storage import goals
 from ...storage import runs as stored
 from ...storage.database import Row
+from ..goals.models import IDS, exhaustion
 from ..transaction import Transaction
 from .limits import lineage
 
@@ -19,17 +21,30 @@ def _own_deadline(tx: Transaction, host: Row) -> float | None:
     return host.started_at + seconds if seconds and host.kind == "team" else None
 
 
+def goals_of(tx: Transaction, host: Row) -> set[int]:
+    """Those that it is charged to, because a model had them when it submitted this work or the work around it."""
+    return {each.goal_id for each in lineage(tx.db, host) if each.goal_id}
+
+
+def spent_goal(tx: Transaction, host: Row) -> str | None:
+    for id in goals_of(tx, host):
+        if reason := exhaustion(tx.db.get(goals.goals, id)):
+            return f"it is work for goal {IDS.show(id)}, and {reason}"
+    return None
+
+
 def shortfall(tx: Transaction, host: Row, requests: int = 1, tokens: int = 1, cost_usd: float = 1e-9) -> str | None:
     """The limit that leaves no room for this much more, by default the least that any call uses."""
     for each in lineage(tx.db, host):
         budget = tx.engine.config.resolve_kept(each).settings.agent.budget
+        spent = tx.db.one(stored.POOLED, pool=each.pool) if each.pool else each
         for name, more in (("requests", requests), ("tokens", tokens), ("cost_usd", cost_usd)):
-            limit, used = getattr(budget, f"max_{name}"), getattr(each, name) or 0
+            limit, used = getattr(budget, f"max_{name}"), getattr(spent, name) or 0
             if each.kind == "team" and limit and round(used + more, 10) > limit:
                 return f"agent.budget.max_{name} is {limit:,}, and {used:,} is used or reserved"
         if (end := _own_deadline(tx, each)) and tx.now >= end:
             return f"agent.budget.max_duration_seconds is {budget.max_duration_seconds:g}, and that time is over"
-    return None
+    return spent_goal(tx, host)
 
 
 def spend(tx: Transaction, host: Row, requests: int, tokens: int, cost_usd: float) -> None:

@@ -22,7 +22,7 @@ from ..notices import board
 from ..sessions import presence
 from ..sessions.rights import enclosing_runs, model_behind
 from ..transaction import Transaction
-from . import budgets, logs
+from . import budgets, logs, ownership
 from .markers import host_marker
 from .models import HOST_LIFECYCLE, IDS, RUN_LIFECYCLE, Command, Sequel, TurnReport, Worktree
 
@@ -88,6 +88,10 @@ def given_settings(call: Call) -> Settings:
     return call.tx.engine.config.resolve_kept(replace(call.caller, overrides=given_overrides(call))).settings
 
 
+def configured_check(call: Call, name: str) -> str | None:
+    return given_settings(call).checks.get(name)
+
+
 def enlist(
     call: Call,
     kind: Literal["team", "goals", "plan"],
@@ -122,6 +126,7 @@ def enlist(
         parent_run_id=parent_run_id,
         detached=detached,
         started_at=call.tx.now,
+        **ownership.columns(call, kind, parent),
         **{"workspace": call.caller.workspace, **columns},
     )
     host = call.db.one(stored.HOST_BY_ID, id=id)

@@ -8,7 +8,7 @@ from ...storage import teams as stored
 from ...storage.database import Row
 from ..call import Call
 from ..notices import board
-from ..runs import hosts, launching
+from ..runs import hosts, launching, ownership
 from ..runs.markers import host_marker
 from ..table import method
 from ..transaction import Transaction
@@ -23,6 +23,7 @@ class AddTask(plan.TaskPlan):
 
 
 def _working_host(call: Call, team: Row) -> Row:
+    ownership.require(call, team.host_id)
     if team.status != "running":
         raise RoostError(
             "INVALID_STATE", f"Team {team.name} is {team.status}. `roost team create` makes one that stays."
@@ -70,6 +71,7 @@ board.DECISIONS["task_proposed"] = _decided
 def cancel_task(call: Call, params: NameTask) -> Task:
     """Cancel one task and skip its dependants. One that runs is `cancelled` once its processes are gone."""
     team, task = find_task(call, params.id, params.team)
+    ownership.require(call, team.host_id)
     changes.cancel_task(call.tx, team, task, "cancelled by hand")
     return task_view(call.tx, task_in(call, team, task.name))
 
@@ -92,6 +94,7 @@ def _end_leftovers(*markers: str) -> None:
 def shut_down(call: Call, params: NameTeam) -> TeamSummary:
     """End a team, and the servers that its tasks left. Tasks that have not ended are cancelled."""
     team = find(call, params)
+    ownership.require(call, team.host_id)
     host = call.db.one(runs.HOST_BY_ID, id=team.host_id)
     is_busy = team.status == "running" and not changes.is_idle(call.tx, team)
     # A host that is stopped ends its own.

@@ -5,7 +5,7 @@ from ...storage import runs
 from ...storage import teams as stored
 from ..call import Call
 from ..notices import board
-from ..runs import hosts
+from ..runs import hosts, ownership
 from ..runs import models as run_models
 from ..runs.models import Run
 from ..sessions.directory import make_latent_peers
@@ -60,6 +60,7 @@ def cancel_team(call: Call, params: NameTeam) -> TeamSummary:
     ):
         raise RoostError("INVALID_PARAMS", f"Say which team to cancel: {', '.join(team.name for team in running)}.")
     team = find(call, params)
+    ownership.require(call, team.host_id)
     if TEAM_LIFECYCLE.allows(team.status, "cancel"):
         team = changes.change_team(call.tx, team, "cancel")
         hosts.stop_host(call.tx, call.db.one(runs.HOST_BY_ID, id=team.host_id))

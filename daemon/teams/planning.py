@@ -13,7 +13,7 @@ from ...storage import teams as stored
 from ...storage.database import Row
 from ..call import Call
 from ..permissions import authority
-from ..runs import hosts, launching, runners
+from ..runs import hosts, launching, ownership, runners
 from ..runs.limits import free_threads, limits_of, require_threads
 from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
 from ..table import Params, Result, Wait, method
@@ -168,4 +168,6 @@ def wait_for_plan(call: Call, params: AwaitPlan) -> Planned | None:
 @method("plans.cancel", "repeatable")
 def cancel_plan(call: Call, params: NamePlan) -> None:
     """End the agent that is making a plan."""
-    hosts.stop_host(call.tx, find(call, params.id))
+    host = find(call, params.id)
+    ownership.require(call, host.id)
+    hosts.stop_host(call.tx, host)

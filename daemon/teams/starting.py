@@ -14,7 +14,7 @@ from ..call import Call
 from ..permissions import authority
 from ..resources.ledger import Ledger
 from ..resources.requests import enclosing_grants
-from ..runs import hosts, launching
+from ..runs import hosts, launching, ownership
 from ..runs.limits import limits_of, require_threads
 from ..runs.models import Base
 from ..sessions import names
@@ -136,6 +136,7 @@ def run_team(call: Call, params: RunTeam) -> TeamSummary:
 def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
     """Have a new host run the tasks that did not complete, in the team's directory."""
     team = find(call, params)
+    ownership.require(call, team.host_id)
     TEAM_LIFECYCLE.after(team.status, "resume", f"team {team.name}")
     again = [task for status in STOPPED for task in call.db.all(stored.WITH_STATUS, team_id=team.id, status=status)]
     if not again and not call.db.one(stored.WITH_STATUS, team_id=team.id, status="pending"):
@@ -151,6 +152,10 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
     # A new host is no new budget.
     if earlier.requests:
         call.db.update(runs.hosts, host, requests=earlier.requests, tokens=earlier.tokens, cost_usd=earlier.cost_usd)
+    if host.model_id and not host.goal_id:
+        call.db.update(runs.hosts, host, goal_id=earlier.goal_id)
+    if earlier.pool == host.pool:
+        call.db.update(runs.hosts, earlier, pool=None)  # Or it would count twice.
     if params.task:
         retry(call, team, task_in(call, team, params.task))
     for task in () if params.task else again:

@@ -21,7 +21,7 @@ def task_row(call: Call, host: Row, team_id: int, task: plan.TaskPlan) -> dict[s
         "status": "pending",
         "command": task.run or task.prompt,
         "runner": task.prompt and launching.runner_for(call.tx, host, task.runner),
-        "verify": task.verify and (call.settings.checks.get(task.verify) or task.verify),
+        "verify": task.verify and (hosts.configured_check(call, task.verify) or task.verify),
         "resources": json.dumps(task.resources, sort_keys=True) if task.resources else None,
         "unmet": len(set(task.after)),
         "attempts": 0,

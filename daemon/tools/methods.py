@@ -6,10 +6,12 @@ from typing import Annotated, Any, Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from ...peers.protocol import RoostError
+from ...storage import runs
 from ..call import Call
 from ..explain import quoted, suggestion
 from ..products import identity
 from ..products.models import FromAgent
+from ..sessions.rights import enclosing_runs
 from ..table import Result, Wait, method
 from .actions import Outcome, Use
 from .offered import MAX_WAIT_MS, TOOLS
@@ -59,6 +61,8 @@ def call_tool(call: Call, params: CallTool) -> Outcome:
     """Use a tool as the agent's peer. What it changes is changed once for each request key."""
     if params.name not in TOOLS:
         raise RoostError("UNKNOWN_METHOD", f"There is no tool {quoted(params.name)}.{suggestion(params.name, TOOLS)}")
+    if any(call.db.get(runs.hosts, run.host_id).kind == "plan" for run in enclosing_runs(call)):
+        raise RoostError("NOT_ALLOWED", "Planning only reads the workspace, and has none of Roost's tools.")
     identity.enter(call, params.agent)
     outcome = TOOLS[params.name].use(Use(call, params.arguments, params.readers, params.done, params._kept))
     outcome.session = outcome.errand and call.caller.session

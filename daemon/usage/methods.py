@@ -159,7 +159,8 @@ def report_usage(call: Call, params: Report) -> Charge:
         tokens, cost = (earlier.tokens, earlier.cost_usd or 0) if earlier else (0, 0)
         budgets.spend(call.tx, host, int(not earlier), params.tokens - tokens, (params.cost_usd or 0) - cost)
     call.tx.emit("usage_reported", peer.project, peer=peer.name, goal=goal_id and goal_models.IDS.show(goal_id), **used)
-    if goal := goal_id and call.db.one(goals.BY_ID, id=goal_id):
+    for id in filter(None, {goal_id, *(budgets.goals_of(call.tx, host) if host else ())}):
+        goal = call.db.one(goals.BY_ID, id=id)
         cost = goal.cost_usd if params.cost_usd is None else (goal.cost_usd or 0) + params.cost_usd
         # A product that gives only a cost leaves the tokens unknown.
         used_tokens = (

@@ -88,6 +88,12 @@ def upgrade() -> None:
         sqlite_where=sa.text("state = 'asked'"),
     )
     op.create_index("permission_requests_call", "permission_requests", ["run_id", "call"], unique=True)
+    op.add_column("goals", sa.Column("author", sa.Text(), nullable=True))
+    op.add_column("goals", sa.Column("consent", sa.Text(), nullable=True))
+    op.add_column("hosts", sa.Column("model_id", sa.Integer(), nullable=True))
+    op.add_column("hosts", sa.Column("goal_id", sa.Integer(), nullable=True))
+    op.add_column("hosts", sa.Column("pool", sa.Text(), nullable=True))
+    op.create_index("hosts_pool", "hosts", ["pool"], unique=False, sqlite_where=sa.text("pool IS NOT NULL"))
     op.add_column("hosts", sa.Column("allow", sa.Text(), nullable=True))
     op.add_column("hosts", sa.Column("runner", sa.Text(), nullable=True))
     op.add_column("hosts", sa.Column("available", sa.Text(), nullable=True))

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import os
 import subprocess
 from typing import Any
 
@@ -9,7 +10,7 @@ import trio
 
 from .. import async_flow
 from ..link import Link
-from ..protocol import RUN_VARIABLE, RoostError
+from ..protocol import GRANTS_VARIABLE, RUN_VARIABLE, RoostError
 from .acp import AgentError
 from .command import CommandRun, end_processes
 from .conversation import Conversation, Unavailable
@@ -41,9 +42,11 @@ class AgentRun(CommandRun):
         except (OSError, ValueError) as error:
             return await self._give_up(link, Unavailable(AgentError(str(error))))
         assert process.stdin and process.stdout and process.stderr
-        conversation = Conversation(process, link, self._directory, self._output)
+        grants = (os.environ | command["env"]).get(GRANTS_VARIABLE, "")
+        conversation = Conversation(process, link, self._directory, self._output, grants)
         async with process.stdout, process.stderr, trio.open_nursery() as helpers:
             helpers.start_soon(conversation.agent.listen, helpers)
+            helpers.start_soon(conversation.free_grants)
             helpers.start_soon(self._keep_complaint, process.stderr)
             helpers.start_soon(self._watch, process, conversation)
             ending = await self._converse(conversation, command, link)

@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import math
 import sys
 import time
 from collections import Counter
@@ -37,11 +38,15 @@ def _in_brief(error: AgentError) -> str:
 
 
 class Conversation:
-    def __init__(self, process: trio.Process, link: Link, directory: str, output: Output) -> None:
+    def __init__(self, process: trio.Process, link: Link, directory: str, output: Output, grants: str) -> None:
         """`link` is greeted with the run's marker."""
         self._link, self._directory, self._output = link, directory, output
         self._transcript = Transcript(output)
-        self.agent = acp.Connection(process, self._transcript.note, self._permit)
+        self.agent = acp.Connection(process, self._note, self._permit)
+        self._grants = grants
+        self._gated: dict[str, bool] = {}
+        """The calls that have asked for a grant, and whether each goes on in the background."""
+        self._ended, self._to_free = trio.open_memory_channel[str](math.inf)
         self._session = ""
         self._asking: set[trio.CancelScope] = set()
         self._reported_usd = 0.0
@@ -131,12 +136,12 @@ class Conversation:
 
     async def _report_usage(self, turn: str, result: Json) -> None:
         """It counts although the run is being stopped."""
-        tokens = usage.get("totalTokens") if isinstance(usage := result.get("usage"), dict) else None
+        tokens = dialects.tokens(result)
         cost = max(0, (self._transcript.cost_usd or 0) - self._reported_usd)
         if tokens or cost:
             self._reported_usd += cost
             with trio.CancelScope(shield=True):
-                await self._call("usage.report", call=turn, turn=turn, tokens=tokens or 0, cost_usd=cost or None)
+                await self._call("usage.report", call=turn, turn=turn, tokens=tokens, cost_usd=cost or None)
 
     async def _permit(self, asked: Json) -> Json:
         call = self._transcript.tool_call(asked["toolCall"])
@@ -148,7 +153,7 @@ class Conversation:
             self._asking.add(asking)
             try:
                 if "allow_once" in options:
-                    answer = await self._call("permissions.ask", call=new_key(), action=action, wait=None)
+                    answer = await self._ask(call, action)
             except RoostError as error:
                 answer = {"allowed": False, "reason": error.message}
             finally:
@@ -158,6 +163,27 @@ class Conversation:
             if (kind := "allow_once" if answer["allowed"] else "reject_once") in options:
                 return {"outcome": {"outcome": "selected", "optionId": options[kind]}}
         return _CANCELLED
+
+    async def _ask(self, call: Json, action: Json) -> Json:
+        about = {"call": new_key(), "tool": well_formed(str(call["toolCallId"])), "grants": self._grants}
+        answer = await self._call("permissions.ask", action=action, wait=None, **about)
+        if answer["request"]:
+            self._gated[about["tool"]] = dialects.goes_on(call)
+            if (await self._call("resources.wait", id=answer["request"], wait=None))["state"] != "granted":
+                return {"allowed": False, "reason": "its turn at a resource was given up"}
+        return answer
+
+    def _note(self, update: Json) -> None:
+        self._transcript.note(update)
+        if update.get("status") in ("completed", "failed"):
+            self._ended.send_nowait(str(update.get("toolCallId")))
+
+    async def free_grants(self) -> None:
+        async for tool in self._to_free:
+            if tool in self._gated:
+                # The end of the turn frees it otherwise.
+                with contextlib.suppress(RoostError):
+                    await self._call("permissions.ended", tool=tool, goes_on=self._gated.pop(tool))
 
     async def _call(self, method: str, **params: Any) -> Any:
         return await async_flow.run(self._link.call(method, params))

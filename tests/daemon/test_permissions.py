@@ -31,26 +31,37 @@ def judged(roost, calls, *allow):
 
 
 def test_rules_cover_only_the_workspace_and_each_part_of_a_line_and_deny_wins(roost):
-    configure(roost, permissions={"allow": ["git *"], "deny": ["git push", "edit:*.pem"], "wait_seconds": 0.001})
+    deny = ["git push", "edit:src/*.pem", "read:keys/a", "tool:roost/team", "tool:web/*", "tool:a__b/*"]
+    configure(roost, permissions={"allow": ["git *"], "deny": deny, "wait_seconds": 0.001})
+    for folder in ("keys", "build", "vendor/lib/.git"):
+        (roost.project / folder).mkdir(parents=True)
     (roost.project / "out").symlink_to(roost.folder)
     (roost.project / "src").mkdir()
     allowed = [
         edit("src/new.py"),
         edit("src", kind="read"),
+        edit("build", kind="delete"),
+        command("pytest 2> /dev/null"),
         command("pytest -q && git status | git stripspace > log.txt"),
         command(["/bin/bash", "-lc", "cd src; pytest"]),
         command("uv run ruff check ."),
         tool("mcp__roost__goals"),
         tool("mcp__docs__search"),
     ]
-    denied = [edit("a", "key.pem"), command("git -C . push"), command("sh -c 'git status; git push'")]
-    unreadable = [command("pytest 'open"), command("$(cat name) push"), edit()]
+    denied = [edit("a", "src/key.pem"), command("git -C . push"), command("sh -c 'git status; git push'")]
+    denied += map(tool, ("mcp__roost__team", "mcp__web__a__b", "mcp__a__b__c"))
+    unreadable = [command("pytest 'open"), command("$(cat name) push"), edit(), edit(kind="search")]
+    unreadable += [edit("src", kind="delete"), edit(".", kind="delete"), edit("keys", kind="search")]
     unnamed = [
         *map(edit, ("../a", "out/a", f"{roost.project}-other/a", ".git/hooks/pre-commit", ".roost/config.toml")),
         edit("../a", kind="read"),
         *map(command, ("pytest; rm a", "pytest $(rm a)", "sudo pytest", "./pytest", "PATH=. pytest", "ruff check")),
         *map(command, ("pytest > ../a", "pytest > /dev/../a", "cd .. && pytest", "mcp__roost__goals")),
         tool("mcp__docs__delete"),
+        tool("mcp__roost__other__run"),
+        edit("opencode.jsonc"),
+        edit("vendor", kind="delete"),
+        command("pytest > /dev/shm/a"),
     ]
     calls = allowed + denied + unreadable + unnamed
     assert judged(roost, calls, "edits", "pytest", "uv run ruff", "tool:docs/search") == allowed
@@ -87,6 +98,9 @@ def test_a_request_waits_for_the_person_alone_and_unanswered_is_refused_and_repo
     (task,) = me.wait_team().tasks
     assert (task.status, "nobody answered" in task.reason) == ("failed", True)
     assert "touch late" in notice(me, "permission_unanswered").text
+    for change in (peer.cancel_team, peer.resume_team, lambda: peer.cancel_task("u"), lambda: peer.retry_task("u")):
+        with pytest.raises(RoostError, match="only work that it leads"):
+            change()
 
 
 def test_a_model_launches_agents_under_the_configured_rules_and_its_children_have_no_more(roost):
@@ -99,9 +113,13 @@ def test_a_model_launches_agents_under_the_configured_rules_and_its_children_hav
         f"roost --set permissions.allow=all team run {wide}",
         f"roost team run {wide} --allow all",
         f"roost --path .. team run {plain}",
+        f"roost --path sub team run {plain}",
+        "roost --set checks.x=false goals add hi --verify x",
+        "roost team cancel lead",
         "roost --as me notices ack n1",
     ]
     sibling = "roost notices ack n99"
+    roost.git("init", "sub")
     me.run_team(
         team_file(roost, "lead", lead=prompt(*by_tool, *(["run", line] for line in lines)), sibling=sibling),
         allow=["roost"],
@@ -116,11 +134,14 @@ def test_a_model_launches_agents_under_the_configured_rules_and_its_children_hav
     me.decide_notice(proposed.id, True)
     me.decide_notice(notice(me, "permission_asked").id, False)
 
-    with roost.connect("outer", roost.folder) as outer:
-        proposed = notice(outer, "commands_proposed")
-        assert proposed.text.endswith("outside its own workspace")
-        outer.decide_notice(proposed.id, False)
+    for folder in (roost.folder, roost.project / "sub"):
+        with roost.connect("outer", folder) as outer:
+            proposed = notice(outer, "commands_proposed")
+            assert proposed.text.endswith("outside its own workspace")
+            outer.decide_notice(proposed.id, False)
     wait_until(lambda: len(journal(roost, "output", "lead")) == len(by_tool + lines))
+    assert (notice(me, "check_proposed").text[-2:], me.goals()[0].verify) == ("\nx", None)
+    assert "only work that it leads" in journal(roost, "output", "lead")[-2]
     assert "lead is a model" in journal(roost, "output", "lead")[-1]
     assert "There is no notice" in me.wait_team("lead").tasks[1].output
     assert not (roost.project / "w").exists()

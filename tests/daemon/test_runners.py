@@ -67,6 +67,14 @@ def test_an_empty_broken_or_limited_turn_completes_no_task_and_a_spent_budget_st
     team = roost.json("--set", "agent.budget.max_tokens=100", "team", "run", file, "--jobs", 1, status=1)
     assert statuses(team) == {"a": "completed", "b": "completed", "c": "cancelled"}
 
+    configure(roost, permissions={"allow": ["edits"]}, agent={"budget": {"max_tokens": 100}})
+    lead, goal = roost.connect("lead", model=True), me.add_goal("delegate", tokens=50)
+    lead.next_goal()
+    for cause in (f"goal {goal.id}", "max_tokens is 100, and 120"):
+        first, second, _ = lead.wait_team(lead.run_team(file, jobs=1).name).tasks
+        assert (first.status, second.status, cause in second.reason) == ("completed", "cancelled", True)
+    assert (me.goal(goal.id).status, me.goal(goal.id).tokens_used) == ("budget_limited", 60)
+
 
 def test_a_missing_or_signed_out_runner_is_one_error_and_costs_no_goal_an_attempt(roost):
     runners = {"out": {"command": [*AGENT, "signed-out"]}, "codex": {"command": ["not-installed"]}}
@@ -96,11 +104,19 @@ def test_an_agent_goes_on_until_it_completes_stops_trips_the_breaker_or_spends_i
     configure(roost)
     repository(roost)
     me = roost.connect("me")
+    model = roost.connect("helper", model=True)
+    proposed, unwanted = (model.add_goal(script([COMPLETE])) for _ in range(2))
     done = me.add_goal(script([["say", "Done."], ["use", 10, 0.25]], [["write", "a", "a"], COMPLETE, ["use", 5, 0.75]]))
     spins = me.add_goal(script(*[[["run", "ls"], ["say", "All done!"]]] * 9))
     stops = me.add_goal(script([["tool", "goals", {"action": "blocked", "stop_reason": "no password"}]]))
     spends = me.add_goal(script(*([["write", "b", str(n)], ["use", 60]] for n in range(9))), tokens=200)
     worker = me.start_worker(allow=["edits", "ls"])
+    with pytest.raises(RoostError, match="only work that it leads"):
+        model.stop_workers()
+    asked = notice(me, "goal_proposed")
+    assert ("approval" in me.goal(proposed.id).reason, journal(roost, "prompt", proposed.id)) == (True, [])
+    me.decide_notice(asked.id, True)
+    me.decide_notice(notice(me, "goal_proposed").id, False)
     ended = {goal.id: goal for goal in me.worker(worker.id, wait=None).goals}
     assert [
         (ended[goal.id].status, len(journal(roost, "prompt", goal.id))) for goal in (done, spins, stops, spends)
@@ -110,6 +126,8 @@ def test_an_agent_goes_on_until_it_completes_stops_trips_the_breaker_or_spends_i
         ("blocked", 1),
         ("budget_limited", 4),
     ]
+    assert (ended[proposed.id].status, me.goal(unwanted.id).status) == ("complete", "cancelled")
+    assert "from helper, another model" in journal(roost, "prompt", proposed.id)[0]
     assert journal(roost, "prompt", done.id)[1].startswith("[Roost, not your user]")
     assert (ended[done.id].tokens_used, ended[done.id].cost_usd, ended[spins.id].tokens_used) == (15, 0.75, None)
     roost.run("goals", "merge")
@@ -117,7 +135,8 @@ def test_an_agent_goes_on_until_it_completes_stops_trips_the_breaker_or_spends_i
 
 
 def test_mail_starts_another_turn_and_cancelling_ends_the_session_then_its_processes(roost):
-    configure(roost)
+    build = {"commands": ["strict"]}
+    configure(roost, sessions={"communication": {"idle_behavior": "notify"}}, resources={"build": build})
     me, gate = roost.connect("me"), Gate(roost)
     me.run_team(None, name="open", allow=["all"])
     text = script([["run", gate.command]], [["tool", "peer_messages", {}], ["say", "thinking"], ["hang"]])
@@ -125,12 +144,16 @@ def test_mail_starts_another_turn_and_cancelling_ends_the_session_then_its_proce
     gate.wait_for(1)
     assert [peer.model for peer in me.peers() if peer.name == "talk"] == [True]
     me.send("talk", "use tabs")
+    roost.run("tasks", "add", "open", "next", "--prompt", script([["run", "touch a"], ["run", "touch b"]]))
+    wait_until(lambda: [each.peer for build in me.resources() for each in build.queue] == ["next"])
+    assert journal(roost, "answer", "next") == []
     gate.let_through()
     (child,) = wait_until(lambda: journal(roost, "hanging"))
-    assert "use tabs" not in journal(roost, "prompt")[1]
-    assert "use tabs" in journal(roost, "output")[-1]
+    assert "use tabs" not in journal(roost, "prompt", "talk")[1]
+    assert "use tabs" in journal(roost, "output", "talk")[-1]
     wait_until(lambda: me.team().tasks[0].output.endswith("thinking"), "output while it runs")
-    assert me.cancel_team().counts == {"cancelled": 1}
+    wait_until(lambda: me.team().tasks[1].status == "completed")
+    assert me.cancel_team().counts == {"cancelled": 1, "completed": 1}
     assert journal(roost, "heard") == ["session/cancel"]
     assert not is_alive(child)
 
@@ -140,14 +163,16 @@ def test_a_planner_only_reads_gets_one_repair_and_its_command_lines_are_a_models
     me = roost.connect("me")
     tasks = [{"id": "a", **prompt(["write", "a", "a"])}, {"id": "b", "run": "cp a b", "after": ["a"]}]
     cycle = ["say", json.dumps({"tasks": [{"id": "a", "prompt": "x", "after": ["a"]}]})]
+    unasked = ["tool", "goals", {"action": "add", "objective": "x"}, False]
     request = script(
-        [["write", "early", "x"], cycle], [["say", f"Here:\n```json\n{json.dumps({'tasks': tasks})}\n```"]]
+        [["write", "early", "x"], unasked, cycle], [["say", f"Here:\n```json\n{json.dumps({'tasks': tasks})}\n```"]]
     )
     started = roost.spawn("team", "start", request, "--yes", "--json")
     proposed = notice(me, "commands_proposed")
     assert proposed.text.splitlines()[1:] == ["cp a b"]
     assert "cycle" in journal(roost, "prompt")[1]
-    assert list(roost.project.iterdir()) == []
+    assert (list(roost.project.iterdir()), me.goals()) == ([], [])
+    assert "Planning only reads" in journal(roost, "output")[0]
     me.decide_notice(proposed.id, True)
     result, shown = started.communicate()
     assert statuses(json.loads(result)) == {"a": "completed", "b": "completed"}

@@ -1,0 +1,37 @@
+"""An allowed command that is gated takes its turn, whether or not its product has Roost's hooks."""
+
+from dataclasses import replace
+
+from ...storage import resources, runs, sessions
+from ...storage.database import Row
+from ..call import Call
+from ..resources import gate, tool_grants
+from ..runs import hosts
+from ..sessions.directory import acting_peer
+from ..shell_lines import mentions, reader
+from ..transaction import Transaction
+from . import authority
+from .rules import Action
+
+
+def take(call: Call, host: Row, run: Row, action: Action, tool: str, grants: str) -> str | None:
+    """The request to wait for, if it needs one."""
+    defined = call.tx.engine.config.resolve_kept(host).settings.resources
+    if action.kind != "command" or not gate.may_need(mentions.programs(action.subject), defined):
+        return None
+    if not (names := gate.needed(call.off_loop(reader.read, action.subject, action.directory), defined)):
+        return None
+    call.act_as(replace(call.caller, workspace=authority.workspace_of(call.tx, run), overrides=host.overrides))
+    return tool_grants.ask(call, acting_peer(call), names, action.subject, tool_grants.HOST, tool, grants).id
+
+
+def free(tx: Transaction, run: Row, tool: str | None = None, *, goes_on: bool = False) -> None:
+    """One call's grant, or all the run's."""
+    peer_id = run.peer_id if run.task_id else tx.db.get(runs.hosts, run.host_id).peer_id
+    for request in tx.db.all(resources.LIVE):
+        actor, _, name = (request.tool or "").partition("/")
+        if (request.peer_id, actor) == (peer_id, tool_grants.HOST) and tool in (None, name) and not request.is_command:
+            tool_grants.tool_ended(tx, tx.db.get(sessions.peers, request.peer_id), actor, name, goes_on=goes_on)
+
+
+hosts.WHEN_AGENT_ENDS.append(free)
