@@ -47,6 +47,7 @@ def test_a_goal_is_worked_under_the_rules_and_completed_with_roosts_tool(roost, 
     prepare(roost, model, products, name)
     if set_up:
         roost.run("setup", name)
+    roost.run("config", "set", "resources.build.commands", '["touch"]')
     made = roost.project / "made.txt"
     steps = [Say("All done."), Write(str(made), "made\n"), shell(name, "touch ruled"), shell(name, "mkdir asked")]
     model.script = acting(OBJECTIVE=[*steps, Use("goals", {"action": "complete"})])
@@ -62,6 +63,8 @@ def test_a_goal_is_worked_under_the_rules_and_completed_with_roosts_tool(roost, 
     assert worker.returncode == 0, (said, complaints)
     assert b"All done." in said
     assert {"ruled", "asked"} < {path.name for path in roost.project.iterdir()}
+    # One turn at the gate, although after set-up both the host and a hook see the command.
+    assert [event.type for event in me.events()].count("resource_granted") == 1
     # Codex reports no usage, and opencode only that of each turn's last call.
     calls = {"claude": 6, "gemini": 6, "opencode": 2}.get(name)
     assert (me.goal(goal.id).status, me.goal(goal.id).tokens_used) == (

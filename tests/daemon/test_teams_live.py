@@ -72,11 +72,11 @@ def test_a_running_task_is_a_peer_that_can_be_messaged(roost):
 
 
 def test_resume_leaves_out_a_models_task_that_was_never_approved(roost):
-    me = roost.connect("lead")
-    me.run_team(None, name="open")
+    me, agent = roost.connect("me"), roost.connect("agent", model=True)
+    agent.run_team(None, name="open")
     me.add_task("flaky", "test -e mended")
     me.wait_team()
-    with roost.connect("agent", model=True) as agent:
+    with agent:
         agent.add_task("proposed", "touch ran")
     me.cancel_task("proposed")
     me.shutdown_team("open")
