@@ -71,7 +71,7 @@ class Agent:
 
     def hook(self, payload):
         said = self.finish(self.begin(payload))
-        assert not said.for_user, said.for_user
+        assert "not guarding" not in (said.for_user or ""), said.for_user
         return said
 
     def understand(self, output):

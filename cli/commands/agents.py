@@ -22,7 +22,7 @@ def view(shell: Shell) -> None:
 def _view(shell: Shell) -> None:
     def describe(found: list[dict[str, Any]]) -> str:
         if not found:
-            return f"Nothing is running. Try `{shell.spell('team run FILE')}` or `{shell.spell('goals work -- CMD')}`."
+            return f"Nothing is running. Try `{shell.spell('team run FILE')}` or `{shell.spell('goals work')}`."
         rows = [
             (run["id"], run["runner"] or "command", run["peer"], output.clock(run["started_at"]), run["subject"])
             for run in found

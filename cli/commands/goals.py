@@ -41,9 +41,7 @@ def _list(shell: Shell, all: bool) -> None:
         if working:
             lines.append(f"Workers: {', '.join(working)}.")
         elif any(goal["status"] == "queued" for goal in found):
-            lines.append(
-                f"Take one with `{shell.spell('goals next')}`, or all with `{shell.spell('goals work -- CMD')}`."
-            )
+            lines.append(f"Take one with `{shell.spell('goals next')}`, or all with `{shell.spell('goals work')}`.")
         if any(goal["status"] in ("paused", "blocked") for goal in found):
             lines.append(f"`{shell.spell('goals resume ID')}` takes up one that is paused or blocked.")
         return "\n".join(lines)

@@ -1,9 +1,10 @@
-"""An allowed command that is gated takes its turn, whether or not its product has Roost's hooks."""
+"""What an agent asks to do meets the guard and the gates, whether or not its product has Roost's hooks."""
 
 from dataclasses import replace
 
 from ...storage import resources, runs, sessions
 from ...storage.database import Row
+from ..awareness.checking import Check, CheckFiles, check_files
 from ..call import Call
 from ..resources import gate, tool_grants
 from ..runs import hosts
@@ -14,6 +15,18 @@ from . import authority
 from .rules import Action
 
 
+def _act_as_run(call: Call, host: Row, run: Row, action: Action) -> None:
+    there = {"workspace": authority.workspace_of(call.tx, run), "directory": action.directory}
+    call.act_as(replace(call.caller, **there, overrides=host.overrides))
+
+
+def check(call: Call, host: Row, run: Row, action: Action) -> Check:
+    """Whose work it would run into."""
+    _act_as_run(call, host, run, action)
+    paths, command = action.paths * (action.kind == "edit"), action.subject if action.kind == "command" else None
+    return check_files(call, CheckFiles.model_construct(paths=paths, command=command, again=False))
+
+
 def take(call: Call, host: Row, run: Row, action: Action, tool: str, grants: str) -> str | None:
     """The request to wait for, if it needs one."""
     defined = call.tx.engine.config.resolve_kept(host).settings.resources
@@ -21,7 +34,7 @@ def take(call: Call, host: Row, run: Row, action: Action, tool: str, grants: str
         return None
     if not (names := gate.needed(call.off_loop(reader.read, action.subject, action.directory), defined)):
         return None
-    call.act_as(replace(call.caller, workspace=authority.workspace_of(call.tx, run), overrides=host.overrides))
+    _act_as_run(call, host, run, action)
     return tool_grants.ask(call, acting_peer(call), names, action.subject, tool_grants.HOST, tool, grants).id
 
 

@@ -9,9 +9,11 @@ from ...storage import runs
 from ...storage.database import Row
 from ..call import Call
 from ..lifecycle import Lifecycle
+from ..messaging import bulletins
 from ..notices import board
 from ..runs import hosts
 from ..runs.agents import calling_run
+from ..sessions.directory import acting_peer
 from ..table import Params, Result, Wait, method
 from ..transaction import Transaction
 from ..values import span
@@ -65,9 +67,13 @@ def ask(call: Call, params: Ask) -> Answer | None:
         judged = call.off_loop(judge, params.action, authority.workspace_of(call.tx, run), *rules, key=params.call)
         if only_reads and not (judged.allowed and params.action.kind == "read"):
             return Answer(allowed=False, reason="planning only reads the workspace")
-        if judged.allowed:
+        check = gating.check(call, host, run, params.action)
+        found = " ".join(finding.text for finding in check.findings)
+        if judged.allowed and check.verdict != "ask":
+            if found:
+                bulletins.tell(call.tx, acting_peer(call), "files", found, wakes=False)
             return _allow(call, host, run, params)
-        request = _record(call.tx, host, run, params, judged.denied_by)
+        request = _record(call.tx, host, run, params, judged.denied_by, found)
     if request.state == "asked":
         call.wait_for(_about(request.id))
         return None
@@ -86,9 +92,10 @@ def call_ended(call: Call, params: CallEnded) -> None:
     gating.free(call.tx, calling_run(call)[0], params.tool, goes_on=params.goes_on)
 
 
-def _record(tx: Transaction, host: Row, run: Row, params: Ask, denied_by: str | None) -> Row:
+def _record(tx: Transaction, host: Row, run: Row, params: Ask, denied_by: str | None, found: str) -> Row:
     seconds = tx.engine.config.resolve_kept(host).settings.permissions.wait_seconds
     text = f"{run.runner}, on {hosts.WORK[host.kind].subject(tx, run)}, asks to {_in_words(params.action)}"
+    text += found and f"\n{found}"
     asked = {"run_id": run.id, "call": params.call, "text": text, "asked_at": tx.now, "expires_at": tx.now + seconds}
     request = tx.db.get(stored.permission_requests, tx.db.insert(stored.permission_requests, state="asked", **asked))
     if denied_by:

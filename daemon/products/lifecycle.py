@@ -118,6 +118,7 @@ def stop(call: Call, params: Stop) -> HookAnswer:
         return HookAnswer()
     if request := unread_transcript(call, params):
         return request
+    turn_goal_id = turns.goal_of_turn(call, peer)
     charge(call, peer, params)
     if params.ending == "interrupted" or (params.reading and params.reading.interrupted):
         turns.interrupt(call, peer)
@@ -127,7 +128,7 @@ def stop(call: Call, params: Stop) -> HookAnswer:
     is_heard = params.can_continue and call.tx.now < (params.heard_until or math.inf)
     following = params.ending == "done" and is_heard and turns.following(call, peer, params.readers)
     set_phase(call, "working" if following else "idle")
-    return HookAnswer(prompt=following or None)
+    return HookAnswer(prompt=following or None, note=turns.why_stopped(call, turn_goal_id))
 
 
 @method("hooks.pause", "repeatable")

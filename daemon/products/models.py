@@ -77,6 +77,7 @@ class HookAnswer(Result):
     verdict: Literal["ask", "deny"] | None = None
     reason: str = ""
     prompt: Annotated[str | None, Field(description="Start another turn with this.")] = None
+    note: Annotated[str, Field(description="For the user.")] = ""
     read_from: Annotated[
         int | None, Field(description="Nothing was done. Send the event again, with a `reading` from this offset.")
     ] = None

@@ -17,7 +17,7 @@ from ..table import Wait, method
 from . import identity, lifecycle, turns
 from .models import AfterTool, BeforeTool, FromAgent, HookAnswer, Pending
 
-_WAY_FORWARD = "Nothing was run. Reach that peer with send_peer_message, or leave the decision to your user."
+_WAY_FORWARD = "Nothing was run. You can ask with send_peer_message too, or leave the decision to your user."
 
 
 class AwaitGrant(FromAgent):

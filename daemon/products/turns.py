@@ -9,6 +9,7 @@ from ...storage import products as stored
 from ...storage.database import Row
 from ..call import Call
 from ..goals import driving, queue
+from ..goals.models import IDS
 from ..messaging import for_models, waking
 from ..table import Params
 from ..usage import methods as metering
@@ -94,11 +95,25 @@ def end(call: Call, peer: Row, *, limited: bool) -> None:
         metering.end_turn(call, metering.EndTurn(id=metering.IDS.show(turn.id), outcome=outcome))
 
 
+def goal_of_turn(call: Call, peer: Row) -> int | None:
+    turn = _latest(call, peer)[1]
+    return turn.goal_id if turn and turn.ended_at is None else None
+
+
+def why_stopped(call: Call, goal_id: int | None) -> str:
+    """For the user, who would otherwise see the agent just fall silent."""
+    goal = goal_id and call.db.get(goals.goals, goal_id)
+    if not (goal and goal.stop_reason):
+        return ""
+    return f"Roost: goal {IDS.show(goal.id)} is {goal.status}: {for_models.defuse(goal.stop_reason)}."
+
+
 def following(call: Call, peer: Row, readers: list[str]) -> str | None:
     """The prompt for another turn, if mail or the agent's goal calls for one. That turn then begins."""
     if terminals.is_in_doubt(call.tx, call.db.get(stored.progress, peer.id)):
         return None
     goal = _goal(call, peer) if call.settings.agent.goal_auto_mode else None
-    if prompt := "\n".join(filter(None, [for_models.nudge_for(call, peer, readers), goal and driving.go_on(goal)])):
+    nudge = for_models.nudge_for(call, peer, readers) if waking.is_automatic(call.tx, peer) else None
+    if prompt := "\n".join(filter(None, [nudge, goal and driving.go_on(goal)])):
         begin(call, peer)
     return prompt or None

@@ -6,6 +6,7 @@ from . import dialects
 from .acp import Json, well_formed
 from .output import Output
 
+_SHOWN = "shown by Roost"
 _TITLE_CHARACTERS = 200
 _ANSWER_CHARACTERS = 1 << 20
 
@@ -43,6 +44,13 @@ class Transcript:
             self.answer = ""
             self.calls["failed" if status == "failed" else "succeeded"] += 1
             self.calls["acted"] += status == "completed" and dialects.is_acting(call)
-            title = " ".join(well_formed(call.get("title", "")).split())[:_TITLE_CHARACTERS]
-            self._output.add(f"[{call.get('kind', 'other')}{' failed' * (status == 'failed')}] {title}\n", line=True)
+            if status == "failed" or not call.get(_SHOWN):
+                self._show(call, " failed" * (status == "failed"))
+        elif call.get("kind") == "execute" and call.get("rawInput") and not call.get(_SHOWN):
+            self._show(call, "")  # It may run for a long time.
         return call
+
+    def _show(self, call: Json, how: str) -> None:
+        call[_SHOWN] = True
+        title = " ".join(well_formed(call.get("title", "")).split())[:_TITLE_CHARACTERS]
+        self._output.add(f"[{call.get('kind', 'other')}{how}] {title}\n", line=True)

@@ -57,6 +57,7 @@ class Bridge:
             params["reader"] = new_key()
             answer = self._answer(method, params, patience) if method else {}
             output = self.adapter.respond(payload, answer) if answer else {}
+            output |= {"systemMessage": answer["note"]} if answer.get("note") else {}
         except Exception as error:
             cause = error.message if isinstance(error, RoostError) else f"It failed on this hook ({error!r})."
             pass_on({"systemMessage": f"Roost is not guarding this step. {cause}"})

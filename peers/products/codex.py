@@ -11,8 +11,8 @@ def translate(payload: Json) -> Event:
     match payload["hook_event_name"]:
         case "SessionStart":
             method, params = event("start", payload)
-            # A thread's id is a version 7 UUID, which begins with the time.
-            created = int(payload["session_id"].replace("-", "")[:12], 16) / 1000
+            # A thread's id is a version 7 UUID, which begins with the time, rounded down to a millisecond.
+            created = (int(payload["session_id"].replace("-", "")[:12], 16) + 1) / 1000
             params["agent"] |= {"created_at": None if payload["source"] == "resume" else created}
             params["agent"] |= {"cleared": payload["source"] == "clear"}
             return method, params

@@ -20,6 +20,8 @@ class Answer:
     allowed: bool
     reason: str | None
     """Why it is not."""
+    request: str | None
+    """For a gated command: the grant to wait for."""
 
 
 @dataclass(slots=True)
@@ -192,6 +194,8 @@ class HookAnswer:
     reason: str
     prompt: str | None
     """Start another turn with this."""
+    note: str
+    """For the user."""
     read_from: int | None
     """Nothing was done. Send the event again, with a `reading` from this offset."""
     pending: Pending | None

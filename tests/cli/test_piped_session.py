@@ -70,6 +70,6 @@ def test_a_script_leaves_mail_unread_and_its_name_free(roost):
 def test_bare_commands_show_an_example_when_there_is_nothing_to_show(roost):
     shown = roost.run(input="/goals\n/team\n/agents\n/help\n/help goals add\n").stdout
 
-    for example in ("`/goals add Fix", "`/team run team.yaml`", "`/goals work -- CMD`", "/notices", "--front"):
+    for example in ("`/goals add Fix", "`/team run team.yaml`", "`/goals work`", "/notices", "--front"):
         assert example in shown
     assert "roost peers send builder hello" in roost.run("peers").stdout

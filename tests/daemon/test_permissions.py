@@ -93,6 +93,12 @@ def test_a_request_waits_for_the_person_alone_and_unanswered_is_refused_and_repo
     assert (journal(roost, "answer"), me.notices()) == (["allow_once", "reject_once", None], [])
     assert {path.name for path in roost.project.iterdir()} == {"t.json", "yes"}
 
+    me.wrote(["yes"])
+    me.run_team(team_file(roost, "v", v=prompt(["run", "rm yes"])), allow=["all"])
+    assert "discard or hide the uncommitted edits of me in yes" in notice(me, "permission_asked").text
+    me.cancel_team()
+    assert (roost.project / "yes").exists()
+
     configure(roost, permissions={"wait_seconds": 0.01})
     me.run_team(team_file(roost, "u", u=prompt(["run", "touch late"], ["say", "Done!"])), allow=["edits"])
     (task,) = me.wait_team().tasks

@@ -85,6 +85,8 @@ def test_every_section_of_the_benchmark_runs_without_the_peers(roost):
         "",
         "",
         "",
+        *["hcom hook"] * 6,
+        *[""] * 4,
         "GNU parallel --joblog",
         "",
         "",

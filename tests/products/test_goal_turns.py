@@ -43,7 +43,9 @@ def test_an_owner_is_told_to_go_on_until_it_completes_or_stalls_and_gets_the_nex
     agent.boundary()
     agent.use(30)
     agent.tool("goals", action="checkpoint", summary="half")
-    assert [third.id in (agent.stop().prompt or "") for _ in range(4)] == [True, True, True, False]
+    stops = [agent.stop() for _ in range(4)]
+    assert [third.id in (stop.prompt or "") for stop in stops] == [True, True, True, False]
+    assert f"{third.id} is paused: 3 turns" in stops[-1].for_user
     assert [me.goal(each.id).tokens_used for each in (first, second, third)] == [None, 100, 30]
     assert me.goal(third.id).status == "paused"
     assert [notice.kind for notice in me.notices()] == ["goal_paused"]
