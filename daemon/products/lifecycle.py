@@ -120,7 +120,8 @@ def stop(call: Call, params: Stop) -> HookAnswer:
         return request
     turn_goal_id = turns.goal_of_turn(call, peer)
     charge(call, peer, params)
-    if params.ending == "interrupted" or (params.reading and params.reading.interrupted):
+    # An interrupt in the reading is an earlier turn's, written late: one that is cut short reports no such end.
+    if params.ending == "interrupted":
         turns.interrupt(call, peer)
         set_phase(call, "waiting")
         return HookAnswer()
