@@ -1,0 +1,1 @@
+"""Roost's own agent: its conversations, definitions, providers and limits. Hosts run the loop."""

@@ -1,0 +1,24 @@
+"""A conversation, whatever the provider. The daemon stores each message as this JSON."""
+
+from typing import Any, Literal, NotRequired, TypedDict
+
+
+class ToolCall(TypedDict):
+    id: str
+    name: str
+    arguments: str
+    """As the model wrote them, which may not be JSON."""
+
+
+class Message(TypedDict):
+    role: Literal["user", "assistant", "tool"]
+    text: str
+    calls: NotRequired[list[ToolCall]]
+    call_id: NotRequired[str]
+    is_error: NotRequired[bool]
+
+
+class ToolSchema(TypedDict):
+    name: str
+    description: str
+    inputSchema: dict[str, Any]

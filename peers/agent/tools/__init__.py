@@ -1,0 +1,1 @@
+"""The tools that Roost's own agent can call."""
