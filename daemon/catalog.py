@@ -1,6 +1,7 @@
 """Everything that the daemon serves. Importing a capability's methods enters them in the table."""
 
 from . import control, request_keys
+from .agent import listing
 from .awareness import checking, claims, heads
 from .awareness import methods as files
 from .config import methods as config
@@ -48,6 +49,7 @@ CAPABILITIES = (
     merges,
     runs,
     agents,
+    listing,
     census,
     permissions,
     lifecycle,

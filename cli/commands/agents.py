@@ -1,4 +1,4 @@
-"""`roost agents`: what is running."""
+"""`roost agents`: what is running, and what could."""
 
 from typing import Any
 
@@ -17,6 +17,36 @@ def agents(shell: Shell) -> None:
 def view(shell: Shell) -> None:
     """List the tasks and goals that are running now."""
     _view(shell)
+
+
+@command(agents)
+def definitions(shell: Shell) -> None:
+    """List the agent definitions and skills in force here, and the files that are not, with the cause."""
+
+    def describe(found: dict[str, Any]) -> str:
+        agents = [
+            (
+                each["name"],
+                _tools(each["tools"]),
+                each["model"] or "-",
+                each["source"],
+                output.headline(each["description"]),
+            )
+            for each in found["definitions"]
+        ]
+        skills = [(each["name"], each["path"], output.headline(each["description"])) for each in found["skills"]]
+        parts = [
+            output.table([("AGENT", "TOOLS", "MODEL", "FROM", "DESCRIPTION"), *agents]),
+            skills and output.table([("SKILL", "FROM", "DESCRIPTION"), *skills]),
+            "\n".join(f"Not in force: {problem}" for problem in found["problems"]),
+        ]
+        return "\n\n".join(part for part in parts if part)
+
+    shell.report(shell.call("agents.definitions"), describe)
+
+
+def _tools(globs: list[str] | None) -> str:
+    return "all" if globs is None else ",".join(globs).replace("*,!", "all but ", globs[:1] == ["*"]) or "none"
 
 
 def _view(shell: Shell) -> None:

@@ -108,7 +108,7 @@ def _candidates(shell: Shell, project: bool) -> tuple[str, ...]:
 @command(None)
 @click.option("--revoke", is_flag=True, help="Withdraw all trust in this project.")
 def trust(shell: Shell, revoke: bool) -> None:
-    """Let this workspace's .roost/ settings and templates take effect, as they now stand. An edit needs trust again."""
+    """Let this workspace's settings, templates, definitions and skills take effect. An edit needs trust again."""
     if revoke:
         shell.call("config.revoke")
         shell.report({"trusted": False}, lambda _: "This project's own settings are no longer trusted.")
@@ -122,5 +122,5 @@ def trust(shell: Shell, revoke: bool) -> None:
         flow.run(shell.link.call("config.trust", {"digest": digest}))
     settings = "".join(f"\n  {key} = {json.dumps(value)}" for key, value in file["settings"].items())
     lines = [f"Trusted {path}{':' + settings if path == file['path'] else ''}" for path in digests]
-    nothing = "This workspace has no settings or templates in .roost/, so there is nothing to trust."
+    nothing = "This workspace has nothing in .roost/ that could take effect, so there is nothing to trust."
     shell.report({**file, "trusted": bool(digests)}, lambda _: "\n".join(lines) or nothing)

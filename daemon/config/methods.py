@@ -6,6 +6,7 @@ from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage.trust import REVOKE, trusted
+from ..agent import sources
 from ..call import Call
 from ..goals import templates
 from ..notices import board
@@ -30,7 +31,7 @@ class ProjectFile(Result):
     digest: str | None
     trusted: bool
     settings: dict[str, Any]
-    templates: Annotated[dict[str, str], Field(description="The digest of each goal template, by its path.")]
+    templates: Annotated[dict[str, str], Field(description="By path, digests of templates, definitions and skills.")]
 
 
 class Trust(Params):
@@ -85,6 +86,7 @@ def project_file(call: Call, _: Params) -> ProjectFile:
     if source and source.problem:
         raise RoostError("INVALID_CONFIG", source.problem)
     found = templates.digests(f"{files.project_folder(call.caller.workspace)}/goals") if source else {}
+    found |= sources.digests(call.tx, call.caller)
     if not source or not source.good:
         return ProjectFile(path=None, digest=None, trusted=False, settings={}, templates=found)
     return ProjectFile(

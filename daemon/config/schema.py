@@ -89,6 +89,10 @@ class Budget(Section):
 
 class Agent(Section):
     budget: Budget = Field(default_factory=Budget)
+    definition_folders: Annotated[list[str], _means("More folders of definitions, such as `~/.claude/agents`.")] = []
+    skill_folders: Annotated[list[str], _means("More folders of skills, such as `.claude/skills`.")] = []
+    system_prompt: Annotated[str | None, _means("Takes the place of the built-in system prompt.")] = None
+    append_system_prompt: Annotated[str | None, _means("Goes at the end of the system prompt.")] = None
     max_iterations: Annotated[Count, RESERVED] = 100
     goal_auto_mode: Annotated[bool, _means("Whether an agent that owns a goal is told to go on after each turn.")] = (
         True

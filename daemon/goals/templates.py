@@ -10,7 +10,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from ...peers.protocol.durations import parse_duration
-from .. import documents
+from .. import documents, front_matter
 from ..config import files
 from ..config.keys import BadSetting
 from ..documents import UnreadableDocument
@@ -19,7 +19,6 @@ from ..table import Params
 from ..transaction import Transaction
 from .models import CheckLine, Criteria, Objective
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^---[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _READS_AGAIN = re.compile(r"\b(ba|da|z|k)?sh\s+-\w*c\b|\b(eval|ssh)\s|\$\(|`")
 _ARGUMENT = re.compile(r"\{\{\s*([\w-]+)\s*\}\}")
 
@@ -70,7 +69,7 @@ def fill_in(tx: Transaction, goal: Any) -> dict[str, Any]:
         is_users = os.path.realpath(os.path.dirname(path)) == os.path.realpath(f"{tx.engine.home.path}/goals")
         if not is_users and not tx.engine.config.is_trusted(goal.project_id, files.digest_of(content)):
             raise UnreadableDocument("it is not trusted; read it, then run `roost trust`")
-        columns = _render(documents.decode(content).replace("\r\n", "\n"), use["arguments"])
+        columns = _render(content, use["arguments"])
     except BadSetting as error:
         raise BrokenTemplate(str(error)) from None
     except UnreadableDocument as error:
@@ -81,12 +80,9 @@ def fill_in(tx: Transaction, goal: Any) -> dict[str, Any]:
     return {**columns, **kept, "template": None}
 
 
-def _render(text: str, given: dict[str, str]) -> dict[str, Any]:
-    front = _FRONT_MATTER.match(text)
-    if not front and re.match(r"\s*---[ \t]*\n", text):
-        raise UnreadableDocument("its front matter has no closing ---")
-    matter = FrontMatter.model_validate((front and documents.parse(front[1], ".yaml")) or {})
-    body = text[front.end() :] if front else text
+def _render(content: bytes, given: dict[str, str]) -> dict[str, Any]:
+    front, body = front_matter.split(content)
+    matter = FrontMatter.model_validate(documents.parse(front, ".yaml") or {})
     values = {name: value for name, value in matter.arguments.items() if value is not None} | given
     used = set(_ARGUMENT.findall("\n".join([body, *matter.criteria, matter.verify or ""])))
     if unknown := sorted(given.keys() - used - matter.arguments.keys()):

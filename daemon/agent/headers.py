@@ -1,0 +1,64 @@
+"""The front matter of definitions and skills, as other products write it."""
+
+import re
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
+
+from .. import documents, front_matter
+from ..documents import UnreadableDocument
+from ..explain import explain
+
+MAX_LISTED_CHARACTERS = 1024
+_KEYS = (
+    r"name|(dis)?allowed.?tools|tools|model|(permission.?)?mode|max.?turns|skills|hooks|mcp.?servers"
+    r"|colou?r|memory|background|isolation|effort|license|metadata|disable.?model.?invocation"
+)
+_PROSE = re.compile(rf"^description:(.*?)(?=^({_KEYS})\s*:|\Z)", re.DOTALL | re.MULTILINE | re.IGNORECASE)
+
+
+class Header(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+    name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64)] | None = None
+    description: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+H = TypeVar("H", bound=Header)
+
+
+def read(content: bytes, shape: type[H]) -> tuple[H, str]:
+    """The header and the body. A key may be in any case, with `-` or `_` or neither; unknown ones are ignored."""
+    front, body = front_matter.split(content)
+    if not isinstance(given := _parse(front), dict):
+        raise UnreadableDocument("it needs front matter between two lines of ---, with a description")
+    fields = {_plain(name): name for name in shape.model_fields}
+    known = [(fields[_plain(key)], value) for key, value in given.items() if _plain(key) in fields]
+    try:
+        return shape.model_validate(documents.without_duplicates(known)), body.strip()
+    except ValidationError as error:
+        raise UnreadableDocument(explain(error, shape)) from None
+    except ValueError as error:
+        raise UnreadableDocument(str(error)) from None
+
+
+def _plain(key: Any) -> str:
+    return re.sub(r"[-_\s]", "", str(key)).lower()
+
+
+def _parse(front: str) -> Any:
+    try:
+        # The blank line stands for the opening `---`, so that an error's line number is the file's.
+        return documents.parse(f"\n{front}", ".yaml")
+    except UnreadableDocument:
+        # Claude Code writes descriptions as bare prose, colons and all, which is not YAML.
+        if not (prose := _PROSE.search(front)):
+            raise
+    blanked = "\n" + front[: prose.start()] + "\n" * prose[0].count("\n") + front[prose.end() :]
+    rest = documents.parse(blanked, ".yaml") or {}
+    return {**rest, "description": prose[1]} if isinstance(rest, dict) else rest
+
+
+def one_line(description: str) -> str:
+    line = " ".join(description.replace("\\n", " ").split())
+    return line if len(line) <= MAX_LISTED_CHARACTERS else f"{line[:MAX_LISTED_CHARACTERS]} [cut]"

@@ -1,0 +1,31 @@
+"""What definitions and skills there are."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ..call import Call
+from ..documents import UnreadableDocument
+from ..table import Params, Result, method
+from . import definitions, skills, sources
+
+
+class Definitions(Result):
+    definitions: list[definitions.Definition]
+    skills: list[skills.Skill]
+    problems: Annotated[list[str], Field(description="Each file that is not in force, with the cause.")]
+
+
+@method("agents.definitions", "reads")
+def listed(call: Call, _: Params) -> Definitions:
+    """The agent definitions and skills in force here."""
+    tx, caller = call.tx, call.caller
+    loaded = (
+        *sources.load(tx, caller, "agents", definitions.understand),
+        *sources.load(tx, caller, "skills", skills.understand),
+    )
+    return Definitions(
+        definitions=definitions.every(tx, caller),
+        skills=skills.every(tx, caller),
+        problems=[sources.problem(path, each) for path, each in loaded if isinstance(each, UnreadableDocument)],
+    )
