@@ -1,5 +1,6 @@
 """The background daemon, as a client starts it. Its last line on stdout says how the start went."""
 
+import gc
 import json
 import os
 
@@ -24,6 +25,8 @@ if __name__ == "__main__":
     # As a grandchild it is in nobody's process tree, so ending the starter's tree does not end it.
     if os.fork():
         os._exit(0)
+    # Imports make many objects and next to no garbage. `run` turns the collector on again.
+    gc.disable()
     from .startup import run
 
     try:

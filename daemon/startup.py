@@ -30,6 +30,8 @@ def run(home: Home, ready: Callable[[], None]) -> NoReturn:
     """Serve until stopped, then end the process. Raises RoostError if it cannot start."""
     os.umask(0o077)
     os.chdir("/")
+    # Looking for them reads every installed package's metadata, and one that was found would see users' messages.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     try:
         home.create()
         _lock_for_life(home)
@@ -43,6 +45,7 @@ def run(home: Home, ready: Callable[[], None]) -> NoReturn:
     except OSError as error:
         raise RoostError("STORAGE_FAILED", f"Cannot write in {home.path}: {error.strerror}.") from None
     gc.freeze()
+    gc.enable()
     log.info("started: version %s, pid %d", VERSION, os.getpid())
     try:
         trio.run(serve, home, db, ready)

@@ -16,6 +16,7 @@ from sqlalchemy import ClauseElement, ColumnElement, MetaData, Table, literal_co
 from sqlalchemy.dialects import sqlite
 
 metadata = MetaData()
+DIALECT = sqlite.dialect()
 
 Row: TypeAlias = Any
 """A named tuple of the selected columns."""
@@ -41,7 +42,7 @@ class Query:
 
     @functools.cached_property
     def sql(self) -> str:
-        return str(self._statement.compile(dialect=sqlite.dialect(), compile_kwargs={"literal_binds": True}))
+        return str(self._statement.compile(dialect=DIALECT, compile_kwargs={"literal_binds": True}))
 
     @functools.cached_property
     def row(self) -> Callable[[Iterable[Any]], Row]:

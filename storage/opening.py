@@ -6,11 +6,10 @@ import sqlite3
 import time
 from pathlib import Path
 
-from sqlalchemy.dialects import sqlite
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 from .. import migrations
-from .database import Database, StorageError
+from .database import DIALECT, Database, StorageError
 from .schema import metadata
 
 
@@ -63,7 +62,7 @@ def _write_schema(path: str) -> None:
         connection.execute("PRAGMA page_size=2048")
         connection.execute("BEGIN")
         for statement in statements:
-            connection.execute(str(statement.compile(dialect=sqlite.dialect())))
+            connection.execute(str(statement.compile(dialect=DIALECT)))
         connection.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
         connection.execute("INSERT INTO alembic_version VALUES (?)", migrations.revisions()[-1:])
 
