@@ -24,10 +24,11 @@ class Size:
     queued: int
     """Commands in one queue."""
     claims: int
+    warm_up: bool = True
 
 
 FULL = Size(rounds=8, turn_seconds=0.75, idle_seconds=10, queued=11, claims=10_000)
-TINY = Size(rounds=1, turn_seconds=0, idle_seconds=0.1, queued=2, claims=30)
+TINY = Size(rounds=1, turn_seconds=0, idle_seconds=0.1, queued=2, claims=30, warm_up=False)
 
 
 def interleave(size: Size, turns: Mapping[str, Callable[[float], T]]) -> dict[str, list[T]]:
@@ -36,8 +37,9 @@ def interleave(size: Size, turns: Mapping[str, Callable[[float], T]]) -> dict[st
     A machine's speed drifts, so the turns alternate and each round begins with another. A warm-up is not counted.
     """
     names = list(turns)
-    for name in names:
-        turns[name](size.turn_seconds / 10)
+    if size.warm_up:
+        for name in names:
+            turns[name](size.turn_seconds / 10)
     results: dict[str, list[T]] = {name: [] for name in names}
     for round in range(size.rounds):
         first = round % len(names)
