@@ -33,7 +33,7 @@ lint: .venv/tools install
 	$(BIN)/basedpyright --pythonpath $(BIN)/python
 
 test: lint
-	$(BIN)/pytest -q -n 3
+	$(BIN)/pytest -q -n 4 --dist worksteal
 
 .agents/installed: tests/agents/package.json
 	mkdir -p .agents

@@ -57,6 +57,7 @@ class Process:
 
     def __init__(self, world, **env):
         self.world = world
+        world.expect_a_client()
         self._orders, theirs = socket.socketpair()
         world._cleanup.enter_context(self._orders)
         with theirs:

@@ -1,6 +1,8 @@
 """A Roost of a test's own: a scratch home, an environment built from nothing, and real processes."""
 
 import contextlib
+import functools
+import itertools
 import json
 import os
 import select
@@ -12,7 +14,8 @@ from pathlib import Path
 
 import psutil
 
-from roost.peers import connect
+from roost.peers import connect, lifecycle
+from roost.peers.protocol.home import Home
 
 REPOSITORY = Path(__file__).resolve().parents[1]
 BIN = Path(sys.executable).parent
@@ -74,7 +77,8 @@ class Wire:
 
 
 class Roost:
-    def __init__(self, folder, home=None):
+    def __init__(self, folder, home=None, forks=None):
+        self._forks = forks
         self.folder = folder
         self.home = home or folder / "home"
         self.project = folder / "app"
@@ -92,12 +96,17 @@ class Roost:
     def _options(self, cwd, env):
         return {"cwd": cwd or self.project, "env": self.env | (env or {})}
 
+    def expect_a_client(self):
+        """Fork the test's first daemon now, as a program that is not forked would start one from nothing."""
+        if self._forks and not self.home.exists():
+            lifecycle.start(Home(self.home), undo_stop=True).close()
+
     def run(self, *args, status=0, input="", cwd=None, env=None):
         """Run `roost`, and check its exit status unless `status` is None."""
-        done = subprocess.run(
+        run = self._forks.run if self._forks else functools.partial(subprocess.run, capture_output=True)
+        done = run(
             [BIN / "roost", *map(str, args)],
             input=input.encode() if isinstance(input, str) else input,
-            capture_output=True,
             timeout=2 * PATIENCE_SECONDS,
             **self._options(cwd, env),
         )
@@ -115,6 +124,8 @@ class Roost:
 
     def spawn(self, *args, program="roost", cwd=None, env=None):
         """Start `roost`, or another program of this install, with pipes and a process group of its own."""
+        if program == "roost" and "daemon" not in args and "ROOST_HOME" not in (env or {}):
+            self.expect_a_client()
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         process = subprocess.Popen(
             [BIN / program, *map(str, args)], start_new_session=True, **pipes, **self._options(cwd, env)
@@ -165,9 +176,12 @@ class Roost:
         return found
 
     def _kill_all(self):
-        for process in (found := self.processes()):
+        # One look can miss a process that is in the middle of a fork or an exec.
+        found = self.processes() or self.processes()
+        # All stop before any dies, as a client that sees the daemon die starts another.
+        for end, process in itertools.product((psutil.Process.suspend, psutil.Process.kill), found):
             with contextlib.suppress(psutil.Error):
-                process.kill()
+                end(process)
         return not found
 
     def close(self):

@@ -15,6 +15,7 @@ class Terminal:
         self.raw = b""
         self._stream = pyte.ByteStream(self.screen)
         env = roost.env | {"TERM": "xterm"}
+        roost.expect_a_client()
         self.process = pexpect.spawn(str(BIN / "roost"), list(args), cwd=roost.project, env=env, dimensions=(60, 160))
         self.process.delaybeforesend = None
         # prompt_toolkit asks where the cursor is.

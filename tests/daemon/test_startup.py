@@ -4,11 +4,14 @@ import json
 import shutil
 
 import psutil
+import pytest
 
 from installs import NEWER, install_a_newer_roost
 from probes import finish, python, read_json, refused, texts
 from roost.peers.protocol import VERSION
 from support import is_alive, read_line, wait_until
+
+pytestmark = pytest.mark.cold
 
 
 def daemons(roost):

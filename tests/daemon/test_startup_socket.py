@@ -5,7 +5,11 @@ import shutil
 import stat
 from pathlib import Path
 
+import pytest
+
 from probes import finish, folder, python
+
+pytestmark = pytest.mark.cold
 
 NO_CONNECT = """
 def forbidden(*args):

@@ -1,5 +1,7 @@
 import json
 
+import pytest
+
 from product_processes import killed
 from stand_ins import PRODUCTS, Claude, Codex, Gemini, phases, working
 from support import wait_until
@@ -9,6 +11,7 @@ def whoami(agent):
     return json.loads(agent.run("roost peers whoami --json").printed)["name"]
 
 
+@pytest.mark.cold
 def test_an_agent_keeps_name_mail_and_goal_through_clear_compact_restarts_and_resume_but_a_fork_is_new(roost):
     me = roost.connect("me")
     agent = working(Claude, roost, by_process=True)
