@@ -22,6 +22,7 @@ _MODULES = {
     "resources": "resources",
     "notices": "notices",
     "events": "events",
+    "limits": "limits",
     "config": "config",
     "trust": "config",
     "daemon": "daemon",

@@ -53,7 +53,7 @@ def get(shell: Shell, key: str) -> None:
 @_in_project
 def set_(shell: Shell, key: str, value: str, project: bool) -> None:
     """Write a setting to your configuration file, keeping its format and comments."""
-    _change(shell, key, value, project)
+    change(shell, key, value, project)
 
 
 @command(config)
@@ -61,10 +61,10 @@ def set_(shell: Shell, key: str, value: str, project: bool) -> None:
 @_in_project
 def unset(shell: Shell, key: str, project: bool) -> None:
     """Remove a setting from your configuration file."""
-    _change(shell, key, "", project)
+    change(shell, key, "", project)
 
 
-def _change(shell: Shell, spelt: str, text: str, project: bool) -> None:
+def change(shell: Shell, spelt: str, text: str, project: bool) -> None:
     from ...daemon.config import edit, files, keys, layers
     from ...peers.user_files import replace_file
 
