@@ -2,6 +2,7 @@
 
 import shlex
 from typing import Annotated, Any, Literal
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
@@ -99,11 +100,43 @@ class Agent(Section):
     )
 
 
+Price = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(not_a_boolean)]
+ApiFormat = Literal["openai-compatible", "anthropic"]
+
+
+def _is_an_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("should be an address such as http://127.0.0.1:8080/v1")
+    if "@" in parts.netloc or parts.query:
+        raise ValueError("may hold no password or query; name the key's variable in `api_key_env`")
+    return url
+
+
+class Prices(Section):
+    input: Annotated[Price | None, _means("Dollars for a million tokens that the provider's `model` reads.")] = None
+    output: Annotated[Price | None, _means("Dollars for a million that it writes.")] = None
+    cache_read: Annotated[Price | None, _means("For a million read from its cache, if not as `input`.")] = None
+    cache_write: Annotated[Price | None, _means("For a million written to its cache, if not as `input`.")] = None
+
+
 class Provider(Section):
-    base_url: Annotated[str | None, RESERVED] = None
-    model: Annotated[str | None, RESERVED] = None
-    api_key_env: Annotated[str | None, RESERVED] = None
-    api_format: Annotated[Literal["openai-compatible", "anthropic"], RESERVED] = "openai-compatible"
+    preset: Annotated[
+        Literal["openai", "anthropic", "openrouter", "ollama", "llamacpp"] | None,
+        _means("The preset that fills in the rest, if not the one called NAME."),
+    ] = None
+    base_url: Annotated[Annotated[str, AfterValidator(_is_an_address)] | None, _means("The API's address.")] = None
+    model: Annotated[str | None, _means("The model to ask.")] = None
+    api_key_env: Annotated[Variable | None, _means("The name of the variable that holds the key.")] = None
+    api_format: Annotated[ApiFormat | None, _means("Unset, the preset's, or else `openai-compatible`.")] = None
+    aliases: dict[str, Annotated[str, _means("The model that a name such as `haiku` stands for.")]] = {}
+    context_window: Annotated[Count | None, _means("The tokens that the model can hold.")] = None
+    max_output_tokens: Annotated[Count | None, _means("The longest answer.")] = None
+    prices: Prices = Field(default_factory=Prices)
+    retries: Annotated[
+        int, BeforeValidator(not_a_boolean), _means("Further attempts at a call before falling back.", ge=0, le=20)
+    ] = 3
+    stall_seconds: Annotated[Amount, _means("How long an answer may make no progress.", le=1e6)] = 300
 
 
 def _as_texts(value: Any) -> Any:
@@ -158,9 +191,9 @@ class Settings(Section):
     checks: dict[str, Annotated[str | None, _means("A shell line that `--verify` can name, and a model may too.")]] = {}
     resources: dict[str, Resource] = Field(default_factory=dict)
     agent: Agent = Field(default_factory=Agent)
-    provider: Annotated[str | None, RESERVED] = None
+    provider: Annotated[str | None, _means("A preset, or a name under `providers`, for Roost's own agent.")] = None
     providers: dict[str, Provider] = Field(default_factory=dict)
-    fallback_models: Annotated[list[str], RESERVED] = []
+    fallback_models: Annotated[Texts, _means("Each a `MODEL`, `PROVIDER` or `PROVIDER:MODEL`, tried in order.")] = []
     default_runner: Annotated[str | None, _means("For work that names none. Unset, the only one available.")] = None
     runners: dict[str, Runner] = Field(default_factory=dict)
     permissions: Permissions = Field(default_factory=Permissions)

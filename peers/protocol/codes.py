@@ -18,6 +18,7 @@ CODES = {
     "KEY_CONFLICT": "The key was already used with other parameters.",
     "MERGE_FAILED": "A branch could not be brought in. The checkout is as the last one that could left it.",
     "NAME_IN_USE": "Another session, worker or running team has the name.",
+    "NO_PROVIDER": "Roost's own agent has no provider, address or model to ask.",
     "NOT_ALLOWED": "A model may not do this, or the permission rules leave no room for it.",
     "NOT_FOUND": "Nothing has that id or name here.",
     "NOT_OWNER": "The goal, message, edit or resource belongs to another peer.",

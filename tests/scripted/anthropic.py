@@ -2,7 +2,7 @@
 
 import json
 
-from .script import INPUT_TOKENS, OUTPUT_TOKENS, Call, Item, Request, Say, Shell, Use, Write
+from .script import INPUT_TOKENS, OUTPUT_TOKENS, Call, Item, Request, Say, Shell, Use, Write, pieces
 from .server import event
 
 
@@ -42,23 +42,33 @@ def _block(step, key):
     raise TypeError(step)
 
 
-def _stream(message):
+def _stream(message, how):
     opening = {"content": [], "stop_reason": None, "usage": message["usage"] | {"output_tokens": 1}}
+    if not how.usage:
+        opening["usage"] = None
     yield {"type": "message_start", "message": message | opening}
     for index, block in enumerate(message["content"]):
         if block["type"] == "text":
-            empty, delta = {"text": ""}, {"type": "text_delta", "text": block["text"]}
+            empty, deltas = (
+                {"text": ""},
+                [{"type": "text_delta", "text": part} for part in pieces(block["text"], how.split)],
+            )
         else:
-            empty, delta = {"input": {}}, {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+            parts = pieces(block["input"], how.split)
+            empty, deltas = {"input": {}}, [{"type": "input_json_delta", "partial_json": part} for part in parts]
         yield {"type": "content_block_start", "index": index, "content_block": block | empty}
-        yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
         yield {"type": "content_block_stop", "index": index}
-    ending = {"stop_reason": message["stop_reason"], "stop_sequence": None}
-    yield {"type": "message_delta", "delta": ending, "usage": {"output_tokens": OUTPUT_TOKENS}}
+    if how.fault:
+        return
+    usage = {"usage": {"output_tokens": message["usage"]["output_tokens"]}} if how.usage else {}
+    ending = {"stop_reason": how.stop or message["stop_reason"], "stop_sequence": None}
+    yield {"type": "message_delta", "delta": ending, **usage}
     yield {"type": "message_stop"}
 
 
-def answer(request, steps, number):
+def answer(request, how, number):
+    steps = how.steps
     message = {
         "id": f"msg_{number}",
         "type": "message",
@@ -69,4 +79,6 @@ def answer(request, steps, number):
         "stop_sequence": None,
         "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
     }
-    return [event(data, data["type"]) for data in _stream(message)] if request.body.get("stream") else message
+    if isinstance(how.usage, dict):
+        message["usage"] = how.usage
+    return [event(data, data["type"]) for data in _stream(message, how)] if request.body.get("stream") else message

@@ -1,8 +1,8 @@
 """The wire format of OpenAI's chat completions, with opencode's names for tools."""
 
-import json
+from itertools import zip_longest
 
-from .script import INPUT_TOKENS, OUTPUT_TOKENS, Call, Item, Request, Say, Shell, Use, Write
+from .script import INPUT_TOKENS, OUTPUT_TOKENS, Call, Item, Request, Say, Shell, Use, Write, pieces
 from .server import event
 
 ROLES = {"developer": "system", "tool": "result"}
@@ -34,21 +34,35 @@ def _function(step):
             step = Call("write", {"filePath": str(path), "content": content})
         case Use(tool, arguments):
             step = Call(f"roost_{tool}", arguments)
-    return {"name": step.tool, "arguments": json.dumps(step.arguments)}
+    return {"name": step.tool, "arguments": pieces(step.arguments, None)[0]}
 
 
-def _chunks(head, message, reason):
+def _deltas(message, size):
+    yield from ({"content": part} for part in pieces(message["content"] or "", size))
+    calls = message.get("tool_calls", [])
+    yield from ({"tool_calls": [call | {"function": call["function"] | {"arguments": ""}}]} for call in calls)
+    for parts in zip_longest(*(pieces(call["function"]["arguments"], size) for call in calls)):
+        for index, part in enumerate(parts):
+            if part:
+                yield {"tool_calls": [{"index": index, "function": {"arguments": part}}]}
+
+
+def _chunks(head, message, reason, how):
     def chunk(delta, finish_reason=None):
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
         return event(head | {"choices": [choice]})
 
-    yield chunk(message)
-    yield chunk({}, reason)
-    yield event(head | {"choices": [], "usage": USAGE})
+    yield from map(chunk, _deltas(message, how.split) if how.split else [message])
+    if how.fault:
+        return
+    yield chunk({}, how.stop or reason)
+    if how.usage:
+        yield event(head | {"choices": [], "usage": USAGE if how.usage is True else how.usage})
     yield "data: [DONE]\n\n"
 
 
-def answer(request, steps, number):
+def answer(request, how, number):
+    steps = how.steps
     message = {"role": "assistant", "content": "".join(step.text for step in steps if isinstance(step, Say)) or None}
     calls = [
         {"index": index, "id": f"call_{number}_{index}", "type": "function", "function": _function(step)}
@@ -59,6 +73,6 @@ def answer(request, steps, number):
     reason = "tool_calls" if calls else "stop"
     head = {"id": f"chat_{number}", "created": 0, "model": request.body.get("model")}
     if request.body.get("stream"):
-        return _chunks(head | {"object": "chat.completion.chunk"}, message, reason)
+        return _chunks(head | {"object": "chat.completion.chunk"}, message, reason, how)
     choice = {"index": 0, "message": message, "finish_reason": reason}
     return head | {"object": "chat.completion", "choices": [choice], "usage": USAGE}

@@ -35,8 +35,8 @@ def _part(step):
     return {"functionCall": {"name": step.tool, "args": step.arguments}}
 
 
-def answer(request, steps, number):
-    content = {"role": "model", "parts": [_part(step) for step in steps]}
+def answer(request, how, number):
+    content = {"role": "model", "parts": [_part(step) for step in how.steps]}
     document = {
         "responseId": f"response_{number}",
         "candidates": [{"index": 0, "content": content, "finishReason": "STOP"}],

@@ -53,11 +53,11 @@ def _output(step, key):
     raise TypeError(step)
 
 
-def answer(request, steps, number):
+def answer(request, how, number):
     response = {"id": f"resp_{number}"}
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS, "total_tokens": INPUT_TOKENS + OUTPUT_TOKENS}
     events = [{"type": "response.created", "response": response}]
-    for index, step in enumerate(steps):
+    for index, step in enumerate(how.steps):
         item = _output(step, f"{number}_{index}")
         if isinstance(step, Say):
             events.append({"type": "response.output_item.added", "item": item | {"content": []}})

@@ -1,5 +1,6 @@
 """What a script sees and answers, whatever the wire format."""
 
+import json
 from dataclasses import dataclass, field
 
 
@@ -16,6 +17,10 @@ class Request:
     items: list[Item]
     tools: list[str]
     body: dict
+    headers: dict = field(default_factory=dict)
+    """By their names in lower case."""
+    port: int = 0
+    """The client's, which tells its connections apart."""
 
     def text(self, *roles):
         return "\n".join(item.text for item in self.items if not roles or item.role in roles)
@@ -60,7 +65,24 @@ class Call:
     """Any tool, by the name that the product gives it."""
 
     tool: str
-    arguments: dict = field(default_factory=dict)
+    arguments: dict | str = field(default_factory=dict)
+    """A string is streamed as it is, so it need not be JSON."""
+
+
+@dataclass
+class Answer:
+    """Steps, and how they are streamed in the chat and Anthropic formats."""
+
+    steps: list
+    split: int | None = None
+    """Characters of text or arguments in an event, and bytes in an HTTP chunk. Chat's parallel calls interleave."""
+    fault: str | None = None
+    """Before the stop reason, `cut` drops the connection, `end` ends the body, `stall` sends only pings from then on,
+    `error` sends an error event, and `garbage` an event that is not JSON."""
+    usage: dict | bool = True
+    """False for none, or the provider's own fields."""
+    stop: str | None = None
+    """The provider's own word."""
 
 
 @dataclass
@@ -68,6 +90,23 @@ class Fail:
     status: int
     message: str
     headers: dict = field(default_factory=dict)
+
+
+def own(step):
+    """The step as a call to a tool of Roost's own agent."""
+    match step:
+        case Shell(command, options):
+            return Call("run_command", {"command": command, **options})
+        case Write(path, content):
+            return Call("write_file", {"path": str(path), "content": content})
+        case Use(tool, arguments):
+            return Call(tool, arguments)
+    return step
+
+
+def pieces(value, size):
+    text = value if isinstance(value, str) else json.dumps(value)
+    return [text[start : start + size] for start in range(0, len(text), size)] if size and text else [text]
 
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 10

@@ -1,19 +1,31 @@
-"""The server. A script is a function from a `Request` to a step, or to a list of steps for one answer."""
+"""The server. A script is a function from a `Request` to a step, a list of steps, or an `Answer`."""
 
 import contextlib
+import dataclasses
 import importlib
 import json
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from .script import Fail, Say
+from .script import Answer, Fail, Say, own
 
 WIRES = {"/messages": "anthropic", "/responses": "responses", "/chat/completions": "chat", "enerateContent": "gemini"}
-"""By the end of the path. Each module has `read(body, path)` for a `Request`, and `answer(request, steps, number)`,
+"""By the end of the path. Each module has `read(body, path)` for a `Request`, and `answer(request, how, number)`,
 which gives a JSON object or else the chunks of an event stream."""
+LAST_WORDS = {
+    "error": 'event: error\ndata: {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}\n\n',
+    "garbage": "event: message_delta\ndata: {not JSON\n\n",
+}
+
+
+def _chunk(data):
+    return b"%x\r\n%s\r\n" % (len(data), data)
 
 
 class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
     def do_POST(self):
         model, body = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         name = next((name for end, name in WIRES.items() if self.path.partition("?")[0].endswith(end)), None)
@@ -21,6 +33,8 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send_json(404, {})
         wire = importlib.import_module(f"{__package__}.{name}")
         request = wire.read(json.loads(body), self.path)
+        request.headers = {name.lower(): value for name, value in self.headers.items()}
+        request.port = self.client_address[1]
         with model.lock:
             model.requests.append(request)
             number = len(model.requests)
@@ -28,25 +42,41 @@ class _Handler(BaseHTTPRequestHandler):
         if isinstance(steps, Fail):
             error = {"type": "error", "error": {"type": "error", "code": steps.status, "message": steps.message}}
             return self._send_json(steps.status, error, steps.headers)
-        answer = wire.answer(request, steps if isinstance(steps, list) else [steps], number)
+        how = steps if isinstance(steps, Answer) else Answer(steps if isinstance(steps, list) else [steps])
+        if {"run_command", "read_file"} & set(request.tools) and name != "gemini":  # Gemini has a `read_file` too.
+            how = dataclasses.replace(how, steps=[own(step) for step in how.steps])
+        answer = wire.answer(request, how, number)
         if isinstance(answer, dict):
             return self._send_json(200, answer)
-        return self._send(200, "text/event-stream", answer, {})
+        return self._stream(answer, how)
 
     def do_GET(self):
         self._send_json(404, {})
 
-    def _send_json(self, status, document, headers=None):
-        self._send(status, "application/json", [json.dumps(document)], headers or {})
-
-    def _send(self, status, content_type, chunks, headers):
+    def handle(self):
         with contextlib.suppress(ConnectionError):  # The product was interrupted.
-            self.send_response(status)
-            for name, value in {"Content-Type": content_type, **headers}.items():
-                self.send_header(name, value)
-            self.end_headers()
-            for chunk in chunks:
-                self.wfile.write(chunk.encode())
+            super().handle()
+
+    def _send_json(self, status, document, headers=None):
+        body = json.dumps(document).encode()
+        self._begin(status, {"Content-Type": "application/json", "Content-Length": len(body), **(headers or {})})
+        self.wfile.write(body)
+
+    def _stream(self, events, how):
+        self._begin(200, {"Content-Type": "text/event-stream", "Transfer-Encoding": "chunked"})
+        body = ("".join(events) + LAST_WORDS.get(how.fault, "")).encode()
+        size = how.split or len(body) or 1
+        framed = b"".join(_chunk(body[start : start + size]) for start in range(0, len(body), size))
+        self.close_connection |= how.fault in ("cut", "stall")
+        self.wfile.write(framed if how.fault in ("cut", "stall") else framed + _chunk(b""))
+        while how.fault == "stall" and not self.server.closed.wait(0.05):
+            self.wfile.write(_chunk(event({"type": "ping"}, "ping").encode()))
+
+    def _begin(self, status, headers):
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
 
     def log_message(self, *_):
         pass
@@ -60,6 +90,7 @@ class Model(ThreadingHTTPServer):
         self.script = script
         self.requests = []
         self.lock = threading.Lock()
+        self.closed = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"
 
     def __enter__(self):
@@ -67,6 +98,7 @@ class Model(ThreadingHTTPServer):
         return self
 
     def __exit__(self, *_):
+        self.closed.set()
         self.shutdown()
         self.server_close()
 

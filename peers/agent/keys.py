@@ -1,0 +1,66 @@
+"""Providers' keys, which only a host ever holds."""
+
+import os
+import stat
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from ..protocol import RoostError
+
+WELL_KNOWN = frozenset(
+    {
+        "ANTHROPIC_API_KEY",
+        "ANTHROPIC_AUTH_TOKEN",
+        "ANTHROPIC_CUSTOM_HEADERS",
+        "OPENAI_ADMIN_KEY",
+        "OPENAI_API_KEY",
+        "OPENAI_CUSTOM_HEADERS",
+        "OPENROUTER_API_KEY",
+    }
+)
+MIN_SECRET_CHARACTERS = 8
+"""Local servers are given keys such as `x` or `none`, and hiding those would garble every text."""
+
+
+class Keys:
+    """The environment's variables, then those of `.env` in the home, which never enter any environment."""
+
+    def __init__(self, home: Path | str, environment: Mapping[str, str]) -> None:
+        self.file = Path(home) / ".env"
+        self.names = set(WELL_KNOWN)
+        """The variables that must not reach a tool's process. `Models` adds those of the configured providers."""
+        self._environment = environment
+        self._stored = _read(self.file)
+
+    def protect(self, names: Iterable[str]) -> None:
+        self.names.update(names)
+
+    def get(self, name: str) -> str | None:
+        return self._environment.get(name, "").strip() or self._stored.get(name)
+
+    def redact(self, text: str) -> str:
+        values = {source.get(name, "").strip() for name in self.names for source in (self._environment, self._stored)}
+        for value in sorted(values, key=len, reverse=True):
+            if len(value) >= MIN_SECRET_CHARACTERS:
+                text = text.replace(value, "[redacted]")
+        return text
+
+
+def _read(file: Path) -> dict[str, str]:
+    try:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_uid != os.geteuid():
+            raise RoostError("INVALID_CONFIG", f"{file} holds keys, so it must be a plain file of your own.")
+        if status.st_mode & 0o177:
+            mode = stat.S_IMODE(status.st_mode)
+            raise RoostError("INVALID_CONFIG", f"{file} holds keys, but has mode {mode:04o}. Run `chmod 600 {file}`.")
+        from dotenv import dotenv_values
+
+        values = dotenv_values(file, interpolate=False, encoding="utf-8-sig")
+    except FileNotFoundError:
+        return {}
+    except OSError as error:
+        raise RoostError("INVALID_CONFIG", f"{file} cannot be read: {error.strerror}.") from None
+    except UnicodeDecodeError:
+        raise RoostError("INVALID_CONFIG", f"{file} is not UTF-8. Save it in that encoding.") from None
+    return {name: value.strip() for name, value in values.items() if value}
