@@ -14,6 +14,8 @@ class Message(TypedDict):
     role: Literal["user", "assistant", "tool"]
     text: str
     calls: NotRequired[list[ToolCall]]
+    thinking: NotRequired[dict[str, list[dict[str, Any]]]]
+    """Signed blocks that a model wants back with the results of its calls, under that model's name."""
     call_id: NotRequired[str]
     is_error: NotRequired[bool]
 

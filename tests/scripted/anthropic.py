@@ -2,7 +2,7 @@
 
 import json
 
-from .script import INPUT_TOKENS, OUTPUT_TOKENS, Call, Item, Request, Say, Shell, Use, Write, pieces
+from .script import INPUT_TOKENS, OUTPUT_TOKENS, Call, Item, Request, Say, Shell, Think, Use, Write, pieces
 from .server import event
 
 
@@ -31,6 +31,8 @@ def _block(step, key):
     match step:
         case Say(text):
             return {"type": "text", "text": text}
+        case Think(text, signature):
+            return {"type": "thinking", "thinking": text, "signature": signature}
         case Shell(command, options):
             return _block(Call("Bash", {"command": command, **options}), key)
         case Write(path, content):
@@ -53,6 +55,9 @@ def _stream(message, how):
                 {"text": ""},
                 [{"type": "text_delta", "text": part} for part in pieces(block["text"], how.split)],
             )
+        elif block["type"] == "thinking":
+            empty = {"thinking": "", "signature": ""}
+            deltas = [{"type": f"{key}_delta", key: part} for key in empty for part in pieces(block[key], how.split)]
         else:
             parts = pieces(block["input"], how.split)
             empty, deltas = {"input": {}}, [{"type": "input_json_delta", "partial_json": part} for part in parts]

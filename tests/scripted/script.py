@@ -37,6 +37,14 @@ class Say:
 
 
 @dataclass
+class Think:
+    """A signed block of thinking, in the Anthropic format only."""
+
+    text: str
+    signature: str
+
+
+@dataclass
 class Shell:
     """The product's own shell tool. `options` are further arguments, by the product's names."""
 

@@ -13,7 +13,7 @@ WIRES = {"/messages": "anthropic", "/responses": "responses", "/chat/completions
 """By the end of the path. Each module has `read(body, path)` for a `Request`, and `answer(request, how, number)`,
 which gives a JSON object or else the chunks of an event stream."""
 LAST_WORDS = {
-    "error": 'event: error\ndata: {"type": "error", "error": {"type": "overloaded_error", "message": "Overloaded"}}\n\n',
+    "error": 'event: error\ndata: {"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}\n\n',
     "garbage": "event: message_delta\ndata: {not JSON\n\n",
 }
 

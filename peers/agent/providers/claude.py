@@ -26,6 +26,8 @@ def body(
         role = "assistant" if message["role"] == "assistant" else "user"
         if not turns or turns[-1]["role"] != role:
             turns.append({"role": role, "content": []})
+        if tools:
+            turns[-1]["content"] += message.get("thinking", {}).get(endpoint["model"], ())
         turns[-1]["content"] += _blocks(message, as_text=not tools)
     # The last mark writes the cache. The one before finds the last request's, however many blocks came since.
     for turn in turns[-1:-4:-2]:
@@ -77,6 +79,11 @@ def take(reply: Reply, event: dict[str, Any]) -> str:
             reply.open_call(event["index"], block.get("id") or "", block.get("name") or "")
         case {"type": "content_block_start", "content_block": {"type": "text", "text": text}}:
             return text
+        case {"type": "content_block_start", "content_block": {"type": "thinking" | "redacted_thinking"} as block}:
+            reply.thinking[event["index"]] = block
+        case {"type": "content_block_delta", "delta": {"type": "thinking_delta" | "signature_delta"} as delta}:
+            block, part = reply.thinking[event["index"]], delta["type"].removesuffix("_delta")
+            block[part] = block.get(part, "") + delta[part]
         case {"type": "message_start", "message": message}:
             _count(reply, message.get("usage") or {})
         case {"type": "message_delta", "delta": delta}:

@@ -22,7 +22,7 @@ def mended(messages: Sequence[Message]) -> list[Message]:
     for message, results in _turns(messages):
         if calls := message.get("calls"):
             safe = [_safe(call, used_ids) for call in calls]
-            history.append(Message(role="assistant", text=message["text"], calls=safe))
+            history.append({**message, "calls": safe})
             history += (_result(new["id"], results.get(old["id"])) for old, new in zip(calls, safe, strict=True))
         elif message["text"].strip():
             history.append(message)

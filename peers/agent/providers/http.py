@@ -1,7 +1,7 @@
 """One request through a provider's own library.
 
 It goes by the libraries' `post`, with the body already encoded and the events left as plain JSON. Their typed
-methods walk the whole history and build a model for each chunk, which costs several times the CPU.
+methods would build a model for each chunk.
 """
 
 import functools
@@ -46,12 +46,13 @@ def preload(endpoints: Iterable[dict[str, Any]]) -> None:
 
 @functools.cache
 def _library(name: str) -> Any:
-    # The import makes thousands of classes and no garbage, so collecting during it only takes time.
+    # The import makes thousands of classes and no garbage, so collecting, during it or later, only takes time.
     collecting = gc.isenabled()
     gc.disable()
     try:
         return importlib.import_module(name)
     finally:
+        gc.freeze()
         if collecting:
             gc.enable()
 

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import math
 import random
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol
@@ -60,10 +61,8 @@ class Models:
         for index, endpoint in ready:
             if failures:
                 await _tell(on_retry, f"{failures[-1]} Trying {_label(endpoint)}.")
-            request = WIRES[endpoint["api_format"]].body(endpoint, system, history, tools, may_call_tools)
-            content = json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
             try:
-                return await self._persist(endpoint, content, on_text, on_retry, meter, may_call_tools)
+                return await self._persist(endpoint, system, history, tools, may_call_tools, on_text, on_retry, meter)
             except ModelError as error:
                 failures.append(ModelError(self._describe(endpoint, error), error.kind, error.reset_in))
                 if error.kind == "context":  # The caller can mend that, by compacting.
@@ -77,26 +76,35 @@ class Models:
     async def _persist(
         self,
         endpoint: dict[str, Any],
-        content: bytes,
+        system: str,
+        history: list[Message],
+        tools: Sequence[ToolSchema],
+        may_call_tools: bool,
         on_text: Listener,
         on_retry: Listener,
         meter: Meter,
-        may_call_tools: bool,
     ) -> Completion:
         key, attempt = self._key(endpoint), 0
         while True:
+            request = WIRES[endpoint["api_format"]].body(endpoint, system, history, tools, may_call_tools)
+            content = json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
             try:
                 reply = await _request(endpoint, key, content, on_text, meter)
-                return reply.completion(endpoint["prices"], may_call_tools)
+                return reply.completion(endpoint, may_call_tools)
             except Transient as error:
                 if attempt == endpoint["retries"] or (error.reset_in or 0) > MAX_WAIT_SECONDS:
                     raise
                 backoff = min(FIRST_WAIT_SECONDS * 2**attempt, MAX_BACKOFF_SECONDS) * random.uniform(0.75, 1)
                 wait = backoff if error.reset_in is None else error.reset_in
-                reason = self._describe(endpoint, error)
+                reason, attempt = self._describe(endpoint, error), attempt + 1
+            except ModelError as error:
+                # A signature may no longer hold, as after compaction, and would then fail every later request.
+                if "thinking" not in error.message or not any(message.get("thinking") for message in history):
+                    raise
+                history = [{**message, "thinking": {}} for message in history]
+                reason, wait = self._describe(endpoint, error), 0
             await _tell(on_retry, f"{reason} Trying again in {wait:.1f} s.")
             await trio.sleep(wait)
-            attempt += 1
 
     def _key(self, endpoint: dict[str, Any]) -> str | None:
         if (name := endpoint["api_key_env"]) is None:
@@ -123,12 +131,9 @@ async def _request(endpoint: dict[str, Any], key: str | None, content: bytes, on
         await stream(endpoint, key, content, reply, lambda text: _tell(on_text, well_formed(text)))
     finally:
         usage = reply.usage if reply.accepted else Usage(0)
-        with trio.move_on_after(5) as reporting:
-            # An interrupted request was still made. Otherwise the report may take as long as the daemon does.
-            if trio.current_effective_deadline() == float("-inf"):
-                reporting.shield = True
-            else:
-                reporting.deadline = float("inf")
+        # An interrupted request was still made, but the interruption must not wait long for the daemon.
+        interrupted = trio.current_effective_deadline() == -math.inf
+        with trio.move_on_after(5 if interrupted else math.inf, shield=interrupted):
             await meter.report(reservation, usage and usage.tokens, usage and usage.cost_usd(prices))
     return reply
 

@@ -47,6 +47,7 @@ class Reply:
     texts: list[str] = field(default_factory=list)
     calls: list[ToolCall] = field(default_factory=list)
     by_index: dict[int | None, ToolCall] = field(default_factory=dict)
+    thinking: dict[int, dict[str, Any]] = field(default_factory=dict)
     stop: Stop | None = None
     usage: Usage | None = None
     accepted: bool = False
@@ -57,7 +58,7 @@ class Reply:
         self.calls.append(call)
         return call
 
-    def completion(self, prices: dict[str, Any] | None, may_call_tools: bool) -> Completion:
+    def completion(self, endpoint: dict[str, Any], may_call_tools: bool) -> Completion:
         if self.stop is None:
             raise Transient("the answer ended before it was complete")
         message = Message(role="assistant", text=well_formed("".join(self.texts)))
@@ -67,10 +68,12 @@ class Reply:
             stop = "end"
             if self.calls and may_call_tools:
                 stop, message["calls"] = "tools", self._finished_calls()
+                if self.thinking:
+                    message["thinking"] = {endpoint["model"]: list(self.thinking.values())}
         if (usage := self.usage) is None:
             return Completion(message, stop, None, None, None)
         context = usage.input + usage.cache_read + usage.cache_write
-        return Completion(message, stop, context, usage.tokens, usage.cost_usd(prices))
+        return Completion(message, stop, context, usage.tokens, usage.cost_usd(endpoint["prices"]))
 
     def _finished_calls(self) -> list[ToolCall]:
         calls: dict[str, ToolCall] = {}
