@@ -14,9 +14,8 @@ from ..peers.link import Link
 from ..peers.protocol import RoostError
 from . import output
 from .commands.notices import describe_notice
+from .questions import ANSWERS, CHOICES, has_terminal
 from .shell import Shell
-
-_ANSWERS = {b"y": True, b"yes": True, b"n": False, b"no": False}
 
 
 @contextlib.contextmanager
@@ -36,17 +35,10 @@ def attending(shell: Shell) -> Iterator[None]:
         link.close()
 
 
-def _has_terminal() -> bool:
-    try:
-        return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
-    except (OSError, ValueError):
-        return False
-
-
 class _Attendant:
     def __init__(self, link: Link, *, in_session: bool) -> None:
         self._link = link
-        self._is_asking = _has_terminal()
+        self._is_asking = has_terminal()
         self._is_showing = not (in_session and self._is_asking)
         """A session at a terminal shows notices itself."""
         self._question: str | None = None
@@ -71,20 +63,24 @@ class _Attendant:
                 await self._ask_next()
 
     async def _ask_next(self) -> None:
-        waiting = [each["id"] for each in await self._call("notices.list") if each["asks"]] if self._is_asking else []
+        found = await self._call("notices.list") if self._is_asking else []
+        waiting = {each["id"]: each for each in found if each["asks"]}
         if waiting and self._question not in waiting:
-            self._question = waiting[-1]
-            output.note(f"Approve {self._question}? Type y or n, then Enter.")
+            self._question = next(reversed(waiting))
+            choices = CHOICES if waiting[self._question]["action"] else "y or n, then Enter"
+            output.note(f"Approve {self._question}? Type {choices}.")
 
     async def _read_answers(self) -> None:
         while True:
             await trio.lowlevel.wait_readable(sys.stdin)
             if not (line := os.read(sys.stdin.fileno(), 4096)):
                 return
-            if self._question and (approve := _ANSWERS.get(line.strip().lower())) is not None:
+            if self._question and (word := line.decode(errors="replace").strip().lower()) in ANSWERS:
                 id, self._question = self._question, None
                 try:
-                    await self._call("notices.decide", id=id, approve=approve)
+                    await self._call(
+                        "notices.decide", id=id, approve=bool(ANSWERS[word]), scope=ANSWERS[word] or "once"
+                    )
                 except RoostError as error:
                     output.note(f"roost: {error.message}")
                 with contextlib.suppress(RoostError):

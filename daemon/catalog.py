@@ -10,6 +10,7 @@ from .goals import completion, limits, reports, stopping, workers
 from .goals import methods as goals
 from .messaging import mailbox, reading, sending
 from .notices import methods as notices
+from .permissions import answers, questions
 from .permissions import methods as permissions
 from .products import lifecycle, tool_calls
 from .resources import holders, requests, tool_grants
@@ -52,6 +53,7 @@ CAPABILITIES = (
     listing,
     census,
     permissions,
+    answers,
     lifecycle,
     tool_calls,
     tools,
@@ -66,7 +68,7 @@ CHORES = (
     presence.recover_sessions,
     hosts.recover_hosts,
     hosts.look_again,
-    permissions.expire,
+    questions.expire,
     holders.recover_requests,
     tool_grants.limit_holds,
     heads.recover_heads,

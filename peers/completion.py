@@ -3,6 +3,7 @@
 import os
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from typing import Any
 
 from .flow import Flow
@@ -17,7 +18,7 @@ def complete_goal(link: Link, id: str | None, evidence: Any, keep_working: bool 
     return (yield from link.call("goals.complete", asked))
 
 
-def run_check(check: dict[str, Any]) -> dict[str, Any]:
+def run_check(check: dict[str, Any], environment: Mapping[str, str] = os.environ) -> dict[str, Any]:
     from .host import trees
 
     # A file and not a pipe, which a process that the check leaves behind would hold open.
@@ -29,7 +30,7 @@ def run_check(check: dict[str, Any]) -> dict[str, Any]:
                 stdout=output,
                 stderr=output,
                 cwd=check["directory"],
-                env=os.environ | check["env"] | {"PWD": check["directory"]},
+                env={**environment} | check["env"] | {"PWD": check["directory"]},
                 start_new_session=True,
             )
         except OSError as error:

@@ -32,15 +32,28 @@ def ack(shell: Shell, id: str | None, all: bool) -> None:
     shell.report(seen if all else seen[0], lambda _: f"Acknowledged {', '.join(n['id'] for n in seen) or 'nothing'}.")
 
 
+_scope_option = click.option(
+    "--for",
+    "scope",
+    type=click.Choice(("once", "session", "project", "user")),
+    default="once",
+    help="How long an answer about a permission holds, for this very command or path.",
+)
+
+
 @command(notices)
 @click.argument("id")
-def approve(shell: Shell, id: str) -> None:
+@_scope_option
+def approve(shell: Shell, id: str, scope: str) -> None:
     """Allow what a notice asks, such as a command that a model proposed."""
-    shell.report(shell.call("notices.decide", id=id, approve=True), lambda notice: f"Approved {notice['id']}.")
+    decided = shell.call("notices.decide", id=id, approve=True, scope=scope)
+    shell.report(decided, lambda notice: f"Approved {notice['id']}.")
 
 
 @command(notices)
 @click.argument("id")
-def refuse(shell: Shell, id: str) -> None:
+@_scope_option
+def refuse(shell: Shell, id: str, scope: str) -> None:
     """Refuse what a notice asks."""
-    shell.report(shell.call("notices.decide", id=id, approve=False), lambda notice: f"Refused {notice['id']}.")
+    decided = shell.call("notices.decide", id=id, approve=False, scope=scope)
+    shell.report(decided, lambda notice: f"Refused {notice['id']}.")

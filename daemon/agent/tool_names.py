@@ -1,10 +1,12 @@
 """Which tools a definition leaves an agent: a list of globs, where `!GLOB` takes away and None is all."""
 
-import fnmatch
 import re
 from typing import Any
 
+from ...peers.protocol.tool_names import allows
 from ..explain import quoted
+
+__all__ = ["allows", "translate"]
 
 _CLAUDE_CODES = {
     "read": "read_file",
@@ -21,13 +23,6 @@ _CLAUDE_CODES = {
     "agent": "delegate",
 }
 _ENTRY = re.compile(r"([\w*?.:/-]+)(\([^)]*\))?")
-
-
-def allows(tools: list[str] | None, name: str) -> bool:
-    if tools is None:
-        return True
-    matching = [each for each in tools if fnmatch.fnmatchcase(name, each.removeprefix("!"))]
-    return bool(matching) and not any(each.startswith("!") for each in matching)
 
 
 def translate(written: Any) -> list[str] | None:

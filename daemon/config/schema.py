@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
-from ..permissions.spelling import RuleText
+from ..permissions.spelling import Mode, RuleText
 from ..resources.spelling import Variable, checked_values
 from ..sessions.names import Name
 
@@ -88,8 +88,17 @@ class Budget(Section):
     max_cost_usd: Annotated[Amount | None, _means("Dollars for a team and all that it starts.")] = None
 
 
+class Caps(Section):
+    max_writes_per_turn: Annotated[Count, _means("Calls of `write_file` and `edit_file` in one turn.")] = 100
+    max_write_bytes: Annotated[Count, _means("The text that one such call may bring.")] = 1 << 20
+    max_tool_seconds: Annotated[Amount, _means("How long a tool may take, once it is allowed.", le=1e6)] = 600
+    max_tool_output_characters: Annotated[Count, _means("What a model gets of a tool's output.")] = 30_000
+    max_answer_characters: Annotated[Count, _means("What a lead gets of a sub-agent's answer.")] = 16_000
+
+
 class Agent(Section):
     budget: Budget = Field(default_factory=Budget)
+    limits: Caps = Field(default_factory=Caps)
     definition_folders: Annotated[list[str], _means("More folders of definitions, such as `~/.claude/agents`.")] = []
     skill_folders: Annotated[list[str], _means("More folders of skills, such as `.claude/skills`.")] = []
     system_prompt: Annotated[str | None, _means("Takes the place of the built-in system prompt.")] = None
@@ -174,7 +183,31 @@ class Runner(Section):
     env: dict[str, Annotated[str, _means("A variable to set for it.")]] = {}
 
 
+class ShellEnvironment(Section):
+    exclude: Annotated[list[str], _means("Globs of variables that the commands of Roost's agent do not inherit.")] = [
+        "*_KEY",
+        "*TOKEN*",
+        "*SECRET*",
+        "*PASSW*",
+    ]
+    include: Annotated[list[str], _means("Globs of those that they inherit all the same.")] = []
+    set: dict[str, Annotated[str, _means("A variable to set for them.")]] = {}
+
+
+class Shell(Section):
+    env: ShellEnvironment = Field(default_factory=ShellEnvironment)
+
+
+class McpServer(Section):
+    command: Annotated[Texts, _means("The program of an MCP server on stdio, then its arguments.")] = []
+    env: dict[str, Annotated[str, _means("A variable to set for it.")]] = {}
+    url: Annotated[str | None, _means("Instead of `command`: the address of one on HTTP.")] = None
+    token_env: Annotated[Variable | None, _means("The name of the variable that holds its bearer token.")] = None
+
+
 class Permissions(Section):
+    mode: Annotated[Mode, _means("What becomes of a request that no rule decides.")] = "interactive"
+    paths: Annotated[list[str], _means("Folders that count as the workspace does.")] = []
     allow: Annotated[list[RuleText], _means("What the agents that Roost runs may do without asking.")] = []
     deny: Annotated[list[RuleText], _means("What they are refused, whatever allows it.")] = []
     wait_seconds: Annotated[Amount, _means("How long any other request waits for you.", le=1e9)] = 600
@@ -197,6 +230,8 @@ class Settings(Section):
     default_runner: Annotated[str | None, _means("For work that names none. Unset, the only one available.")] = None
     runners: dict[str, Runner] = Field(default_factory=dict)
     permissions: Permissions = Field(default_factory=Permissions)
+    shell: Shell = Field(default_factory=Shell)
+    mcp: dict[str, McpServer] = Field(default_factory=dict)
 
 
 SYNONYMS = {"features.multi_agent_v2.max_concurrent_threads_per_session": "max_agents"}

@@ -5,9 +5,9 @@ as its text would be the same.
 """
 
 from collections.abc import Callable
-from typing import Literal
+from typing import Any, Literal
 
-from ...storage.database import Row
+from ...storage.database import Database, Row
 from ...storage.notices import ABOUT, notices
 from ...storage.sessions import projects
 from ..transaction import Transaction
@@ -18,6 +18,10 @@ POSTED = "notices"
 
 DECISIONS: dict[str, Callable[[Transaction, int, bool], None]] = {}
 """By the kind of notice that asks for approval. Each gets the number that ends its `about`, and the answer."""
+LASTING_DECISIONS: dict[str, Callable[[Transaction, int, bool, str], None]] = {}
+"""The same, for the kinds whose answer can hold more than once. Each gets its scope too."""
+DETAILS: dict[str, Callable[[Database, int], dict[str, Any]]] = {}
+"""More fields of a notice, by its kind."""
 
 
 def post(tx: Transaction, project_id: int | None, kind: str, about: str, text: str) -> None:

@@ -1,6 +1,6 @@
 """Notices."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from ...peers.protocol import RoostError
 from ...storage import notices as stored
 from ...storage.database import Row
 from ..call import Call
+from ..permissions.rules import Action
 from ..sessions.rights import model_behind
 from ..table import Params, Result, Wait, method
 from ..values import iso
@@ -21,6 +22,9 @@ class Notice(Result):
     text: str
     asks: Annotated[bool, Field(description="Whether it waits for approval.")]
     created_at: str
+    run: Annotated[str | None, Field(description="For a permission: the run that asks.")] = None
+    leads: Annotated[list[str], Field(description="The runs that this run is under, nearest first.")] = []
+    action: Annotated[Action | None, Field(description="What it asks to do, with secrets redacted.")] = None
 
 
 class ListNotices(Params):
@@ -34,26 +38,39 @@ class Acknowledge(Params):
 
 class Decide(Acknowledge):
     approve: bool
+    scope: Annotated[
+        Literal["once", "session", "project", "user"], Field(description="How long an answer about a permission holds.")
+    ] = "once"
 
 
-def _view(notice: Row) -> Notice:
+def _number(notice: Row) -> int:
+    return int(notice.about.rpartition(":")[2])
+
+
+def _view(call: Call, notice: Row) -> Notice:
+    details = board.DETAILS.get(notice.kind)
     return Notice(
         id=IDS.show(notice.id),
         kind=notice.kind,
         asks=notice.kind in board.DECISIONS,
         text=notice.text,
         created_at=iso(notice.created_at),
+        **(details(call.db, _number(notice)) if details else {}),
     )
 
 
 @method("notices.list", "reads", in_client=True)
 def notices(call: Call, params: ListNotices) -> list[Notice]:
     """What needs the person in this project, oldest first."""
-    after = IDS.read(params.after) if params.after else 0
-    found = [row for row in call.db.each(stored.OPEN, project_id=call.caller.project_id) if row.id > after]
-    if not found:
+    if not (found := open_after(call, params.after)):
         call.wait_for(board.POSTED)
-    return [_view(notice) for notice in found]
+    return found
+
+
+def open_after(call: Call, id: str | None) -> list[Notice]:
+    after = IDS.read(id) if id else 0
+    found = [row for row in call.db.each(stored.OPEN, project_id=call.caller.project_id) if row.id > after]
+    return [_view(call, notice) for notice in found]
 
 
 def _for_the_person(call: Call, id: str) -> Row:
@@ -73,7 +90,7 @@ def ack_notice(call: Call, params: Acknowledge) -> Notice:
         raise RoostError("INVALID_STATE", f"{params.id} needs `roost notices approve {params.id}`, or `refuse`.")
     if notice.state == "open":
         board.close(call.tx, notice, "acknowledged")
-    return _view(notice)
+    return _view(call, notice)
 
 
 @method("notices.decide", "changes", in_client=True)
@@ -83,5 +100,10 @@ def decide_notice(call: Call, params: Decide) -> Notice:
     if notice.state != "open" or notice.kind not in board.DECISIONS:
         raise RoostError("INVALID_STATE", f"{params.id} is not waiting for a decision.")
     board.close(call.tx, notice, "withdrawn")
-    board.DECISIONS[notice.kind](call.tx, int(notice.about.rpartition(":")[2]), params.approve)
-    return _view(notice)
+    if params.scope == "once":
+        board.DECISIONS[notice.kind](call.tx, _number(notice), params.approve)
+    elif notice.kind in board.LASTING_DECISIONS:
+        board.LASTING_DECISIONS[notice.kind](call.tx, _number(notice), params.approve, params.scope)
+    else:
+        raise RoostError("INVALID_PARAMS", f"{params.id} is not about a permission, so its answer holds only once.")
+    return _view(call, notice)

@@ -1,6 +1,5 @@
 """Whose rules hold for some work. A model has those that the person gave it, and can pass on no more."""
 
-import itertools
 import json
 import os
 from collections.abc import Iterable
@@ -9,12 +8,15 @@ from ...peers.protocol import RoostError
 from ...storage import runs
 from ...storage.database import Row
 from ..call import Call
+from ..config.overrides import Overrides
 from ..config.resolver import Standpoint
-from ..runs import hosts
+from ..runs import family, hosts
 from ..runs.limits import lineage
+from ..runs.models import OWN_RUNNER
 from ..sessions.rights import enclosing_runs
 from ..transaction import Transaction
-from .rules import Rules
+from .rules import Rules, Setting
+from .spelling import MODES, Mode
 
 
 def granted(host: Row) -> list[str]:
@@ -22,26 +24,47 @@ def granted(host: Row) -> list[str]:
     return json.loads(host.allow or "[]")
 
 
-def rules_at(tx: Transaction, standpoint: Standpoint, allow: Iterable[str]) -> Rules:
+def rules_at(tx: Transaction, standpoint: Standpoint, allow: Iterable[str], mode: Mode | None = None) -> Rules:
     configured = tx.engine.config.resolve_kept(standpoint).settings.permissions
-    return Rules((*configured.allow, *allow), tuple(configured.deny))
+    return Rules((*configured.allow, *allow), tuple(configured.deny), mode or configured.mode, tuple(configured.paths))
 
 
-def rules_for(tx: Transaction, host: Row) -> list[Rules]:
-    """A host's own, and those of each agent's run that it is under."""
-    links = itertools.pairwise(lineage(tx.db, host))
-    leads = [above for below, above in links if tx.db.get(runs.runs, below.parent_run_id).runner]
-    return [rules_at(tx, each, granted(each)) for each in (host, *leads)]
+def rules_for(tx: Transaction, host: Row, run: Row = None) -> list[Rules]:
+    """A host's own, and those of each agent's run that it is under. Each must allow what is done.
+
+    Work that Roost's own agent hands on has that agent's `--allow` and mode, unless it was given its own.
+    """
+    found: list[Rules] = []
+    allow, mode = [], None
+    around = family.chain(tx.db, run.id if run else host.parent_run_id)
+    for each in reversed(lineage(tx.db, host)):
+        allow, mode = granted(each) or allow, each.mode or mode
+        its_runs = [one for one in around if one.host_id == each.id and one.runner]
+        if each is host or its_runs:
+            rules = rules_at(tx, each, allow, mode)
+            found += [rules, *(rules._replace(mode=one.mode) for one in its_runs if one.mode)]
+        if not any(one.runner == OWN_RUNNER for one in its_runs):
+            allow, mode = [], None
+    return found
+
+
+def mode_of(each: Iterable[Rules]) -> Mode:
+    return min((rules.mode for rules in each), key=MODES.index)
+
+
+def setting_of(tx: Transaction, host: Row, run: Row) -> Setting:
+    return Setting(workspace_of(tx, run), tx.engine.home.path, Overrides.load(host.overrides).config)
 
 
 def workspace_of(tx: Transaction, run: Row) -> str:
     host = tx.db.one(runs.HOST_BY_ID, id=run.host_id)
-    return hosts.WORK[host.kind].worktree(tx, host, run).path if host.base else host.workspace
+    return hosts.WORK[host.kind].worktree(tx, host, family.top(tx.db, run)).path if host.base else host.workspace
 
 
 def require_edits(tx: Transaction, host: Row) -> None:
     """Nobody would see the questions of work that is left alone, so it would only wait and fail."""
-    if host.detached and not all(rules.may_edit for rules in rules_for(tx, host)):
+    each = rules_for(tx, host)
+    if host.detached and mode_of(each) != "plan" and not all(rules.may_edit for rules in each):
         raise RoostError(
             "NOT_ALLOWED",
             "Left alone, these agents could not even edit a file. Start the work with `--allow edits`, "
@@ -58,8 +81,10 @@ def excess(call: Call, model: Row, host: Row) -> list[str]:
     project_id = (call.db.one(runs.HOST_BY_ID, id=run.host_id) if run else model).project_id
     # A checkout or a project inside its own has other settings, or none.
     is_own = (host.project_id, host.workspace) == (project_id, os.path.realpath(own))
+    is_wider = host.mode and not run and MODES.index(host.mode) > MODES.index(rules_at(call.tx, host, ()).mode)
     return [
         *(f"agents with --allow {rule}" for rule in granted(host)),
+        *([f"agents with --mode {host.mode}"] if is_wider else []),
         *([] if is_own else ["agents outside its own workspace"]),
         *([] if host.overrides == hosts.given_overrides(call) else ["agents under other settings than its own"]),
     ]

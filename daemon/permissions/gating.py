@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from ...storage import resources, runs, sessions
 from ...storage.database import Row
+from ..awareness import shell_writes
 from ..awareness.checking import Check, CheckFiles, check_files
+from ..awareness.methods import NamePaths, wrote
 from ..call import Call
 from ..resources import gate, tool_grants
 from ..runs import hosts
@@ -15,16 +17,29 @@ from . import authority
 from .rules import Action
 
 
-def _act_as_run(call: Call, host: Row, run: Row, action: Action) -> None:
-    there = {"workspace": authority.workspace_of(call.tx, run), "directory": action.directory}
+def _act_as_run(call: Call, host: Row, run: Row, directory: str) -> None:
+    there = {"workspace": authority.workspace_of(call.tx, run), "directory": directory}
     call.act_as(replace(call.caller, **there, overrides=host.overrides))
 
 
 def check(call: Call, host: Row, run: Row, action: Action) -> Check:
     """Whose work it would run into."""
-    _act_as_run(call, host, run, action)
+    _act_as_run(call, host, run, action.directory)
     paths, command = action.paths * (action.kind == "edit"), action.subject if action.kind == "command" else None
     return check_files(call, CheckFiles.model_construct(paths=paths, command=command, again=False))
+
+
+def begin(call: Call, host: Row, run: Row, action: Action, tool: str) -> None:
+    _act_as_run(call, host, run, action.directory)
+    shell_writes.begin(call, acting_peer(call), tool, action.subject)
+
+
+def end(call: Call, host: Row, run: Row, directory: str, tool: str, edited: list[str]) -> list[str]:
+    """Record what an edit, or a command that was begun, wrote."""
+    _act_as_run(call, host, run, directory)
+    if written := edited or shell_writes.end(call, acting_peer(call), tool):
+        wrote(call, NamePaths(paths=written))
+    return written
 
 
 def take(call: Call, host: Row, run: Row, action: Action, tool: str, grants: str) -> str | None:
@@ -34,13 +49,13 @@ def take(call: Call, host: Row, run: Row, action: Action, tool: str, grants: str
         return None
     if not (names := gate.needed(call.off_loop(reader.read, action.subject, action.directory), defined)):
         return None
-    _act_as_run(call, host, run, action)
+    _act_as_run(call, host, run, action.directory)
     return tool_grants.ask(call, acting_peer(call), names, action.subject, tool_grants.HOST, tool, grants).id
 
 
 def free(tx: Transaction, run: Row, tool: str | None = None, *, goes_on: bool = False) -> None:
     """One call's grant, or all the run's."""
-    peer_id = run.peer_id if run.task_id else tx.db.get(runs.hosts, run.host_id).peer_id
+    peer_id = run.peer_id if run.task_id or run.parent_id else tx.db.get(runs.hosts, run.host_id).peer_id
     for request in tx.db.all(resources.LIVE):
         actor, _, name = (request.tool or "").partition("/")
         if (request.peer_id, actor) == (peer_id, tool_grants.HOST) and tool in (None, name) and not request.is_command:

@@ -1,28 +1,22 @@
 """Permissions."""
 
-from typing import Annotated, Literal
+import os
+from typing import Annotated
 
 from pydantic import Field
 
 from ...storage import permissions as stored
-from ...storage import runs
 from ...storage.database import Row
+from ..agent import skills
 from ..call import Call
-from ..lifecycle import Lifecycle
 from ..messaging import bulletins
-from ..notices import board
-from ..runs import hosts
+from ..messaging.for_models import defuse
 from ..runs.agents import calling_run
+from ..runs.limits import lineage
 from ..sessions.directory import acting_peer
 from ..table import Params, Result, Wait, method
-from ..transaction import Transaction
-from ..values import span
-from . import authority, gating
-from .rules import Action, Rules, judge
-
-LIFECYCLE = Lifecycle[Literal["asked", "allowed", "refused"]](
-    {"allow": {"asked": "allowed"}, "refuse": {"asked": "refused"}}
-)
+from . import answers, authority, gating, questions
+from .rules import Action, Judgement, Path, judge, screen
 
 
 class Ask(Params):
@@ -30,6 +24,12 @@ class Ask(Params):
     action: Action
     tool: Annotated[str, Field(max_length=1000, description="The agent's id for the call.")]
     grants: Annotated[str, Field(description="The agent's value of `ROOST_GRANTS`.")] = ""
+    preview: Annotated[str, Field(max_length=10_000, description="More for the person to see, such as a diff.")] = ""
+    reports: Annotated[
+        bool,
+        Field(description="The host passes on `warning`, and follows an edit or command with `permissions.ended`."),
+    ] = False
+    screened: Annotated[bool, Field(description="What it reads in a folder goes through `permissions.screen`.")] = False
     wait: Wait = 0
 
 
@@ -37,22 +37,19 @@ class Answer(Result):
     allowed: bool
     reason: Annotated[str | None, Field(description="Why it is not.")] = None
     request: Annotated[str | None, Field(description="For a gated command: the grant to wait for.")] = None
+    warning: Annotated[str, Field(description="Whose work it runs into.")] = ""
 
 
 class CallEnded(Params):
     tool: str
     goes_on: Annotated[bool, Field(description="Its command was sent to the background.")] = False
+    wrote: list[Path] = []
+    directory: Annotated[Path | None, Field(description="With it, what the call wrote is recorded.")] = None
 
 
-def _about(request_id: int) -> str:
-    return f"permission:{request_id}"
-
-
-def _in_words(action: Action) -> str:
-    if action.kind == "command":
-        return f"run this in {action.directory}:\n{action.subject}"
-    verb = "use the tool" if action.kind == "tool" else action.kind
-    return f"{verb} {', '.join(action.paths) or action.name}"
+class Screen(Params):
+    paths: list[Path]
+    directory: Path
 
 
 @method("permissions.ask", "repeatable")
@@ -62,79 +59,74 @@ def ask(call: Call, params: Ask) -> Answer | None:
     if run.state != "running":
         return Answer(allowed=False, reason="the run is over")
     if not (request := call.db.one(stored.BY_CALL, run_id=run.id, call=params.call)):
-        rules, only_reads = authority.rules_for(call.tx, host), host.kind == "plan"
-        rules = [Rules((), each.deny) for each in rules] if only_reads else rules
-        judged = call.off_loop(judge, params.action, authority.workspace_of(call.tx, run), *rules, key=params.call)
-        if only_reads and not (judged.allowed and params.action.kind == "read"):
-            return Answer(allowed=False, reason="planning only reads the workspace")
-        check = gating.check(call, host, run, params.action)
-        found = " ".join(finding.text for finding in check.findings)
-        if judged.allowed and check.verdict != "ask":
-            if found:
-                bulletins.tell(call.tx, acting_peer(call), "files", found, wakes=False)
-            return _allow(call, host, run, params)
-        request = _record(call.tx, host, run, params, judged.denied_by, found)
+        judged = _judge(call, host, run, params)
+        if judged.is_free:
+            return Answer(allowed=True)
+        request = _decide(call, host, run, params, judged)
     if request.state == "asked":
-        call.wait_for(_about(request.id))
+        call.wait_for(questions.about(request.id))
         return None
-    return (
-        _allow(call, host, run, params) if request.state == "allowed" else Answer(allowed=False, reason=request.reason)
+    if request.state == "refused":
+        return Answer(allowed=False, reason=request.reason)
+    if params.reports and params.action.kind == "command":
+        gating.begin(call, host, run, params.action, params.tool)
+    grant = gating.take(call, host, run, params.action, params.tool, params.grants)
+    return Answer(allowed=True, request=grant, warning=defuse(f"Roost: {request.warning}") if request.warning else "")
+
+
+def _judge(call: Call, host: Row, run: Row, params: Ask) -> Judgement:
+    action, setting = params.action, authority.setting_of(call.tx, host, run)._replace(is_screened=params.screened)
+    is_near = all(os.path.normpath(path).startswith(f"{setting.workspace}/") for path in action.paths)
+    if action.kind == "read" and not is_near:
+        setting = setting._replace(readable=tuple(skills.readable_folders(call.tx, host)))
+    judged = call.off_loop(judge, action, setting, *authority.rules_for(call.tx, host, run), key=params.call)
+    if host.kind == "plan" and not (judged.is_free and action.kind == "read"):
+        return Judgement(False, "planning only reads the workspace")
+    return judged
+
+
+def _decide(call: Call, host: Row, run: Row, params: Ask, judged: Judgement) -> Row:
+    tx, action = call.tx, params.action
+    check = None if judged.refusal or action.kind not in ("edit", "command") else gating.check(call, host, run, action)
+    warning = " ".join(finding.text for finding in check.findings) if check else ""
+    key = answers.key_of(action, authority.workspace_of(tx, run), lineage(call.db, host)[-1].workspace)
+    shown = action.model_copy(
+        update={"paths": [os.path.realpath(os.path.join(action.directory, each)) for each in action.paths]}
+    )
+    request = questions.record(tx, host, run, shown, params.preview, call=params.call, key=key, warning=warning or None)
+    if judged.refusal:
+        return questions.settle(tx, request, judged.refusal)
+    if (earlier := answers.find(tx, host, key)) and not earlier.allowed:
+        return questions.settle_by(tx, request, earlier)
+    mode = authority.mode_of(authority.rules_for(tx, host, run))
+    endangers = bool(check and check.verdict == "ask")
+    if endangers or not (judged.allowed or earlier):
+        if mode == "restricted":
+            return questions.settle(tx, request, warning if endangers else "no rule allows it, in restricted mode")
+        return questions.put(tx, host, request)
+    if warning and not params.reports:
+        bulletins.tell(tx, acting_peer(call), "files", warning, wakes=False)
+    if not judged.allowed:
+        return questions.settle_by(tx, request, earlier)
+    return questions.settle(
+        tx, request, "the mode is unrestricted" if mode == "unrestricted" else "a rule allows it", allowed=True
     )
 
 
-def _allow(call: Call, host: Row, run: Row, params: Ask) -> Answer:
-    return Answer(allowed=True, request=gating.take(call, host, run, params.action, params.tool, params.grants))
+@method("permissions.ended", "changes")
+def call_ended(call: Call, params: CallEnded) -> list[str]:
+    """For a host: a call is over, and so is its grant or its question. Gives the files that it wrote."""
+    run, host = calling_run(call)
+    if (request := call.db.one(stored.BY_CALL, run_id=run.id, call=params.tool)) and request.state == "asked":
+        questions.settle(call.tx, request, "the call was given up")
+    written = gating.end(call, host, run, params.directory, params.tool, params.wrote) if params.directory else []
+    gating.free(call.tx, run, params.tool, goes_on=params.goes_on)
+    return written
 
 
-@method("permissions.ended", "repeatable")
-def call_ended(call: Call, params: CallEnded) -> None:
-    """For a host: a call that was given a `request` is over, and so is its grant."""
-    gating.free(call.tx, calling_run(call)[0], params.tool, goes_on=params.goes_on)
-
-
-def _record(tx: Transaction, host: Row, run: Row, params: Ask, denied_by: str | None, found: str) -> Row:
-    seconds = tx.engine.config.resolve_kept(host).settings.permissions.wait_seconds
-    text = f"{run.runner}, on {hosts.WORK[host.kind].subject(tx, run)}, asks to {_in_words(params.action)}"
-    text += found and f"\n{found}"
-    asked = {"run_id": run.id, "call": params.call, "text": text, "asked_at": tx.now, "expires_at": tx.now + seconds}
-    request = tx.db.get(stored.permission_requests, tx.db.insert(stored.permission_requests, state="asked", **asked))
-    if denied_by:
-        return _settle(tx, request, f"permissions.deny has the rule {denied_by!r}")
-    board.post(tx, host.project_id, "permission_asked", _about(request.id), text)
-    tx.after_commit(tx.engine.schedule, expire, request.expires_at)
-    return request
-
-
-def _settle(tx: Transaction, request: Row, refusal: str | None) -> Row:
-    state = LIFECYCLE.after(request.state, "refuse" if refusal else "allow", "the request")
-    board.withdraw(tx, _about(request.id))
-    tx.wake(_about(request.id))
-    return tx.db.update(stored.permission_requests, request, state=state, reason=refusal)
-
-
-def _decided(tx: Transaction, request_id: int, approved: bool) -> None:
-    _settle(tx, tx.db.get(stored.permission_requests, request_id), None if approved else "the person refused")
-
-
-board.DECISIONS["permission_asked"] = _decided
-
-
-def expire(tx: Transaction) -> None:
-    for request in tx.db.all(stored.ASKED):
-        if request.expires_at > tx.now:
-            tx.after_commit(tx.engine.schedule, expire, request.expires_at)
-            continue
-        reason = f"nobody answered in {span(request.expires_at - request.asked_at + 0.5)}"
-        _settle(tx, request, reason)
-        text = f"Refused, because {reason}; `--allow` or `permissions.allow` would let it through. {request.text}"
-        project_id = tx.db.one(runs.HOST_OF_RUN, id=request.run_id).project_id
-        board.post(tx, project_id, "permission_unanswered", f"unanswered:{request.run_id}", text)
-
-
-def _when_agent_ends(tx: Transaction, run: Row) -> None:
-    for request in tx.db.all(stored.ASKED):
-        if request.run_id == run.id:
-            _settle(tx, request, "the run is over")
-
-
-hosts.WHEN_AGENT_ENDS.append(_when_agent_ends)
+@method("permissions.screen", "reads")
+def screen_paths(call: Call, params: Screen) -> list[str]:
+    """For a host: those of these files that neither the floor nor a deny rule keeps from being read."""
+    run, host = calling_run(call)
+    action, rules = Action(kind="read", **params.model_dump()), authority.rules_for(call.tx, host, run)
+    return call.off_loop(screen, action, authority.setting_of(call.tx, host, run), *rules, key="screen")

@@ -14,7 +14,8 @@ from ..resources import gate
 from ..shell_lines import reader
 from ..shell_lines.steps import UNKNOWN, Line, Step
 from ..table import Params
-from .spelling import Rule, parse
+from .floor import Floor
+from .spelling import Mode, Rule, parse
 
 OWN_SERVER = "roost"
 _CONFIGURATION = {
@@ -51,36 +52,65 @@ class Action(Params):
 class Rules(NamedTuple):
     allow: tuple[str, ...]
     deny: tuple[str, ...]
+    mode: Mode
+    paths: tuple[str, ...]
+    """Allowed beside the workspace."""
 
     @property
     def may_edit(self) -> bool:
-        return not self.forbids_edits and any(parse(text).kind in ("all", "edit") for text in self.allow)
+        is_allowed = self.mode == "unrestricted" or any(parse(text).kind in ("all", "edit") for text in self.allow)
+        return is_allowed and not self.forbids_edits
 
     @property
     def forbids_edits(self) -> bool:
-        return bool({"all", "edits"} & set(self.deny))
+        return self.mode == "plan" or bool({"all", "edits"} & set(self.deny))
+
+
+class Setting(NamedTuple):
+    """Where an action is judged."""
+
+    workspace: str
+    home: str
+    config: str | None
+    readable: tuple[str, ...] = ()
+    """The folders of skills."""
+    is_screened: bool = False
+    """The files that it finds in a folder are judged one by one."""
 
 
 class Judgement(NamedTuple):
     allowed: bool
-    denied_by: str | None = None
+    refusal: str | None = None
+    is_free: bool = False
+    """It needs no permission, and leaves no record."""
 
 
 def is_inside(path: str, folder: str) -> bool:
     return f"{os.path.realpath(path)}/".startswith(os.path.join(os.path.realpath(folder), ""))
 
 
-def judge(action: Action, workspace: str, *each: Rules) -> Judgement:
+def judge(action: Action, setting: Setting, *each: Rules) -> Judgement:
     """Allowed if every set allows it and none denies it. What is neither is for the person."""
-    case = _Case(action, os.path.realpath(workspace))
+    case = _Case(action, os.path.realpath(setting.workspace))
     deny = [parse(text) for rules in each for text in rules.deny]
-    if rule := next(filter(case.is_denied_by, deny), None):
-        return Judgement(False, rule.text)
-    if any(map(case.may_hide, deny)):
+    is_own = action.kind == "tool" and action.server == OWN_SERVER and _JOINT not in action.subject
+    if refusal := case.refusal(Floor(setting.home, setting.config), deny):
+        return Judgement(False, refusal)
+    if not (is_own or action.kind == "read") and any(rules.mode == "plan" for rules in each):
+        return Judgement(False, "plan mode only reads")
+    if not setting.is_screened and any(map(case.may_hide, deny)):
         return Judgement(False)
-    if action.kind == "tool" and action.server == OWN_SERVER and _JOINT not in action.subject:
-        return Judgement(True)
-    return Judgement(all(case.is_allowed_by([parse(text) for text in rules.allow]) for rules in each))
+    if is_own or (action.kind == "read" and all(case.is_within(*one.paths, *setting.readable) for one in each)):
+        return Judgement(True, is_free=True)
+    return Judgement(all(map(case.is_allowed_by, each)))
+
+
+def screen(action: Action, setting: Setting, *each: Rules) -> list[str]:
+    """Those of its paths that nothing refuses."""
+    floor, workspace = Floor(setting.home, setting.config), os.path.realpath(setting.workspace)
+    deny = [parse(text) for rules in each for text in rules.deny]
+    cases = {path: _Case(action.model_copy(update={"paths": [path]}), workspace) for path in action.paths}
+    return [path for path, case in cases.items() if not case.refusal(floor, deny)]
 
 
 class _Case:
@@ -95,7 +125,26 @@ class _Case:
             for folder, path in named
         ]
 
-    def is_denied_by(self, rule: Rule) -> bool:
+    def refusal(self, floor: Floor, deny: list[Rule]) -> str | None:
+        action = self._action
+        for path in action.paths:
+            named = os.path.join(action.directory, os.path.expanduser(path))
+            if found := floor.refusal(named, only_reads=action.kind == "read"):
+                return found
+        if action.kind == "command" and (found := floor.refusal_of_line(action.subject, self._line, action.directory)):
+            return found
+        rule = next(filter(self._is_denied_by, deny), None)
+        return rule and f"permissions.deny has the rule {rule.text!r}"
+
+    def is_within(self, *beside: str) -> bool:
+        return bool(self._paths) and all(path and self._is_in_reach(path, beside) for path in self._paths)
+
+    def _is_in_reach(self, path: str, beside: Iterable[str]) -> bool:
+        """Whether it is in the workspace or another allowed folder."""
+        folders = (os.path.join(self._workspace, os.path.expanduser(each)) for each in ("", *beside))
+        return any(is_inside(path, folder) for folder in folders)
+
+    def _is_denied_by(self, rule: Rule) -> bool:
         if rule.kind == "command":
             steps = [step._replace(granted=frozenset()) for step in self._line.steps]
             return bool(gate.needed(Line(steps), {rule.text: Resource(commands=[rule.pattern])}))
@@ -125,17 +174,20 @@ class _Case:
         fixed, folder = os.path.join(self._workspace, fixed), os.path.join(folder, "")
         return fixed.startswith(folder) or (bool(wild) and folder.startswith(fixed))
 
-    def is_allowed_by(self, rules: list[Rule]) -> bool:
+    def is_allowed_by(self, given: Rules) -> bool:
+        rules = [parse(text) for text in given.allow]
         if any(rule.kind == "all" for rule in rules):
+            return True
+        if given.mode == "unrestricted" and (self._action.kind not in ("read", "edit") or self.is_within(*given.paths)):
             return True
         if self._action.kind in ("fetch", "tool"):
             return any(map(self._is_called, rules))
-        if not all(path and self._may_touch(path, rules) for path in self._paths):
+        if not all(path and self._may_touch(path, rules, given.paths) for path in self._paths):
             return False
         if self._action.kind != "command":
             return bool(self._paths)
         patterns = [shlex.split(rule.pattern) for rule in rules if rule.kind == "command"]
-        return bool(patterns and self._line.steps) and not self._line.problem and self._may_run(patterns)
+        return bool(patterns and self._line.steps) and not self._line.problem and self._may_run(patterns, given.paths)
 
     def _is_called(self, rule: Rule) -> bool:
         is_by_name = rule.kind == self._action.kind and rule.kind in ("fetch", "tool")
@@ -147,21 +199,26 @@ class _Case:
             return fnmatchcase(path, pattern)
         return is_inside(path, self._workspace) and fnmatchcase(os.path.relpath(path, self._workspace), pattern)
 
-    def _may_touch(self, path: str, rules: list[Rule]) -> bool:
-        if self._touch == "read" and is_inside(path, self._workspace):
+    def _may_touch(self, path: str, rules: list[Rule], beside: tuple[str, ...]) -> bool:
+        is_in_reach = self._is_in_reach(path, beside)
+        if self._touch == "read" and is_in_reach:
             return True
         parts = os.path.relpath(path, self._workspace).lower().split("/")
-        naming = [rule for rule in rules if rule.kind == self._touch and self._names(rule, path)]
+        naming = [
+            rule
+            for rule in rules
+            if rule.kind == self._touch and (is_in_reach if rule.pattern == "*" else self._names(rule, path))
+        ]
         if naming and self._touch == "edit":
             parts += [name.lower() for _, folders, files in os.walk(path) for name in (*folders, *files)]
         guarded = _CONFIGURATION.intersection(parts)
         return any(guarded <= set(rule.pattern.split("/")) for rule in naming)
 
-    def _may_run(self, patterns: list[list[str]]) -> bool:
+    def _may_run(self, patterns: list[list[str]], beside: tuple[str, ...]) -> bool:
         around: tuple[str, ...] = ()
         for step in self._line.steps:
             # A variable can make any program run another.
-            if any(name.isidentifier() for name in step.env) or not is_inside(step.directory, self._workspace):
+            if any(name.isidentifier() for name in step.env) or not self._is_in_reach(step.directory, beside):
                 return False
             # The rule `uv run pytest` has already spoken for the `pytest` in it.
             is_wrapped = bool(step.argv) and around[1:][-len(step.argv) :] == step.argv

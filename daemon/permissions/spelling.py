@@ -1,10 +1,13 @@
 """How a rule is written: `all`, `edits`, `KIND:GLOB`, or the words that begin a command."""
 
 import shlex
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple, get_args
 
 from pydantic import AfterValidator
 
+Mode = Literal["plan", "restricted", "interactive", "unrestricted"]
+MODES: tuple[Mode, ...] = get_args(Mode)
+"""Narrowest first."""
 _PREFIXES = ("read", "edit", "fetch", "tool")
 
 

@@ -19,6 +19,12 @@ _EMPTY = (None, "", [], {})
 _SCHEMA_KEYS = ("type", "enum", "items", "properties", "required")
 
 
+class ToolSchema(Result):
+    name: str
+    description: str
+    input_schema: Annotated[dict[str, Any], Field(serialization_alias="inputSchema")]
+
+
 class Errand(Result):
     name: Annotated[str, Field(description="What only the caller's process can do, such as running a check.")]
     params: dict[str, Any]
@@ -87,6 +93,10 @@ class Action:
     """Instead of just calling the method."""
 
     @property
+    def only_looks(self) -> bool:
+        return self.method.rpartition(".")[2] in ("list", "show", "status", "check", "inbox")
+
+    @property
     def names(self) -> dict[str, str]:
         return {word.partition("=")[0]: word.rpartition("=")[2] for word in self.takes.split()}
 
@@ -104,6 +114,10 @@ class Tool:
     """The schemas of arguments that are no method's parameter."""
     required: tuple[str, ...] = ()
 
+    @property
+    def only_changes(self) -> bool:
+        return not any(action.only_looks for action in self.actions.values())
+
     def schema(self) -> dict[str, Any]:
         has_choice = len(self.actions) > 1
         properties: dict[str, Any] = {"action": {"type": "string", "enum": list(self.actions)}} if has_choice else {}
@@ -114,12 +128,14 @@ class Tool:
         required = ["action"] if has_choice else list(self.required)
         return {"type": "object", "properties": properties | self.extras, "required": required}
 
-    def use(self, use: Use) -> Outcome:
+    def use(self, use: Use, *, may_change: bool) -> Outcome:
         # Some models fill every argument, with an empty value for those that they do not mean.
         use.arguments = {name: value for name, value in use.arguments.items() if value not in _EMPTY}
         name = use.arguments.pop("action", None) if len(self.actions) > 1 else next(iter(self.actions))
         if not isinstance(name, str) or name not in self.actions:
             raise RoostError("INVALID_PARAMS", f"action must be one of {', '.join(self.actions)}.")
+        if not (may_change or self.actions[name].only_looks):
+            raise RoostError("NOT_ALLOWED", f"Plan mode only reads, and {name} would change something.")
         known = [*(each for action in self.actions.values() for each in action.names), *self.extras]
         if unknown := next((each for each in use.arguments if each not in known), None):
             raise RoostError("INVALID_PARAMS", f"There is no argument {quoted(unknown)}.{suggestion(unknown, known)}")

@@ -1,6 +1,5 @@
 """Tools for models."""
 
-import functools
 from typing import Annotated, Any, Self
 
 from pydantic import Field, PrivateAttr, model_validator
@@ -9,18 +8,18 @@ from ...peers.protocol import RoostError
 from ...storage import runs
 from ..call import Call
 from ..explain import quoted, suggestion
+from ..messaging import for_models
+from ..notices import board
+from ..permissions import authority
+from ..permissions.secrets import redact
 from ..products import identity
 from ..products.models import FromAgent
+from ..runs.agents import calling_run
+from ..sessions.directory import acting_peer
 from ..sessions.rights import enclosing_runs
-from ..table import Result, Wait, method
-from .actions import Outcome, Use
-from .offered import MAX_WAIT_MS, TOOLS
-
-
-class ToolSchema(Result):
-    name: str
-    description: str
-    input_schema: Annotated[dict[str, Any], Field(serialization_alias="inputSchema")]
+from ..table import Params, Wait, method
+from .actions import Outcome, ToolSchema, Use
+from .offered import MAIL_CHARACTERS, MAX_WAIT_MS, TOOLS, schemas
 
 
 class CallTool(FromAgent):
@@ -39,11 +38,9 @@ class CallTool(FromAgent):
         return self
 
 
-@functools.cache
-def _schemas() -> list[ToolSchema]:
-    return [
-        ToolSchema(name=name, description=tool.description, input_schema=tool.schema()) for name, tool in TOOLS.items()
-    ]
+class ServerState(Params):
+    name: str
+    problem: Annotated[str | None, Field(description="Why it cannot be used.")]
 
 
 @method("tools.list", "repeatable")
@@ -53,7 +50,7 @@ def list_tools(call: Call, params: FromAgent) -> list[ToolSchema]:
         identity.enter(call, params.agent)
     else:
         identity.note_contact(call, params.agent.product, "tools")
-    return _schemas()
+    return schemas()
 
 
 @method("tools.call", "repeatable")
@@ -61,9 +58,31 @@ def call_tool(call: Call, params: CallTool) -> Outcome:
     """Use a tool as the agent's peer. What it changes is changed once for each request key."""
     if params.name not in TOOLS:
         raise RoostError("UNKNOWN_METHOD", f"There is no tool {quoted(params.name)}.{suggestion(params.name, TOOLS)}")
-    if any(call.db.get(runs.hosts, run.host_id).kind == "plan" for run in enclosing_runs(call)):
+    around = [(call.db.one(runs.HOST_BY_ID, id=run.host_id), run) for run in enclosing_runs(call)]
+    if any(host.kind == "plan" for host, _ in around):
         raise RoostError("NOT_ALLOWED", "Planning only reads the workspace, and has none of Roost's tools.")
     identity.enter(call, params.agent)
-    outcome = TOOLS[params.name].use(Use(call, params.arguments, params.readers, params.done, params._kept))
+    may_change = not around or authority.mode_of(authority.rules_for(call.tx, *around[0])) != "plan"
+    use = Use(call, params.arguments, params.readers, params.done, params._kept)
+    outcome = TOOLS[params.name].use(use, may_change=may_change)
     outcome.session = outcome.errand and call.caller.session
     return outcome
+
+
+@method("tools.mail", "repeatable")
+def take_mail(call: Call, params: FromAgent) -> Outcome:
+    """For a host, between its agent's tool calls: the mail that has come."""
+    mail = for_models.take(call, acting_peer(call), params.readers, MAIL_CHARACTERS)
+    return Outcome(text=mail.text, ack=mail.ids)
+
+
+@method("tools.server", "repeatable")
+def report_server(call: Call, params: ServerState) -> None:
+    """For a host: whether a configured MCP server has started."""
+    host = calling_run(call)[1]
+    about = f"mcp:{host.project_id}:{params.name}"
+    if params.problem:
+        text = f"The MCP server {params.name} cannot be used, so agents go without its tools: {redact(params.problem)}"
+        board.post(call.tx, host.project_id, "mcp_unavailable", about, text)
+    else:
+        board.withdraw(call.tx, about)

@@ -1,5 +1,6 @@
 """The tools."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -9,11 +10,11 @@ from ..resources import requests
 from ..resources.spelling import ResourceName
 from ..sessions.directory import acting_peer
 from ..table import Params
-from .actions import Action, Errand, Outcome, Tool, Use, shown, validated
+from .actions import Action, Errand, Outcome, Tool, ToolSchema, Use, shown, validated
 
 MAX_WAIT_MS = 540_000
 """Less than the time-out that `roost setup` gives a tool call."""
-_MAIL_CHARACTERS = 40_000
+MAIL_CHARACTERS = 40_000
 _WAIT = {"wait_ms": {"type": "integer"}}
 _PEER = "address kind phase doing branch files"
 _RECEIPT = "id to state wake recipient_online"
@@ -47,7 +48,7 @@ def _send(use: Use, given: dict[str, Any]) -> Outcome:
 
 def _read_mail(use: Use, _: dict[str, Any]) -> Outcome:
     peer = acting_peer(use.call)
-    mail = for_models.take(use.call, peer, use.readers, _MAIL_CHARACTERS, at_least_one=True)
+    mail = for_models.take(use.call, peer, use.readers, MAIL_CHARACTERS, at_least_one=True)
     if not mail.ids:
         use.call.wait_for(mailbox.arrivals(peer.id))
     return Outcome(text=mail.text or "No unread messages.", ack=mail.ids)
@@ -167,3 +168,10 @@ TOOLS = {
         },
     ),
 }
+
+
+@functools.cache
+def schemas() -> list[ToolSchema]:
+    return [
+        ToolSchema(name=name, description=tool.description, input_schema=tool.schema()) for name, tool in TOOLS.items()
+    ]

@@ -1,0 +1,63 @@
+"""Which tools a run of Roost's own agent has, and on what terms."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ...storage.database import Row
+from ..config.schema import Caps, McpServer, ShellEnvironment
+from ..permissions import authority
+from ..permissions.rules import OWN_SERVER
+from ..permissions.spelling import Mode
+from ..runs.limits import lineage
+from ..table import Result
+from ..tools.actions import ToolSchema
+from ..tools.offered import TOOLS, schemas
+from ..transaction import Transaction
+
+_CHANGING = ("write_file", "edit_file", "run_command")
+
+
+class ServerTerms(Result):
+    name: str
+    command: list[str]
+    env: dict[str, str]
+    url: str | None
+    token_env: str | None
+    problem: Annotated[str | None, Field(description="Why it cannot be used.")]
+
+
+class ToolTerms(Result):
+    mode: Mode
+    tools: Annotated[list[str] | None, Field(description="Globs of the names to offer. Null offers all.")]
+    withheld: Annotated[list[str], Field(description="Those that the mode leaves no use for.")]
+    own: list[ToolSchema]
+    servers: list[ServerTerms]
+    env: ShellEnvironment
+    limits: Caps
+
+
+def terms(tx: Transaction, host: Row, run: Row, tools: list[str] | None) -> ToolTerms:
+    """Each cap is the lowest of the host's and those of the work around it."""
+    each = [tx.engine.config.resolve_kept(one).settings for one in lineage(tx.db, host)]
+    mode = authority.mode_of(authority.rules_for(tx, host, run))
+    withheld = [*_CHANGING, *(name for name, tool in TOOLS.items() if tool.only_changes)] if mode == "plan" else []
+    may_have_servers = mode != "plan" and (tools is None or any(glob.startswith(("mcp", "*")) for glob in tools))
+    return ToolTerms(
+        mode=mode,
+        tools=tools,
+        withheld=[*_CHANGING, *TOOLS, "delegate"] if host.kind == "plan" else withheld,
+        own=schemas(),
+        servers=[_server(name, server) for name, server in each[0].mcp.items() if may_have_servers],
+        env=each[0].shell.env,
+        limits=Caps(**{name: min(getattr(one.agent.limits, name) for one in each) for name in Caps.model_fields}),
+    )
+
+
+def _server(name: str, server: McpServer) -> ServerTerms:
+    problem = None
+    if name == OWN_SERVER:
+        problem = "that name is kept for Roost's own tools"
+    elif bool(server.command) == bool(server.url):
+        problem = f"set one of mcp.{name}.command and mcp.{name}.url"
+    return ServerTerms(name=name, problem=problem, **server.model_dump())

@@ -1,0 +1,145 @@
+"""One run's tools."""
+
+import functools
+import importlib
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any, Self
+
+import trio
+
+from ...link import Link
+from ...protocol import GRANTS_VARIABLE, RUN_VARIABLE, RoostError
+from ...protocol.tool_names import allows
+from ..keys import Keys
+from ..messages import ToolCall, ToolSchema
+from . import commands, files, search
+from .consent import Consent
+from .own import OwnTools
+from .results import Denied, Json, Mistake, Tool, ToolResult, checked, cut
+
+Use = Callable[[Json], Awaitable[ToolResult]]
+
+
+def _built_in(schema: ToolSchema, work: Callable[..., Awaitable[ToolResult]], *, is_read_only: bool = False) -> Tool:
+    return Tool(schema, lambda arguments: work(**checked(arguments, schema)), is_read_only)
+
+
+class Toolbox:
+    def __init__(
+        self,
+        link: Link,
+        terms: Json,
+        directory: str,
+        environment: dict[str, str],
+        keys: Keys,
+        start_process: commands.StartProcess,
+        extra: dict[str, tuple[ToolSchema, Use]] | None = None,
+    ) -> None:
+        """`link` is greeted with the run's marker. An `extra` tool is judged as Roost's own, and caps itself."""
+        self._terms, self._directory, self._keys = terms, directory, keys
+        limits = self._limits = terms["limits"]
+        seconds = limits["max_tool_seconds"]
+        marked = environment | {RUN_VARIABLE: link.hello["run"]}
+        self._environment = commands.inherited(marked, terms["env"], keys)
+        consent = self._consent = Consent(link, directory, environment.get(GRANTS_VARIABLE, ""))
+        self._files = files.Files(consent, directory, limits, keys.redact)
+        self._own = OwnTools(link, directory, self._environment, seconds)
+        self._servers: list[Any] = []
+        self._self_capped = {commands.RUN["name"], *(extra or ())}
+        self._tools: dict[str, Tool] = {}
+        self._withheld: set[str] = set(terms["withheld"])
+        finder = search.Search(consent, directory, self._environment, seconds, keys.redact)
+        self._offer(
+            _built_in(files.READ, self._files.read, is_read_only=True),
+            _built_in(files.WRITE, self._files.write),
+            _built_in(files.EDIT, self._files.edit),
+            _built_in(search.SEARCH, finder.find, is_read_only=True),
+            _built_in(commands.RUN, commands.Commands(consent, start_process, self._environment, limits, keys).run),
+            *(self._judged(schema, use) for schema, use in (extra or {}).values()),
+            *(self._judged(each, functools.partial(self._own.use, each["name"])) for each in terms["own"]),
+        )
+
+    def _offer(self, *tools: Tool) -> None:
+        for tool in tools:
+            if (name := tool.schema["name"]) in self._withheld or not allows(self._terms["tools"], name):
+                self._withheld.add(name)
+            else:
+                self._tools.setdefault(name, tool)
+
+    def _judged(self, schema: ToolSchema, use: Use) -> Tool:
+        async def judged(arguments: Json) -> ToolResult:
+            async with self._consent.to("tool", server="roost", subject=schema["name"]):
+                return await use(arguments)
+
+        return Tool(schema, judged)
+
+    async def __aenter__(self) -> Self:
+        try:
+            if self._terms["servers"]:
+                await self._open_servers()
+        except BaseException:
+            await self.__aexit__()
+            raise
+        return self
+
+    async def _open_servers(self) -> None:
+        servers = await trio.to_thread.run_sync(importlib.import_module, ".servers", __package__)
+        shared = (self._consent, self._directory, self._environment, self._keys, self._limits["max_tool_seconds"])
+        self._servers = [servers.Server(terms, *shared) for terms in self._terms["servers"]]
+        for server in self._servers:
+            await server.settled.wait()
+            self._offer(*server.tools)
+            await self._consent.call("tools.server", name=server.name, problem=server.problem)
+
+    async def __aexit__(self, *_: object) -> None:
+        self._own.close()
+        with trio.CancelScope(shield=True):
+            for server in self._servers:
+                await server.close()
+
+    @property
+    def schemas(self) -> list[ToolSchema]:
+        return [tool.schema for tool in self._tools.values()]
+
+    def begin_turn(self) -> None:
+        self._files.writes = 0
+
+    def is_read_only(self, name: str) -> bool:
+        return name in self._tools and self._tools[name].is_read_only
+
+    async def mail(self) -> str:
+        """What has come for the run, labelled as peers' text."""
+        return await self._own.mail()
+
+    async def call(self, call: ToolCall) -> ToolResult:
+        """A model's mistake is an error in the result."""
+        try:
+            result = await self._tool(call["name"]).use(self._arguments(call["arguments"]))
+        except Denied as refusal:
+            result = ToolResult(f"Permission denied: {refusal}. Nothing was done.", is_error=True, denied=True)
+        except RoostError as error:
+            result = ToolResult(f"{error.code}: {error.message}", is_error=True)
+        except (Mistake, OSError, ValueError) as error:
+            result = ToolResult(str(error), is_error=True)
+        text = self._keys.redact(result.text.encode(errors="replace").decode())
+        is_capped = call["name"] in self._self_capped
+        return result._replace(text=text if is_capped else cut(text, self._limits["max_tool_output_characters"]))
+
+    def _tool(self, name: str) -> Tool:
+        if name in self._withheld:
+            raise Denied(f"this agent, in {self._terms['mode']} mode, does not have {name}")
+        if name not in self._tools:
+            raise Mistake(f"There is no tool {name!r}. There are: {', '.join(self._tools) or 'none'}.")
+        return self._tools[name]
+
+    def _arguments(self, text: str) -> Json:
+        if self._keys.redact(text) != text:
+            raise Denied("the arguments hold a provider's key")
+        try:
+            arguments = json.loads(text.strip() or "{}")
+        except (ValueError, RecursionError) as error:
+            raise Mistake(f"The arguments are not valid JSON: {error}.") from None
+        if not isinstance(arguments, dict):
+            raise Mistake("The arguments must be a JSON object.")
+        return arguments
