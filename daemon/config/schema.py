@@ -82,10 +82,10 @@ class Goals(Section):
 
 
 class Budget(Section):
-    max_requests: Annotated[Count | None, _means("Model calls for a team and all that it starts.")] = None
-    max_tokens: Annotated[Count | None, _means("Tokens for a team and all that it starts.")] = None
-    max_duration_seconds: Annotated[Amount | None, _means("Seconds for a team and all that it starts.")] = None
-    max_cost_usd: Annotated[Amount | None, _means("Dollars for a team and all that it starts.")] = None
+    max_requests: Annotated[Count | None, _means("Model calls for a request or a team, with all under it.")] = None
+    max_tokens: Annotated[Count | None, _means("Tokens for a request or a team, with all under it.")] = None
+    max_duration_seconds: Annotated[Amount | None, _means("Seconds for a request or a team, with all under it.")] = None
+    max_cost_usd: Annotated[Amount | None, _means("Dollars for a request or a team, with all under it.")] = None
 
 
 class Caps(Section):
@@ -103,7 +103,7 @@ class Agent(Section):
     skill_folders: Annotated[list[str], _means("More folders of skills, such as `.claude/skills`.")] = []
     system_prompt: Annotated[str | None, _means("Takes the place of the built-in system prompt.")] = None
     append_system_prompt: Annotated[str | None, _means("Goes at the end of the system prompt.")] = None
-    max_iterations: Annotated[Count, RESERVED] = 100
+    max_iterations: Annotated[Count, _means("The turns that Roost's own agent begins with, and gains at a time.")] = 100
     goal_auto_mode: Annotated[bool, _means("Whether an agent that owns a goal is told to go on after each turn.")] = (
         True
     )
@@ -122,6 +122,16 @@ def _is_an_address(url: str) -> str:
     return url
 
 
+def _names_a_variable(name: str) -> str:
+    # It may be the key itself, so the error does not repeat it.
+    if not (name.isascii() and name.isidentifier() and name.isupper()):
+        raise ValueError("should be a variable's name in capitals, such as MY_API_KEY, and not the key itself")
+    return name
+
+
+KeyVariable = Annotated[str, AfterValidator(_names_a_variable)]
+
+
 class Prices(Section):
     input: Annotated[Price | None, _means("Dollars for a million tokens that the provider's `model` reads.")] = None
     output: Annotated[Price | None, _means("Dollars for a million that it writes.")] = None
@@ -136,7 +146,7 @@ class Provider(Section):
     ] = None
     base_url: Annotated[Annotated[str, AfterValidator(_is_an_address)] | None, _means("The API's address.")] = None
     model: Annotated[str | None, _means("The model to ask.")] = None
-    api_key_env: Annotated[Variable | None, _means("The name of the variable that holds the key.")] = None
+    api_key_env: Annotated[KeyVariable | None, _means("The name of the variable that holds the key.")] = None
     api_format: Annotated[ApiFormat | None, _means("Unset, the preset's, or else `openai-compatible`.")] = None
     aliases: dict[str, Annotated[str, _means("The model that a name such as `haiku` stands for.")]] = {}
     context_window: Annotated[Count | None, _means("The tokens that the model can hold.")] = None
