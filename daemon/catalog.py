@@ -1,7 +1,7 @@
 """Everything that the daemon serves. Importing a capability's methods enters them in the table."""
 
 from . import control, request_keys
-from .agent import listing
+from .agent import conversations, delegation, following, listing, steps, terms, work
 from .awareness import checking, claims, heads
 from .awareness import methods as files
 from .config import methods as config
@@ -50,6 +50,11 @@ CAPABILITIES = (
     merges,
     runs,
     agents,
+    conversations,
+    following,
+    terms,
+    steps,
+    delegation,
     listing,
     census,
     permissions,
@@ -68,6 +73,7 @@ CHORES = (
     presence.recover_sessions,
     hosts.recover_hosts,
     hosts.look_again,
+    work.recover_conversations,
     questions.expire,
     holders.recover_requests,
     tool_grants.limit_holds,

@@ -33,6 +33,8 @@ hosts = Table(
     Column("allow", Text),  # JSON: the rules that it has beside the configured ones
     Column("runner", Text),  # for work that names none
     Column("available", Text),  # JSON: the runners on its PATH
+    Column("mode", Text),  # of permissions, if not the configured one
+    Column("attended", Integer),  # 0 if nobody can be asked
     Column("problem", Text),  # why one of them cannot work
     Column("started_at", Float, nullable=False),
     Column("ended_at", Float),
@@ -66,10 +68,20 @@ runs = Table(
     Column("exit_code", Integer),
     Column("failure", Text),  # why an agent's run failed
     Column("output", Text),
+    Column("parent_id", Integer),  # a sub-agent's lead
+    Column("agent", Text),  # its definition
+    Column("mode", Text),  # the widest that its definition allows
+    Column("budget", Text),  # JSON, if it has a budget of its own: where that differs from the settings
+    Column("requests", Integer),  # with a budget: reserved or reported, by it and all its descendants
+    Column("tokens", Integer),
+    Column("cost_usd", Float),
+    Column("unmetered", Integer),  # one of those calls reported no tokens
+    Column("unpriced", Integer),
 )
 _run = runs.c
 unfinished = _run.ended_at.is_(None)
 Index("runs_unfinished", _run.host_id, sqlite_where=unfinished)
+Index("runs_parent", _run.parent_id, sqlite_where=unfinished)
 Index("runs_goal", _run.goal_id, sqlite_where=_run.goal_id.is_not(None))
 Index("runs_worker", _run.host_id, sqlite_where=_run.goal_id.is_not(None))
 Index("runs_task", _run.task_id, sqlite_where=_run.task_id.is_not(None))
@@ -89,7 +101,10 @@ POOLED = Query(
     )
 )
 
-UNFINISHED = Query(runs.select().where(unfinished, _run.host_id == param("host_id")).order_by(_run.id))
+_in_host = runs.select().where(unfinished, _run.host_id == param("host_id")).order_by(_run.id)
+UNFINISHED = Query(_in_host.where(func.coalesce(_run.parent_id, 0) == 0))
+WITH_SUB_AGENTS = Query(_in_host)
+CHILDREN = Query(runs.select().where(unfinished, _run.parent_id == param("id")))
 OF_GOAL = Query(runs.select().where(_run.goal_id == param("id")).order_by(_run.id))
 OF_TASK = Query(runs.select().where(_run.task_id == param("id")).order_by(_run.id))
 
@@ -97,13 +112,16 @@ _child = hosts.alias("child")
 _lends_its_thread = exists().where(
     _child.c.ended_at.is_(None), _child.c.parent_run_id == _run.id, _child.c.detached == 0
 )
+_sub = runs.alias("sub")
+_waits_for_sub_agents = exists().where(_sub.c.ended_at.is_(None), _sub.c.parent_id == _run.id)
+_is_teammate = (_host.kind == "team") | _run.parent_id.is_not(None)
 THREADS = Query(
     select(
         func.count().label("machine"),
-        func.count().filter(_host.root_id == param("root_id"), _host.kind == "team").label("lead"),
+        func.count().filter(_host.root_id == param("root_id"), _is_teammate).label("lead"),
     )
     .select_from(runs.join(hosts))
-    .where(unfinished, ~_lends_its_thread)
+    .where(unfinished, ~_lends_its_thread, ~_waits_for_sub_agents)
 )
 HUNGRY = Query(select(_host.root_id).where(_live, _host.hungry == 1, _host.root_id != param("root_id")))
 WITHOUT_PEER = Query(runs.select().where(unfinished, func.coalesce(_run.task_id, 0) > 0, _run.peer_id.is_(None)))

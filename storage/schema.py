@@ -2,6 +2,7 @@
 
 from . import (
     awareness,
+    conversations,
     events,
     goals,
     keys,
@@ -20,6 +21,7 @@ from .database import metadata
 
 __all__ = [
     "awareness",
+    "conversations",
     "events",
     "goals",
     "keys",

@@ -41,6 +41,7 @@ tasks = Table(
     Column("reason", Text),
     Column("command", Text, nullable=False),  # with a runner, its prompt
     Column("runner", Text),
+    Column("agent", Text),  # a definition, for Roost's own
     Column("verify", Text),
     Column("resources", Text),  # JSON: units by name
     Column("request_id", Integer),  # for them, from when it is ready until it starts

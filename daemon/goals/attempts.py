@@ -9,7 +9,7 @@ from ...storage import runs
 from ...storage.database import Row
 from ..call import Call
 from ..messaging import for_models
-from ..runs import budgets, hosts, runners, worktrees
+from ..runs import budgets, family, hosts, runners, worktrees
 from ..runs import models as run_models
 from ..runs.limits import free_threads, limits_of
 from ..runs.models import Command, Sequel, TurnReport, Worktree
@@ -79,7 +79,7 @@ class GoalWork:
         return goal.status == "complete" and run.state != "stopped"
 
     def subject(self, tx: Transaction, run: Row) -> str:
-        return f"goal {IDS.show(run.goal_id)}"
+        return f"goal {IDS.show(family.top(tx.db, run).goal_id)}"
 
     def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
         goal = tx.db.one(stored.BY_ID, id=run.goal_id)

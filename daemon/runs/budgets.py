@@ -1,24 +1,55 @@
-"""A team's budget, which everything that it starts draws on. Delegating never makes a fresh one."""
+"""Budgets, which everything that is started under them draws on. Delegating never makes a fresh one.
+
+A team has one, and so has each run of Roost's own agent that is neither a task nor a sub-agent.
+"""
+
+import json
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...storage import goals
 from ...storage import runs as stored
 from ...storage.database import Row
+from ..config.schema import Budget
 from ..goals.models import IDS, exhaustion
 from ..transaction import Transaction
+from . import family
 from .limits import lineage
 
 REFUNDS = "refunds"
 """Woken when a call has used less than it reserved."""
 
 
-def deadline(tx: Transaction, host: Row) -> float | None:
-    """The earliest of a team's own and those of the teams that it is part of."""
-    return min(filter(None, (_own_deadline(tx, each) for each in lineage(tx.db, host))), default=None)
+class Lack(NamedTuple):
+    limit: str
+    text: str
+    may_pass: bool = False
+    """When a call that is reserved is reported."""
 
 
-def _own_deadline(tx: Transaction, host: Row) -> float | None:
-    seconds = tx.engine.config.resolve_kept(host).settings.agent.budget.max_duration_seconds
-    return host.started_at + seconds if seconds and host.kind == "team" else None
+def _budgets(tx: Transaction, host: Row, run_id: int | None) -> Iterator[tuple[Budget, Row]]:
+    """Each that binds a host, or one of its runs, with the host or run that it is counted on."""
+    around = {each.id: each for each in lineage(tx.db, host)}
+    for each in around.values():
+        if each.kind == "team":
+            yield tx.engine.config.resolve_kept(each).settings.agent.budget, each
+    for run in family.chain(tx.db, run_id or host.parent_run_id):
+        if run.budget:
+            configured = tx.engine.config.resolve_kept(around[run.host_id]).settings.agent.budget
+            yield configured.model_copy(update=json.loads(run.budget)), run
+
+
+def deadline(tx: Transaction, host: Row, run_id: int | None = None) -> float | None:
+    ends = (
+        holder.started_at + budget.max_duration_seconds
+        for budget, holder in _budgets(tx, host, run_id)
+        if budget.max_duration_seconds
+    )
+    return min(ends, default=None)
+
+
+def limits_cost(tx: Transaction, host: Row, run_id: int) -> bool:
+    return any(budget.max_cost_usd for budget, _ in _budgets(tx, host, run_id))
 
 
 def goals_of(tx: Transaction, host: Row) -> set[int]:
@@ -33,23 +64,39 @@ def spent_goal(tx: Transaction, host: Row) -> str | None:
     return None
 
 
-def shortfall(tx: Transaction, host: Row, requests: int = 1, tokens: int = 1, cost_usd: float = 1e-9) -> str | None:
-    """The limit that leaves no room for this much more, by default the least that any call uses."""
-    for each in lineage(tx.db, host):
-        budget = tx.engine.config.resolve_kept(each).settings.agent.budget
-        spent = tx.db.one(stored.POOLED, pool=each.pool) if each.pool else each
+def lack(tx: Transaction, host: Row, run_id: int | None, requests: int, tokens: int, cost_usd: float) -> Lack | None:
+    """The limit that leaves no room for this much more."""
+    for budget, holder in _budgets(tx, host, run_id):
+        spent = tx.db.one(stored.POOLED, pool=pool) if (pool := getattr(holder, "pool", None)) else holder
+        if (seconds := budget.max_duration_seconds) and tx.now >= holder.started_at + seconds:
+            key = "agent.budget.max_duration_seconds"
+            return Lack(key, f"{key} is {seconds:g}, and that time is over")
         for name, more in (("requests", requests), ("tokens", tokens), ("cost_usd", cost_usd)):
-            limit, used = getattr(budget, f"max_{name}"), getattr(spent, name) or 0
-            if each.kind == "team" and limit and round(used + more, 10) > limit:
-                return f"agent.budget.max_{name} is {limit:,}, and {used:,} is used or reserved"
-        if (end := _own_deadline(tx, each)) and tx.now >= end:
-            return f"agent.budget.max_duration_seconds is {budget.max_duration_seconds:g}, and that time is over"
-    return spent_goal(tx, host)
+            limit, used = getattr(budget, f"max_{name}"), round(getattr(spent, name) or 0, 10)
+            if limit and more and round(used + more, 10) > limit:
+                key, needs = f"agent.budget.max_{name}", f"; the next call may use {round(more, 6):,}" * (used < limit)
+                text = f"{key} is {limit:,}, and {used:,} is used or reserved{needs}"
+                return Lack(key, text, name != "requests" and more <= limit)
+    return Lack("the goal's budget", reason) if (reason := spent_goal(tx, host)) else None
 
 
-def spend(tx: Transaction, host: Row, requests: int, tokens: int, cost_usd: float) -> None:
+def shortfall(tx: Transaction, host: Row) -> str | None:
+    """Why there is no room for the least that any call uses."""
+    found = lack(tx, host, None, 1, 1, 1e-9)
+    return found.text if found else None
+
+
+def spend(tx: Transaction, host: Row, run_id: int | None, requests: int, tokens: int, cost_usd: float) -> None:
     if tokens < 0 or cost_usd < 0:
         tx.wake(REFUNDS)
-    for each in lineage(tx.db, host):
-        more = {"requests": requests, "tokens": tokens, "cost_usd": cost_usd}
-        tx.db.update(stored.hosts, each, **{name: (getattr(each, name) or 0) + value for name, value in more.items()})
+    more = {"requests": requests, "tokens": tokens, "cost_usd": cost_usd}
+    own = [(stored.runs, run) for run in family.chain(tx.db, run_id) if run.budget]
+    for table, each in (*((stored.hosts, each) for each in lineage(tx.db, host)), *own):
+        tx.db.update(table, each, **{name: (getattr(each, name) or 0) + value for name, value in more.items()})
+
+
+def note_unknown(tx: Transaction, run_id: int, *, tokens: bool, cost: bool) -> None:
+    """A sum with an unknown part is unknown."""
+    for run in family.chain(tx.db, run_id) if tokens or cost else ():
+        if run.budget and (tokens > bool(run.unmetered) or cost > bool(run.unpriced)):
+            tx.db.update(stored.runs, run, unmetered=run.unmetered or tokens, unpriced=run.unpriced or cost)

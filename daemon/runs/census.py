@@ -12,7 +12,7 @@ from . import runners
 
 
 class LiveHost(Result):
-    kind: Annotated[str, Field(description="`team`, `goals` or `plan`.")]
+    kind: Annotated[str, Field(description="`team`, `goals`, `plan` or `conversation`.")]
     peer: str
     directory: str
     pid: int

@@ -24,7 +24,7 @@ from ..sessions.rights import enclosing_runs, model_behind
 from ..transaction import Transaction
 from . import budgets, logs, ownership
 from .markers import host_marker
-from .models import HOST_LIFECYCLE, IDS, RUN_LIFECYCLE, Command, Sequel, TurnReport, Worktree
+from .models import HOST_LIFECYCLE, IDS, OWN_RUNNER, RUN_LIFECYCLE, Command, Sequel, TurnReport, Worktree
 
 END_TREES = (sys.executable, "-P", "-m", "roost.peers.host.trees")
 
@@ -94,7 +94,7 @@ def configured_check(call: Call, name: str) -> str | None:
 
 def enlist(
     call: Call,
-    kind: Literal["team", "goals", "plan"],
+    kind: Literal["team", "goals", "plan", "conversation"],
     pid: int,
     peer: Row,
     *,
@@ -190,6 +190,8 @@ def _announce(tx: Transaction, host: Row) -> None:
 def start_run(tx: Transaction, host: Row, attempt: int, runner: str | None, **subject: Any) -> int:
     if runner:
         subject |= {"runner": runner, "model": True}
+    if runner == OWN_RUNNER and not (subject.get("task_id") or subject.get("parent_id")):
+        subject.setdefault("budget", "{}")
     id = tx.db.insert(stored.runs, host_id=host.id, attempt=attempt, state="running", started_at=tx.now, **subject)
     tx.emit("run_running", host.project, id=IDS.show(id))
     tx.wake(changes(host.id))
@@ -201,9 +203,13 @@ def stop_run(tx: Transaction, run: Row, project: str) -> None:
         tx.db.update(stored.runs, run, state=RUN_LIFECYCLE.after(run.state, "stop", "the run"))
         tx.emit("run_stopping", project, id=IDS.show(run.id))
         tx.wake(changes(run.host_id))
+        for child in tx.db.all(stored.CHILDREN, id=run.id):
+            stop_run(tx, child, project)
 
 
 def end_run(tx: Transaction, host: Row, run: Row, how: str, exit_code: int | None, last_output: str) -> None:
+    for child in tx.db.all(stored.CHILDREN, id=run.id) if run.runner == OWN_RUNNER else ():
+        end_run(tx, host, child, "interrupted" if how == "interrupted" else "stopped", None, "")
     state = RUN_LIFECYCLE.after(run.state, how, "the run")
     run = tx.db.update(stored.runs, run, state=state, ended_at=tx.now, exit_code=exit_code, output=last_output)
     tx.emit(f"run_{state}", host.project, id=IDS.show(run.id), exit_code=exit_code)
@@ -211,7 +217,8 @@ def end_run(tx: Transaction, host: Row, run: Row, how: str, exit_code: int | Non
         presence.end_session(tx, peer, "goodbye")
     for let_go in WHEN_AGENT_ENDS if run.runner else ():
         let_go(tx, run)
-    WORK[host.kind].run_ended(tx, host, run)
+    if not run.parent_id:
+        WORK[host.kind].run_ended(tx, host, run)
     for key in (THREADS, changes(host.id), output(run.id)):
         tx.wake(key)
 

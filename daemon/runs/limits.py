@@ -7,6 +7,7 @@ from ...storage import runs as stored
 from ...storage.database import Database, Row
 from ..config.resolver import Standpoint
 from ..transaction import Transaction
+from . import family
 
 
 class Limits(NamedTuple):
@@ -31,8 +32,8 @@ def limits_of(tx: Transaction, host: Row) -> Limits:
     )
 
 
-def require_threads(tx: Transaction, host: Row) -> None:
-    """Refuse a team, or the plan for one, that the limits leave no room for."""
+def require_threads(tx: Transaction, host: Row, lead_id: int | None = None) -> None:
+    """Refuse a team, the plan for one, or a sub-agent of the run `lead_id`, that the limits leave no room for."""
     limits = limits_of(tx, host)
     if not limits.lead:
         raise RoostError(
@@ -40,10 +41,14 @@ def require_threads(tx: Transaction, host: Row) -> None:
             "max_agents is 1, which leaves no thread beside the lead's own. "
             "To allow teams, raise it: `roost config set max_agents 9`.",
         )
-    if sum(ancestor.kind != "goals" for ancestor in lineage(tx.db, host)) > limits.depth:
-        raise RoostError(
-            "BUDGET_EXHAUSTED", f"This task may not run a team of its own: teams.max_depth is {limits.depth}."
-        )
+    levels = sum(
+        each.kind in ("team", "plan") or (each.kind == "conversation" and bool(each.parent_run_id))
+        for each in lineage(tx.db, host)
+    )
+    levels += bool(lead_id) + sum(bool(run.parent_id) for run in family.chain(tx.db, lead_id or host.parent_run_id))
+    if levels > limits.depth:
+        what = "This agent may not delegate" if lead_id else "This task may not run a team of its own"
+        raise RoostError("BUDGET_EXHAUSTED", f"{what}: teams.max_depth is {limits.depth}.")
 
 
 def is_held(tx: Transaction, host: Row) -> bool:
@@ -51,9 +56,11 @@ def is_held(tx: Transaction, host: Row) -> bool:
     return any((each.held_until or 0) > tx.now for each in lineage(tx.db, host))
 
 
-def free_threads(db: Database, host: Row, limits: Limits) -> int:
+def free_threads(db: Database, host: Row, limits: Limits, *, delegating: bool = False) -> int:
     in_use = db.one(stored.THREADS, root_id=host.root_id)
     on_machine = limits.machine - in_use.machine
+    if delegating:
+        return max(0, min(on_machine, limits.lead - in_use.lead))
     if host.kind != "team":
         return max(0, on_machine)
     # Of the leads that the machine's limit holds back, the one with the fewest threads goes first.

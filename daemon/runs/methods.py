@@ -127,6 +127,8 @@ def finish(call: Call, params: Report) -> bool:
         if params.failure:
             run = call.db.update(stored.runs, run, failure=params.failure)
         hosts.end_run(call.tx, host, run, params.ending, params.exit_code, params.output)
+    if run.parent_id:
+        return params.ending == "succeeded"
     accepted = hosts.WORK[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id))
     if run.ended_at is None and accepted and params.commit:
         call.db.update(stored.runs, run, commit=params.commit, diffstat=params.diffstat)
@@ -152,7 +154,7 @@ def live_runs(call: Call, _: Params) -> list[LiveRun]:
         LiveRun(**dict(view(run)), peer=host.peer, subject=hosts.WORK[host.kind].subject(call.tx, run))
         for host in call.db.all(stored.LIVE_HOSTS)
         if host.project_id == call.caller.project_id
-        for run in call.db.all(stored.UNFINISHED, host_id=host.id)
+        for run in call.db.all(stored.WITH_SUB_AGENTS, host_id=host.id)
     ]
 
 

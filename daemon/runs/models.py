@@ -11,6 +11,8 @@ from ..values import Ids, iso, iso_or_none
 
 IDS = Ids("run", "`roost tasks logs` and `roost goals logs` find runs by their task or goal.")
 
+OWN_RUNNER = "roost"
+
 HostState = Literal["working", "stopping", "done", "stopped", "lost"]
 HOST_LIFECYCLE = Lifecycle[HostState](
     {
@@ -97,7 +99,9 @@ class Command(Result):
     env: dict[str, str]
     timeout: float | None = None
     directory: Annotated[str | None, Field(description="If it is not the run's.")] = None
-    agent: Annotated[Agent | None, Field(description="If the program is one, and speaks ACP.")] = None
+    agent: Annotated[Agent | None, Field(description="If the program speaks ACP, or with none, for Roost's own.")] = (
+        None
+    )
 
 
 class Worktree(Result):

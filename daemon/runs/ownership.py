@@ -23,7 +23,11 @@ def _nearest_model(call: Call) -> _Model | None:
         return None
     if not (run := next((each for each in enclosing_runs(call) if each.model), None)):
         return _Model(model, None)
-    peer_id = task_peers.peer_of(call, run) if run.task_id else call.db.get(stored.hosts, run.host_id).peer_id
+    peer_id = (
+        task_peers.peer_of(call, run)
+        if run.task_id or run.parent_id
+        else call.db.get(stored.hosts, run.host_id).peer_id
+    )
     if not peer_id:
         raise RoostError("NOT_OWNER", "This task is over, and may change no work.")
     return _Model(call.db.one(sessions.BY_ID, id=peer_id), run.id)

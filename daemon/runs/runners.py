@@ -1,14 +1,15 @@
-"""The agents that can do work: four products, and any other ACP agent in the settings."""
+"""The agents that can do work: Roost's own, four products, and any other ACP agent in the settings."""
 
 import json
 from typing import NamedTuple
 
 from ...peers.protocol import RoostError
 from ...storage.database import Row
+from ..agent import providers
 from ..config.schema import Settings
 from ..explain import quoted, suggestion
 from ..transaction import Transaction
-from .models import Agent, Command
+from .models import OWN_RUNNER, Agent, Command
 
 
 class Runner(NamedTuple):
@@ -47,6 +48,7 @@ def choose(settings: Settings, name: str | None, available: list[str]) -> str:
     """The runner that is meant, which must be among those that the submitter's PATH has."""
     runners = known(settings)
     if not (name := name or settings.default_runner):
+        available = list(dict.fromkeys([*available, *([OWN_RUNNER] if providers.is_configured(settings) else [])]))
         if len(available) == 1:
             return choose(settings, available[0], available)
         if available:
@@ -56,9 +58,16 @@ def choose(settings: Settings, name: str | None, available: list[str]) -> str:
                 "Choose one with --runner, or `roost config set default_runner NAME`.",
             )
         packages = ", ".join(f"{runner.package}" for runner in BUILT_IN.values())
-        raise RoostError("RUNNER_UNAVAILABLE", f"No runner is on PATH. Install one with `npm install -g`: {packages}.")
+        raise RoostError(
+            "RUNNER_UNAVAILABLE",
+            f"No runner is on PATH. Install one with `npm install -g`: {packages}. Or set `provider` for Roost's own.",
+        )
+    if name == OWN_RUNNER:
+        providers.endpoints(settings, None)
+        return name
     if name not in runners:
-        hint = suggestion(name, runners) or f" There are {', '.join(runners)}; `runners.NAME.command` adds another."
+        names = [*runners, OWN_RUNNER]
+        hint = suggestion(name, names) or f" There are {', '.join(names)}; `runners.NAME.command` adds another."
         raise RoostError("INVALID_PARAMS", f"There is no runner {quoted(name)}.{hint}")
     if name not in available:
         program, package = runners[name].command[0], runners[name].package
@@ -73,6 +82,6 @@ def of_run(tx: Transaction, host: Row, run: Row) -> Runner:
 
 
 def command(tx: Transaction, host: Row, run: Row, prompt: str, env: dict[str, str]) -> Command:
-    runner = of_run(tx, host, run)
+    runner = Runner([]) if run.runner == OWN_RUNNER else of_run(tx, host, run)
     agent = Agent(prompt=prompt, mode=runner.mode, tools=host.kind != "plan")
     return Command(argv=runner.command, env=runner.env | env, agent=agent)

@@ -13,13 +13,12 @@ from ..sessions import directory, names, presence
 
 
 def peer_of(call: Call, run: Row) -> int | None:
-    """None for a goal's run, which acts as its worker."""
-    if run.peer_id or not run.task_id or run.ended_at:
+    """None for a goal's run or a request, which acts as its host's peer."""
+    if run.peer_id or not (run.task_id or run.parent_id) or run.ended_at:
         return run.peer_id
-    host, name = (
-        call.db.one(stored.HOST_BY_ID, id=run.host_id),
-        names.slug(call.db.get(teams.tasks, run.task_id).name, "task"),
-    )
+    host = call.db.one(stored.HOST_BY_ID, id=run.host_id)
+    title = call.db.get(teams.tasks, run.task_id).name if run.task_id else f"{run.agent or 'agent'}-r{run.id}"
+    name = names.slug(title, "task")
     there = Caller(host.project_id, host.project, host.workspace, host.directory, host.overrides)
     peer = presence.unused_peer(call.tx, there, name if name[0].isalpha() else f"task-{name}")
     peer = call.db.update(sessions.peers, peer, model=run.model)

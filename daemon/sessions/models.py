@@ -11,7 +11,9 @@ from ..table import Result
 from ..values import iso
 from . import places
 
-SessionKind = Literal["terminal", "python", "lead", "worker", "task", "claude", "codex", "gemini", "opencode", "mcp"]
+SessionKind = Literal[
+    "terminal", "python", "lead", "worker", "task", "agent", "claude", "codex", "gemini", "opencode", "mcp"
+]
 
 
 class Peer(Result):

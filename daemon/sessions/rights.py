@@ -4,6 +4,8 @@ from ...storage import runs
 from ...storage import sessions as stored
 from ...storage.database import Row
 from ..call import Call
+from ..runs import family
+from ..runs.models import OWN_RUNNER
 from .directory import acting_peer_if_any
 
 
@@ -27,13 +29,13 @@ def enclosing_model(call: Call) -> Row:
 def enclosing_runs(call: Call) -> list[Row]:
     """The caller's run, then the one that submitted that work, and so on. Dropping the marker leaves no model's run."""
     ids = [call.caller.run_id] if call.caller.run_id else []
-    ids += [run.id for run in call.db.all(runs.OF_MODELS) if run.process in call.client.ancestors]
-    found: dict[int, Row] = {}
-    for id in ids:
-        while id and id not in found:
-            found[id] = call.db.get(runs.runs, id)
-            id = call.db.get(runs.hosts, found[id].host_id).parent_run_id
-    return list(found.values())
+    of_models = call.db.all(runs.OF_MODELS)
+    ids += [run.id for run in of_models if run.process in call.client.ancestors]
+    if not ids:
+        # Roost's own agent has no process, so whatever else its host has started may be its command.
+        own = (run for run in of_models if run.runner == OWN_RUNNER)
+        ids = [run.id for run in own if call.db.get(runs.hosts, run.host_id).process in call.client.ancestors][-1:]
+    return list({run.id: run for id in ids for run in family.chain(call.db, id)}.values())
 
 
 def is_outside(call: Call, peer: Row, model: Row) -> bool:

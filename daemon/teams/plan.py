@@ -13,7 +13,7 @@ from ..config.schema import not_a_boolean
 from ..documents import UnreadableDocument
 from ..explain import dotted, explain, quoted, suggestion
 from ..resources.spelling import ResourceName
-from ..runs.models import executable
+from ..runs.models import OWN_RUNNER, executable
 from ..table import Params
 
 MAX_FILE_CHARACTERS = 8 * 1024 * 1024
@@ -47,6 +47,7 @@ class TaskPlan(Params):
     run: Annotated[str, Field(min_length=1), AfterValidator(executable)] | None = None
     prompt: Annotated[str, Field(min_length=1, max_length=1 << 20)] | None = None
     runner: str | None = None
+    agent: Annotated[str | None, Field(description="A definition for Roost's own agent.")] = None
     verify: Annotated[str, Field(min_length=1), AfterValidator(executable)] | None = None
     after: Annotated[list[str], BeforeValidator(_as_list)] = []
     resources: Annotated[
@@ -61,6 +62,10 @@ class TaskPlan(Params):
             raise ValueError("a task needs `run` or `prompt`, and only one of them")
         if self.run and self.runner:
             raise ValueError("`runner` goes with `prompt`, not with `run`")
+        if self.agent and (self.run or self.runner not in (None, OWN_RUNNER)):
+            raise ValueError(f"`agent` goes with `prompt`, and with no `runner` but {OWN_RUNNER}")
+        if self.agent:
+            self.runner = OWN_RUNNER
         return self
 
 

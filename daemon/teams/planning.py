@@ -1,7 +1,6 @@
 """Plans."""
 
 import json
-import re
 from collections.abc import Hashable
 from typing import Annotated, Any
 
@@ -11,6 +10,7 @@ from ...peers.protocol import NUDGE, RoostError
 from ...storage import runs
 from ...storage import teams as stored
 from ...storage.database import Row
+from ..agent import answers
 from ..call import Call
 from ..permissions import authority
 from ..runs import hosts, launching, ownership, runners
@@ -24,7 +24,6 @@ from . import plan
 IDS = Ids("plan", "`roost team start` makes one.")
 FILE = "plan.json"
 _REPAIRS = 1
-_FENCED = re.compile(r"^```\w*\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _BRIEF = """Split the request below into tasks for a team of coding agents. Do not carry it out: you may read this \
 workspace, and change nothing.
 
@@ -51,7 +50,8 @@ class PlanWork:
         return ()
 
     def command(self, tx: Transaction, host: Row, run: Row) -> Command:
-        request, available = tx.db.get(stored.plans, host.id).request, ", ".join(json.loads(host.available))
+        request = tx.db.get(stored.plans, host.id).request
+        available = ", ".join(dict.fromkeys([*json.loads(host.available), run.runner]))
         return runners.command(
             tx, host, run, _BRIEF.format(runner=run.runner, available=available, request=request), {}
         )
@@ -64,7 +64,7 @@ class PlanWork:
             return Sequel(failure=turn.fault)
         asked = call.db.get(stored.plans, host.id)
         try:
-            tasks = call.off_loop(plan.read, FILE, _document(turn.answer)).tasks
+            tasks = call.off_loop(plan.read, FILE, answers.document(turn.answer)).tasks
             for name in {task.runner for task in tasks if task.prompt}:
                 launching.runner_for(call.tx, host, name)
         except RoostError as error:
@@ -97,12 +97,6 @@ class PlanWork:
 
 
 hosts.WORK["plan"] = PlanWork()
-
-
-def _document(answer: str) -> str:
-    """Models like to put words or a fence around it."""
-    text = next(reversed(_FENCED.findall(answer)), answer)
-    return text[max(text.find("{"), 0) : text.rfind("}") + 1 or None]
 
 
 class StartPlan(launching.Launch, launching.Runners):

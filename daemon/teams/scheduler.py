@@ -11,7 +11,7 @@ from ..call import Call
 from ..messaging import bulletins
 from ..notices import board
 from ..resources import dispatch
-from ..runs import budgets, hosts, runners, worktrees
+from ..runs import budgets, family, hosts, runners, worktrees
 from ..runs.limits import Limits, free_threads, is_held, limits_of
 from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
 from ..transaction import Transaction
@@ -85,7 +85,8 @@ class TeamWork:
             elif not free or (request and request.state == "waiting"):
                 waiting.append(task)
             else:
-                run_id = hosts.start_run(tx, host, task.attempts + 1, task.runner, task_id=task.id, check=task.verify)
+                subject = {"task_id": task.id, "check": task.verify, "agent": task.agent}
+                run_id = hosts.start_run(tx, host, task.attempts + 1, task.runner, **subject)
                 change_task(tx, team, task, "start", attempts=task.attempts + 1, run_id=run_id)
                 free -= 1
         return [task for task in waiting if task.request_id]
@@ -135,7 +136,7 @@ class TeamWork:
         return run.state == "succeeded"
 
     def subject(self, tx: Transaction, run: Row) -> str:
-        task = tx.db.get(stored.tasks, run.task_id)
+        task = tx.db.get(stored.tasks, family.top(tx.db, run).task_id)
         return f"task {task.name} of team {tx.db.get(stored.teams, task.team_id).name}"
 
     def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from ...peers.protocol import RoostError
 from ...storage import teams as stored
 from ...storage.database import Row
+from ..agent import definitions
 from ..call import Call
 from ..runs import hosts, launching
 from . import changes, plan
@@ -21,6 +22,7 @@ def task_row(call: Call, host: Row, team_id: int, task: plan.TaskPlan) -> dict[s
         "status": "pending",
         "command": task.run or task.prompt,
         "runner": task.prompt and launching.runner_for(call.tx, host, task.runner),
+        "agent": task.agent and definitions.find(call.tx, host, task.agent).name,
         "verify": task.verify and (hosts.configured_check(call, task.verify) or task.verify),
         "resources": json.dumps(task.resources, sort_keys=True) if task.resources else None,
         "unmet": len(set(task.after)),

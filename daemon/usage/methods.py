@@ -12,7 +12,7 @@ from ..call import Call
 from ..goals import limits, queue
 from ..goals import models as goal_models
 from ..goals.models import Goal
-from ..runs import budgets, hosts
+from ..runs import budgets, family, hosts
 from ..runs.limits import lineage
 from ..sessions.directory import acting_peer
 from ..table import Params, Result, Seconds, method
@@ -55,14 +55,16 @@ class Charge(Result):
     goal: Goal | None
 
 
-def _goal_in_hand(call: Call) -> int | None:
+def goal_in_hand(call: Call) -> int | None:
     """Work that a goal's command has delegated is that goal's too."""
-    if run := call.caller.run_id and call.db.get(runs.runs, call.caller.run_id):
-        chain = lineage(call.db, call.db.one(runs.HOST_BY_ID, id=run.host_id))
-        around = [run, *(call.db.get(runs.runs, host.parent_run_id) for host in chain if host.parent_run_id)]
-        if goal_id := next((each.goal_id for each in around if each.goal_id), None):
-            return goal_id
-    return call.db.value(goals.ACTIVE_OF, peer_id=acting_peer(call).id)
+    around = family.chain(call.db, call.caller.run_id)
+    if goal_id := next((each.goal_id for each in around if each.goal_id), None):
+        return goal_id
+    own = call.db.value(goals.ACTIVE_OF, peer_id=acting_peer(call).id)
+    if own or not (around and around[0].parent_id):
+        return own
+    lead = family.top(call.db, around[0])
+    return call.db.value(goals.ACTIVE_OF, peer_id=lead.peer_id or call.db.get(runs.hosts, lead.host_id).peer_id)
 
 
 def _shown(call: Call, goal_id: int | None) -> Goal | None:
@@ -81,7 +83,7 @@ def _own_turn(call: Call, id: str) -> Row:
 @method("turns.begin", "changes", in_client=True)
 def begin_turn(call: Call, _: Params) -> Turn:
     """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
-    goal_id = _goal_in_hand(call)
+    goal_id = goal_in_hand(call)
     id = call.db.insert(stored.turns, peer_id=acting_peer(call).id, goal_id=goal_id, began_at=call.tx.now)
     return Turn(id=IDS.show(id), goal=_shown(call, goal_id))
 
@@ -116,7 +118,8 @@ def _host_of(call: Call, run_id: int | None) -> Row:
 
 def _hold_work(call: Call, until: float) -> None:
     """The run that met a provider's limit counts for nothing, and its work starts no other before the reset."""
-    if host := _host_of(call, call.caller.run_id):
+    # In a conversation it is the person who decides when to try again.
+    if (host := _host_of(call, call.caller.run_id)) and host.kind != "conversation":
         for each in lineage(call.db, host):
             hosts.hold(call.tx, each, max(until, each.held_until or 0))
             call.db.update(runs.hosts, each, hungry=None)
@@ -127,37 +130,49 @@ def _hold_work(call: Call, until: float) -> None:
 @method("usage.reserve", "changes", in_client=True)
 def reserve_usage(call: Call, params: Reserve) -> None:
     """Before a model call in a team: set aside one request and this much, until the call is reported."""
-    peer, host = acting_peer(call), _host_of(call, call.caller.run_id)
+    run_id, host = call.caller.run_id, _host_of(call, call.caller.run_id)
+    if host and (lack := budgets.lack(call.tx, host, run_id, 1, max(params.tokens, 1), params.cost_usd or 1e-9)):
+        raise RoostError("BUDGET_EXHAUSTED", f"The team's budget has no room for this call: {lack.text}.")
+    reserve(call, host, params)
+
+
+def reserve(call: Call, host: Row, params: Reserve) -> None:
+    peer = acting_peer(call)
     whose = {"project_id": peer.project_id, "peer_id": peer.id, "call": params.call}
     if call.db.one(stored.BY_CALL, **whose):
         raise RoostError("KEY_CONFLICT", f"The call {params.call!r} is already reserved or reported.")
-    if host and (lack := budgets.shortfall(call.tx, host, 1, max(params.tokens, 1), params.cost_usd or 1e-9)):
-        raise RoostError("BUDGET_EXHAUSTED", f"The team's budget has no room for this call: {lack}.")
     used = {"tokens": params.tokens, "cost_usd": params.cost_usd, "run_id": call.caller.run_id}
-    call.db.insert(stored.usage, goal_id=_goal_in_hand(call), at=call.tx.now, reserved=True, **whose, **used)
+    call.db.insert(stored.usage, goal_id=goal_in_hand(call), at=call.tx.now, reserved=True, **whose, **used)
     if host:
-        budgets.spend(call.tx, host, 1, params.tokens, params.cost_usd or 0)
+        budgets.spend(call.tx, host, call.caller.run_id, 1, params.tokens, params.cost_usd or 0)
 
 
 @method("usage.report", "changes", in_client=True)
 def report_usage(call: Call, params: Report) -> Charge:
     """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
+    counted, goal_id = report(call, params)
+    return Charge(counted=counted, goal=_shown(call, goal_id))
+
+
+def report(call: Call, params: Report) -> tuple[bool, int | None]:
+    """Whether it was counted, and the goal that it is charged to."""
     peer = acting_peer(call)
     whose = {"project_id": peer.project_id, "peer_id": peer.id, "call": params.call}
     earlier = params.call and call.db.one(stored.BY_CALL, **whose)
     if earlier and not earlier.reserved:
-        return Charge(counted=False, goal=_shown(call, earlier.goal_id))
+        return False, earlier.goal_id
     goal_id = (
-        _own_turn(call, params.turn).goal_id if params.turn else earlier.goal_id if earlier else _goal_in_hand(call)
+        _own_turn(call, params.turn).goal_id if params.turn else earlier.goal_id if earlier else goal_in_hand(call)
     )
     used = {"tokens": params.tokens, "cost_usd": params.cost_usd}
     if earlier:
         call.db.update(stored.usage, earlier, goal_id=goal_id, reserved=None, **used)
     else:
         call.db.insert(stored.usage, goal_id=goal_id, run_id=call.caller.run_id, at=call.tx.now, **whose, **used)
-    if host := _host_of(call, earlier.run_id if earlier else call.caller.run_id):
+    run_id = earlier.run_id if earlier else call.caller.run_id
+    if host := _host_of(call, run_id):
         tokens, cost = (earlier.tokens, earlier.cost_usd or 0) if earlier else (0, 0)
-        budgets.spend(call.tx, host, int(not earlier), params.tokens - tokens, (params.cost_usd or 0) - cost)
+        budgets.spend(call.tx, host, run_id, int(not earlier), params.tokens - tokens, (params.cost_usd or 0) - cost)
     call.tx.emit("usage_reported", peer.project, peer=peer.name, goal=goal_id and goal_models.IDS.show(goal_id), **used)
     for id in filter(None, {goal_id, *(budgets.goals_of(call.tx, host) if host else ())}):
         goal = call.db.one(goals.BY_ID, id=id)
@@ -168,4 +183,4 @@ def report_usage(call: Call, params: Report) -> Charge:
         )
         goal = call.db.update(goals.goals, goal, tokens_used=used_tokens, cost_usd=cost)
         limits.enforce_budget(call.tx, goal)
-    return Charge(counted=True, goal=_shown(call, goal_id))
+    return True, goal_id

@@ -45,6 +45,11 @@ class CommandRun:
     def log_size(self) -> int:
         return self._output.written
 
+    @property
+    def news(self) -> int:
+        """Grows when its followers have more to read."""
+        return self.log_size
+
     def stop(self) -> None:
         self.stopping = True
         self._waiting.cancel()

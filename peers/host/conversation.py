@@ -13,9 +13,8 @@ import trio
 from .. import async_flow
 from ..link import Link, new_key
 from ..protocol import RUN_VARIABLE, RoostError
-from . import acp, dialects
+from . import acp, dialects, fingerprints
 from .acp import AgentError, Json, well_formed
-from .fingerprints import fingerprint
 from .output import Output
 from .transcript import Transcript
 
@@ -88,7 +87,7 @@ class Conversation:
         turn, transcript = await self._call("turns.begin"), self._transcript
         # ACP shows no single model call, so the turn stands for them.
         await self._call("usage.reserve", call=turn["id"], tokens=0)
-        before, files = Counter(transcript.calls), turn["goal"] and await self._files()
+        before, files = Counter(transcript.calls), await fingerprints.before(turn, self._directory)
         transcript.answer, result, error = "", {}, None
         reply = await self.agent.request(
             "session/prompt", sessionId=self._session, prompt=[{"type": "text", "text": prompt}]
@@ -113,18 +112,11 @@ class Conversation:
         return {**how, "answer": transcript.answer, "calls": dict(transcript.calls)}
 
     async def _ending(self, error: AgentError | None, calls: Counter[str], files_before: str | None) -> Json:
-        """For `turns.end`. Where git can tell, a command that left every file as it was has changed nothing."""
+        """For `turns.end`."""
         if error and dialects.is_limit(error):
             seconds = (self._transcript.reset_at or 0) - time.time()
             return {"outcome": "limited", **({"reset_in": seconds} if seconds > 0 else {})}
-        has_failed = calls["failed"] and not calls["succeeded"]
-        has_changed = files_before != await self._files() if files_before else calls["acted"]
-        if has_changed and not has_failed:
-            return {"outcome": "changed"}
-        return {"outcome": "failed" if error or has_failed else "unchanged"}
-
-    async def _files(self) -> str | None:
-        return await trio.to_thread.run_sync(fingerprint, self._directory)
+        return {"outcome": await fingerprints.outcome(self._directory, files_before, calls, failed=bool(error))}
 
     async def _cancel(self, reply: acp.Reply) -> Json:
         with trio.move_on_after(_CANCELLING_SECONDS, shield=True), contextlib.suppress(AgentError):

@@ -3,8 +3,26 @@
 import contextlib
 import hashlib
 import os
+from collections import Counter
+from typing import Any
+
+import trio
 
 from ..worktrees import Git
+
+
+async def before(turn: Any, directory: str) -> str | None:
+    """Only a goal's turn needs one."""
+    return await trio.to_thread.run_sync(fingerprint, directory) if turn and turn["goal"] else None
+
+
+async def outcome(directory: str, files_before: str | None, calls: Counter[str], *, failed: bool) -> str:
+    """For `turns.end`. Where git can tell, a command that left every file as it was has changed nothing."""
+    has_failed = calls["failed"] and not calls["succeeded"]
+    files = files_before and await trio.to_thread.run_sync(fingerprint, directory)
+    if (files_before != files if files_before else calls["acted"]) and not has_failed:
+        return "changed"
+    return "failed" if failed or has_failed else "unchanged"
 
 
 def fingerprint(directory: str) -> str | None:

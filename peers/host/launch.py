@@ -12,12 +12,12 @@ from ..link import Link
 from ..protocol import RoostError
 
 
-def submit(link: Link, method: str, params: dict[str, Any]) -> Flow[Any]:
+def submit(link: Link, method: str, params: dict[str, Any], *arguments: str) -> Flow[Any]:
     """Call a method that takes a `host`."""
     yield from link.connect()
     try:
         host = subprocess.Popen(
-            [sys.executable, "-P", "-m", "roost.peers.host"],
+            [sys.executable, "-P", "-m", "roost.peers.host", *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -18,6 +18,10 @@ _PROGRESS_SECONDS = 0.05
 def _kind_of(order: dict[str, Any]) -> type[CommandRun]:
     if not order["command"]["agent"]:
         return CommandRun
+    if not order["command"]["argv"]:
+        from .own import OwnRun
+
+        return OwnRun
     from .agent import AgentRun
 
     return AgentRun
@@ -86,9 +90,9 @@ class Host:
             await self._progress.wait()
             await trio.sleep(_PROGRESS_SECONDS)
             self._progress = trio.Event()
-            told, self._told = self._told, {id: run.log_size for id, run in self._runs.items() if run.pid}
-            offsets = {id: size for id, size in self._told.items() if size != told.get(id, 0)}
-            pids = {id: self._runs[id].pid for id in self._told if id not in told}
+            told, self._told = self._told, {id: run.news for id, run in self._runs.items() if run.pid or run.news}
+            offsets = {id: self._runs[id].log_size for id, news in self._told.items() if news != told.get(id, 0)}
+            pids = {id: pid for id in self._told if id not in told and (pid := self._runs[id].pid)}
             if offsets or pids:
                 await self._call("runs.progress", {"offsets": offsets, "pids": pids})
 

@@ -37,6 +37,9 @@ class Home:
     def run_log(self, run: str) -> str:
         return f"{self.run_logs}/{run}.log"
 
+    def run_events(self, run: str) -> str:
+        return f"{self.run_logs}/{run}.events"
+
     def create(self) -> None:
         """Make the folders, for this user alone."""
         os.makedirs(os.path.dirname(self.path), exist_ok=True)

@@ -1,0 +1,218 @@
+"""Conversations with Roost's own agent."""
+
+import json
+import secrets
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage import conversations as stored
+from ...storage import runs, sessions
+from ...storage.database import Row
+from .. import processes
+from ..call import Call
+from ..config.schema import Budget
+from ..goals import limits, naming, queue, stopping
+from ..goals import models as goal_models
+from ..goals.models import FINISHED
+from ..permissions import authority
+from ..runs import budgets, hosts, launching, ownership
+from ..runs import models as run_models
+from ..runs.limits import free_threads, limits_of, require_threads
+from ..runs.models import OWN_RUNNER, HostPid
+from ..sessions import presence
+from ..sessions.names import Name
+from ..sessions.rights import model_behind
+from ..table import Params, Result, Wait, method
+from ..values import iso
+from . import answers, definitions, history, providers, terms, work
+from .models import IDS, Message
+
+Text = Annotated[str, Field(pattern=r"\S", max_length=1 << 20)]
+
+
+class Start(Params):
+    host: HostPid
+    resume: Annotated[str | None, Field(description="A conversation's id, a goal's, or `last`.")] = None
+    name: Annotated[Name | None, Field(description="Its peer's. Without it, one is generated.")] = None
+    agent: Annotated[str | None, Field(description="A definition.")] = None
+    model: str | None = None
+    mode: Literal["interactive", "restricted", "unrestricted", "plan"] | None = None
+    allow: launching.Allow = []
+    attended: Annotated[bool, Field(description="Whether somebody will answer its questions.")] = False
+    system: Annotated[Text | None, Field(description="Replaces the base of the system prompt.")] = None
+    append_system: Text | None = None
+
+
+class NameConversation(Params):
+    id: str
+
+
+class Close(NameConversation):
+    wait: Wait = 0
+
+
+class Send(NameConversation):
+    text: Text
+    budget: Annotated[Budget, Field(description="For this request, instead of `agent.budget.*`.")] = Field(
+        default_factory=Budget
+    )
+    output_schema: Annotated[dict[str, Any] | None, Field(description="A JSON Schema that the answer must fit.")] = None
+
+
+class Sent(Result):
+    run: str
+    steered: Annotated[bool, Field(description="It joined the request that is running, whose terms hold.")]
+
+
+class ListConversations(Params):
+    limit: Annotated[int, Field(ge=1, le=1000)] = 20
+
+
+class Conversation(Result):
+    id: str
+    title: str | None
+    agent: str | None
+    peer: Annotated[str | None, Field(description="Its peer, while it is open.")]
+    goal: Annotated[str | None, Field(description="The latest that it worked on.")]
+    updated_at: str
+
+
+def _open_host(call: Call, conversation: Row) -> Row:
+    host = conversation.host_id and call.db.one(runs.HOST_BY_ID, id=conversation.host_id)
+    return host if host and host.state == "working" else None
+
+
+def _view(call: Call, conversation: Row) -> Conversation:
+    host = _open_host(call, conversation)
+    return Conversation(
+        id=IDS.show(conversation.id),
+        title=conversation.title,
+        agent=conversation.agent,
+        peer=host and host.peer,
+        goal=conversation.goal_id and goal_models.IDS.show(conversation.goal_id),
+        updated_at=iso(conversation.updated_at),
+    )
+
+
+def _is_goal(id: str | None) -> bool:
+    return (id or "").lower().startswith("g")
+
+
+def _find(call: Call, id: str) -> Row:
+    if id == "last":
+        found = call.db.one(stored.LISTED, project_id=call.caller.project_id, limit=1)
+    elif _is_goal(id):
+        found = call.db.one(stored.OF_GOAL, goal_id=naming.find(call, id).id)
+    else:
+        found = call.db.get(stored.conversations, IDS.read(id))
+    if not found or found.project_id != call.caller.project_id:
+        raise IDS.unknown(id)
+    return found
+
+
+def _own(call: Call, id: str) -> tuple[Row, Row]:
+    """The conversation, and its host if it is open. What is sent counts as the user's word, so no agent may send it."""
+    conversation = _find(call, id)
+    if host := _open_host(call, conversation):
+        ownership.require(call, host.id)
+    return conversation, host
+
+
+@method("conversations.start", "changes")
+def start(call: Call, params: Start) -> Conversation:
+    """Have a host hold a new or a stored conversation, until it is closed or the calling process dies."""
+    earlier = params.resume and _find(call, params.resume)
+    if earlier and (holder := _open_host(call, earlier)) and processes.is_alive(earlier.client):
+        raise RoostError("NAME_IN_USE", f"{IDS.show(earlier.id)} is open as {holder.peer}. Close that first.")
+    conversation = earlier or history.begin(call.tx, call.caller.project_id)
+    chosen = params.model_dump(include={"agent", "model", "system", "append_system"}, exclude_none=True)
+    conversation = call.db.update(stored.conversations, conversation, client=call.client.process, **chosen)
+    peer = presence.claim_name(call, params.name, exact=True) if params.name else presence.generate_peer(call, "agent")
+    columns = {
+        "runner": OWN_RUNNER,
+        "allow": json.dumps(params.allow),
+        "mode": params.mode,
+        "attended": params.attended,
+    }
+    host = hosts.enlist(
+        call, "conversation", params.host, peer, directory=call.caller.directory, detached=False, **columns
+    )
+    if model := model_behind(call):
+        require_threads(call.tx, host)
+        if params.mode not in (None, "plan", "restricted") or params.resume or authority.excess(call, model, host):
+            raise RoostError("NOT_ALLOWED", f"{model.name} is a model: it may start only a new, no wider conversation.")
+    definition = definitions.find(call.tx, host, conversation.agent)
+    providers.endpoints(hosts.given_settings(call), conversation.model or definition.model)
+    peer = call.db.update(sessions.peers, peer, model=True)
+    presence.begin_session(call.tx, peer, secrets.token_hex(12), host.process, "agent")
+    if params.resume and _is_goal(params.resume):
+        _take_over(call, naming.find(call, params.resume), peer)
+    work.end_with_client(call.tx, host, call.client.process)
+    return _view(call, call.db.update(stored.conversations, conversation, host_id=host.id))
+
+
+def _take_over(call: Call, goal: Row, peer: Row) -> None:
+    """The goal comes with its conversation."""
+    if goal.status in FINISHED:
+        return
+    id = goal_models.IDS.show(goal.id)
+    stopping.recover_goal(call, stopping.Recover(id=id))
+    goal = queue.change(call.tx, naming.find(call, id), "recover", owner_id=peer.id)
+    limits.enforce_budget(call.tx, queue.resume(call.tx, goal, by_owner=True))
+
+
+@method("conversations.send", "changes")
+def send(call: Call, params: Send) -> Sent:
+    """Begin a request. If one is running, the text reaches it at its next tool boundary instead."""
+    conversation, host = _own(call, params.id)
+    if not host:
+        raise RoostError("INVALID_STATE", f"{params.id} is not open, or its host has died. Resume it.")
+    schema = None if params.output_schema is None else json.dumps(params.output_schema)
+    if schema:
+        call.off_loop(answers.check_schema, schema)
+    call.db.insert(stored.inputs, conversation_id=conversation.id, text=params.text)
+    if running := work.listening_run(call.tx, host):
+        return Sent(run=run_models.IDS.show(running.id), steered=True)
+    if not free_threads(call.db, host, limits_of(call.tx, host)):
+        raise RoostError("BUDGET_EXHAUSTED", "teams.max_machine_threads are all in use. Try again later.")
+    budget = params.budget.model_dump(exclude_none=True)
+    if model_behind(call):
+        configured = hosts.given_settings(call).agent.budget
+        budget = {name: min(value, getattr(configured, name) or value) for name, value in budget.items()}
+    run_id = hosts.start_run(call.tx, host, 1, OWN_RUNNER, agent=conversation.agent, budget=json.dumps(budget))
+    call.db.insert(stored.loops, id=run_id, conversation_id=conversation.id, output_schema=schema)
+    if budgets.limits_cost(call.tx, host, run_id):
+        terms.endpoints_of(call.tx, host, call.db.get(runs.runs, run_id), conversation)
+    return Sent(run=run_models.IDS.show(run_id), steered=False)
+
+
+@method("conversations.abort", "changes")
+def abort(call: Call, params: NameConversation) -> None:
+    """Stop the request that is running, with its sub-agents and commands. The agent's goal is paused."""
+    if (host := _own(call, params.id)[1]) and (run := work.listening_run(call.tx, host)):
+        work.interrupt(call, host, run)
+
+
+@method("conversations.close", "repeatable")
+def close(call: Call, params: Close) -> None:
+    """End its host, and wait until that has ended its processes. It can be resumed."""
+    conversation, host = _own(call, params.id)
+    if host:
+        hosts.stop_host(call.tx, host)
+    if conversation.host_id and call.db.get(runs.hosts, conversation.host_id).ended_at is None:
+        call.wait_for(hosts.ending(conversation.host_id))
+
+
+@method("conversations.list", "reads", in_client=True)
+def conversations(call: Call, params: ListConversations) -> list[Conversation]:
+    """This project's, latest first."""
+    found = call.db.all(stored.LISTED, project_id=call.caller.project_id, limit=params.limit)
+    return [_view(call, each) for each in found]
+
+
+@method("conversations.messages", "reads")
+def messages(call: Call, params: NameConversation) -> list[Message]:
+    """What the model would be given if it were resumed."""
+    return history.read(call.db, _find(call, params.id))

@@ -1,0 +1,58 @@
+import json
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ...storage import conversations as stored
+from ...storage.database import Database, Row
+from ..runs import models as run_models
+from ..table import Params, Result
+from ..values import Ids
+
+IDS = Ids("conversation", "`roost conversations` lists them.")
+Status = Literal["completed", "limited", "denied", "aborted", "failed"]
+Message = Annotated[dict[str, Any], Field(description="`{role, text, calls?, call_id?, is_error?}`.")]
+
+
+class NameRun(Params):
+    run: str
+
+
+class Usage(Result):
+    requests: int
+    tokens: Annotated[int | None, Field(description="Null if a call reported none.")]
+    cost_usd: Annotated[float | None, Field(description="Null if that, or a price, is unknown.")]
+    seconds: float
+
+
+class Outcome(Result):
+    run: str
+    conversation: str
+    status: Status
+    text: Annotated[str, Field(description="The answer, or after a stop the last that the agent said.")]
+    reason: Annotated[str | None, Field(description="Why it is not `completed`.")]
+    limit: Annotated[str | None, Field(description="With `limited`: the setting that was reached.")]
+    output: Annotated[Any, Field(description="With a schema: the answer as JSON.")]
+    usage: Annotated[Usage, Field(description="With that of all its descendants.")]
+
+
+def outcome(db: Database, run: Row) -> Outcome:
+    """Of a run that has ended."""
+    loop = db.get(stored.loops, run.id)
+    status = loop.status or ("aborted" if run.state == "stopped" else "failed")
+    usage = Usage(
+        requests=run.requests or 0,
+        tokens=None if run.unmetered else run.tokens or 0,
+        cost_usd=None if run.unpriced else round(run.cost_usd or 0, 10),
+        seconds=round(run.ended_at - run.started_at, 3),
+    )
+    return Outcome(
+        run=run_models.IDS.show(run.id),
+        conversation=IDS.show(loop.conversation_id),
+        status=status,
+        text=loop.text or "",
+        reason=None if status == "completed" else run.failure or run_models.outcome(run),
+        limit=loop.limit_name,
+        output=loop.output and json.loads(loop.output),
+        usage=usage,
+    )

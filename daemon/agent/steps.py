@@ -1,0 +1,184 @@
+"""The rules of the agent's loop. A model call costs one request before it and one after."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from ...peers.protocol import NUDGE, RoostError
+from ...storage import conversations as stored
+from ...storage import messaging
+from ...storage.database import Row
+from ..call import Call
+from ..runs import agents, budgets, hosts
+from ..runs.agents import calling_run
+from ..runs.models import Sequel, TurnReport
+from ..sessions.directory import acting_peer
+from ..table import Params, Result, Wait, method
+from ..usage import methods as usage
+from . import answers, history
+from .models import Message, Status
+
+COMPACT_AT = 0.75
+MOST_DENIALS = 3
+MOST_STEPS = 4
+REPAIRS = 1
+
+
+class Written(Params):
+    messages: Annotated[list[Message], Field(description="Those that are not stored yet.")] = []
+    replace: Annotated[bool, Field(description="They stand for all earlier ones too.")] = False
+    taken: Annotated[int, Field(description="The last of `inputs` that they hold.")] = 0
+    results: Annotated[
+        list[Literal["new", "repeated", "failed", "denied"]], Field(description="How each further tool call went.")
+    ] = []
+
+
+class Step(Written, usage.Reserve):
+    round: Annotated[
+        Literal["first", "again"], Field(description="`again` once directions were followed, and for a retry.")
+    ]
+    added_tokens: Annotated[int | None, Field(description="An estimate, since the last `context_tokens`.")] = None
+    wait: Wait = 0
+
+
+class Directions(Result):
+    """With none of them, the call is reserved and may be made."""
+
+    stop: str | None = None
+    inputs: Annotated[dict[int, str], Field(description="What the person has said meanwhile.")] = {}
+    earlier: Annotated[list[Message], Field(description="The conversation so far of a goal that it now has.")] = []
+    mail: bool = False
+    compact: bool = False
+    last: Annotated[str | None, Field(description="The prompt for a last round without tools.")] = None
+
+
+class Record(Written):
+    call: Annotated[str | None, Field(max_length=200, description="The model call that has ended.")] = None
+    tokens: Annotated[int | None, Field(ge=0, le=10**12)] = None
+    cost_usd: Annotated[float | None, Field(ge=0, le=10**9)] = None
+    context_tokens: Annotated[int | None, Field(ge=0, le=10**12)] = None
+
+
+def _store(call: Call, run: Row, written: Written, **columns: Any) -> tuple[Row, Row]:
+    loop = call.db.get(stored.loops, run.id)
+    conversation = call.db.get(stored.conversations, loop.conversation_id)
+    conversation = history.add(call.tx, conversation, written.messages, replace=written.replace)
+    if written.taken:
+        call.db.run(stored.DROP_INPUTS, id=conversation.id, last=written.taken)
+    for message in () if written.replace else written.messages:
+        if message["role"] == "assistant":
+            columns |= {"turns": (loop.turns or 0) + 1, "text": message["text"] or loop.text}
+    denials = loop.denials or 0
+    for result in written.results:
+        denials = denials + 1 if result == "denied" or denials >= MOST_DENIALS else 0
+        columns |= {"denials": denials, **({"progressed": True} if result == "new" else {})}
+    return call.db.update(stored.loops, loop, **columns) if columns else loop, conversation
+
+
+def _end(call: Call, loop: Row, status: Status, limit: str | None = None) -> None:
+    call.db.update(stored.loops, loop, status=status, limit_name=limit)
+
+
+def _stop_for(call: Call, loop: Row, lack: budgets.Lack) -> Directions:
+    _end(call, loop, "limited", lack.limit)
+    return Directions(stop=lack.text)
+
+
+@method("agents.step", "changes")
+def step(call: Call, params: Step) -> Directions | None:
+    """For a host, before each model call: reserve it, or say what comes first. Null: ask again."""
+    run, host = calling_run(call)
+    loop, conversation = _store(call, run, params)
+    if run.state != "running":
+        return Directions(stop="stopped")
+    if (loop.denials or 0) >= MOST_DENIALS:
+        _end(call, loop, "denied")
+        return Directions(stop=f"{MOST_DENIALS} tool calls in a row were denied")
+    if params.round == "first" and (directions := _directions(call, run, loop, conversation, params)):
+        return directions
+    if lack := budgets.lack(call.tx, host, run.id, 1, max(params.tokens, 1), params.cost_usd or 1e-9):
+        # A call in flight may yet use less than it has reserved.
+        if lack.may_pass and call.db.one(stored.IN_FLIGHT):
+            if not params.messages:  # Or they would be stored again when it is woken.
+                call.wait_for(budgets.REFUNDS, hosts.THREADS)
+            return None
+        return _stop_for(call, loop, lack)
+    usage.reserve(call, host, params)
+    call.db.update(stored.loops, loop, calling=True)
+    return Directions()
+
+
+def _directions(call: Call, run: Row, loop: Row, conversation: Row, params: Step) -> Directions | None:
+    measured = conversation.context_tokens or 0
+    size = max(measured, params.tokens) if params.added_tokens is None else measured + params.added_tokens
+    found = Directions(
+        inputs={row.id: row.text for row in call.db.each(stored.INPUTS, id=conversation.id)},
+        earlier=[] if run.parent_id or run.task_id else _earlier(call, conversation),
+        mail=bool(messaging.unread_count(call.db, acting_peer(call).id)),
+        compact=size >= COMPACT_AT * loop.context_window,
+    )
+    if (loop.turns or 0) >= loop.allowance:
+        if loop.progressed and loop.allowance < MOST_STEPS * loop.step:
+            call.db.update(stored.loops, loop, allowance=loop.allowance + loop.step, progressed=None)
+        else:
+            found.last = f"{NUDGE} Your turns are used up. Call no tool. Answer with what you have, and what is left."
+    return found if any(vars(found).values()) else None
+
+
+def _earlier(call: Call, conversation: Row) -> list[Message]:
+    goal_id = usage.goal_in_hand(call)
+    if goal_id in (None, conversation.goal_id):
+        return []
+    other = call.db.one(stored.OF_GOAL, goal_id=goal_id)
+    call.db.update(stored.conversations, conversation, goal_id=goal_id)
+    return history.read(call.db, other) if other else []
+
+
+@method("agents.record", "changes")
+def record(call: Call, params: Record) -> None:
+    """For a host, after each model call: what it said and used. Usage that is unknown stays reserved."""
+    run, _ = calling_run(call)
+    conversation = _store(call, run, params, calling=None)[1]
+    if params.context_tokens:
+        call.db.update(stored.conversations, conversation, context_tokens=params.context_tokens)
+    if params.call:
+        budgets.note_unknown(call.tx, run.id, tokens=params.tokens is None, cost=params.cost_usd is None)
+        if params.tokens is not None:
+            usage.report(call, usage.Report(call=params.call, tokens=params.tokens, cost_usd=params.cost_usd))
+        call.tx.wake(budgets.REFUNDS)
+
+
+@method("agents.next", "changes")
+def next_turn(call: Call, params: TurnReport) -> Sequel:
+    """For a host: `runs.next` for Roost's own agent. An empty prompt means that input waits."""
+    run, host = calling_run(call)
+    loop = call.db.get(stored.loops, run.id)
+    if params.stop_reason == "out_of_time" and (lack := budgets.lack(call.tx, host, run.id, 0, 0, 0)):
+        params.error = _stop_for(call, loop, lack).stop
+    elif params.stop_reason == "max_turn_requests" and (run.parent_id or not run.goal_id):
+        params.error = f"its {loop.turns - 1} turns were used up (agent.max_iterations, or its definition's)"
+        _end(call, loop, "limited", "agent.max_iterations")
+    sequel = _sequel(call, run, loop, params)
+    if sequel.prompt is not None:
+        call.db.update(stored.loops, loop, turns=0, allowance=loop.step, progressed=None)
+    elif run.state == "running" and not call.db.get(stored.loops, run.id).status:
+        _end(call, loop, "failed" if sequel.failure else "completed")
+    return sequel
+
+
+def _sequel(call: Call, run: Row, loop: Row, turn: TurnReport) -> Sequel:
+    if run.parent_id:
+        return Sequel(failure=turn.error or turn.fault)
+    if not turn.fault and call.db.one(stored.INPUTS, id=loop.conversation_id):
+        return Sequel(prompt="")
+    sequel = agents.next_turn(call, turn)
+    if sequel.prompt or sequel.failure or not loop.output_schema:
+        return sequel
+    try:
+        call.db.update(stored.loops, loop, output=call.off_loop(answers.read, loop.output_schema, turn.answer))
+    except RoostError as error:
+        if (loop.repairs or 0) >= REPAIRS:
+            return Sequel(failure=f"its answer does not fit the schema: {error.message}")
+        call.db.update(stored.loops, loop, repairs=(loop.repairs or 0) + 1)
+        return Sequel(prompt=f"{NUDGE} That does not fit the schema: {error.message}. Answer with the JSON alone.")
+    return sequel

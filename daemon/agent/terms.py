@@ -1,0 +1,115 @@
+"""What a run of Roost's own agent begins with."""
+
+import json
+from fnmatch import fnmatchcase
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage import conversations as stored
+from ...storage import runs
+from ...storage.database import Row
+from ..call import Call
+from ..permissions import authority
+from ..runs import budgets, family
+from ..runs.agents import calling_run
+from ..sessions.directory import acting_peer
+from ..table import Params, Result, method
+from ..transaction import Transaction
+from . import definitions, history, prompts, providers, tool_names, toolset
+from .models import Message
+from .providers import Endpoint
+
+
+class Terms(Result):
+    peer: str
+    system: str
+    messages: list[Message]
+    endpoints: list[Endpoint]
+    tools: toolset.ToolTerms
+    delegates: Annotated[bool, Field(description="Whether it has `delegate`.")]
+    streams: Annotated[bool, Field(description="Whether its events are written for `conversations.events`.")]
+    seconds: Annotated[float | None, Field(description="The time that its budget leaves.")]
+
+
+def endpoints_of(tx: Transaction, host: Row, run: Row, conversation: Row) -> list[Endpoint]:
+    """A sub-agent whose definition names no model has its lead's."""
+    model = conversation.model or definitions.find(tx, host, run.agent).model
+    if not model and run.parent_id:
+        lead = tx.db.get(stored.conversations, tx.db.get(stored.loops, run.parent_id).conversation_id)
+        return endpoints_of(tx, host, tx.db.get(runs.runs, run.parent_id), lead)
+    found = providers.endpoints(tx.engine.config.resolve_kept(host).settings, model)
+    unpriced = next((each for each in found if each.prices is None), None)
+    if unpriced and budgets.limits_cost(tx, host, run.id):
+        raise RoostError(
+            "INVALID_CONFIG",
+            f"agent.budget.max_cost_usd cannot be held, since the price of {unpriced.model} is unknown. "
+            f"Set its prices under `providers.{unpriced.provider}`, or limit tokens instead.",
+        )
+    return found
+
+
+def _within(own: list[str] | None, leads: list[str] | None) -> list[str] | None:
+    """The globs of each that the other covers, and all that either takes away."""
+    if own is None or leads is None:
+        return leads if own is None else own
+    pairs = ((one, other) for some, others in ((own, leads), (leads, own)) for one in some for other in others)
+    shared = [one for one, other in pairs if not one.startswith("!") and fnmatchcase(one, other)]
+    return list(dict.fromkeys([*shared, *(each for each in own + leads if each.startswith("!"))]))
+
+
+def _loop_of(tx: Transaction, host: Row, run: Row) -> Row:
+    if not tx.db.get(stored.loops, run.id):
+        tx.db.insert(stored.loops, id=run.id, conversation_id=history.begin(tx, host.project_id, agent=run.agent).id)
+    return tx.db.get(stored.loops, run.id)
+
+
+@method("agents.endpoints", "reads")
+def endpoints(call: Call, _: Params) -> list[Endpoint]:
+    """For a conversation's host, before its first request: those that it is likely to call."""
+    host = call.db.one(runs.HOST_BY_PROCESS, process=call.client.process)
+    conversation = host and call.db.one(stored.BY_HOST, host_id=host.id)
+    return providers.endpoints(call.settings, conversation.model) if conversation else []
+
+
+class Open(Params):
+    directory: Annotated[str, Field(description="Where the run works, which may be in a worktree.")]
+
+
+@method("agents.open", "repeatable")
+def open_loop(call: Call, params: Open) -> Terms:
+    """For a host: all that a run of Roost's own agent needs."""
+    (run, host), tx = calling_run(call), call.tx
+    loop, definition = _loop_of(tx, host, run), definitions.find(tx, host, run.agent)
+    conversation = call.db.get(stored.conversations, loop.conversation_id)
+    above = (call.db.get(stored.loops, each.id) for each in family.chain(call.db, run.id)[1:])
+    lead: Any = next((each for each in above if each and each.tools), None)
+    tools = _within(definition.tools, lead and json.loads(lead.tools))
+    found = endpoints_of(tx, host, run, conversation)
+    run = call.db.update(runs.runs, run, mode=definition.mode)
+    step = definition.max_turns or tx.engine.config.resolve_kept(host).settings.agent.max_iterations
+    window = found[0].context_window
+    call.db.update(stored.loops, loop, tools=json.dumps(tools), context_window=window, step=step, allowance=step)
+    system = prompts.system(
+        tx,
+        host,
+        definition.model_copy(update={"tools": tools}),
+        params.directory,
+        workspace=authority.workspace_of(tx, run),
+        replace=conversation.system,
+        append=conversation.append_system,
+    )
+    if loop.output_schema:
+        system += f"\n\nYour final answer must be JSON alone, which fits this JSON Schema:\n{loop.output_schema}"
+    end = budgets.deadline(tx, host, run.id)
+    return Terms(
+        peer=acting_peer(call).name,
+        system=system,
+        messages=history.read(call.db, conversation),
+        endpoints=found,
+        tools=toolset.terms(tx, host, run, tools),
+        delegates=host.kind != "plan" and tool_names.allows(tools, "delegate"),
+        streams=host.kind == "conversation",
+        seconds=end and end - tx.now,
+    )
