@@ -13,8 +13,8 @@ from ..peers import async_flow
 from ..peers.link import Link
 from ..peers.protocol import RoostError
 from . import output
-from .commands.notices import describe_notice
-from .questions import ANSWERS, CHOICES, has_terminal
+from .commands.notices import describe_notice, question, read_answer
+from .questions import has_terminal
 from .shell import Shell
 
 
@@ -67,19 +67,18 @@ class _Attendant:
         waiting = {each["id"]: each for each in found if each["asks"]}
         if waiting and self._question not in waiting:
             self._question = next(reversed(waiting))
-            choices = CHOICES if waiting[self._question]["action"] else "y or n, then Enter"
-            output.note(f"Approve {self._question}? Type {choices}.")
+            output.note(question(waiting[self._question]))
 
     async def _read_answers(self) -> None:
         while True:
             await trio.lowlevel.wait_readable(sys.stdin)
             if not (line := os.read(sys.stdin.fileno(), 4096)):
                 return
-            if self._question and (word := line.decode(errors="replace").strip().lower()) in ANSWERS:
+            if self._question and (answer := read_answer(line.decode(errors="replace"))):
                 id, self._question = self._question, None
                 try:
                     await self._call(
-                        "notices.decide", id=id, approve=bool(ANSWERS[word]), scope=ANSWERS[word] or "once"
+                        "notices.decide", id=id, **answer
                     )
                 except RoostError as error:
                     output.note(f"roost: {error.message}")

@@ -8,6 +8,20 @@ from .. import output
 from ..declare import command, group
 from ..shell import Shell
 
+LASTING = ("session", "project", "user")
+
+
+def question(notice: dict[str, Any]) -> str:
+    lasting = " To keep a yes, type s for this session, p for this project or u for all." * bool(notice["action"])
+    return f"Approve {notice['id']}? Type y or n, then Enter.{lasting}"
+
+
+def read_answer(typed: str) -> dict[str, Any] | None:
+    """The parameters of `notices.decide` that an answer to `question` stands for."""
+    meanings: dict[str, Any] = {"yes": {"approve": True}, "no": {"approve": False}}
+    meanings |= {scope: {"approve": True, "scope": scope} for scope in LASTING}
+    return next((meant for word, meant in meanings.items() if typed.strip().lower() in (word, word[0])), None)
+
 
 def describe_notice(notice: dict[str, Any]) -> str:
     text = notice["text"] + (f"\n`roost notices approve {notice['id']}` or `refuse`." if notice["asks"] else "")
@@ -35,7 +49,7 @@ def ack(shell: Shell, id: str | None, all: bool) -> None:
 _scope_option = click.option(
     "--for",
     "scope",
-    type=click.Choice(("once", "session", "project", "user")),
+    type=click.Choice(("once", *LASTING)),
     default="once",
     help="How long an answer about a permission holds, for this very command or path.",
 )
