@@ -24,3 +24,18 @@ def runner_and_rules(handler: Handler) -> Handler:
 def worktrees(who: str, when: str) -> Callable[[Handler], Handler]:
     help = f"Give each {who} its own branch and worktree. The default for agents that {when}."
     return click.option("--worktrees/--no-worktrees", default=None, help=help)
+
+
+def conversation(handler: Handler) -> Handler:
+    """The terms of a conversation with Roost's own agent, under the names that `conversations.start` gives them."""
+    modes = click.Choice(["interactive", "restricted", "unrestricted", "plan"])
+    for option in (
+        click.option("--append-system-prompt", "append_system", metavar="TEXT", help="Add to the system prompt."),
+        click.option("--system-prompt", "system", metavar="TEXT", help="Replace the built-in system prompt."),
+        _allow,
+        click.option("--mode", type=modes, help="Instead of permissions.mode."),
+        click.option("--model", metavar="MODEL", help="Another of the provider's, or PROVIDER:MODEL."),
+        click.option("--agent", metavar="NAME", help="A definition, such as explorer."),
+    ):
+        handler = option(handler)
+    return handler

@@ -11,6 +11,8 @@ from .declare import FreeText
 from .shell import INTERRUPTED, TIMED_OUT, Shell
 
 _MODULES = {
+    "ask": "ask",
+    "conversations": "conversations",
     "peers": "peers",
     "goals": "goals",
     "team": "team",
@@ -21,6 +23,7 @@ _MODULES = {
     "run": "run",
     "resources": "resources",
     "notices": "notices",
+    "permissions": "permissions",
     "events": "events",
     "limits": "limits",
     "config": "config",

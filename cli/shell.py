@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..peers import flow
 from ..peers.link import Link, greeting
 from ..peers.protocol.home import Home
 from . import output
+
+if TYPE_CHECKING:
+    from .session.talk import Talk
 
 TIMED_OUT = 124
 INTERRUPTED = 130
@@ -17,6 +20,8 @@ class Shell:
     def __init__(self, session: Link | None = None, warned: set[str] | None = None) -> None:
         """A slash command gets its session's link, and the warnings that the session has shown."""
         self.session = session
+        self.talk: Talk | None = None
+        """The session's conversation with the agent."""
         self.name: str | None = None
         self.path: str | None = None
         self.profile: str | None = None

@@ -11,18 +11,20 @@ from ...peers.protocol import RoostError
 from ..commands.messages import describe_message
 from ..commands.notices import describe_notice
 from .screen import Screen
+from .talk import LiveTalk
 
 _RETRY_SECONDS = 1.0
 _MESSAGES_AT_ONCE = 100
 
 
 class Listeners:
-    def __init__(self, link: Link, screen: Screen, last_notice: str | None) -> None:
+    def __init__(self, link: Link, screen: Screen, talk: LiveTalk, last_notice: str | None) -> None:
         self.shown: list[str] = []
         """Messages that are on the screen, and may not be acknowledged yet."""
         self.session_ended = False
         self._link = link
         self._screen = screen
+        self._talk = talk
         self._reader = new_key()
         self._last_notice = last_notice
         for step in (self._show_messages, self._show_notices):
@@ -54,5 +56,6 @@ class Listeners:
 
     def _show_notices(self) -> None:
         notices = self._wait("notices.list", after=self._last_notice)
-        self._screen.show("\n".join(map(describe_notice, notices)))
+        if others := [notice for notice in notices if not self._talk.takes(notice)]:
+            self._screen.show("\n".join(map(describe_notice, others)))
         self._last_notice = notices[-1]["id"]

@@ -16,9 +16,12 @@ from ..commands.notices import describe_notice
 from ..root import SHELL_ONLY, execute, roost
 from ..shell import INTERRUPTED, Shell
 from . import slash
+from .talk import LiveTalk, Talk
 
 _QUIT = ("/quit", "/exit", "quit", "exit")
 _TIPS = """
+Plain text goes to Roost's own agent. While it works, more text steers it and
+Ctrl-C interrupts it. /new begins another conversation, and /resume an old one.
 :NAME TEXT and /message NAME TEXT are /peers send NAME TEXT. /goal is /goals.
 Text is taken as typed. Options go before it or at its very end, and -- makes
 the rest literal. /COMMAND --help says more. /quit or Ctrl-D leaves."""
@@ -28,6 +31,7 @@ class Session:
     def __init__(self, link: Link, name: str) -> None:
         self.link = link
         self.name = name
+        self.talk = Talk(link)
         self.last_notice: str | None = None
         self._warned = set(link.welcome["warnings"])
 
@@ -57,16 +61,25 @@ class Session:
             return 0
         if line.startswith("roost "):
             line = f"/{line.removeprefix('roost ')}"  # as notices and errors spell it
+        if not line.startswith(("/", ":")):
+            return self._say(line)
         try:
-            if not line.startswith(("/", ":")):
-                raise click.UsageError(
-                    "That is not a command. Commands start with /, as in /help; :NAME TEXT sends it."
-                )
             arguments = slash.arguments(f"/{line[6:]} --help" if line.startswith("/help ") else line)
         except click.UsageError as error:
             output.note(f"roost: {error.message}")
             return 2
-        return execute(arguments, Shell(self.link, self._warned))
+        shell = Shell(self.link, self._warned)
+        shell.talk = self.talk
+        return execute(arguments, shell)
+
+    def _say(self, text: str) -> int:
+        try:
+            return self.talk.say(text)
+        except RoostError as error:
+            output.note(f"roost: {error.message}")
+            if error.code == "NO_PROVIDER":
+                output.note("Plain text is for the agent. Commands start with /, as in /help; :NAME TEXT sends it.")
+            return 1
 
     def refresh_name(self) -> None:
         """It may have been renamed."""
@@ -100,6 +113,7 @@ def run(shell: Shell) -> int:
         output.note(session.opening(peer))
         return _run_script(session)
     finally:
+        session.talk.close()
         flow.run(close_session(link, []))
 
 
@@ -121,15 +135,20 @@ def _converse(session: Session) -> int:
     from .screen import Screen
 
     screen = Screen()
-    listeners = Listeners(session.link, screen, session.last_notice)
+    session.talk = talk = LiveTalk(session.link, screen)
+    screen.on_interrupt = talk.interrupt
+    listeners = Listeners(session.link, screen, talk, session.last_notice)
     try:
         with contextlib.suppress(EOFError):
             while not listeners.session_ended and (line := screen.read_line(session.name).strip()) not in _QUIT:
-                with contextlib.suppress(KeyboardInterrupt):
+                try:
                     session.run_line(line)
                     session.refresh_name()
+                except KeyboardInterrupt:
+                    talk.interrupt()
         if listeners.session_ended:
             raise RoostError("SESSION_ENDED", f"The name {session.name} was released, so this session has ended.")
         return 0
     finally:
+        talk.close()
         flow.run(close_session(session.link, listeners.shown))

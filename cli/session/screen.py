@@ -1,13 +1,18 @@
 """The prompt, and printing above it from other threads."""
 
 import asyncio
+import textwrap
 import threading
+from collections.abc import Callable
 from concurrent.futures import Future
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import run_in_terminal
+from prompt_toolkit.formatted_text import StyleAndTextTuples
 
 from .. import output
+
+_PREVIEW_ROWS = 8
 
 
 class Screen:
@@ -18,6 +23,10 @@ class Screen:
         self._lock = threading.Lock()
         self._prompting = False
         self._printing: list[Future[None]] = []
+        self._unfinished = ""
+        self._is_working = False
+        self.on_interrupt: Callable[[], None] = lambda: None
+        """What Ctrl-C at the prompt does, besides dropping the line."""
 
     def read_line(self, name: str) -> str:
         """Raises EOFError for Ctrl-D. Ctrl-C drops the line."""
@@ -33,6 +42,15 @@ class Screen:
             self._printing = [*(earlier for earlier in self._printing if not earlier.done()), printed]
         printed.result()
 
+    def preview(self, text: str) -> None:
+        """Keep a line that is still being written just above the prompt, until it is replaced."""
+        self._unfinished = output.harmless(text)
+        self._prompt.app.invalidate()
+
+    def set_working(self, is_working: bool) -> None:
+        self._is_working = is_working
+        self._prompt.app.invalidate()
+
     def interrupt(self) -> None:
         """End the prompt as Ctrl-D would."""
         self._loop.call_soon_threadsafe(self._exit)
@@ -41,12 +59,20 @@ class Screen:
         if self._prompt.app.is_running and not self._prompt.app.is_done:
             self._prompt.app.exit(exception=EOFError)
 
+    def _message(self, name: str) -> StyleAndTextTuples:
+        if not self._is_working or self._prompt.app.is_done:  # What the prompt shows last stays on the terminal.
+            return [("bold", f"{name}> ")]
+        # The prompt does not wrap the lines above its last.
+        rows = textwrap.wrap(self._unfinished, self._prompt.output.get_size().columns)[-_PREVIEW_ROWS:]
+        return [("", "".join(f"{row}\n" for row in rows)), ("bold", name), ("", " (working)"), ("bold", "> ")]
+
     async def _read_line(self, name: str) -> str:
         with self._lock:
             self._prompting = True
         try:
-            return await self._prompt.prompt_async([("bold", f"{name}> ")])
+            return await self._prompt.prompt_async(lambda: self._message(name))
         except KeyboardInterrupt:
+            self.on_interrupt()
             return ""
         finally:
             with self._lock:

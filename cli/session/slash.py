@@ -11,7 +11,7 @@ import click
 from ..declare import FreeText
 from ..root import SHELL_ONLY, did_you_mean, roost
 
-ALIASES = {"goal": "goals", "message": "peers send"}
+ALIASES = {"goal": "goals", "message": "peers send", "new": "conversations new", "resume": "conversations resume"}
 
 _WORD = re.compile(r"""\s*((?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++)(?!\S)""", re.DOTALL)
 _OPTION = re.compile(r"(?<=\s)--?[a-z][\w-]*")

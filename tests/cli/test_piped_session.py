@@ -52,7 +52,7 @@ def test_a_script_runs_every_line_and_fails_if_one_did(roost):
     done = roost.run(input=script, status=1)
 
     assert [goal["objective"] for goal in json.loads(done.stdout.splitlines()[-1])] == ["Don't stop"]
-    for complaint in ("There is no peer 'nobody'", "That is not a command", "There is no command /nope"):
+    for complaint in ("There is no peer 'nobody'", "Commands start with /", "There is no command /nope"):
         assert complaint in done.stderr
     assert roost.run(input="/goals\n/quit\n:nobody hi\n").stdout.startswith("ID")
 

@@ -1,0 +1,126 @@
+"""`roost ask`: one request to Roost's own agent."""
+
+import contextlib
+import dataclasses
+import json
+import os
+import select
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+import click
+
+from ...peers.agent import events, requests
+from ...peers.protocol import RoostError
+from .. import agent_options, output
+from ..declare import Duration, command, free_text
+from ..narration import Narrator, Streams
+from ..questions import Questions, has_terminal
+from ..shell import INTERRUPTED, Shell
+
+
+@command(None)
+@free_text(metavar="PROMPT...")
+@agent_options.conversation
+@click.option("--max-requests", type=click.IntRange(1), metavar="N", help="Model calls, sub-agents' included.")
+@click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="Tokens, sub-agents' included.")
+@click.option("--max-duration", type=Duration(), help="Time, such as 5m.")
+@click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="USD", help="Dollars, at the set prices.")
+@click.option("--output-schema", type=click.File("rb"), metavar="F", help="Answer in JSON that fits this JSON Schema.")
+@click.option("--resume", metavar="ID", help="Go on with a conversation, or with a goal's.")
+@click.option("--continue", "last", is_flag=True, help="Go on with this project's latest conversation.")
+def ask(
+    shell: Shell,
+    text: str,
+    max_requests: int | None,
+    max_tokens: int | None,
+    max_duration: float | None,
+    max_cost: float | None,
+    output_schema: BinaryIO | None,
+    resume: str | None,
+    last: bool,
+    **terms: Any,
+) -> int:
+    """Have Roost's own agent do something.
+
+    The answer goes to stdout as it comes, and what the agent does to stderr. With no terminal, whatever needs
+    permission is refused. A stop names its cause and exits 1.
+    """
+    if resume and last:
+        raise click.UsageError("Give --resume or --continue, not both.", click.get_current_context())
+    schema = _read_schema(output_schema) if output_schema else None
+    budget = {"max_requests": max_requests, "max_tokens": max_tokens}
+    budget |= {"max_duration_seconds": max_duration, "max_cost_usd": max_cost}
+    attended = has_terminal()
+    id = shell.run(requests.start(shell.link, resume="last" if last else resume, attended=attended, **terms))["id"]
+    try:
+        run = shell.run(requests.send(shell.link, id, text, output_schema=schema, **budget))["run"]
+        result = follow(shell, id, run, with_text=not shell.as_json and schema is None, attended=attended)
+    finally:
+        with contextlib.suppress(RoostError):  # It ends with this process anyway.
+            shell.run(requests.close(shell.link, id))
+    if shell.as_json:
+        output.document(dataclasses.asdict(result))
+    elif schema is not None and result.status == "completed":
+        output.document(result.output)
+    elif schema is not None and result.text:
+        output.say(result.text)
+    return exit_status(result)
+
+
+def exit_status(result: events.Result) -> int:
+    return {"completed": 0, "aborted": INTERRUPTED}.get(result.status, 1)
+
+
+def follow(shell: Shell, id: str, run: str, *, with_text: bool = True, attended: bool = False) -> events.Result:
+    """Print a request until it ends. Ctrl-C aborts it, and a second does not wait for that."""
+    page, follower = Streams(), requests.Follower(shell.link, run)
+    narrator, questions = Narrator(page, with_text=with_text), Questions(shell.link, page.aside)
+
+    def to_the_end() -> events.Result:
+        while not follower.result:
+            for event in shell.run(follower.next_events()):
+                narrator.tell(event)
+                if isinstance(event, events.Permission) and attended:
+                    questions.add({"id": event.notice, "text": event.text})
+                elif isinstance(event, events.ToolResult):
+                    questions.refresh()
+        return follower.result
+
+    with _answering(questions) if attended else contextlib.nullcontext():
+        try:
+            return to_the_end()
+        except KeyboardInterrupt:
+            shell.run(shell.link.call("conversations.abort", {"id": id}, outwait_stop=False))
+            return to_the_end()
+
+
+def _read_schema(file: BinaryIO) -> Any:
+    try:
+        return json.loads(file.read())
+    except (ValueError, RecursionError) as error:
+        raise RoostError("INVALID_PARAMS", f"{file.name} is not valid JSON: {error}.") from None
+
+
+@contextlib.contextmanager
+def _answering(questions: Questions) -> Iterator[None]:
+    """Lines are read all along, so one that was typed before a question never answers it."""
+    stopped, stop = os.pipe()
+
+    def read() -> None:
+        while stopped not in select.select([stopped, sys.stdin], [], [])[0]:
+            if not (line := os.read(sys.stdin.fileno(), 4096)):
+                return
+            with contextlib.suppress(RoostError):  # Following the request meets the same fault, and reports it.
+                questions.answer(line.decode(errors="replace"))
+
+    thread = threading.Thread(target=read, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        os.close(stop)
+        thread.join()
+        os.close(stopped)

@@ -1,0 +1,75 @@
+"""Permission questions at a terminal. They are put one at a time, so an answer is for the one that was last shown."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from ..peers import flow
+from ..peers.link import Link
+from ..peers.protocol import RoostError
+from . import output
+from .commands.notices import question, read_answer
+
+
+def has_terminal() -> bool:
+    try:
+        return os.tcgetpgrp(sys.stdin.fileno()) == os.getpgrp()
+    except (OSError, ValueError):
+        return False
+
+
+class Questions:
+    def __init__(self, link: Link, show: Callable[[str], None]) -> None:
+        self._link = link
+        self._show = show
+        self._lock = threading.RLock()
+        self._waiting: dict[str, dict[str, Any]] = {}
+
+    def add(self, notice: dict[str, Any]) -> None:
+        with self._lock:
+            self._waiting[notice["id"]] = notice
+            is_first = len(self._waiting) == 1
+        if is_first:
+            self._put()
+
+    def answer(self, line: str) -> bool:
+        """Whether the line was an answer."""
+        with self._lock:
+            if not self._waiting or not (answer := read_answer(line)):
+                return False
+            id = next(iter(self._waiting))
+        try:
+            flow.run(self._link.call("notices.decide", {"id": id, **answer}, outwait_stop=False))
+        except RoostError as error:
+            self._show(f"roost: {error.message}")
+        self.refresh()
+        return True
+
+    def refresh(self) -> None:
+        """Drop those that were settled, here or elsewhere, or whose time ran out."""
+        with self._lock:
+            known = list(self._waiting)
+        if not known:
+            return
+        still_open = {each["id"] for each in flow.run(self._link.call("notices.list", {}, outwait_stop=False))}
+        with self._lock:
+            shown = next(iter(self._waiting), None)
+            self._waiting = {id: each for id, each in self._waiting.items() if id in still_open or id not in known}
+            has_moved_on = shown not in self._waiting
+        if has_moved_on:
+            self._put()
+
+    def put_away(self) -> None:
+        """From now on a `yes` is meant for somebody else."""
+        with self._lock:
+            waiting, self._waiting = self._waiting, {}
+        if waiting:
+            self._show(f"Still waiting: {', '.join(waiting)}. `roost notices` shows them.")
+
+    def _put(self) -> None:
+        with self._lock:
+            first = next(iter(self._waiting.values()), None)
+        if first:
+            self._show(f"{output.indented(first['text'])}\n{question(first)}")
