@@ -77,9 +77,7 @@ class _Attendant:
             if self._question and (answer := read_answer(line.decode(errors="replace"))):
                 id, self._question = self._question, None
                 try:
-                    await self._call(
-                        "notices.decide", id=id, **answer
-                    )
+                    await self._call("notices.decide", id=id, **answer)
                 except RoostError as error:
                     output.note(f"roost: {error.message}")
                 with contextlib.suppress(RoostError):

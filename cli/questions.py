@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..peers import flow
+from ..peers.agent import events
 from ..peers.link import Link
 from ..peers.protocol import RoostError
 from . import output
@@ -27,12 +28,16 @@ class Questions:
         self._lock = threading.RLock()
         self._waiting: dict[str, dict[str, Any]] = {}
 
-    def add(self, notice: dict[str, Any]) -> None:
-        with self._lock:
-            self._waiting[notice["id"]] = notice
-            is_first = len(self._waiting) == 1
-        if is_first:
-            self._put()
+    def hear(self, event: events.Event) -> None:
+        """Put a request's question, or see whether one still stands."""
+        if isinstance(event, events.ToolResult | events.Done):
+            self._refresh()
+        elif isinstance(event, events.Permission):
+            with self._lock:
+                self._waiting[event.notice] = {"id": event.notice, "text": event.text, "action": event.action}
+                is_first = len(self._waiting) == 1
+            if is_first:
+                self._put()
 
     def answer(self, line: str) -> bool:
         """Whether the line was an answer."""
@@ -44,10 +49,10 @@ class Questions:
             flow.run(self._link.call("notices.decide", {"id": id, **answer}, outwait_stop=False))
         except RoostError as error:
             self._show(f"roost: {error.message}")
-        self.refresh()
+        self._refresh()
         return True
 
-    def refresh(self) -> None:
+    def _refresh(self) -> None:
         """Drop those that were settled, here or elsewhere, or whose time ran out."""
         with self._lock:
             known = list(self._waiting)
@@ -60,13 +65,6 @@ class Questions:
             has_moved_on = shown not in self._waiting
         if has_moved_on:
             self._put()
-
-    def put_away(self) -> None:
-        """From now on a `yes` is meant for somebody else."""
-        with self._lock:
-            waiting, self._waiting = self._waiting, {}
-        if waiting:
-            self._show(f"Still waiting: {', '.join(waiting)}. `roost notices` shows them.")
 
     def _put(self) -> None:
         with self._lock:

@@ -83,10 +83,7 @@ def follow(shell: Shell, id: str, run: str, *, with_text: bool = True, attended:
         while not follower.result:
             for event in shell.run(follower.next_events()):
                 narrator.tell(event)
-                if isinstance(event, events.Permission) and attended:
-                    questions.add({"id": event.notice, "text": event.text})
-                elif isinstance(event, events.ToolResult):
-                    questions.refresh()
+                questions.hear(event)
         return follower.result
 
     with _answering(questions) if attended else contextlib.nullcontext():

@@ -56,6 +56,6 @@ class Listeners:
 
     def _show_notices(self) -> None:
         notices = self._wait("notices.list", after=self._last_notice)
-        if others := [notice for notice in notices if not self._talk.takes(notice)]:
+        if others := [notice for notice in notices if not self._talk.puts(notice)]:
             self._screen.show("\n".join(map(describe_notice, others)))
         self._last_notice = notices[-1]["id"]

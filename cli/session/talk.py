@@ -97,12 +97,12 @@ class LiveTalk(Talk):
             with contextlib.suppress(RoostError):  # With no daemon, there is nothing to stop it through.
                 flow.run(self._link.call("conversations.abort", {"id": self._id}, outwait_stop=False))
 
-    def takes(self, notice: dict[str, Any]) -> bool:
-        """While the agent works, a question of permission is put so that one letter answers it."""
-        is_taken = self._is_working and notice["kind"] == "permission_asked"
-        if is_taken:
-            self._questions.add(notice)
-        return is_taken
+    def puts(self, notice: dict[str, Any]) -> bool:
+        """Whether it is a question of the running request's, which is put in its place among the agent's words."""
+        if not (self._run and self._is_working and notice["asks"]):
+            return False
+        found = flow.run(requests.Follower(self._link, self._run).next_events(wait=0))
+        return any(isinstance(event, events.Permission) and event.notice == notice["id"] for event in found)
 
     def _follow(self, run: str, earlier: threading.Thread | None) -> None:
         if earlier:
@@ -113,15 +113,13 @@ class LiveTalk(Talk):
         try:
             while not follower.result:
                 for event in flow.run(follower.next_events()):
-                    if isinstance(event, events.ToolResult | events.Done):
-                        self._questions.refresh()
                     narrator.tell(event)
+                    self._questions.hear(event)
         except RoostError as error:
             if error.code != "SESSION_ENDED":
                 page.aside(f"roost: {error.message}")
         finally:
             self._is_working = self._run != run
-            self._questions.put_away()
             self._screen.set_working(False)
 
 

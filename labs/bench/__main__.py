@@ -10,7 +10,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from scratch import LabError
 
-from bench import checks, grants, history, hooks, idle, latency, machine, others, startup, teams, throughput
+from bench import agents, checks, grants, history, hooks, idle, latency, machine, others, startup, teams, throughput
 from bench.harness import FULL, TINY
 
 SECTIONS = {
@@ -23,6 +23,7 @@ SECTIONS = {
     "hooks": hooks,
     "teams": teams,
     "history": history,
+    "agents": agents,
 }
 
 

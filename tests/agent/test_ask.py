@@ -1,0 +1,101 @@
+"""`roost ask`, `roost conversations` and `roost limits`."""
+
+import json
+import signal
+import threading
+
+from own_model import has_result, last_words, use_model
+from scripted.script import Call, Say
+from scripted.server import Model
+from support import wait_until
+from terminal import Terminal
+
+
+def write(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+
+
+def test_ask_answers_on_stdout_within_its_definition_and_can_be_continued(roost):
+    def script(request):
+        if "as JSON" in request.text("user"):
+            return Say('{"count": 3}')
+        if has_result(request):
+            return Say("It is \x1b[2Jdone.")
+        return Call("read_file", {"path": str(roost.home / "skills/pdf/SKILL.md")})
+
+    roost.git("init")
+    write(roost.project / "AGENTS.md", "Root rule." + " " * 40_000 + "Past the limit.")
+    write(roost.project / "src/deep/AGENTS.md", "Near rule.")
+    write(roost.folder / "AGENTS.md", "Outside rule.")
+    (roost.project / "src/AGENTS.md").symlink_to(roost.folder / "AGENTS.md")
+    with Model(script) as model:
+        use_model(roost, model)
+        write(roost.home / "skills/pdf/SKILL.md", "---\ndescription: Fills in forms.\n---\nThe skill's body.")
+        role = "---\ndescription: Looks.\ntools: Read, Grep, Bash\ndisallowedTools: Bash\n---\nYou only look."
+        write(roost.home / "agents/looker.md", role)
+        prompts = ("--system-prompt", "Be terse.", "--append-system-prompt", "Last word.")
+        done = roost.run("ask", "Fill", "it", "--agent", "looker", *prompts, cwd=roost.project / "src/deep")
+
+        assert done.stdout == "It is \\x1b[2Jdone.\n"
+        assert done.stderr.startswith("  read_file ")
+        first, second = model.requests
+        assert sorted(first.tools) == ["read_file", "search"]
+        system = first.text("system")
+        order = ["Be terse.", "You only look.", "Root rule.", "[cut", "Near rule.", "Fills in forms.", "Last word."]
+        assert sorted(order, key=system.index) == order
+        for absent in ("Roost's coding agent", "Outside rule", "Past the limit", "skill's body"):
+            assert absent not in system
+        assert "The skill's body." in second.text("result")
+
+        write(schema := roost.folder / "schema.json", json.dumps({"type": "object", "required": ["count"]}))
+        assert json.loads(roost.run("ask", "--continue", "--output-schema", schema, "Now as JSON").stdout) == {
+            "count": 3
+        }
+        assert "Fill it" in model.requests[-1].text("user")
+        [conversation] = roost.json("conversations")
+        assert roost.run("conversations", "show", conversation["id"]).stdout.startswith("user: Fill it\n  read_file")
+
+
+def test_a_limit_that_limits_sets_stops_ask_with_its_name_and_the_partial_result(roost):
+    assert "roost config set provider" in roost.error("ask", "hello")["message"]
+    assert "agent.budget.max_requests" in roost.error("limits", "max_request", "2")["message"]
+    with Model(lambda request: [Say("So far."), Call("search", {"pattern": f"x{len(request.items)}"})]) as model:
+        use_model(roost, model)
+        assert "Did you mean explorer" in roost.error("ask", "--agent", "explore", "hello")["message"]
+        roost.run("limits", "max-requests", "2")
+        shown = {each["key"]: each["value"] for each in roost.json("limits")}
+        assert shown["agent.budget.max_requests"] == 2
+        assert {key for key in (each["key"] for each in roost.json("config")) if ".limits." in key} < shown.keys()
+
+        stopped = roost.run("ask", "Go on for ever", status=1)
+        assert (len(model.requests), stopped.stdout) == (2, "So far.\nSo far.\n")
+        assert "max_requests" in stopped.stderr.splitlines()[-1]
+
+        result = roost.json("ask", "--max-requests", "1", "Go on for ever", status=1)
+        assert (result["status"], result["text"], result["usage"]["requests"]) == ("limited", "So far.", 1)
+
+
+def test_ask_puts_its_questions_at_a_terminal_and_ctrl_c_aborts_it(roost):
+    held = threading.Event()
+
+    def script(request):
+        made = request.text("call").count("write_file")
+        if made == 2:
+            held.wait()
+        return Call("write_file", {"path": f"{made}.txt", "content": last_words(request)})
+
+    with Model(script) as model:
+        use_model(roost, model)
+        terminal = Terminal(roost, "ask", "Write")
+        try:
+            for number, answer in enumerate("ny"):
+                wait_until(lambda n=number: sum("Type y or n" in line for line in terminal.lines) > n, "a question")
+                terminal.type(f"{answer}\r")
+            wait_until(lambda: len(model.requests) == 3)
+            terminal.type("\x03")
+            assert terminal.exit_status() == 128 + signal.SIGINT
+        finally:
+            held.set()
+        terminal.expect(".*roost: Interrupted.")
+        assert [path.name for path in roost.project.iterdir()] == ["1.txt"]
