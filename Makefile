@@ -4,7 +4,7 @@ SOURCE := cli daemon migrations peers storage
 # Without bytecode every import costs three times as much.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-agents lint generate bench clean
+.PHONY: install demo test test-agents lint generate bench lab-llama clean
 
 install: .venv/installed
 
@@ -67,6 +67,17 @@ conda = $(1) >/dev/null || ! command -v micromamba >/dev/null || \
 
 bench: install .bench/python .bench/redis .bench/util-linux .bench/parallel
 	$(BIN)/python labs/bench $(SECTIONS)
+
+.bench/llama:
+	$(call conda,command -v llama-server,'llama.cpp=*=cpu*')
+
+.bench/smollm2.gguf: labs/llama_convert.py | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --upgrade --target .bench/convert \
+		'gguf>=0.19,<1' 'huggingface-hub>=2,<3' 'ml-dtypes>=0.5,<1' 'safetensors>=0.8,<1'
+	PYTHONPATH=.bench/convert HF_HOME=.bench/models $(BIN)/python $< $@
+
+lab-llama: install .bench/llama .bench/smollm2.gguf
+	PATH="$$PATH:$(CURDIR)/.bench/llama/bin" $(BIN)/python labs/llama.py .bench/smollm2.gguf
 
 clean:
 	rm -rf .venv .agents .bench build roost.egg-info

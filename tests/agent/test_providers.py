@@ -3,7 +3,6 @@
 Most go through the interface that the agent's loop uses, in this process, so that each library is imported once.
 """
 
-import functools
 import json
 import socket
 import time
@@ -11,63 +10,15 @@ from email.utils import formatdate
 
 import pytest
 import trio
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
-from roost.daemon.agent.providers import endpoints
-from roost.daemon.config.schema import Settings
 from roost.peers import RoostError
 from roost.peers.agent.keys import Keys
-from roost.peers.agent.providers import ModelError, Models
+from scripted.caller import HELLO, TOOLS, Caller, both_formats, resolve
 from scripted.script import Answer, Call, Fail, Say, Shell, Think
 from scripted.server import Model
 
 KEY = "dummy-key-for-the-scripted-model"
-TOOLS = [{"name": "run_command", "description": "Run it.", "inputSchema": {"type": "object"}}]
-HELLO = [{"role": "user", "text": "hello"}]
 AT_ONCE = {"Retry-After": "0"}
-both_formats = pytest.mark.parametrize("wire", ["openai-compatible", "anthropic"])
-
-
-def resolve(model=None, **config):
-    return [endpoint.model_dump() for endpoint in endpoints(Settings(**config), model)]
-
-
-class Caller:
-    """Asks a model that gives the queued answers in turn, and keeps all that the loop would be told."""
-
-    def __init__(self, server, home):
-        self.server, self.home, self.requests = server, home, server.requests
-        self.answers, self.texts, self.retries, self.reports, self.allowed = [], [], [], [], 10_000
-        server.script = lambda request: self.answers.pop(0) if self.answers else None
-
-    def use(self, wire, *, environment=None, fallbacks=(), others=None, **own):
-        own = {"base_url": f"{self.server.url}/v1", "model": "big", "api_format": wire, **own}
-        found = resolve(provider="own", providers={"own": own, **(others or {})}, fallback_models=list(fallbacks))
-        self.models = Models(found, Keys(self.home, environment or {}))
-
-    async def reserve(self, tokens, cost_usd):
-        if len(self.reports) == self.allowed:
-            raise RoostError("BUDGET_EXHAUSTED", "No more requests.")
-
-    async def report(self, reservation, tokens, cost_usd):
-        await trio.lowlevel.checkpoint()
-        self.reports.append(tokens)
-
-    def _void(self, reason):
-        self.retries.append(reason)
-        self.texts.clear()
-
-    async def ask(self, *answers, history=HELLO, tools=TOOLS, **options):
-        self.answers[:], self.texts[:], self.retries[:] = answers, [], []
-        listeners = {"on_text": self.texts.append, "on_retry": self._void}
-        return await self.models.complete("Be brief.", history, tools, meter=self, **listeners, **options)
-
-    async def failure(self, *answers):
-        with pytest.raises(ModelError) as caught:
-            await self.ask(*answers)
-        assert not self.answers, "it gave up early"
-        return caught.value
 
 
 @pytest.fixture
@@ -315,60 +266,34 @@ async def test_anthropic_is_asked_to_cache_and_gets_its_own_thinking_back(caller
     assert "signed" not in str(caller.requests[-1].body)
 
 
-TEXTS, IDS = st.sampled_from(["", " \n", "words", "\ud83d"]), st.sampled_from(["", "a", "b", "run.it:0", "x" * 50])
-ARGUMENTS = st.sampled_from(["{}", '{"a": 1}', '{"a": NaN}', "[1]", "{oops", ""])
-CALLS = st.fixed_dictionaries({"id": IDS, "name": st.sampled_from(["run_command", "", "a b"]), "arguments": ARGUMENTS})
-MESSAGES = st.one_of(
-    st.fixed_dictionaries({"role": st.just("user"), "text": TEXTS}),
-    st.fixed_dictionaries({"role": st.just("assistant"), "text": TEXTS, "calls": st.lists(CALLS, max_size=3)}),
-    st.fixed_dictionaries({"role": st.just("tool"), "text": TEXTS, "call_id": IDS}),
-)
+def test_a_key_from_the_file_reaches_the_provider_and_nothing_else(roost):
+    def script(request):
+        if len(model.requests) == 1:
+            return Fail(429, f"Too many requests with {KEY}", AT_ONCE)
+        if len(model.requests) == 2:
+            return Answer([Say("half"), Shell("touch half")], fault="cut")
+        return Say("whole") if request.text("result") else Shell("env | rev")
 
+    with Model(script) as model:
+        roost.home.mkdir(mode=0o700)
+        own = {"base_url": model.url, "model": "big", "api_key_env": "MINE"}
+        config = {"provider": "own", "providers": {"own": own, "unused": {"api_key_env": "THEIRS"}}}
+        (roost.home / "config.json").write_text(json.dumps(config | {"permissions": {"mode": "unrestricted"}}))
+        (file := roost.home / ".env").write_text(f"MINE={KEY}\n")
+        file.chmod(0o644)
+        refused = roost.run("ask", "hello", status=1)
+        assert f"chmod 600 {file}" in refused.stderr
+        assert model.requests == []
+        file.chmod(0o600)
+        assert KEY not in roost.run("config", "set", "providers.own.api_key_env", KEY, status=1).stderr
 
-def chat_turns(body):
-    """For each turn, its speaker, the ids that it answers, and its calls."""
-    turns = []
-    for message in body["messages"][1:]:
-        calls = [
-            (call["id"], call["function"]["name"], json.loads(call["function"]["arguments"]))
-            for call in message.get("tool_calls", [])
-        ]
-        assert calls or message["content"].strip()
-        if not turns or turns[-1][0] != "tool" or message["role"] == "assistant":
-            turns.append((message["role"], [], calls))
-        if message["role"] == "tool":
-            turns[-1][1].append(message["tool_call_id"])
-    return turns
+        done = roost.json("ask", "hello", env={"THEIRS": "another-dummy-key", "OPENAI_API_KEY": "a-third-dummy-key"})
 
-
-def anthropic_turns(body):
-    for message in body["messages"]:
-        blocks = message["content"]
-        results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
-        assert blocks
-        assert all(block["type"] == "tool_result" for block in blocks[: len(results)])
-        assert all(block["text"].strip() for block in blocks if block["type"] == "text")
-        assert "tools" in body or {block["type"] for block in blocks} == {"text"}
-        calls = [(block["id"], block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"]
-        yield message["role"], results, calls
-
-
-@both_formats
-def test_any_history_is_sent_in_a_form_that_the_provider_accepts(caller, wire):
-    caller.use(wire)
-
-    @settings(derandomize=True, database=None, deadline=None, max_examples=40)
-    @given(st.lists(MESSAGES, max_size=8), st.sampled_from([TOOLS, TOOLS, []]))
-    def check(history, tools):
-        trio.run(functools.partial(caller.ask, history=history, tools=tools))
-        turns = list((anthropic_turns if wire == "anthropic" else chat_turns)(caller.requests[-1].body))
-
-        assert [role == "assistant" for role, _, _ in turns] == [False, *[True, False] * (len(turns) // 2)]
-        assert [results for _, results, _ in turns] == [[], *([call[0] for call in turn[2]] for turn in turns[:-1])]
-        calls = [call for _, _, calls in turns for call in calls]
-        assert len({key for key, _, _ in calls}) == len(calls)
-        for key, name, arguments in calls:
-            assert key.isidentifier() and len(key) <= 40 and name.isidentifier()
-            assert json.dumps(arguments, allow_nan=False).startswith("{")
-
-    check()
+    assert (done["text"], done["usage"]["requests"]) == ("whole", 4)
+    assert not (roost.project / "half").exists()
+    assert {request.headers["authorization"] for request in model.requests} == {f"Bearer {KEY}"}
+    inherited = model.requests[-1].text("result")[::-1]
+    assert "LANG=" in inherited
+    assert "dummy-key" not in inherited
+    kept = [path for path in roost.home.rglob("*") if path.is_file() and path != file]
+    assert [path for path in kept if b"dummy-key" in path.read_bytes()] == []

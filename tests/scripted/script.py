@@ -91,6 +91,8 @@ class Answer:
     """False for none, or the provider's own fields."""
     stop: str | None = None
     """The provider's own word."""
+    events: list | None = None
+    """The whole stream as JSON objects, instead of the steps."""
 
 
 @dataclass

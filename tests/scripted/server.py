@@ -45,7 +45,7 @@ class _Handler(BaseHTTPRequestHandler):
         how = steps if isinstance(steps, Answer) else Answer(steps if isinstance(steps, list) else [steps])
         if {"run_command", "read_file"} & set(request.tools) and name != "gemini":  # Gemini has a `read_file` too.
             how = dataclasses.replace(how, steps=[own(step) for step in how.steps])
-        answer = wire.answer(request, how, number)
+        answer = map(event, how.events) if how.events else wire.answer(request, how, number)
         if isinstance(answer, dict):
             return self._send_json(200, answer)
         return self._stream(answer, how)

@@ -1,5 +1,6 @@
 """Anthropic's Messages format."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -76,7 +77,9 @@ def take(reply: Reply, event: dict[str, Any]) -> str:
             if call := reply.by_index.get(event["index"]):
                 call["arguments"] += part
         case {"type": "content_block_start", "content_block": {"type": "tool_use"} as block}:
-            reply.open_call(event["index"], block.get("id") or "", block.get("name") or "")
+            call = reply.open_call(event["index"], block.get("id") or "", block.get("name") or "")
+            if block.get("input"):  # Some imitations send it whole, here.
+                call["arguments"] = json.dumps(block["input"])
         case {"type": "content_block_start", "content_block": {"type": "text", "text": text}}:
             return text
         case {"type": "content_block_start", "content_block": {"type": "thinking" | "redacted_thinking"} as block}:

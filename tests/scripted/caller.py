@@ -1,0 +1,55 @@
+"""Stands where the agent's loop does, so that calls to a model can be tested without a host."""
+
+import pytest
+import trio
+
+from roost.daemon.agent.providers import endpoints
+from roost.daemon.config.schema import Settings
+from roost.peers import RoostError
+from roost.peers.agent.keys import Keys
+from roost.peers.agent.providers import ModelError, Models
+
+TOOLS = [{"name": "run_command", "description": "Run it.", "inputSchema": {"type": "object"}}]
+HELLO = [{"role": "user", "text": "hello"}]
+both_formats = pytest.mark.parametrize("wire", ["openai-compatible", "anthropic"])
+
+
+def resolve(model=None, **config):
+    return [endpoint.model_dump() for endpoint in endpoints(Settings(**config), model)]
+
+
+class Caller:
+    """Asks a model that gives the queued answers in turn, and keeps all that the loop would be told."""
+
+    def __init__(self, server, home):
+        self.server, self.home, self.requests = server, home, server.requests
+        self.answers, self.texts, self.retries, self.reports, self.allowed = [], [], [], [], 10_000
+        server.script = lambda request: self.answers.pop(0) if self.answers else None
+
+    def use(self, wire, *, environment=None, fallbacks=(), others=None, **own):
+        own = {"base_url": f"{self.server.url}/v1", "model": "big", "api_format": wire, **own}
+        found = resolve(provider="own", providers={"own": own, **(others or {})}, fallback_models=list(fallbacks))
+        self.models = Models(found, Keys(self.home, environment or {}))
+
+    async def reserve(self, tokens, cost_usd):
+        if len(self.reports) == self.allowed:
+            raise RoostError("BUDGET_EXHAUSTED", "No more requests.")
+
+    async def report(self, reservation, tokens, cost_usd):
+        await trio.lowlevel.checkpoint()
+        self.reports.append(tokens)
+
+    def _void(self, reason):
+        self.retries.append(reason)
+        self.texts.clear()
+
+    async def ask(self, *answers, history=HELLO, tools=TOOLS, **options):
+        self.answers[:], self.texts[:], self.retries[:] = answers, [], []
+        listeners = {"on_text": self.texts.append, "on_retry": self._void}
+        return await self.models.complete("Be brief.", history, tools, meter=self, **listeners, **options)
+
+    async def failure(self, *answers):
+        with pytest.raises(ModelError) as caught:
+            await self.ask(*answers)
+        assert not self.answers, "it gave up early"
+        return caught.value
