@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING, Any
 from .protocol import RoostError
 
 if TYPE_CHECKING:
+    from .agent.blocking import Agent
     from .client import Client, connect
 
-__all__ = ["Client", "RoostError", "connect"]
+__all__ = ["Agent", "Client", "RoostError", "connect"]
 
 
 def __getattr__(name: str) -> Any:
@@ -15,5 +16,6 @@ def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from . import client
+    from .agent import blocking
 
-    return getattr(client, name)
+    return getattr(blocking if name == "Agent" else client, name)

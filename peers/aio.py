@@ -7,6 +7,7 @@ from typing import Any, Self
 import anyio
 
 from . import async_flow
+from .agent.awaiting import Agent
 from .api import Api, StrPath, open_link
 from .flow import Flow
 from .link import Link
@@ -14,7 +15,7 @@ from .operation import Awaiting, load
 from .protocol import RoostError
 from .protocol.types import Event
 
-__all__ = ["Client", "RoostError", "connect"]
+__all__ = ["Agent", "Client", "RoostError", "connect"]
 
 _GOODBYE_SECONDS = 5.0
 

@@ -22,6 +22,14 @@ StrPath = str | os.PathLike[str]
 _ABANDONED_READERS = 64
 
 
+def greeting_with(path: StrPath, profile: str | None, settings: dict[str, object] | None) -> dict[str, Any]:
+    return greeting(
+        path,
+        profile,
+        [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in (settings or {}).items()],
+    )
+
+
 def open_link(
     name: str | None,
     path: StrPath,
@@ -30,12 +38,7 @@ def open_link(
     settings: dict[str, object] | None,
     model: bool,
 ) -> Flow[tuple[Link, dict[str, Any]]]:
-    hello = greeting(
-        path,
-        profile,
-        [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in (settings or {}).items()],
-    )
-    return (yield from open_session(Home(home), hello, "python", name, model=model))
+    return (yield from open_session(Home(home), greeting_with(path, profile, settings), "python", name, model=model))
 
 
 def _naming(team: TeamSummary | str | None) -> dict[str, str | None]:

@@ -9,9 +9,12 @@ from .protocol.types import (
     Broadcast,
     Charge,
     Check,
+    Conversation,
+    Decision,
     EventPage,
     FileRecord,
     Goal,
+    KeptAnswer,
     LiveRun,
     LogPage,
     Message,
@@ -33,92 +36,6 @@ from .protocol.types import (
 
 class Calls:
     _link: Link
-
-    @operation
-    def check_files(
-        self, paths: list[str] | tuple[str, ...] = (), *, command: str | None = None, again: bool = False
-    ) -> Flow[Check]:
-        """What writing these paths, or running this line here, would run into."""
-        result = yield from self._link.call("files.check", {"paths": paths, "command": command, "again": again})
-        return load(Check, result)
-
-    @operation
-    def files(self) -> Flow[list[FileRecord]]:
-        """The claims and uncommitted edits in all this project's workspaces."""
-        result = yield from self._link.call("files.list", {})
-        return [load(FileRecord, item) for item in result]
-
-    @operation
-    def claim(self, paths: list[str], *, reason: str | None = None, ttl: float | None = None) -> Flow[list[FileRecord]]:
-        """Claim paths, folders or globs: all of them, or none if one overlaps another peer's claim."""
-        result = yield from self._link.call("files.claim", {"paths": paths, "reason": reason, "ttl": ttl})
-        return [load(FileRecord, item) for item in result]
-
-    @operation
-    def release_files(
-        self, paths: list[str] | tuple[str, ...] = (), *, peer: str | None = None
-    ) -> Flow[list[FileRecord]]:
-        """End claims, and give those that were ended."""
-        result = yield from self._link.call("files.release", {"paths": paths, "peer": peer})
-        return [load(FileRecord, item) for item in result]
-
-    @operation
-    def wrote(self, paths: list[str]) -> Flow[list[FileRecord]]:
-        """Record that the acting peer has changed these files. One that is in no workspace is passed over."""
-        result = yield from self._link.call("files.wrote", {"paths": paths})
-        return [load(FileRecord, item) for item in result]
-
-    @operation
-    def adopt(self, paths: list[str]) -> Flow[list[FileRecord]]:
-        """Take over the uncommitted edits and the claims that offline peers have in these paths."""
-        result = yield from self._link.call("files.adopt", {"paths": paths})
-        return [load(FileRecord, item) for item in result]
-
-    @operation
-    def settings(self) -> Flow[list[Setting]]:
-        """Every setting in force for this connection, and where it comes from."""
-        result = yield from self._link.call("config.list", {})
-        return [load(Setting, item) for item in result]
-
-    @operation
-    def setting(self, key: str) -> Flow[Setting]:
-        """One setting in force for this connection."""
-        result = yield from self._link.call("config.get", {"key": key})
-        return load(Setting, result)
-
-    @operation
-    def event_page(
-        self, *, after: int | None = None, limit: int = 1000, machine: bool = False, wait: float | None = 0
-    ) -> Flow[EventPage]:
-        """A page of the event log, oldest first."""
-        result = yield from self._link.call(
-            "events.list", {"after": after, "limit": limit, "machine": machine, "wait": wait}
-        )
-        return load(EventPage, result)
-
-    @operation
-    def goals(self, *, all: bool = False) -> Flow[list[Goal]]:
-        """This project's goals, in queue order."""
-        result = yield from self._link.call("goals.list", {"all": all})
-        return [load(Goal, item) for item in result]
-
-    @operation
-    def goal(self, id: str | None = None) -> Flow[Goal]:
-        """One goal, with its history and why it is not running."""
-        result = yield from self._link.call("goals.show", {"id": id})
-        return load(Goal, result)
-
-    @operation
-    def goal_runs(self, id: str | None = None) -> Flow[list[Run]]:
-        """The attempts that workers have made at a goal, oldest first."""
-        result = yield from self._link.call("goals.runs", {"id": id})
-        return [load(Run, item) for item in result]
-
-    @operation
-    def goal_report(self, *, since: float = 86400) -> Flow[list[Goal]]:
-        """The goals that finished lately, in that order, and then those that are stopped."""
-        result = yield from self._link.call("goals.report", {"since": since})
-        return [load(Goal, item) for item in result]
 
     @operation
     def checkpoint_goal(
@@ -211,6 +128,148 @@ class Calls:
         """Take over such a goal with its checkpoint. It stays paused until it is resumed."""
         result = yield from self._link.call("goals.recover", {"id": id})
         return load(Goal, result)
+
+    @operation
+    def check_files(
+        self, paths: list[str] | tuple[str, ...] = (), *, command: str | None = None, again: bool = False
+    ) -> Flow[Check]:
+        """What writing these paths, or running this line here, would run into."""
+        result = yield from self._link.call("files.check", {"paths": paths, "command": command, "again": again})
+        return load(Check, result)
+
+    @operation
+    def files(self) -> Flow[list[FileRecord]]:
+        """The claims and uncommitted edits in all this project's workspaces."""
+        result = yield from self._link.call("files.list", {})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def claim(self, paths: list[str], *, reason: str | None = None, ttl: float | None = None) -> Flow[list[FileRecord]]:
+        """Claim paths, folders or globs: all of them, or none if one overlaps another peer's claim."""
+        result = yield from self._link.call("files.claim", {"paths": paths, "reason": reason, "ttl": ttl})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def release_files(
+        self, paths: list[str] | tuple[str, ...] = (), *, peer: str | None = None
+    ) -> Flow[list[FileRecord]]:
+        """End claims, and give those that were ended."""
+        result = yield from self._link.call("files.release", {"paths": paths, "peer": peer})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def wrote(self, paths: list[str]) -> Flow[list[FileRecord]]:
+        """Record that the acting peer has changed these files. One that is in no workspace is passed over."""
+        result = yield from self._link.call("files.wrote", {"paths": paths})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def adopt(self, paths: list[str]) -> Flow[list[FileRecord]]:
+        """Take over the uncommitted edits and the claims that offline peers have in these paths."""
+        result = yield from self._link.call("files.adopt", {"paths": paths})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def begin_turn(self) -> Flow[Turn]:
+        """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
+        result = yield from self._link.call("turns.begin", {})
+        return load(Turn, result)
+
+    @operation
+    def end_turn(
+        self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
+    ) -> Flow[Turn]:
+        """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
+        result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
+        return load(Turn, result)
+
+    @operation
+    def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
+        """Before a model call in a team: set aside one request and this much, until the call is reported."""
+        result = yield from self._link.call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
+        return result
+
+    @operation
+    def report_usage(
+        self, tokens: int, *, cost_usd: float | None = None, call: str | None = None, turn: str | None = None
+    ) -> Flow[Charge]:
+        """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
+        result = yield from self._link.call(
+            "usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn}
+        )
+        return load(Charge, result)
+
+    @operation
+    def conversations(self, *, limit: int = 20) -> Flow[list[Conversation]]:
+        """This project's, latest first."""
+        result = yield from self._link.call("conversations.list", {"limit": limit})
+        return [load(Conversation, item) for item in result]
+
+    @operation
+    def notices(self, *, after: str | None = None, wait: float | None = 0) -> Flow[list[Notice]]:
+        """What needs the person in this project, oldest first."""
+        result = yield from self._link.call("notices.list", {"after": after, "wait": wait})
+        return [load(Notice, item) for item in result]
+
+    @operation
+    def ack_notice(self, id: str) -> Flow[Notice]:
+        """Mark a notice as seen. One that asks for approval stays until it is decided."""
+        result = yield from self._link.call("notices.ack", {"id": id})
+        return load(Notice, result)
+
+    @operation
+    def decide_notice(
+        self, id: str, approve: bool, scope: Literal["once", "session", "project", "user"] = "once"
+    ) -> Flow[Notice]:
+        """Approve or refuse what a notice asks."""
+        result = yield from self._link.call("notices.decide", {"id": id, "approve": approve, "scope": scope})
+        return load(Notice, result)
+
+    @operation
+    def settings(self) -> Flow[list[Setting]]:
+        """Every setting in force for this connection, and where it comes from."""
+        result = yield from self._link.call("config.list", {})
+        return [load(Setting, item) for item in result]
+
+    @operation
+    def setting(self, key: str) -> Flow[Setting]:
+        """One setting in force for this connection."""
+        result = yield from self._link.call("config.get", {"key": key})
+        return load(Setting, result)
+
+    @operation
+    def event_page(
+        self, *, after: int | None = None, limit: int = 1000, machine: bool = False, wait: float | None = 0
+    ) -> Flow[EventPage]:
+        """A page of the event log, oldest first."""
+        result = yield from self._link.call(
+            "events.list", {"after": after, "limit": limit, "machine": machine, "wait": wait}
+        )
+        return load(EventPage, result)
+
+    @operation
+    def goals(self, *, all: bool = False) -> Flow[list[Goal]]:
+        """This project's goals, in queue order."""
+        result = yield from self._link.call("goals.list", {"all": all})
+        return [load(Goal, item) for item in result]
+
+    @operation
+    def goal(self, id: str | None = None) -> Flow[Goal]:
+        """One goal, with its history and why it is not running."""
+        result = yield from self._link.call("goals.show", {"id": id})
+        return load(Goal, result)
+
+    @operation
+    def goal_runs(self, id: str | None = None) -> Flow[list[Run]]:
+        """The attempts that workers have made at a goal, oldest first."""
+        result = yield from self._link.call("goals.runs", {"id": id})
+        return [load(Run, item) for item in result]
+
+    @operation
+    def goal_report(self, *, since: float = 86400) -> Flow[list[Goal]]:
+        """The goals that finished lately, in that order, and then those that are stopped."""
+        result = yield from self._link.call("goals.report", {"since": since})
+        return [load(Goal, item) for item in result]
 
     @operation
     def workers(self) -> Flow[list[Worker]]:
@@ -359,52 +418,22 @@ class Calls:
         return load(Broadcast, result)
 
     @operation
-    def notices(self, *, after: str | None = None, wait: float | None = 0) -> Flow[list[Notice]]:
-        """What needs the person in this project, oldest first."""
-        result = yield from self._link.call("notices.list", {"after": after, "wait": wait})
-        return [load(Notice, item) for item in result]
+    def permission_answers(self) -> Flow[list[KeptAnswer]]:
+        """The answers that still hold in this project."""
+        result = yield from self._link.call("permissions.list", {})
+        return [load(KeptAnswer, item) for item in result]
 
     @operation
-    def ack_notice(self, id: str) -> Flow[Notice]:
-        """Mark a notice as seen. One that asks for approval stays until it is decided."""
-        result = yield from self._link.call("notices.ack", {"id": id})
-        return load(Notice, result)
+    def revoke_answer(self, id: str) -> Flow[KeptAnswer]:
+        """Take an answer back, so that its question is asked again."""
+        result = yield from self._link.call("permissions.revoke", {"id": id})
+        return load(KeptAnswer, result)
 
     @operation
-    def decide_notice(self, id: str, approve: bool) -> Flow[Notice]:
-        """Approve or refuse what a notice asks."""
-        result = yield from self._link.call("notices.decide", {"id": id, "approve": approve})
-        return load(Notice, result)
-
-    @operation
-    def begin_turn(self) -> Flow[Turn]:
-        """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
-        result = yield from self._link.call("turns.begin", {})
-        return load(Turn, result)
-
-    @operation
-    def end_turn(
-        self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
-    ) -> Flow[Turn]:
-        """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
-        result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
-        return load(Turn, result)
-
-    @operation
-    def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
-        """Before a model call in a team: set aside one request and this much, until the call is reported."""
-        result = yield from self._link.call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
-        return result
-
-    @operation
-    def report_usage(
-        self, tokens: int, *, cost_usd: float | None = None, call: str | None = None, turn: str | None = None
-    ) -> Flow[Charge]:
-        """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
-        result = yield from self._link.call(
-            "usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn}
-        )
-        return load(Charge, result)
+    def permission_log(self, *, limit: int = 100) -> Flow[list[Decision]]:
+        """This project's decisions, oldest first, but for what needs no permission."""
+        result = yield from self._link.call("permissions.log", {"limit": limit})
+        return [load(Decision, item) for item in result]
 
     @operation
     def resources(self) -> Flow[list[Resource]]:
@@ -515,6 +544,7 @@ class Calls:
         *,
         prompt: str | None = None,
         runner: str | None = None,
+        agent: str | None = None,
         verify: str | None = None,
         after: list[str] | tuple[str, ...] = (),
         resources: dict[str, int] | None = None,
@@ -530,6 +560,7 @@ class Calls:
                 "run": run,
                 "prompt": prompt,
                 "runner": runner,
+                "agent": agent,
                 "verify": verify,
                 "after": after,
                 "resources": resources,

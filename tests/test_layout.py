@@ -53,10 +53,10 @@ def test_the_protocol_needs_only_the_standard_library():
 
 
 def test_the_public_names_are_few_and_labs_use_no_others():
-    assert set(roost.peers.__all__) == set(roost.peers.aio.__all__) == {"Client", "RoostError", "connect"}
+    assert set(roost.peers.__all__) == set(roost.peers.aio.__all__) == {"Agent", "Client", "RoostError", "connect"}
     used = {name for file in sources("labs") for name in imports(file) if re.match(r"roost\.(?!labs)", name)}
     assert {
-        name for name in used if not re.fullmatch(r"roost\.peers(\.aio)?\.(Client|RoostError|connect)", name)
+        name for name in used if not re.fullmatch(r"roost\.peers(\.aio)?\.(Agent|Client|RoostError|connect)", name)
     } == set()
 
 

@@ -80,6 +80,7 @@ def logs(shell: Shell, words: tuple[str, ...], team: str | None, follow: bool) -
 @click.option("--run", metavar="LINE", help="A shell line, instead of a command after --.")
 @click.option("--prompt", metavar="TEXT", help="Work for an agent, instead of a command.")
 @agent_options.runner
+@click.option("--agent", metavar="NAME", help="A definition for Roost's own agent, which then does the task.")
 @click.option("--after", metavar="ID", multiple=True, help="A task that must complete first.")
 @click.option("--resource", "resources", metavar="NAME", multiple=True, help="One that it holds; or NAME=UNITS.")
 @click.option("--verify", metavar="CMD", help="A shell line that must exit 0 after it.")

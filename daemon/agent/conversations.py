@@ -8,7 +8,7 @@ from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import conversations as stored
-from ...storage import runs, sessions
+from ...storage import goals, runs, sessions
 from ...storage.database import Row
 from .. import processes
 from ..call import Call
@@ -22,6 +22,7 @@ from ..runs import models as run_models
 from ..runs.limits import free_threads, limits_of, require_threads
 from ..runs.models import OWN_RUNNER, HostPid
 from ..sessions import presence
+from ..sessions.directory import acting_peer
 from ..sessions.names import Name
 from ..sessions.rights import model_behind
 from ..table import Params, Result, Wait, method
@@ -47,6 +48,10 @@ class Start(Params):
 
 class NameConversation(Params):
     id: str
+
+
+class Abort(NameConversation):
+    run: Annotated[str | None, Field(description="Only if it is this one.")] = None
 
 
 class Close(NameConversation):
@@ -148,19 +153,29 @@ def start(call: Call, params: Start) -> Conversation:
     peer = call.db.update(sessions.peers, peer, model=True)
     presence.begin_session(call.tx, peer, secrets.token_hex(12), host.process, "agent")
     if params.resume and _is_goal(params.resume):
-        _take_over(call, naming.find(call, params.resume), peer)
+        _take_over(call, naming.find(call, params.resume), peer.id)
     work.end_with_client(call.tx, host, call.client.process)
     return _view(call, call.db.update(stored.conversations, conversation, host_id=host.id))
 
 
-def _take_over(call: Call, goal: Row, peer: Row) -> None:
+def _take_over(call: Call, goal: Row, peer_id: int) -> None:
     """The goal comes with its conversation."""
     if goal.status in FINISHED:
         return
     id = goal_models.IDS.show(goal.id)
+    if goal.status == "active" and goal.owner_id == acting_peer(call).id:
+        queue.change(call.tx, goal, "pause")
     stopping.recover_goal(call, stopping.Recover(id=id))
-    goal = queue.change(call.tx, naming.find(call, id), "recover", owner_id=peer.id)
+    goal = queue.change(call.tx, naming.find(call, id), "recover", owner_id=peer_id)
     limits.enforce_budget(call.tx, queue.resume(call.tx, goal, by_owner=True))
+
+
+def _hand_over_recovered(call: Call, host: Row) -> None:
+    """The sender has recovered and resumed a goal that Roost's own agent was working on."""
+    goal = call.db.one(goals.ACTIVE_OF, peer_id=acting_peer(call).id)
+    is_free = not call.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
+    if goal and is_free and not goal.host_id and call.db.one(stored.OF_GOAL, goal_id=goal.id):
+        _take_over(call, goal, host.peer_id)
 
 
 @method("conversations.send", "changes")
@@ -177,6 +192,7 @@ def send(call: Call, params: Send) -> Sent:
         return Sent(run=run_models.IDS.show(running.id), steered=True)
     if not free_threads(call.db, host, limits_of(call.tx, host)):
         raise RoostError("BUDGET_EXHAUSTED", "teams.max_machine_threads are all in use. Try again later.")
+    _hand_over_recovered(call, host)
     budget = params.budget.model_dump(exclude_none=True)
     if model_behind(call):
         configured = hosts.given_settings(call).agent.budget
@@ -189,9 +205,10 @@ def send(call: Call, params: Send) -> Sent:
 
 
 @method("conversations.abort", "changes")
-def abort(call: Call, params: NameConversation) -> None:
+def abort(call: Call, params: Abort) -> None:
     """Stop the request that is running, with its sub-agents and commands. The agent's goal is paused."""
-    if (host := _own(call, params.id)[1]) and (run := work.listening_run(call.tx, host)):
+    run = (host := _own(call, params.id)[1]) and work.listening_run(call.tx, host)
+    if run and params.run in (None, run_models.IDS.show(run.id)):
         work.interrupt(call, host, run)
 
 

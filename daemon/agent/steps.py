@@ -6,10 +6,10 @@ from pydantic import Field
 
 from ...peers.protocol import NUDGE, RoostError
 from ...storage import conversations as stored
-from ...storage import messaging
+from ...storage import goals, messaging
 from ...storage.database import Row
 from ..call import Call
-from ..runs import agents, budgets, hosts
+from ..runs import agents, budgets, family, hosts
 from ..runs.agents import calling_run
 from ..runs.models import Sequel, TurnReport
 from ..sessions.directory import acting_peer
@@ -96,7 +96,8 @@ def step(call: Call, params: Step) -> Directions | None:
         return Directions(stop=f"{MOST_DENIALS} tool calls in a row were denied")
     if params.round == "first" and (directions := _directions(call, run, loop, conversation, params)):
         return directions
-    if lack := budgets.lack(call.tx, host, run.id, 1, max(params.tokens, 1), params.cost_usd or 1e-9):
+    lack = budgets.lack(call.tx, host, run.id, 1, max(params.tokens, 1), params.cost_usd or 1e-9)
+    if lack := lack or _spent_goal(call, host, run):
         # A call in flight may yet use less than it has reserved.
         if lack.may_pass and call.db.one(stored.IN_FLIGHT):
             if not params.messages:  # Or they would be stored again when it is woken.
@@ -106,6 +107,15 @@ def step(call: Call, params: Step) -> Directions | None:
     usage.reserve(call, host, params)
     call.db.update(stored.loops, loop, calling=True)
     return Directions()
+
+
+def _spent_goal(call: Call, host: Row, run: Row) -> budgets.Lack | None:
+    """A conversation's goal that ran out during this request. A worker's run is stopped with its goal."""
+    conversation = host.kind == "conversation" and call.db.one(stored.BY_HOST, host_id=host.id)
+    goal = conversation and conversation.goal_id and call.db.get(goals.goals, conversation.goal_id)
+    if goal and goal.status == "budget_limited" and goal.finished_at >= family.top(call.db, run).started_at:
+        return budgets.Lack(budgets.OF_GOAL, goal.stop_reason)
+    return None
 
 
 def _directions(call: Call, run: Row, loop: Row, conversation: Row, params: Step) -> Directions | None:

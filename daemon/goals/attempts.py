@@ -29,10 +29,12 @@ class GoalWork:
     """A worker takes one goal at a time, and attempts it until that succeeds or the attempts are spent."""
 
     def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
-        if budgets.spent_goal(call.tx, host):
+        is_busy = call.db.one(runs.UNFINISHED, host_id=host.id)
+        # Under a spent budget, every goal in the queue would fail its attempts.
+        if budgets.spent_goal(call.tx, host) if is_busy else budgets.shortfall(call.tx, host):
             hosts.stop_host(call.tx, host)
             return ()
-        if call.db.one(runs.UNFINISHED, host_id=host.id):
+        if is_busy:
             return ()
         if not free_threads(call.db, host, limits_of(call.tx, host)):
             return (hosts.THREADS,)

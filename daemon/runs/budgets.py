@@ -16,6 +16,7 @@ from ..transaction import Transaction
 from . import family
 from .limits import lineage
 
+OF_GOAL = "the goal's budget"
 REFUNDS = "refunds"
 """Woken when a call has used less than it reserved."""
 
@@ -77,7 +78,7 @@ def lack(tx: Transaction, host: Row, run_id: int | None, requests: int, tokens: 
                 key, needs = f"agent.budget.max_{name}", f"; the next call may use {round(more, 6):,}" * (used < limit)
                 text = f"{key} is {limit:,}, and {used:,} is used or reserved{needs}"
                 return Lack(key, text, name != "requests" and more <= limit)
-    return Lack("the goal's budget", reason) if (reason := spent_goal(tx, host)) else None
+    return Lack(OF_GOAL, reason) if (reason := spent_goal(tx, host)) else None
 
 
 def shortfall(tx: Transaction, host: Row) -> str | None:

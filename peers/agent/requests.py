@@ -46,9 +46,9 @@ class Follower:
         return events
 
 
-def abort(link: Link, id: str) -> Flow[None]:
+def abort(link: Link, id: str, run: str | None = None) -> Flow[None]:
     """The request's follower then gets its partial result."""
-    yield from link.call("conversations.abort", {"id": id})
+    yield from link.call("conversations.abort", {"id": id, "run": run})
 
 
 def close(link: Link, id: str) -> Flow[None]:

@@ -7,6 +7,19 @@ from typing import Any, Literal
 
 
 @dataclass(slots=True)
+class Action:
+    kind: Literal["read", "edit", "command", "fetch", "tool"]
+    subject: str
+    """The shell line, the address, or the tool's name."""
+    paths: list[str]
+    """What it reads or edits."""
+    server: str | None
+    """The MCP server that a tool belongs to."""
+    directory: str
+    """Where it happens."""
+
+
+@dataclass(slots=True)
 class Agent:
     prompt: str
     mode: str | None
@@ -22,6 +35,8 @@ class Answer:
     """Why it is not."""
     request: str | None
     """For a gated command: the grant to wait for."""
+    warning: str
+    """Whose work it runs into."""
 
 
 @dataclass(slots=True)
@@ -34,6 +49,20 @@ class Attempt:
 class Broadcast:
     receipts: list[Receipt]
     refused: list[Refusal]
+
+
+@dataclass(slots=True)
+class Caps:
+    max_writes_per_turn: int
+    """Calls of `write_file` and `edit_file` in one answer of the model."""
+    max_write_bytes: int
+    """The text that one such call may bring."""
+    max_tool_seconds: float
+    """How long a tool may take, once it is allowed."""
+    max_tool_output_characters: int
+    """What a model gets of a tool's output."""
+    max_answer_characters: int
+    """What a lead gets of a sub-agent's answer."""
 
 
 @dataclass(slots=True)
@@ -62,7 +91,7 @@ class Command:
     directory: str | None
     """If it is not the run's."""
     agent: Agent | None
-    """If the program is one, and speaks ACP."""
+    """If the program speaks ACP, or with none, for Roost's own."""
 
 
 @dataclass(slots=True)
@@ -73,12 +102,85 @@ class Contact:
 
 
 @dataclass(slots=True)
+class Conversation:
+    id: str
+    title: str | None
+    agent: str | None
+    peer: str | None
+    """Its peer, while it is open."""
+    goal: str | None
+    """The latest that it worked on."""
+    updated_at: str
+
+
+@dataclass(slots=True)
 class DaemonStatus:
     running: bool
     pid: int
     socket: str
     bus: str
     version: str
+
+
+@dataclass(slots=True)
+class Decision:
+    at: str
+    run: str
+    allowed: bool
+    reason: str | None
+    action: Action | None
+
+
+@dataclass(slots=True)
+class Definition:
+    name: str
+    description: str
+    prompt: str
+    tools: list[str] | None
+    """Globs of names; `!GLOB` takes away; null is all."""
+    model: str | None
+    max_turns: int | None
+    mode: Literal["plan", "restricted"] | None
+    """The widest mode that it runs in."""
+    source: str
+    """Its file, or `built in`."""
+
+
+@dataclass(slots=True)
+class Definitions:
+    definitions: list[Definition]
+    skills: list[Skill]
+    problems: list[str]
+    """Each file that is not in force, with the cause."""
+
+
+@dataclass(slots=True)
+class Directions:
+    stop: str | None
+    inputs: dict[int, str]
+    """What the person has said meanwhile."""
+    earlier: list[dict[str, Any]]
+    """The conversation so far of a goal that it now has."""
+    mail: bool
+    compact: bool
+    last: str | None
+    """The prompt for a last round without tools."""
+
+
+@dataclass(slots=True)
+class Endpoint:
+    provider: str
+    model: str
+    base_url: str
+    api_key_env: str | None
+    api_format: Literal["openai-compatible", "anthropic"]
+    context_window: int
+    max_output_tokens: int
+    max_output_field: Literal["max_tokens", "max_completion_tokens"]
+    prices: Prices | None
+    retries: int
+    stall_seconds: float
+    secret_names: list[str]
 
 
 @dataclass(slots=True)
@@ -185,6 +287,14 @@ class GoalReceipt:
 
 
 @dataclass(slots=True)
+class Happenings:
+    events: list[dict[str, Any]]
+    offset: int
+    outcome: Outcome | None
+    """Once the run has ended, and no event is left."""
+
+
+@dataclass(slots=True)
 class HookAnswer:
     context: str
     """For the model, and not as its user's words."""
@@ -203,6 +313,15 @@ class HookAnswer:
 
 
 @dataclass(slots=True)
+class KeptAnswer:
+    id: str
+    allowed: bool
+    scope: Literal["session", "project", "user"]
+    action: Action
+    at: str
+
+
+@dataclass(slots=True)
 class KnownRunner:
     name: str
     command: list[str]
@@ -213,7 +332,7 @@ class KnownRunner:
 @dataclass(slots=True)
 class LiveHost:
     kind: str
-    """`team`, `goals` or `plan`."""
+    """`team`, `goals`, `plan` or `conversation`."""
     peer: str
     directory: str
     pid: int
@@ -266,6 +385,12 @@ class Notice:
     asks: bool
     """Whether it waits for approval."""
     created_at: str
+    run: str | None
+    """For a permission: the run that asks."""
+    leads: list[str]
+    """The runs that this run is under, nearest first."""
+    action: Action | None
+    """What it asks to do, with secrets redacted."""
 
 
 @dataclass(slots=True)
@@ -285,6 +410,23 @@ class Orders:
     """What `ROOST_RUN` starts with in all this host's processes."""
     start: list[Order]
     stop: list[str]
+
+
+@dataclass(slots=True)
+class Outcome:
+    run: str
+    conversation: str
+    status: Literal["completed", "limited", "denied", "aborted", "failed"]
+    text: str
+    """The answer, or after a stop the last that the agent said."""
+    reason: str | None
+    """Why it is not `completed`."""
+    limit: str | None
+    """With `limited`: the setting that was reached."""
+    output: Any
+    """With a schema: the answer as JSON."""
+    usage: Usage
+    """With that of all its descendants."""
 
 
 @dataclass(slots=True)
@@ -323,7 +465,10 @@ class Peer:
     files: list[str]
     """The last 10 that it changed and has not committed, newest first."""
     model: bool
-    kind: Literal["terminal", "python", "lead", "worker", "task", "claude", "codex", "gemini", "opencode", "mcp"] | None
+    kind: (
+        Literal["terminal", "python", "lead", "worker", "task", "agent", "claude", "codex", "gemini", "opencode", "mcp"]
+        | None
+    )
     pid: int | None
     unread: int
     seen_at: str
@@ -351,13 +496,25 @@ class Preparation:
 
 
 @dataclass(slots=True)
+class Prices:
+    input: float | None
+    """Dollars for a million tokens that the provider's `model` reads."""
+    output: float | None
+    """Dollars for a million that it writes."""
+    cache_read: float | None
+    """For a million read from its cache, if not as `input`."""
+    cache_write: float | None
+    """For a million written to its cache, if not as `input`."""
+
+
+@dataclass(slots=True)
 class ProjectFile:
     path: str | None
     digest: str | None
     trusted: bool
     settings: dict[str, Any]
     templates: dict[str, str]
-    """The digest of each goal template, by its path."""
+    """By path, digests of templates, definitions and skills."""
 
 
 @dataclass(slots=True)
@@ -435,11 +592,29 @@ class Run:
 
 
 @dataclass(slots=True)
+class Sent:
+    run: str
+    steered: bool
+    """It joined the request that is running, whose terms hold."""
+
+
+@dataclass(slots=True)
 class Sequel:
     prompt: str | None
     """For another turn. Without it, the run ends."""
     failure: str | None
     """Why it then has not succeeded."""
+
+
+@dataclass(slots=True)
+class ServerTerms:
+    name: str
+    command: list[str]
+    env: dict[str, str]
+    url: str | None
+    token_env: str | None
+    problem: str | None
+    """Why it cannot be used."""
 
 
 @dataclass(slots=True)
@@ -458,8 +633,32 @@ class Setting:
 
 
 @dataclass(slots=True)
+class ShellEnvironment:
+    exclude: list[str]
+    """Globs of variables that the commands of Roost's agent do not inherit."""
+    include: list[str]
+    """Globs of those that they inherit all the same."""
+    set: dict[str, str]
+
+
+@dataclass(slots=True)
+class Skill:
+    name: str
+    description: str
+    path: str
+
+
+@dataclass(slots=True)
 class Stopping:
     stopping: bool
+
+
+@dataclass(slots=True)
+class SubAgent:
+    run: str
+    marker: str
+    """Its value of `ROOST_RUN`."""
+    peer: str
 
 
 @dataclass(slots=True)
@@ -512,10 +711,37 @@ class TeamSummary:
 
 
 @dataclass(slots=True)
+class Terms:
+    peer: str
+    system: str
+    messages: list[dict[str, Any]]
+    endpoints: list[Endpoint]
+    tools: ToolTerms
+    delegates: bool
+    """Whether it has `delegate`."""
+    streams: bool
+    """Whether its events are written for `conversations.events`."""
+    seconds: float | None
+    """The time that its budget leaves."""
+
+
+@dataclass(slots=True)
 class ToolSchema:
     name: str
     description: str
     input_schema: dict[str, Any] = field(metadata={"key": "inputSchema"})
+
+
+@dataclass(slots=True)
+class ToolTerms:
+    tools: list[str] | None
+    """Globs of the names to offer. Null offers all."""
+    withheld: list[str]
+    """Those that the mode leaves no use for."""
+    own: list[ToolSchema]
+    servers: list[ServerTerms]
+    env: ShellEnvironment
+    limits: Caps
 
 
 @dataclass(slots=True)
@@ -535,6 +761,16 @@ class Unmerged:
     branch: str
     in_use: bool
     """A worker may still use the worktree."""
+
+
+@dataclass(slots=True)
+class Usage:
+    requests: int
+    tokens: int | None
+    """Null if a call reported none."""
+    cost_usd: float | None
+    """Null if that, or a price, is unknown."""
+    seconds: float
 
 
 @dataclass(slots=True)

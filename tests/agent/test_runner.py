@@ -1,0 +1,84 @@
+"""Roost's own agent as the runner of tasks, plans and goals."""
+
+import json
+
+from own_model import use_model
+from roost.peers import Agent
+from scripted.script import Call, Fail, Say, Shell, Use, Write
+from scripted.server import Model
+
+
+def results_in(request):
+    return [item.text for item in request.items if item.role == "result"]
+
+
+def test_it_plans_a_team_and_does_its_tasks_as_their_definitions_allow(roost):
+    tasks = [
+        {"id": "write", "prompt": "Make it"},
+        {"id": "look", "prompt": "Look", "agent": "explorer", "after": "write"},
+    ]
+
+    def script(request):
+        if "Split the request" in request.text("user"):
+            return Say(json.dumps({"tasks": tasks}))
+        if results_in(request):
+            return Say(f"saw {results_in(request)[0]}")
+        if "Make it" in request.text("user"):
+            return Call("delegate", {"prompt": "Write it"})
+        return Call("read_file", {"path": "made"}) if "Look" in request.text("user") else Write("made", "yes")
+
+    (roost.project / "team.json").write_text(json.dumps({"tasks": [tasks[1] | {"after": [], "agent": "nobody"}]}))
+    with Model(script) as model:
+        use_model(roost, model)
+        assert "no agent 'nobody'" in roost.error("team", "run", "team.json")["message"]
+        team = roost.json("team", "start", "Do it", "--yes", "--allow", "edits")
+    assert [task["status"] for task in team["tasks"]] == ["completed", "completed"]
+    assert "yes" in team["tasks"][1]["output"]
+    assert "write_file" not in model.requests[0].tools + model.requests[-1].tools
+
+
+def test_goals_that_spin_are_paused_and_a_later_attempt_has_the_conversation(roost):
+    faults = [Fail(400, "broken")]
+
+    def script(request):
+        said, last = request.text("user"), request.items[-1]
+        if last.text in ("Take one", "Spend"):
+            return Use("goals", {"action": "next"})
+        if "Spend" in said:
+            return Call("list_peers")
+        if "Carry on" in said:
+            return Say("ok") if last.role == "result" else Use("goals", {"action": "complete"})
+        if "Idle" in said or "Take one" in said:
+            return Say("nothing")
+        if "Fail" in said:
+            return Say("oh") if last.role == "result" else Shell("false")
+        if not results_in(request):
+            return Shell("echo remembered")
+        if faults:
+            return faults.pop()
+        return Say("ok") if last.role == "result" else Use("goals", {"action": "complete"})
+
+    with Model(script) as model:
+        use_model(roost, model)
+        ids = [roost.json("goals", "add", text)["id"] for text in ("Idle", "Fail", "Twice")]
+        roost.run("goals", "work", "--allow", "all", status=None)
+        goals = [roost.json("goals", "show", id) for id in ids]
+        assert [goal["status"] for goal in goals] == ["paused", "paused", "complete"]
+        assert len(model.requests) == 3 + 6 + 4
+        assert results_in(model.requests[-1])[0].strip() == "remembered"
+
+        def status():
+            return roost.json("goals", "show", id)["status"]
+
+        id = roost.json("goals", "add", "Own")["id"]
+        with Agent(path=roost.project, home=roost.home) as agent:
+            assert (agent.run("Take one").usage.requests, status()) == (1 + 4, "paused")
+        with Agent(path=roost.project, home=roost.home, resume=id) as agent:
+            assert (agent.run("Go on").usage.requests, status()) == (3, "paused")
+        roost.run("goals", "recover", id)
+        roost.run("goals", "resume", id)
+        with Agent(path=roost.project, home=roost.home) as agent:
+            assert (agent.run("Carry on").status, status()) == ("completed", "complete")
+            assert "Take one" in model.requests[-1].text("user")
+            id = roost.json("goals", "add", "Dear", "--tokens", 200)["id"]
+            assert (agent.run("Spend").limit, status()) == ("the goal's budget", "budget_limited")
