@@ -17,7 +17,7 @@ def document(answer: str) -> str:
 
 
 def _validator(schema: str) -> Any:
-    import jsonschema
+    import jsonschema.validators
     import referencing
 
     parsed = json.loads(schema)

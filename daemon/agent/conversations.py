@@ -60,9 +60,7 @@ class Close(NameConversation):
 
 class Send(NameConversation):
     text: Text
-    budget: Annotated[Budget, Field(description="For this request, instead of `agent.budget.*`.")] = Field(
-        default_factory=Budget
-    )
+    budget: Annotated[Budget | None, Field(description="For this request, instead of `agent.budget.*`.")] = None
     output_schema: Annotated[dict[str, Any] | None, Field(description="A JSON Schema that the answer must fit.")] = None
 
 
@@ -193,7 +191,7 @@ def send(call: Call, params: Send) -> Sent:
     if not free_threads(call.db, host, limits_of(call.tx, host)):
         raise RoostError("BUDGET_EXHAUSTED", "teams.max_machine_threads are all in use. Try again later.")
     _hand_over_recovered(call, host)
-    budget = params.budget.model_dump(exclude_none=True)
+    budget = (params.budget or Budget()).model_dump(exclude_none=True)
     if model_behind(call):
         configured = hosts.given_settings(call).agent.budget
         budget = {name: min(value, getattr(configured, name) or value) for name, value in budget.items()}

@@ -14,7 +14,7 @@ from shapes import fields, models, spell, wire_name
 from roost.cli.root import roost
 from roost.daemon.catalog import CAPABILITIES, METHODS
 from roost.daemon.config.keys import FIELDS
-from roost.daemon.config.schema import MACHINE_WIDE, RESERVED
+from roost.daemon.config.schema import MACHINE_WIDE
 from roost.peers.protocol.codes import CODES
 
 
@@ -52,22 +52,12 @@ def _command(command: click.Command, context: click.Context) -> Iterator[str]:
 
 
 def settings() -> str:
-    live, reserved = [], []
+    rows = []
     for path, field in FIELDS.items():
+        only_yours = " A repository cannot set it." if MACHINE_WIDE in field.metadata else ""
         row = [f"`{'.'.join(path)}`", _type(field.annotation), f"`{json.dumps(field.default)}`"]
-        if RESERVED in field.metadata:
-            reserved.append(row)
-        else:
-            only_yours = " A repository cannot set it." if MACHINE_WIDE in field.metadata else ""
-            live.append([*row, field.description + only_yours])
-    return _page(
-        "settings",
-        "## Keys",
-        _table(["key", "type", "default", "meaning"], live),
-        "## Reserved keys",
-        "These are checked and kept, but nothing reads them.",
-        _table(["key", "type", "default"], reserved),
-    )
+        rows.append([*row, field.description + only_yours])
+    return _page("settings", "## Keys", _table(["key", "type", "default", "meaning"], rows))
 
 
 def _fields_table(model: type[BaseModel], *, defaults: bool) -> str:
