@@ -5,9 +5,10 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from ...peers.protocol.tool_names import allows
 from ..config.resolver import Standpoint
 from ..transaction import Transaction
-from . import definitions, skills, sources, tool_names
+from . import definitions, skills, sources
 from .definitions import Definition
 
 MAX_INSTRUCTION_BYTES = 32 * 1024
@@ -42,10 +43,10 @@ def system(
         f"Working directory: {directory}\nPlatform: {sys.platform}",
         *_instructions(workspace, directory),
     ]
-    if tool_names.allows(tools, "read_file"):
+    if allows(tools, "read_file"):
         lines = [f"- {each.name} ({each.path}): {each.description}" for each in skills.every(tx, standpoint)]
         parts.append(_listed("Skills. When one fits the task, read its file first:", lines))
-    if tool_names.allows(tools, "delegate"):
+    if allows(tools, "delegate"):
         lines = [f"- {each.name}: {each.description}" for each in definitions.every(tx, standpoint)]
         parts.append(_listed("Agents that you can delegate to:", lines))
     return "\n\n".join(filter(None, [*parts, settings.append_system_prompt, append]))

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ...peers.protocol import RoostError
+from ...peers.protocol.tool_names import allows
 from ...storage import conversations as stored
 from ...storage import runs
 from ...storage.database import Row
@@ -17,7 +18,7 @@ from ..runs.agents import calling_run
 from ..sessions.directory import acting_peer
 from ..table import Params, Result, method
 from ..transaction import Transaction
-from . import definitions, history, prompts, providers, tool_names, toolset
+from . import definitions, history, prompts, providers, toolset
 from .models import Message
 from .providers import Endpoint
 
@@ -109,7 +110,7 @@ def open_loop(call: Call, params: Open) -> Terms:
         messages=history.read(call.db, conversation),
         endpoints=found,
         tools=toolset.terms(tx, host, run, tools),
-        delegates=host.kind != "plan" and tool_names.allows(tools, "delegate"),
+        delegates=host.kind != "plan" and allows(tools, "delegate"),
         streams=host.kind == "conversation",
         seconds=end and end - tx.now,
     )

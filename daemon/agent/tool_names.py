@@ -1,12 +1,9 @@
-"""Which tools a definition leaves an agent: a list of globs, where `!GLOB` takes away and None is all."""
+"""Tools as definitions name them."""
 
 import re
 from typing import Any
 
-from ...peers.protocol.tool_names import allows
 from ..explain import quoted
-
-__all__ = ["allows", "translate"]
 
 _CLAUDE_CODES = {
     "read": "read_file",
@@ -35,7 +32,7 @@ def translate(written: Any) -> list[str] | None:
     line = ",".join(listed)
     if stray := _ENTRY.sub("", line).replace(",", "").strip():
         raise ValueError(f"{quoted(stray)} is no part of a tool's name")
-    names = [_CLAUDE_CODES.get(name.lower(), name) for name, _ in _ENTRY.findall(line)]
+    names = [_CLAUDE_CODES.get(name.lower()) or name for name, _ in _ENTRY.findall(line)]
     # `mcp__SERVER` stands for all of that server's tools.
     whole = (f"{name}__*" if name.startswith("mcp__") and name.count("__") == 1 else name for name in names)
     return list(dict.fromkeys(whole))
