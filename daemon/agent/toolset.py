@@ -8,7 +8,6 @@ from ...storage.database import Row
 from ..config.schema import Caps, McpServer, ShellEnvironment
 from ..permissions import authority
 from ..permissions.rules import OWN_SERVER
-from ..permissions.spelling import Mode
 from ..runs.limits import lineage
 from ..table import Result
 from ..tools.actions import ToolSchema
@@ -28,7 +27,6 @@ class ServerTerms(Result):
 
 
 class ToolTerms(Result):
-    mode: Mode
     tools: Annotated[list[str] | None, Field(description="Globs of the names to offer. Null offers all.")]
     withheld: Annotated[list[str], Field(description="Those that the mode leaves no use for.")]
     own: list[ToolSchema]
@@ -44,7 +42,6 @@ def terms(tx: Transaction, host: Row, run: Row, tools: list[str] | None) -> Tool
     withheld = [*_CHANGING, *(name for name, tool in TOOLS.items() if tool.only_changes)] if mode == "plan" else []
     may_have_servers = mode != "plan" and (tools is None or any(glob.startswith(("mcp", "*")) for glob in tools))
     return ToolTerms(
-        mode=mode,
         tools=tools,
         withheld=[*_CHANGING, *TOOLS, "delegate"] if host.kind == "plan" else withheld,
         own=schemas(),

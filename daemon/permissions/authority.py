@@ -49,7 +49,7 @@ def rules_for(tx: Transaction, host: Row, run: Row = None) -> list[Rules]:
 
 
 def mode_of(each: Iterable[Rules]) -> Mode:
-    return min((rules.mode for rules in each), key=MODES.index)
+    return MODES[min(MODES.index(rules.mode) for rules in each)]
 
 
 def setting_of(tx: Transaction, host: Row, run: Row) -> Setting:

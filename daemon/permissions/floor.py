@@ -3,7 +3,7 @@
 import functools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..shell_lines.steps import UNKNOWN, Line
 
@@ -41,7 +41,10 @@ class Floor:
 
     @functools.cached_property
     def _places(self) -> dict[str, tuple[str, ...]]:
-        listed = {_A_CREDENTIAL: _CREDENTIALS.split(), "a shell's start-up file": _START_UP.split()}
+        listed: dict[str, Sequence[str]] = {
+            _A_CREDENTIAL: _CREDENTIALS.split(),
+            "a shell's start-up file": _START_UP.split(),
+        }
         listed[_ROOSTS_OWN] = [self._config or f"{self._home}/config.toml", f"{self._home}/.env"]
         return {
             what: tuple(_as_folder(each) for name in names for each in _spellings(os.path.join(self._user, name)))
@@ -67,12 +70,13 @@ class Floor:
 
     def refusal_of_line(self, text: str, line: Line, directory: str) -> str | None:
         """By what it visibly names, in a word or inside one. What it computes is out of sight."""
-        directories = list(dict.fromkeys([directory, *(step.directory for step in line.steps)]))
+        steps = [step._replace(directory=directory) if UNKNOWN in step.directory else step for step in line.steps]
+        directories = list(dict.fromkeys([directory, *(step.directory for step in steps)]))
         named = [*directories]
-        for step in line.steps:
+        for step in steps:
             words = [*step.argv, *step.outputs, *step.env.values()]
             named += [self._located(word, step.directory) for word in words if word and UNKNOWN not in word]
-        pieces = {piece for step in line.steps for word in step.argv for piece in _pieces(word)} | {*_pieces(text)}
+        pieces = {piece for step in steps for word in step.argv for piece in _pieces(word)} | {*_pieces(text)}
         for piece in sorted(pieces):
             paths = (self._located(piece, each) for each in directories[:_MAX_DIRECTORIES])
             named += [path for path in paths if piece.startswith(("/", "~", "$")) or os.path.lexists(path)]
@@ -86,5 +90,5 @@ class Floor:
 def _pieces(text: str) -> Iterator[str]:
     """A bare name among other words is taken for prose, as in a commit's message."""
     for between in (*_PUNCTUATION.split(text), *_PUNCTUATION.split(re.sub(r"""['"\\]""", "", text))):
-        yield from filter(None, (between.strip(), *(word for word in between.split() if "/" in word)))
+        yield from filter(None, (between.strip(), *(word for word in between.split() if re.search("/|^[$~]", word))))
     yield from re.findall(r"<\s*([^\s<>;|&()\0]+)", text)

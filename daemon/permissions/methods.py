@@ -30,6 +30,7 @@ class Ask(Params):
         Field(description="The host passes on `warning`, and follows an edit or command with `permissions.ended`."),
     ] = False
     screened: Annotated[bool, Field(description="What it reads in a folder goes through `permissions.screen`.")] = False
+    offered: Annotated[bool, Field(description="If not, the agent has called a tool that its terms withhold.")] = True
     wait: Wait = 0
 
 
@@ -75,11 +76,16 @@ def ask(call: Call, params: Ask) -> Answer | None:
 
 
 def _judge(call: Call, host: Row, run: Row, params: Ask) -> Judgement:
+    rules = authority.rules_for(call.tx, host, run)
+    if not params.offered:
+        return Judgement(
+            False, f"this agent, in {authority.mode_of(rules)} mode, does not have {params.action.subject}"
+        )
     action, setting = params.action, authority.setting_of(call.tx, host, run)._replace(is_screened=params.screened)
     is_near = all(os.path.normpath(path).startswith(f"{setting.workspace}/") for path in action.paths)
     if action.kind == "read" and not is_near:
         setting = setting._replace(readable=tuple(skills.readable_folders(call.tx, host)))
-    judged = call.off_loop(judge, action, setting, *authority.rules_for(call.tx, host, run), key=params.call)
+    judged = call.off_loop(judge, action, setting, *rules, key=params.call)
     if host.kind == "plan" and not (judged.is_free and action.kind == "read"):
         return Judgement(False, "planning only reads the workspace")
     return judged

@@ -50,10 +50,11 @@ def test_rules_cover_only_the_workspace_and_each_part_of_a_line_and_deny_wins(ro
     ]
     denied = [edit("a", "src/key.pem"), command("git -C . push"), command("sh -c 'git status; git push'")]
     denied += map(tool, ("mcp__roost__team", "mcp__web__a__b", "mcp__a__b__c"))
+    denied += [edit(".roost/config.toml"), command("git add ~/.ssh/config")]
     unreadable = [command("pytest 'open"), command("$(cat name) push"), edit(), edit(kind="search")]
     unreadable += [edit("src", kind="delete"), edit(".", kind="delete"), edit("keys", kind="search")]
     unnamed = [
-        *map(edit, ("../a", "out/a", f"{roost.project}-other/a", ".git/hooks/pre-commit", ".roost/config.toml")),
+        *map(edit, ("../a", "out/a", f"{roost.project}-other/a", ".git/hooks/pre-commit")),
         edit("../a", kind="read"),
         *map(command, ("pytest; rm a", "pytest $(rm a)", "sudo pytest", "./pytest", "PATH=. pytest", "ruff check")),
         *map(command, ("pytest > ../a", "pytest > /dev/../a", "cd .. && pytest", "mcp__roost__goals")),

@@ -19,6 +19,7 @@ from .own import OwnTools
 from .results import Denied, Json, Mistake, Tool, ToolResult, checked, cut
 
 Use = Callable[[Json], Awaitable[ToolResult]]
+_OWN_SERVER = "roost"
 
 
 def _built_in(schema: ToolSchema, work: Callable[..., Awaitable[ToolResult]], *, is_read_only: bool = False) -> Tool:
@@ -69,7 +70,7 @@ class Toolbox:
 
     def _judged(self, schema: ToolSchema, use: Use) -> Tool:
         async def judged(arguments: Json) -> ToolResult:
-            async with self._consent.to("tool", server="roost", subject=schema["name"]):
+            async with self._consent.to("tool", server=_OWN_SERVER, subject=schema["name"]):
                 return await use(arguments)
 
         return Tool(schema, judged)
@@ -115,7 +116,7 @@ class Toolbox:
     async def call(self, call: ToolCall) -> ToolResult:
         """A model's mistake is an error in the result."""
         try:
-            result = await self._tool(call["name"]).use(self._arguments(call["arguments"]))
+            result = await (await self._tool(call["name"])).use(self._arguments(call["arguments"]))
         except Denied as refusal:
             result = ToolResult(f"Permission denied: {refusal}. Nothing was done.", is_error=True, denied=True)
         except RoostError as error:
@@ -126,9 +127,10 @@ class Toolbox:
         is_capped = call["name"] in self._self_capped
         return result._replace(text=text if is_capped else cut(text, self._limits["max_tool_output_characters"]))
 
-    def _tool(self, name: str) -> Tool:
+    async def _tool(self, name: str) -> Tool:
         if name in self._withheld:
-            raise Denied(f"this agent, in {self._terms['mode']} mode, does not have {name}")
+            async with self._consent.to("tool", server=_OWN_SERVER, subject=name, offered=False):
+                pass  # The daemon refuses it, and logs that.
         if name not in self._tools:
             raise Mistake(f"There is no tool {name!r}. There are: {', '.join(self._tools) or 'none'}.")
         return self._tools[name]

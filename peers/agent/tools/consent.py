@@ -36,11 +36,18 @@ class Consent:
         return await async_flow.run(self._link.call(method, params))
 
     @contextlib.asynccontextmanager
-    async def to(self, kind: str, *, preview: str = "", screened: bool = False, **action: Any) -> AsyncIterator[Permit]:
+    async def to(
+        self, kind: str, *, preview: str = "", screened: bool = False, offered: bool = True, **action: Any
+    ) -> AsyncIterator[Permit]:
         """Raises Denied. Leaving it ends the call's grant, or takes back its question."""
         key, permit = new_key(), Permit()
         asked = {"call": key, "tool": key, "grants": self._grants, "preview": preview, "screened": screened}
-        asked |= {"action": {"kind": kind, "directory": self._directory, **action}, "reports": True, "wait": None}
+        asked |= {
+            "action": {"kind": kind, "directory": self._directory, **action},
+            "offered": offered,
+            "reports": True,
+            "wait": None,
+        }
         is_open = True
         try:
             answer = await self.call("permissions.ask", **asked)

@@ -11,7 +11,7 @@ import trio
 from ...link import new_key
 from .consent import Consent
 from .files import located
-from .results import Mistake, ToolResult, schema
+from .results import Json, Mistake, ToolResult, schema
 
 SEARCH = schema(
     "search",
@@ -50,11 +50,11 @@ class Search:
             names = f":(glob){'' if '/' in glob else '**/'}{glob}" if glob else "."
             # No file holds a fresh key, so all are listed, empty ones too.
             wanted = ["-nIE", *["-i"] * ignore_case, "-e", pattern] if pattern else ["-LF", "-e", new_key()]
-            is_tracked = any((each / ".git").exists() for each in (folder, *folder.parents))
-            where = ["--untracked" if is_tracked else "--no-index", "--exclude-standard"]
-            found, is_whole = await self._grep(
-                [*where, *wanted, "--", names if root == folder else f":(literal){root.name}"], folder
-            )
+            wanted += ["--exclude-standard", "--", names if root == folder else f":(literal){root.name}"]
+            try:
+                found, is_whole = await self._grep(["--untracked", *wanted], folder)
+            except Mistake:  # The folder may be in no repository.
+                found, is_whole = await self._grep(["--no-index", *wanted], folder)
         hits = re.findall(r"([^\0]+)\0(\d+)\0([^\n]*)\n" if pattern else r"([^\0]+)\0()()", self._redact(found))
         files = list(dict.fromkeys(f"{folder}/{name}" for name, _, _ in hits))
         readable = set(await self._consent.readable(files[:_MAX_FILES]))
@@ -69,7 +69,7 @@ class Search:
         return ToolResult("\n".join(lines) or "Nothing was found.")
 
     async def _grep(self, arguments: list[str], folder: Path) -> tuple[str, bool]:
-        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        streams: Json = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = await trio.lowlevel.open_process([*_GREP, *arguments], cwd=folder, env=self._environment, **streams)
         assert process.stdout and process.stderr
         found, is_whole = bytearray(), False
