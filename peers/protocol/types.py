@@ -414,17 +414,6 @@ class Orders:
 
 @dataclass(slots=True)
 class Outcome:
-    text: str
-    ack: list[str]
-    """The messages in it, to acknowledge once it is passed on."""
-    errand: Errand | None
-    """Do this, and call again with what it gave as `done`."""
-    session: str | None
-    """With an errand: the token to do it under."""
-
-
-@dataclass(slots=True)
-class Outcome:
     run: str
     conversation: str
     status: Literal["completed", "limited", "denied", "aborted", "failed"]
@@ -438,6 +427,17 @@ class Outcome:
     """With a schema: the answer as JSON."""
     usage: Usage
     """With that of all its descendants."""
+
+
+@dataclass(slots=True)
+class Outcome:
+    text: str
+    ack: list[str]
+    """The messages in it, to acknowledge once it is passed on."""
+    errand: Errand | None
+    """Do this, and call again with what it gave as `done`."""
+    session: str | None
+    """With an errand: the token to do it under."""
 
 
 @dataclass(slots=True)
