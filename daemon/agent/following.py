@@ -13,7 +13,7 @@ from ..notices import methods as notices
 from ..runs import hosts
 from ..runs.models import IDS
 from ..table import Result, Wait, method
-from .models import NameRun, Outcome, outcome
+from .models import NameRun, Conclusion, outcome
 
 _PAGE_BYTES = 1 << 20
 
@@ -27,7 +27,7 @@ class Follow(NameRun):
 class Happenings(Result):
     events: list[dict[str, Any]]
     offset: int
-    outcome: Annotated[Outcome | None, Field(description="Once the run has ended, and no event is left.")]
+    outcome: Annotated[Conclusion | None, Field(description="Once the run has ended, and no event is left.")]
 
 
 def _page(path: str, offset: int) -> list[bytes]:

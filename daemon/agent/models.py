@@ -25,7 +25,7 @@ class Usage(Result):
     seconds: float
 
 
-class Outcome(Result):
+class Conclusion(Result):
     run: str
     conversation: str
     status: Status
@@ -36,7 +36,7 @@ class Outcome(Result):
     usage: Annotated[Usage, Field(description="With that of all its descendants.")]
 
 
-def outcome(db: Database, run: Row) -> Outcome:
+def outcome(db: Database, run: Row) -> Conclusion:
     """Of a run that has ended."""
     loop = db.get(stored.loops, run.id)
     status = loop.status or ("aborted" if run.state == "stopped" else "failed")
@@ -46,7 +46,7 @@ def outcome(db: Database, run: Row) -> Outcome:
         cost_usd=None if run.unpriced else round(run.cost_usd or 0, 10),
         seconds=round(run.ended_at - run.started_at, 3),
     )
-    return Outcome(
+    return Conclusion(
         run=run_models.IDS.show(run.id),
         conversation=IDS.show(loop.conversation_id),
         status=status,

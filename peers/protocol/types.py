@@ -95,6 +95,23 @@ class Command:
 
 
 @dataclass(slots=True)
+class Conclusion:
+    run: str
+    conversation: str
+    status: Literal["completed", "limited", "denied", "aborted", "failed"]
+    text: str
+    """The answer, or after a stop the last that the agent said."""
+    reason: str | None
+    """Why it is not `completed`."""
+    limit: str | None
+    """With `limited`: the setting that was reached."""
+    output: Any
+    """With a schema: the answer as JSON."""
+    usage: Usage
+    """With that of all its descendants."""
+
+
+@dataclass(slots=True)
 class Contact:
     product: str
     route: Literal["hooks", "tools"]
@@ -290,7 +307,7 @@ class GoalReceipt:
 class Happenings:
     events: list[dict[str, Any]]
     offset: int
-    outcome: Outcome | None
+    outcome: Conclusion | None
     """Once the run has ended, and no event is left."""
 
 
@@ -410,23 +427,6 @@ class Orders:
     """What `ROOST_RUN` starts with in all this host's processes."""
     start: list[Order]
     stop: list[str]
-
-
-@dataclass(slots=True)
-class Outcome:
-    run: str
-    conversation: str
-    status: Literal["completed", "limited", "denied", "aborted", "failed"]
-    text: str
-    """The answer, or after a stop the last that the agent said."""
-    reason: str | None
-    """Why it is not `completed`."""
-    limit: str | None
-    """With `limited`: the setting that was reached."""
-    output: Any
-    """With a schema: the answer as JSON."""
-    usage: Usage
-    """With that of all its descendants."""
 
 
 @dataclass(slots=True)

@@ -17,6 +17,9 @@ from scripted.server import Model
 from support import PATIENCE_SECONDS, is_alive, wait_until
 
 
+PRICES = {"providers.own.prices.input": 1, "providers.own.prices.output": 10_000}
+
+
 class Plays:
     """A script of parts. The latest `#name` that the user said chooses one, which gets the results since then."""
 
@@ -63,6 +66,7 @@ def test_a_request_streams_uses_tools_and_is_steered_asked_about_and_aborted(roo
         hang=in_turn([Say("so far"), Shell("echo $$ > pid; exec sleep 600")]),
         denied=lambda results, request: Shell(f"touch refused{len(results)}"),
         json=lambda results, request: Say('{"count": 3}' if "not fit" in request.items[-1].text else '{"count": "x"}'),
+        endless=endless,
         never=in_turn(Say("no JSON")),
         rights=in_turn(Shell(f"env -u ROOST_RUN {sys.executable} -m roost.cli notices ack n1"), Say("tried")),
     )
@@ -73,7 +77,7 @@ def test_a_request_streams_uses_tools_and_is_steered_asked_about_and_aborted(roo
 
     with Model(plays) as model:
         use_model(roost, model)
-        with agent_of(roost, mode="interactive", on_permission=decide) as agent:
+        with agent_of(roost, mode="interactive", on_permission=decide, settings=PRICES) as agent:
             seen = list(agent.stream("#tools"))
             result = seen[-1].result
             assert (result.status, result.text, result.usage.requests, result.usage.tokens) == (
@@ -108,6 +112,9 @@ def test_a_request_streams_uses_tools_and_is_steered_asked_about_and_aborted(roo
             assert agent.run("#json", output=Verdict).output == Verdict(count=3)
             result, made = requests_of(model, lambda: agent.run("#never", output=Verdict))
             assert (result.status, result.output, len(made)) == ("failed", None, 2)
+
+            result = agent.run("#endless", max_cost_usd=0.2)
+            assert (result.limit, result.usage.cost_usd) == ("agent.budget.max_cost_usd", 0.2002)
 
             agent.run("#rights")
             assert "is a model" in model.requests[-1].items[-1].text

@@ -52,6 +52,10 @@ def test_goals_that_spin_are_paused_and_a_later_attempt_has_the_conversation(roo
             return Say("nothing")
         if "Fail" in said:
             return Say("oh") if last.role == "result" else Shell("false")
+        if "Await CI" in said:
+            waiting = {"action": "waiting", "stop_reason": "CI", "resume_in": 0.2}
+            step = {"action": "complete"} if results_in(request) else waiting
+            return Say("later") if last.role == "result" else Use("goals", step)
         if not results_in(request):
             return Shell("echo remembered")
         if faults:
@@ -60,12 +64,12 @@ def test_goals_that_spin_are_paused_and_a_later_attempt_has_the_conversation(roo
 
     with Model(script) as model:
         use_model(roost, model)
-        ids = [roost.json("goals", "add", text)["id"] for text in ("Idle", "Fail", "Twice")]
+        ids = [roost.json("goals", "add", text)["id"] for text in ("Idle", "Fail", "Twice", "Await CI")]
         roost.run("goals", "work", "--allow", "all", status=None)
         goals = [roost.json("goals", "show", id) for id in ids]
-        assert [goal["status"] for goal in goals] == ["paused", "paused", "complete"]
-        assert len(model.requests) == 3 + 6 + 4
-        assert results_in(model.requests[-1])[0].strip() == "remembered"
+        assert [goal["status"] for goal in goals] == ["paused", "paused", "complete", "complete"]
+        assert len(model.requests) == 3 + 6 + 4 + 4
+        assert results_in(model.requests[12])[0].strip() == "remembered"
 
         def status():
             return roost.json("goals", "show", id)["status"]
