@@ -67,13 +67,10 @@ loops = Table(
 BY_HOST = Query(conversations.select().where(_conversation.host_id == param("host_id")))
 _latest = conversations.select().order_by(_conversation.updated_at.desc(), _conversation.id.desc())
 OF_GOAL = Query(_latest.where(_conversation.goal_id == param("goal_id")))
-LISTED = Query(
-    _latest.where(
-        _conversation.project_id == param("project_id"),
-        _conversation.title.is_not(None),
-        _conversation.host_id.is_not(None) | _conversation.goal_id.is_not(None),
-    ).limit(param("limit"))
-)
+_begun = _latest.where(_conversation.project_id == param("project_id"), _conversation.title.is_not(None))
+_was_held = _conversation.host_id.is_not(None)
+LISTED = Query(_begun.where(_was_held | _conversation.goal_id.is_not(None)).limit(param("limit")))
+LAST = Query(_begun.where(_was_held))
 MESSAGES = Query(
     messages.select()
     .where(messages.c.conversation_id == param("id"), messages.c.id > param("after"))
@@ -82,4 +79,6 @@ MESSAGES = Query(
 LAST_MESSAGE = Query(select(messages.c.id).order_by(messages.c.id.desc()))
 INPUTS = Query(inputs.select().where(inputs.c.conversation_id == param("id")).order_by(inputs.c.id))
 DROP_INPUTS = Query(inputs.delete().where(inputs.c.conversation_id == param("id"), inputs.c.id <= param("last")))
-IN_FLIGHT = Query(select(runs.c.id).where(unfinished, exists().where(loops.c.id == runs.c.id, loops.c.calling == 1)))
+_loop_of_run = exists().where(loops.c.id == runs.c.id)
+IN_FLIGHT = Query(select(runs.c.id).where(unfinished, _loop_of_run.where(loops.c.calling == 1)))
+RUNNING = Query(select(runs.c.id).where(unfinished, _loop_of_run.where(loops.c.conversation_id == param("id"))))

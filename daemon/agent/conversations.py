@@ -105,7 +105,7 @@ def _is_goal(id: str | None) -> bool:
 
 def _find(call: Call, id: str) -> Row:
     if id == "last":
-        found = call.db.one(stored.LISTED, project_id=call.caller.project_id, limit=1)
+        found = call.db.one(stored.LAST, project_id=call.caller.project_id)
     elif _is_goal(id):
         found = call.db.one(stored.OF_GOAL, goal_id=naming.find(call, id).id)
     else:
@@ -129,6 +129,10 @@ def start(call: Call, params: Start) -> Conversation:
     earlier = params.resume and _find(call, params.resume)
     if earlier and (holder := _open_host(call, earlier)) and processes.is_alive(earlier.client):
         raise RoostError("NAME_IN_USE", f"{IDS.show(earlier.id)} is open as {holder.peer}. Close that first.")
+    if earlier and not earlier.host_id and call.db.one(stored.RUNNING, id=earlier.id):
+        raise RoostError(
+            "INVALID_STATE", f"A task, a worker or a sub-agent is still at work in {IDS.show(earlier.id)}."
+        )
     conversation = earlier or history.begin(call.tx, call.caller.project_id)
     chosen = params.model_dump(include={"agent", "model", "system", "append_system"}, exclude_none=True)
     conversation = call.db.update(stored.conversations, conversation, client=call.client.process, **chosen)

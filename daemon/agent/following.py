@@ -13,7 +13,7 @@ from ..notices import methods as notices
 from ..runs import hosts
 from ..runs.models import IDS
 from ..table import Result, Wait, method
-from .models import NameRun, Conclusion, outcome
+from .models import Conclusion, NameRun, outcome
 
 _PAGE_BYTES = 1 << 20
 

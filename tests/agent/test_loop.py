@@ -16,7 +16,6 @@ from scripted.script import Answer, Call, Fail, Say, Shell, Write
 from scripted.server import Model
 from support import PATIENCE_SECONDS, is_alive, wait_until
 
-
 PRICES = {"providers.own.prices.input": 1, "providers.own.prices.output": 10_000}
 
 
