@@ -87,7 +87,9 @@ class Budget(Section):
 
 
 class Caps(Section):
-    max_writes_per_turn: Annotated[Count, _means("Calls of `write_file` and `edit_file` in one answer of the model.")] = 50
+    max_writes_per_turn: Annotated[
+        Count, _means("Calls of `write_file` and `edit_file` in one answer of the model.")
+    ] = 50
     max_write_bytes: Annotated[Count, _means("The text that one such call may bring.")] = 1 << 20
     max_tool_seconds: Annotated[Amount, _means("How long a tool may take, once it is allowed.", le=1e6)] = 600
     max_tool_output_characters: Annotated[Count, _means("What a model gets of a tool's output.")] = 30_000
