@@ -37,6 +37,8 @@ class Client:
     def __init__(self, pid: int) -> None:
         self.pid = pid
         self.caller: Caller | None = None
+        self.bound: tuple[Caller, str] | None = None
+        """Its latest caller, with the overrides that bind that."""
 
     @functools.cached_property
     def ancestors(self) -> list[str]:

@@ -226,6 +226,56 @@ class Calls:
         return load(Notice, result)
 
     @operation
+    def inbox(
+        self,
+        *,
+        after: str | None = None,
+        topic: str | None = None,
+        limit: int = 1000,
+        reader: str | None = None,
+        abandoned: list[str] | tuple[str, ...] = (),
+        ack: list[str] | tuple[str, ...] = (),
+        wait: float | None = 0,
+    ) -> Flow[list[Message]]:
+        """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""
+        result = yield from self._link.call(
+            "messages.inbox",
+            {
+                "after": after,
+                "topic": topic,
+                "limit": limit,
+                "reader": reader,
+                "abandoned": abandoned,
+                "ack": ack,
+                "wait": wait,
+            },
+        )
+        return [load(Message, item) for item in result]
+
+    @operation
+    def status(self, id: str) -> Flow[Receipt]:
+        """A message's receipt as it now stands."""
+        result = yield from self._link.call("messages.status", {"id": id})
+        return load(Receipt, result)
+
+    @operation
+    def history(
+        self,
+        *,
+        conversation: str | None = None,
+        peer: str | None = None,
+        topic: str | None = None,
+        before: str | None = None,
+        limit: int = 50,
+    ) -> Flow[list[Message]]:
+        """The latest messages of a conversation, or else of the acting peer, oldest first. It marks none."""
+        result = yield from self._link.call(
+            "messages.history",
+            {"conversation": conversation, "peer": peer, "topic": topic, "before": before, "limit": limit},
+        )
+        return [load(Message, item) for item in result]
+
+    @operation
     def settings(self) -> Flow[list[Setting]]:
         """Every setting in force for this connection, and where it comes from."""
         result = yield from self._link.call("config.list", {})
@@ -356,56 +406,6 @@ class Calls:
         """Put an unfinished goal at another place in the queue."""
         result = yield from self._link.call("goals.move", {"id": id, "place": place})
         return load(Goal, result)
-
-    @operation
-    def inbox(
-        self,
-        *,
-        after: str | None = None,
-        topic: str | None = None,
-        limit: int = 1000,
-        reader: str | None = None,
-        abandoned: list[str] | tuple[str, ...] = (),
-        ack: list[str] | tuple[str, ...] = (),
-        wait: float | None = 0,
-    ) -> Flow[list[Message]]:
-        """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""
-        result = yield from self._link.call(
-            "messages.inbox",
-            {
-                "after": after,
-                "topic": topic,
-                "limit": limit,
-                "reader": reader,
-                "abandoned": abandoned,
-                "ack": ack,
-                "wait": wait,
-            },
-        )
-        return [load(Message, item) for item in result]
-
-    @operation
-    def status(self, id: str) -> Flow[Receipt]:
-        """A message's receipt as it now stands."""
-        result = yield from self._link.call("messages.status", {"id": id})
-        return load(Receipt, result)
-
-    @operation
-    def history(
-        self,
-        *,
-        conversation: str | None = None,
-        peer: str | None = None,
-        topic: str | None = None,
-        before: str | None = None,
-        limit: int = 50,
-    ) -> Flow[list[Message]]:
-        """The latest messages of a conversation, or else of the acting peer, oldest first. It marks none."""
-        result = yield from self._link.call(
-            "messages.history",
-            {"conversation": conversation, "peer": peer, "topic": topic, "before": before, "limit": limit},
-        )
-        return [load(Message, item) for item in result]
 
     @operation
     def broadcast(

@@ -111,6 +111,7 @@ OPEN = Query(_goals.where(_here, _open).order_by(_goal.position))
 EVERY = Query(_goals.where(_here).order_by(_goal.position, _goal.id))
 ACTIVE_OF = Query(_goals.where(_active, _goal.owner_id == param("peer_id")))
 OWNED_BY = Query(_goals.where(_open, _goal.owner_id == param("peer_id")))
+SPENT_OF = Query(_goals.where(_here, _goal.status == "budget_limited", _goal.owner_id == param("peer_id")))
 READY = Query(
     _goals.where(_here, _goal.status == "queued", _goal.unmet == 0, _goal.proposed_verify.is_(None), ~_still_running)
     .where(_goal.position > param("after"), ~_follows_a_run)

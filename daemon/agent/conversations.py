@@ -15,7 +15,7 @@ from ..call import Call
 from ..config.schema import Budget
 from ..goals import limits, naming, queue, stopping
 from ..goals import models as goal_models
-from ..goals.models import FINISHED
+from ..goals.models import exhaustion
 from ..permissions import authority
 from ..runs import budgets, hosts, launching, ownership
 from ..runs import models as run_models
@@ -24,7 +24,7 @@ from ..runs.models import OWN_RUNNER, HostPid
 from ..sessions import presence
 from ..sessions.directory import acting_peer
 from ..sessions.names import Name
-from ..sessions.rights import model_behind
+from ..sessions.rights import given_settings, model_behind
 from ..table import Params, Result, Wait, method
 from ..values import iso
 from . import answers, definitions, history, providers, terms, work
@@ -151,7 +151,7 @@ def start(call: Call, params: Start) -> Conversation:
         if params.mode not in (None, "plan", "restricted") or params.resume or authority.excess(call, model, host):
             raise RoostError("NOT_ALLOWED", f"{model.name} is a model: it may start only a new, no wider conversation.")
     definition = definitions.find(call.tx, host, conversation.agent)
-    providers.endpoints(hosts.given_settings(call), conversation.model or definition.model)
+    providers.endpoints(given_settings(call), conversation.model or definition.model)
     peer = call.db.update(sessions.peers, peer, model=True)
     presence.begin_session(call.tx, peer, secrets.token_hex(12), host.process, "agent")
     if params.resume and _is_goal(params.resume):
@@ -162,7 +162,7 @@ def start(call: Call, params: Start) -> Conversation:
 
 def _take_over(call: Call, goal: Row, peer_id: int) -> None:
     """The goal comes with its conversation."""
-    if goal.status in FINISHED:
+    if goal.status in ("complete", "cancelled") or exhaustion(goal):
         return
     id = goal_models.IDS.show(goal.id)
     if goal.status == "active" and goal.owner_id == acting_peer(call).id:
@@ -197,7 +197,7 @@ def send(call: Call, params: Send) -> Sent:
     _hand_over_recovered(call, host)
     budget = (params.budget or Budget()).model_dump(exclude_none=True)
     if model_behind(call):
-        configured = hosts.given_settings(call).agent.budget
+        configured = given_settings(call).agent.budget
         budget = {name: min(value, getattr(configured, name) or value) for name, value in budget.items()}
     run_id = hosts.start_run(call.tx, host, 1, OWN_RUNNER, agent=conversation.agent, budget=json.dumps(budget))
     call.db.insert(stored.loops, id=run_id, conversation_id=conversation.id, output_schema=schema)

@@ -49,6 +49,10 @@ def is_configured(settings: Settings) -> bool:
     return settings.provider is not None
 
 
+def secret_names(settings: Settings) -> list[str]:
+    return sorted(filter(None, {each.api_key_env for each in (*PRESETS.values(), *settings.providers.values())}))
+
+
 def endpoints(settings: Settings, model: str | None = None) -> list[Endpoint]:
     """The endpoint to ask, then those to fall back on. `model` replaces the provider's own."""
     if settings.provider is None:
@@ -93,7 +97,6 @@ def _endpoint(settings: Settings, name: str, model: str | None) -> Endpoint:
         )
     api_format = own.api_format or preset.api_format
     window = own.context_window or preset.context_window
-    names = {each.api_key_env for each in (*PRESETS.values(), *settings.providers.values())}
     return Endpoint(
         provider=name,
         model=model,
@@ -109,5 +112,5 @@ def _endpoint(settings: Settings, name: str, model: str | None) -> Endpoint:
         prices=own.prices if model == own.model and None not in (own.prices.input, own.prices.output) else None,
         retries=own.retries,
         stall_seconds=own.stall_seconds,
-        secret_names=sorted(filter(None, names)),
+        secret_names=secret_names(settings),
     )

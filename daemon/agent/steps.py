@@ -9,6 +9,7 @@ from ...storage import conversations as stored
 from ...storage import goals, messaging
 from ...storage.database import Row
 from ..call import Call
+from ..messaging import reading
 from ..runs import agents, budgets, family, hosts
 from ..runs.agents import calling_run
 from ..runs.models import Sequel, TurnReport
@@ -28,6 +29,7 @@ class Written(Params):
     messages: Annotated[list[Message], Field(description="Those that are not stored yet.")] = []
     replace: Annotated[bool, Field(description="They stand for all earlier ones too.")] = False
     taken: Annotated[int, Field(description="The last of `inputs` that they hold.")] = 0
+    mail: Annotated[list[str], Field(description="The peers' messages that they hold, to acknowledge.")] = []
     results: Annotated[
         list[Literal["new", "repeated", "failed", "denied"]], Field(description="How each further tool call went.")
     ] = []
@@ -65,6 +67,8 @@ def _store(call: Call, run: Row, written: Written, **columns: Any) -> tuple[Row,
     conversation = history.add(call.tx, conversation, written.messages, replace=written.replace)
     if written.taken:
         call.db.run(stored.DROP_INPUTS, id=conversation.id, last=written.taken)
+    if written.mail:
+        reading.consume(call, acting_peer(call), written.mail)
     for message in () if written.replace else written.messages:
         if message["role"] == "assistant":
             columns |= {"turns": (loop.turns or 0) + 1, "text": message["text"] or loop.text}

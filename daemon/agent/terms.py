@@ -74,6 +74,12 @@ def endpoints(call: Call, _: Params) -> list[Endpoint]:
     return providers.endpoints(call.settings, conversation.model) if conversation else []
 
 
+@method("agents.secret_names", "reads")
+def secret_names(call: Call, _: Params) -> list[str]:
+    """The variables that hold providers' keys, which a client redacts in what it sends to a conversation."""
+    return providers.secret_names(call.settings)
+
+
 class Open(Params):
     directory: Annotated[str, Field(description="Where the run works, which may be in a worktree.")]
 

@@ -12,6 +12,7 @@ from ...storage.database import Database, Row
 from ..call import Call
 from ..resources import gate
 from ..sessions.directory import acting_peer
+from ..sessions.rights import bound_settings
 from ..shell_lines import mentions
 from ..shell_lines.parser import MAX_LINE_CHARACTERS
 from ..table import Params, Result, method
@@ -44,7 +45,7 @@ class Check(Result):
 def check_files(call: Call, params: CheckFiles) -> Check:
     """What writing these paths, or running this line here, would run into."""
     settings, peer = call.settings, acting_peer(call)
-    is_told = settings.sessions.awareness != "passive"
+    is_told = bound_settings(call).sessions.awareness != "passive"
     forecast = None
     if params.command and _could_matter(call, peer, params.command, is_told):
         forecast = call.off_loop(Forecast, params.command, call.caller.directory, call.caller.workspace)
@@ -79,7 +80,7 @@ def _collisions(call: Call, peer: Row, written: list[str], forecast: Forecast | 
         candidates += _edits_endangered(call, peer, forecast)
     now = edits.standing(call, (collision.record for collision, _ in candidates)) if candidates else {}
     real = [collision for collision, changes in candidates if now[collision.record.id] & changes]
-    coordinates = call.settings.sessions.awareness == "coordinate"
+    coordinates = bound_settings(call).sessions.awareness == "coordinate"
     return [each for target in targets for each in _claims_at(call.db, peer, target, coordinates)] + real
 
 

@@ -12,7 +12,7 @@ from ...storage.database import Row
 from ..call import Call
 from ..messaging import bulletins
 from ..sessions import directory
-from ..sessions.rights import model_behind
+from ..sessions.rights import bound_settings, model_behind
 from ..table import Params, Result, Seconds, method
 from ..values import iso, iso_or_none
 from . import claims, edits, findings, git, heads, paths
@@ -133,7 +133,7 @@ def wrote(call: Call, params: NamePaths) -> list[FileRecord]:
         _uncommitted(call, [edit for each in targets for edit in _edits_of(call, each) if edit.peer_id != peer.id]),
     )
     recorded = [_record(call, peer, target, base=bases[target.workspace], digest=digests[target]) for target in targets]
-    for target in targets if call.settings.sessions.awareness == "coordinate" else ():
+    for target in targets if bound_settings(call).sessions.awareness == "coordinate" else ():
         if not any(each.workspace == target.workspace for each in claims.overlapping(call.db, target)):
             claims.take(call.tx, peer, target, automatic=True)
     directory.announce(call.tx, "session_peer_updated", peer, files=[edit.path for edit in recorded[:100]])

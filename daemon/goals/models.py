@@ -29,7 +29,7 @@ LIFECYCLE = Lifecycle[Status](
         "block": dict.fromkeys(_OPEN, "blocked"),
         "defer": dict.fromkeys(_OPEN, "waiting"),
         "resume": dict.fromkeys((*STOPPED, *FINISHED), "queued"),
-        "recover": dict.fromkeys(STOPPED, "paused"),
+        "recover": dict.fromkeys((*STOPPED, "budget_limited"), "paused"),
         "exhaust": dict.fromkeys(_OPEN, "budget_limited"),
         "complete": dict.fromkeys(_OPEN, "complete"),
         "cancel": dict.fromkeys((*_OPEN, "budget_limited"), "cancelled"),

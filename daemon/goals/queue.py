@@ -87,7 +87,7 @@ def _on_leaving(tx: Transaction, goal: Row, status: str, columns: dict[str, Any]
         columns["proposed_verify"] = None
     if status == "queued":
         columns |= {"owner_id": None, "keep_working": False, "attempts": 0, "receipt": None}
-    if status == "queued" and goal.status in FINISHED:
+    if status not in FINISHED and goal.status in FINISHED:
         columns["position"] = end_position(tx, goal.project_id)
     if goal.host_id:
         # A worker moves on, so it keeps nothing that is stopped, unless it died holding it.
@@ -186,7 +186,8 @@ def orphan(tx: Transaction, goal: Row, reason: str) -> None:
 
 
 def _when_session_ends(tx: Transaction, peer: Row) -> None:
-    for goal in tx.db.all(stored.OWNED_BY, peer_id=peer.id):
+    spent = tx.db.all(stored.SPENT_OF, project_id=peer.project_id, peer_id=peer.id)
+    for goal in (*tx.db.all(stored.OWNED_BY, peer_id=peer.id), *spent):
         if goal.status != "active":
             tx.db.update(stored.goals, goal, orphaned=True)
         elif not goal.host_id:

@@ -114,15 +114,21 @@ def pause_goal(call: Call, params: NameGoal) -> Goal:
     return view(call.db, queue.change(call.tx, naming.to_change(call, params.id), "pause", stop_reason=reason))
 
 
+def _require_budget(goal: Row, action: str) -> None:
+    if reason := exhaustion(goal):
+        id = IDS.show(goal.id)
+        raise RoostError(
+            "BUDGET_EXHAUSTED", f"Cannot {action} {id}: {reason}. Raise that with `roost goals edit {id}`."
+        )
+
+
 @method("goals.resume", "changes", in_client=True)
 def resume_goal(call: Call, params: NameGoal) -> Goal:
     """Give a stopped goal back to its owner or to the queue. A finished one is reopened, and loses its receipt."""
     goal = naming.to_change(call, params.id, STOPPED)
     # These cannot be edited, so one that is over its budget reopens as `budget_limited`, which can.
-    is_closed = goal.status in ("complete", "cancelled")
-    if not is_closed and (reason := exhaustion(goal)):
-        id = IDS.show(goal.id)
-        raise RoostError("BUDGET_EXHAUSTED", f"Cannot resume {id}: {reason}. Raise that with `roost goals edit {id}`.")
+    if goal.status not in ("complete", "cancelled"):
+        _require_budget(goal, "resume")
     _keep_for_the_person(call, goal)
     resumed = queue.resume(call.tx, goal, by_owner=goal.owner_id == call.caller.peer_id)
     return view(call.db, limits.enforce_budget(call.tx, resumed))
@@ -152,6 +158,8 @@ def recover_goal(call: Call, params: Recover) -> Goal:
     goal, peer = naming.find(call, params.id), acting_peer(call)
     if goal.owner_id not in (None, peer.id) and not _is_abandoned(call, goal):
         raise RoostError("NOT_OWNER", f"{IDS.show(goal.id)} still belongs to {goal.owner}, who has not left it.")
+    if goal.status == "budget_limited":
+        _require_budget(goal, "recover")
     reason = _BY_THE_PERSON if goal.stop_reason == _BY_THE_PERSON else f"recovered by {peer.name}"
     changed = queue.change(call.tx, goal, "recover", owner_id=peer.id, stop_reason=reason, idle_turns=goal.idle_turns)
     return view(call.db, changed)

@@ -15,6 +15,7 @@ from ..runs import hosts, launching, ownership, runners
 from ..runs import models as run_models
 from ..runs.models import Argument, Base, HostState, Run
 from ..sessions.directory import acting_peer
+from ..sessions.rights import given_settings
 from ..table import Params, Result, Wait, method
 from .attempts import WORKER_IDS
 from .models import Goal, view
@@ -102,7 +103,7 @@ def start_worker(call: Call, params: StartWorker) -> Worker:
     if params.command and (params.runner or params.allow):
         raise RoostError("INVALID_PARAMS", "--runner and --allow are for an agent. Give those or a command.")
     if not params.command:
-        params.runner = runners.choose(hosts.given_settings(call), params.runner, params.available)
+        params.runner = runners.choose(given_settings(call), params.runner, params.available)
     columns = {"base": params.base, **launching.columns(params.allow, params)}
     host = hosts.enlist(
         call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached, **columns

@@ -10,12 +10,14 @@ from ..call import Call
 from ..config.resolver import Resolved, Standpoint
 from ..sessions import directory, scope
 from ..sessions.models import address
+from ..sessions.rights import bound_caller
 
 _SECTION = ("sessions", "communication")
 
 
 def _resolved(call: Call, side: Standpoint) -> Resolved:
     config = call.tx.engine.config
+    side = bound_caller(call) if side is call.caller else side
     return config.resolve(side) if side is call.caller else config.resolve_kept(side)
 
 

@@ -64,7 +64,7 @@ def inbox(call: Call, params: Inbox) -> list[Message]:
     """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""
     peer = directory.acting_peer(call)
     if params.ack:
-        _consume(call, peer, params.ack)
+        consume(call, peer, params.ack)
         # Once is enough, and the run that a send wakes is on that message's way.
         call.tx.on_rollback(setattr, params, "ack", params.ack)
         params.ack = []
@@ -79,7 +79,7 @@ def inbox(call: Call, params: Inbox) -> list[Message]:
 @method("messages.ack", "repeatable")
 def acknowledge(call: Call, params: Acknowledge) -> None:
     """Mark messages as consumed. A reader does this only after it has passed their text on."""
-    _consume(call, directory.acting_peer(call), params.ids)
+    consume(call, directory.acting_peer(call), params.ids)
 
 
 @method("messages.status", "reads", in_client=True)
@@ -127,7 +127,7 @@ def _page(messages: Iterable[Row], limit: int) -> list[Row]:
     return page
 
 
-def _consume(call: Call, peer: Row, ids: list[str]) -> None:
+def consume(call: Call, peer: Row, ids: list[str]) -> None:
     for id in ids:
         message = mailbox.find(call, id)
         if message.recipient_id != peer.id:

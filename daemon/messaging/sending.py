@@ -12,6 +12,7 @@ from .. import request_keys
 from ..call import Call
 from ..sessions import directory, scope
 from ..sessions.models import address
+from ..sessions.rights import bound_settings
 from ..table import Params, Result, Seconds, method
 from . import admission, mailbox
 from .models import Receipt, Topic, receipt
@@ -80,7 +81,7 @@ def broadcast(call: Call, params: Letter) -> Broadcast:
     admission.check_size(call, call.caller, params.text)
     if refusal := admission.out_of_scope(call, sender._replace(workspace=call.caller.workspace)):
         raise refusal
-    own_scope = call.settings.sessions.communication.scope
+    own_scope = bound_settings(call).sessions.communication.scope
     sent, refused = [], []
     for peer in call.db.all(sessions.ONLINE):
         if peer.id == sender.id or not scope.reaches(own_scope, scope.needed(call.caller, peer)):

@@ -13,7 +13,7 @@ from ..config.resolver import Standpoint
 from ..runs import family, hosts
 from ..runs.limits import lineage
 from ..runs.models import OWN_RUNNER
-from ..sessions.rights import enclosing_runs
+from ..sessions.rights import enclosing_runs, given_overrides
 from ..transaction import Transaction
 from .rules import Rules, Setting
 from .spelling import MODES, Mode
@@ -86,5 +86,5 @@ def excess(call: Call, model: Row, host: Row) -> list[str]:
         *(f"agents with --allow {rule}" for rule in granted(host)),
         *([f"agents with --mode {host.mode}"] if is_wider else []),
         *([] if is_own else ["agents outside its own workspace"]),
-        *([] if host.overrides == hosts.given_overrides(call) else ["agents under other settings than its own"]),
+        *([] if host.overrides == given_overrides(call) else ["agents under other settings than its own"]),
     ]

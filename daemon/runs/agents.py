@@ -10,6 +10,7 @@ from ...storage.database import Row
 from ..call import Call
 from ..notices import board
 from ..permissions import gating
+from ..sessions.rights import given_settings
 from ..table import Params, Result, method
 from . import hosts, runners
 from .models import Sequel, TurnReport
@@ -42,7 +43,7 @@ def _about(host: Row, run: Row) -> str:
 @method("runners.list", "reads")
 def known_runners(call: Call, _: Params) -> list[KnownRunner]:
     """Every runner. Whoever submits work looks for their programs, and says which are `available`."""
-    found = runners.known(hosts.given_settings(call))
+    found = runners.known(given_settings(call))
     return [KnownRunner(name=name, command=each.command, path=each.env.get("PATH")) for name, each in found.items()]
 
 

@@ -1,6 +1,7 @@
 """Budgets, which everything that is started under them draws on. Delegating never makes a fresh one.
 
 A team has one, and so has each run of Roost's own agent that is neither a task nor a sub-agent.
+The teams and conversations that one model starts share one.
 """
 
 import json
@@ -32,7 +33,7 @@ def _budgets(tx: Transaction, host: Row, run_id: int | None) -> Iterator[tuple[B
     """Each that binds a host, or one of its runs, with the host or run that it is counted on."""
     around = {each.id: each for each in lineage(tx.db, host)}
     for each in around.values():
-        if each.kind == "team":
+        if each.kind == "team" or each.pool:
             yield tx.engine.config.resolve_kept(each).settings.agent.budget, each
     for run in family.chain(tx.db, run_id or host.parent_run_id):
         if run.budget:

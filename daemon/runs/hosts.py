@@ -3,7 +3,6 @@
 import secrets
 import sys
 from collections.abc import Callable, Hashable
-from dataclasses import replace
 from functools import partial
 from typing import Any, Literal, Protocol
 
@@ -15,12 +14,11 @@ from ...storage import sessions
 from ...storage.database import Row
 from .. import processes
 from ..call import Call
-from ..config.schema import Settings
 from ..engine import Engine
 from ..log import log
 from ..notices import board
 from ..sessions import presence
-from ..sessions.rights import enclosing_runs, model_behind
+from ..sessions.rights import enclosing_runs, given_overrides, given_settings
 from ..transaction import Transaction
 from . import budgets, logs, ownership
 from .markers import host_marker
@@ -74,18 +72,6 @@ def ending(host_id: int) -> tuple[str, int]:
 def output(run_id: int) -> tuple[str, int]:
     """Woken when a run's log grows or the run ends."""
     return ("output", run_id)
-
-
-def given_overrides(call: Call) -> str:
-    """The caller's. A model's work gets those that the person gave the model, or it could choose its own rules."""
-    if not (model := model_behind(call)):
-        return call.caller.overrides
-    runs = enclosing_runs(call)
-    return (call.db.get(stored.hosts, runs[0].host_id) if runs else model).overrides
-
-
-def given_settings(call: Call) -> Settings:
-    return call.tx.engine.config.resolve_kept(replace(call.caller, overrides=given_overrides(call))).settings
 
 
 def configured_check(call: Call, name: str) -> str | None:

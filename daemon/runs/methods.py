@@ -7,6 +7,7 @@ from pydantic import Field
 
 from ...peers.protocol import OUTPUT_BYTES, RUN_VARIABLE, RoostError, in_shell
 from ...storage import runs as stored
+from ...storage import sessions
 from ...storage.database import Row
 from .. import processes
 from ..call import Call
@@ -147,11 +148,18 @@ def progress(call: Call, params: Progress) -> None:
             call.tx.after_commit(call.tx.engine.bus.publish, b"output", {"run": run, "offset": offset})
 
 
+def _subject(call: Call, host: Row, run: Row) -> str:
+    subject = hosts.WORK[host.kind].subject(call.tx, run)
+    if not run.parent_id:
+        return subject
+    return f"{subject}, as {call.db.get(sessions.peers, run.peer_id).name} under {IDS.show(run.parent_id)}"
+
+
 @method("runs.list", "reads", in_client=True)
 def live_runs(call: Call, _: Params) -> list[LiveRun]:
     """What is running in this project."""
     return [
-        LiveRun(**dict(view(run)), peer=host.peer, subject=hosts.WORK[host.kind].subject(call.tx, run))
+        LiveRun(**dict(view(run)), peer=host.peer, subject=_subject(call, host, run))
         for host in call.db.all(stored.LIVE_HOSTS)
         if host.project_id == call.caller.project_id
         for run in call.db.all(stored.WITH_SUB_AGENTS, host_id=host.id)

@@ -43,7 +43,7 @@ def columns(call: Call, kind: str, parent: Row) -> dict[str, Any]:
     return {
         "model_id": model.peer.id,
         "goal_id": call.db.value(goals.ACTIVE_OF, peer_id=model.peer.id),
-        "pool": pool if kind == "team" and not is_counted else None,
+        "pool": pool if kind in ("team", "conversation") and not is_counted else None,
     }
 
 

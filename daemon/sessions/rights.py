@@ -1,9 +1,12 @@
 """Whether a model is behind a request. What descends from a model's session is a model's, whatever name it gives."""
 
+from dataclasses import replace
+
 from ...storage import runs
 from ...storage import sessions as stored
 from ...storage.database import Row
-from ..call import Call
+from ..call import Call, Caller
+from ..config.schema import Settings
 from ..runs import family
 from ..runs.models import OWN_RUNNER
 from .directory import acting_peer_if_any
@@ -52,3 +55,28 @@ def model_behind(call: Call) -> Row:
     """That model, or the acting peer if it is one, or None. Its settings are the ones that the person gave it."""
     peer = acting_peer_if_any(call)
     return enclosing_model(call) or (peer if peer and peer.model else None)
+
+
+def given_overrides(call: Call) -> str:
+    """The caller's. A model has those that the person gave it, or it could choose its own rules."""
+    if not (model := model_behind(call)):
+        return call.caller.overrides
+    around = enclosing_runs(call)
+    return (call.db.get(runs.hosts, around[0].host_id) if around else model).overrides
+
+
+def given_settings(call: Call) -> Settings:
+    return call.tx.engine.config.resolve_kept(replace(call.caller, overrides=given_overrides(call))).settings
+
+
+def bound_caller(call: Call) -> Caller:
+    """The caller with those overrides. Every message needs it, so the connection remembers it."""
+    caller, known = call.caller, call.client.bound
+    if not known or known[0] != caller:
+        known = call.client.bound = (caller, given_overrides(call))
+    return caller if known[1] == caller.overrides else replace(caller, overrides=known[1])
+
+
+def bound_settings(call: Call) -> Settings:
+    caller = bound_caller(call)
+    return call.settings if caller is call.caller else call.tx.engine.config.resolve_kept(caller).settings

@@ -16,6 +16,7 @@ from ..permissions import authority
 from ..runs import hosts, launching, ownership, runners
 from ..runs.limits import free_threads, limits_of, require_threads
 from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
+from ..sessions.rights import given_settings
 from ..table import Params, Result, Wait, method
 from ..transaction import Transaction
 from ..values import Ids
@@ -139,7 +140,7 @@ def text_of(call: Call, host: Row) -> str:
 @method("plans.start", "changes")
 def start_plan(call: Call, params: StartPlan) -> Planned:
     """Have a host's agent split a request into tasks. It may only read."""
-    params.runner = runner = runners.choose(hosts.given_settings(call), params.runner, params.available)
+    params.runner = runner = runners.choose(given_settings(call), params.runner, params.available)
     columns = launching.columns([], params)
     host = hosts.enlist(call, "plan", params.host, None, directory=call.caller.directory, detached=False, **columns)
     require_threads(call.tx, host)

@@ -10,6 +10,7 @@ from ...storage.database import Row
 from ..agent import definitions
 from ..call import Call
 from ..runs import hosts, launching
+from ..sessions.rights import given_settings
 from . import changes, plan
 
 STOPPED = ("failed", "skipped", "cancelled")
@@ -35,7 +36,7 @@ def task_row(call: Call, host: Row, team_id: int, task: plan.TaskPlan) -> dict[s
 
 def lines_of(call: Call, *rows: Mapping[str, Any]) -> list[str]:
     """The shell lines of these tasks, but for the checks that the person configured."""
-    checks = hosts.given_settings(call).checks.values()
+    checks = given_settings(call).checks.values()
     commands = [row["command"] for row in rows if not row["runner"]]
     return [*commands, *(row["verify"] for row in rows if row["verify"] and row["verify"] not in checks)]
 

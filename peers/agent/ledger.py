@@ -4,6 +4,7 @@ What is new rides on the request that a model call needs anyway, before it or af
 """
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import trio
@@ -41,7 +42,7 @@ class Ledger:
     async def call(self, method: str, **params: Any) -> Any:
         return await async_flow.run(self._link.call(method, params))
 
-    def add(self, message: Message, result: str | None = None) -> None:
+    def add(self, message: Message, result: str | None = None, *, mail: Sequence[str] = ()) -> None:
         message["text"] = self._keys.redact(message["text"])
         for call in message.get("calls", ()):
             call["arguments"] = self._keys.redact(call["arguments"])
@@ -50,6 +51,8 @@ class Ledger:
         self._written.setdefault("messages", []).append(message)
         if result:
             self._written.setdefault("results", []).append(result)
+        if mail:
+            self._written.setdefault("mail", []).extend(mail)
 
     def take(self, inputs: dict[str, str]) -> None:
         for id, text in inputs.items():

@@ -8,7 +8,7 @@ import trio
 
 from . import compaction
 from .ledger import Directed, Json, Ledger
-from .messages import ToolCall
+from .messages import Message, ToolCall
 from .providers import Completion, ModelError, Models
 from .tools import Toolbox
 
@@ -88,8 +88,8 @@ class Loop:
             await self._compact()
         if directions["earlier"]:
             ledger.replace([*directions["earlier"], *ledger.messages])
-        if directions["mail"] and (mail := await self._box.mail()):
-            ledger.add({"role": "user", "text": mail})
+        if directions["mail"] and (mail := await self._box.mail()).text:
+            ledger.add({"role": "user", "text": mail.text}, mail=mail.mail)
         ledger.take(directions["inputs"])
         self._asked += directions["inputs"].values()
         if directions["last"]:
@@ -148,6 +148,7 @@ class Loop:
             key = hash((call["name"], "".join(call["arguments"].split())))
             how = "repeated" if key in self._seen else "new"
             self._seen.add(key)
-        self._ledger.add({"role": "tool", "text": result.text, "call_id": call["id"], "is_error": result.is_error}, how)
+        message: Message = {"role": "tool", "text": result.text, "call_id": call["id"], "is_error": result.is_error}
+        self._ledger.add(message, how, mail=result.mail)
         if others_follow and not self._box.is_read_only(call["name"]):
             await self._ledger.flush()

@@ -14,6 +14,7 @@ from ..agent.ledger import Json, Ledger
 from ..agent.loop import DELEGATE, Loop, Stopped
 from ..agent.providers import ModelError, Models
 from ..agent.tools import Toolbox, ToolResult, cut
+from ..agent.tools.commands import without_keys
 from ..agent.tools.results import checked, schema
 from ..link import Link
 from ..protocol import RUN_VARIABLE, RoostError
@@ -53,7 +54,10 @@ class OwnRun(CommandRun):
         with trio.move_on_after(self._command["timeout"] or math.inf) as self._waiting:
             if self.stopping:
                 self._waiting.cancel()
-            return await self._attempt(), None
+            ending = await self._attempt()
+            if ending == "succeeded":  # The check that follows runs what the model wrote, and its output is stored.
+                self._environment = without_keys(self._environment, self._keys)
+            return ending, None
         return "stopped" if self.stopping else "timed_out", None
 
     async def _attempt(self) -> str:

@@ -99,3 +99,19 @@ def test_ask_puts_its_questions_at_a_terminal_and_ctrl_c_aborts_it(roost):
             held.set()
         terminal.expect(".*roost: Interrupted.")
         assert [path.name for path in roost.project.iterdir()] == ["1.txt"]
+
+
+def test_what_a_model_asks_for_has_one_budget_and_its_own_settings_widen_nothing(roost):
+    (elsewhere := roost.folder / "elsewhere").mkdir()
+    with Model(lambda request: Say("Once.")) as model:
+        use_model(roost, model, agent={"budget": {"max_requests": 1}})
+        roost.connect("far", elsewhere, settings={"sessions.communication.scope": "machine"})
+        roost.connect("holder").claim(["a.py"])
+        # This process is now a model's session, and so is what it starts.
+        roost.connect("lead", model=True)
+        assert roost.json("ask", "One")["status"] == "completed"
+        assert roost.json("ask", "Two", status=1)["limit"] == "agent.budget.max_requests"
+        assert len(model.requests) == 1
+    wider = ("--set", "sessions.communication.scope=machine", "--set", "sessions.awareness=passive")
+    assert roost.error(*wider, "peers", "send", "far", "hello")["code"] == "SCOPE_DENIED"
+    assert "holder" in roost.run(*wider, "files", "check", "a.py", status=None).stdout

@@ -232,6 +232,8 @@ def test_a_conversation_outlives_its_host_and_ends_with_its_client(roost):
             pid = int(wait_until(lambda: file.exists() and file.read_text()))
             peers = {peer.name: peer.pid for peer in agent.peers()}
             assert len(peers) == 2
+            lead, child = roost.connect("watcher").live_runs()
+            assert child.subject == f"{lead.subject}, as agent-{child.id} under {lead.id}"
             psutil.Process(peers[agent.name]).kill()
             assert (run.wait().status, is_alive(pid)) == ("failed", False)
         file.unlink()
@@ -246,4 +248,4 @@ def test_a_conversation_outlives_its_host_and_ends_with_its_client(roost):
         roost.kill_daemon()
         roost.run("daemon", "start")
         client.kill()
-        wait_until(lambda: not is_alive(pid) and not roost.json("peers", "list"))
+        wait_until(lambda: not is_alive(pid) and [each["name"] for each in roost.json("peers", "list")] == ["watcher"])

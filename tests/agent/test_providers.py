@@ -287,7 +287,8 @@ def test_a_key_from_the_file_reaches_the_provider_and_nothing_else(roost):
         file.chmod(0o600)
         assert KEY not in roost.run("config", "set", "providers.own.api_key_env", KEY, status=1).stderr
 
-        done = roost.json("ask", "hello", env={"THEIRS": "another-dummy-key", "OPENAI_API_KEY": "a-third-dummy-key"})
+        others = {"THEIRS": "another-dummy-key", "OPENAI_API_KEY": "a-third-dummy-key"}
+        done = roost.json("ask", f"hello {KEY}", "--system-prompt", f"Use {KEY}", env=others)
 
     assert (done["text"], done["usage"]["requests"]) == ("whole", 4)
     assert not (roost.project / "half").exists()

@@ -32,9 +32,13 @@ def test_it_plans_a_team_and_does_its_tasks_as_their_definitions_allow(roost):
         use_model(roost, model)
         assert "no agent 'nobody'" in roost.error("team", "run", "team.json")["message"]
         team = roost.json("team", "start", "Do it", "--yes", "--allow", "edits")
+        planned = list(model.requests)
+        checked = {"id": "checked", "prompt": "Look", "agent": "explorer", "verify": 'test -z "$OPENAI_API_KEY"'}
+        (roost.project / "team.json").write_text(json.dumps({"tasks": [checked]}))
+        roost.run("team", "run", "team.json", env={"OPENAI_API_KEY": "a-dummy-key"})
     assert [task["status"] for task in team["tasks"]] == ["completed", "completed"]
     assert "yes" in team["tasks"][1]["output"]
-    assert "write_file" not in model.requests[0].tools + model.requests[-1].tools
+    assert "write_file" not in planned[0].tools + planned[-1].tools
 
 
 def test_goals_that_spin_are_paused_and_a_later_attempt_has_the_conversation(roost):
@@ -86,3 +90,6 @@ def test_goals_that_spin_are_paused_and_a_later_attempt_has_the_conversation(roo
             assert "Take one" in model.requests[-1].text("user")
             id = roost.json("goals", "add", "Dear", "--tokens", 200)["id"]
             assert (agent.run("Spend").limit, status()) == ("the goal's budget", "budget_limited")
+        assert roost.error("goals", "recover", id)["code"] == "BUDGET_EXHAUSTED"
+        roost.run("goals", "edit", id, "--tokens", 100_000)
+        assert roost.json("goals", "recover", id)["status"] == "paused"

@@ -94,6 +94,10 @@ def test_commands_get_no_keys_are_bounded_and_meet_awareness_gates_and_mail(roos
         line = 'echo "${#OPENAI_API_KEY},${#ALIAS},$A_TOKEN,$B_TOKEN,$PLAIN,$ADDED"; cat'
         assert agent.run(line) == "0,0,,shown,plain,added\n"
         assert agent.read("notes") == "It is [redacted]."
+        writer, letter = roost.connect("writer"), "word " * 1000
+        sent = writer.send("worker", letter)
+        assert letter in agent.use("peer_messages")
+        assert writer.status(sent.id).state == "consumed"
         assert agent.run("echo oops >&2; exit 3") == "oops\n[roost: exit status 3]"
         text = agent.run("seq 100000")
         total = sum(len(f"{n}\n") for n in range(1, 100_001))

@@ -109,7 +109,7 @@ class Toolbox:
     def is_read_only(self, name: str) -> bool:
         return name in self._tools and self._tools[name].is_read_only
 
-    async def mail(self) -> str:
+    async def mail(self) -> ToolResult:
         """What has come for the run, labelled as peers' text."""
         return await self._own.mail()
 
@@ -124,7 +124,8 @@ class Toolbox:
         except (Mistake, OSError, ValueError) as error:
             result = ToolResult(str(error), is_error=True)
         text = self._keys.redact(result.text.encode(errors="replace").decode())
-        is_capped = call["name"] in self._self_capped
+        # Mail comes in pages already, and what was cut from it would never come again.
+        is_capped = call["name"] in self._self_capped or result.mail
         return result._replace(text=text if is_capped else cut(text, self._limits["max_tool_output_characters"]))
 
     async def _tool(self, name: str) -> Tool:

@@ -34,15 +34,11 @@ class OwnTools:
             if error.code == "NOT_ALLOWED":
                 raise Denied(error.message.rstrip(".")) from None
             raise
-        return ToolResult(await self._passed_on(outcome))
+        return ToolResult(outcome["text"], mail=outcome["ack"])
 
-    async def mail(self) -> str:
-        return await self._passed_on(await self._call("tools.mail", self._from))
-
-    async def _passed_on(self, outcome: Json) -> str:
-        if outcome["ack"]:
-            await self._call("messages.ack", {"ids": outcome["ack"]})
-        return outcome["text"]
+    async def mail(self) -> ToolResult:
+        outcome = await self._call("tools.mail", self._from)
+        return ToolResult(outcome["text"], mail=outcome["ack"])
 
     async def _run(self, name: str, params: Json) -> Any:
         if name == "check":

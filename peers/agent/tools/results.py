@@ -1,6 +1,6 @@
 """What a tool is, and what a call of it gives."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..messages import ToolSchema
@@ -15,6 +15,8 @@ class ToolResult(NamedTuple):
     """It was not permitted, and nothing was done."""
     changed: bool = False
     """It changed a file."""
+    mail: Sequence[str] = ()
+    """The messages in it. They count as read once the conversation has stored it."""
 
 
 class Tool(NamedTuple):
