@@ -7,7 +7,7 @@ import click
 from .declare import Handler
 
 runner = click.option(
-    "--runner", metavar="NAME", help="The agent: claude, codex, gemini, opencode or a configured one."
+    "--runner", metavar="NAME", help="The agent: roost, claude, codex, gemini, opencode or a configured one."
 )
 _allow = click.option(
     "--allow",

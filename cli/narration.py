@@ -78,7 +78,7 @@ def _activity(event: events.Event) -> str | None:
         case events.ToolCall():
             return describe_call(event.name, event.arguments)
         case events.ToolResult(is_error=True):
-            return f"{output.headline(event.name)} failed: {output.headline(event.text)}"
+            return f"{output.headline(event.name)} failed: {_cause(event.text)}"
         case events.SubAgent():
             return f"{event.peer} {event.state}"
         case events.Compaction():
@@ -86,6 +86,14 @@ def _activity(event: events.Event) -> str | None:
         case events.Retry():
             return f"starting that answer again: {output.indented(event.text)}"
     return None
+
+
+def _cause(failure: str) -> str:
+    """A refusal ends with its remedy, and a sub-agent's last words with why it stopped."""
+    if failure.startswith("Permission denied: "):
+        return output.indented(failure)
+    _, stopped, why = failure.rpartition("[roost: the sub-agent stopped: ")
+    return output.indented(why.removesuffix("]")) if stopped else output.headline(failure)
 
 
 def describe_call(name: str, arguments: str) -> str:

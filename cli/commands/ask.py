@@ -17,6 +17,7 @@ from ...peers.protocol import RoostError
 from .. import agent_options, output
 from ..declare import Duration, command, free_text
 from ..narration import Narrator, Streams
+from ..piped import with_stdin
 from ..questions import Questions, has_terminal
 from ..shell import INTERRUPTED, Shell
 
@@ -46,19 +47,27 @@ def ask(
     """Have Roost's own agent do something.
 
     The answer goes to stdout as it comes, and what the agent does to stderr. With no terminal, whatever needs
-    permission is refused. A stop names its cause and exits 1.
+    permission is refused. A stop names its cause and exits 1. What is piped in joins the prompt; a last word of `-`
+    waits for it however long it takes.
     """
     if resume and last:
         raise click.UsageError("Give --resume or --continue, not both.", click.get_current_context())
     schema = _read_schema(output_schema) if output_schema else None
+    text = text if shell.session else with_stdin(text)  # A session's stdin is its next lines.
+    if not text.strip():
+        raise click.UsageError("The prompt is empty. Say what the agent should do.", click.get_current_context())
     budget = {"max_requests": max_requests, "max_tokens": max_tokens}
     budget |= {"max_duration_seconds": max_duration, "max_cost_usd": max_cost}
     attended = has_terminal()
     id = shell.run(requests.start(shell.link, resume="last" if last else resume, attended=attended, **terms))["id"]
     try:
         run = shell.run(requests.send(shell.link, id, text, output_schema=schema, **budget))["run"]
+        if shell.talk:
+            shell.talk.aside_run = run
         result = follow(shell, id, run, with_text=not shell.as_json and schema is None, attended=attended)
     finally:
+        if shell.talk:
+            shell.talk.aside_run = None
         with contextlib.suppress(RoostError):  # It ends with this process anyway.
             shell.run(requests.close(shell.link, id))
     if shell.as_json:

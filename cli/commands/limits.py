@@ -1,11 +1,13 @@
 """`roost limits`: the settings that bound work, in one place."""
 
+import contextlib
 import re
 from typing import Any
 
 import click
 
 from ...peers.protocol import RoostError
+from ...peers.protocol.durations import parse_duration
 from .. import output
 from ..declare import command
 from ..shell import Shell
@@ -23,6 +25,7 @@ def limits(shell: Shell, name: str | None, value: str | None, project: bool) -> 
     """Show every limit and cap, or set one.
 
     NAME is a key or its end, as in `limits max_requests 50`. The VALUE `default` takes your own setting away.
+    A limit in seconds also takes a duration such as 5m.
     """
     found = [each for each in shell.call("config.list") if _LIMIT.search(each["key"])]
     if name:
@@ -30,7 +33,14 @@ def limits(shell: Shell, name: str | None, value: str | None, project: bool) -> 
     if value is None:
         shell.report(found, lambda _: _describe(shell, found, with_tip=not name))
     else:
-        change(shell, found[0]["key"], "" if value == "default" else value, project)
+        change(shell, found[0]["key"], "" if value == "default" else _in_its_unit(found[0]["key"], value), project)
+
+
+def _in_its_unit(key: str, value: str) -> str:
+    if key.endswith("_seconds"):
+        with contextlib.suppress(ValueError):  # The setting says what it takes.
+            return str(parse_duration(value)).removesuffix(".0")
+    return value
 
 
 def _named(shell: Shell, found: list[dict[str, Any]], name: str) -> dict[str, Any]:

@@ -12,8 +12,8 @@ LASTING = ("session", "project", "user")
 
 
 def question(notice: dict[str, Any]) -> str:
-    lasting = " To keep a yes, type s for this session, p for this project or u for all." * bool(notice["action"])
-    return f"Approve {notice['id']}? Type y or n, then Enter.{lasting}"
+    lasting = "\nTo keep a yes to just this, type s for this session, p for this project or u for all your projects."
+    return f"Approve {notice['id']}? Type y or n, then Enter.{lasting if notice['action'] else ''}"
 
 
 def read_answer(typed: str) -> dict[str, Any] | None:

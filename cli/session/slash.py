@@ -29,7 +29,8 @@ def arguments(line: str) -> list[str]:
         if not path and name in SHELL_ONLY:
             raise click.UsageError(f"Run `roost {name}` from a shell, not from a session.")
         if not path and name not in roost.list_commands(context):
-            raise click.UsageError(f"There is no command /{name}.{did_you_mean(context, name, '/')} /help lists them.")
+            hint = f"{did_you_mean(context, name, '/')} /help lists them, and /ask TEXT gives any text to the agent."
+            raise click.UsageError(f"There is no command /{name}.{hint}")
         if not (inner := command.get_command(context, name)):
             break
         command, rest = inner, after

@@ -27,6 +27,8 @@ class Talk:
         self._link = link
         self._id: str | None = None
         self._terms: dict[str, Any] = {}
+        self.aside_run: str | None = None
+        """The request of an `/ask` that is running, which puts its own questions."""
 
     def open(self, resume: str | None = None, **terms: Any) -> dict[str, Any]:
         """Leave the present conversation for a new or a stored one."""
@@ -98,10 +100,9 @@ class LiveTalk(Talk):
                 flow.run(self._link.call("conversations.abort", {"id": self._id}, outwait_stop=False))
 
     def puts(self, notice: dict[str, Any]) -> bool:
-        """Whether it is a question of the running request's, which is put in its place among the agent's words."""
-        if not (self._run and self._is_working and notice["asks"]):
-            return False
-        found = flow.run(requests.Follower(self._link, self._run).next_events(wait=0))
+        """Whether it is a question of a running request's, which is put in its place among the agent's words."""
+        runs = filter(None, [self._run if self._is_working else None, self.aside_run] if notice["asks"] else [])
+        found = (event for run in runs for event in flow.run(requests.Follower(self._link, run).next_events(wait=0)))
         return any(isinstance(event, events.Permission) and event.notice == notice["id"] for event in found)
 
     def _follow(self, run: str, earlier: threading.Thread | None) -> None:

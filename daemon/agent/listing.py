@@ -7,13 +7,13 @@ from pydantic import Field
 from ..call import Call
 from ..documents import UnreadableDocument
 from ..table import Params, Result, method
-from . import definitions, skills, sources
+from . import definitions, skills, sources, tool_names
 
 
 class Definitions(Result):
     definitions: list[definitions.Definition]
     skills: list[skills.Skill]
-    problems: Annotated[list[str], Field(description="Each file that is not in force, with the cause.")]
+    problems: Annotated[list[str], Field(description="Each file or tool's name that is not in force, with the cause.")]
 
 
 @method("agents.definitions", "reads")
@@ -24,8 +24,11 @@ def listed(call: Call, _: Params) -> Definitions:
         *sources.load(tx, caller, "agents", definitions.understand),
         *sources.load(tx, caller, "skills", skills.understand),
     )
+    in_force = definitions.every(tx, caller)
+    problems = [sources.problem(path, each) for path, each in loaded if isinstance(each, UnreadableDocument)]
+    problems += [f"{each.source}: {complaint}" for each in in_force for complaint in tool_names.unmatched(each.tools)]
     return Definitions(
-        definitions=definitions.every(tx, caller),
+        definitions=in_force,
         skills=skills.every(tx, caller),
-        problems=[sources.problem(path, each) for path, each in loaded if isinstance(each, UnreadableDocument)],
+        problems=problems,
     )

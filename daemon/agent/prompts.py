@@ -33,6 +33,7 @@ def system(
     workspace: str | None = None,
     replace: str | None = None,
     append: str | None = None,
+    delegates: bool,
 ) -> str:
     """`workspace` is where the run works, if that is a worktree of its own and not the standpoint's."""
     settings, tools = tx.engine.config.resolve_kept(standpoint).settings.agent, definition.tools
@@ -46,7 +47,7 @@ def system(
     if allows(tools, "read_file"):
         lines = [f"- {each.name} ({each.path}): {each.description}" for each in skills.every(tx, standpoint)]
         parts.append(_listed("Skills. When one fits the task, read its file first:", lines))
-    if allows(tools, "delegate"):
+    if delegates:
         lines = [f"- {each.name}: {each.description}" for each in definitions.every(tx, standpoint)]
         parts.append(_listed("Agents that you can delegate to:", lines))
     return "\n\n".join(filter(None, [*parts, settings.append_system_prompt, append]))

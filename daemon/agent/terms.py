@@ -98,6 +98,7 @@ def open_loop(call: Call, params: Open) -> Terms:
     step = definition.max_turns or tx.engine.config.resolve_kept(host).settings.agent.max_iterations
     window = found[0].context_window
     call.db.update(stored.loops, loop, tools=json.dumps(tools), context_window=window, step=step, allowance=step)
+    delegates = host.kind != "plan" and allows(tools, "delegate")
     system = prompts.system(
         tx,
         host,
@@ -106,6 +107,7 @@ def open_loop(call: Call, params: Open) -> Terms:
         workspace=authority.workspace_of(tx, run),
         replace=conversation.system,
         append=conversation.append_system,
+        delegates=delegates,
     )
     if loop.output_schema:
         system += f"\n\nYour final answer must be JSON alone, which fits this JSON Schema:\n{loop.output_schema}"
@@ -116,7 +118,7 @@ def open_loop(call: Call, params: Open) -> Terms:
         messages=history.read(call.db, conversation),
         endpoints=found,
         tools=toolset.terms(tx, host, run, tools),
-        delegates=host.kind != "plan" and allows(tools, "delegate"),
+        delegates=delegates,
         streams=host.kind == "conversation",
         seconds=end and end - tx.now,
     )

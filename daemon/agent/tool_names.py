@@ -1,9 +1,11 @@
 """Tools as definitions name them."""
 
+import fnmatch
 import re
 from typing import Any
 
-from ..explain import quoted
+from ..explain import quoted, suggestion
+from ..tools.offered import TOOLS
 
 _CLAUDE_CODES = {
     "read": "read_file",
@@ -19,6 +21,10 @@ _CLAUDE_CODES = {
     "task": "delegate",
     "agent": "delegate",
 }
+_CLAUDE_CODES_ALONE = re.compile(
+    r"Web(Fetch|Search)|Todo(Read|Write)|(Task|Team|Cron)[A-Z]\w+|(Enter|Exit)(PlanMode|Worktree)|\w+McpResources?(Tool)?"
+    r"|BashOutput|Kill(Bash|Shell)|AskUserQuestion|Skill|SlashCommand|SendMessage|ToolSearch|LSP|Monitor|PowerShell"
+)
 _ENTRY = re.compile(r"([\w*?.:/-]+)(\([^)]*\))?")
 
 
@@ -36,3 +42,13 @@ def translate(written: Any) -> list[str] | None:
     # `mcp__SERVER` stands for all of that server's tools.
     whole = (f"{name}__*" if name.startswith("mcp__") and name.count("__") == 1 else name for name in names)
     return list(dict.fromkeys(whole))
+
+
+def unmatched(globs: list[str] | None) -> list[str]:
+    """A complaint for each name that is no tool's. Which tools an MCP server has is known only to a run."""
+    known = [*dict.fromkeys(_CLAUDE_CODES.values()), *TOOLS]
+    return [
+        f"the name {quoted(name)}, which matches no tool.{suggestion(name.lower(), known)}"
+        for name in (each.removeprefix("!") for each in globs or [])
+        if not (name.startswith(("mcp__", "*")) or _CLAUDE_CODES_ALONE.fullmatch(name) or fnmatch.filter(known, name))
+    ]

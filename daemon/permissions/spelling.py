@@ -27,6 +27,8 @@ def parse(text: str) -> Rule:
 
 def _checked(text: str) -> str:
     rule = parse(text)
+    if text.lower() in ("edit", "edits") and rule.kind == "command":
+        raise ValueError(f"{text!r} would name a command. Did you mean edits?")
     try:
         if not (shlex.split(text) if rule.kind == "command" else rule.pattern):
             raise ValueError("it is blank")

@@ -96,6 +96,8 @@ class OwnRun(CommandRun):
             while sequel["prompt"] is not None:
                 how = await self._turn(loop, sequel["prompt"], deadline)
                 sequel = await self._call("agents.next", **how, answer=loop.answer, calls=dict(loop.calls))
+                if sequel["prompt"] is not None and terms["streams"] and loop.answer[-1:] not in ("", "\n"):
+                    self._emit("text", text="\n")  # The next turn's words begin a line.
         return sequel["failure"]
 
     async def _turn(self, loop: Loop, prompt: str, deadline: float) -> Json:

@@ -7,7 +7,7 @@ import threading
 from own_model import has_result, last_words, use_model
 from scripted.script import Call, Say
 from scripted.server import Model
-from support import wait_until
+from support import PATIENCE_SECONDS, wait_until
 from terminal import Terminal
 
 
@@ -63,17 +63,35 @@ def test_a_limit_that_limits_sets_stops_ask_with_its_name_and_the_partial_result
     with Model(lambda request: [Say("So far."), Call("search", {"pattern": f"x{len(request.items)}"})]) as model:
         use_model(roost, model)
         assert "Did you mean explorer" in roost.error("ask", "--agent", "explore", "hello")["message"]
+        assert "prompt is empty" in roost.error("ask", "", status=2)["message"]
+        assert "Did you mean edits" in roost.error("ask", "--allow", "edit", "hello")["message"]
         roost.run("limits", "max-requests", "2")
+        roost.run("limits", "max_duration_seconds", "5m")
         shown = {each["key"]: each["value"] for each in roost.json("limits")}
-        assert shown["agent.budget.max_requests"] == 2
+        assert (shown["agent.budget.max_requests"], shown["agent.budget.max_duration_seconds"]) == (2, 300)
         assert {key for key in (each["key"] for each in roost.json("config")) if ".limits." in key} < shown.keys()
 
-        stopped = roost.run("ask", "Go on for ever", status=1)
+        stopped = roost.run("ask", "Go on for ever", input="+piped\n" + "x" * 300_000, status=1)
+        asked = model.requests[0].text("user")
+        assert asked.startswith("Go on for ever\n")
+        assert "<stdin>\n+piped\n" in asked
+        assert asked.endswith("x\n[cut at 256 KiB]\n</stdin>")
         assert (len(model.requests), stopped.stdout) == (2, "So far.\nSo far.\n")
         assert "max_requests" in stopped.stderr.splitlines()[-1]
 
         result = roost.json("ask", "--max-requests", "1", "Go on for ever", status=1)
         assert (result["status"], result["text"], result["usage"]["requests"]) == ("limited", "So far.", 1)
+
+
+def test_a_silent_pipe_is_passed_over_and_a_refusal_is_shown_whole(roost):
+    write_it = Call("write_file", {"path": "a.txt", "content": "a"})
+    with Model(lambda request: Say("Refused.") if has_result(request) else write_it) as model:
+        use_model(roost, model)
+        process = roost.spawn("ask", "Write")
+        assert process.wait(PATIENCE_SECONDS) == 0
+        stderr = process.stderr.read().decode()
+        assert "Nothing came on stdin" in stderr
+        assert model.requests[-1].text("result") in stderr
 
 
 def test_ask_puts_its_questions_at_a_terminal_and_ctrl_c_aborts_it(roost):

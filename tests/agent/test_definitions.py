@@ -53,12 +53,14 @@ def test_claude_codes_definitions_load_unchanged_and_a_broken_one_stops_no_other
     }
     for name, (content, _) in broken.items():
         write(own / name, content)
+    write(own / "typo.md", markdown("Slips.", "tools: Read, serch"))
     os.mkfifo(own / "pipe.md")
 
     definitions, _, problems = listed(roost)
 
     # The broken reviewer does not leave the built-in one, which may be wider, to run in its place.
-    assert list(definitions) == ["code-auditor", "explorer", "implementer", "quiet"]
+    assert list(definitions) == ["code-auditor", "explorer", "implementer", "quiet", "typo"]
+    assert problems.pop(str(own / "typo.md")) == "the name 'serch', which matches no tool. Did you mean search?"
     auditor, quiet = definitions["code-auditor"], definitions["quiet"]
     assert auditor["tools"] == [
         *("read_file", "search", "run_command", "delegate", "WebFetch", "mcp__docs__*"),
