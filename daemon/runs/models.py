@@ -63,7 +63,7 @@ class Run(Result):
     ended_at: str | None
 
 
-class Agent(Result):
+class AgentTerms(Result):
     prompt: str
     mode: Annotated[str | None, Field(description="The ACP mode to put its session in.")]
     tools: Annotated[bool, Field(description="Whether it is given Roost's.")]
@@ -99,9 +99,9 @@ class Command(Result):
     env: dict[str, str]
     timeout: float | None = None
     directory: Annotated[str | None, Field(description="If it is not the run's.")] = None
-    agent: Annotated[Agent | None, Field(description="If the program speaks ACP, or with none, for Roost's own.")] = (
-        None
-    )
+    agent: Annotated[
+        AgentTerms | None, Field(description="If the program speaks ACP, or with none, for Roost's own.")
+    ] = None
 
 
 class Worktree(Result):

@@ -9,7 +9,7 @@ from ..agent import providers
 from ..config.schema import Settings
 from ..explain import quoted, suggestion
 from ..transaction import Transaction
-from .models import OWN_RUNNER, Agent, Command
+from .models import OWN_RUNNER, AgentTerms, Command
 
 
 class Runner(NamedTuple):
@@ -83,5 +83,5 @@ def of_run(tx: Transaction, host: Row, run: Row) -> Runner:
 
 def command(tx: Transaction, host: Row, run: Row, prompt: str, env: dict[str, str]) -> Command:
     runner = Runner([]) if run.runner == OWN_RUNNER else of_run(tx, host, run)
-    agent = Agent(prompt=prompt, mode=runner.mode, tools=host.kind != "plan")
+    agent = AgentTerms(prompt=prompt, mode=runner.mode, tools=host.kind != "plan")
     return Command(argv=runner.command, env=runner.env | env, agent=agent)

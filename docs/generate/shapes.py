@@ -38,6 +38,9 @@ def models(shapes: Iterable[Any]) -> list[type[BaseModel]]:
         elif shape not in found:
             found.add(shape)
             waiting += [field.annotation for field in fields(shape).values()]
+    names = [model.__name__ for model in found]
+    if twice := sorted({name for name in names if names.count(name) > 1}):
+        raise TypeError(f"Two models of the protocol have each of these names: {', '.join(twice)}")
     return sorted(found, key=lambda model: model.__name__)
 
 

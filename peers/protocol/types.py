@@ -20,7 +20,7 @@ class Action:
 
 
 @dataclass(slots=True)
-class Agent:
+class AgentTerms:
     prompt: str
     mode: str | None
     """The ACP mode to put its session in."""
@@ -90,7 +90,7 @@ class Command:
     timeout: float | None
     directory: str | None
     """If it is not the run's."""
-    agent: Agent | None
+    agent: AgentTerms | None
     """If the program speaks ACP, or with none, for Roost's own."""
 
 
@@ -168,7 +168,7 @@ class Definitions:
     definitions: list[Definition]
     skills: list[Skill]
     problems: list[str]
-    """Each file that is not in force, with the cause."""
+    """Each file or tool's name that is not in force, with the cause."""
 
 
 @dataclass(slots=True)
