@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
+from ..events import names as event_names
 from ..permissions.spelling import Mode, RuleText
 from ..resources.spelling import Variable, checked_values
 from ..sessions.names import Name
@@ -223,6 +224,13 @@ class Permissions(Section):
     wait_seconds: Annotated[Amount, _means("How long any other request waits for you.", le=1e9)] = 600
 
 
+class Hook(Section):
+    on: Annotated[Texts, AfterValidator(event_names.checked), _means("Its events, or globs such as `goal_*`.")] = []
+    filter: dict[str, Annotated[Texts, _means("Globs, one of which this field of the event must fit.")]] = {}
+    command: Annotated[str | None, _means("A shell line, which gets the event as JSON on stdin.")] = None
+    timeout_seconds: Annotated[Amount, _means("When it is ended, with all that it started.", le=1e6)] = 30
+
+
 class Settings(Section):
     sessions: Sessions = Field(default_factory=Sessions)
     max_agents: Annotated[
@@ -242,6 +250,7 @@ class Settings(Section):
     permissions: Permissions = Field(default_factory=Permissions)
     shell: Shell = Field(default_factory=Shell)
     mcp: dict[str, McpServer] = Field(default_factory=dict)
+    hooks: dict[str, Hook] = Field(default_factory=dict)
 
 
 SYNONYMS = {"features.multi_agent_v2.max_concurrent_threads_per_session": "max_agents"}

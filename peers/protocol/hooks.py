@@ -1,0 +1,40 @@
+"""What is the same for a lifecycle hook whether the daemon runs it or a host does."""
+
+import json
+from collections.abc import Mapping
+from fnmatch import fnmatchcase
+from typing import Any
+
+PROMPT, PRE_TOOL, POST_TOOL, STOP = AGENT_EVENTS = ("agent_prompt", "agent_pre_tool", "agent_post_tool", "agent_stop")
+HOOK_VARIABLE = "ROOST_HOOK"
+"""Set for a hook. It names the hook's first process, and marks all that this starts."""
+OUTPUT_BYTES = 2000
+
+
+def held(line: str) -> list[str]:
+    """The command waits for a first line of input, its marker, so the daemon knows it before it does anything."""
+    return ["/bin/sh", "-c", f'read -r {HOOK_VARIABLE} && export {HOOK_VARIABLE} && exec /bin/sh -c -- "$0"', line]
+
+
+def input_for(marker: str, event: Mapping[str, Any]) -> bytes:
+    return f"{marker}\n{json.dumps(event)}\n".encode()
+
+
+def passes(filter: Mapping[str, list[str]], event: Mapping[str, Any]) -> bool:
+    """Each field must fit one of its globs. It is one of the event's data, a tool's argument or `project`."""
+    fields = {**event["data"].get("arguments", {}), "project": event["project"], **event["data"]}
+
+    def fits(value: Any, globs: list[str]) -> bool:
+        if isinstance(value, list):
+            return any(fits(each, globs) for each in value)
+        text = value if isinstance(value, str) else json.dumps(value)
+        return any(fnmatchcase(text, glob) for glob in globs)
+
+    return all(name in fields and fits(fields[name], globs) for name, globs in filter.items())
+
+
+def failure(status: int | None, seconds: float) -> str | None:
+    """For an exit status, which is None after a time-out."""
+    if status is None:
+        return f"timed out after {seconds:g}s"
+    return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}" if status else None
