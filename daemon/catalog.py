@@ -10,6 +10,7 @@ from .goals import completion, limits, reports, stopping, workers
 from .goals import methods as goals
 from .messaging import mailbox, reading, sending
 from .notices import methods as notices
+from .overview import methods as overview
 from .permissions import answers, questions
 from .permissions import methods as permissions
 from .products import lifecycle, tool_calls
@@ -63,6 +64,7 @@ CAPABILITIES = (
     tool_calls,
     tools,
     notices,
+    overview,
     events,
     config,
 )

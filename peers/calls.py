@@ -19,6 +19,7 @@ from .protocol.types import (
     LogPage,
     Message,
     Notice,
+    Overview,
     Peer,
     Receipt,
     Request,
@@ -418,24 +419,6 @@ class Calls:
         return load(Broadcast, result)
 
     @operation
-    def permission_answers(self) -> Flow[list[KeptAnswer]]:
-        """The answers that still hold in this project."""
-        result = yield from self._link.call("permissions.list", {})
-        return [load(KeptAnswer, item) for item in result]
-
-    @operation
-    def revoke_answer(self, id: str) -> Flow[KeptAnswer]:
-        """Take an answer back, so that its question is asked again."""
-        result = yield from self._link.call("permissions.revoke", {"id": id})
-        return load(KeptAnswer, result)
-
-    @operation
-    def permission_log(self, *, limit: int = 100) -> Flow[list[Decision]]:
-        """This project's decisions, oldest first, but for what needs no permission."""
-        result = yield from self._link.call("permissions.log", {"limit": limit})
-        return [load(Decision, item) for item in result]
-
-    @operation
     def resources(self) -> Flow[list[Resource]]:
         """The resources that have been configured, set or used, as this project sees them."""
         result = yield from self._link.call("resources.list", {})
@@ -489,6 +472,32 @@ class Calls:
         """For a controller: refuse a request."""
         result = yield from self._link.call("resources.refuse", {"id": id, "reason": reason})
         return load(Request, result)
+
+    @operation
+    def permission_answers(self) -> Flow[list[KeptAnswer]]:
+        """The answers that still hold in this project."""
+        result = yield from self._link.call("permissions.list", {})
+        return [load(KeptAnswer, item) for item in result]
+
+    @operation
+    def revoke_answer(self, id: str) -> Flow[KeptAnswer]:
+        """Take an answer back, so that its question is asked again."""
+        result = yield from self._link.call("permissions.revoke", {"id": id})
+        return load(KeptAnswer, result)
+
+    @operation
+    def permission_log(self, *, limit: int = 100) -> Flow[list[Decision]]:
+        """This project's decisions, oldest first, but for what needs no permission."""
+        result = yield from self._link.call("permissions.log", {"limit": limit})
+        return [load(Decision, item) for item in result]
+
+    @operation
+    def overview(
+        self, *, machine: bool = False, limit: int = 250, pages: dict[str, int] | None = None
+    ) -> Flow[Overview]:
+        """What is going on in this project or on the machine, and what each thing waits for. Every list is bounded."""
+        result = yield from self._link.call("overview.get", {"machine": machine, "limit": limit, "pages": pages})
+        return load(Overview, result)
 
     @operation
     def live_runs(self) -> Flow[list[LiveRun]]:

@@ -39,7 +39,7 @@ def goal(call: Call, params: NameGoal) -> Goal:
     """One goal, with its history and why it is not running."""
     found = naming.named(call, params.id, ("active",) if params.id or _has_active(call) else ("active", *STOPPED))
     shown = view(call.db, found)
-    shown.reason = shown.reason or _plain_reason(call, found)
+    shown.reason = shown.reason or plain_reason(call, found)
     shown.history = [
         GoalEvent(at=iso(past.at), event=past.event, owner=past.owner, detail=past.detail)
         for past in call.db.each(stored.HISTORY, id=found.id)
@@ -51,7 +51,7 @@ def _has_active(call: Call) -> bool:
     return bool(call.db.one(stored.ACTIVE_OF, peer_id=acting_peer(call).id))
 
 
-def _plain_reason(call: Call, goal: Row) -> str | None:
+def plain_reason(call: Call, goal: Row) -> str | None:
     if goal.status != "queued":
         return "its owner paused it" if goal.status == "paused" else None
     workers = [

@@ -47,7 +47,7 @@ def _number(notice: Row) -> int:
     return int(notice.about.rpartition(":")[2])
 
 
-def _view(call: Call, notice: Row) -> Notice:
+def notice_view(call: Call, notice: Row) -> Notice:
     details = board.DETAILS.get(notice.kind)
     return Notice(
         id=IDS.show(notice.id),
@@ -70,7 +70,7 @@ def notices(call: Call, params: ListNotices) -> list[Notice]:
 def open_after(call: Call, id: str | None) -> list[Notice]:
     after = IDS.read(id) if id else 0
     found = [row for row in call.db.each(stored.OPEN, project_id=call.caller.project_id) if row.id > after]
-    return [_view(call, notice) for notice in found]
+    return [notice_view(call, notice) for notice in found]
 
 
 def _for_the_person(call: Call, id: str) -> Row:
@@ -90,7 +90,7 @@ def ack_notice(call: Call, params: Acknowledge) -> Notice:
         raise RoostError("INVALID_STATE", f"{params.id} needs `roost notices approve {params.id}`, or `refuse`.")
     if notice.state == "open":
         board.close(call.tx, notice, "acknowledged")
-    return _view(call, notice)
+    return notice_view(call, notice)
 
 
 @method("notices.decide", "changes", in_client=True)
@@ -106,4 +106,4 @@ def decide_notice(call: Call, params: Decide) -> Notice:
         board.LASTING_DECISIONS[notice.kind](call.tx, _number(notice), params.approve, params.scope)
     else:
         raise RoostError("INVALID_PARAMS", f"{params.id} is not about a permission, so its answer holds only once.")
-    return _view(call, notice)
+    return notice_view(call, notice)

@@ -39,7 +39,7 @@ class Refuse(requests.NameRequest):
     reason: Annotated[str, Field(max_length=1000)] = ""
 
 
-def _view(call: Call, ledger: Ledger, resource: Row) -> Resource:
+def resource_view(call: Call, ledger: Ledger, resource: Row, most_queued: int | None = None) -> Resource:
     defined, here = definitions.define(call.tx, call.caller, resource), call.caller.project
     controller = resource.controller_id and call.db.one(sessions.BY_ID, id=resource.controller_id)
     held = ledger.wanting(ledger.granted, resource.id)
@@ -51,7 +51,9 @@ def _view(call: Call, ledger: Ledger, resource: Row) -> Resource:
         values=defined.values,
         controller=controller and address(controller.name, controller.project, here),
         holders=[view(call.tx, grant, here) for grant in held],
-        queue=[ledger.explained(request, here) for request in ledger.wanting(ledger.waiting, resource.id)],
+        queue=[
+            ledger.explained(request, here) for request in ledger.wanting(ledger.waiting, resource.id)[:most_queued]
+        ],
     )
 
 
@@ -63,7 +65,7 @@ def resources(call: Call, _: Params) -> list[Resource]:
     dispatch(call.tx)
     ledger = Ledger(call.tx)
     seen = [each for each in call.db.all(stored.EVERY) if each.project_id == definitions.owner_of(call, each.name)]
-    return [_view(call, ledger, resource) for resource in sorted(seen, key=lambda each: each.name)]
+    return [resource_view(call, ledger, resource) for resource in sorted(seen, key=lambda each: each.name)]
 
 
 @method("resources.set", "changes", in_client=True)
@@ -89,7 +91,7 @@ def set_resource(call: Call, params: SetResource) -> Resource:
                 if need.resource_id == resource.id:
                     control.ask_controller(call.tx, request, need)
     dispatch(call.tx)
-    return _view(call, Ledger(call.tx), resource)
+    return resource_view(call, Ledger(call.tx), resource)
 
 
 def _chosen(call: Call, which: str, states: tuple[str, ...]) -> Row:

@@ -304,6 +304,27 @@ class GoalReceipt:
 
 
 @dataclass(slots=True)
+class GoalRow:
+    project: str
+    id: str
+    place: int
+    """In its project's queue, from 1."""
+    objective: str
+    """The first 400 characters."""
+    status: Literal["queued", "active", "paused", "blocked", "waiting", "budget_limited", "complete", "cancelled"]
+    owner: str | None
+    tokens_used: int | None
+    token_budget: int | None
+    active_seconds: float
+    time_budget: float | None
+    cost_usd: float | None
+    run: str | None
+    """Its latest attempt, for `runs.log`."""
+    waits: str | None
+    """What it waits for."""
+
+
+@dataclass(slots=True)
 class Happenings:
     events: list[dict[str, Any]]
     offset: int
@@ -395,6 +416,19 @@ class Message:
 
 
 @dataclass(slots=True)
+class MessageRow:
+    project: str
+    """The recipient's."""
+    id: str
+    sender: str
+    to: str
+    state: str
+    sent_at: str
+    text: str | None
+    """Its beginning. Null for a model."""
+
+
+@dataclass(slots=True)
 class Notice:
     id: str
     kind: str
@@ -441,6 +475,37 @@ class Outcome:
 
 
 @dataclass(slots=True)
+class Overview:
+    seq: int
+    """Events after this one tell what changes next."""
+    at: str
+    project: str
+    """The caller's."""
+    peer: str
+    """The acting peer."""
+    unread: int
+    """Its mail."""
+    directories: dict[str, str]
+    """By other project, a `path` for acting in it."""
+    threads: Threads
+    totals: dict[str, int]
+    """How many notices, peers, goals and teams there are in all."""
+    notices: list[NoticeRow]
+    """Those that ask come first."""
+    peers: list[PeerRow]
+    """Those that are online or have unread mail, but for tasks."""
+    goals: list[GoalRow]
+    """Unfinished ones."""
+    teams: list[TeamRow]
+    """Unfinished ones, then those of the last hour."""
+    runs: list[RunRow]
+    """Unfinished ones."""
+    resources: list[ResourceRow]
+    messages: list[MessageRow]
+    """Newest first."""
+
+
+@dataclass(slots=True)
 class Package:
     runner: str
     package: str
@@ -473,6 +538,23 @@ class Peer:
     unread: int
     seen_at: str
     """When it was made, or last joined or left."""
+
+
+@dataclass(slots=True)
+class PeerRow:
+    project: str
+    name: str
+    kind: (
+        Literal["terminal", "python", "lead", "worker", "task", "agent", "claude", "codex", "gemini", "opencode", "mcp"]
+        | None
+    )
+    phase: str
+    doing: str | None
+    branch: str | None
+    workspace: str
+    unread: int
+    waits: str | None
+    """What it waits for."""
 
 
 @dataclass(slots=True)
@@ -592,6 +674,22 @@ class Run:
 
 
 @dataclass(slots=True)
+class RunRow:
+    project: str
+    id: str
+    kind: str
+    """Of its host: `team`, `goals`, `plan` or `conversation`."""
+    peer: str
+    runner: str | None
+    parent: str | None
+    """For a sub-agent, its lead's run."""
+    last_line: str
+    """Of its log."""
+    waits: str | None
+    """What it waits for."""
+
+
+@dataclass(slots=True)
 class Sent:
     run: str
     steered: bool
@@ -685,6 +783,40 @@ class Task:
 
 
 @dataclass(slots=True)
+class TaskRow:
+    id: str
+    status: Literal["pending", "running", "completed", "failed", "skipped", "cancelled"]
+    command: str
+    """The first 400 characters."""
+    runner: str | None
+    attempts: int
+    reason: str | None
+    """Why it did not complete."""
+    run: str | None
+    """Its latest attempt, for `runs.log`."""
+    waits: str | None
+    """What it waits for."""
+
+
+@dataclass(slots=True)
+class TeamRow:
+    project: str
+    id: str
+    name: str
+    status: Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
+    lead: str
+    parent: str | None
+    """The run that started it."""
+    threads: int
+    counts: dict[str, int]
+    """Its tasks, by status."""
+    tasks: list[TaskRow]
+    """Some that run, failed or come next; or the page asked for."""
+    waits: str | None
+    """What it waits for."""
+
+
+@dataclass(slots=True)
 class TeamSummary:
     id: str
     """Unlike the name, never given to another team."""
@@ -723,6 +855,13 @@ class Terms:
     """Whether its events are written for `conversations.events`."""
     seconds: float | None
     """The time that its budget leaves."""
+
+
+@dataclass(slots=True)
+class Threads:
+    in_use: int
+    """On the machine."""
+    limit: int
 
 
 @dataclass(slots=True)
@@ -827,10 +966,24 @@ class LiveRun(Run):
 
 
 @dataclass(slots=True)
+class NoticeRow(Notice):
+    project: str | None
+    """Null if it is for all."""
+
+
+@dataclass(slots=True)
 class Proof:
     criterion: str
     status: str
     evidence: str
+
+
+@dataclass(slots=True)
+class ResourceRow(Resource):
+    project: str | None
+    """Null if it is the machine's."""
+    waiting: int
+    """The length of the queue, whose start is in `queue`."""
 
 
 @dataclass(slots=True)

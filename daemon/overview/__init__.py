@@ -1,0 +1,1 @@
+"""One bounded snapshot of everything, for views."""

@@ -1,0 +1,142 @@
+"""The overview."""
+
+import functools
+from typing import Annotated
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage import overview as stored
+from ...storage import resources, runs, sessions
+from ...storage.database import Row
+from ...storage.events import LAST_SEQ
+from ...storage.messaging import unread_count
+from ..call import Call
+from ..messaging.models import IDS as MESSAGE_IDS
+from ..notices.methods import notice_view
+from ..resources import definitions
+from ..resources.methods import resource_view
+from ..sessions import directory, places
+from ..sessions.models import address, branch_of
+from ..sessions.rights import model_behind
+from ..table import Params, method
+from ..values import iso
+from . import work
+from .models import TEXT_CHARACTERS, MessageRow, NoticeRow, Overview, PeerRow, ResourceRow, Threads
+from .waits import Waits
+
+_MOST_TEAMS = 20
+_MOST_MESSAGES = 30
+_MOST_QUEUED = 20
+_FINISHED_SECONDS = 3600
+
+
+class GetOverview(Params):
+    machine: Annotated[bool, Field(description="Every project. Not for a model.")] = False
+    limit: Annotated[int, Field(ge=1, le=1000, description="The most notices, peers, goals and resources.")] = 250
+    pages: Annotated[
+        dict[str, Annotated[int, Field(ge=0, lt=2**62)]] | None,
+        Field(description=f"By a team's id, how many of its tasks to skip. The next {work.PAGE_TASKS} are listed."),
+    ] = None
+
+
+def _peers(call: Call, waits: Waits, found: list[Row]) -> list[PeerRow]:
+    branch = functools.cache(functools.partial(branch_of, call.db))
+    return [
+        PeerRow(
+            project=peer.project,
+            name=peer.name,
+            kind=peer.kind,
+            phase=peer.phase or "offline",
+            doing=peer.doing,
+            branch=branch(peer.workspace),
+            workspace=peer.workspace,
+            unread=unread_count(call.db, peer.id),
+            waits=waits.of_peer(peer),
+        )
+        for peer in found
+    ]
+
+
+def _resources(call: Call, waits: Waits, params: GetOverview) -> list[ResourceRow]:
+    ledger = waits.ledger
+    seen = [
+        each
+        for each in call.db.all(resources.EVERY)
+        if params.machine or each.project_id == definitions.owner_of(call, each.name)
+    ]
+    wanted = {need.resource_id for needs in ledger.needs.values() for need in needs}
+    seen.sort(key=lambda each: (each.id not in wanted, each.name))
+    return [
+        ResourceRow(
+            **dict(resource_view(call, ledger, each, _MOST_QUEUED)),
+            project=(project := call.db.get(sessions.projects, each.project_id)) and project.name,
+            waiting=len(ledger.wanting(ledger.waiting, each.id)),
+        )
+        for each in seen[: params.limit]
+    ]
+
+
+def _message(call: Call, message: Row, *, with_text: bool) -> MessageRow:
+    sender, to = (call.db.remembered(sessions.BY_ID, id=id) for id in (message.sender_id, message.recipient_id))
+    return MessageRow(
+        project=to.project,
+        id=MESSAGE_IDS.show(message.id),
+        sender=address(sender.name, sender.project, to.project),
+        to=to.name,
+        state=message.state,
+        sent_at=iso(message.sent_at),
+        text=message.text if with_text else None,
+    )
+
+
+def _directory(call: Call, name: str) -> str | None:
+    """A folder that still belongs to the project."""
+    project = call.db.one(sessions.PROJECT_BY_NAME, name=name)
+    if (place := places.locate(project.path)).project == project.path:
+        return place.workspace
+    known = {peer.workspace for peer in call.db.all(sessions.IN_PROJECT, project_id=project.id)}
+    return next((path for path in sorted(known) if places.locate(path).project == project.path), None)
+
+
+@method("overview.get", "reads", in_client=True)
+def overview(call: Call, params: GetOverview) -> Overview:
+    """What is going on in this project or on the machine, and what each thing waits for. Every list is bounded."""
+    db, caller, model = call.db, call.caller, model_behind(call)
+    if model and params.machine:
+        raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and may see only its own project.")
+    project_id, waits = None if params.machine else caller.project_id, Waits(call)
+    found = {
+        "notices": db.all(stored.NOTICES, project_id=project_id, limit=params.limit),
+        "peers": db.all(stored.PEERS, project_id=project_id, limit=params.limit),
+        "goals": db.all(stored.GOALS, project_id=project_id, limit=params.limit),
+        "teams": db.all(stored.TEAMS, project_id=project_id, limit=_MOST_TEAMS, since=call.tx.now - _FINISHED_SECONDS),
+    }
+    notices = [NoticeRow(**dict(notice_view(call, each)), project=each.project) for each in found["notices"]]
+    messages = db.all(stored.MESSAGES, project_id=project_id, limit=_MOST_MESSAGES, characters=TEXT_CHARACTERS)
+    me = directory.acting_peer_if_any(call) or db.one(
+        sessions.BY_NAME, project_id=caller.project_id, name=directory.SHELL
+    )
+    shown = Overview(
+        seq=db.value(LAST_SEQ),
+        at=iso(call.tx.now),
+        project=caller.project,
+        peer=me.name if me else directory.SHELL,
+        unread=unread_count(db, me.id) if me else 0,
+        directories={},
+        threads=Threads(
+            in_use=db.one(runs.THREADS, root_id=None).machine, limit=call.settings.teams.max_machine_threads
+        ),
+        totals={name: rows[0].total if rows else 0 for name, rows in found.items()},
+        notices=sorted(notices, key=lambda each: not each.asks),
+        peers=_peers(call, waits, found["peers"]),
+        goals=sorted((work.goal_row(call, waits, each) for each in found["goals"]), key=lambda each: each.project),
+        teams=[work.team_row(call, waits, each.id, params.pages or {}) for each in found["teams"]],
+        runs=work.run_rows(call, waits, project_id),
+        resources=_resources(call, waits, params),
+        messages=[_message(call, each, with_text=not model) for each in messages],
+    )
+    rows = (*shown.notices, *shown.peers, *shown.goals, *shown.teams, *shown.runs, *shown.resources, *shown.messages)
+    others = {row.project for row in rows if row.project and row.project != caller.project}
+    shown.directories = {name: path for name in others if (path := _directory(call, name))}
+    return shown

@@ -1,0 +1,96 @@
+"""Bounded reads of one project, or with a null `project_id`, of all."""
+
+from typing import Any
+
+from sqlalchemy import ColumnElement, Select, func, select
+
+from .database import Query, param
+from .goals import goals
+from .messaging import messages
+from .notices import notices
+from .runs import hosts, runs
+from .sessions import ROOST, peers, projects
+from .teams import task_links, tasks, teams
+
+_SCANNED_MESSAGES = 5000
+_SCANNED_TEAMS = 500
+
+
+def _within(column: ColumnElement[Any]) -> ColumnElement[bool]:
+    return param("project_id").is_(None) | (column == param("project_id"))
+
+
+def _first(statement: Select[Any]) -> Query:
+    return Query(statement.limit(param("limit")))
+
+
+def _latest(column: ColumnElement[int], most: int) -> ColumnElement[bool]:
+    return column > select(func.max(column) - most).correlate(None).scalar_subquery()
+
+
+_total = func.count().over().label("total")
+_project = projects.c.name.label("project")
+
+NOTICES = _first(
+    select(notices, _project, _total)
+    .outerjoin(projects)
+    .where(notices.c.state == "open", notices.c.project_id.is_(None) | _within(notices.c.project_id))
+    .order_by(notices.c.id + 0)
+)
+
+_has_mail = select(messages.c.id).where(
+    messages.c.recipient_id == peers.c.id, messages.c.state.in_(["accepted", "delivered"])
+)
+PEERS = _first(
+    select(peers, _project, _total)
+    .join(projects)
+    .where(_within(peers.c.project_id), peers.c.name != ROOST, func.coalesce(peers.c.kind, "") != "task")
+    .where(peers.c.session.is_not(None) | _has_mail.exists())
+    .order_by(peers.c.session.is_(None), projects.c.name, peers.c.name)
+)
+
+_place = func.row_number().over(partition_by=goals.c.project_id, order_by=goals.c.position).label("place")
+GOALS = _first(
+    select(goals.c.id, _place, _total)
+    .where(goals.c.finished_at.is_(None), _within(goals.c.project_id))
+    .order_by(_place, goals.c.project_id)
+)
+LAST_RUN_OF_GOAL = Query(runs.select().where(runs.c.goal_id == param("id")).order_by(runs.c.id.desc()).limit(1))
+
+_ended = teams.c.finished_at
+TEAMS = _first(
+    select(teams.c.id, _total)
+    .where(
+        _latest(teams.c.id, _SCANNED_TEAMS) | teams.c.host_id.in_(select(hosts.c.id).where(hosts.c.ended_at.is_(None)))
+    )
+    .where(_within(teams.c.project_id), _ended.is_(None) | (_ended >= param("since")))
+    .order_by(_ended.is_not(None), teams.c.id.desc())
+)
+
+_of_team = tasks.select().where(tasks.c.team_id == param("team_id"))
+TASKS_WITH_STATUS = _first(_of_team.where(tasks.c.status == param("status")).order_by(tasks.c.unmet, tasks.c.id))
+_ids = select(tasks.c.id).where(tasks.c.team_id == param("team_id")).order_by(tasks.c.id).correlate(None)
+TASK_PAGE = Query(
+    tasks.select().where(tasks.c.id.in_(_ids.limit(param("limit")).offset(param("skip")))).order_by(tasks.c.id)
+)
+AWAITED_TASKS = _first(
+    select(tasks.c.name)
+    .join(task_links, task_links.c.after_id == tasks.c.id)
+    .where(task_links.c.task_id == param("id"), tasks.c.status != "completed")
+)
+
+_sender, _recipient = peers.alias("sender"), peers.alias("recipient")
+MESSAGES = _first(
+    select(
+        messages.c.id,
+        messages.c.state,
+        messages.c.sent_at,
+        messages.c.sender_id,
+        messages.c.recipient_id,
+        func.substr(messages.c.text, 1, param("characters")).label("text"),
+    )
+    .join(_sender, _sender.c.id == messages.c.sender_id)
+    .join(_recipient, _recipient.c.id == messages.c.recipient_id)
+    .where(_latest(messages.c.id, _SCANNED_MESSAGES), _within(_sender.c.project_id) | _within(_recipient.c.project_id))
+    .order_by(messages.c.id.desc())
+)
