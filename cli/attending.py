@@ -13,7 +13,9 @@ from ..peers import async_flow
 from ..peers.link import Link
 from ..peers.protocol import RoostError
 from . import output
+from .alerts import alert
 from .commands.notices import describe_notice, question, read_answer
+from .notice_news import NoticeNews, settled_line
 from .questions import has_terminal
 from .shell import Shell
 
@@ -43,6 +45,7 @@ class _Attendant:
         """A session at a terminal shows notices itself."""
         self._question: str | None = None
         """The one notice that a typed answer is for."""
+        self._answered: set[str] = set()
 
     async def serve(self, stopped: int) -> None:
         async with trio.open_nursery() as nursery:
@@ -53,21 +56,26 @@ class _Attendant:
             nursery.cancel_scope.cancel()
 
     async def _show(self) -> None:
-        after = None
+        news = NoticeNews(self._link, [])
         with contextlib.suppress(RoostError):  # Following the work meets the same fault, and reports it.
             while True:
-                for notice in await self._call("notices.list", after=after, wait=None):
-                    after = notice["id"]
-                    if notice["asks"] and self._is_showing:
-                        output.note(describe_notice(notice))
+                new, settled = await async_flow.run(news.next())
+                asking = [notice for notice in new if notice["asks"]]
+                if self._is_showing:
+                    gone = [settled_line(id) for id in settled if id not in self._answered]
+                    for line in [*gone, *map(describe_notice, asking)]:
+                        output.note(line)
                 await self._ask_next()
+                if asking and self._is_showing and self._is_asking:
+                    await async_flow.run(alert(self._link, asking[-1]))
 
     async def _ask_next(self) -> None:
         found = await self._call("notices.list") if self._is_asking else []
         waiting = {each["id"]: each for each in found if each["asks"]}
-        if waiting and self._question not in waiting:
-            self._question = next(reversed(waiting))
-            output.note(question(waiting[self._question]))
+        if self._question not in waiting:
+            self._question = next(reversed(waiting), None)
+            if self._question:
+                output.note(question(waiting[self._question]))
 
     async def _read_answers(self) -> None:
         while True:
@@ -76,6 +84,7 @@ class _Attendant:
                 return
             if self._question and (answer := read_answer(line.decode(errors="replace"))):
                 id, self._question = self._question, None
+                self._answered.add(id)
                 try:
                     await self._call("notices.decide", id=id, **answer)
                 except RoostError as error:

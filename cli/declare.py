@@ -35,11 +35,11 @@ class CommandAfterDashes(click.Command):
         return super().parse_args(ctx, args[:end])
 
 
-def free_text(*, required: bool = True, metavar: str | None = None) -> Callable[[Handler], Handler]:
+def free_text(*, required: bool = True, **settings: Any) -> Callable[[Handler], Handler]:
     def join(ctx: click.Context, param: click.Parameter, words: tuple[str, ...]) -> str:
         return " ".join(words)
 
-    return click.argument("text", cls=FreeText, nargs=-1, required=required, callback=join, metavar=metavar)
+    return click.argument("text", cls=FreeText, nargs=-1, required=required, callback=join, **settings)
 
 
 def _note_json(ctx: click.Context, param: click.Parameter, value: bool) -> None:

@@ -2,7 +2,7 @@
 
 import contextlib
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from . import output
@@ -14,10 +14,10 @@ T = TypeVar("T")
 def supervise(submit: Callable[[], T], watch: Callable[[T], None], stop: Callable[[T], object]) -> tuple[T, bool]:
     """Submit work and watch it. Ctrl-C or SIGTERM stops it, however early. Also says whether one did."""
     early: list[int] = []
-    with _handling(lambda number, _: early.append(number)):
+    with handling_signals(lambda number, _: early.append(number)):
         work = submit()
         try:
-            with _handling(signal.default_int_handler):
+            with handling_signals(signal.default_int_handler):
                 if not early:
                     watch(work)
                     return work, False
@@ -28,8 +28,10 @@ def supervise(submit: Callable[[], T], watch: Callable[[T], None], stop: Callabl
 
 
 @contextlib.contextmanager
-def _handling(handler: Callable[[int, Any], object]) -> Iterator[None]:
-    before = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
+def handling_signals(
+    handler: Callable[[int, Any], object], numbers: Iterable[int] = (signal.SIGINT, signal.SIGTERM)
+) -> Iterator[None]:
+    before = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield
     finally:

@@ -1,6 +1,7 @@
 """Everything that is printed passes through here, so nobody's text can drive the terminal."""
 
 import json
+import os
 import sys
 from collections.abc import Sequence
 from typing import Any, TextIO
@@ -9,6 +10,8 @@ _CONTROLS = (*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0))
 _DIRECTION_OVERRIDES = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _VISIBLE = {code: f"\\x{code:02x}" for code in _CONTROLS} | {code: f"\\u{code:04x}" for code in _DIRECTION_OVERRIDES}
 _CELL_CHARACTERS = 72
+_NARROWEST_COLUMN = 12
+_NARROWEST_LAST_COLUMN = 20
 
 
 def harmless(text: str) -> str:
@@ -35,13 +38,16 @@ def document(result: Any) -> None:
     write(f"{json.dumps(result)}\n")
 
 
-def log_text(text: str) -> None:
-    """A command's own output. A pipe gets it as it was; a terminal gets it without colours or controls."""
-    if sys.stdout.isatty():
-        import re
+def plain_log(text: str) -> str:
+    """A command's own output, without colours or controls."""
+    import re
 
-        text = harmless(re.sub(r"\x1b\[[0-9;]*[mK]", "", text).replace("\r\n", "\n").replace("\r", "\n"))
-    write(text)
+    return harmless(re.sub(r"\x1b\[[0-9;]*[mK]", "", text).replace("\r\n", "\n").replace("\r", "\n"))
+
+
+def log_text(text: str) -> None:
+    """A command's own output. A pipe gets it as it was; a terminal gets it plain."""
+    write(plain_log(text) if sys.stdout.isatty() else text)
 
 
 def indented(text: str, margin: str = "    ") -> str:
@@ -54,10 +60,57 @@ def headline(text: str) -> str:
     return f"{line[:_CELL_CHARACTERS].rstrip()}…" if rest or len(line) > _CELL_CHARACTERS else line
 
 
-def table(rows: Sequence[Sequence[object]]) -> str:
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def fitted(text: str, width: int) -> str:
+    """Cut to so many columns of a terminal."""
+    if _width(text) <= width:
+        return text
+    text = text[: 2 * width]
+    while text and _width(text) >= width:
+        text = text[:-1]
+    return f"{text}…"
+
+
+def _narrowed(widths: list[int]) -> list[int]:
+    """To a terminal's width. The first column has names to type, so it stays whole; a pipe gets everything whole."""
+    if not (widths and os.isatty(1)):
+        return widths
+    import shutil
+
+    least = [widths[0], *[_NARROWEST_COLUMN] * (len(widths) - 2), _NARROWEST_LAST_COLUMN]
+    excess = sum(widths) + 2 * (len(widths) - 1) - shutil.get_terminal_size().columns
+    widths = list(widths)
+    for column in reversed(range(1, len(widths))):
+        cut = max(0, min(excess, widths[column] - least[column]))
+        widths[column] -= cut
+        excess -= cut
+    return widths
+
+
+def table(rows: Sequence[Sequence[object]], *, wrap: bool = True) -> str:
+    """On a terminal that is too narrow, the last column is wrapped or cut, and then the others are cut."""
     cells = [["" if cell is None else harmless(str(cell)).replace("\n", " ") for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    widths = _narrowed([max(map(_width, column)) for column in zip(*cells, strict=True)])
+    lines = []
+    for *first, last in cells:
+        cut = map(fitted, first, widths)
+        start = "".join(cell + " " * (width - _width(cell) + 2) for cell, width in zip(cut, widths, strict=False))
+        if wrap and _width(last) > widths[-1]:
+            import textwrap
+
+            # Wide characters take two columns, which `wrap` does not know.
+            last = f"\n{' ' * _width(start)}".join(textwrap.wrap(last, widths[-1] * len(last) // _width(last)))
+        else:
+            last = fitted(last, widths[-1])
+        lines.append((start + last).rstrip())
+    return "\n".join(lines)
 
 
 def fields(**values: object) -> str:

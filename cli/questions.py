@@ -12,6 +12,7 @@ from ..peers.link import Link
 from ..peers.protocol import RoostError
 from . import output
 from .commands.notices import question, read_answer
+from .notice_news import settled_line
 
 
 def has_terminal() -> bool:
@@ -27,6 +28,7 @@ class Questions:
         self._show = show
         self._lock = threading.RLock()
         self._waiting: dict[str, dict[str, Any]] = {}
+        self._answered: str | None = None
 
     def hear(self, event: events.Event) -> None:
         """Put a request's question, or see whether one still stands."""
@@ -44,7 +46,7 @@ class Questions:
         with self._lock:
             if not self._waiting or not (answer := read_answer(line)):
                 return False
-            id = next(iter(self._waiting))
+            id = self._answered = next(iter(self._waiting))
         try:
             flow.run(self._link.call("notices.decide", {"id": id, **answer}, outwait_stop=False))
         except RoostError as error:
@@ -64,6 +66,8 @@ class Questions:
             self._waiting = {id: each for id, each in self._waiting.items() if id in still_open or id not in known}
             has_moved_on = shown not in self._waiting
         if has_moved_on:
+            if shown and shown != self._answered:
+                self._show(settled_line(shown))
             self._put()
 
     def _put(self) -> None:

@@ -6,11 +6,13 @@ import sys
 import click
 
 from ..peers.protocol import VERSION, RoostError
-from . import output
+from . import examples, output, suggest
 from .declare import FreeText
 from .shell import INTERRUPTED, TIMED_OUT, Shell
 
 _MODULES = {
+    "status": "status",
+    "top": "top",
     "ask": "ask",
     "conversations": "conversations",
     "peers": "peers",
@@ -25,16 +27,20 @@ _MODULES = {
     "notices": "notices",
     "permissions": "permissions",
     "events": "events",
+    "hooks": "hooks",
+    "usage": "usage",
     "limits": "limits",
+    "settings": "settings",
     "config": "config",
     "trust": "config",
     "daemon": "daemon",
     "setup": "setup",
+    "completion": "completion",
     "doctor": "doctor",
     "uninstall": "uninstall",
     "mcp": "mcp",
 }
-SHELL_ONLY = ("setup", "uninstall", "mcp")
+SHELL_ONLY = ("top", "setup", "completion", "uninstall", "mcp")
 """A session does not offer these, which act on the whole machine or take over its input."""
 
 
@@ -44,7 +50,8 @@ class _LazyGroup(click.Group):
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name in _MODULES:
-            return getattr(importlib.import_module(f".commands.{_MODULES[cmd_name]}", __package__), cmd_name)
+            module = importlib.import_module(f".commands.{_MODULES[cmd_name]}", __package__)
+            return examples.attach(cmd_name, getattr(module, cmd_name))
         if ctx.resilient_parsing or cmd_name.startswith("-"):
             return None
         raise click.UsageError(f"There is no command {cmd_name!r}.{did_you_mean(ctx, cmd_name)}", ctx)
@@ -62,9 +69,20 @@ def did_you_mean(context: click.Context, word: str, prefix: str = "") -> str:
     return f" Did you mean {prefix}{known[near[0]]}?" if near else ""
 
 
-@click.group(cls=_LazyGroup, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("--as", "name", metavar="NAME", help="The peer to act for, made if new. Also ROOST_AS.")
-@click.option("--path", metavar="DIR", help="Act as if started in DIR.")
+@click.group(
+    cls=_LazyGroup,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog=examples.epilog(""),
+)
+@click.option(
+    "--as",
+    "name",
+    metavar="NAME",
+    shell_complete=suggest.peers,
+    help="The peer to act for, made if new. Also ROOST_AS.",
+)
+@click.option("--path", metavar="DIR", shell_complete=suggest.folders, help="Act as if started in DIR.")
 @click.option("--profile", metavar="P", help="Apply profiles.P of the configuration. Also ROOST_PROFILE.")
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Override a setting.")
 @click.version_option(VERSION, message="roost %(version)s")

@@ -5,7 +5,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from ..peers import flow
-from ..peers.link import Link, greeting
+from ..peers.link import Link, dial, greeting, request
+from ..peers.protocol import VERSION
 from ..peers.protocol.home import Home
 from . import output
 
@@ -14,6 +15,27 @@ if TYPE_CHECKING:
 
 TIMED_OUT = 124
 INTERRUPTED = 130
+_PEEK_SECONDS = 2.0
+
+
+def telling_of_stop(home: Home, tell: Callable[[], None]) -> Callable[[flow.Step], Any]:
+    """A stand-in for `flow.perform`, which calls `tell` each time it begins to wait for a stopped daemon."""
+    has_told = False
+
+    def perform(step: flow.Step) -> Any:
+        nonlocal has_told
+        if isinstance(step, flow.Pause) and step.or_readable is None:
+            is_stopped = os.path.exists(home.stop_marker)
+            if is_stopped and not has_told:
+                tell()
+            has_told = is_stopped
+        return flow.perform(step)
+
+    return perform
+
+
+def note_stop() -> None:
+    output.note("roost: The daemon was stopped, so this waits. `roost daemon start` lets it go on.")
 
 
 class Shell:
@@ -46,8 +68,20 @@ class Shell:
     def call(self, method: str, /, **params: Any) -> Any:
         return self.run(self.link.call(method, params))
 
+    def peek(self, method: str, /, **params: Any) -> Any:
+        """Ask only a daemon that is running, once and briefly. None if there is none, or it does not answer."""
+        if not (connection := dial(self.home)):
+            return None
+        with connection:
+            connection.settimeout(_PEEK_SECONDS)
+            try:
+                flow.run(request(connection, "hello", {"version": VERSION, **self.link.hello}))
+                return flow.run(request(connection, method, params))
+            except OSError:
+                return None
+
     def run(self, steps: flow.Flow[Any]) -> Any:
-        result = flow.run(steps)
+        result = flow.run(steps, telling_of_stop(self.home, note_stop))
         self.warn(self.link.welcome.get("warnings", []))
         return result
 
@@ -62,6 +96,10 @@ class Shell:
             output.document(result)
         elif text := describe(result):
             output.say(text)
+
+    def is_watched(self) -> bool:
+        """Whether a person sees the output, and can press a key."""
+        return not self.as_json and os.isatty(0) and os.isatty(1) and os.environ.get("TERM") != "dumb"
 
     def spell(self, command: str) -> str:
         """A command as it is typed where the person is."""

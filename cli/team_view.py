@@ -12,6 +12,7 @@ from . import output
 from .shell import Shell
 
 _ORDER = ("completed", "failed", "skipped", "cancelled", "running", "pending")
+_URGENCY = {"running": 0, "failed": 1, "pending": 2}
 _SHOWN_RUNNING = 16
 _SHOWN_FAILURES = 5
 _SHOWN_LINES = 10
@@ -21,7 +22,7 @@ def tally(counts: dict[str, int]) -> str:
     return ", ".join(f"{counts[status]} {status}" for status in _ORDER if counts.get(status))
 
 
-def task_table(tasks: list[dict[str, Any]]) -> str:
+def task_table(tasks: list[dict[str, Any]], shown: list[dict[str, Any]] | None = None) -> str:
     status_of = {task["id"]: task["status"] for task in tasks}
 
     def note(task: dict[str, Any]) -> str | None:
@@ -29,7 +30,7 @@ def task_table(tasks: list[dict[str, Any]]) -> str:
             return task["reason"]
         return f"waits for {', '.join(id for id in task['after'] if status_of[id] != 'completed') or 'its turn'}"
 
-    rows = [(task["id"], task["status"], task["attempts"], elapsed(task), note(task)) for task in tasks]
+    rows = [(task["id"], task["status"], task["attempts"], elapsed(task), note(task)) for task in shown or tasks]
     return output.table([("TASK", "STATUS", "ATTEMPTS", "TIME", ""), *rows])
 
 
@@ -66,6 +67,17 @@ def _outcome(shell: Shell, team: dict[str, Any]) -> str:
 
 def status(shell: Shell, team: dict[str, Any]) -> str:
     return f"{task_table(team['tasks'])}\n{_outcome(shell, team)}"
+
+
+def glance(shell: Shell, team: dict[str, Any]) -> str:
+    """One screen. If the tasks do not fit, those that run or failed come first."""
+    import shutil
+
+    tasks, room = team["tasks"], max(shutil.get_terminal_size().lines - 6, 1)
+    if len(tasks) <= room:
+        return status(shell, team)
+    shown = sorted(tasks, key=lambda task: _URGENCY.get(task["status"], len(_URGENCY)))[:room]
+    return f"{task_table(tasks, shown)}\nand {len(tasks) - room} more\n{_outcome(shell, team)}"
 
 
 def conclusion(shell: Shell, team: dict[str, Any]) -> str:

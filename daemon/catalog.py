@@ -8,6 +8,9 @@ from .config import methods as config
 from .events import methods as events
 from .goals import completion, limits, reports, stopping, workers
 from .goals import methods as goals
+from .lifecycle_hooks import following as hook_followers
+from .lifecycle_hooks import for_agents
+from .lifecycle_hooks import methods as lifecycle_hooks
 from .messaging import mailbox, reading, sending
 from .notices import methods as notices
 from .overview import methods as overview
@@ -25,6 +28,7 @@ from .teams import live, planning, starting
 from .teams import methods as teams
 from .tools import methods as tools
 from .usage import methods as usage
+from .usage import summary
 
 __all__ = ["CHORES", "METHODS"]
 
@@ -44,6 +48,7 @@ CAPABILITIES = (
     reports,
     workers,
     usage,
+    summary,
     planning,
     starting,
     teams,
@@ -66,11 +71,14 @@ CAPABILITIES = (
     notices,
     overview,
     events,
+    lifecycle_hooks,
+    for_agents,
     config,
 )
 """In the order of the protocol reference."""
 
 CHORES = (
+    hook_followers.resume_hooks,
     limits.recover_goals,
     presence.recover_sessions,
     hosts.recover_hosts,

@@ -31,6 +31,7 @@ from .protocol.types import (
     Team,
     TeamSummary,
     Turn,
+    UsageSummary,
     Worker,
 )
 
@@ -609,3 +610,9 @@ class Calls:
         """A task and its attempts."""
         result = yield from self._link.call("tasks.show", {"id": id, "team": team})
         return load(TaskDetail, result)
+
+    @operation
+    def usage_summary(self, *, since: float | None = None, utc_offset: int = 0) -> Flow[UsageSummary]:
+        """This project's tokens and cost: most tokens first, and days in order. Estimates are never counted."""
+        result = yield from self._link.call("usage.summary", {"since": since, "utc_offset": utc_offset})
+        return load(UsageSummary, result)

@@ -38,7 +38,12 @@ class Terminal:
             raise AssertionError("\n".join([str(error), *self.lines])) from None
 
     def expect_prompt(self, text):
-        wait_until(lambda: self.lines[-1] == text, f"the prompt {text!r}")
+        wait_until(lambda: self._above_status().endswith(f"\n{text}"), f"the prompt {text!r}")
+
+    def _above_status(self):
+        lines = self.lines
+        has_status = self.screen.buffer[len(lines) - 1][0].reverse
+        return "\n".join(["", *lines[: -1 if has_status else None]]).rstrip()
 
     def type(self, text):
         self.process.send(text)

@@ -9,7 +9,7 @@ import click
 
 from ...peers.protocol import RoostError
 from ...peers.protocol.home import open_private
-from .. import output
+from .. import output, suggest
 from ..declare import command, group
 from ..shell import Shell
 
@@ -22,13 +22,13 @@ def config(shell: Shell) -> None:
     _list(shell)
 
 
-def _written(value: Any) -> str:
+def written(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
 def _list(shell: Shell) -> None:
     def describe(found: list[dict[str, Any]]) -> str:
-        rows = [(setting["key"], _written(setting["value"]), setting["source"]) for setting in found]
+        rows = [(setting["key"], written(setting["value"]), setting["source"]) for setting in found]
         return output.table([("KEY", "VALUE", "FROM"), *rows])
 
     shell.report(shell.call("config.list"), describe)
@@ -41,14 +41,14 @@ def list_(shell: Shell) -> None:
 
 
 @command(config)
-@click.argument("key")
+@click.argument("key", shell_complete=suggest.settings)
 def get(shell: Shell, key: str) -> None:
     """Print one setting as it is in force here."""
-    shell.report(shell.call("config.get", key=key), lambda setting: _written(setting["value"]))
+    shell.report(shell.call("config.get", key=key), lambda setting: written(setting["value"]))
 
 
 @command(config, "set", context_settings={"ignore_unknown_options": True})
-@click.argument("key")
+@click.argument("key", shell_complete=suggest.settings)
 @click.argument("value")
 @_in_project
 def set_(shell: Shell, key: str, value: str, project: bool) -> None:
@@ -57,7 +57,7 @@ def set_(shell: Shell, key: str, value: str, project: bool) -> None:
 
 
 @command(config)
-@click.argument("key")
+@click.argument("key", shell_complete=suggest.settings)
 @_in_project
 def unset(shell: Shell, key: str, project: bool) -> None:
     """Remove a setting from your configuration file."""
@@ -88,12 +88,12 @@ def change(shell: Shell, spelt: str, text: str, project: bool) -> None:
         raise RoostError("INVALID_CONFIG", f"Nothing was changed: {error}") from None
     except OSError as error:
         raise RoostError("INVALID_CONFIG", f"Cannot write {error.filename}: {error.strerror}.") from None
-    done = f"{key.name} is unset" if value is None else f"{key.name} = {_written(value)}"
+    done = f"{key.name} is unset" if value is None else f"{key.name} = {written(value)}"
     shell.report({"key": key.name, "value": value, "source": path}, lambda _: f"{done} in {path}")
     if value is not None and key.path[0] != keys.PROFILES:
         in_force = shell.afresh().call("config.get", key=key.name)
         if in_force["value"] != value and in_force["source"] != "default":
-            output.note(f"roost: Here it is still {_written(in_force['value'])}, from {in_force['source']}.")
+            output.note(f"roost: Here it is still {written(in_force['value'])}, from {in_force['source']}.")
 
 
 def _candidates(shell: Shell, project: bool) -> tuple[str, ...]:

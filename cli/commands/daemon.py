@@ -1,5 +1,6 @@
 """`roost daemon`: other commands start it when they need it, so these are seldom used."""
 
+import os
 from typing import Any
 
 import click
@@ -52,12 +53,31 @@ def status(shell: Shell) -> None:
     _status(shell)
 
 
+@command(daemon)
+@click.option("--remove", is_flag=True, help="Take it away again.")
+def install(shell: Shell, remove: bool) -> None:
+    """Have systemd or launchd start the daemon at login, and after a crash. `daemon stop` still holds."""
+    from ...peers.setup import service
+
+    if not remove:
+        path = service.install(shell.home)
+        shell.report({"installed": True, "path": path}, lambda _: f"Wrote {path}. The daemon now starts at login.")
+        return
+    path, problem = service.remove(shell.home)
+    shell.warn([problem] if problem else [])
+    shell.report({"installed": False, "path": path}, lambda _: f"Removed {path}." if path else "It is not installed.")
+
+
 @daemon.command("run")
+@click.option("--service", is_flag=True, help="Exit 0 at once if the daemon was stopped, or is already running.")
 @click.pass_obj
-def run(shell: Shell) -> None:
+def run(shell: Shell, service: bool) -> None:
     """Be the daemon, in the foreground, until Ctrl-C or SIGTERM."""
     if shell.session:
         raise click.UsageError("Run this from a shell, not from a session.", click.get_current_context())
+    if service and (os.path.exists(shell.home.stop_marker) or lifecycle.status(shell.home)["running"]):
+        output.note("The daemon was stopped, or is already running.")
+        return
     from ...daemon import startup
 
     startup.run(shell.home, lambda: output.note(f"Serving on {shell.home.socket}"))

@@ -4,12 +4,12 @@ from typing import Any
 
 import click
 
-from .. import output
+from .. import output, suggest
 from ..declare import Duration, command, group
 from ..shell import Shell
 
-_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True)
-_any_paths = click.argument("paths", metavar="[PATH...]", nargs=-1)
+_paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, shell_complete=suggest.paths)
+_any_paths = click.argument("paths", metavar="[PATH...]", nargs=-1, shell_complete=suggest.paths)
 
 
 @group

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from .. import goal_view
+from .. import goal_view, suggest
 from ..declare import Duration, Handler, command, free_text
 from ..shell import Shell
 
@@ -18,6 +18,10 @@ def _json_object(text: str) -> dict[str, Any]:
     if not isinstance(found, dict):
         raise click.UsageError("Give one JSON object.", click.get_current_context())
     return found
+
+
+def _goal_first(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:
+    return [] if ctx.params.get("text") else suggest.open_goals(ctx, param, typed)
 
 
 def _understood(text: str, plain: str, **flags: Any) -> dict[str, Any]:
@@ -46,7 +50,7 @@ def _stop_options(handler: Handler) -> Handler:
         _checkpoint_options(handler)
     )
     handler = click.option("--stop-reason", "--reason", metavar="TEXT", help="Why it stops.")(handler)
-    return free_text(required=False, metavar="[ID] [REASON|JSON]")(handler)
+    return free_text(required=False, metavar="[ID] [REASON|JSON]", shell_complete=_goal_first)(handler)
 
 
 def _stop(shell: Shell, method: str, text: str, flags: dict[str, Any]) -> None:
@@ -55,7 +59,7 @@ def _stop(shell: Shell, method: str, text: str, flags: dict[str, Any]) -> None:
 
 
 @command(None)
-@free_text(required=False, metavar="[ID] [SUMMARY|JSON]")
+@free_text(required=False, metavar="[ID] [SUMMARY|JSON]", shell_complete=_goal_first)
 @_checkpoint_options
 def checkpoint(shell: Shell, text: str, **flags: Any) -> None:
     """Save where the work stands, without stopping."""
@@ -75,7 +79,13 @@ def blocked(shell: Shell, text: str, **flags: Any) -> None:
 @click.option("--at", "resume_at", metavar="TIME", help="Resume at this ISO 8601 time, with a zone.")
 @click.option("--for", "resume_in", type=Duration(), help="Resume after this long.")
 @click.option("--on-message", "resume_on_message", is_flag=True, help="Resume when its owner is sent a message.")
-@click.option("--on-goal", "resume_after_goal", metavar="ID", help="Resume when that goal ends.")
+@click.option(
+    "--on-goal",
+    "resume_after_goal",
+    metavar="ID",
+    shell_complete=suggest.open_goals,
+    help="Resume when that goal ends.",
+)
 @click.option("--on-team", "resume_after_team", metavar="NAME", help="Resume when that team ends.")
 def waiting(shell: Shell, text: str, **flags: Any) -> None:
     """Stop a goal until something happens. Waiting spends none of its budgets."""
@@ -83,7 +93,7 @@ def waiting(shell: Shell, text: str, **flags: Any) -> None:
 
 
 @command(None)
-@free_text(required=False, metavar="[ID] [SUMMARY|JSON]")
+@free_text(required=False, metavar="[ID] [SUMMARY|JSON]", shell_complete=_goal_first)
 @click.option("--evidence", metavar="JSON", help="{summary, checks: [{criterion, status, evidence}]}.")
 @click.option("--summary", metavar="TEXT", help="What was done.")
 @click.option(

@@ -1,16 +1,18 @@
 """`roost goals`: the project's queue."""
 
+from collections.abc import Callable
 from typing import Any
 
 import click
 
-from .. import goal_view, output
+from .. import goal_view, output, suggest
 from ..declare import Duration, Handler, alias, command, free_text, group
 from ..following import show_logs
 from ..shell import Shell
 from . import goal_updates, workers
 
-_own_goal = click.argument("id", required=False)
+_any_goal = click.argument("id", required=False, shell_complete=suggest.goals)
+_own_goal = click.argument("id", required=False, shell_complete=suggest.open_goals)
 
 
 @group
@@ -23,7 +25,11 @@ for _command in (*goal_updates.COMMANDS, *workers.COMMANDS):
     goals.add_command(_command)
 
 
-def _list(shell: Shell, all: bool) -> None:
+def _list(shell: Shell, all: bool, *, is_live: bool = False) -> None:
+    def read() -> Callable[[], str]:
+        text = describe(shell.call("goals.list", all=all))
+        return lambda: text
+
     def describe(found: list[dict[str, Any]]) -> str:
         working = [worker["peer"] for worker in shell.call("workers.list")]
         if not found:
@@ -46,7 +52,12 @@ def _list(shell: Shell, all: bool) -> None:
             lines.append(f"`{shell.spell('goals resume ID')}` takes up one that is paused or blocked.")
         return "\n".join(lines)
 
-    shell.report(shell.call("goals.list", all=all), describe)
+    if is_live:
+        from .. import live
+
+        live.watch(shell, read)
+    else:
+        shell.report(shell.call("goals.list", all=all), describe)
 
 
 def _why(goal: dict[str, Any]) -> str:
@@ -81,7 +92,13 @@ def _template_arguments(text: str) -> dict[str, str]:
 @command(goals)
 @free_text(required=False)
 @_terms_options
-@click.option("--after", metavar="ID", multiple=True, help="Start only once this goal is complete.")
+@click.option(
+    "--after",
+    metavar="ID",
+    shell_complete=suggest.open_goals,
+    multiple=True,
+    help="Start only once this goal is complete.",
+)
 @click.option("--front", is_flag=True, help="Put it first.")
 @click.option("--template", metavar="NAME", help="Take it from a template; TEXT is then NAME=VALUE arguments.")
 def add(shell: Shell, text: str, after: tuple[str, ...], template: str | None, **rest: Any) -> None:
@@ -101,11 +118,15 @@ def list_(shell: Shell, all: bool) -> None:
     _list(shell, all)
 
 
-alias(goals, "view", list_)
+@command(goals)
+@click.option("--all", is_flag=True, help="Finished ones too.")
+def view(shell: Shell, all: bool) -> None:
+    """The same as `list`, but at a terminal it stays up to date until you press q."""
+    _list(shell, all, is_live=shell.is_watched())
 
 
 @command(goals)
-@_own_goal
+@_any_goal
 def show(shell: Shell, id: str | None) -> None:
     """Show a goal, by default the acting peer's."""
     shell.report(shell.call("goals.show", id=id), goal_view.detail)
@@ -120,7 +141,7 @@ def report(shell: Shell, since: float) -> None:
 
 
 @command(goals)
-@click.argument("id", required=False)
+@click.argument("id", required=False, shell_complete=suggest.open_goals)
 def recover(shell: Shell, id: str | None) -> None:
     """List the goals whose owner's session ended, or take one over. It stays paused until `resume`."""
     if id:
@@ -131,7 +152,7 @@ def recover(shell: Shell, id: str | None) -> None:
 
 
 @command(goals)
-@_own_goal
+@_any_goal
 @click.option("--follow", is_flag=True, help="Go on until the current attempt ends.")
 def logs(shell: Shell, id: str | None, follow: bool) -> None:
     """Print what workers' commands wrote for a goal."""
@@ -153,7 +174,7 @@ def pause(shell: Shell, id: str | None) -> None:
 
 
 @command(goals)
-@_own_goal
+@_any_goal
 def resume(shell: Shell, id: str | None) -> None:
     """Give a stopped goal back to its owner or to the queue, or reopen a finished one."""
     shell.report(shell.call("goals.resume", id=id), goal_view.line)
@@ -170,9 +191,15 @@ alias(goals, "clear", cancel)
 
 
 @command(goals)
-@click.argument("id")
+@click.argument("id", shell_complete=suggest.open_goals)
 @free_text(required=False)
-@click.option("--after", metavar="ID", multiple=True, help="Replace the goals that it waits for.")
+@click.option(
+    "--after",
+    metavar="ID",
+    shell_complete=suggest.open_goals,
+    multiple=True,
+    help="Replace the goals that it waits for.",
+)
 @click.option("--no-after", is_flag=True, help="Have it wait for none.")
 @_terms_options
 def edit(shell: Shell, id: str, text: str, after: tuple[str, ...], no_after: bool, criteria: Any, **rest: Any) -> None:
@@ -190,7 +217,7 @@ def edit(shell: Shell, id: str, text: str, after: tuple[str, ...], no_after: boo
 
 
 @command(goals)
-@click.argument("id")
+@click.argument("id", shell_complete=suggest.open_goals)
 @click.argument("place", type=click.IntRange(1), required=False)
 @click.option("--front", is_flag=True, help="Put it first.")
 @click.option("--back", is_flag=True, help="Put it last.")

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ...peers.link import new_key
-from .. import output
+from .. import output, suggest
 from ..declare import Duration, Handler, command, free_text
 from ..shell import TIMED_OUT, Shell
 
@@ -50,7 +50,7 @@ def _letter_options(handler: Handler) -> Handler:
         click.option("--ttl", type=Duration(), help="Let it expire if it is unread after this long."),
         click.option("--topic", metavar="T", help="A label that replies keep and `inbox` can filter by."),
         click.option("--key", metavar="K", help="Sending again with this key sends nothing new."),
-        click.option("--file", metavar="F", help="Send this file's text; - is stdin."),
+        click.option("--file", shell_complete=suggest.paths, metavar="F", help="Send this file's text; - is stdin."),
     ):
         handler = option(handler)
     return handler
@@ -105,7 +105,7 @@ class _Send(click.Command):
 
 
 @command(None, cls=_Send)
-@click.argument("to", required=False, metavar="TO")
+@click.argument("to", required=False, metavar="TO", shell_complete=suggest.peers)
 @free_text(required=False)
 @click.option("--all", "to_all", is_flag=True, help=f"Instead of TO: every online peer in scope. Also {EVERYONE}.")
 @_letter_options
@@ -182,7 +182,7 @@ def status(shell: Shell, id: str) -> None:
 
 
 @command(None)
-@click.argument("subject", metavar="[ID|PEER]", required=False)
+@click.argument("subject", metavar="[ID|PEER]", required=False, shell_complete=suggest.peers)
 @click.option("--with", "peer", metavar="PEER", help="For a peer whose name looks like a message id.")
 @click.option("--topic", metavar="T", help="Only those with this topic.")
 @click.option("--limit", type=click.IntRange(1, _PAGE), default=50, metavar="N", help="The latest N; 50 by default.")

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .. import output
+from .. import output, suggest
 from ..declare import command, group
 from ..shell import Shell
 
@@ -35,7 +35,7 @@ def notices(shell: Shell) -> None:
 
 
 @command(notices)
-@click.argument("id", required=False)
+@click.argument("id", required=False, shell_complete=suggest.notices)
 @click.option("--all", is_flag=True, help="Every notice shown in this project.")
 def ack(shell: Shell, id: str | None, all: bool) -> None:
     """Mark a notice as seen."""
@@ -56,7 +56,7 @@ _scope_option = click.option(
 
 
 @command(notices)
-@click.argument("id")
+@click.argument("id", shell_complete=suggest.notices)
 @_scope_option
 def approve(shell: Shell, id: str, scope: str) -> None:
     """Allow what a notice asks, such as a command that a model proposed."""
@@ -65,7 +65,7 @@ def approve(shell: Shell, id: str, scope: str) -> None:
 
 
 @command(notices)
-@click.argument("id")
+@click.argument("id", shell_complete=suggest.notices)
 @_scope_option
 def refuse(shell: Shell, id: str, scope: str) -> None:
     """Refuse what a notice asks."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from .. import output
+from .. import output, suggest
 from ..declare import command, free_text, group
 from ..shell import Shell
 from . import messages
@@ -37,7 +37,9 @@ def _list(shell: Shell, scope: str | None, all: bool) -> None:
                 f"then try `{shell.spell('peers send builder hello')}`."
             )
         rows = [(peer["address"], _phase(peer), peer["unread"], peer["branch"], peer["workspace"]) for peer in found]
-        heading, *lines = output.table([("NAME", "PHASE", "UNREAD", "BRANCH", "WORKSPACE"), *rows]).split("\n")
+        heading, *lines = output.table([("NAME", "PHASE", "UNREAD", "BRANCH", "WORKSPACE"), *rows], wrap=False).split(
+            "\n"
+        )
         return "\n".join([heading, *(line + _activity(peer) for line, peer in zip(lines, found, strict=True))])
 
     shell.report(shell.call("peers.list", scope=scope, all=all), describe)
@@ -67,7 +69,7 @@ def doing(shell: Shell, text: str, phase: str | None) -> None:
 
 
 @command(peers)
-@click.argument("old")
+@click.argument("old", shell_complete=suggest.peers)
 @click.argument("new")
 def rename(shell: Shell, old: str, new: str) -> None:
     """Rename a peer. It keeps its session, mail and goals."""
@@ -75,7 +77,7 @@ def rename(shell: Shell, old: str, new: str) -> None:
 
 
 @command(peers)
-@click.argument("name")
+@click.argument("name", shell_complete=suggest.peers)
 def release(shell: Shell, name: str) -> None:
     """End the session that holds a name, so that another can take it."""
     shell.report(shell.call("peers.release", name=name), lambda peer: f"{peer['address']} is free.")

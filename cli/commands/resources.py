@@ -6,12 +6,12 @@ import click
 
 from ...peers import grants
 from ...peers.protocol import GRANTS_VARIABLE
-from .. import output
+from .. import output, suggest
 from ..declare import Duration, command, free_text, group
 from ..shell import Shell
 from .run import news_of_waiting, read_resources, units_option
 
-_which = click.argument("which", metavar="RESOURCE|ID")
+_which = click.argument("which", metavar="RESOURCE|ID", shell_complete=suggest.resources)
 
 
 @group
@@ -63,11 +63,11 @@ def list_(shell: Shell) -> None:
 
 
 @command(resources, "set")
-@click.argument("name")
+@click.argument("name", shell_complete=suggest.resources)
 @click.option("--capacity", type=click.IntRange(1), metavar="N", help="Units that may be held at once.")
 @click.option("--values", metavar="A,B,...", help="Make it a pool of these. 8000-8009 is a range.")
 @click.option("--env", metavar="VARIABLE", help="Where a holder finds its value of the pool.")
-@click.option("--controller", metavar="PEER", help="Have this peer decide each request.")
+@click.option("--controller", metavar="PEER", shell_complete=suggest.peers, help="Have this peer decide each request.")
 @click.option("--no-controller", is_flag=True, help="Grant requests in turn again.")
 @click.option("--reset", is_flag=True, help="Forget what was set here, and follow the configuration again.")
 def set_(shell: Shell, values: str | None, controller: str | None, no_controller: bool, **rest: Any) -> None:
@@ -78,7 +78,7 @@ def set_(shell: Shell, values: str | None, controller: str | None, no_controller
 
 
 @command(resources)
-@click.argument("names", metavar="RESOURCE...", nargs=-1, required=True)
+@click.argument("names", metavar="RESOURCE...", nargs=-1, required=True, shell_complete=suggest.resources)
 @units_option
 @click.option("--wait", "--timeout", type=Duration(), help="Exit 124 after this long; by default, the configured wait.")
 @click.option("--reason", default="", metavar="TEXT", help="Shown to those who wait, and to a controller.")

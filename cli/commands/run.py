@@ -13,7 +13,7 @@ import click
 from ...peers import flow, grants
 from ...peers.held_command import HeldCommand, end_by_signal
 from ...peers.protocol import GRANTS_VARIABLE, RoostError
-from .. import output
+from .. import output, suggest
 from ..declare import CommandAfterDashes, Duration
 from ..shell import Shell
 
@@ -51,7 +51,7 @@ def news_of_waiting() -> Callable[[dict[str, Any]], None]:
 
 
 @click.command(cls=CommandAfterDashes)
-@click.argument("resources", metavar="RESOURCE... -- CMD...", nargs=-1, required=True)
+@click.argument("resources", metavar="RESOURCE... -- CMD...", nargs=-1, required=True, shell_complete=suggest.resources)
 @units_option
 @click.option("--timeout", type=Duration(), help="Give up waiting after this long, and exit 124.")
 @click.pass_context

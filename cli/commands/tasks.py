@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from ...peers import work
-from .. import agent_options, output, team_view
+from .. import agent_options, output, suggest, team_view
 from ..declare import CommandAfterDashes, Duration, Handler, command, group
 from ..following import read_log, show_logs
 from ..shell import Shell
@@ -43,7 +43,7 @@ def _line(task: dict[str, Any]) -> str:
 
 
 @command(tasks, "list")
-@click.argument("team", required=False)
+@click.argument("team", required=False, shell_complete=suggest.teams)
 def list_(shell: Shell, team: str | None) -> None:
     """List a team's tasks, by default the latest team's."""
     _list(shell, team)

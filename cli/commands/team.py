@@ -1,5 +1,6 @@
 """`roost team`: tasks in parallel."""
 
+import functools
 import os
 import sys
 from collections.abc import Callable
@@ -8,13 +9,13 @@ from typing import Any
 import click
 
 from ...peers import work
-from .. import agent_options, output, team_view
-from ..declare import Duration, alias, command, free_text, group
+from .. import agent_options, output, suggest, team_view
+from ..declare import Duration, command, free_text, group
 from ..following import questions_shown, supervise
 from ..merging import merge_command
 from ..shell import INTERRUPTED, TIMED_OUT, Shell
 
-_team_name = click.argument("name", required=False)
+_team_name = click.argument("name", required=False, shell_complete=suggest.teams)
 _jobs = click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="At most N at once, within max_agents.")
 _worktrees = agent_options.worktrees("task", "run side by side")
 _detach = click.option("--detach", is_flag=True, help="Leave it running and return at once.")
@@ -81,7 +82,7 @@ def _conclude(shell: Shell, ended: dict[str, Any]) -> int:
 
 
 @command(team)
-@click.argument("file")
+@click.argument("file", shell_complete=suggest.paths)
 @click.option("--name", metavar="N", help="By default, the file's name.")
 @_jobs
 @_worktrees
@@ -156,7 +157,17 @@ def status(shell: Shell, name: str | None) -> None:
     shell.report(shell.call("teams.status", name=name), lambda found: team_view.status(shell, found))
 
 
-alias(team, "view", status)
+@command(team)
+@_team_name
+def view(shell: Shell, name: str | None) -> None:
+    """The same as `status`, but at a terminal it stays up to date until you press q."""
+    found = shell.call("teams.status", name=name)
+    if not shell.is_watched():
+        shell.report(found, lambda _: team_view.status(shell, found))
+        return
+    from .. import live
+
+    live.watch(shell, lambda: functools.partial(team_view.glance, shell, shell.call("teams.status", id=found["id"])))
 
 
 @command(team)

@@ -8,7 +8,7 @@ from typing import Any
 from ...peers import git_hook, lifecycle
 from ...peers.products import PRODUCTS
 from ...peers.protocol import RoostError
-from ...peers.setup import ledger
+from ...peers.setup import ledger, service
 from ...peers.setup.installation import everywhere
 from ..declare import command
 from ..shell import Shell
@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 @command(None)
 def uninstall(shell: Shell) -> int:
-    """Undo every set-up and commit guard, and stop the daemon. Data and worktrees are kept."""
+    """Undo every set-up, commit guard and service, and stop the daemon. Data and worktrees are kept."""
     home, problems = shell.home, []
     results = [carry_out(each, remove=True) for name in PRODUCTS for each in everywhere(name, home)]
     guards, running, was_running = [], [], False
@@ -40,10 +40,17 @@ def uninstall(shell: Shell) -> int:
     except RoostError as error:
         was_running = False
         problems.append(error.message)
+    unit = None
+    try:
+        unit, objection = service.remove(home)
+        shell.warn([objection] if objection else [])
+    except RoostError as error:
+        problems.append(error.message)
     worktrees = [os.path.dirname(link) for link in glob.glob(f"{glob.escape(home.path)}/worktrees/*/*/.git")]
     result = {
         "products": [each for each in results if each["changed"] or each["error"]],
         "guards": guards,
+        "service": unit,
         "daemon_stopped": was_running,
         "running": running,
         "kept": {"data": home.path if os.path.isdir(home.path) else None, "worktrees": sorted(worktrees)},
@@ -63,6 +70,7 @@ def _guards(shell: Shell) -> list[str]:
 def _describe(result: Json) -> str:
     lines = [describe(each) for each in result["products"]] or ["No product was set up."]
     lines += [f"Took the guard out of {hook}" for hook in result["guards"]]
+    lines += [f"Removed the service {result['service']}"] if result["service"] else []
     lines += result["problems"]
     if result["daemon_stopped"]:
         lines.append("Stopped the daemon. An agent that is still open may start it again, so close those.")

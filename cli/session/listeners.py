@@ -1,5 +1,6 @@
-"""The threads that show messages and notices as they arrive."""
+"""The threads that show messages, notices and the status as they change."""
 
+import functools
 import threading
 import time
 from collections.abc import Callable
@@ -8,8 +9,13 @@ from typing import Any
 from ...peers import flow
 from ...peers.link import Link, new_key
 from ...peers.protocol import RoostError
+from ..alerts import alert
+from ..changes import Changes
 from ..commands.messages import describe_message
 from ..commands.notices import describe_notice
+from ..notice_news import Notice, NoticeNews, settled_line
+from ..shell import telling_of_stop
+from . import status
 from .screen import Screen
 from .talk import LiveTalk
 
@@ -18,7 +24,7 @@ _MESSAGES_AT_ONCE = 100
 
 
 class Listeners:
-    def __init__(self, link: Link, screen: Screen, talk: LiveTalk, last_notice: str | None) -> None:
+    def __init__(self, link: Link, screen: Screen, talk: LiveTalk, notices: list[Notice]) -> None:
         self.shown: list[str] = []
         """Messages that are on the screen, and may not be acknowledged yet."""
         self.session_ended = False
@@ -26,9 +32,16 @@ class Listeners:
         self._screen = screen
         self._talk = talk
         self._reader = new_key()
-        self._last_notice = last_notice
-        for step in (self._show_messages, self._show_notices):
+        self._news = NoticeNews(link, notices)
+        self._questions = {notice["id"] for notice in notices}
+        """The notices that are on the screen, and that were not answered here."""
+        self._changes = Changes(link)
+        for step in (self._show_messages, self._show_notices, self._show_status):
             threading.Thread(target=self._repeat, args=[step], daemon=True).start()
+
+    def answering(self, words: list[str]) -> None:
+        """The person needs no telling that what they answer themselves is settled."""
+        self._questions.difference_update(words)
 
     def _repeat(self, step: Callable[[], None]) -> None:
         last_problem = None
@@ -55,7 +68,17 @@ class Listeners:
         self.shown = [message["id"] for message in page]
 
     def _show_notices(self) -> None:
-        notices = self._wait("notices.list", after=self._last_notice)
+        notices, settled = flow.run(self._news.next())
         if others := [notice for notice in notices if not self._talk.puts(notice)]:
             self._screen.show("\n".join(map(describe_notice, others)))
-        self._last_notice = notices[-1]["id"]
+            self._questions.update(notice["id"] for notice in others)
+        if gone := [id for id in settled if id in self._questions]:
+            self._screen.show("\n".join(map(settled_line, gone)))
+        if notices:
+            flow.run(alert(self._link, notices[-1]))
+
+    def _show_status(self) -> None:
+        stopped = functools.partial(self._screen.set_status, "The daemon is stopped. Any command starts it.")
+        perform = telling_of_stop(self._link.home, stopped)
+        flow.run(self._changes.wait(), perform)
+        self._screen.set_status(status.line(flow.run(self._link.call("overview.get", {}), perform)))

@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-import textwrap
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -15,16 +15,20 @@ from .. import output
 from ..commands.notices import describe_notice
 from ..root import SHELL_ONLY, execute, roost
 from ..shell import INTERRUPTED, Shell
-from . import slash
+from . import shell_line, slash
 from .talk import LiveTalk, Talk
 
 _QUIT = ("/quit", "/exit", "quit", "exit")
-_TIPS = """
-Plain text goes to Roost's own agent. While it works, more text steers it and
-Ctrl-C interrupts it. /new begins another conversation, and /resume an old one.
-:NAME TEXT and /message NAME TEXT are /peers send NAME TEXT. /goal is /goals.
-Text is taken as typed. Options go before it or at its very end, and -- makes
-the rest literal. /COMMAND --help says more. /quit or Ctrl-D leaves."""
+_MAIN_COMMANDS = ("status", "peers", "goals", "team", "notices", "files", "resources", "usage", "settings")
+_WAYS = (
+    ("TEXT", "Ask Roost's own agent. More text steers it, and Ctrl-C stops it."),
+    (":NAME TEXT", "Send a message, as /peers send and /message do."),
+    ("!COMMAND", "Run a shell command."),
+    ("/new, /resume", "Begin another conversation, or take up an old one."),
+    ("/help COMMAND", "Its subcommands, options and examples."),
+    ("/quit", "Leave, as Ctrl-D does."),
+    ("Keys", "Tab completes, Up and Ctrl-R recall, Alt-Enter adds a line."),
+)
 
 
 class Session:
@@ -32,7 +36,9 @@ class Session:
         self.link = link
         self.name = name
         self.talk = Talk(link)
-        self.last_notice: str | None = None
+        self.notices: list[dict[str, Any]] = []
+        """Those that it opened with."""
+        self.on_answer: Callable[[list[str]], None] = lambda words: None
         self._warned = set(link.welcome["warnings"])
 
     def opening(self, peer: dict[str, Any]) -> str:
@@ -46,20 +52,21 @@ class Session:
                 f"{other['address']} ({other['unread']})" for other in others if other["unread"] and not other["online"]
             ]:
                 lines.append(f"Offline with unread mail: {', '.join(waiting[:8])}. `roost --as NAME` reads it.")
-        notices = self._call("notices.list")
-        lines += map(describe_notice, notices)
-        if notices:
-            self.last_notice = notices[-1]["id"]
+        self.notices = self._call("notices.list")
+        lines += map(describe_notice, self.notices)
+        if self.notices:
             lines.append("/notices ack ID puts a notice away.")
         return "\n".join(lines)
 
     def run_line(self, line: str) -> int:
-        if not line or line.startswith("#"):
+        if not line or (line.startswith("#") and "\n" not in line):
             return 0
+        if line.startswith("!"):
+            return shell_line.run(line[1:], self.link.hello["path"])
         if line in ("/", "/help"):
             output.say(_help())
             return 0
-        if line.startswith("roost "):
+        if line.startswith("roost ") and "\n" not in line:
             line = f"/{line.removeprefix('roost ')}"  # as notices and errors spell it
         if not line.startswith(("/", ":")):
             return self._say(line)
@@ -68,6 +75,8 @@ class Session:
         except click.UsageError as error:
             output.note(f"roost: {error.message}")
             return 2
+        if arguments[:1] == ["notices"]:
+            self.on_answer(arguments)
         shell = Shell(self.link, self._warned)
         shell.talk = self.talk
         return execute(arguments, shell)
@@ -93,13 +102,12 @@ class Session:
 def _help() -> str:
     context = click.Context(roost)
     rows = []
-    for name in (name for name in roost.list_commands(context) if name not in SHELL_ONLY):
+    for name in _MAIN_COMMANDS:
         command = roost.get_command(context, name)
         assert command
-        rows.append((f"/{name}", command.get_short_help_str(70)))
-        if isinstance(command, click.Group):
-            rows += [("", f"  {line}") for line in textwrap.wrap(" ".join(command.commands), 66)]
-    return f"{output.table(rows)}\n{_TIPS}"
+        rows.append((f"/{name}", command.get_short_help_str(64)))
+    others = [f"/{name}" for name in roost.list_commands(context) if name not in (*SHELL_ONLY, *_MAIN_COMMANDS)]
+    return output.table([*rows, ("Also", " ".join(others)), ("", ""), *_WAYS])
 
 
 def run(shell: Shell) -> int:
@@ -131,13 +139,16 @@ def _run_script(session: Session) -> int:
 
 
 def _converse(session: Session) -> int:
+    from .completer import SessionCompleter
+    from .history import PrivateHistory
     from .listeners import Listeners
     from .screen import Screen
 
-    screen = Screen()
+    screen = Screen(PrivateHistory(session.link.home), SessionCompleter(session.link))
     session.talk = talk = LiveTalk(session.link, screen)
     screen.on_interrupt = talk.interrupt
-    listeners = Listeners(session.link, screen, talk, session.last_notice)
+    listeners = Listeners(session.link, screen, talk, session.notices)
+    session.on_answer = listeners.answering
     try:
         with contextlib.suppress(EOFError):
             while not listeners.session_ended and (line := screen.read_line(session.name).strip()) not in _QUIT:

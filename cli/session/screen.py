@@ -8,7 +8,10 @@ from concurrent.futures import Future
 
 from prompt_toolkit import PromptSession
 from prompt_toolkit.application import run_in_terminal
+from prompt_toolkit.completion import Completer, ThreadedCompleter
 from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.history import History
+from prompt_toolkit.key_binding import KeyBindings
 
 from .. import output
 
@@ -16,8 +19,17 @@ _PREVIEW_ROWS = 8
 
 
 class Screen:
-    def __init__(self) -> None:
-        self._prompt = PromptSession[str]()
+    def __init__(self, history: History, completer: Completer) -> None:
+        keys = KeyBindings()
+        keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
+        self._status = ""
+        self._prompt = PromptSession[str](
+            history=history,
+            completer=ThreadedCompleter(completer),
+            complete_while_typing=False,
+            key_bindings=keys,
+            bottom_toolbar=lambda: output.fitted(f" {self._status}", self._prompt.output.get_size().columns - 1),
+        )
         self._runner = asyncio.Runner()
         self._loop = self._runner.get_loop()
         self._lock = threading.Lock()
@@ -46,6 +58,11 @@ class Screen:
         """Keep a line that is still being written just above the prompt, until it is replaced."""
         self._unfinished = output.harmless(text)
         self._prompt.app.invalidate()
+
+    def set_status(self, text: str) -> None:
+        if (text := output.harmless(text)) != self._status:
+            self._status = text
+            self._prompt.app.invalidate()
 
     def set_working(self, is_working: bool) -> None:
         self._is_working = is_working

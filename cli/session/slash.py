@@ -12,6 +12,7 @@ from ..declare import FreeText
 from ..root import SHELL_ONLY, did_you_mean, roost
 
 ALIASES = {"goal": "goals", "message": "peers send", "new": "conversations new", "resume": "conversations resume"}
+OWN_COMMANDS = {"help": "List the commands, or explain one.", "quit": "Leave the session."}
 
 _WORD = re.compile(r"""\s*((?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++)(?!\S)""", re.DOTALL)
 _OPTION = re.compile(r"(?<=\s)--?[a-z][\w-]*")

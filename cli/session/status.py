@@ -1,13 +1,36 @@
 """The segments of the session's status line."""
 
+import contextlib
 from collections.abc import Callable
 from typing import Any
 
+from .. import output, status_view
+
 Segment = Callable[[dict[str, Any]], str | None]
-"""Gets the result of `overview.get`, with the session's name as `me`, and gives a few words or None.
+"""Gets the result of `overview.get`, and gives a few words or None.
 
 It is called off the prompt's thread after each change in the project. One that raises shows nothing.
 """
 
-SEGMENTS: list[Segment] = []
+
+def _goal(overview: dict[str, Any]) -> str | None:
+    own = next((goal for goal in overview["goals"] if goal["owner"] == overview["peer"]), None)
+    if not own:
+        return status_view.goals(overview)
+    return f"{own['id']} {own['status']}: {output.fitted(output.headline(own['objective']), 24)}"
+
+
+def _threads(overview: dict[str, Any]) -> str:
+    return status_view.counted(overview["threads"]["in_use"], "thread")
+
+
+SEGMENTS: list[Segment] = [status_view.notices, status_view.unread, _goal, _threads]
 """From left to right. Extensions append theirs."""
+
+
+def line(overview: dict[str, Any]) -> str:
+    parts = [overview["project"]]
+    for segment in SEGMENTS:
+        with contextlib.suppress(Exception):
+            parts += [" ".join(text.split())] if (text := segment(overview)) else []
+    return " | ".join(parts)

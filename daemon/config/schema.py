@@ -62,6 +62,9 @@ class Sessions(Section):
     awareness: Annotated[Literal["passive", "warn", "coordinate"], _means("What `files check` tells this peer.")] = (
         "warn"
     )
+    alert: Annotated[
+        Literal["bell", "desktop", "off"], _means("How a terminal calls you to a notice: `bell`, `desktop` or `off`.")
+    ] = "bell"
     communication: Communication = Field(default_factory=Communication)
 
 

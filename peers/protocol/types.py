@@ -20,6 +20,15 @@ class Action:
 
 
 @dataclass(slots=True)
+class AgentHook:
+    name: str
+    on: list[str]
+    filter: dict[str, list[str]]
+    command: str
+    timeout_seconds: float
+
+
+@dataclass(slots=True)
 class AgentTerms:
     prompt: str
     mode: str | None
@@ -351,6 +360,26 @@ class HookAnswer:
 
 
 @dataclass(slots=True)
+class HookTerms:
+    project: str
+    run: str | None
+    hooks: list[AgentHook]
+
+
+@dataclass(slots=True)
+class HookTrial:
+    input: dict[str, Any]
+    matches: bool
+    """Whether the filter lets it through. It is run either way."""
+    failure: str | None
+    output: str
+    to_run: AgentHook | None
+    """An agent's hook is the caller's to run."""
+    env: ShellEnvironment | None
+    """With that, what it inherits."""
+
+
+@dataclass(slots=True)
 class KeptAnswer:
     id: str
     allowed: bool
@@ -365,6 +394,21 @@ class KnownRunner:
     command: list[str]
     path: str | None
     """Its own PATH, if the settings give it one."""
+
+
+@dataclass(slots=True)
+class ListedHook:
+    name: str
+    on: list[str]
+    filter: dict[str, list[str]]
+    command: str | None
+    timeout_seconds: float
+    source: str
+    """Where its command is set."""
+    problem: str | None
+    """Why it does not run."""
+    dropped: int
+    """The events that it has missed, for being too far behind."""
 
 
 @dataclass(slots=True)
@@ -488,6 +532,8 @@ class Overview:
     directories: dict[str, str]
     """By other project, a `path` for acting in it."""
     threads: Threads
+    page_tasks: int
+    """How many tasks make a page."""
     totals: dict[str, int]
     """How many notices, peers, goals and teams there are in all."""
     notices: list[NoticeRow]
@@ -849,6 +895,7 @@ class Terms:
     messages: list[dict[str, Any]]
     endpoints: list[Endpoint]
     tools: ToolTerms
+    hooks: HookTerms
     delegates: bool
     """Whether it has `delegate`."""
     streams: bool
@@ -910,6 +957,31 @@ class Usage:
     cost_usd: float | None
     """Null if that, or a price, is unknown."""
     seconds: float
+
+
+@dataclass(slots=True)
+class UsageLine:
+    name: str | None
+    """Null for what belongs to no goal or team, and for the total."""
+    calls: int
+    """Model calls. An agent's run that reported nothing counts as one."""
+    tokens: int | None
+    """Null if no call's are known."""
+    cost_usd: float | None
+    """Null if no call's is known."""
+    unmetered: int
+    """Calls whose tokens are unknown."""
+    unpriced: int
+    """Calls whose cost is unknown."""
+
+
+@dataclass(slots=True)
+class UsageSummary:
+    total: UsageLine
+    goal: list[UsageLine]
+    team: list[UsageLine]
+    peer: list[UsageLine]
+    day: list[UsageLine]
 
 
 @dataclass(slots=True)
@@ -984,6 +1056,8 @@ class ResourceRow(Resource):
     """Null if it is the machine's."""
     waiting: int
     """The length of the queue, whose start is in `queue`."""
+    undecided: list[str]
+    """The requests in `queue` that wait for its controller."""
 
 
 @dataclass(slots=True)

@@ -18,8 +18,11 @@ def _path(home: Home) -> str:
 
 
 def read(home: Home) -> Json:
-    """`products` has a record by name and folder. `folders` are those that set-ups made, and `guards` are hooks."""
-    empty = {"products": {}, "folders": [], "guards": []}
+    """`products` has a record by name and folder. `folders` are those that set-ups made, and `guards` are hooks.
+
+    `service` is the manager and the file of `daemon install`.
+    """
+    empty = {"products": {}, "folders": [], "guards": [], "service": None}
     try:
         with open(_path(home), "rb") as file:
             return empty | json.load(file)

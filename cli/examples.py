@@ -1,0 +1,48 @@
+"""The examples that end the help of the main commands."""
+
+import click
+
+EXAMPLES = {
+    "": ("status", "peers send builder Is main green?", "goals add Fix the flaky test", "team run team.yaml"),
+    "status": ("status", "status --short"),
+    "ask": ("ask Why does the build fail?", "ask --max-requests 20 Fix the lint findings"),
+    "peers": ("peers list machine", "peers send builder Is main green?", "peers inbox --consume"),
+    "peers send": (
+        "peers send builder Is main green?",
+        "peers send builder --wait 5m May I push?",
+        "peers send builder --file notes.md",
+        "peers send --all Rebasing main now.",
+    ),
+    "peers inbox": ("peers inbox --consume", "peers inbox --wait 5m"),
+    "peers reply": ("peers reply m1 Yes.",),
+    "goals": ("goals add Fix the flaky test", "goals work --runner codex", "goals view", "goals report"),
+    "goals add": ("goals add Fix the flaky test --verify 'pytest -q'", "goals add Release it --after g1 --time 30m"),
+    "goals work": ("goals work --runner codex --jobs 2", "goals work --follow --detach", "goals work -- ./solve.sh"),
+    "team": ("team run team.yaml", "team start Add tests to each module", "team view"),
+    "team run": ("team run team.yaml --jobs 4", "team run team.yaml --worktrees --detach"),
+    "team start": ("team start --runner claude --worktrees Add tests to each module",),
+    "tasks": ("tasks list", "tasks logs lint", "tasks retry lint"),
+    "files": ("files claim src/api.py", "files check --command 'git stash'"),
+    "run": ("run build -- make", "run gpu --units 2 --timeout 10m -- python train.py"),
+    "resources": ("resources set build --capacity 2", "resources list"),
+    "notices": ("notices approve n1 --for project", "notices ack --all"),
+    "events": ("events --follow --json",),
+    "usage": ("usage --since 24h", "usage --by goal"),
+    "config": ("config get max_agents", "config set max_agents 4"),
+    "settings": ("settings budget", "settings sessions.alert desktop"),
+    "daemon": ("daemon install", "daemon stop"),
+    "setup": ("setup claude --dry-run", "setup codex --remove"),
+    "completion": ("completion bash", "completion fish"),
+}
+
+
+def epilog(path: str) -> str:
+    return "\n".join(["\b", "Examples:", *(f"  roost {line}" for line in EXAMPLES[path])])
+
+
+def attach(path: str, command: click.Command) -> click.Command:
+    if path in EXAMPLES:
+        command.epilog = epilog(path)
+    for name, inner in getattr(command, "commands", {}).items():
+        attach(f"{path} {name}", inner)
+    return command
