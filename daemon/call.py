@@ -39,6 +39,8 @@ class Client:
         self.caller: Caller | None = None
         self.bound: tuple[Caller, str] | None = None
         """Its latest caller, with the overrides that bind that."""
+        self.of_hook: bool | None = None
+        """Whether a lifecycle hook is behind it, once that is known."""
 
     @functools.cached_property
     def ancestors(self) -> list[str]:

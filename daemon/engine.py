@@ -56,6 +56,8 @@ class Engine:
         self._deaths = Deaths(self.hub, nursery)
         self.parking = Parking()
         self.config = Resolver(home, db)
+        self.hook_processes: dict[int, str] = {}
+        """By pid, those that hooks have lately run in."""
         self.queue: list[Job] = []
         self._arrived = trio.lowlevel.ParkingLot()
         self._due: dict[Chore, float] = dict.fromkeys(chores, 0.0)

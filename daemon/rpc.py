@@ -12,6 +12,7 @@ from ..peers.protocol import RoostError
 from . import request_keys
 from .call import Call, Client
 from .explain import explain, suggestion
+from .lifecycle_hooks import causes
 from .table import METHODS
 from .transaction import Job, Transaction
 
@@ -71,7 +72,11 @@ class Request(Job):
         method = self._method
         if method.needs_hello and not self._client.caller:
             raise RoostError("INVALID_REQUEST", "Send `hello` first.")
-        return request_keys.carry_out(Call(tx, self._client, self, self._prepared, self._key), method, self._params)
+        call = Call(tx, self._client, self, self._prepared, self._key)
+        if tx.engine.hook_processes and causes.is_hooks(tx, self._client):
+            with causes.request_of(tx, self._client, self._params.__dict__.get("host")):
+                return request_keys.carry_out(call, method, self._params)
+        return request_keys.carry_out(call, method, self._params)
 
     def finish(self, outcome: Any) -> None:
         if self._id is None:

@@ -12,6 +12,7 @@ from ...storage import conversations as stored
 from ...storage import runs
 from ...storage.database import Row
 from ..call import Call
+from ..lifecycle_hooks import for_agents
 from ..permissions import authority
 from ..runs import budgets, family
 from ..runs.agents import calling_run
@@ -29,6 +30,7 @@ class Terms(Result):
     messages: list[Message]
     endpoints: list[Endpoint]
     tools: toolset.ToolTerms
+    hooks: for_agents.HookTerms
     delegates: Annotated[bool, Field(description="Whether it has `delegate`.")]
     streams: Annotated[bool, Field(description="Whether its events are written for `conversations.events`.")]
     seconds: Annotated[float | None, Field(description="The time that its budget leaves.")]
@@ -118,6 +120,7 @@ def open_loop(call: Call, params: Open) -> Terms:
         messages=history.read(call.db, conversation),
         endpoints=found,
         tools=toolset.terms(tx, host, run, tools),
+        hooks=for_agents.terms(call, host, run),
         delegates=delegates,
         streams=host.kind == "conversation",
         seconds=end and end - tx.now,

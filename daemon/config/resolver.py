@@ -5,6 +5,7 @@ Nothing watches the files. They are looked at when a batch first needs them, whi
 
 import functools
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
@@ -68,6 +69,7 @@ class Resolver:
         self._db = db
         self._refreshed: set[Source | Resolved] = set()
         self._trust_version = 0
+        self.when_hooks_are_read: Callable[[Standpoint], None] | None = None
         self._source = functools.lru_cache(_REMEMBERED)(Source)
         self._resolved = functools.lru_cache(_REMEMBERED)(self._locate)
 
@@ -100,6 +102,8 @@ class Resolver:
                 if resolved.in_force:
                     resolved.problems["overrides"] = f"{error} The last good settings stay in force."
             resolved.versions = versions
+            if resolved.in_force and resolved.in_force.hooks and self.when_hooks_are_read:
+                self.when_hooks_are_read(standpoint)
         return resolved
 
     def resolve_kept(self, standpoint: Standpoint) -> Resolved:

@@ -9,6 +9,7 @@ from ...storage.database import Row
 from ...storage.names import NAMES_IN_USE
 from .. import processes
 from ..call import Call, Caller
+from ..lifecycle_hooks import causes
 from ..log import log
 from ..transaction import Transaction
 from . import directory, names, places
@@ -70,7 +71,8 @@ def end_session(tx: Transaction, peer: Row, reason: Reason) -> Row:
     ended = tx.db.update(
         stored.peers, peer, session=None, process=None, kind=None, phase=None, doing=None, shared=None, seen_at=tx.now
     )
-    directory.announce(tx, "session_peer_left", ended, reason=reason)
+    with causes.unheard(tx, bool(peer.process) and causes.is_known(tx, peer.process)):
+        directory.announce(tx, "session_peer_left", ended, reason=reason)
     tx.after_commit(log.info, "%s@%s left (%s)", peer.name, peer.project, reason)
     for let_go in WHEN_SESSION_ENDS:
         let_go(tx, peer)

@@ -6,7 +6,9 @@ from collections.abc import Callable
 
 import trio
 
+from ..protocol.hooks import PROMPT
 from . import compaction
+from .hooks import Hooks
 from .ledger import Directed, Json, Ledger
 from .messages import Message, ToolCall
 from .providers import Completion, ModelError, Models
@@ -21,9 +23,12 @@ class Stopped(Exception):
 
 
 class Loop:
-    def __init__(self, terms: Json, ledger: Ledger, models: Models, box: Toolbox, emit: Callable[..., None]) -> None:
+    def __init__(
+        self, terms: Json, ledger: Ledger, models: Models, box: Toolbox, hooks: Hooks, emit: Callable[..., None]
+    ) -> None:
         self._system, self._window = terms["system"], terms["endpoints"][0]["context_window"]
         self._ledger, self._models, self._box, self._emit = ledger, models, box, emit
+        self._hooks = hooks
         self._asked: list[str] = []
         self._seen: set[int] = set()
         self._streamed: list[str] = []
@@ -39,6 +44,8 @@ class Loop:
             self._ledger.add({"role": "user", "text": prompt})
             self._asked = self._asked or [prompt]
         try:
+            if prompt:
+                await self._hooks.fire(PROMPT, prompt=prompt)
             while True:
                 self.answer = ""
                 completion, is_last = await self._complete()
@@ -92,6 +99,8 @@ class Loop:
             ledger.add({"role": "user", "text": mail.text}, mail=mail.mail)
         ledger.take(directions["inputs"])
         self._asked += directions["inputs"].values()
+        for prompt in directions["inputs"].values():
+            await self._hooks.fire(PROMPT, prompt=prompt)
         if directions["last"]:
             ledger.add({"role": "user", "text": directions["last"]})
 
@@ -139,7 +148,7 @@ class Loop:
 
     async def _use(self, call: ToolCall, others_follow: bool) -> None:
         self._emit("tool_call", **call)
-        result = await self._box.call(call)
+        result = await self._hooks.around(call, self._box.call)
         self._emit("tool_result", id=call["id"], name=call["name"], text=result.text, is_error=result.is_error)
         self.calls["failed" if result.is_error else "succeeded"] += 1
         self.calls["acted"] += not result.is_error and (result.changed or call["name"] == "run_command")

@@ -9,6 +9,7 @@ from typing import Any
 import trio
 
 from .. import async_flow
+from ..agent.hooks import Hooks
 from ..agent.keys import Keys
 from ..agent.ledger import Json, Ledger
 from ..agent.loop import DELEGATE, Loop, Stopped
@@ -19,6 +20,7 @@ from ..agent.tools.results import checked, schema
 from ..link import Link
 from ..protocol import RUN_VARIABLE, RoostError
 from ..protocol.home import open_private
+from ..protocol.hooks import STOP
 from . import fingerprints
 from .command import CommandRun
 
@@ -91,13 +93,16 @@ class OwnRun(CommandRun):
         extra: Json = {DELEGATE: (_DELEGATE, self._delegate)} if terms["delegates"] else {}
         box = Toolbox(self._own_link, terms["tools"], self._directory, environment, keys, self._start_process, extra)
         async with box:
-            self._loop = loop = Loop(terms, Ledger(self._own_link, keys, terms["messages"]), models, box, self._emit)
+            hooks = Hooks(terms, self._call, self._start_process, box.environment, keys)
+            ledger = Ledger(self._own_link, keys, terms["messages"])
+            self._loop = loop = Loop(terms, ledger, models, box, hooks, self._emit)
             sequel = {"prompt": self._command["agent"]["prompt"]}
             while sequel["prompt"] is not None:
                 how = await self._turn(loop, sequel["prompt"], deadline)
                 sequel = await self._call("agents.next", **how, answer=loop.answer, calls=dict(loop.calls))
                 if sequel["prompt"] is not None and terms["streams"] and loop.answer[-1:] not in ("", "\n"):
                     self._emit("text", text="\n")  # The next turn's words begin a line.
+            await hooks.fire(STOP, answer=loop.answer, failure=sequel["failure"])
         return sequel["failure"]
 
     async def _turn(self, loop: Loop, prompt: str, deadline: float) -> Json:

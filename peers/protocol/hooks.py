@@ -9,6 +9,8 @@ PROMPT, PRE_TOOL, POST_TOOL, STOP = AGENT_EVENTS = ("agent_prompt", "agent_pre_t
 HOOK_VARIABLE = "ROOST_HOOK"
 """Set for a hook. It names the hook's first process, and marks all that this starts."""
 OUTPUT_BYTES = 2000
+REFUSAL = 2
+"""The status with which a pre-tool hook means to refuse. Any other failure refuses too, and is a notice."""
 
 
 def held(line: str) -> list[str]:

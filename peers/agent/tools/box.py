@@ -2,7 +2,6 @@
 
 import functools
 import importlib
-import json
 from collections.abc import Awaitable, Callable
 from typing import Any, Self
 
@@ -16,7 +15,7 @@ from ..messages import ToolCall, ToolSchema
 from . import commands, files, search
 from .consent import Consent
 from .own import OwnTools
-from .results import Denied, Json, Mistake, Tool, ToolResult, checked, cut
+from .results import Denied, Json, Mistake, Tool, ToolResult, checked, cut, parse_arguments
 
 Use = Callable[[Json], Awaitable[ToolResult]]
 _OWN_SERVER = "roost"
@@ -103,6 +102,11 @@ class Toolbox:
     def schemas(self) -> list[ToolSchema]:
         return [tool.schema for tool in self._tools.values()]
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """What its commands inherit."""
+        return self._environment
+
     def begin_turn(self) -> None:
         self._files.writes = 0
 
@@ -118,7 +122,7 @@ class Toolbox:
         try:
             result = await (await self._tool(call["name"])).use(self._arguments(call["arguments"]))
         except Denied as refusal:
-            result = ToolResult(f"Permission denied: {refusal}. Nothing was done.", is_error=True, denied=True)
+            result = ToolResult.refusal(refusal)
         except RoostError as error:
             result = ToolResult(f"{error.code}: {error.message}", is_error=True)
         except (Mistake, OSError, ValueError) as error:
@@ -139,10 +143,4 @@ class Toolbox:
     def _arguments(self, text: str) -> Json:
         if self._keys.redact(text) != text:
             raise Denied("the arguments hold a provider's key")
-        try:
-            arguments = json.loads(text.strip() or "{}")
-        except (ValueError, RecursionError) as error:
-            raise Mistake(f"The arguments are not valid JSON: {error}.") from None
-        if not isinstance(arguments, dict):
-            raise Mistake("The arguments must be a JSON object.")
-        return arguments
+        return parse_arguments(text)

@@ -50,7 +50,7 @@ def without_keys(environment: dict[str, str], keys: Keys) -> dict[str, str]:
     }
 
 
-class _Capture:
+class Capture:
     """The start and the end of a pipe's content, in bounded memory."""
 
     def __init__(self, descriptor: int, characters: int) -> None:
@@ -107,9 +107,9 @@ class Commands:
 
     async def _execute(
         self, line: str, granted: dict[str, str], seconds: float, characters: int
-    ) -> tuple[int | None, _Capture]:
+    ) -> tuple[int | None, Capture]:
         reading, writing = os.pipe()
-        capture = _Capture(reading, characters)
+        capture = Capture(reading, characters)
         trio.lowlevel.spawn_system_task(capture.follow)
         try:
             process = await self._start(

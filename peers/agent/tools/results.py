@@ -1,5 +1,6 @@
 """What a tool is, and what a call of it gives."""
 
+import json
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,10 @@ class ToolResult(NamedTuple):
     """It changed a file."""
     mail: Sequence[str] = ()
     """The messages in it. They count as read once the conversation has stored it."""
+
+    @staticmethod
+    def refusal(reason: object) -> "ToolResult":
+        return ToolResult(f"Permission denied: {reason}. Nothing was done.", is_error=True, denied=True)
 
 
 class Tool(NamedTuple):
@@ -45,6 +50,16 @@ def schema(name: str, description: str, /, **arguments: str) -> ToolSchema:
         "description": description,
         "inputSchema": {"type": "object", "properties": properties, "required": required},
     }
+
+
+def parse_arguments(text: str) -> Json:
+    try:
+        arguments = json.loads(text.strip() or "{}")
+    except (ValueError, RecursionError) as error:
+        raise Mistake(f"The arguments are not valid JSON: {error}.") from None
+    if not isinstance(arguments, dict):
+        raise Mistake("The arguments must be a JSON object.")
+    return arguments
 
 
 def checked(arguments: Json, against: ToolSchema) -> Json:

@@ -1,0 +1,51 @@
+"""Which hooks are in force where.
+
+The log belongs to no connection, so its hooks come from files alone, and nobody's overrides add or remove one.
+"""
+
+import os
+from typing import NamedTuple
+
+from ...peers.protocol.hooks import AGENT_EVENTS
+from ...storage.database import Row
+from ...storage.sessions import projects
+from ..config.overrides import Overrides
+from ..config.schema import Hook
+from ..events.names import meant_by
+from ..transaction import Transaction
+
+
+class _Plain(NamedTuple):
+    project_id: int
+    workspace: str
+    overrides: str = Overrides(None, None, {}, []).store()
+
+
+def logged_events(hook: Hook) -> list[str]:
+    return [name for name in meant_by(hook.on) if name not in AGENT_EVENTS]
+
+
+def in_files(tx: Transaction, project_id: int | None = None, workspace: str | None = None) -> dict[str, Hook]:
+    """Those that follow the log. With no project, the user's own. Raises RoostError while a file is unusable."""
+    hooks = tx.engine.config.resolve(_Plain(project_id or 0, workspace or tx.engine.home.path)).settings.hooks
+    return {name: hook for name, hook in hooks.items() if hook.command and logged_events(hook)}
+
+
+def of_project(tx: Transaction, project_id: int, workspace: str) -> dict[str, Hook]:
+    """Those that a workspace adds or alters."""
+    users = in_files(tx)
+    return {name: hook for name, hook in in_files(tx, project_id, workspace).items() if hook != users.get(name)}
+
+
+def main_checkout(project: Row) -> str:
+    return os.path.dirname(project.path) if os.path.basename(project.path) == ".git" else project.path
+
+
+def followed(tx: Transaction, follower: Row) -> tuple[Hook | None, str | None]:
+    """Its hook as it is now, and for a project's, the workspace that defines it."""
+    if not follower.project_id:
+        return in_files(tx).get(follower.name), None
+    for workspace in (main_checkout(tx.db.get(projects, follower.project_id)), follower.workspace):
+        if hook := of_project(tx, follower.project_id, workspace).get(follower.name):
+            return hook, workspace
+    return None, None

@@ -1,0 +1,32 @@
+"""What the person is told about a hook. No hook hears of these notices, or a failing one could feed itself."""
+
+from ...storage.notices import ABOUT
+from ..notices import board
+from ..permissions import secrets
+from ..transaction import Transaction
+from ..values import count
+from .causes import unheard
+
+KIND = "hook"
+
+
+def ended(tx: Transaction, project_id: int | None, name: str, event: str, failure: str | None, output: str) -> None:
+    """The first failure stands for the later ones, until it is acknowledged and the hook has worked again."""
+    about = f"hook failed:{project_id or ''}:{name}"
+    standing = tx.db.one(ABOUT, about=about)
+    with unheard(tx):
+        if failure and not standing:
+            said = f"\n{secrets.redact(output.strip())}" if output.strip() else ""
+            text = f"The hook {name} {failure}, on {event}. `roost hooks test {name}` tries it.{said}"
+            board.post(tx, project_id, KIND, about, text)
+        elif not failure and standing and standing.state != "open":
+            board.withdraw(tx, about)
+
+
+def overflowed(tx: Transaction, project_id: int | None, name: str, dropped: int, most: int) -> None:
+    text = (
+        f"The hook {name} fell more than {most:,} events behind, and has missed {count(dropped, 'event')} in all. "
+        "Make it quicker, or narrow its `on` or `filter`. `roost events` still has them."
+    )
+    with unheard(tx):
+        board.post(tx, project_id, KIND, f"hook overflowed:{project_id or ''}:{name}", text)

@@ -1,0 +1,87 @@
+"""Running an event hook's command, beside the daemon's loop."""
+
+import contextlib
+import os
+import secrets
+import subprocess
+import sysconfig
+from collections.abc import Awaitable, Callable
+from typing import Any, NamedTuple
+
+import trio
+
+from ...peers.protocol import RUN_VARIABLE, hooks
+from .. import processes
+from ..config.schema import Hook
+from ..runs.hosts import END_TREES
+
+_KEPT_VARIABLES = ("HOME", "LANG", "LC_ALL", "LC_CTYPE")
+# A hook that prints without end then waits on its pipe, and does not keep the loop busy.
+_READ_PAUSE_SECONDS = 0.005
+
+
+class Ending(NamedTuple):
+    failure: str | None
+    output: str
+
+
+def _environment(home: str, marker: str) -> dict[str, str]:
+    kept = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+    path = f"{sysconfig.get_path('scripts')}:{os.environ.get('PATH', os.defpath)}"
+    return kept | {"PATH": path, "ROOST_HOME": home, RUN_VARIABLE: marker}
+
+
+async def end_tree(marker: str, *leaders: int) -> None:
+    """If the daemon is stopping, the ending goes on without it."""
+    with trio.CancelScope(shield=True) as scope:
+        ender = await trio.lowlevel.open_process([*END_TREES, marker, *map(str, leaders)], start_new_session=True)
+        scope.shield = False
+        await ender.wait()
+
+
+async def run(
+    home: str, hook: Hook, event: dict[str, Any], directory: str, began: Callable[[str, str], Awaitable[object]]
+) -> Ending:
+    """The command is held until `began(process, marker)` returns."""
+    marker, output, status = f"hook-{secrets.token_hex(8)}/", bytearray(), None
+    streams: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    try:
+        process = await trio.lowlevel.open_process(
+            hooks.held(hook.command or ""),
+            cwd=directory,
+            env=_environment(home, marker),
+            start_new_session=True,
+            **streams,
+        )
+    except (OSError, ValueError) as error:
+        return Ending(f"could not start ({error})", "")
+    stdin, stdout = process.stdin, process.stdout
+    assert stdin
+    assert stdout
+
+    async def feed(name: str) -> None:
+        with contextlib.suppress(trio.BrokenResourceError):
+            await stdin.send_all(hooks.input_for(name, event))
+        await stdin.aclose()
+
+    async def listen() -> None:
+        async for data in stdout:
+            output[:] = (output + data)[-hooks.OUTPUT_BYTES :]
+            await trio.sleep(_READ_PAUSE_SECONDS)
+
+    async with stdin, stdout:
+        try:
+            if name := processes.identify(process.pid):
+                await began(name, marker)
+            async with trio.open_nursery() as nursery:
+                nursery.start_soon(feed, name or "")
+                nursery.start_soon(listen)
+                with trio.move_on_after(hook.timeout_seconds):
+                    status = await process.wait()
+                # Its last words are in the pipe, which something that it left running may keep open.
+                nursery.cancel_scope.relative_deadline = 20 * _READ_PAUSE_SECONDS
+        finally:
+            if status is None:
+                await end_tree(marker, process.pid)
+                await process.wait()
+    return Ending(hooks.failure(status, hook.timeout_seconds), output.decode(errors="replace"))

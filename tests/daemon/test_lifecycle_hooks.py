@@ -1,0 +1,149 @@
+"""Hooks on the events of the log."""
+
+import json
+import os
+
+from support import BIN, is_alive, wait_until
+
+
+def configure(folder, **hooks):
+    folder.mkdir(mode=0o700, exist_ok=True)
+    (folder / "new").write_text(json.dumps({"hooks": hooks}))
+    (folder / "new").rename(folder / "config.json")
+
+
+def lines(path):
+    return path.read_text().split("\n")[:-1] if path.exists() else []
+
+
+def heard(path, count=0):
+    wait_until(lambda: len(lines(path)) >= count, f"{count} lines in {path.name}")
+    return [json.loads(line) for line in lines(path)]
+
+
+def told(client):
+    return [notice.text for notice in client.notices() if notice.kind == "hook"]
+
+
+def test_hooks_get_their_new_events_and_neither_hold_up_nor_set_off_each_other(roost):
+    out, me = roost.folder, roost.connect("me")
+    roost.connect("you")
+    me.send("you", "history")
+    dropped = f"env -i HOME=$HOME ROOST_HOME=$ROOST_HOME {BIN}/roost"
+    os.mkfifo(out / "gate")
+    configure(
+        roost.home,
+        all={"on": ["message_*", "goal_*", "notice_*", "session_peer_left"], "command": f"cat >> {out}/all"},
+        yours={"on": "message_sent", "filter": {"to": "y*"}, "command": f"env > {out}/env; cat >> {out}/yours"},
+        stuck={"on": "goal_added", "command": f"cat {out}/gate"},
+        broken={"on": "*", "command": "echo no such luck >&2; exit 3"},
+        slow={
+            "on": "goal_added",
+            "command": f"(setsid sleep 99 & echo $! > {out}/pid); sleep 99",
+            "timeout_seconds": 1,
+        },
+        echo={
+            "on": "message_sent",
+            "filter": {"to": "you"},
+            "command": f"roost peers send you one; ({dropped} peers send you two && echo 1 >> {out}/echoed) &",
+        },
+        half={"on": "goal_added"},
+    )
+    listed = {hook["name"]: hook["problem"] for hook in roost.json("hooks", "list", env={"MY_SECRET": "x"})}
+    assert listed.pop("half") == "hooks.half.command is not set"
+    assert set(listed.values()) == {None}
+
+    goal = roost.json("goals", "add", "Ship")
+    first = me.send("you", "hello")
+    heard(out / "echoed", 1)
+    assert len(roost.json("--as", "you", "peers", "inbox", "--consume")) == 4
+    last = roost.json("--as", "you", "peers", "send", "me", "bye")
+    wait_until(lambda: last["id"] in [each["data"]["id"] for each in heard(out / "all")])
+    sent = [each["data"]["id"] for each in heard(out / "all") if each["type"] in ("goal_added", "message_sent")]
+    assert sent == [goal["id"], first.id, last["id"]]
+    assert {each["data"]["id"] for each in heard(out / "all")} == {*sent, "m1"}
+    [event] = heard(out / "yours", 1)
+    assert (event["hook"], event["project"]) == ("yours", "app")
+    assert event["data"] == {"id": first.id, "to": "you", "from": "me"}
+    names = {line.partition("=")[0] for line in lines(out / "env")} - {"PWD", "OLDPWD", "SHLVL", "_", "LC_CTYPE"}
+    assert names == {"HOME", "LANG", "PATH", "ROOST_HOME", "ROOST_HOOK", "ROOST_RUN"}
+
+    wait_until(lambda: len(told(me)) >= 2)
+    broken, slow = sorted(told(me))
+    assert "exited with status 3" in broken
+    assert "no such luck" in broken
+    assert "timed out after 1s" in slow
+    assert not is_alive(int((out / "pid").read_text()))
+
+    trial = roost.json("hooks", "test", "broken", "--event", "message_sent", status=1)
+    assert (trial["input"]["data"]["id"], trial["output"]) == (last["id"], "no such luck\n")
+    assert roost.json("hooks", "test", "yours", "--data", '{"to": "me"}')["matches"] is False
+    assert "Did you mean yours" in roost.error("hooks", "test", "yuors")["message"]
+    assert "mean goal_blocked" in roost.error("config", "set", "hooks.a.on", "goal_bloked")["message"]
+    assert {each["type"] for each in roost.json("events")} <= set(roost.json("hooks", "events"))
+
+
+def test_a_restart_loses_no_event_and_an_overflow_is_said(roost):
+    out = roost.folder
+    os.mkfifo(out / "gate")
+    held = f"cat >> {out}/held; echo $$ >> {out}/pids; cat {out}/gate"
+    configure(roost.home, held={"on": "message_sent", "command": held})
+    me = roost.connect("me")
+    roost.connect("you")
+
+    def let_one_go():
+        (out / "gate").write_text("")
+
+    ids = [me.send("you", "x").id for _ in range(2)]
+    [pid] = heard(out / "pids", 1)
+    roost.kill_daemon()
+    ids += [me.send("you", "x").id]
+    heard(out / "pids", 2)
+    assert not is_alive(pid)
+    for count in (3, 4):
+        let_one_go()
+        heard(out / "pids", count)
+    assert [each["data"]["id"] for each in heard(out / "held")] == [ids[0], *ids]
+
+    flood = [me.send("you", "x").id for _ in range(1005)]
+    let_one_go()
+    assert heard(out / "held", 5)[-1]["data"]["id"] == flood[5]
+    [notice] = told(me)
+    assert "missed 5 events" in notice
+    running = heard(out / "pids", 5)[-1]
+    roost.run("daemon", "stop")
+    wait_until(lambda: not is_alive(running), "the hook to end with the daemon")
+
+
+def test_a_repositorys_hooks_need_trust_and_stay_in_its_project_and_overrides_change_none(roost):
+    out, other = roost.folder, roost.folder / "other"
+    other.mkdir()
+
+    def noting(name):
+        return {"on": "goal_added", "command": f"cat >> {out}/{name}"}
+
+    def add(*options, **where):
+        return roost.json(*options, "goals", "add", "Ship", **where)["id"]
+
+    def goals_in(name, count):
+        return [each["data"]["id"] for each in heard(out / name, count)]
+
+    configure(roost.home, mine=noting("mine"), shared=noting("users"))
+    configure(roost.project / ".roost", theirs=noting("theirs"), shared=noting("projects"))
+    untrusted = add()
+    heard(out / "users", 1)
+    roost.run("trust")
+    elsewhere = add(cwd=other)
+    sets = ["hooks.mine.command=", "hooks.extra.on=goal_added", f"hooks.extra.command=cat >> {out}/extra"]
+    options = [word for each in sets for word in ("--set", each)]
+    overridden = add(*options, env={"ROOST_HOOK": "1:1"})
+    assert "--set" in {each["name"]: each for each in roost.json(*options, "hooks")}["extra"]["problem"]
+    assert goals_in("theirs", 1) == goals_in("projects", 1) == [overridden]
+    heard(out / "users", 2)
+
+    roost.run("trust", "--revoke")
+    revoked = add()
+    assert goals_in("mine", 4) == [untrusted, elsewhere, overridden, revoked]
+    assert goals_in("users", 3) == [untrusted, elsewhere, revoked]
+    assert goals_in("theirs", 1) == [overridden]
+    assert not (out / "extra").exists()
