@@ -16,6 +16,7 @@ from ..messaging.models import IDS as MESSAGE_IDS
 from ..notices.methods import notice_view
 from ..resources import definitions
 from ..resources.methods import resource_view
+from ..resources.models import IDS as REQUEST_IDS
 from ..sessions import directory, places
 from ..sessions.models import address, branch_of
 from ..sessions.rights import model_behind
@@ -71,7 +72,12 @@ def _resources(call: Call, waits: Waits, params: GetOverview) -> list[ResourceRo
         ResourceRow(
             **dict(resource_view(call, ledger, each, _MOST_QUEUED)),
             project=(project := call.db.get(sessions.projects, each.project_id)) and project.name,
-            waiting=len(ledger.wanting(ledger.waiting, each.id)),
+            waiting=len(queue := ledger.wanting(ledger.waiting, each.id)),
+            undecided=[
+                REQUEST_IDS.show(request.id)
+                for request in queue[:_MOST_QUEUED]
+                if any(need.resource_id == each.id for need in ledger.unapproved(request))
+            ],
         )
         for each in seen[: params.limit]
     ]
@@ -124,6 +130,7 @@ def overview(call: Call, params: GetOverview) -> Overview:
         peer=me.name if me else directory.SHELL,
         unread=unread_count(db, me.id) if me else 0,
         directories={},
+        page_tasks=work.PAGE_TASKS,
         threads=Threads(
             in_use=db.one(runs.THREADS, root_id=None).machine, limit=call.settings.teams.max_machine_threads
         ),

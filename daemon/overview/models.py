@@ -86,6 +86,7 @@ class RunRow(Result):
 class ResourceRow(Resource):
     project: Annotated[str | None, Field(description="Null if it is the machine's.")]
     waiting: Annotated[int, Field(description="The length of the queue, whose start is in `queue`.")]
+    undecided: Annotated[list[str], Field(description="The requests in `queue` that wait for its controller.")]
 
 
 class MessageRow(Result):
@@ -111,6 +112,7 @@ class Overview(Result):
     unread: Annotated[int, Field(description="Its mail.")]
     directories: Annotated[dict[str, str], Field(description="By other project, a `path` for acting in it.")]
     threads: Threads
+    page_tasks: Annotated[int, Field(description="How many tasks make a page.")]
     totals: Annotated[dict[str, int], Field(description="How many notices, peers, goals and teams there are in all.")]
     notices: Annotated[list[NoticeRow], Field(description="Those that ask come first.")]
     peers: Annotated[list[PeerRow], Field(description="Those that are online or have unread mail, but for tasks.")]

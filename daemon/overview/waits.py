@@ -19,7 +19,7 @@ _NAMED_TASKS = 3
 class Waits:
     def __init__(self, call: Call) -> None:
         self._call = call
-        self.ledger = Ledger(call.tx)
+        self.ledger = Ledger(call.tx, timed=False)
         self._asked = {request.run_id: request for request in call.db.all(permissions.ASKED)}
         self._by_task = {request.task_id: request for request in self.ledger.waiting if request.task_id}
         self._by_peer = {request.peer_id: request for request in reversed(self.ledger.waiting) if not request.task_id}
@@ -30,7 +30,7 @@ class Waits:
         return notice and f"your answer to {board.IDS.show(notice.id)}"
 
     def _resource(self, request: Row) -> str | None:
-        return request and self.ledger.explained(request, request.project).reason
+        return request and f"a grant: {self.ledger.explained(request, request.project).reason}"
 
     def of_run(self, run: Row) -> str | None:
         if asked := self._asked.get(run.id):

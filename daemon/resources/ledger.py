@@ -24,8 +24,10 @@ def marker(request: Row) -> str:
 
 
 class Ledger:
-    def __init__(self, tx: Transaction) -> None:
+    def __init__(self, tx: Transaction, *, timed: bool = True) -> None:
+        """Without `timed`, a reason says nothing that only time would make false."""
         self._tx = tx
+        self._timed = timed
         live = tx.db.all(stored.LIVE)
         self.granted = [request for request in live if request.state == "granted"]
         self.waiting = [request for request in live if request.state == "waiting"]
@@ -79,7 +81,7 @@ class Ledger:
     def _held(self, need: Row, seen_from: str) -> str:
         holders = self.wanting(self.granted, need.resource_id)
         each = [
-            f"{describe(one, seen_from)} for {span(self._tx.now - one.changed_at)} so far"
+            describe(one, seen_from) + f" for {span(self._tx.now - one.changed_at)} so far" * self._timed
             for one in holders[:_SHOWN_HOLDERS]
         ]
         more = f" and {len(holders) - _SHOWN_HOLDERS} more" if len(holders) > _SHOWN_HOLDERS else ""

@@ -10,7 +10,21 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from scratch import LabError
 
-from bench import agents, checks, grants, history, hooks, idle, latency, machine, others, startup, teams, throughput
+from bench import (
+    agents,
+    checks,
+    grants,
+    history,
+    hooks,
+    idle,
+    latency,
+    machine,
+    others,
+    startup,
+    teams,
+    throughput,
+    top,
+)
 from bench.harness import FULL, TINY
 
 SECTIONS = {
@@ -23,6 +37,7 @@ SECTIONS = {
     "hooks": hooks,
     "teams": teams,
     "history": history,
+    "top": top,
     "agents": agents,
 }
 

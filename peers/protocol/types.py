@@ -234,6 +234,23 @@ class EventPage:
 
 
 @dataclass(slots=True)
+class Extension:
+    id: str
+    name: str | None
+    version: str | None
+    description: str | None
+    scope: Literal["user", "project"]
+    status: Literal["active", "disabled", "untrusted", "replaced", "broken"]
+    problem: str | None
+    path: str
+    link: str | None
+    """The folder that it is linked to."""
+    digest: str | None
+    contributes: dict[str, list[str]]
+    """Names, by kind."""
+
+
+@dataclass(slots=True)
 class FileRecord:
     kind: Literal["claim", "edit"]
     peer: str
@@ -642,7 +659,7 @@ class ProjectFile:
     trusted: bool
     settings: dict[str, Any]
     templates: dict[str, str]
-    """By path, digests of templates, definitions and skills."""
+    """By path, digests of all else that needs trust."""
 
 
 @dataclass(slots=True)
@@ -733,6 +750,17 @@ class RunRow:
     """Of its log."""
     waits: str | None
     """What it waits for."""
+
+
+@dataclass(slots=True)
+class RuntimeCode:
+    id: str
+    scope: Literal["user", "project"]
+    path: str
+    digest: str
+    entries: list[str]
+    sources: dict[str, str]
+    """Its Python files, as they were hashed."""
 
 
 @dataclass(slots=True)
@@ -842,6 +870,12 @@ class TaskRow:
     """Its latest attempt, for `runs.log`."""
     waits: str | None
     """What it waits for."""
+
+
+@dataclass(slots=True)
+class TeamFile:
+    file: str
+    text: str
 
 
 @dataclass(slots=True)
@@ -982,6 +1016,15 @@ class UsageSummary:
     team: list[UsageLine]
     peer: list[UsageLine]
     day: list[UsageLine]
+
+
+@dataclass(slots=True)
+class Validity:
+    valid: bool
+    problem: str | None
+    id: str | None
+    version: str | None
+    contributes: dict[str, list[str]]
 
 
 @dataclass(slots=True)

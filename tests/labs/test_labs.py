@@ -88,6 +88,6 @@ def test_every_section_of_the_benchmark_runs_without_the_peers(roost):
         *["hcom hook"] * 6,
         *[""] * 4,
         "GNU parallel --joblog",
-        *[""] * 5,
+        *[""] * 7,
     ]
     assert "no request past a shared budget: 3 of 3, met" in bench.stdout

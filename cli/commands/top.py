@@ -1,0 +1,23 @@
+"""`roost top`."""
+
+import sys
+
+import click
+
+from ...peers.protocol import RoostError
+from ..shell import Shell
+
+
+@click.command()
+@click.option("--machine", is_flag=True, help="Begin with every project.")
+@click.pass_obj
+def top(shell: Shell, machine: bool) -> int:
+    """Watch and steer everything on one screen: who needs you, what is stuck, and why. `?` shows the keys."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise RoostError("INVALID_PARAMS", "`roost top` needs a terminal. `roost status` prints the state once.")
+    shell.call("overview.get", machine=machine, limit=1)  # So that a refusal is a sentence, and not a screen.
+    from ..top.app import Top
+
+    app = Top(shell.link, machine=machine)
+    app.run()
+    return app.return_code or 0
