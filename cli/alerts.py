@@ -13,6 +13,7 @@ from ..peers.protocol import RoostError
 from . import output
 
 _NOTIFIER_SECONDS = 3
+_SHOWN_CHARACTERS = 200
 _APPLESCRIPT = 'on run argv\ndisplay notification (item 1 of argv) with title "Roost"\nend run'
 
 
@@ -21,7 +22,7 @@ def alert(link: Link, notice: dict[str, Any]) -> Flow[None]:
         way = (yield from link.call("config.get", {"key": "sessions.alert"}))["value"]
     except RoostError:  # The notice may be about the configuration.
         way = "bell"
-    text = f"{link.welcome['project']} {notice['id']}: {output.headline(notice['text'])}"
+    text = f"{link.welcome['project']} {notice['id']}: {output.fitted(' '.join(notice['text'].split()), _SHOWN_CHARACTERS)}"
     if way == "off" or (way == "desktop" and (yield lambda: _on_the_desktop(output.harmless(text)))):
         return
     if os.isatty(2):

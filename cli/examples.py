@@ -27,6 +27,8 @@ EXAMPLES = {
     "resources": ("resources set build --capacity 2", "resources list"),
     "notices": ("notices approve n1 --for project", "notices ack --all"),
     "events": ("events --follow --json",),
+    "hooks": ("hooks list", "hooks test stuck --event goal_blocked"),
+    "extensions": ("extensions validate ./notes", "extensions install ./notes --scope project", "extensions doctor"),
     "usage": ("usage --since 24h", "usage --by goal"),
     "config": ("config get max_agents", "config set max_agents 4"),
     "settings": ("settings budget", "settings sessions.alert desktop"),

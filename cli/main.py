@@ -13,6 +13,10 @@ def main() -> NoReturn:
 
     gc.freeze()
     gc.enable()
+    if sys.stdout is None:  # It was closed, which is to end like a pipe that nobody reads.
+        unread, pipe = os.pipe()
+        os.close(unread)
+        sys.stdout = open(pipe, "w")  # noqa: SIM115
     try:
         status = execute(sys.argv[1:])
         sys.stdout.flush()

@@ -22,7 +22,10 @@ def harmless(text: str) -> str:
 def write(text: str, file: TextIO | None = None) -> None:
     """Text that is known to be safe. It has left this process when this returns."""
     encoding = (file or sys.stdout).encoding or "utf-8"
-    print(text.encode(encoding, "backslashreplace").decode(encoding), end="", file=file, flush=True)
+    try:
+        print(text.encode(encoding, "backslashreplace").decode(encoding), end="", file=file, flush=True)
+    except BrokenPipeError:
+        raise BrokenPipeError from None  # With its errno, click would turn it into exit status 1.
 
 
 def say(text: str, file: TextIO | None = None) -> None:

@@ -33,7 +33,7 @@ class Questions:
     def hear(self, event: events.Event) -> None:
         """Put a request's question, or see whether one still stands."""
         if isinstance(event, events.ToolResult | events.Done):
-            self._refresh()
+            self.refresh()
         elif isinstance(event, events.Permission):
             with self._lock:
                 self._waiting[event.notice] = {"id": event.notice, "text": event.text, "action": event.action}
@@ -51,10 +51,10 @@ class Questions:
             flow.run(self._link.call("notices.decide", {"id": id, **answer}, outwait_stop=False))
         except RoostError as error:
             self._show(f"roost: {error.message}")
-        self._refresh()
+        self.refresh()
         return True
 
-    def _refresh(self) -> None:
+    def refresh(self) -> None:
         """Drop those that were settled, here or elsewhere, or whose time ran out."""
         with self._lock:
             known = list(self._waiting)

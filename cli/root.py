@@ -28,6 +28,7 @@ _MODULES = {
     "permissions": "permissions",
     "events": "events",
     "hooks": "hooks",
+    "extensions": "extensions",
     "usage": "usage",
     "limits": "limits",
     "settings": "settings",

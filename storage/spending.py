@@ -40,7 +40,7 @@ _groups = (
     _call.goal_id,
     func.coalesce(teams.c.name, _hosted.c.name).label("team"),
     peers.c.name.label("peer"),
-    cast((_call.at + param("offset")).op("/")(DAY_SECONDS), Integer).label("day"),
+    cast((_call.at + param("offset")) / DAY_SECONDS, Integer).label("day"),
 )
 GROUPED = Query(
     select(

@@ -10,13 +10,15 @@ from support import BIN, wait_until
 
 
 class Terminal:
-    def __init__(self, roost, *args):
-        self.screen = pyte.Screen(160, 60)
+    def __init__(self, roost, *args, columns=160, rows=60):
+        self.screen = pyte.Screen(columns, rows)
         self.raw = b""
         self._stream = pyte.ByteStream(self.screen)
         env = roost.env | {"TERM": "xterm"}
         roost.expect_a_client()
-        self.process = pexpect.spawn(str(BIN / "roost"), list(args), cwd=roost.project, env=env, dimensions=(60, 160))
+        self.process = pexpect.spawn(
+            str(BIN / "roost"), list(args), cwd=roost.project, env=env, dimensions=(rows, columns)
+        )
         self.process.delaybeforesend = None
         # prompt_toolkit asks where the cursor is.
         self.screen.write_process_input = self.process.send

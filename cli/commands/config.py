@@ -108,7 +108,7 @@ def _candidates(shell: Shell, project: bool) -> tuple[str, ...]:
 @command(None)
 @click.option("--revoke", is_flag=True, help="Withdraw all trust in this project.")
 def trust(shell: Shell, revoke: bool) -> None:
-    """Let this workspace's settings, templates, definitions and skills take effect. An edit needs trust again."""
+    """Let this workspace's settings, templates, agents, skills and extensions take effect, until they change."""
     if revoke:
         shell.call("config.revoke")
         shell.report({"trusted": False}, lambda _: "This project's own settings are no longer trusted.")

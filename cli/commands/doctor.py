@@ -10,6 +10,7 @@ from ...peers.setup import health
 from ...peers.setup.installation import everywhere
 from ..declare import command
 from ..shell import Shell
+from .extensions import describe_problem, troubled
 
 Json = dict[str, Any]
 
@@ -19,12 +20,14 @@ def doctor(shell: Shell) -> int:
     """Say what works and what does not, for the daemon and each agent product.
 
     A product is working only once its hooks and its tools have both connected. The exit status is 1 if the daemon, the
-    configuration or a product that was set up is broken.
+    configuration, an extension or a product that was set up is broken.
     """
     daemon, problems, contacts, runners = {"running": False, "problem": None}, [], [], {}
+    extensions: list[Json] = []
     try:
         problems += shell.run(shell.link.connect()).get("warnings", [])
         daemon |= lifecycle.status(shell.home)
+        extensions = troubled(shell)
         contacts = shell.call("products.contacts")
         runners = _runners(shell)
     except RoostError as error:
@@ -39,8 +42,9 @@ def doctor(shell: Shell) -> int:
         elsewhere = [each.layout.folder for each in others]
         products.append(health.examine(here, contacts) | {"elsewhere": elsewhere, "runner": runners.get(name)})
     is_broken = daemon["problem"] or problems or any(p["set_up"] and p["status"] in health.BROKEN for p in products)
+    is_broken = is_broken or any(each["status"] == "broken" for each in extensions)
     result = {"ok": not is_broken, "daemon": daemon, "configuration": {"problems": problems}, "products": products}
-    shell.report(result, _describe)
+    shell.report(result | {"extensions": {"problems": extensions}}, _describe)
     return int(not result["ok"])
 
 
@@ -63,6 +67,7 @@ def _describe(result: Json) -> str:
     else:
         lines = [f"Daemon: running, version {daemon['version']}, pid {daemon['pid']}"]
         lines += [f"Configuration: {problem}" for problem in problems or ["valid"]]
+    lines += [f"Extension: {describe_problem(each)}" for each in result["extensions"]["problems"]]
     return "\n".join([*lines, *map(_describe_product, result["products"])])
 
 

@@ -91,6 +91,7 @@ def _conclude(shell: Shell, ended: dict[str, Any]) -> int:
 def run(shell: Shell, file: str, jobs: int | None, detach: bool, **terms: Any) -> int:
     """Run the tasks of a YAML, TOML or JSON team file, here and with this environment.
 
+    FILE may also be the name of an extension's team.
     It exits 0 only if every task completed. Ctrl-C cancels the team and ends its process trees.
     """
     steps = work.run_team(shell.link, file, jobs=jobs, detached=detach, **terms)

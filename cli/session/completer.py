@@ -1,7 +1,7 @@
 """Tab in the session. A slash command completes as the same words would in a shell."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import click
 from click.shell_completion import CompletionItem, ShellComplete, split_arg_string
@@ -16,8 +16,8 @@ from . import slash
 
 
 class SessionCompleter(Completer):
-    def __init__(self, link: Link) -> None:
-        self._link = link
+    def __init__(self, link: Link, contributed: Callable[[], list[tuple[str, str]]]) -> None:
+        self._link, self._contributed = link, contributed
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
         line = document.text_before_cursor
@@ -47,6 +47,7 @@ class SessionCompleter(Completer):
         if words:
             return items
         own = {name: f"/{meant}" for name, meant in slash.ALIASES.items() if name != "goal"} | slash.OWN_COMMANDS
+        own |= {name.removeprefix("/"): help for name, help in self._contributed()}
         return [
             *(item for item in items if item.value not in SHELL_ONLY and not item.value.startswith("-")),
             *(CompletionItem(name, help=help) for name, help in own.items() if name.startswith(typed)),

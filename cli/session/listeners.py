@@ -74,6 +74,8 @@ class Listeners:
             self._questions.update(notice["id"] for notice in others)
         if gone := [id for id in settled if id in self._questions]:
             self._screen.show("\n".join(map(settled_line, gone)))
+        if settled:
+            self._talk.drop_settled()
         if notices:
             flow.run(alert(self._link, notices[-1]))
 

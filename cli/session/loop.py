@@ -16,6 +16,8 @@ from ..commands.notices import describe_notice
 from ..root import SHELL_ONLY, execute, roost
 from ..shell import INTERRUPTED, Shell
 from . import shell_line, slash
+from .extended import Extended
+from .status import SEGMENTS
 from .talk import LiveTalk, Talk
 
 _QUIT = ("/quit", "/exit", "quit", "exit")
@@ -36,6 +38,7 @@ class Session:
         self.link = link
         self.name = name
         self.talk = Talk(link)
+        self.extended = Extended(link)
         self.notices: list[dict[str, Any]] = []
         """Those that it opened with."""
         self.on_answer: Callable[[list[str]], None] = lambda words: None
@@ -64,12 +67,14 @@ class Session:
         if line.startswith("!"):
             return shell_line.run(line[1:], self.link.hello["path"])
         if line in ("/", "/help"):
-            output.say(_help())
+            output.say(_help(self.extended.help()))
             return 0
         if line.startswith("roost ") and "\n" not in line:
             line = f"/{line.removeprefix('roost ')}"  # as notices and errors spell it
         if not line.startswith(("/", ":")):
             return self._say(line)
+        if (ended := self.extended.run(line, self.name)) is not None:
+            return ended
         try:
             arguments = slash.arguments(f"/{line[6:]} --help" if line.startswith("/help ") else line)
         except click.UsageError as error:
@@ -99,7 +104,7 @@ class Session:
         return flow.run(self.link.call(method, params))
 
 
-def _help() -> str:
+def _help(contributed: list[tuple[str, str]]) -> str:
     context = click.Context(roost)
     rows = []
     for name in _MAIN_COMMANDS:
@@ -107,7 +112,7 @@ def _help() -> str:
         assert command
         rows.append((f"/{name}", command.get_short_help_str(64)))
     others = [f"/{name}" for name in roost.list_commands(context) if name not in (*SHELL_ONLY, *_MAIN_COMMANDS)]
-    return output.table([*rows, ("Also", " ".join(others)), ("", ""), *_WAYS])
+    return output.table([*rows, *contributed, ("Also", " ".join(others)), ("", ""), *_WAYS])
 
 
 def run(shell: Shell) -> int:
@@ -144,7 +149,8 @@ def _converse(session: Session) -> int:
     from .listeners import Listeners
     from .screen import Screen
 
-    screen = Screen(PrivateHistory(session.link.home), SessionCompleter(session.link))
+    screen = Screen(PrivateHistory(session.link.home), SessionCompleter(session.link, session.extended.help))
+    SEGMENTS.append(session.extended.segment)
     session.talk = talk = LiveTalk(session.link, screen)
     screen.on_interrupt = talk.interrupt
     listeners = Listeners(session.link, screen, talk, session.notices)

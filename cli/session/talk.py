@@ -99,6 +99,9 @@ class LiveTalk(Talk):
             with contextlib.suppress(RoostError):  # With no daemon, there is nothing to stop it through.
                 flow.run(self._link.call("conversations.abort", {"id": self._id}, outwait_stop=False))
 
+    def drop_settled(self) -> None:
+        self._questions.refresh()
+
     def puts(self, notice: dict[str, Any]) -> bool:
         """Whether it is a question of a running request's, which is put in its place among the agent's words."""
         runs = filter(None, [self._run if self._is_working else None, self.aside_run] if notice["asks"] else [])
