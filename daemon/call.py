@@ -105,6 +105,12 @@ class Call:
     def is_parked(self) -> bool:
         return bool(self._job.waits_for)
 
+    def remembered(self, key: str, work: Callable[[], T]) -> T:
+        """What `work` gave the first time that this request's handler ran."""
+        if key not in self._prepared:
+            self._prepared[key] = work()
+        return self._prepared[key]
+
     def off_loop(self, work: Callable[..., T], *args: Any, key: Hashable = None) -> T:
         """The result of slow work. The first time, the handler is undone, and run again when a thread has it.
 

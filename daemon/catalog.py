@@ -6,6 +6,8 @@ from .awareness import checking, claims, heads
 from .awareness import methods as files
 from .config import methods as config
 from .events import methods as events
+from .extensions import methods as extensions
+from .extensions import using
 from .goals import completion, limits, reports, stopping, workers
 from .goals import methods as goals
 from .lifecycle_hooks import following as hook_followers
@@ -73,6 +75,8 @@ CAPABILITIES = (
     events,
     lifecycle_hooks,
     for_agents,
+    extensions,
+    using,
     config,
 )
 """In the order of the protocol reference."""

@@ -8,7 +8,7 @@ import functools
 import math
 import time
 from collections.abc import Awaitable, Callable, Hashable, Iterable
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import trio
 
@@ -23,6 +23,9 @@ from .hub import Hub
 from .log import log, log_fault
 from .parking import Parking
 from .transaction import Job, StartOver, Transaction
+
+if TYPE_CHECKING:
+    from .extensions.registry import Registry
 
 Chore: TypeAlias = Callable[[Transaction], object]
 """Work of the daemon's own. It runs at start, and again when it is scheduled."""
@@ -46,7 +49,9 @@ class _OwnJob(Job):
 
 
 class Engine:
-    def __init__(self, home: Home, db: Database, bus: Bus, nursery: trio.Nursery, chores: Iterable[Chore]) -> None:
+    def __init__(
+        self, home: Home, db: Database, bus: Bus, nursery: trio.Nursery, chores: Iterable[Chore], extensions: "Registry"
+    ) -> None:
         self.home = home
         self.db = db
         self.bus = bus
@@ -55,7 +60,8 @@ class Engine:
         self.hub = Hub()
         self._deaths = Deaths(self.hub, nursery)
         self.parking = Parking()
-        self.config = Resolver(home, db)
+        self.extensions = extensions
+        self.config = Resolver(home, db, self.extensions.layers)
         self.hook_processes: dict[int, str] = {}
         """By pid, those that hooks have lately run in."""
         self.queue: list[Job] = []

@@ -17,6 +17,7 @@ from .bus import Bus
 from .catalog import CHORES
 from .connection import Connection
 from .engine import Engine
+from .extensions.registry import Registry
 from .log import log
 
 _BACKLOG = 1024
@@ -28,7 +29,7 @@ async def serve(home: Home, db: Database, ready: Callable[[], None]) -> None:
         bus = Bus()
         listener = _Listener(home, bus)
         async with trio.open_nursery() as nursery:
-            engine = Engine(home, db, bus, nursery, CHORES)
+            engine = Engine(home, db, bus, nursery, CHORES, Registry(home, db))
             nursery.start_soon(engine.run)
             nursery.start_soon(listener.accept, engine)
             ready()

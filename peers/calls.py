@@ -12,6 +12,7 @@ from .protocol.types import (
     Conversation,
     Decision,
     EventPage,
+    Extension,
     FileRecord,
     Goal,
     KeptAnswer,
@@ -298,6 +299,12 @@ class Calls:
             "events.list", {"after": after, "limit": limit, "machine": machine, "wait": wait}
         )
         return load(EventPage, result)
+
+    @operation
+    def extensions(self) -> Flow[list[Extension]]:
+        """The user's packages and this workspace's, in force or not."""
+        result = yield from self._link.call("extensions.list", {})
+        return [load(Extension, item) for item in result]
 
     @operation
     def goals(self, *, all: bool = False) -> Flow[list[Goal]]:

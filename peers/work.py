@@ -33,8 +33,16 @@ def _submit_team(link: Link, method: str, params: dict[str, Any]) -> Flow[dict[s
     return (yield from _submit(link, method, {**params, "grants": os.environ.get(GRANTS_VARIABLE, "")}))
 
 
+def _is_a_name(file: str) -> bool:
+    """Of an extension's team. A team file has a suffix."""
+    return "/" not in file and "." not in file and not os.path.isfile(file)
+
+
 def run_team(link: Link, file: str | None, *, worktrees: bool | None = None, **params: Any) -> Flow[dict[str, Any]]:
     """A file is read unless its `text` is given. With no file and no `plan`, the team is open."""
+    if file and not params.get("text") and _is_a_name(file):
+        params |= yield from link.call("extensions.team", {"name": file})
+        file = params["file"]
     if file is not None:
         params |= {"file": file, "text": params.get("text") or (yield lambda: read_text(file, link.hello["path"]))}
     prospect = {name: params[name] for name in ("file", "text", "plan", "jobs", "allow") if name in params}

@@ -16,22 +16,35 @@ def document(answer: str) -> str:
     return text[max(text.find("{"), 0) : text.rfind("}") + 1 or None]
 
 
-def _validator(schema: str) -> Any:
+def _validator(schema: str, called: str = "The output schema") -> Any:
     import jsonschema.validators
     import referencing
 
     parsed = json.loads(schema)
+    if isinstance(parsed, dict) and not isinstance(parsed.get("$schema", ""), str):
+        raise RoostError("INVALID_PARAMS", f"{called} is no JSON Schema: its $schema is not a string.")
     kind = jsonschema.validators.validator_for(parsed)
     try:
         kind.check_schema(parsed)
     except jsonschema.SchemaError as error:
-        raise RoostError("INVALID_PARAMS", f"The output schema is no JSON Schema: {error.message}.") from None
+        raise RoostError("INVALID_PARAMS", f"{called} is no JSON Schema: {error.message}.") from None
     # With a registry of its own it fetches nothing.
     return kind(parsed, registry=referencing.Registry())
 
 
-def check_schema(schema: str) -> None:
-    _validator(schema)
+def check_schema(schema: str, called: str = "The output schema") -> None:
+    _validator(schema, called)
+
+
+def misfit(schema: str, value: Any) -> str | None:
+    from jsonschema.exceptions import best_match
+    from referencing.exceptions import Unresolvable
+
+    try:
+        error = best_match(_validator(schema).iter_errors(value))
+    except Unresolvable as problem:
+        raise RoostError("INVALID_PARAMS", f"the schema refers to {problem.ref}, which is outside it") from None
+    return f"at {error.json_path}, {error.message}"[:_FAULT_CHARACTERS] if error else None
 
 
 def _refuse_constant(name: str) -> None:
@@ -40,20 +53,14 @@ def _refuse_constant(name: str) -> None:
 
 def read(schema: str, answer: str) -> str:
     """The JSON in an answer, if it fits the schema."""
-    from jsonschema.exceptions import best_match
-    from referencing.exceptions import Unresolvable
-
     fault = ""
     for text in dict.fromkeys([answer, *reversed(_FENCED.findall(answer)), document(answer)]):
         try:
-            error = best_match(_validator(schema).iter_errors(json.loads(text, parse_constant=_refuse_constant)))
+            fault = misfit(schema, json.loads(text, parse_constant=_refuse_constant))
         except (ValueError, RecursionError) as problem:
             fault = f"it is not JSON ({problem})"
             continue
-        except Unresolvable as problem:
-            raise RoostError("INVALID_PARAMS", f"the schema refers to {problem.ref}, which is outside it") from None
-        if not error:
+        if not fault:
             return text
-        fault = f"at {error.json_path}, {error.message}"
         break
     raise RoostError("INVALID_PARAMS", fault[:_FAULT_CHARACTERS])

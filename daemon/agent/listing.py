@@ -26,7 +26,8 @@ def listed(call: Call, _: Params) -> Definitions:
     )
     in_force = definitions.every(tx, caller)
     problems = [sources.problem(path, each) for path, each in loaded if isinstance(each, UnreadableDocument)]
-    problems += [f"{each.source}: {complaint}" for each in in_force for complaint in tool_names.unmatched(each.tools)]
+    more = list(tx.engine.extensions.contributed(caller, "tools"))
+    problems += [f"{each.source}: {fault}" for each in in_force for fault in tool_names.unmatched(each.tools, more)]
     return Definitions(
         definitions=in_force,
         skills=skills.every(tx, caller),

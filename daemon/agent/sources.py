@@ -74,6 +74,8 @@ def load(
     tx: Transaction, standpoint: Standpoint, kind: Kind, understand: Callable[[str, bytes], T]
 ) -> Iterator[tuple[str, T | UnreadableDocument]]:
     """Each file's path, with what it holds or why it cannot be used. A later one wins."""
+    for path, content in tx.engine.extensions.contributed(standpoint, kind).values():
+        yield path, understand(path, content)
     for path, folder, place in _files(tx, standpoint, kind):
         try:
             content = _read(path, folder, place)

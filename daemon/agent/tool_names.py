@@ -21,6 +21,7 @@ _CLAUDE_CODES = {
     "task": "delegate",
     "agent": "delegate",
 }
+BUILT_IN = [*dict.fromkeys(_CLAUDE_CODES.values()), *TOOLS]
 _CLAUDE_CODES_ALONE = re.compile(
     r"Web(Fetch|Search)|Todo(Read|Write)|(Task|Team|Cron)[A-Z]\w+|(Enter|Exit)(PlanMode|Worktree)|\w+McpResources?(Tool)?"
     r"|BashOutput|Kill(Bash|Shell)|AskUserQuestion|Skill|SlashCommand|SendMessage|ToolSearch|LSP|Monitor|PowerShell"
@@ -44,9 +45,9 @@ def translate(written: Any) -> list[str] | None:
     return list(dict.fromkeys(whole))
 
 
-def unmatched(globs: list[str] | None) -> list[str]:
+def unmatched(globs: list[str] | None, contributed: list[str]) -> list[str]:
     """A complaint for each name that is no tool's. Which tools an MCP server has is known only to a run."""
-    known = [*dict.fromkeys(_CLAUDE_CODES.values()), *TOOLS]
+    known = [*BUILT_IN, *contributed]
     return [
         f"the name {quoted(name)}, which matches no tool.{suggestion(name.lower(), known)}"
         for name in (each.removeprefix("!") for each in globs or [])

@@ -13,7 +13,7 @@ from .keys import BadSetting
 
 MAX_FILE_BYTES = 1024 * 1024
 # File times are coarse, so a file this fresh can change again and keep the same time and size.
-_SETTLED_NS = 50_000_000
+SETTLED_NS = 50_000_000
 
 
 def candidates(folder: str) -> tuple[str, ...]:
@@ -88,7 +88,7 @@ class Source:
         # The folder's time tells of a file that comes or goes, so the other names need no look.
         self._watched = [self._folder, *filter(os.path.lexists, self.paths)]
         stamp = _stamp(self._watched)
-        settled = all(abs(time.time_ns() - changed) > _SETTLED_NS for _, _, changed in filter(None, stamp))
+        settled = all(abs(time.time_ns() - changed) > SETTLED_NS for _, _, changed in filter(None, stamp))
         self._stamp = stamp if settled else None
         self.version += 1
         try:

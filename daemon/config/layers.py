@@ -8,6 +8,8 @@ from .keys import BadSetting, Key, Path
 from .schema import Section
 
 Layer: TypeAlias = dict[Path, Any]
+RULES = (("permissions", "allow"), ("permissions", "deny"))
+"""An extension's join those of the other layers, so that no list of the user's silently drops its deny rule."""
 
 
 def entries(mapping: dict[Any, Any], spelt: Path = (), place: Path = ()) -> Iterator[tuple[Key, Path, Any]]:

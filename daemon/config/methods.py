@@ -5,11 +5,13 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ...peers.protocol import RoostError
+from ...storage import extensions
 from ...storage.trust import REVOKE, trusted
 from ..agent import sources
 from ..call import Call
 from ..goals import templates
 from ..notices import board
+from ..sessions.rights import model_behind
 from ..table import Params, Result, method
 from . import files, keys, layers
 from .keys import BadSetting
@@ -31,7 +33,7 @@ class ProjectFile(Result):
     digest: str | None
     trusted: bool
     settings: dict[str, Any]
-    templates: Annotated[dict[str, str], Field(description="By path, digests of templates, definitions and skills.")]
+    templates: Annotated[dict[str, str], Field(description="By path, digests of all else that needs trust.")]
 
 
 class Trust(Params):
@@ -86,7 +88,7 @@ def project_file(call: Call, _: Params) -> ProjectFile:
     if source and source.problem:
         raise RoostError("INVALID_CONFIG", source.problem)
     found = templates.digests(f"{files.project_folder(call.caller.workspace)}/goals") if source else {}
-    found |= sources.digests(call.tx, call.caller)
+    found |= sources.digests(call.tx, call.caller) | call.tx.engine.extensions.digests(call.caller)
     if not source or not source.good:
         return ProjectFile(path=None, digest=None, trusted=False, settings={}, templates=found)
     return ProjectFile(
@@ -106,8 +108,10 @@ def is_trusted(call: Call, params: Trust) -> bool:
 
 @method("config.trust", "repeatable")
 def trust(call: Call, params: Trust) -> None:
-    """Let a configuration file with this content take effect in this project."""
+    """Let a configuration file with this content take effect in this project. Refused for a model."""
     if not is_trusted(call, params):
+        if model := model_behind(call):
+            raise RoostError("NOT_ALLOWED", f"Trust is for the person to give, and {model.name} is a model.")
         call.db.insert(trusted, project_id=call.caller.project_id, digest=params.digest)
         _trust_changed(call, "config_trusted")
 
@@ -116,11 +120,17 @@ def trust(call: Call, params: Trust) -> None:
 def revoke(call: Call, _: Params) -> None:
     """Withdraw all trust in this project's own configuration."""
     if call.db.run(REVOKE, project_id=call.caller.project_id):
+        call.db.run(extensions.REVOKE, project_id=call.caller.project_id)
         _trust_changed(call, "config_trust_revoked")
 
 
+def expect_other_trust(call: Call) -> None:
+    for forget in (call.tx.engine.config.trust_changed, call.tx.engine.extensions.changed):
+        forget()
+        call.tx.on_rollback(forget)
+
+
 def _trust_changed(call: Call, event: str) -> None:
-    call.tx.engine.config.trust_changed()
-    call.tx.on_rollback(call.tx.engine.config.trust_changed)
+    expect_other_trust(call)
     call.tx.emit(event, call.caller.project)
     report_problems(call)

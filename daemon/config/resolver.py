@@ -35,6 +35,10 @@ class Standpoint(Protocol):
     def overrides(self) -> str: ...
 
 
+Contributed = list[tuple[str, Layer]]
+"""The layers of extensions, each with its origin."""
+
+
 class _Plain(NamedTuple):
     project_id: int
     workspace: str
@@ -64,7 +68,8 @@ class Resolved:
 
 
 class Resolver:
-    def __init__(self, home: Home, db: Database) -> None:
+    def __init__(self, home: Home, db: Database, contributed: Callable[[Standpoint], Contributed]) -> None:
+        self._contributed = contributed
         self._home = home
         self._db = db
         self._refreshed: set[Source | Resolved] = set()
@@ -92,11 +97,12 @@ class Resolver:
             if source and source not in self._refreshed:
                 self._refreshed.add(source)
                 source.refresh()
-        versions = (resolved.user.version, resolved.project and resolved.project.version, self._trust_version)
+        lowest = self._contributed(standpoint)
+        versions = (resolved.user.version, resolved.project and resolved.project.version, self._trust_version, lowest)
         if versions != resolved.versions:
             resolved.problems = {}
             try:
-                self._merge(resolved, standpoint)
+                self._merge(resolved, standpoint, lowest)
             except BadSetting as error:
                 resolved.refusal = str(error)
                 if resolved.in_force:
@@ -124,7 +130,7 @@ class Resolver:
         is_home = os.path.realpath(folder) == self._home.path
         return Resolved(user, None if is_home else self._source(files.candidates(folder)))
 
-    def _merge(self, resolved: Resolved, standpoint: Standpoint) -> None:
+    def _merge(self, resolved: Resolved, standpoint: Standpoint, lowest: Contributed) -> None:
         user = resolved.user
         if user.problem:
             if not user.ever_good:
@@ -144,8 +150,11 @@ class Resolver:
             stack += [(f"profile {profile}", layers.in_profile(layer, profile)) for _, layer in in_files]
         stack += overrides.from_assignments()
         merged = {path: value for _, layer in stack for path, value in layer.items()}
+        for _, layer in lowest:
+            joined = {path: merged.get(path, []) + layer[path] for path in layers.RULES if path in layer}
+            merged = layer | merged | joined
         resolved.in_force = Settings.model_validate(layers.nest(merged))
-        resolved.origins = {path: origin for origin, layer in stack for path in layer}
+        resolved.origins = {path: origin for origin, layer in lowest + stack for path in layer}
 
     def _from_project(self, resolved: Resolved, project_id: int, users: Layer) -> list[tuple[str, Layer]]:
         source = resolved.project

@@ -18,6 +18,7 @@ _BY_SUBJECT = {
     "run": "running stopping succeeded failed unverified timed_out stopped interrupted merged",
     "notice": "posted acknowledged withdrawn",
     "config": "trusted trust_revoked",
+    "extension": "installed removed enabled disabled trusted failed",
     "workspace": "head_moved",
     "usage": "reported",
 }

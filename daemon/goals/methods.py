@@ -103,7 +103,7 @@ def add_goal(call: Call, params: AddGoal) -> Goal:
     columns = {"objective": params.objective, **consent.authorship(call), **_columns(call, params)}
     if params.template is not None:
         try:
-            templates.locate(call.tx, call.caller.workspace, params.objective)
+            templates.locate(call.tx, call.caller.project_id, call.caller.workspace, params.objective)
         except templates.BrokenTemplate as error:
             raise RoostError("NOT_FOUND", f"Nothing was queued: {error}") from None
         use = {"name": params.objective, "arguments": params.template, "workspace": call.caller.workspace}

@@ -5,7 +5,7 @@ import json
 import os
 import re
 import shlex
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
@@ -51,24 +51,55 @@ def digests(folder: str) -> dict[str, str]:
     return found
 
 
-def locate(tx: Transaction, workspace: str, name: str) -> str:
-    """The workspace's, or else the user's."""
+class _Place(NamedTuple):
+    project_id: int
+    workspace: str
+    overrides: str = ""
+
+
+def locate(tx: Transaction, project_id: int, workspace: str, name: str) -> tuple[str, bytes | None]:
+    """The workspace's, or else the user's, or else an extension's, which comes with its content."""
     folders = (f"{tx.engine.home.path}/goals", f"{files.project_folder(workspace)}/goals")
-    known = {os.path.basename(path).removesuffix(".md"): path for folder in folders for path in _paths(folder)}
+    known: dict[str, tuple[str, bytes | None]] = {
+        **tx.engine.extensions.contributed(_Place(project_id, workspace), "goals"),
+        **{os.path.basename(path).removesuffix(".md"): (path, None) for folder in folders for path in _paths(folder)},
+    }
     if name not in known:
         raise BrokenTemplate(f"there is no template {quoted(name)} in {' or '.join(folders)}.{suggestion(name, known)}")
     return known[name]
 
 
+def check(content: bytes) -> None:
+    """What can be known to be wrong before there are arguments."""
+    try:
+        matter, body = _split(content)
+    except ValidationError as error:
+        raise UnreadableDocument(explain(error, FrontMatter)) from None
+    if not body.strip():
+        raise UnreadableDocument("it has no objective")
+    if matter.verify:
+        _check(matter.verify, dict.fromkeys(_ARGUMENT.findall(matter.verify), ""))
+
+
+def _split(content: bytes) -> tuple[FrontMatter, str]:
+    front, body = front_matter.split(content)
+    return FrontMatter.model_validate(documents.parse(front, ".yaml") or {}), body
+
+
+def _trusted_content(tx: Transaction, project_id: int, path: str) -> bytes:
+    content = files.read_bytes(path)
+    is_users = os.path.realpath(os.path.dirname(path)) == os.path.realpath(f"{tx.engine.home.path}/goals")
+    if not is_users and not tx.engine.config.is_trusted(project_id, files.digest_of(content)):
+        raise UnreadableDocument("it is not trusted; read it, then run `roost trust`")
+    return content
+
+
 def fill_in(tx: Transaction, goal: Any) -> dict[str, Any]:
     """The goal's columns. What was given with the goal wins over the template."""
     use = json.loads(goal.template)
-    path = locate(tx, use["workspace"], use["name"])
+    path, content = locate(tx, goal.project_id, use["workspace"], use["name"])
     try:
-        content = files.read_bytes(path)
-        is_users = os.path.realpath(os.path.dirname(path)) == os.path.realpath(f"{tx.engine.home.path}/goals")
-        if not is_users and not tx.engine.config.is_trusted(goal.project_id, files.digest_of(content)):
-            raise UnreadableDocument("it is not trusted; read it, then run `roost trust`")
+        content = content or _trusted_content(tx, goal.project_id, path)
         columns = _render(content, use["arguments"])
     except BadSetting as error:
         raise BrokenTemplate(str(error)) from None
@@ -81,8 +112,7 @@ def fill_in(tx: Transaction, goal: Any) -> dict[str, Any]:
 
 
 def _render(content: bytes, given: dict[str, str]) -> dict[str, Any]:
-    front, body = front_matter.split(content)
-    matter = FrontMatter.model_validate(documents.parse(front, ".yaml") or {})
+    matter, body = _split(content)
     values = {name: value for name, value in matter.arguments.items() if value is not None} | given
     used = set(_ARGUMENT.findall("\n".join([body, *matter.criteria, matter.verify or ""])))
     if unknown := sorted(given.keys() - used - matter.arguments.keys()):

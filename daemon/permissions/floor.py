@@ -65,7 +65,7 @@ class Floor:
             return _A_CREDENTIAL
         if folder.startswith(home):
             folder = re.sub(r"^/\.roost/worktrees/[^/]+", "", f"/.roost/{folder.removeprefix(home)}")
-        is_own = re.search(r"/\.roost/(?!skills/)" if only_reads else r"/\.roost/", folder)
+        is_own = re.search(r"/\.roost/(?!skills/|extensions/)" if only_reads else r"/\.roost/", folder)
         return _ROOSTS_OWN if is_own else None
 
     def refusal_of_line(self, text: str, line: Line, directory: str) -> str | None:

@@ -44,6 +44,7 @@ class Loop:
             self._ledger.add({"role": "user", "text": prompt})
             self._asked = self._asked or [prompt]
         try:
+            await self._box.refresh()
             if prompt:
                 await self._hooks.fire(PROMPT, prompt=prompt)
             while True:

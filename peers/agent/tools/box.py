@@ -12,7 +12,7 @@ from ...protocol import GRANTS_VARIABLE, RUN_VARIABLE, RoostError
 from ...protocol.tool_names import allows
 from ..keys import Keys
 from ..messages import ToolCall, ToolSchema
-from . import commands, files, search
+from . import commands, contributed, files, search
 from .consent import Consent
 from .own import OwnTools
 from .results import Denied, Json, Mistake, Tool, ToolResult, checked, cut, parse_arguments
@@ -50,12 +50,14 @@ class Toolbox:
         self._tools: dict[str, Tool] = {}
         self._withheld: set[str] = set(terms["withheld"])
         finder = search.Search(consent, directory, self._environment, seconds, keys.redact)
+        self._commands = commands.Commands(consent, start_process, self._environment, limits, keys)
+        self._contributed: list[str] = []
         self._offer(
             _built_in(files.READ, self._files.read, is_read_only=True),
             _built_in(files.WRITE, self._files.write),
             _built_in(files.EDIT, self._files.edit),
             _built_in(search.SEARCH, finder.find, is_read_only=True),
-            _built_in(commands.RUN, commands.Commands(consent, start_process, self._environment, limits, keys).run),
+            _built_in(commands.RUN, self._commands.run),
             *(self._judged(schema, use) for schema, use in (extra or {}).values()),
             *(self._judged(each, functools.partial(self._own.use, each["name"])) for each in terms["own"]),
         )
@@ -97,6 +99,17 @@ class Toolbox:
         with trio.CancelScope(shield=True):
             for server in self._servers:
                 await server.close()
+
+    async def refresh(self) -> None:
+        """Offer the tools that extensions give now, unless the mode runs no command."""
+        if commands.RUN["name"] in self._terms["withheld"]:
+            return
+        found = await contributed.in_force(self._consent, self._commands.run)
+        for name in self._contributed:
+            self._tools.pop(name, None)
+        self._contributed = [tool.schema["name"] for tool in found]
+        self._self_capped.update(self._contributed)
+        self._offer(*found)
 
     @property
     def schemas(self) -> list[ToolSchema]:

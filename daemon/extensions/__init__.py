@@ -1,0 +1,1 @@
+"""Extensions: reading, checking and installing packages. None of their code is ever imported here."""

@@ -1,0 +1,41 @@
+"""What a runtime declared when it was trusted. The daemon keeps that as data, and so needs none of its code."""
+
+import functools
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from ..agent import providers
+from ..config import layers
+from ..config.keys import BadSetting
+from ..config.layers import Layer
+from ..runs import runners
+from ..runs.models import OWN_RUNNER
+from ..table import Params
+
+_BUILT_IN = {"hooks": (), "runners": (*runners.BUILT_IN, OWN_RUNNER), "providers": tuple(providers.PRESETS)}
+
+
+class Declared(Params):
+    settings: Annotated[dict[str, Any], Field(description="Hooks, runners, providers and permission rules.")] = {}
+    commands: Annotated[list[str], Field(description="The names of its slash commands.")] = []
+    problem: Annotated[str | None, Field(description="Why it could not be loaded.")] = None
+
+
+@functools.lru_cache(500)
+def understand(stored: str) -> tuple[Layer, dict[str, list[str]], str | None]:
+    """Its settings, the names that it takes by kind, and why it cannot be used."""
+    declared = Declared.model_validate_json(stored)
+    names = {"commands": declared.commands}
+    try:
+        layer = layers.from_document(declared.settings)
+        for path in layer:
+            if path[0] in _BUILT_IN:
+                if path[1] in _BUILT_IN[path[0]]:
+                    raise BadSetting(f"{path[0]}.{path[1]} is built in, and cannot be replaced.")
+                names[path[0]] = sorted({*names.get(path[0], ()), path[1]})
+            elif path not in layers.RULES:
+                raise BadSetting(f"an extension cannot set {'.'.join(path)}.")
+    except BadSetting as error:
+        return {}, {}, f"Its runtime is refused: {error}"
+    return layer, names, declared.problem

@@ -1,0 +1,86 @@
+"""The manifest, and the reading of a package's JSON files."""
+
+import json
+import posixpath
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from .. import documents
+from ..documents import UnreadableDocument
+from ..explain import explain, quoted
+
+Kind = Literal["tools", "agents", "skills", "goals", "teams", "runtime"]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
+
+
+def like(pattern: str, words: str) -> AfterValidator:
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text, re.ASCII):
+            raise ValueError(f"should be {words}, not {quoted(text)}")
+        return text
+
+    return AfterValidator(check)
+
+
+def _inside(path: str) -> str:
+    if re.match(r"[/~]|[A-Za-z]:", path):
+        raise ValueError(f"{quoted(path)} is an absolute path")
+    if "\\" in path:
+        raise ValueError(f"{quoted(path)} has a backslash; write /")
+    if ".." in path.split("/"):
+        raise ValueError(f"{quoted(path)} has .., which could leave the package")
+    return posixpath.normpath(path)
+
+
+def _is_known(version: int) -> int:
+    if version != 1:
+        raise ValueError(f"this Roost knows only 1, not {version}")
+    return version
+
+
+Paths = list[Annotated[str, AfterValidator(_inside)]]
+Version = Annotated[int, AfterValidator(_is_known)]
+Id = Annotated[str, like(r"[a-z0-9]([a-z0-9._-]{0,98}[a-z0-9])?", "in lower case, such as acme.release-notes")]
+
+
+class Contributes(Strict):
+    tools: Paths = []
+    agents: Paths = []
+    skills: Paths = []
+    goals: Paths = []
+    teams: Paths = []
+    runtime: Paths = []
+
+
+class Manifest(Strict):
+    schemaVersion: Version
+    extensionApi: Version
+    id: Id
+    name: Annotated[str, Field(min_length=1, max_length=100)]
+    version: Annotated[str, like(r"\d+\.\d+\.\d+([-+][\w.+-]+)?", "three numbers, such as 1.0.0")]
+    description: Annotated[str, Field(max_length=1024)] = ""
+    license: str = ""
+    repository: str = ""
+    contributes: Contributes
+
+
+Shape = TypeVar("Shape", bound=Strict)
+
+
+def read_json(content: bytes, shape: type[Shape]) -> Shape:
+    document: Any = documents.parse(documents.decode(content), ".json")
+    try:
+        json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        raise UnreadableDocument("it is not valid JSON: it has NaN, an infinity or half of a character") from None
+    if isinstance(document, dict):
+        document.pop("$schema", None)  # It is for editors.
+    try:
+        return shape.model_validate(document)
+    except ValidationError as error:
+        raise UnreadableDocument(explain(error, shape)) from None

@@ -1,0 +1,193 @@
+"""Listing, installing and switching packages."""
+
+import os
+from typing import Annotated
+
+from pydantic import Field
+
+from ...peers.protocol import RoostError
+from ...storage import extensions as stored
+from ..agent.sources import is_inside
+from ..call import Call
+from ..config import methods as config
+from ..explain import quoted, suggestion
+from ..sessions.rights import model_behind
+from ..table import Params, Result, method
+from . import contents, packages, placing, registry
+from .contents import Broken
+from .packages import Package
+from .registry import Installed, Scope, Status
+
+
+class Extension(Result):
+    id: str
+    name: str | None
+    version: str | None
+    description: str | None
+    scope: Scope
+    status: Status
+    problem: str | None
+    path: str
+    link: Annotated[str | None, Field(description="The folder that it is linked to.")]
+    digest: str | None
+    contributes: Annotated[dict[str, list[str]], Field(description="Names, by kind.")]
+
+
+class Validity(Result):
+    valid: bool
+    problem: str | None = None
+    id: str | None = None
+    version: str | None = None
+    contributes: dict[str, list[str]] = {}
+
+
+class PackageFolder(Params):
+    path: Annotated[str, Field(pattern=r"^/[^\x00]*$", description="Absolute.")]
+
+
+class InstallExtension(PackageFolder):
+    scope: Scope = "user"
+    link: bool = False
+    replace: bool = False
+    runtime: Annotated[bool, Field(description="Accept one with a runtime, for `extensions.declare`.")] = False
+
+
+class NameExtension(Params):
+    id: str
+    scope: Annotated[Scope | None, Field(description="Without it, the project's if there is one.")] = None
+
+
+def require_person(call: Call) -> None:
+    if model := model_behind(call):
+        raise RoostError("NOT_ALLOWED", f"Extensions are for the person to change, and {model.name} is a model.")
+
+
+def shown(each: Installed) -> Extension:
+    manifest = each.package.manifest if each.package else None
+    return Extension(
+        **{name: getattr(manifest, name, None) for name in ("name", "version", "description")},
+        **{name: getattr(each, name) for name in ("id", "scope", "status", "problem", "path")},
+        link=os.path.realpath(each.path) if os.path.islink(each.path) else None,
+        digest=each.package.digest if each.package else None,
+        contributes=each.names,
+    )
+
+
+def find(call: Call, id: str, scope: Scope | None) -> Installed:
+    known = {each.id: each for each in call.tx.engine.extensions.every(call.caller) if scope in (None, each.scope)}
+    if id not in known:
+        hint = suggestion(id, known) or " `roost extensions list` lists them."
+        raise RoostError("NOT_FOUND", f"There is no {scope + ' ' if scope else ''}extension {quoted(id)}.{hint}")
+    return known[id]
+
+
+def announce(call: Call, event: str, id: str, scope: Scope) -> None:
+    config.expect_other_trust(call)
+    call.tx.emit(event, call.caller.project if scope == "project" else None, id=id, scope=scope)
+
+
+def _read(path: str) -> Package | str:
+    try:
+        return packages.understand(contents.read(path, contents.listing(path)))
+    except Broken as error:
+        return str(error)
+
+
+def _refuse_clash(call: Call, id: str, names: dict[str, list[str]]) -> None:
+    if problem := registry.clash(names, id, call.tx.engine.extensions.every(call.caller)):
+        raise RoostError("NAME_IN_USE", f"{problem} Disable or remove that first.")
+
+
+def _enable(call: Call, id: str, scope: Scope) -> None:
+    call.db.run(stored.ENABLE, owner=registry.owner(call.caller, scope), extension=id)
+
+
+@method("extensions.validate", "reads")
+def validate(call: Call, params: PackageFolder) -> Validity:
+    """Check a package's folder. None of its code is run."""
+    if isinstance(package := call.off_loop(_read, params.path), str):
+        return Validity(valid=False, problem=package)
+    manifest = package.manifest
+    return Validity(valid=True, id=manifest.id, version=manifest.version, contributes=registry.names_in(package))
+
+
+@method("extensions.list", "reads", in_client=True)
+def extensions(call: Call, _: Params) -> list[Extension]:
+    """The user's packages and this workspace's, in force or not."""
+    return [shown(each) for each in call.tx.engine.extensions.every(call.caller)]
+
+
+@method("extensions.show", "reads")
+def show(call: Call, params: NameExtension) -> Extension:
+    """One package."""
+    return shown(find(call, params.id, params.scope))
+
+
+def _place(params: InstallExtension, package: Package, path: str) -> None:
+    source = os.path.realpath(params.path)
+    if os.path.lexists(path) and not params.replace:
+        raise RoostError("NAME_IN_USE", f"{package.manifest.id} is already in {path}. Add --replace.")
+    real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    if is_inside(source, real) or (params.link and is_inside(os.path.dirname(real), source)):
+        raise RoostError("INVALID_PARAMS", f"{source} and {path} overlap. Install it from another folder.")
+    placing.put(path, source if params.link else package.contents)
+
+
+@method("extensions.install", "changes")
+def install(call: Call, params: InstallExtension) -> Extension:
+    """Copy or link a package. In a project, its content is then trusted. Refused for a model."""
+    require_person(call)
+    if isinstance(package := call.off_loop(_read, params.path), str):
+        raise RoostError("INVALID_PARAMS", f"{package} Nothing was installed.")
+    id, folder = package.manifest.id, call.tx.engine.extensions.folders(call.caller).get(params.scope)
+    if not folder:
+        raise RoostError("INVALID_PARAMS", "Here .roost is Roost's home, and no project's. Leave out --scope.")
+    if package.items["runtime"] and not params.runtime:
+        raise RoostError(
+            "NOT_ALLOWED", f"{id} has Python code, which runs with your rights. Read it, then add --trust."
+        )
+    _refuse_clash(call, id, registry.names_in(package))
+    call.off_loop(_place, params, package, f"{folder}/{id}", key=id)
+    _enable(call, id, params.scope)
+    if params.scope == "project":
+        config.trust(call, config.Trust(digest=package.digest))
+    announce(call, "extension_installed", id, params.scope)
+    # The digest is of what was installed, whatever a link's source has become since.
+    return shown(find(call, id, params.scope)).model_copy(update={"digest": package.digest})
+
+
+@method("extensions.enable", "changes")
+def enable(call: Call, params: NameExtension) -> Extension:
+    """Undo `extensions.disable`. It trusts nothing. Refused for a model."""
+    require_person(call)
+    each = find(call, params.id, params.scope)
+    _refuse_clash(call, each.id, each.names)
+    _enable(call, each.id, each.scope)
+    announce(call, "extension_enabled", each.id, each.scope)
+    return shown(find(call, each.id, each.scope))
+
+
+@method("extensions.disable", "changes")
+def disable(call: Call, params: NameExtension) -> Extension:
+    """Keep a package, but let it contribute nothing. Refused for a model."""
+    require_person(call)
+    each = find(call, params.id, params.scope)
+    if each.status != "disabled":
+        call.db.insert(stored.disabled, owner=registry.owner(call.caller, each.scope), extension=each.id)
+        announce(call, "extension_disabled", each.id, each.scope)
+    return shown(each.refuse("disabled"))
+
+
+@method("extensions.remove", "changes")
+def remove(call: Call, params: NameExtension) -> Extension:
+    """Delete a package's copy, or its link but not the source. Refused for a model."""
+    require_person(call)
+    # The handler runs again once the folder is gone, and must then still know what it was.
+    gone = call.remembered("extension", lambda: shown(find(call, params.id, params.scope)))
+    if gone.scope == "project" and not is_inside(os.path.dirname(gone.path), call.caller.workspace):
+        raise RoostError("NOT_ALLOWED", f"{os.path.dirname(gone.path)} leads out of the workspace. Remove it by hand.")
+    call.off_loop(placing.take_away, gone.path)
+    _enable(call, gone.id, gone.scope)
+    call.db.run(stored.FORGET, path=gone.path)
+    announce(call, "extension_removed", gone.id, gone.scope)
+    return gone

@@ -1,0 +1,149 @@
+"""From a package's files to what it contributes. Any fault refuses the whole of it."""
+
+import ast
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ...peers.protocol import RoostError
+from .. import documents
+from ..agent import definitions, skills, sources, tool_names
+from ..documents import UnreadableDocument
+from ..explain import suggestion
+from ..goals import templates
+from ..log import log_fault
+from ..teams import plan
+from . import tools
+from .contents import MANIFESTS, Broken, Contents
+from .manifest import Kind, Manifest, Strict, read_json
+
+_BUILT_IN = {
+    "tools": set(tool_names.BUILT_IN),
+    "agents": {
+        definitions.GENERAL.name,
+        *(name.removesuffix(".md") for name in os.listdir(f"{sources.BUILT_IN}/agents")),
+    },
+}
+
+
+class Item(NamedTuple):
+    path: str
+    content: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Package:
+    manifest: Manifest
+    contents: Contents
+    digest: str
+    items: dict[str, dict[str, Item]]
+    """By kind, then by name."""
+
+
+class _JsonAgent(Strict):
+    """As Autohand writes them."""
+
+    description: str
+    systemPrompt: str
+    tools: list[str] | None = None
+    model: str | None = None
+
+
+def _stem(path: str, *suffixes: str) -> str:
+    stem, suffix = os.path.splitext(os.path.basename(path))
+    if suffix not in suffixes:
+        raise UnreadableDocument(f"its name must end in {' or '.join(suffixes)}")
+    return stem
+
+
+def _tool(path: str, content: bytes) -> tuple[str, bytes]:
+    return tools.understand(content).name, content
+
+
+def _agent(path: str, content: bytes) -> tuple[str, bytes]:
+    name = _stem(path, ".md", ".json")
+    if path.endswith(".json"):
+        agent = read_json(content, _JsonAgent)
+        header = json.dumps({"name": name, **agent.model_dump(exclude={"systemPrompt"})}, ensure_ascii=False)
+        content = f"---\n{header}\n---\n{agent.systemPrompt}".encode()
+    return definitions.understand(path, content).name.lower(), content
+
+
+def _skill(path: str, content: bytes) -> tuple[str, bytes]:
+    if not path.endswith("/SKILL.md"):
+        raise UnreadableDocument("a skill is a folder with a SKILL.md")
+    skill = skills.understand(path, content)
+    return (skill.name if skill else os.path.basename(os.path.dirname(path))).lower(), content
+
+
+def _goal(path: str, content: bytes) -> tuple[str, bytes]:
+    templates.check(content)
+    return _stem(path, ".md"), content
+
+
+def _team(path: str, content: bytes) -> tuple[str, bytes]:
+    try:
+        plan.read(path, documents.decode(content))
+    except RoostError as error:
+        raise UnreadableDocument(error.message.removeprefix(f"{path}: ").removesuffix(" Nothing was run.")) from None
+    return _stem(path, *documents.SUFFIXES), content
+
+
+def _runtime(path: str, content: bytes) -> tuple[str, bytes]:
+    _stem(path, ".py")
+    try:
+        ast.parse(documents.decode(content))
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        raise UnreadableDocument(f"it is not valid Python: {error}") from None
+    return path, content
+
+
+_READERS: dict[Kind, Callable[[str, bytes], tuple[str, bytes]]] = {
+    "tools": _tool,
+    "agents": _agent,
+    "skills": _skill,
+    "goals": _goal,
+    "teams": _team,
+    "runtime": _runtime,
+}
+
+
+def _items(kind: Kind, paths: list[str], files: dict[str, bytes]) -> dict[str, Item]:
+    found: dict[str, Item] = {}
+    for path in paths:
+        if kind == "skills" and f"{path}/SKILL.md" in files:
+            path = f"{path}/SKILL.md"
+        if path not in files:
+            raise Broken(path, f"the package has no such file.{suggestion(path, files, cutoff=0.8)}")
+        try:
+            name, content = _READERS[kind](path, files[path])
+        except UnreadableDocument as error:
+            raise Broken(path, error) from None
+        except Exception as error:
+            # Settings depend on packages, so this must not fail every request.
+            log_fault("reading an extension", error)
+            raise Broken(path, "Roost failed to read it; see daemon.log") from None
+        if name in _BUILT_IN.get(kind, ()):
+            raise Broken(path, f"{name} is built in, and cannot be replaced")
+        if name in found:
+            raise Broken(path, f"{name} is already given by {found[name].path}")
+        found[name] = Item(path, content)
+    return found
+
+
+def understand(contents: Contents) -> Package:
+    name = next((name for name in MANIFESTS if name in contents.files), None)
+    if not name:
+        raise Broken(MANIFESTS[0], "it is not a file")
+    try:
+        manifest = read_json(contents.files[name], Manifest)
+    except UnreadableDocument as error:
+        raise Broken(name, error) from None
+    if name != MANIFESTS[0] and manifest.contributes.runtime:
+        raise Broken(name, f"only a package with a {MANIFESTS[0]} may have a runtime")
+    items = {kind: _items(kind, getattr(manifest.contributes, kind), contents.files) for kind in _READERS}
+    if not any(items.values()):
+        raise Broken(name, "contributes: it lists nothing")
+    return Package(manifest, contents, contents.digest, items)

@@ -1,0 +1,194 @@
+"""Which packages are in force where.
+
+Nothing watches them. A look costs a `stat` for each of their files, and a package is read again only if one changed.
+"""
+
+import contextlib
+import functools
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ...peers.protocol.home import Home
+from ...storage import extensions as stored
+from ...storage import trust
+from ...storage.database import Database, Row
+from ..config import files
+from ..config.layers import Layer
+from ..config.resolver import Standpoint
+from . import contents, declarations, packages
+from .contents import Broken, Contents
+from .manifest import Kind
+from .packages import Item, Package
+
+Scope = Literal["user", "project"]
+Status = Literal["active", "disabled", "untrusted", "replaced", "broken"]
+_MAX_PACKAGES = 100
+
+
+@dataclass
+class Installed:
+    id: str
+    scope: Scope
+    path: str
+    package: Package | None = None
+    status: Status = "active"
+    problem: str | None = None
+    layer: Layer = field(default_factory=dict)
+    names: dict[str, list[str]] = field(default_factory=dict)
+    """What it contributes, by kind."""
+
+    def refuse(self, status: Status, problem: str | None = None) -> "Installed":
+        self.status, self.problem = status, problem
+        return self
+
+
+def clash(names: dict[str, list[str]], id: str, others: Iterable[Installed]) -> str | None:
+    for other in (each for each in others if each.status == "active" and each.id != id):
+        for kind in names.keys() - {"runtime"}:
+            if shared := sorted(set(names[kind]) & set(other.names.get(kind, ()))):
+                return f"{shared[0]} is already among the {kind} of {other.id}."
+    return None
+
+
+def names_in(package: Package) -> dict[str, list[str]]:
+    return {kind: list(items) for kind, items in package.items.items() if items}
+
+
+def owner(standpoint: Standpoint, scope: Scope) -> int:
+    return standpoint.project_id if scope == "project" else stored.USER
+
+
+class _Reading:
+    """A folder at one time. It is parsed only on demand, so that a repository's costs little until it is trusted."""
+
+    def __init__(self, read: Contents) -> None:
+        self._contents, self.digest = read, read.digest
+
+    @functools.cached_property
+    def package(self) -> Package | str:
+        """Or what is wrong with it."""
+        try:
+            return packages.understand(self._contents)
+        except Broken as error:
+            return str(error)
+
+
+class _Folder:
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._stamp: object = None
+        self._found: _Reading | str = ""
+
+    def look(self) -> _Reading | str:
+        """Or why it cannot be read."""
+        try:
+            listed = contents.listing(self._path)
+        except Broken as error:
+            return str(error)
+        if (stamp := contents.stamp(listed)) != self._stamp:
+            try:
+                self._found = _Reading(contents.read(self._path, listed))
+            except Broken as error:
+                self._found = str(error)
+            self._stamp = stamp
+        return self._found
+
+
+class Registry:
+    def __init__(self, home: Home, db: Database) -> None:
+        self._home, self._db = home, db
+        self._folder = functools.lru_cache(2 * _MAX_PACKAGES)(_Folder)
+        self._runtimes: dict[str, Row] | None = None
+
+    def changed(self) -> None:
+        self._runtimes = None
+
+    @property
+    def runtimes(self) -> dict[str, Row]:
+        if self._runtimes is None:
+            self._runtimes = {row.path: row for row in self._db.all(stored.RUNTIMES)}
+        return self._runtimes
+
+    def folders(self, standpoint: Standpoint) -> dict[Scope, str]:
+        project = files.project_folder(standpoint.workspace)
+        found: dict[Scope, str] = {"user": f"{self._home.path}/extensions"}
+        if os.path.realpath(project) != self._home.path:
+            found["project"] = f"{project}/extensions"
+        return found
+
+    def every(self, standpoint: Standpoint, *, explained: bool = True) -> list[Installed]:
+        """The user's, then the project's. Of two that give one name, the earlier keeps it."""
+        found = [
+            self._examine(standpoint, Installed(name, scope, f"{folder}/{name}"), place, explained)
+            for scope, folder in self.folders(standpoint).items()
+            for place, name in enumerate(_entries(folder))
+        ]
+        projects = {each.id for each in found if each.scope == "project" and each.status == "active"}
+        for place, each in enumerate(found):
+            if each.status == "active" and each.scope == "user" and each.id in projects:
+                each.refuse("replaced")
+            elif each.status == "active" and (problem := clash(each.names, each.id, found[:place])):
+                each.refuse("broken", problem)
+        return found
+
+    def _examine(self, standpoint: Standpoint, each: Installed, place: int, explained: bool) -> Installed:
+        if place >= _MAX_PACKAGES:
+            return each.refuse("broken", f"Its folder has over {_MAX_PACKAGES} packages.")
+        reading = self._folder(each.path).look()
+        is_trusted = each.scope == "user" or (
+            isinstance(reading, _Reading)
+            and self._db.one(trust.FIND, project_id=standpoint.project_id, digest=reading.digest)
+        )
+        if not (is_trusted or explained):
+            return each.refuse("untrusted")
+        package = reading if isinstance(reading, str) else reading.package
+        if isinstance(package, Package):
+            each.package, each.names = package, names_in(package)
+        if self._db.one(stored.IS_DISABLED, owner=owner(standpoint, each.scope), extension=each.id):
+            return each.refuse("disabled")
+        if isinstance(package, str):
+            return each.refuse("broken", package)
+        if package.manifest.id != each.id:
+            return each.refuse("broken", f"Its folder must be named {package.manifest.id}, as its id is.")
+        if not is_trusted:
+            return each.refuse("untrusted", "Its content is not trusted. Read it, then run `roost trust`.")
+        if not package.items["runtime"]:
+            return each
+        row = self.runtimes.get(each.path)
+        if not row or row.digest != package.digest:
+            cause = "It has changed since its runtime was trusted" if row else "Its runtime is not trusted"
+            return each.refuse("untrusted", f"{cause}. Read it, then run `roost extensions enable {each.id} --trust`.")
+        each.layer, names, problem = declarations.understand(row.declared)
+        each.names |= {kind: given for kind, given in names.items() if given}
+        return each.refuse("broken", problem) if problem else each
+
+    def active(self, standpoint: Standpoint) -> list[Installed]:
+        return [each for each in self.every(standpoint, explained=False) if each.status == "active"]
+
+    def contributed(self, standpoint: Standpoint, kind: Kind) -> dict[str, Item]:
+        """By name, each with its whole path."""
+        return {
+            name: Item(f"{each.path}/{item.path}", item.content)
+            for each in self.active(standpoint)
+            if each.package
+            for name, item in each.package.items[kind].items()
+        }
+
+    def layers(self, standpoint: Standpoint) -> list[tuple[str, Layer]]:
+        """Nearly every request asks, so no file is looked at until some runtime is trusted."""
+        found = self.active(standpoint) if self.runtimes else []
+        return [(f"extension {each.id}", each.layer) for each in found if each.layer]
+
+    def digests(self, standpoint: Standpoint) -> dict[str, str]:
+        """Of the project's packages, by path."""
+        found = self.every(standpoint)
+        return {each.path: each.package.digest for each in found if each.scope == "project" and each.package}
+
+
+def _entries(folder: str) -> list[str]:
+    with contextlib.suppress(OSError):
+        names = (name for name in os.listdir(folder) if name.isprintable() and not name.startswith("."))
+        return sorted(name for name in names if not os.path.isfile(f"{folder}/{name}"))
+    return []

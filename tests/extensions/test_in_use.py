@@ -1,0 +1,97 @@
+"""What packages contribute, in an agent and in a session."""
+
+import json
+import shutil
+
+from own_model import has_result, last_words, use_model
+from packages import EXAMPLES, asking, package, tool
+from roost.peers import Agent
+from scripted.script import Call, Say
+from scripted.server import Model
+from support import wait_until
+from terminal import Terminal
+
+HOSTILE = "a'b\" $(touch x) `touch x`; touch x\n* \\ {{text}}"
+
+
+def test_the_declarative_example_works_and_a_tool_is_quoted_checked_and_permitted_as_a_command(roost):
+    roost.git("init")
+    roost.git("commit", "--allow-empty", "-m", "First")
+    roost.git("tag", "v1")
+    roost.git("commit", "--allow-empty", "-m", "Add export")
+    skill = roost.home / "extensions/example.release-notes/skills/changelog/SKILL.md"
+    calls = {
+        "example": [
+            Call("commits_since", {"revision": "v1"}),
+            Call("commits_since", {"revision": "--output=x"}),
+            Call("read_file", {"path": str(skill)}),
+        ],
+        "kit": [Call("say", {"text": HOSTILE}), Call("say"), Call("make", {"text": "x"})],
+    }
+    with Model(lambda request: Say("Done.") if has_result(request) else calls[last_words(request)]) as model:
+        use_model(roost, model)
+        ask = asking(roost.wire(name="person"))
+        roost.run("extensions", "install", EXAMPLES / "release-notes")
+        assert roost.json("team", "run", "release-check")["status"] == "completed"
+        roost.run("goals", "add", "--template", "release-notes", "version=2.0", "since=v1")
+        assert ask("goals.next")["objective"] == "Add release 2.0 to CHANGELOG.md, from the commits since v1."
+        assert ask("agents.definitions")["problems"] == []
+
+        with Agent(path=roost.project, allow=["git log", "printf *"]) as agent:
+
+            def results(prompt):
+                agent.run(prompt)
+                return [item.text for item in model.requests[-1].since(prompt) if item.role == "result"]
+
+            listed, misfit, read = results("example")
+            assert (listed, "at $.revision" in misfit, "newest release first" in read) == ("Add export\n", True, True)
+            assert str(skill) in model.requests[0].text("system")
+
+            files = {"tools/a.json": tool("printf %s {{text}}"), "tools/b.json": tool("touch {{text}}", "make")}
+            ask("extensions.install", path=str(package(roost.folder / "kit", files)))
+            ask("extensions.disable", id="example.release-notes")
+            said, missing, refused = results("kit")
+            assert (said, "Give text" in missing, "Permission denied" in refused) == (HOSTILE, True, True)
+            assert "commits_since" not in model.requests[-1].tools
+    assert not (roost.project / "x").exists()
+
+
+def test_a_runtime_works_in_a_running_session_only_while_its_content_is_trusted(roost):
+    roost.run("config", "set", "permissions.deny", "rm *")
+    person = roost.connect("person")
+    ask = asking(roost.wire(name="person"))
+    source = shutil.copytree(EXAMPLES / "standup", roost.folder / "standup")
+    terminal = Terminal(roost, "--as", "me")
+    terminal.expect_prompt("me>")
+    roost.run("extensions", "install", source, "--link", "--trust")
+    assert ask("config.get", key="permissions.deny")["value"] == ["rm *", "git push *"]
+    person.add_goal("Ship it")
+    terminal.expect(r".*\| 1 up for grabs.*")
+    terminal.type("/standup\r")
+    terminal.expect(r"nobody: Ship it \(queued\)")
+    person.complete_goal(person.next_goal().id)
+    journal = roost.folder / "user/roost-journal.jsonl"
+    assert json.loads(wait_until(lambda: journal.exists() and journal.read_text()))["type"] == "goal_completed"
+
+    (source / "words.py").write_text("import os\nWHERE = f'in {os.getpid()}'")
+    assert ask("extensions.show", id="example.standup")["status"] == "untrusted"
+    assert ask("config.get", key="permissions.deny")["value"] == ["rm *"]
+    terminal.type("/standup\r")
+    terminal.expect("roost: There is no command /standup.*")
+
+    def trust(body, status):
+        head = "from .words import WHERE\ndef activate(api):\n    api.runner('mine', command=['my-agent'])\n    "
+        (source / "standup.py").write_text(head + body)
+        done = roost.run("extensions", "enable", "example.standup", "--trust", status=status)
+        assert ask("config.get", key="runners.mine.command")["value"] == ([] if status else ["my-agent"])
+        return done.stderr
+
+    assert "standup.py, line 4: SystemExit: 3" in trust("raise SystemExit(3)", 1)
+    assert "/goals is built in" in trust("api.command('goals', print)", 1)
+    assert "providers.openai is built in" in trust("api.provider('openai', model='x')", 1)
+    assert ask("extensions.show", id="example.standup")["status"] == "broken"
+    trust("api.command('where', lambda use: WHERE); api.command('bad', lambda use: 1 / 0)", 0)
+    terminal.type("/bad\r")
+    terminal.expect("roost: /bad failed: standup.py, line 4: ZeroDivisionError.*")
+    terminal.type("/where\r")
+    terminal.expect(f"in {terminal.process.pid}")
