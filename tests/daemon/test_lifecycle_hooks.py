@@ -5,6 +5,8 @@ import os
 
 from support import BIN, is_alive, wait_until
 
+DIES_IN_A_SESSION = "import os; from roost.peers import connect; held = connect(); os._exit(0)"
+
 
 def configure(folder, **hooks):
     folder.mkdir(mode=0o700, exist_ok=True)
@@ -47,6 +49,7 @@ def test_hooks_get_their_new_events_and_neither_hold_up_nor_set_off_each_other(r
             "filter": {"to": "you"},
             "command": f"roost peers send you one; ({dropped} peers send you two && echo 1 >> {out}/echoed) &",
         },
+        dying={"on": "goal_added", "command": f"python -c '{DIES_IN_A_SESSION}'"},
         half={"on": "goal_added"},
     )
     listed = {hook["name"]: hook["problem"] for hook in roost.json("hooks", "list", env={"MY_SECRET": "x"})}
@@ -56,6 +59,7 @@ def test_hooks_get_their_new_events_and_neither_hold_up_nor_set_off_each_other(r
     goal = roost.json("goals", "add", "Ship")
     first = me.send("you", "hello")
     heard(out / "echoed", 1)
+    wait_until(lambda: "session_peer_left" in [each.type for each in me.event_page().events])
     assert len(roost.json("--as", "you", "peers", "inbox", "--consume")) == 4
     last = roost.json("--as", "you", "peers", "send", "me", "bye")
     wait_until(lambda: last["id"] in [each["data"]["id"] for each in heard(out / "all")])
