@@ -3,9 +3,7 @@
 python labs/top_scene.py docs/top.svg
 """
 
-import asyncio
 import json
-import re
 import sys
 from pathlib import Path
 
@@ -59,25 +57,12 @@ def build(scratch: Scratch) -> None:
     wait_until(is_set, "the team is under way")
 
 
-async def screenshot(scratch: Scratch) -> str:
-    from roost.cli.top.app import Top
-    from roost.peers.link import Link, greeting
-    from roost.peers.protocol.home import Home
-
-    app = Top(Link(Home(), {**greeting(scratch.project), "name": "shell"}))
-    async with app.run_test(size=(110, 32)) as pilot:
-        while not app.feed.snapshot:
-            await pilot.pause(0.05)
-        await pilot.pause()
-        # The picture must not fetch a font from anywhere.
-        return re.sub(r"@font-face \{.*?\}\s*", "", app.export_screenshot(simplify=True), flags=re.DOTALL)
-
-
 if __name__ == "__main__":
     with scratch_home() as home:
         build(home)
         if sys.argv[1:]:
-            Path(sys.argv[1]).write_text(asyncio.run(screenshot(home)), encoding="utf-8")
+            home.env |= {"COLUMNS": "110", "LINES": "30"}
+            home.run("roost", "--as", "shell", "top", "--svg", Path(sys.argv[1]).resolve())
         else:
             home.env["TERM"] = "xterm-256color"
             home.start("roost", "--as", "shell", "top").wait()

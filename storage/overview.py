@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, func, select
+from sqlalchemy import ColumnElement, GenerativeSelect, func, select
 
 from .database import Query, param
 from .goals import goals
@@ -20,7 +20,7 @@ def _within(column: ColumnElement[Any]) -> ColumnElement[bool]:
     return param("project_id").is_(None) | (column == param("project_id"))
 
 
-def _first(statement: Select[Any]) -> Query:
+def _first(statement: GenerativeSelect) -> Query:
     return Query(statement.limit(param("limit")))
 
 

@@ -64,6 +64,7 @@ def test_the_overview_is_bounded_says_what_waits_and_keeps_projects_and_messages
     assert [task.id for task in me.overview(pages={team.id: 249}).teams[0].tasks] == ["t248", "t249"]
     assert me.overview(machine=True).directories == {"other": str(other)}
     assert (far.overview().teams, far.overview().messages) == ([], [])
+    assert "first" in roost.run("top", "--svg", "-", env={"LINES": "40"}).stdout
     model = roost.connect("bot", model=True)
     assert (seen.messages[0].text, model.overview().messages[0].text) == ("private", None)
     with pytest.raises(RoostError, match="model"):
