@@ -18,6 +18,7 @@ from ..runs.hosts import END_TREES
 _KEPT_VARIABLES = ("HOME", "LANG", "LC_ALL", "LC_CTYPE")
 # A hook that prints without end then waits on its pipe, and does not keep the loop busy.
 _READ_PAUSE_SECONDS = 0.005
+_LAST_WORDS_SECONDS = 0.1
 
 
 class Ending(NamedTuple):
@@ -65,23 +66,26 @@ async def run(
         await stdin.aclose()
 
     async def listen() -> None:
-        async for data in stdout:
-            output[:] = (output + data)[-hooks.OUTPUT_BYTES :]
-            await trio.sleep(_READ_PAUSE_SECONDS)
+        """Until the last writer has gone: what a hook leaves running must not meet a broken pipe."""
+        async with stdout:
+            async for data in stdout:
+                output[:] = (output + data)[-hooks.OUTPUT_BYTES :]
+                await trio.sleep(_READ_PAUSE_SECONDS)
+        silent.set()
 
-    async with stdin, stdout:
+    silent = trio.Event()
+    trio.lowlevel.spawn_system_task(listen)
+    async with stdin:
         try:
             if name := processes.identify(process.pid):
                 await began(name, marker)
-            async with trio.open_nursery() as nursery:
-                nursery.start_soon(feed, name or "")
-                nursery.start_soon(listen)
-                with trio.move_on_after(hook.timeout_seconds):
-                    status = await process.wait()
-                # Its last words are in the pipe, which something that it left running may keep open.
-                nursery.cancel_scope.relative_deadline = 20 * _READ_PAUSE_SECONDS
+            with trio.move_on_after(hook.timeout_seconds):
+                await feed(name or "")
+                status = await process.wait()
         finally:
             if status is None:
                 await end_tree(marker, process.pid)
                 await process.wait()
+    with trio.move_on_after(_LAST_WORDS_SECONDS):
+        await silent.wait()
     return Ending(hooks.failure(status, hook.timeout_seconds), output.decode(errors="replace"))
