@@ -22,7 +22,8 @@ def alert(link: Link, notice: dict[str, Any]) -> Flow[None]:
         way = (yield from link.call("config.get", {"key": "sessions.alert"}))["value"]
     except RoostError:  # The notice may be about the configuration.
         way = "bell"
-    text = f"{link.welcome['project']} {notice['id']}: {output.fitted(' '.join(notice['text'].split()), _SHOWN_CHARACTERS)}"
+    beginning = output.fitted(" ".join(notice["text"].split()), _SHOWN_CHARACTERS)
+    text = f"{link.welcome['project']} {notice['id']}: {beginning}"
     if way == "off" or (way == "desktop" and (yield lambda: _on_the_desktop(output.harmless(text)))):
         return
     if os.isatty(2):

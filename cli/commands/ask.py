@@ -15,6 +15,7 @@ import click
 from ...peers.agent import events, requests
 from ...peers.protocol import RoostError
 from .. import agent_options, output
+from ..alerts import alert
 from ..declare import Duration, command, free_text
 from ..narration import Narrator, Streams
 from ..piped import with_stdin
@@ -93,6 +94,8 @@ def follow(shell: Shell, id: str, run: str, *, with_text: bool = True, attended:
             for event in shell.run(follower.next_events()):
                 narrator.tell(event)
                 questions.hear(event)
+                if attended and isinstance(event, events.Permission) and not shell.session:
+                    shell.run(alert(shell.link, {"id": event.notice, "text": event.text}))
         return follower.result
 
     with _answering(questions) if attended else contextlib.nullcontext():

@@ -6,6 +6,15 @@ from support import PATIENCE_SECONDS, read_line, wait_until
 from terminal import Terminal
 from workloads import Gate, team_file
 
+PROPOSER = """
+import sys
+from roost.peers import connect
+
+with connect("agent", model=True) as model:
+    for line in sys.stdin:
+        model.add_goal("a goal", verify=line.strip())
+"""
+
 
 def test_the_prompt_completes_recalls_takes_a_paste_whole_and_runs_shell_commands(roost):
     builder = roost.connect("builder")
@@ -92,11 +101,18 @@ def test_the_status_line_and_the_live_views_follow_changes_and_a_stopped_daemon(
 def test_a_notice_rings_or_reaches_the_desktop_as_text_and_a_settled_question_says_so(roost):
     desktop = Recorder(roost, "notify-send", "osascript")
     roost.env["PATH"] = f"{desktop.folder}:{roost.env['PATH']}"
-    person, model = roost.connect("person"), roost.connect("agent", model=True)
+    person = roost.connect("person")
+    # In a process of its own, as all that descends from a model has a model's rights.
+    model = roost.spawn("-c", PROPOSER, program="python")
+
+    def propose(check):
+        model.stdin.write(f"{check}\n".encode())
+        model.stdin.flush()
+
     me = Terminal(roost, "--as", "me")
     me.expect_prompt("me>")
 
-    model.add_goal("first", verify="make one")
+    propose("make one")
     me.expect(".* notice n1: .*")
     me.expect(r" app \| 1 needs you .*")
     wait_until(lambda: me.lines and b"\a" in me.raw, "the bell")
@@ -105,12 +121,12 @@ def test_a_notice_rings_or_reaches_the_desktop_as_text_and_a_settled_question_sa
 
     me.type("/settings sessions.alert desktop\r")
     me.expect("sessions.alert = desktop .*")
-    model.add_goal("second", verify="$(touch x)")
+    propose("$(touch x)")
     [call] = wait_until(lambda: me.lines and [call for call in desktop.calls if "app n2: " in call])
     assert ("$(touch x)" in call, (roost.project / "x").exists(), me.raw.count(b"\a")) == (True, False, 1)
     me.expect_prompt("me>")
     me.type("/notices refuse n2\r")
     me.expect("Refused n2.")
-    model.add_goal("third", verify="make three")
+    propose("make three")
     me.expect(".* notice n3: .*")
     assert not any("n2 is settled" in line for line in me.lines)
