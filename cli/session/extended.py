@@ -58,6 +58,9 @@ class Extended:
     def run(self, line: str, peer: str) -> int | None:
         """The exit status, or None if the line is no extension's command."""
         name, text, *_ = *line[1:].split(None, 1), "", ""
+        if line.startswith("/help ") and (help := dict(self.help()).get(f"/{text}")) is not None:
+            output.say(help)
+            return 0
         if not line.startswith("/") or name in built_in():
             return None
         for root, added in self._in_force():

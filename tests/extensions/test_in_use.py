@@ -26,10 +26,10 @@ def test_the_declarative_example_works_and_a_tool_is_quoted_checked_and_permitte
             Call("commits_since", {"revision": "--output=x"}),
             Call("read_file", {"path": str(skill)}),
         ],
-        "kit": [Call("say", {"text": HOSTILE}), Call("say"), Call("make", {"text": "x"})],
+        "kit": [Call("say", {"text": HOSTILE}), Call("say"), Call("make", {"text": "x"}), Call("port")],
     }
     with Model(lambda request: Say("Done.") if has_result(request) else calls[last_words(request)]) as model:
-        use_model(roost, model)
+        use_model(roost, model, resources={"port": {"values": ["8123"], "env": "PORT", "commands": ["printenv"]}})
         ask = asking(roost.wire(name="person"))
         roost.run("extensions", "install", EXAMPLES / "release-notes")
         assert roost.json("team", "run", "release-check")["status"] == "completed"
@@ -37,7 +37,7 @@ def test_the_declarative_example_works_and_a_tool_is_quoted_checked_and_permitte
         assert ask("goals.next")["objective"] == "Add release 2.0 to CHANGELOG.md, from the commits since v1."
         assert ask("agents.definitions")["problems"] == []
 
-        with Agent(path=roost.project, allow=["git log", "printf *"]) as agent:
+        with Agent(path=roost.project, allow=["git log", "printf *", "printenv *"]) as agent:
 
             def results(prompt):
                 agent.run(prompt)
@@ -48,10 +48,12 @@ def test_the_declarative_example_works_and_a_tool_is_quoted_checked_and_permitte
             assert str(skill) in model.requests[0].text("system")
 
             files = {"tools/a.json": tool("printf %s {{text}}"), "tools/b.json": tool("touch {{text}}", "make")}
+            files["tools/c.json"] = tool("printenv PORT", "port")
             ask("extensions.install", path=str(package(roost.folder / "kit", files)))
             ask("extensions.disable", id="example.release-notes")
-            said, missing, refused = results("kit")
+            said, missing, refused, gated = results("kit")
             assert (said, "Give text" in missing, "Permission denied" in refused) == (HOSTILE, True, True)
+            assert gated == "8123\n"
             assert "commits_since" not in model.requests[-1].tools
     assert not (roost.project / "x").exists()
 
@@ -69,6 +71,8 @@ def test_a_runtime_works_in_a_running_session_only_while_its_content_is_trusted(
     terminal.expect(r".*\| 1 up for grabs.*")
     terminal.type("/standup\r")
     terminal.expect(r"nobody: Ship it \(queued\)")
+    terminal.type("/help standup\r")
+    terminal.expect("Who is on which goal.*")
     person.complete_goal(person.next_goal().id)
     journal = roost.folder / "user/roost-journal.jsonl"
     assert json.loads(wait_until(lambda: journal.exists() and journal.read_text()))["type"] == "goal_completed"

@@ -123,3 +123,12 @@ def test_a_projects_package_needs_the_persons_trust_and_then_replaces_the_users_
         assert "acme.kit (user) is broken: tools/say.json: " in roost.run(*doctor, status=1).stdout
     roost.run("--as", "person", "extensions", "remove", "acme.kit")
     assert (statuses(), (mine / "agents/extra.md").exists()) == ([("user", "active")], True)
+
+    # Trust in the repository is not yet leave to run its code.
+    shutil.copytree(EXAMPLES / "standup", theirs.parent / "example.standup")
+    roost.run("--as", "person", "trust")
+    assert (statuses()[-1], ask("extensions.runtimes")) == (("project", "untrusted"), [])
+    roost.run("--as", "person", "extensions", "enable", "example.standup", "--trust")
+    assert (len(ask("extensions.runtimes")), as_model("extensions.runtimes")) == (1, [])
+    ask("config.revoke")
+    assert (statuses()[-1], ask("config.get", key="permissions.deny")["value"]) == (("project", "untrusted"), [])
