@@ -7,6 +7,7 @@ import pytest
 
 from roost.peers import RoostError
 from support import read_line, wait_until
+from teammates import configure, prompt
 from terminal import Terminal
 
 HOSTILE = "[red]x[/] [/b] \x1b]0;title\x07"
@@ -32,9 +33,9 @@ def finish(top, keys):
     gone(top, "╭")
 
 
-def start_team(roost, tasks):
+def start_team(roost, tasks, *options):
     (roost.project / "big.json").write_text(json.dumps({"tasks": tasks}))
-    roost.run("--as", "lead", "team", "run", "big.json", "--jobs", "1", "--detach")
+    roost.run("--as", "lead", "team", "run", "big.json", "--jobs", "1", "--detach", *options)
 
 
 def test_the_overview_is_bounded_says_what_waits_and_keeps_projects_and_messages_from_a_model(roost):
@@ -73,6 +74,7 @@ def test_the_overview_is_bounded_says_what_waits_and_keeps_projects_and_messages
 
 
 def test_top_steers_this_project_and_others_keeps_selection_and_draft_and_outlasts_the_daemon(roost):
+    configure(roost)
     (other := roost.folder / "other").mkdir()
     me, far = roost.connect("me"), roost.connect("far", other)
     me.add_goal(HOSTILE)
@@ -131,6 +133,13 @@ def test_top_steers_this_project_and_others_keeps_selection_and_draft_and_outlas
     press(top, "shello", "│ hello")
     finish(top, "\r")
     assert far.receive(timeout=30).text == "hello"
+
+    asking = prompt(["ask", {"kind": "execute", "rawInput": {"command": "make deploy"}}])
+    start_team(roost, [{"id": "careful", **asking}], "--allow", "edits")
+    see(top, "careful +running +waits for your answer to n")
+    press(top, "1gA", "│.*make deploy")
+    finish(top, "y")
+    see(top, "big +completed")
 
     roost.run("daemon", "stop")
     see(top, "STALE.*the daemon was stopped")
