@@ -122,11 +122,14 @@ def _stop(home: Home, params: dict[str, Any]) -> bool:
     return True
 
 
-def _launch(home: Home) -> socket.socket:
-    environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+def daemon_variables(home: Home) -> dict[str, str]:
     # The user's own git first: an older one may not understand their repositories.
     git = os.path.dirname(os.path.abspath(shutil.which("git") or "/usr/bin/git"))
-    environment |= {"ROOST_HOME": home.path, "PATH": f"{git}:{os.defpath}:/usr/local/bin:/opt/homebrew/bin"}
+    return {"ROOST_HOME": home.path, "PATH": f"{git}:{os.defpath}:/usr/local/bin:/opt/homebrew/bin"}
+
+
+def _launch(home: Home) -> socket.socket:
+    environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ} | daemon_variables(home)
     # The daemon closes this pipe once it serves. What it wrote before says how the start went.
     said = subprocess.run(
         [sys.executable, "-P", "-m", "roost.daemon"],

@@ -3,6 +3,7 @@
 What is new rides on the request that a model call needs anyway, before it or after it.
 """
 
+import copy
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -44,6 +45,8 @@ class Ledger:
 
     def add(self, message: Message, result: str | None = None, *, mail: Sequence[str] = ()) -> None:
         message["text"] = self._keys.redact(message["text"])
+        # A call that holds a key is refused, and must not be carried out in its redacted form.
+        message = copy.deepcopy(message)
         for call in message.get("calls", ()):
             call["arguments"] = self._keys.redact(call["arguments"])
         self.messages.append(message)

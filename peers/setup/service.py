@@ -13,6 +13,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from ..lifecycle import daemon_variables
 from ..protocol import RoostError
 from ..protocol.home import Home
 from ..user_files import replace_file
@@ -114,7 +115,6 @@ def install(home: Home) -> str:
     if not manager:
         raise RoostError("INVALID_STATE", "There is no systemctl or launchctl here. Any command starts the daemon.")
     name = _name(home)
-    git = os.path.dirname(os.path.abspath(shutil.which("git") or "/usr/bin/git"))
     with ledger.editing(home) as book:
         path = Path(book["service"]["path"]) if book["service"] else manager.path(name).absolute()
         is_new = not path.exists()
@@ -122,7 +122,7 @@ def install(home: Home) -> str:
             raise RoostError("INVALID_STATE", f"{path} is not Roost's, so it was left alone. Move it away first.")
         book["service"] = {"manager": manager.program, "path": str(path)}
         ledger.write(home, book)  # First, so that an installation that is cut short can be undone.
-        environment = {"ROOST_HOME": home.path, "PATH": f"{git}:{os.defpath}"}
+        environment = daemon_variables(home)
         replace_file(str(path), manager.content(name, environment), new_mode=0o644)
         Path(home.stop_marker).unlink(missing_ok=True)
         try:

@@ -272,7 +272,7 @@ def test_a_key_from_the_file_reaches_the_provider_and_nothing_else(roost):
             return Fail(429, f"Too many requests with {KEY}", AT_ONCE)
         if len(model.requests) == 2:
             return Answer([Say("half"), Shell("touch half")], fault="cut")
-        return Say("whole") if request.text("result") else Shell("env | rev")
+        return Say("whole") if request.text("result") else [Shell(f"touch ran {KEY}"), Shell("env | rev")]
 
     with Model(script) as model:
         roost.home.mkdir(mode=0o700)
@@ -291,7 +291,7 @@ def test_a_key_from_the_file_reaches_the_provider_and_nothing_else(roost):
         done = roost.json("ask", f"hello {KEY}", "--system-prompt", f"Use {KEY}", env=others)
 
     assert (done["text"], done["usage"]["requests"]) == ("whole", 4)
-    assert not (roost.project / "half").exists()
+    assert list(roost.project.iterdir()) == [], "neither a cut call ran, nor one that held the key"
     assert {request.headers["authorization"] for request in model.requests} == {f"Bearer {KEY}"}
     inherited = model.requests[-1].text("result")[::-1]
     assert "LANG=" in inherited
