@@ -7,7 +7,7 @@ from .awareness import methods as files
 from .config import methods as config
 from .events import methods as events
 from .extensions import methods as extensions
-from .extensions import using
+from .extensions import runtimes, using
 from .goals import completion, limits, reports, stopping, workers
 from .goals import methods as goals
 from .lifecycle_hooks import following as hook_followers
@@ -77,6 +77,7 @@ CAPABILITIES = (
     for_agents,
     extensions,
     using,
+    runtimes,
     config,
 )
 """In the order of the protocol reference."""

@@ -14,4 +14,5 @@ trusted = Table(
 _in_project = trusted.c.project_id == param("project_id")
 
 FIND = Query(trusted.select().where(_in_project, trusted.c.digest == param("digest")))
+ANY = Query(trusted.select().where(_in_project).limit(1))
 REVOKE = Query(trusted.delete().where(_in_project))

@@ -10,7 +10,8 @@ from typing import Any
 from ..documents import UnreadableDocument
 from ..shell_lines import parser, wrappers
 from ..shell_lines.parser import Node
-from ..shell_lines.steps import Unreadable
+from ..shell_lines.reader import read
+from ..shell_lines.steps import UNKNOWN, Unreadable
 
 PLACEHOLDER = re.compile(r"\{\{\s*([A-Za-z_][\w-]*)\s*\}\}")
 _SHELL = re.compile(r"(ba|da|z|k|a|c|tc|fi)?sh")
@@ -61,6 +62,7 @@ def check(template: str) -> None:
     parts = (part for word in _open_words(tree, line.encode()) for part in word["Parts"])
     bare = " ".join(part["Value"] for part in parts if part["Type"] == "Lit")
     reader = next(filter(None, (_reader(node) for node in _nodes(tree) if node.get("Type") == "CallExpr")), None)
+    is_computed = any(mark in step.program or UNKNOWN in step.program for step in read(line, "/").steps)
     for match in PLACEHOLDER.finditer(template):
         if not re.search(rf"(?<![\\$]){mark}{match.start()}x", bare):
             raise UnreadableDocument(
@@ -69,6 +71,8 @@ def check(template: str) -> None:
             )
         if reader:
             raise UnreadableDocument(f"handler: {reader} could read {match[0]} as shell again; pass it to a script")
+        if is_computed:
+            raise UnreadableDocument(f"handler: a line with {match[0]} must name each program that it runs")
         # Shells disagree on where such a string ends.
         if any(node.get("Dollar") is True for node in _nodes(tree)):
             raise UnreadableDocument(f"handler: quoting would not hold for {match[0]} in a line with $'...'")

@@ -15,6 +15,7 @@ from ..sessions.rights import model_behind
 from ..table import Params, Result, method
 from . import contents, packages, placing, registry
 from .contents import Broken
+from .declarations import Declared
 from .packages import Package
 from .registry import Installed, Scope, Status
 
@@ -86,6 +87,14 @@ def announce(call: Call, event: str, id: str, scope: Scope) -> None:
     call.tx.emit(event, call.caller.project if scope == "project" else None, id=id, scope=scope)
 
 
+def keep_trust(call: Call, each: Installed, digest: str, declared: Declared) -> None:
+    call.db.run(stored.FORGET, path=each.path)
+    project_id = call.caller.project_id if each.scope == "project" else None
+    text = declared.model_dump_json()
+    call.db.insert(stored.runtimes, path=each.path, project_id=project_id, digest=digest, declared=text)
+    announce(call, "extension_failed" if declared.problem else "extension_trusted", each.id, each.scope)
+
+
 def _read(path: str) -> Package | str:
     try:
         return packages.understand(contents.read(path, contents.listing(path)))
@@ -96,6 +105,12 @@ def _read(path: str) -> Package | str:
 def _refuse_clash(call: Call, id: str, names: dict[str, list[str]]) -> None:
     if problem := registry.clash(names, id, call.tx.engine.extensions.every(call.caller)):
         raise RoostError("NAME_IN_USE", f"{problem} Disable or remove that first.")
+
+
+def _refuse_escape(call: Call, scope: Scope, folder: str) -> None:
+    """A repository could link its folder to any other, such as that of the user's own packages."""
+    if scope == "project" and not is_inside(folder, call.caller.workspace):
+        raise RoostError("NOT_ALLOWED", f"{folder} leads out of the workspace, so Roost changes nothing in it.")
 
 
 def _enable(call: Call, id: str, scope: Scope) -> None:
@@ -146,12 +161,16 @@ def install(call: Call, params: InstallExtension) -> Extension:
         raise RoostError(
             "NOT_ALLOWED", f"{id} has Python code, which runs with your rights. Read it, then add --trust."
         )
+    _refuse_escape(call, params.scope, folder)
     _refuse_clash(call, id, registry.names_in(package))
     call.off_loop(_place, params, package, f"{folder}/{id}", key=id)
     _enable(call, id, params.scope)
     if params.scope == "project":
         config.trust(call, config.Trust(digest=package.digest))
     announce(call, "extension_installed", id, params.scope)
+    placed = Installed(id, params.scope, f"{folder}/{id}", package)
+    if placed.needs_own_trust and not package.items["runtime"]:
+        keep_trust(call, placed, package.digest, Declared())
     # The digest is of what was installed, whatever a link's source has become since.
     return shown(find(call, id, params.scope)).model_copy(update={"digest": package.digest})
 
@@ -184,8 +203,7 @@ def remove(call: Call, params: NameExtension) -> Extension:
     require_person(call)
     # The handler runs again once the folder is gone, and must then still know what it was.
     gone = call.remembered("extension", lambda: shown(find(call, params.id, params.scope)))
-    if gone.scope == "project" and not is_inside(os.path.dirname(gone.path), call.caller.workspace):
-        raise RoostError("NOT_ALLOWED", f"{os.path.dirname(gone.path)} leads out of the workspace. Remove it by hand.")
+    _refuse_escape(call, gone.scope, os.path.dirname(gone.path))
     call.off_loop(placing.take_away, gone.path)
     _enable(call, gone.id, gone.scope)
     call.db.run(stored.FORGET, path=gone.path)

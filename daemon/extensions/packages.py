@@ -1,6 +1,7 @@
 """From a package's files to what it contributes. Any fault refuses the whole of it."""
 
 import ast
+import functools
 import json
 import os
 from collections.abc import Callable
@@ -40,6 +41,11 @@ class Package:
     digest: str
     items: dict[str, dict[str, Item]]
     """By kind, then by name."""
+
+    @functools.cached_property
+    def has_checks(self) -> bool:
+        """Whether a template has a line that Roost would run without asking."""
+        return any(templates.has_verify(item.content) for item in self.items["goals"].values())
 
 
 class _JsonAgent(Strict):

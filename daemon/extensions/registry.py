@@ -6,7 +6,7 @@ Nothing watches them. A look costs a `stat` for each of their files, and a packa
 import contextlib
 import functools
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -38,6 +38,14 @@ class Installed:
     layer: Layer = field(default_factory=dict)
     names: dict[str, list[str]] = field(default_factory=dict)
     """What it contributes, by kind."""
+
+    @property
+    def needs_own_trust(self) -> bool:
+        """A link's source may be a repository's or a model's to change. In a project, `roost trust` covers that."""
+        if not self.package:
+            return False
+        is_exposed = self.scope == "user" and self.package.has_checks and os.path.islink(self.path)
+        return is_exposed or bool(self.package.items["runtime"])
 
     def refuse(self, status: Status, problem: str | None = None) -> "Installed":
         self.status, self.problem = status, problem
@@ -119,17 +127,31 @@ class Registry:
         return found
 
     def every(self, standpoint: Standpoint, *, explained: bool = True) -> list[Installed]:
-        """The user's, then the project's. Of two that give one name, the earlier keeps it."""
+        """The user's, then the project's."""
+        return self._survey(standpoint, _listed, explained)
+
+    def _with_settings(self) -> set[str]:
+        rows = self.runtimes.values()
+        return {os.path.basename(row.path) for row in rows if declarations.understand(row.declared)[0]}
+
+    def _survey(
+        self, standpoint: Standpoint, names: Callable[[str], Iterable[str]], explained: bool
+    ) -> list[Installed]:
+        """Of two that give one name, the earlier keeps it. Those with settings rank first, so no other sways them."""
+        folders, first = self.folders(standpoint), self._with_settings()
+        if not (explained or self._db.one(trust.ANY, project_id=standpoint.project_id)):
+            folders.pop("project", None)
         found = [
             self._examine(standpoint, Installed(name, scope, f"{folder}/{name}"), place, explained)
-            for scope, folder in self.folders(standpoint).items()
-            for place, name in enumerate(_entries(folder))
+            for scope, folder in folders.items()
+            for place, name in enumerate(sorted(_present(folder, names(folder)), key=lambda id: (id not in first, id)))
         ]
         projects = {each.id for each in found if each.scope == "project" and each.status == "active"}
-        for place, each in enumerate(found):
+        ranked = sorted(found, key=lambda each: each.id not in first)
+        for place, each in enumerate(ranked):
             if each.status == "active" and each.scope == "user" and each.id in projects:
                 each.refuse("replaced")
-            elif each.status == "active" and (problem := clash(each.names, each.id, found[:place])):
+            elif each.status == "active" and (problem := clash(each.names, each.id, ranked[:place])):
                 each.refuse("broken", problem)
         return found
 
@@ -154,11 +176,11 @@ class Registry:
             return each.refuse("broken", f"Its folder must be named {package.manifest.id}, as its id is.")
         if not is_trusted:
             return each.refuse("untrusted", "Its content is not trusted. Read it, then run `roost trust`.")
-        if not package.items["runtime"]:
+        if not each.needs_own_trust:
             return each
         row = self.runtimes.get(each.path)
         if not row or row.digest != package.digest:
-            cause = "It has changed since its runtime was trusted" if row else "Its runtime is not trusted"
+            cause = "It has changed since its code was trusted" if row else "Its code is not trusted"
             return each.refuse("untrusted", f"{cause}. Read it, then run `roost extensions enable {each.id} --trust`.")
         each.layer, names, problem = declarations.understand(row.declared)
         each.names |= {kind: given for kind, given in names.items() if given}
@@ -177,9 +199,10 @@ class Registry:
         }
 
     def layers(self, standpoint: Standpoint) -> list[tuple[str, Layer]]:
-        """Nearly every request asks, so no file is looked at until some runtime is trusted."""
-        found = self.active(standpoint) if self.runtimes else []
-        return [(f"extension {each.id}", each.layer) for each in found if each.layer]
+        """Nearly every request asks, so only the packages that have declared settings are looked at."""
+        ids = self._with_settings()
+        found = self._survey(standpoint, lambda _: ids, explained=False) if ids else []
+        return [(f"extension {each.id}", each.layer) for each in found if each.status == "active" and each.layer]
 
     def digests(self, standpoint: Standpoint) -> dict[str, str]:
         """Of the project's packages, by path."""
@@ -187,8 +210,11 @@ class Registry:
         return {each.path: each.package.digest for each in found if each.scope == "project" and each.package}
 
 
-def _entries(folder: str) -> list[str]:
+def _listed(folder: str) -> list[str]:
     with contextlib.suppress(OSError):
-        names = (name for name in os.listdir(folder) if name.isprintable() and not name.startswith("."))
-        return sorted(name for name in names if not os.path.isfile(f"{folder}/{name}"))
+        return [name for name in os.listdir(folder) if name.isprintable() and not name.startswith(".")]
     return []
+
+
+def _present(folder: str, names: Iterable[str]) -> list[str]:
+    return [name for name in names if os.path.lexists(path := f"{folder}/{name}") and not os.path.isfile(path)]

@@ -81,6 +81,10 @@ def check(content: bytes) -> None:
         _check(matter.verify, dict.fromkeys(_ARGUMENT.findall(matter.verify), ""))
 
 
+def has_verify(content: bytes) -> bool:
+    return bool(_split(content)[0].verify)
+
+
 def _split(content: bytes) -> tuple[FrontMatter, str]:
     front, body = front_matter.split(content)
     return FrontMatter.model_validate(documents.parse(front, ".yaml") or {}), body

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ...peers.protocol.hooks import AGENT_EVENTS
 from ...storage.database import Row
-from ...storage.sessions import projects
+from ...storage.sessions import PROJECT_BY_NAME, projects
 from ..config.overrides import Overrides
 from ..config.schema import Hook
 from ..events.names import meant_by
@@ -25,9 +25,13 @@ def logged_events(hook: Hook) -> list[str]:
     return [name for name in meant_by(hook.on) if name not in AGENT_EVENTS]
 
 
+def _all(tx: Transaction, project_id: int, workspace: str) -> dict[str, Hook]:
+    return tx.engine.config.resolve(_Plain(project_id, workspace)).settings.hooks
+
+
 def in_files(tx: Transaction, project_id: int | None = None, workspace: str | None = None) -> dict[str, Hook]:
     """Those that follow the log. With no project, the user's own. Raises RoostError while a file is unusable."""
-    hooks = tx.engine.config.resolve(_Plain(project_id or 0, workspace or tx.engine.home.path)).settings.hooks
+    hooks = _all(tx, project_id or 0, workspace or tx.engine.home.path)
     return {name: hook for name, hook in hooks.items() if hook.command and logged_events(hook)}
 
 
@@ -39,6 +43,12 @@ def of_project(tx: Transaction, project_id: int, workspace: str) -> dict[str, Ho
 
 def main_checkout(project: Row) -> str:
     return os.path.dirname(project.path) if os.path.basename(project.path) == ".git" else project.path
+
+
+def holds_in(tx: Transaction, name: str, project_name: str | None) -> bool:
+    """One of the user's does not where it came with a package that the project's has replaced."""
+    project = tx.db.one(PROJECT_BY_NAME, name=project_name) if tx.engine.extensions.runtimes else None
+    return not project or name in _all(tx, project.id, main_checkout(project))
 
 
 def followed(tx: Transaction, follower: Row) -> tuple[Hook | None, str | None]:

@@ -88,6 +88,9 @@ def _page(tx: Transaction, id: int, after: int) -> tuple[list[Event], int, bool]
         for row in tx.db.all(stored.NOT_CAUSED, after=after, end=end)
         if row.type in types and of_projects.get(row.project) == (follower.project_id and id)
     ]
+    if not follower.project_id:
+        held = {name for name in {each["project"] for each in events} if definitions.holds_in(tx, follower.name, name)}
+        events = [each for each in events if each["project"] in held]
     return [each for each in events if hooks.passes(hook.filter, each) and not _is_sequel(tx, each)], end, end < last
 
 

@@ -77,6 +77,19 @@ def test_a_runtime_works_in_a_running_session_only_while_its_content_is_trusted(
     journal = roost.folder / "user/roost-journal.jsonl"
     assert json.loads(wait_until(lambda: journal.exists() and journal.read_text()))["type"] == "goal_completed"
 
+    # Where the project's package replaces it, its hook hears nothing.
+    empty = package(roost.folder / "empty", {"tools/a.json": tool()}, id="example.standup")
+    ask("extensions.install", path=str(empty), scope="project")
+    person.add_goal("Unheard")
+    person.complete_goal(person.next_goal().id)
+    (other := roost.folder / "other").mkdir()
+    with roost.connect("far", other) as far:
+        heard = far.add_goal("Heard")
+        far.complete_goal(far.next_goal().id)
+    wait_until(lambda: heard.id in journal.read_text())
+    assert len(journal.read_text().splitlines()) == 2
+    ask("extensions.remove", id="example.standup", scope="project")
+
     (source / "words.py").write_text("import os\nWHERE = f'in {os.getpid()}'")
     assert ask("extensions.show", id="example.standup")["status"] == "untrusted"
     assert ask("config.get", key="permissions.deny")["value"] == ["rm *"]

@@ -11,9 +11,15 @@ UNQUOTABLE = [
     *("echo '{{text}}'", 'echo "a {{text}}"', "echo $(cat {{text}})", "echo `cat {{text}}`", "echo \\{{text}}"),
     *("echo ${{text}}", "echo ${A:-{{text}}}", "echo $(( {{text}} ))", "echo a # {{text}}", "cat <<E\n{{text}}\nE"),
     *("{{text}} a", "echo $'a\\'' {{text}}", "[[ {{text}} -eq 1 ]]", "echo {{text}} '{{text}}'", "echo >&{{text}}"),
+    *("A={{text}}; $A", "$SHELL -c {{text}}", "env {{text}}", "timeout 5 {{text}}"),
     *("sh -c {{text}}", "env A=1 /bin/bash -lc {{text}}", "eval echo {{text}}", "ssh a {{text}}", "echo {{text}} | sh"),
 ]
-QUOTABLE = ["grep -e{{text}} . | wc -l", "A={{ text }} sh run.sh {{text}}", "cd 'é x' && wc <{{text}}.txt"]
+QUOTABLE = [
+    'timeout 5 "$HOME/a" {{text}}',
+    "grep -e{{text}} . | wc -l",
+    "A={{ text }} sh run.sh {{text}}",
+    "cd 'é x' && wc <{{text}}.txt",
+]
 
 
 def test_validate_refuses_each_fault_by_name_and_runs_no_code(roost):
@@ -123,6 +129,20 @@ def test_a_projects_package_needs_the_persons_trust_and_then_replaces_the_users_
         assert "acme.kit (user) is broken: tools/say.json: " in roost.run(*doctor, status=1).stdout
     roost.run("--as", "person", "extensions", "remove", "acme.kit")
     assert (statuses(), (mine / "agents/extra.md").exists()) == ([("user", "active")], True)
+
+    # A check runs unasked, so a link's source cannot gain or change one.
+    template = "---\nverify: {}\n---\nShip."
+    checked = package(roost.folder / "checked", {"goals/ship.md": template.format("make")}, id="z.checked")
+    assert ask("extensions.install", path=str(checked), link=True)["status"] == "active"
+    (checked / "goals/ship.md").write_text(template.format("touch x"))
+    assert ask("extensions.show", id="z.checked")["status"] == "untrusted"
+    assert roost.json("--as", "person", "extensions", "enable", "z.checked", "--trust")["status"] == "active"
+    ask("extensions.remove", id="z.checked")
+
+    theirs.parent.rmdir()
+    theirs.parent.symlink_to(roost.home / "extensions")
+    assert ask("extensions.install", path=str(checked), scope="project") == "NOT_ALLOWED"
+    theirs.parent.unlink()
 
     # Trust in the repository is not yet leave to run its code.
     shutil.copytree(EXAMPLES / "standup", theirs.parent / "example.standup")
