@@ -116,6 +116,9 @@ def execute(arguments: list[str], shell: Shell | None = None) -> int:
         command = error.ctx.command_path if error.ctx else "roost"
         _report("--json" in options, "INVALID_PARAMS", f"{_usage_cause(error)} See `{command} --help`.")
         return 2
+    except click.FileError as error:
+        _report(shell.as_json, "INVALID_PARAMS", f"{error.format_message()}.")
+        return shell.failure_status
     except click.Abort:
         return INTERRUPTED
     finally:
@@ -131,7 +134,7 @@ def _usage_cause(error: click.UsageError) -> str:
             return "--json goes after the command."
         if any(isinstance(param, FreeText) for param in error.ctx.command.params):
             return f"{error.format_message()} If it is part of the text, put -- before the text."
-    cause = error.format_message()
+    cause = error.format_message().replace("\n\t", " ")
     return cause if cause.endswith((".", "?")) else f"{cause}."
 
 
