@@ -12,7 +12,7 @@ from .. import output
 from .board import Board
 from .dialogs import LogReader, Reader, Writer
 from .feed import Feed
-from .items import Action
+from .items import Action, Cell
 
 _SIGNALS = ("ctrl+c", "ctrl+z")
 _PATIENCE_SECONDS = 5
@@ -49,18 +49,30 @@ class Top(App[None]):
     """
 
     def __init__(self, link: Link, *, machine: bool = False) -> None:
-        super().__init__()
+        # Told only by the theme, Textual would answer NO_COLOR by turning the terminal's own colours black.
+        super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.animation_level = "none"
-        self.feed = Feed(link, lambda: self.board.take_snapshot(), machine=machine)
+        self.feed = Feed(link, self._changed, machine=machine)
         self.board = Board(self.feed)
         self._drafts: dict[tuple[str | None, str], str] = {}
+        self._outage: Cell | None = None
 
     def compose(self) -> ComposeResult:
         yield self.board
 
     def on_mount(self) -> None:
         self.run_worker(self.feed.run())
+
+    def _changed(self) -> None:
+        if self.board.said is self._outage and not self.feed.stale:
+            self.board.said = None
+        self.board.take_snapshot()
+
+    def _complain(self, message: str, *, outage: bool) -> None:
+        """A complaint about an outage ends with it."""
+        self.board.said = (message, "red")
+        self._outage = self.board.said if outage else None
 
     async def on_event(self, event: events.Event) -> None:
         # The board's keys are taken before they are routed, so that what is typed ahead reaches the dialog they open.
@@ -107,7 +119,8 @@ class Top(App[None]):
                 board.zoomed = False
                 pane.narrow("")
             case "enter" if pane.selected:
-                await self.push_screen(Reader("  ".join(text for text, _ in pane.selected.cells), pane.selected.detail))
+                title = "  ".join(text for text, _ in pane.selected.cells if text)
+                await self.push_screen(Reader(title, pane.selected.detail))
             case "/":
                 await self.push_screen(Writer("Show only rows with", pane.filter, self._filter))
 
@@ -137,9 +150,9 @@ class Top(App[None]):
                     self.feed.pages = {team: skip for team, skip in self.feed.pages.items() if skip is not None}
                     self.feed.want()
         except RoostError as error:
-            self.board.said = (error.message, "red")
+            self._complain(error.message, outage=error.code == "DAEMON_STOPPED")
         except TimeoutError:
-            self.board.said = ("The daemon does not answer.", "red")
+            self._complain("The daemon does not answer.", outage=True)
 
     def _agreed(self, project: str | None, action: Action, done: str) -> None:
         self.run_worker(self._call(project, action, done))
@@ -149,9 +162,10 @@ class Top(App[None]):
         problem = None
         try:
             await self.feed.call(project, action.method, action.params | more)
+            self.board.said = (done, "green")
         except RoostError as error:
             problem = error.message
-        self.board.said = (problem, "red") if problem else (done, "green")
+            self._complain(problem, outage=error.code == "DAEMON_STOPPED")
         self.board.draw()
         return problem
 

@@ -58,9 +58,9 @@ class Board(Widget):
             )
             for pane, listing in zip(self.panes, each, strict=True):
                 pane.show(listing, with_project=self._feed.machine, follow=pane is self.pane)
-            if self._is_new:
+            if self._is_new and (filled := [index for index, pane in enumerate(self.panes) if pane.rows]):
                 self._is_new = False
-                self.current = next((index for index, pane in enumerate(self.panes) if pane.rows), 0)
+                self.current = self.current or filled[0]
         self.draw()
 
     def draw(self) -> None:
@@ -91,7 +91,7 @@ class Board(Widget):
             (f"  as {snapshot['peer']}", ""),
             (f", {snapshot['unread']} unread" if snapshot["unread"] else "", "cyan"),
         ]
-        threads = f"threads {bar(used / most)} {used}/{most} "
+        threads = f" threads {bar(used / most)} {used}/{most} "
         return [*fit(line, max(0, width - len(threads))), (threads, "")]
 
     def _body(self, width: int, height: int) -> list[Line]:

@@ -51,7 +51,15 @@ class Feed:
         return self._elsewhere[path]
 
     async def call(self, project: str | None, method: str, params: dict[str, Any]) -> Any:
-        return await async_flow.run(self.link(project).call(method, params, outwait_stop=False))
+        slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._unanswered)
+        try:
+            return await async_flow.run(self.link(project).call(method, params, outwait_stop=False))
+        finally:
+            slow.cancel()
+
+    def _unanswered(self) -> None:
+        self._doubt("the daemon does not answer")
+        self.want()  # Only a snapshot ends the doubt.
 
     async def run(self) -> None:
         try:
@@ -94,15 +102,12 @@ class Feed:
 
     async def _fetch(self) -> Snapshot:
         self._wanted.clear()
-        slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._doubt, "the daemon does not answer")
         try:
             snapshot = await self.call(None, "overview.get", {"machine": self.machine, "pages": self.pages})
         except RoostError as error:
             if error.code == "NOT_ALLOWED":
                 self.machine = False
             raise
-        finally:
-            slow.cancel()
         self.snapshot, self.stale = snapshot, None
         self._changed()
         return snapshot

@@ -49,6 +49,8 @@ class Row:
 class Listing:
     rows: list[Row]
     summary: str
+    newest_first: bool = False
+    """Its top is then in sight while another pane has the focus, wherever the selection is."""
 
 
 def state(word: str) -> Cell:

@@ -152,4 +152,4 @@ def messages(snapshot: Snapshot) -> Listing:
         )
         for each in snapshot["messages"]
     ]
-    return Listing(rows, "newest first" if rows else "none")
+    return Listing(rows, "newest first" if rows else "none", newest_first=True)

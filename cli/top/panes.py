@@ -9,6 +9,7 @@ Line = list[Cell]
 
 _WIDEST_CELL = 26
 _GAP = "  "
+_BEFORE_NOTE = " · "
 
 
 def one_line(text: str) -> str:
@@ -95,7 +96,8 @@ class Pane:
     def lines(self, width: int, height: int, *, focused: bool) -> list[Line]:
         """Its title, and then `height` lines."""
         self.height = height
-        self.top = max(0, min(max(self.top, self.index - height + 1), self.index, len(self.rows) - height))
+        kept = 0 if self._listing.newest_first and not focused else self.index
+        self.top = max(0, min(max(self.top, kept - height + 1), kept, len(self.rows) - height))
         shown = self.rows[self.top : self.top + height]
         body = [self._line(row, width) for row in shown]
         if focused and shown:
@@ -118,5 +120,5 @@ class Pane:
         room = width - sum(cell_len(text) for text, _ in line)
         text, note = one_line(row.text[: 2 * width]), one_line(row.note[0])
         if text and note:
-            text = clip(text, max(room // 2, room - cell_len(note) - len(_GAP))) + _GAP
+            text = clip(text, max(room // 2, room - cell_len(note) - len(_BEFORE_NOTE))) + _BEFORE_NOTE
         return fit([*line, (text, ""), (note, row.note[1])], width)

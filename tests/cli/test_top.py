@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 
 import pytest
 
@@ -71,6 +72,7 @@ def test_the_overview_is_bounded_says_what_waits_and_keeps_projects_and_messages
     with pytest.raises(RoostError, match="model"):
         model.overview(machine=True)
     assert "needs a terminal" in roost.run("top", status=1).stderr
+    assert roost.run("top", "--svg", "missing/top.svg", status=1).stderr.startswith("roost: Could not open")
 
 
 def test_top_steers_this_project_and_others_keeps_selection_and_draft_and_outlasts_the_daemon(roost):
@@ -147,6 +149,7 @@ def test_top_steers_this_project_and_others_keeps_selection_and_draft_and_outlas
     assert not roost.json("daemon", "status")["running"]
     roost.run("--as", "person", "resources", "set", "deploy", "--controller", "person")
     gone(top, "STALE")
+    gone(top, "starts it again")
     roost.kill_daemon()
     waiter = roost.spawn("--as", "shipper", "run", "deploy", "--", "true")
     see(top, "shipper asks for deploy")
@@ -157,3 +160,34 @@ def test_top_steers_this_project_and_others_keeps_selection_and_draft_and_outlas
     top.type("q")
     assert top.exit_status() == 0
     assert b"\x1b]0;title" not in top.raw
+
+
+def test_top_is_legible_without_colour_keeps_new_mail_in_sight_and_doubts_a_frozen_daemon(roost):
+    roost.env["NO_COLOR"] = "1"
+    top = Terminal(roost, "--as", "person", "top", columns=80, rows=24)
+    see(top, "the queue is empty")
+    me = roost.connect("me")
+    see(top, "s send")
+    for number in range(20):
+        me.add_goal(f"goal {number}")
+        me.send("person", f"mail {number}")
+    see(top, "mail 19")
+    see(top, "goal 0 · nobody has taken it")
+    assert {(cell.fg, cell.bg) for line in top.screen.buffer.values() for cell in line.values()} == {("default",) * 2}
+
+    press(top, "6G", "^ mail 0 · m1")
+    press(top, "3", "p pause")
+    me.send("person", "the latest")
+    see(top, "the latest")
+
+    daemon = roost.json("daemon", "status")["pid"]
+    os.kill(daemon, signal.SIGSTOP)
+    try:
+        press(top, "p", "STALE.*does not answer")
+    finally:
+        os.kill(daemon, signal.SIGCONT)
+    see(top, "g1 +paused")
+    gone(top, "STALE")
+    press(top, "6", "^ mail 0 · m1")
+    top.type("q")
+    assert top.exit_status() == 0
