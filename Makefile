@@ -20,9 +20,10 @@ $(BIN)/python:
 	touch $@
 
 .venv/tools: pyproject.toml | $(BIN)/python
+	rm -rf build
 	$(BIN)/python -m pip install --quiet '.[test]'
 	rm -rf build roost.egg-info
-	touch $@
+	touch $@ .venv/installed
 
 demo: install
 	$(BIN)/python labs/tour.py
