@@ -13,8 +13,18 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
+def to_control(overview: Overview) -> list[tuple[dict[str, Any], dict[str, Any]]]:
+    """The requests that wait for the acting peer as controller, each with its resource."""
+    return [
+        (resource, request)
+        for resource in overview["resources"]
+        for request in resource["queue"]
+        if resource["controller"] == overview["peer"] and request["id"] in resource["undecided"]
+    ]
+
+
 def notices(overview: Overview) -> str | None:
-    number = overview["totals"]["notices"]
+    number = overview["totals"]["notices"] + len(to_control(overview))
     return f"{number} need{'s' * (number == 1)} you" if number else None
 
 
@@ -35,7 +45,7 @@ def short(overview: Overview) -> str:
 
 
 def _joined(*parts: str | None) -> str:
-    return "; ".join(output.headline(part) for part in parts if part)
+    return "; ".join(part.strip().partition("\n")[0] for part in parts if part)
 
 
 def _waits(row: dict[str, Any]) -> str | None:
@@ -51,7 +61,8 @@ def _sections(overview: Overview) -> dict[str, tuple[str, list[Sequence[object]]
     return {
         "notices": (
             "Needs you",
-            [(n["id"], "asks" if n["asks"] else "tells", " ".join(n["text"].split())) for n in overview["notices"]],
+            [(q["id"], "asks", f"{q['peer']} asks for {r['name']}") for r, q in to_control(overview)]
+            + [(n["id"], "asks" if n["asks"] else "tells", " ".join(n["text"].split())) for n in overview["notices"]],
         ),
         "peers list --all": (
             "Peers",

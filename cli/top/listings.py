@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from .. import output
+from .. import output, status_view
 from .feed import Snapshot
 from .items import Action, Cell, Listing, Row, bar, cancel, log, send, state, waiting
 
@@ -44,12 +44,7 @@ def _to_control(resource: dict[str, Any], request: dict[str, Any]) -> Row:
 
 
 def notices(snapshot: Snapshot) -> Listing:
-    rows = [
-        _to_control(resource, request)
-        for resource in snapshot["resources"]
-        for request in resource["queue"]
-        if resource["controller"] == snapshot["peer"] and request["id"] in resource["undecided"]
-    ]
+    rows = [_to_control(resource, request) for resource, request in status_view.to_control(snapshot)]
     total = len(rows) + snapshot["totals"]["notices"]
     return Listing(rows + [_notice(each) for each in snapshot["notices"]], str(total or "nothing"))
 

@@ -58,7 +58,7 @@ def plain_reason(call: Call, goal: Row) -> str | None:
         host for host in call.db.all(runs.LIVE_HOSTS) if (host.kind, host.project_id) == ("goals", goal.project_id)
     ]
     if not workers:
-        return "nobody has taken it, and no worker is running; `roost goals work` starts one"
+        return "no worker is running; `roost goals work` starts one"
     if all(host.unapproved for host in workers):
         return "the worker's command waits for approval, in `roost notices`"
     return "the workers are busy with goals ahead of it, or wait for a thread"

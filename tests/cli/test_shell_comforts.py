@@ -50,7 +50,12 @@ def test_status_fits_one_screen_and_completion_knows_peers_and_goals(roost):
     assert screen.lines[0].startswith("builder in app: 1 unread")
     screen.expect("  n1 .*Goal g1.*…")
     screen.expect(r"Goals \(\d+ of 40; `roost goals`\)")
-    assert "[no ladder]" in roost.run("status").stdout
+    builder.set_resource("deploy", controller="builder")
+    roost.spawn("--as", "boss", "run", "deploy", "--", "true")
+    shown = wait_until(
+        lambda: (text := roost.run("--as", "builder", "status").stdout).count("asks for deploy") and text
+    )
+    assert ("[no ladder]" in shown, "`roost goals work` starts one]" in shown) == (True, True)
 
     unread, pipe = os.pipe()
     os.close(unread)

@@ -172,7 +172,7 @@ def test_top_is_legible_without_colour_keeps_new_mail_in_sight_and_doubts_a_froz
         me.add_goal(f"goal {number}")
         me.send("person", f"mail {number}")
     see(top, "mail 19")
-    see(top, "goal 0 · nobody has taken it")
+    see(top, "goal 0 · no worker is running")
     assert {(cell.fg, cell.bg) for line in top.screen.buffer.values() for cell in line.values()} == {("default",) * 2}
 
     press(top, "6G", "^ mail 0 · m1")
