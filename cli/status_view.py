@@ -56,7 +56,7 @@ def _holders(resource: dict[str, Any]) -> str:
     return ", ".join(holder["peer"] for holder in resource["holders"])
 
 
-def _sections(overview: Overview) -> dict[str, tuple[str, list[Sequence[object]]]]:
+def _sections(overview: Overview) -> dict[str, tuple[str, Sequence[Sequence[object]]]]:
     """By the command that shows all of one: its heading and rows."""
     return {
         "notices": (
