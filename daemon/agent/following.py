@@ -1,5 +1,6 @@
 """Following a request."""
 
+import itertools
 import json
 from typing import Annotated, Any
 
@@ -34,7 +35,8 @@ def _page(path: str, offset: int) -> list[bytes]:
     try:
         with open(path, "rb") as file:
             file.seek(offset)
-            return [line for line in file.readlines(_PAGE_BYTES) if line.endswith(b"\n")]
+            # A line that is still being written comes in two pieces, and the second looks whole.
+            return list(itertools.takewhile(lambda line: line.endswith(b"\n"), file.readlines(_PAGE_BYTES)))
     except FileNotFoundError:
         return []
 

@@ -249,3 +249,27 @@ def test_a_conversation_outlives_its_host_and_ends_with_its_client(roost):
         roost.run("daemon", "start")
         client.kill()
         wait_until(lambda: not is_alive(pid) and [each["name"] for each in roost.json("peers", "list")] == ["watcher"])
+
+
+def test_an_event_that_is_half_written_is_given_once_it_is_whole(roost):
+    with Model() as model:
+        use_model(roost, model)
+        with Agent(path=roost.project) as agent:
+            run = agent.run("Say done.").run
+    file = roost.home / "runs" / f"{run}.events"
+    wire, offset, numbers = roost.wire(path=str(roost.project)), file.stat().st_size, []
+
+    def write_in_halves():
+        with file.open("ab", buffering=0) as log:
+            for number in range(20_000):
+                log.write(b'{"type": "text", ')
+                log.write(b'"text": "%d"}\n' % number)
+
+    writer = threading.Thread(target=write_in_halves)
+    writer.start()
+    while len(numbers) < 20_000:
+        page = wire.call("conversations.events", run=run, offset=offset)["result"]
+        offset, numbers = page["offset"], numbers + [int(event["text"]) for event in page["events"]]
+    writer.join()
+
+    assert numbers == list(range(20_000))
