@@ -4,7 +4,7 @@ SOURCE := cli daemon migrations peers storage
 # Without bytecode every import costs three times as much.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-agents lint generate bench lab-llama clean
+.PHONY: install demo test test-agents lint generate bench soak lab-llama clean
 
 install: .venv/installed
 
@@ -68,6 +68,9 @@ conda = $(1) >/dev/null || ! command -v micromamba >/dev/null || \
 
 bench: install .bench/python .bench/redis .bench/util-linux .bench/parallel
 	$(BIN)/python labs/bench $(SECTIONS)
+
+soak: install
+	$(BIN)/python labs/soak $(SOAK)
 
 .bench/llama:
 	$(call conda,command -v llama-server,'llama.cpp=*=cpu*')

@@ -1,0 +1,1 @@
+"""Real processes under kills and pressure. `make soak` runs it."""
