@@ -38,10 +38,12 @@ _MODULES = {
     "setup": "setup",
     "completion": "completion",
     "doctor": "doctor",
+    "repair": "safekeeping",
+    "export": "safekeeping",
     "uninstall": "uninstall",
     "mcp": "mcp",
 }
-SHELL_ONLY = ("top", "setup", "completion", "uninstall", "mcp")
+SHELL_ONLY = ("top", "setup", "completion", "repair", "export", "uninstall", "mcp")
 """A session does not offer these, which act on the whole machine or take over its input."""
 
 

@@ -23,6 +23,8 @@ from .resources import holders, requests, tool_grants
 from .resources import methods as resources
 from .runs import agents, census, hosts, merges
 from .runs import methods as runs
+from .safekeeping import daily
+from .safekeeping import methods as safekeeping
 from .sessions import greeting, presence
 from .sessions import methods as sessions
 from .table import METHODS
@@ -79,10 +81,12 @@ CAPABILITIES = (
     using,
     runtimes,
     config,
+    safekeeping,
 )
 """In the order of the protocol reference."""
 
 CHORES = (
+    stopping.pause_restored,
     hook_followers.resume_hooks,
     limits.recover_goals,
     presence.recover_sessions,
@@ -96,4 +100,5 @@ CHORES = (
     claims.expire,
     mailbox.expire,
     request_keys.prune,
+    daily.plan_backups,
 )

@@ -1,13 +1,10 @@
 """The daemon's life: lock, log, database, then the server."""
 
-import contextlib
-import fcntl
 import gc
 import logging
 import logging.handlers
 import os
 import resource
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
@@ -16,14 +13,15 @@ import trio
 
 from ..peers.protocol import VERSION, RoostError
 from ..peers.protocol.home import Home
-from ..storage.opening import UnusableDatabase, open_database
+from ..storage.inspection import UnusableDatabase
+from ..storage.opening import open_database
+from .lock import take_lock
 from .log import log, log_fault
 from .server import serve
 
 _LOG_BYTES = 1024 * 1024
 _OLD_LOGS = 3
 _DESCRIPTORS = 10240  # the most that macOS allows
-_LOCK_SECONDS = 0.5
 
 
 def run(home: Home, ready: Callable[[], None]) -> NoReturn:
@@ -34,7 +32,7 @@ def run(home: Home, ready: Callable[[], None]) -> NoReturn:
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     try:
         home.create()
-        _lock_for_life(home)
+        take_lock(home)
         Path(home.stop_marker).unlink(missing_ok=True)
         _open_log(home)
         _raise_descriptor_limit()
@@ -59,19 +57,6 @@ def run(home: Home, ready: Callable[[], None]) -> NoReturn:
     log.info("stopped")
     # No finalizers: they would write into a database, or remove a socket, that may no longer be ours.
     os._exit(0)
-
-
-def _lock_for_life(home: Home) -> None:
-    lock = os.open(home.daemon_lock, os.O_RDWR | os.O_CREAT, 0o600)
-    deadline = time.monotonic() + _LOCK_SECONDS
-    # A client that asks whether a daemon lives holds the lock for an instant.
-    while time.monotonic() < deadline:
-        with contextlib.suppress(BlockingIOError):
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            os.write(lock, b"%-10d" % os.getpid())
-            return
-        time.sleep(0.005)
-    raise RoostError("DAEMON_UNAVAILABLE", f"A daemon already serves {home.path}. Run `roost daemon stop` first.")
 
 
 def _open_log(home: Home) -> None:

@@ -55,6 +55,14 @@ def stop(home: Home) -> bool:
         return _stop(home, {})
 
 
+@contextlib.contextmanager
+def kept_down(home: Home) -> Iterator[None]:
+    """Stop the daemon, and have every starter wait."""
+    with _turn(home):
+        _stop(home, {})
+        yield
+
+
 def status(home: Home) -> dict[str, Any]:
     with contextlib.suppress(ConnectionError):
         if connection := _reach(home):

@@ -91,6 +91,14 @@ class Database:
             self._file = now
         return self._file is not None
 
+    @property
+    def is_restored(self) -> bool:
+        """Whether this is a restored backup that no daemon has taken over yet. `backups.restore` marks it."""
+        return bool(self._execute("PRAGMA user_version").fetchone()[0])
+
+    def take_over(self) -> None:
+        self._execute("PRAGMA user_version=0")
+
     def close(self) -> None:
         self._connection.close()
 

@@ -23,3 +23,4 @@ _wanted = events.select().where(
 )
 FIRST = Query(_wanted.order_by(_event.seq).limit(param("limit")))
 LAST = Query(_wanted.order_by(_event.seq.desc()).limit(param("limit")))
+LAST_AT = Query(select(events.c.at).order_by(events.c.seq.desc()).limit(1))

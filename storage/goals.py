@@ -119,6 +119,7 @@ READY = Query(
     .limit(1)
 )
 ALL_ACTIVE = Query(_goals.where(_active, _goal.owner_id.is_not(None)))
+STARTABLE = Query(_goals.where(_open, _goal.status.in_(("queued", "active", "waiting"))))
 WAITING = Query(_goals.where(_waiting))
 WAITING_ON = Query(_goals.where(_waiting, _goal.resume_on == param("cause")))
 WITH_STATUS = Query(_goals.where(_here, _goal.status == param("status")))

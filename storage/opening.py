@@ -4,27 +4,26 @@ import contextlib
 import os
 import sqlite3
 import time
-from pathlib import Path
 
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 from .. import migrations
+from . import backups
 from .database import DIALECT, Database, StorageError
+from .inspection import Damaged, UnusableDatabase, inspect
 from .schema import metadata
-
-
-class UnusableDatabase(Exception):
-    """Its text names the file, the cause and the way forward."""
 
 
 def open_database(path: str) -> Database:
     try:
         if not os.path.lexists(path):
             _create(path)
-        elif (revision := _inspect(path)) != migrations.revisions()[-1]:
-            _back_up(path, f"{path}.before-{revision}-upgrade")
+        elif inspect(path, thorough=False) != migrations.revisions()[-1]:
+            backups.take(path, "upgrade")
             _upgrade(path)
         return Database(path)
+    except Damaged as cause:
+        raise UnusableDatabase(backups.explain_damage(path, cause)) from cause
     except (OSError, StorageError, migrations.MigrationFailed) as error:
         raise UnusableDatabase(f"Cannot open the database {path}: {error}.") from error
 
@@ -41,16 +40,12 @@ def _upgrade(path: str) -> None:
 def _create(path: str) -> None:
     # It takes its name only when whole, so an empty file under that name always means damage.
     draft = f"{path}.new"
-    for leftover in (draft, f"{draft}-journal"):
-        Path(leftover).unlink(missing_ok=True)
+    backups.discard(draft)
     _write_schema(draft)
     with contextlib.suppress(FileNotFoundError):
         # SQLite would replay another database's log into this one.
         os.rename(f"{path}-wal", f"{path}-wal.{time.time_ns()}")
-    os.rename(draft, path)
-    folder = os.open(os.path.dirname(path), os.O_RDONLY)
-    os.fsync(folder)
-    os.close(folder)
+    backups.put_in_place(draft, path)
 
 
 def _write_schema(path: str) -> None:
@@ -65,39 +60,3 @@ def _write_schema(path: str) -> None:
             connection.execute(str(statement.compile(dialect=DIALECT)))
         connection.execute("CREATE TABLE alembic_version (version_num VARCHAR(32) NOT NULL PRIMARY KEY)")
         connection.execute("INSERT INTO alembic_version VALUES (?)", migrations.revisions()[-1:])
-
-
-def _inspect(path: str) -> str:
-    """The revision of a sound database. It is opened read-only: a writer would checkpoint into it."""
-    if not os.path.getsize(path):
-        raise _damaged(path, "the file is empty")
-    try:
-        with contextlib.closing(sqlite3.connect(f"{Path(path).as_uri()}?mode=ro", uri=True)) as connection:
-            revision = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0]
-            if revision and revision not in migrations.revisions():
-                raise UnusableDatabase(
-                    f"The database {path} was written by a newer Roost (format {revision}) and was left "
-                    "untouched. Upgrade Roost to open it."
-                )
-            verdict = connection.execute("PRAGMA quick_check(1)").fetchone()[0]
-    except StorageError as error:
-        if error.sqlite_errorcode not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
-            raise
-        raise _damaged(path, str(error)) from error
-    if verdict != "ok":
-        raise _damaged(path, verdict.splitlines()[-1])
-    if not revision:
-        raise _damaged(path, "it names no format")
-    return revision
-
-
-def _damaged(path: str, cause: str) -> UnusableDatabase:
-    return UnusableDatabase(
-        f"The database {path} is damaged ({cause}) and was left untouched. "
-        "Put a copy in its place, or move it and its -wal file away to start afresh."
-    )
-
-
-def _back_up(path: str, copy: str) -> None:
-    with contextlib.closing(sqlite3.connect(path)) as source, contextlib.closing(sqlite3.connect(copy)) as target:
-        source.backup(target)

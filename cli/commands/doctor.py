@@ -20,13 +20,15 @@ def doctor(shell: Shell) -> int:
     """Say what works and what does not, for the daemon and each agent product.
 
     A product is working only once its hooks and its tools have both connected. The exit status is 1 if the daemon, the
-    configuration, an extension or a product that was set up is broken.
+    database, the configuration, an extension or a product that was set up is broken.
     """
     daemon, problems, contacts, runners = {"running": False, "problem": None}, [], [], {}
     extensions: list[Json] = []
+    database: Json | None = None
     try:
         problems += shell.run(shell.link.connect()).get("warnings", [])
         daemon |= lifecycle.status(shell.home)
+        database = shell.call("database.check")
         extensions = troubled(shell)
         contacts = shell.call("products.contacts")
         runners = _runners(shell)
@@ -43,8 +45,9 @@ def doctor(shell: Shell) -> int:
         products.append(health.examine(here, contacts) | {"elsewhere": elsewhere, "runner": runners.get(name)})
     is_broken = daemon["problem"] or problems or any(p["set_up"] and p["status"] in health.BROKEN for p in products)
     is_broken = is_broken or any(each["status"] == "broken" for each in extensions)
+    is_broken = is_broken or (database and database["problem"])
     result = {"ok": not is_broken, "daemon": daemon, "configuration": {"problems": problems}, "products": products}
-    shell.report(result | {"extensions": {"problems": extensions}}, _describe)
+    shell.report(result | {"database": database, "extensions": {"problems": extensions}}, _describe)
     return int(not result["ok"])
 
 
@@ -67,6 +70,9 @@ def _describe(result: Json) -> str:
     else:
         lines = [f"Daemon: running, version {daemon['version']}, pid {daemon['pid']}"]
         lines += [f"Configuration: {problem}" for problem in problems or ["valid"]]
+    if database := result["database"]:
+        state = database["problem"] or f"sound. Newest backup: {database['backup'] or 'none yet'}"
+        lines.append(f"Database: {state}")
     lines += [f"Extension: {describe_problem(each)}" for each in result["extensions"]["problems"]]
     return "\n".join([*lines, *map(_describe_product, result["products"])])
 

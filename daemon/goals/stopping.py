@@ -13,10 +13,12 @@ from ..explain import quoted
 from ..sessions.directory import acting_peer
 from ..sessions.rights import model_behind
 from ..table import Params, Seconds, method
+from ..transaction import Transaction
 from . import limits, naming, queue
 from .models import FINISHED, IDS, STOPPED, Checkpoint, Goal, NameGoal, Words, exhaustion, view
 
 _BY_THE_PERSON = "the person paused it"
+_BY_A_REPAIR = "it was restored from a backup, and may have been worked on since"
 
 
 class SaveCheckpoint(NameGoal, Checkpoint):
@@ -41,9 +43,19 @@ class Recover(Params):
     id: str
 
 
+def pause_restored(tx: Transaction) -> None:
+    """At the first start after a repair, before anything can take or wake a goal."""
+    if tx.db.is_restored:
+        for goal in tx.db.all(stored.STARTABLE):
+            # The time since the backup is not charged.
+            idle = goal._replace(active_since=None)
+            queue.change(tx, idle, "pause", orphaned=goal.orphaned, stop_reason=_BY_A_REPAIR)
+        tx.db.take_over()
+
+
 def _keep_for_the_person(call: Call, goal: Row) -> None:
     """A model cannot move a goal on once it is finished, or the breaker has paused it."""
-    is_tripped = goal.status == "paused" and (goal.idle_turns or goal.stop_reason == _BY_THE_PERSON)
+    is_tripped = goal.status == "paused" and (goal.idle_turns or goal.stop_reason in (_BY_THE_PERSON, _BY_A_REPAIR))
     if (goal.status in FINISHED or is_tripped) and (model := model_behind(call)):
         raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and only the person can take this goal up again.")
 

@@ -149,6 +149,13 @@ class DaemonStatus:
 
 
 @dataclass(slots=True)
+class DatabaseHealth:
+    problem: str | None
+    backup: str | None
+    """The path of the newest that is sound."""
+
+
+@dataclass(slots=True)
 class Decision:
     at: str
     run: str
@@ -231,6 +238,14 @@ class EventPage:
     cursor: int
     """The `after` of the next page."""
     more: bool
+
+
+@dataclass(slots=True)
+class ExportPage:
+    table: str
+    rows: list[dict[str, Any]]
+    next: dict[str, int] | None
+    """The parameters for the next page, if there is one."""
 
 
 @dataclass(slots=True)

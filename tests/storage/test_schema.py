@@ -38,4 +38,4 @@ def test_an_older_database_is_copied_and_then_migrated_with_all_that_it_holds(ro
 
     assert [message["text"] for message in roost.json("--as", "builder", "peers", "inbox")] == ["from before"]
     assert roost.json("--as", "builder", "files", "claim", "a")[0]["peer"] == "builder"
-    assert schema_of(roost.home / "roost.db.before-0001-upgrade") == before
+    assert [schema_of(copy) for copy in roost.home.glob("backups/*-upgrade.db")] == [before]

@@ -1,0 +1,48 @@
+"""`roost repair` and `roost export`."""
+
+import time
+from datetime import UTC, datetime
+
+import click
+
+from ...peers import lifecycle
+from .. import output
+from ..declare import command
+from ..shell import Shell
+
+
+@command(None)
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def repair(shell: Shell, yes: bool) -> None:
+    """Replace a damaged database with its newest sound backup.
+
+    What happened since that backup is lost, in every project. The damaged file is kept, and goals are left paused.
+    """
+    from ...daemon.safekeeping import repair as repairing
+
+    backup = repairing.choose(shell.home)
+    since = datetime.fromtimestamp(backup.taken_at, UTC)
+    hours = (time.time() - backup.taken_at) / 3600
+    loss = f"All that happened since {since.astimezone():%Y-%m-%d %H:%M %Z}, {hours:.1f} hours ago,"
+    if not yes:
+        if not shell.is_watched():
+            refusal = f"{loss} would be lost, and there is no terminal to confirm that on. Add --yes."
+            raise click.UsageError(refusal, click.get_current_context())
+        click.confirm(f"{loss} will be lost. Restore {backup.path}?", abort=True)
+    with lifecycle.kept_down(shell.home):
+        kept = repairing.restore(shell.home, backup)
+    lines = [f"Restored {backup.path}.", f"{loss} is lost."]
+    lines += [f"The damaged database is kept as {kept}."] if kept else []
+    lines.append("Goals are paused, since some may have been done meanwhile. `roost goals resume ID` takes one up.")
+    shell.report({"restored": backup.path, "lost_since": since.isoformat(), "kept": kept}, lambda _: "\n".join(lines))
+
+
+@command(None)
+def export(shell: Shell) -> None:
+    """Print this project's data as JSON lines, each with a `table` and a `row`."""
+    cursor = {}
+    while cursor is not None:
+        page = shell.call("database.export", **cursor)
+        for row in page["rows"]:
+            output.document({"table": page["table"], "row": row})
+        cursor = page["next"]

@@ -1,0 +1,1 @@
+"""Backups, repair and export."""

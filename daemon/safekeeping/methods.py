@@ -1,0 +1,75 @@
+"""Checking the database, and reading a project out of it."""
+
+import functools
+import itertools
+from operator import attrgetter
+from typing import Annotated, Any
+
+from pydantic import Field
+from pydantic_core import to_json
+
+from ...peers.protocol import RoostError
+from ...storage import backups, export
+from ...storage.inspection import Damaged, inspect
+from ..call import Call
+from ..sessions.rights import model_behind
+from ..table import Params, Result, method
+
+_MAX_SCANNED = 2000
+_PAGE_BYTES = 256 * 1024
+_parts = functools.cache(export.parts)
+
+
+class DatabaseHealth(Result):
+    problem: str | None
+    backup: Annotated[str | None, Field(description="The path of the newest that is sound.")]
+
+
+class ExportCursor(Params):
+    table: Annotated[int, Field(ge=0)] = 0
+    after: Annotated[int, Field(ge=0, lt=2**62)] = 0
+
+
+class ExportPage(Result):
+    table: str
+    rows: list[dict[str, Any]]
+    next: Annotated[dict[str, int] | None, Field(description="The parameters for the next page, if there is one.")]
+
+
+def _examine(path: str) -> DatabaseHealth:
+    problem, backup = None, backups.newest_sound(path)
+    try:
+        inspect(path)
+    except Damaged as cause:
+        problem = backups.explain_damage(path, cause)
+    return DatabaseHealth(problem=problem, backup=backup.path if backup else None)
+
+
+@method("database.check", "reads")
+def check(call: Call, _: Params) -> DatabaseHealth:
+    """Run SQLite's integrity check."""
+    return call.off_loop(_examine, call.db.path)
+
+
+@method("database.export", "reads")
+def export_page(call: Call, params: ExportCursor) -> ExportPage:
+    """A page of this project's rows, which may be empty. For the person only."""
+    if model := model_behind(call):
+        raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and only the person can export every peer's mail.")
+    if params.table >= len(_parts()):
+        raise RoostError("INVALID_PARAMS", "There is no such page. Pass the `next` of the page before.")
+    name, part = list(_parts().items())[params.table]
+    end, rows, size = params.after + _MAX_SCANNED, [], 0
+    where = {"project_id": call.caller.project_id, "project": call.caller.project, "after": params.after, "end": end}
+    for key, group in itertools.groupby(call.db.each(part.rows, **where), attrgetter(part.key)):
+        found = [row._asdict() for row in group]
+        rows += found
+        size += len(to_json(found))
+        if size > _PAGE_BYTES:
+            end = key
+            break
+    if end < (call.db.value(part.last_key) or 0):
+        return ExportPage(table=name, rows=rows, next={"table": params.table, "after": end})
+    return ExportPage(
+        table=name, rows=rows, next={"table": params.table + 1} if params.table + 1 < len(_parts()) else None
+    )

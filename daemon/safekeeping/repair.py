@@ -1,0 +1,65 @@
+"""Restoring a backup. No daemon can serve a damaged database, so this runs in the command that asks."""
+
+import contextlib
+import os
+from collections.abc import Iterator
+
+from ...peers.protocol import RoostError
+from ...peers.protocol.home import Home
+from ...storage import backups
+from ...storage.database import StorageError
+from ...storage.inspection import Damaged, UnusableDatabase, inspect, reading
+from .. import processes
+from ..lock import take_lock
+
+_MARKS_OF_AGENTS = ("ROOST_RUN", "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE")
+"""Set for the commands of a run or an agent product, whose session the database may no longer be able to name."""
+
+
+@contextlib.contextmanager
+def _explained(home: Home) -> Iterator[None]:
+    try:
+        yield
+    except UnusableDatabase as error:
+        raise RoostError("STORAGE_FAILED", str(error)) from None
+    except (OSError, StorageError, Damaged) as error:
+        raise RoostError("STORAGE_FAILED", f"Cannot repair {home.database}: {error}.") from None
+
+
+def choose(home: Home) -> backups.Backup:
+    """The backup that a repair would restore. Raises RoostError if there must be no repair."""
+    with _explained(home):
+        backup = backups.newest_sound(home.database)
+        _refuse_a_model([home.database, *([backup.path] if backup else [])])
+        with contextlib.suppress(Damaged, FileNotFoundError):
+            inspect(home.database)
+            raise RoostError("INVALID_STATE", f"The database {home.database} is sound, so there is nothing to repair.")
+    if not backup:
+        raise RoostError("NOT_FOUND", f"{home.path} has no sound backup. Nothing was changed.")
+    hosts = _processes(backup.path, "SELECT process FROM hosts WHERE ended_at IS NULL")
+    if pids := ", ".join(str(processes.pid_of(host)) for host in sorted(hosts) if processes.is_alive(host)):
+        raise RoostError(
+            "INVALID_STATE", f"Work from before the backup is still running, and could repeat tasks. End pid {pids}."
+        )
+    return backup
+
+
+def restore(home: Home, backup: backups.Backup) -> str | None:
+    """Gives the new name of the damaged file. The daemon must have stopped."""
+    with _explained(home), open(take_lock(home)):
+        if choose(home) != backup:
+            raise RoostError("INVALID_STATE", "The backups have changed meanwhile. Run `roost repair` again.")
+        return backups.restore(home.database, backup)
+
+
+def _refuse_a_model(databases: list[str]) -> None:
+    models = {each for path in databases for each in _processes(path, "SELECT process FROM peers WHERE model")}
+    if any(map(os.environ.get, _MARKS_OF_AGENTS)) or models.intersection(processes.ancestors(os.getpid())):
+        raise RoostError("NOT_ALLOWED", "Only the person can restore a backup, from a terminal outside any agent.")
+
+
+def _processes(path: str, query: str) -> set[str]:
+    """As far as the file can tell, whatever its format and state."""
+    with contextlib.suppress(OSError, StorageError, Damaged), reading(path) as connection:
+        return {process for (process,) in connection.execute(query) if process}
+    return set()

@@ -1,0 +1,111 @@
+"""Copies of the database, in `backups/` beside it. A copy takes its name only once it is whole and found sound."""
+
+import contextlib
+import os
+import sqlite3
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from .inspection import Damaged, UnusableDatabase, inspect, reading
+
+Kind = Literal["daily", "upgrade"]
+_KEPT: dict[Kind, int] = {"daily": 7, "upgrade": 3}
+_STAMP = "%Y%m%dT%H%M%S.%f%z"
+
+
+class Backup(NamedTuple):
+    taken_at: float
+    kind: Kind
+    path: str
+
+
+def _folder(database: str) -> Path:
+    return Path(database).with_name("backups")
+
+
+def _stamp() -> str:
+    return datetime.now(UTC).strftime(_STAMP).replace("+0000", "Z")
+
+
+def listed(database: str) -> list[Backup]:
+    """Newest first."""
+    found = []
+    for kind in _KEPT:
+        for file in _folder(database).glob(f"*-{kind}.db"):
+            with contextlib.suppress(ValueError):
+                taken = datetime.strptime(file.name.removesuffix(f"-{kind}.db"), _STAMP)
+                found.append(Backup(taken.timestamp(), kind, str(file)))
+    return sorted(found, reverse=True)
+
+
+def newest_sound(database: str) -> Backup | None:
+    for backup in listed(database):
+        with contextlib.suppress(Damaged, UnusableDatabase, FileNotFoundError):
+            inspect(backup.path)
+            return backup
+    return None
+
+
+def take(database: str, kind: Kind) -> None:
+    """Copy one snapshot, on a connection of its own, while the writer goes on."""
+    folder = _folder(database)
+    folder.mkdir(0o700, exist_ok=True)
+    name, draft = folder / f"{_stamp()}-{kind}.db", str(folder / "draft")
+    _copy(database, draft)
+    put_in_place(draft, str(name))
+    # By name, a copy from before the clock was set back would pass for newer than this one.
+    others = [each for each in listed(database) if each.kind == kind and each.path != str(name)]
+    for old in others[_KEPT[kind] - 1 :]:
+        os.unlink(old.path)
+
+
+def restore(database: str, backup: Backup) -> str | None:
+    """Put a backup in the database's place, marked as restored. Gives the new name of what was there."""
+    draft, kept = f"{database}.new", f"{database}.damaged-{_stamp()}"
+    _copy(backup.path, draft)
+    with contextlib.closing(sqlite3.connect(draft)) as connection:
+        connection.execute("PRAGMA user_version=1")
+    # A link, since a crash that left no file under the name would have the next daemon start afresh.
+    with contextlib.suppress(FileNotFoundError):
+        os.link(database, kept)
+    for suffix in ("-wal", "-shm", "-journal"):
+        with contextlib.suppress(FileNotFoundError):
+            os.rename(database + suffix, kept + suffix)
+    put_in_place(draft, database)
+    return kept if os.path.exists(kept) else None
+
+
+def _copy(source: str, draft: str) -> None:
+    discard(draft)
+    try:
+        Path(draft).touch(0o600)
+        with reading(source) as original, contextlib.closing(sqlite3.connect(draft)) as copy:
+            copy.execute("PRAGMA fullfsync=ON")
+            original.backup(copy)
+            # So that it is one file, and stays one when it is read.
+            copy.execute("PRAGMA journal_mode=DELETE")
+        inspect(draft)
+    except BaseException:
+        discard(draft)
+        raise
+
+
+def discard(draft: str) -> None:
+    for suffix in ("", "-journal", "-wal", "-shm"):
+        Path(draft + suffix).unlink(missing_ok=True)
+
+
+def put_in_place(draft: str, path: str) -> None:
+    os.rename(draft, path)
+    folder = os.open(os.path.dirname(path), os.O_RDONLY)
+    os.fsync(folder)
+    os.close(folder)
+
+
+def explain_damage(database: str, cause: Damaged) -> str:
+    if found := listed(database):
+        way = f"`roost repair` restores a backup. The newest is {found[0].path}."
+    else:
+        way = "There is no backup for `roost repair` to restore. Move it and its -wal file away to start afresh."
+    return f"The database {database} is damaged ({cause}) and was left untouched. {way}"

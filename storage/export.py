@@ -1,0 +1,72 @@
+"""What belongs to a project, table by table."""
+
+from typing import Any, NamedTuple
+
+from sqlalchemy import ColumnElement, Table, exists, func, select
+
+from .database import Query, param
+from .schema import metadata
+
+_WITHHELD = {"session", "reader", "client", "process", "reader_process", "overrides", "key", "key_digest"}
+"""Columns that hold a session's token, its settings, or what names a process or a request."""
+
+_tables = metadata.tables
+
+
+class Part(NamedTuple):
+    key: str
+    rows: Query
+    """Those with a key above `after`, up to `end`, in its order."""
+    last_key: Query
+
+
+def _is_ours(table: Table, *path: str) -> ColumnElement[bool]:
+    """`path` is the foreign keys that lead to a table with a `project_id`."""
+    if not path:
+        return table.c.project_id == param("project_id")
+    (link,) = table.c[path[0]].foreign_keys
+    return exists().where(link.column == link.parent, _is_ours(link.column.table, *path[1:]))
+
+
+def _part(table: Table, is_ours: ColumnElement[bool], *more: ColumnElement[Any]) -> Part:
+    key = table.primary_key.columns[0]
+    shown = select(*(column for column in table.c if column.name not in _WITHHELD), *more)
+    rows = shown.where(key > param("after"), key <= param("end"), is_ours).order_by(key)
+    return Part(key.name, Query(rows), Query(select(func.max(key))))
+
+
+def _messages() -> Part:
+    messages, peers = _tables["messages"], _tables["peers"]
+    names = (
+        select(peers.c.name).where(peers.c.id == messages.c[f"{end}_id"]).scalar_subquery().label(end)
+        for end in ("sender", "recipient")
+    )
+    return _part(messages, _is_ours(messages, "sender_id") | _is_ours(messages, "recipient_id"), *names)
+
+
+_PATHS = {
+    "peers": (),
+    "goals": (),
+    "goal_history": ("goal_id",),
+    "goal_links": ("goal_id",),
+    "teams": (),
+    "tasks": ("team_id",),
+    "task_links": ("task_id", "team_id"),
+    "runs": ("host_id", "peer_id"),
+    "conversations": (),
+    "conversation_messages": ("conversation_id",),
+    "claims": (),
+    "edits": (),
+    "notices": (),
+    "usage": (),
+}
+
+
+def parts() -> dict[str, Part]:
+    projects, events = _tables["projects"], _tables["events"]
+    return {
+        "projects": _part(projects, projects.c.id == param("project_id")),
+        **{name: _part(_tables[name], _is_ours(_tables[name], *path)) for name, path in _PATHS.items()},
+        "messages": _messages(),
+        "events": _part(events, events.c.project == param("project")),
+    }
