@@ -3,9 +3,9 @@
 import signal
 from collections import Counter
 from collections.abc import Hashable, Iterable
+from typing import Any
 
-from roost.peers.client import Client
-from roost.peers.protocol.types import Team
+from roost.peers import Client
 
 from .journal import entries, read
 
@@ -58,7 +58,7 @@ def _goals(me: Client) -> Claims:
     }
 
 
-def _teams(teams: dict[str, Team]) -> Claims:
+def _teams(teams: dict[str, Any]) -> Claims:
     tasks = {f"{name}.{task.id}": task for name, team in teams.items() for task in team.tasks}
     ended, early = set(), []
     for kind, *facts in entries():
@@ -100,6 +100,6 @@ def _commands(me: Client) -> Claims:
     }
 
 
-def claims(me: Client, teams: dict[str, Team]) -> Claims:
+def claims(me: Client, teams: dict[str, Any]) -> Claims:
     idle = [kind for kind in ("sent", "acked", "added", "started", "slot", "ended") if not read(kind)]
     return {"every kind of load ran": idle} | _messages(me) | _goals(me) | _teams(teams) | _commands(me)

@@ -10,8 +10,7 @@ from pathlib import Path
 
 from scratch import BIN
 
-from roost.peers import RoostError, connect
-from roost.peers.client import Client
+from roost.peers import Client, RoostError, connect
 
 from .journal import note
 

@@ -8,13 +8,12 @@ import sys
 import time
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import psutil
 from scratch import BIN, PATIENCE_SECONDS, Scratch, require, scratch_home, wait_until
 
-from roost.peers import RoostError, connect
-from roost.peers.client import Client
-from roost.peers.protocol.types import Team
+from roost.peers import Client, RoostError, connect
 
 from . import audit, clients, journal
 
@@ -82,7 +81,7 @@ def _storm(scratch: Scratch, kills: int, seed: int) -> Counter[str]:
     return done
 
 
-def _finish_team(me: Client, name: str) -> Team | None:
+def _finish_team(me: Client, name: str) -> Any | None:
     try:
         team = me.wait_team(name, timeout=PATIENCE_SECONDS)
     except RoostError as error:
@@ -95,7 +94,7 @@ def _finish_team(me: Client, name: str) -> Team | None:
     return team
 
 
-def _heal(scratch: Scratch, me: Client) -> dict[str, Team]:
+def _heal(scratch: Scratch, me: Client) -> dict[str, Any]:
     while clients.receiver(me):
         pass
     with connect("healer") as healer:
