@@ -30,6 +30,12 @@ usage = Table(
     Index("usage_call", "project_id", "peer_id", "call", unique=True),
 )
 
+TURN_AT = Query(
+    turns.select()
+    .where(turns.c.peer_id == param("peer_id"), turns.c.began_at <= param("at"))
+    .order_by(turns.c.id.desc())
+    .limit(1)
+)
 BY_CALL = Query(
     usage.select().where(
         usage.c.project_id == param("project_id"), usage.c.peer_id == param("peer_id"), usage.c.call == param("call")

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field
 
 from ...storage import goals, usage
 from ...storage import products as stored
@@ -19,6 +19,9 @@ from . import terminals
 
 class ModelCall(Amounts):
     call: Annotated[str, Field(min_length=1, max_length=200)]
+    at: Annotated[AwareDatetime | None, Field(description="It may be reported late, when another goal has begun.")] = (
+        None
+    )
 
 
 class Reading(Params):
@@ -46,9 +49,11 @@ def needs_reading(call: Call, peer: Row) -> bool:
 
 
 def charge(call: Call, peer: Row, reading: Reading) -> None:
-    turn_id = _latest(call, peer)[0].turn_id
+    latest = _latest(call, peer)[0].turn_id
     for used in reading.calls:
-        metering.report_usage(call, metering.Report(**dict(used), turn=turn_id and metering.IDS.show(turn_id)))
+        turn_id = (used.at and call.db.value(usage.TURN_AT, peer_id=peer.id, at=used.at.timestamp())) or latest
+        amounts = used.model_dump(exclude={"at"})
+        metering.report_usage(call, metering.Report(**amounts, turn=turn_id and metering.IDS.show(turn_id)))
     if reading.interrupted:
         interrupt(call, peer)
 

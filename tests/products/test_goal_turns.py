@@ -1,3 +1,5 @@
+from datetime import UTC, datetime
+
 from stand_ins import PRODUCTS, Claude, Codex, Gemini, Opencode, prompt_of, working
 
 
@@ -38,9 +40,13 @@ def test_an_owner_is_told_to_go_on_until_it_completes_or_stalls_and_gets_the_nex
 
     agent.prompt("work through the queue")
     assert take(agent, keep_working=True) == second.id
-    agent.use(100)
+    agent.boundary()
+    agent.use(60)
+    made_at = datetime.now(UTC).isoformat()
     assert agent.tool("goals", action="complete")["next"]["id"] == third.id
     agent.boundary()
+    late = {"id": "written late", "usage": {"input_tokens": 39, "output_tokens": 1}}
+    agent.record({"type": "assistant", "timestamp": made_at, "message": late})
     agent.use(30)
     agent.tool("goals", action="checkpoint", summary="half")
     stops = [agent.stop() for _ in range(4)]
