@@ -1,18 +1,15 @@
 """`roost doctor`."""
 
 import shutil
-from typing import Any
 
 from ...peers import lifecycle
 from ...peers.products import PRODUCTS
-from ...peers.protocol import RoostError
+from ...peers.protocol import Json, RoostError
 from ...peers.setup import health
 from ...peers.setup.installation import everywhere
 from ..declare import command
 from ..shell import Shell
 from .extensions import describe_problem, troubled
-
-Json = dict[str, Any]
 
 
 @command(None)

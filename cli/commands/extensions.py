@@ -7,12 +7,10 @@ from typing import Any
 
 import click
 
-from ...peers.protocol import RoostError
+from ...peers.protocol import Json, RoostError
 from .. import output
 from ..declare import command, group
 from ..shell import Shell
-
-Json = dict[str, Any]
 
 _SCOPES = click.Choice(["user", "project"])
 _id = click.argument("id")

@@ -1,16 +1,12 @@
 """`roost setup`."""
 
-from typing import Any
-
 import click
 
 from ...peers.products import PRODUCTS
-from ...peers.protocol import RoostError
+from ...peers.protocol import Json, RoostError
 from ...peers.setup.installation import Installation, everywhere
 from ..declare import command
 from ..shell import Shell
-
-Json = dict[str, Any]
 
 
 @command(None)

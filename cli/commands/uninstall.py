@@ -3,18 +3,15 @@
 import contextlib
 import glob
 import os
-from typing import Any
 
 from ...peers import git_hook, lifecycle
 from ...peers.products import PRODUCTS
-from ...peers.protocol import RoostError
+from ...peers.protocol import Json, RoostError
 from ...peers.setup import ledger, service
 from ...peers.setup.installation import everywhere
 from ..declare import command
 from ..shell import Shell
 from .setup import carry_out, describe
-
-Json = dict[str, Any]
 
 
 @command(None)

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import trio
 
 from ..host.command import end_processes
-from ..protocol import RoostError, hooks
+from ..protocol import Json, RoostError, hooks
 from .keys import Keys
 from .messages import ToolCall
 from .tools.commands import Capture, StartProcess
-from .tools.results import Json, Mistake, ToolResult, cut, parse_arguments
+from .tools.results import Mistake, ToolResult, cut, parse_arguments
 
 
 class Ending(NamedTuple):

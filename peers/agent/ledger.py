@@ -12,10 +12,10 @@ import trio
 
 from .. import async_flow
 from ..link import Link, new_key
+from ..protocol import Json
 from .keys import Keys
 from .messages import Message
 
-Json = dict[str, Any]
 CHARACTERS_PER_TOKEN = 4
 
 

@@ -6,10 +6,11 @@ from collections.abc import Callable
 
 import trio
 
+from ..protocol import Json
 from ..protocol.hooks import PROMPT
 from . import compaction
 from .hooks import Hooks
-from .ledger import Directed, Json, Ledger
+from .ledger import Directed, Ledger
 from .messages import Message, ToolCall
 from .providers import Completion, ModelError, Models
 from .tools import Toolbox

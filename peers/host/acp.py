@@ -10,14 +10,14 @@ from typing import Any
 
 import trio
 
+from ..protocol import Json
+
 VERSION = 1
 AUTH_REQUIRED = -32000
 _UNKNOWN_METHOD = -32601
 _MAX_LINE_BYTES = 64 * 1024 * 1024
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
 """What reading a message of the wrong shape raises."""
-
-Json = dict[str, Any]
 
 
 class AgentError(Exception):

@@ -12,9 +12,9 @@ import trio
 
 from .. import async_flow
 from ..link import Link, new_key
-from ..protocol import RUN_VARIABLE, RoostError
+from ..protocol import RUN_VARIABLE, Json, RoostError
 from . import acp, dialects, fingerprints
-from .acp import AgentError, Json, well_formed
+from .acp import AgentError, well_formed
 from .output import Output
 from .transcript import Transcript
 

@@ -7,7 +7,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any
 
-from .acp import AUTH_REQUIRED, AgentError, Json
+from ..protocol import Json
+from .acp import AUTH_REQUIRED, AgentError
 
 _KINDS = {"read": "read", "search": "read", "edit": "edit", "delete": "edit", "move": "edit", "execute": "command"}
 _PATH_KEYS = ("file_path", "filePath", "notebook_path", "move_path", "movePath")

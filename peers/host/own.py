@@ -11,14 +11,14 @@ import trio
 from .. import async_flow
 from ..agent.hooks import Hooks
 from ..agent.keys import Keys
-from ..agent.ledger import Json, Ledger
+from ..agent.ledger import Ledger
 from ..agent.loop import DELEGATE, Loop, Stopped
 from ..agent.providers import ModelError, Models
 from ..agent.tools import Toolbox, ToolResult, cut
 from ..agent.tools.commands import without_keys
 from ..agent.tools.results import checked, schema
 from ..link import Link
-from ..protocol import RUN_VARIABLE, RoostError
+from ..protocol import RUN_VARIABLE, Json, RoostError
 from ..protocol.home import open_private
 from ..protocol.hooks import STOP
 from . import fingerprints

@@ -2,8 +2,9 @@
 
 from collections import Counter
 
+from ..protocol import Json
 from . import dialects
-from .acp import Json, well_formed
+from .acp import well_formed
 from .output import Output
 
 _SHOWN = "shown by Roost"

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 from ..link import new_key
-from ..products.bridge import ANSWER_SECONDS, Bridge, Json
+from ..products.bridge import ANSWER_SECONDS, Bridge
 from ..products.patience import Patience
-from ..protocol import VERSION, RoostError
+from ..protocol import VERSION, Json, RoostError
 
 HOOK_TOOL = "hook"
 """Not listed. A product calls it with a hook's payload, which saves starting a process."""

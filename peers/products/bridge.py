@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..link import Link, greeting, new_key
-from ..protocol import GRANTS_VARIABLE, RoostError
+from ..protocol import GRANTS_VARIABLE, Json, RoostError
 from ..protocol.home import Home
 from . import HOOK_SECONDS, transcripts
 from .patience import Patience
@@ -18,7 +18,6 @@ from .patience import Patience
 ANSWER_SECONDS = 5.0
 """After this an agent goes on without Roost."""
 _MAX_ABANDONED = 100
-Json = dict[str, Any]
 
 
 class Bridge:

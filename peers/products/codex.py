@@ -1,7 +1,8 @@
 """Codex. All its terminals share one server, which starts a relay for each thread."""
 
+from ..protocol import Json
 from . import common
-from .common import Event, Json, event
+from .common import Event, event
 
 SHARES_PROCESS = True
 GUARDED_TOOLS = ("Bash", "apply_patch")

@@ -3,9 +3,8 @@
 import re
 from typing import Any
 
-from ..protocol import NUDGE
+from ..protocol import NUDGE, Json
 
-Json = dict[str, Any]
 Event = tuple[str, Json] | None
 """A method and its parameters, where `transcript` is a path."""
 

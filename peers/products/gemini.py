@@ -4,8 +4,9 @@ import json
 import os
 import zlib
 
+from ..protocol import Json
 from . import common
-from .common import Event, Json, event
+from .common import Event, event
 
 _EDITS = ("write_file", "replace")
 GUARDED_TOOLS = ("run_shell_command", *_EDITS)

@@ -2,8 +2,9 @@
 
 import os
 
+from ..protocol import Json
 from . import common
-from .common import Event, Json, event
+from .common import Event, event
 
 _EDITS = ("write", "edit")
 

@@ -1,6 +1,10 @@
 """What the daemon and its clients must agree on. Standard library only, since every shell command loads it."""
 
+from typing import Any
+
 VERSION = "0.1.0"
+
+Json = dict[str, Any]
 
 MAX_LINE_BYTES = 16 * 1024 * 1024
 """The longest request that the daemon reads."""

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ..protocol import Json
 from .documents import Document, Keys, spell
 from .wiring import SERVER
-
-Json = dict[str, Any]
 
 
 class Edit(NamedTuple):

@@ -2,13 +2,11 @@
 
 import os
 from datetime import datetime
-from typing import Any
 
-from ..protocol import RoostError
+from ..protocol import Json, RoostError
 from . import plans
 from .installation import Installation
 
-Json = dict[str, Any]
 BROKEN = ("unreadable", "outdated", "disabled")
 _ROUTES = ("hooks", "tools")
 

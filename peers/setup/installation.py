@@ -8,6 +8,7 @@ import sys
 import time
 from typing import Any
 
+from ..protocol import Json
 from ..protocol.home import Home
 from ..user_files import replace_file
 from . import ledger, plans
@@ -16,7 +17,6 @@ from .plans import Change
 from .wiring import ADAPTERS, Wiring
 
 _PLACES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME")
-Json = dict[str, Any]
 
 
 def _variables() -> Variables:

@@ -4,13 +4,10 @@ import contextlib
 import fcntl
 import json
 from collections.abc import Iterator
-from typing import Any
 
-from ..protocol import RoostError
+from ..protocol import Json, RoostError
 from ..protocol.home import Home, open_private
 from ..user_files import replace_file
-
-Json = dict[str, Any]
 
 
 def _path(home: Home) -> str:

@@ -2,13 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..protocol import RoostError
+from ..protocol import Json, RoostError
 from .documents import Document, spell
 from .layout import MARK, Addition, Layout, Settings
-
-Json = dict[str, Any]
 
 
 class Change(NamedTuple):

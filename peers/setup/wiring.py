@@ -3,16 +3,15 @@
 import os
 import shlex
 import sys
-from typing import Any
 
 from .. import products
 from ..products import HOOK_SECONDS
+from ..protocol import Json
 from ..protocol.home import Home
 
 SERVER = "roost"
 QUICK_SECONDS = 30
 ADAPTERS = os.path.dirname(products.__file__)
-Json = dict[str, Any]
 
 
 def _quote(word: str) -> str:

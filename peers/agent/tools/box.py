@@ -8,14 +8,14 @@ from typing import Any, Self
 import trio
 
 from ...link import Link
-from ...protocol import GRANTS_VARIABLE, RUN_VARIABLE, RoostError
+from ...protocol import GRANTS_VARIABLE, RUN_VARIABLE, Json, RoostError
 from ...protocol.tool_names import allows
 from ..keys import Keys
 from ..messages import ToolCall, ToolSchema
 from . import commands, contributed, files, search
 from .consent import Consent
 from .own import OwnTools
-from .results import Denied, Json, Mistake, Tool, ToolResult, checked, cut, parse_arguments
+from .results import Denied, Mistake, Tool, ToolResult, checked, cut, parse_arguments
 
 Use = Callable[[Json], Awaitable[ToolResult]]
 _OWN_SERVER = "roost"

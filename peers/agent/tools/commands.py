@@ -9,10 +9,10 @@ from fnmatch import fnmatchcase
 import trio
 
 from ...host.command import end_processes
-from ...protocol import in_shell
+from ...protocol import Json, in_shell
 from ..keys import Keys
 from .consent import Consent
-from .results import Json, Mistake, ToolResult, cut, schema
+from .results import Mistake, ToolResult, cut, schema
 
 RUN = schema(
     "run_command",

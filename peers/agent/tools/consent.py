@@ -9,8 +9,8 @@ import trio
 
 from ... import async_flow
 from ...link import Link, new_key
-from ...protocol import RoostError
-from .results import Denied, Json
+from ...protocol import Json, RoostError
+from .results import Denied
 
 _PARTING_SECONDS = 10
 

@@ -3,8 +3,9 @@
 import functools
 from collections.abc import Awaitable, Callable
 
+from ...protocol import Json
 from .consent import Consent
-from .results import Json, Tool, ToolResult
+from .results import Tool, ToolResult
 
 
 async def in_force(consent: Consent, run_command: Callable[[str], Awaitable[ToolResult]]) -> list[Tool]:

@@ -13,9 +13,10 @@ from collections.abc import Callable
 
 import trio
 
+from ...protocol import Json
 from ...user_files import replace_file
 from .consent import Consent
-from .results import Json, Mistake, ToolResult, schema
+from .results import Mistake, ToolResult, schema
 
 READ = schema(
     "read_file",

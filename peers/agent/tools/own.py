@@ -8,8 +8,8 @@ import trio
 from ... import async_flow, work
 from ...completion import run_check
 from ...link import Link, new_key
-from ...protocol import RoostError
-from .results import Denied, Json, ToolResult
+from ...protocol import Json, RoostError
+from .results import Denied, ToolResult
 
 
 class OwnTools:

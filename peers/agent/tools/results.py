@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ...protocol import Json
 from ..messages import ToolSchema
-
-Json = dict[str, Any]
 
 
 class ToolResult(NamedTuple):

@@ -9,9 +9,10 @@ from pathlib import Path
 import trio
 
 from ...link import new_key
+from ...protocol import Json
 from .consent import Consent
 from .files import located
-from .results import Json, Mistake, ToolResult, schema
+from .results import Mistake, ToolResult, schema
 
 SEARCH = schema(
     "search",

@@ -14,10 +14,11 @@ from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from ...protocol import Json
 from ..keys import Keys
 from .commands import without_keys
 from .consent import Consent
-from .results import Json, Mistake, Tool, ToolResult, cut
+from .results import Mistake, Tool, ToolResult, cut
 
 _OPENING_SECONDS, _CLOSING_SECONDS = 30, 10
 _MAX_PAGES = 20
