@@ -50,6 +50,7 @@ def detail(goal: Goal) -> str:
         next=saved.get("next_step"),
         artifacts="\n".join(saved.get("artifacts", ())),
         receipt="\n".join(filter(None, [receipt.get("kind"), receipt.get("summary"), *proofs])),
+        aside=goal["aside"],
         usage=usage(goal),
         attempts=goal["attempts"] or None,
         history=output.table(past),
@@ -62,4 +63,5 @@ def outcome(goal: Goal) -> str:
     kind = goal["receipt"] and {"verified": "verified", "reported": "only reported"}[goal["receipt"]["kind"]]
     answer = (goal["receipt"] or {}).get("summary") or "\n".join((goal["output"] or "").splitlines()[-_ANSWER_LINES:])
     first = f"{goal['id']} {goal['status']}{f', {kind}' if kind else ''}: {output.headline(goal['objective'])}"
-    return output.indented("\n".join(filter(None, [first, goal["reason"], answer, goal["diffstat"], usage(goal)])))
+    changes = f"its changes are set aside on the branch {goal['aside']}" if goal["aside"] else goal["diffstat"]
+    return output.indented("\n".join(filter(None, [first, goal["reason"], answer, changes, usage(goal)])))

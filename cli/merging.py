@@ -13,10 +13,12 @@ def merge_command(method: str, what: str) -> click.Command:
     @click.option(
         "--verify", "--check", metavar="CMD", help="A shell line, or one named in `checks`, to pass each time."
     )
-    def merge(shell: Shell, verify: str | None, **named: Any) -> None:
+    @click.option("--resolved", metavar="ID", multiple=True, help="You have merged this one by hand: go on after it.")
+    @click.option("--skip", metavar="ID", multiple=True, help="Leave this one out. A later merge tries it again.")
+    def merge(shell: Shell, verify: str | None, skip: tuple[str, ...], resolved: tuple[str, ...], **named: Any) -> None:
         from ..peers import merging
 
-        result = shell.run(merging.merge(shell.link, method, named, verify))
+        result = shell.run(merging.merge(shell.link, method, named, verify, skip, resolved))
         lines = [f"Merged {', '.join(result['merged']) or 'nothing'}.", *(f"Kept {path}" for path in result["kept"])]
         shell.report(result, lambda _: "\n".join(lines))
 

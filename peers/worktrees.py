@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from typing import Any
 
-from .protocol import RoostError
+from .protocol import NO_CHANGES, RoostError
 
 _IDENTITY = {
     f"GIT_{role}_{part}": value
@@ -45,7 +45,7 @@ class Git:
     def commit_of(self, name: str) -> str | None:
         return self.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
-    def combine(self, what: str, *arguments: str) -> None:
+    def combine(self, what: str, *arguments: str, remedy: str = "") -> None:
         """A merge or a cherry-pick, which leaves the tree clean if it conflicts."""
         try:
             self(*arguments)
@@ -54,7 +54,7 @@ class Git:
             self.ask("reset", "--merge")
             if not conflicts:
                 raise
-            raise RoostError("MERGE_FAILED", f"{what} conflicts in {', '.join(conflicts)}.") from None
+            raise RoostError("MERGE_FAILED", f"{what} conflicts in {', '.join(conflicts)}.{remedy}") from None
 
 
 def snapshot(directory: str) -> str:
@@ -86,6 +86,12 @@ def furnish(repository: str, path: str, patterns: list[str]) -> None:
                     shutil.copytree(source, target, symlinks=True)
                 else:
                     shutil.copy2(source, target)
+
+
+def concluded_start(path: str) -> str | None:
+    """Where a worker's last attempt began, unless that attempt was never judged."""
+    git = Git(path)
+    return None if git.commit_of("refs/worktree/roost-unconcluded") else git.commit_of("refs/worktree/roost-start")
 
 
 class Worktree:
@@ -136,7 +142,7 @@ class Worktree:
         git("checkout", "--quiet", "-B", self._order["branch"], commit)
         if aside := self._order["aside"]:
             git("branch", "--force", aside, commit)
-        return {"commit": commit, "diffstat": git("diff", "--shortstat", self._start, commit) or "no changes"}
+        return {"commit": commit, "diffstat": git("diff", "--shortstat", self._start, commit) or NO_CHANGES}
 
     def conclude(self, *, accepted: bool) -> None:
         """For a goal: a worker goes on from accepted work only. The rest stays on the goal's own branch."""

@@ -161,11 +161,14 @@ _committed = (
     .where(runs.c.commit.is_not(None))
 )
 COMMIT_OF = Query(_committed.where(runs.c.goal_id == param("id")).order_by(runs.c.id.desc()).limit(1))
+LAST_CHANGES = Query(
+    runs.select().where(runs.c.goal_id == param("id"), runs.c.diffstat.is_not(None)).order_by(runs.c.id.desc()).limit(1)
+)
 UNMERGED = Query(
     _committed.join(goals, _goal.id == runs.c.goal_id).where(_here, runs.c.merged_at.is_(None)).order_by(runs.c.id)
 )
 WORKERS_WITH_WORKTREES = Query(
-    select(hosts.c.id, peers.c.project_id)
+    select(hosts.c.id, hosts.c.ended_at, peers.c.project_id)
     .join(peers, peers.c.id == hosts.c.peer_id)
     .where(hosts.c.kind == "goals", hosts.c.base.is_not(None))
 )

@@ -57,14 +57,24 @@ GOALS = _first(
 )
 LAST_RUN_OF_GOAL = Query(runs.select().where(runs.c.goal_id == param("id")).order_by(runs.c.id.desc()).limit(1))
 
-_ended = teams.c.finished_at
+_ended, _later = teams.c.finished_at, teams.alias("later")
+_namesake = select(_later.c.id).where(
+    _later.c.project_id == teams.c.project_id, _later.c.name == teams.c.name, _later.c.id > teams.c.id
+)
 TEAMS = _first(
     select(teams.c.id, _total)
     .where(
         _latest(teams.c.id, _SCANNED_TEAMS) | teams.c.host_id.in_(select(hosts.c.id).where(hosts.c.ended_at.is_(None)))
     )
     .where(_within(teams.c.project_id), _ended.is_(None) | (_ended >= param("since")))
+    .where(_ended.is_(None) | ~_namesake.exists())
     .order_by(_ended.is_not(None), teams.c.id.desc())
+)
+UNMERGED_TASK = Query(
+    select(tasks.c.id)
+    .join(runs, runs.c.id == tasks.c.run_id)
+    .where(tasks.c.team_id == param("team_id"), runs.c.commit.is_not(None), runs.c.merged_at.is_(None))
+    .limit(1)
 )
 
 _of_team = tasks.select().where(tasks.c.team_id == param("team_id"))

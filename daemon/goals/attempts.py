@@ -73,7 +73,7 @@ class GoalWork:
         earlier = (tx.db.one(stored.COMMIT_OF, id=link.id) for link in tx.db.all(stored.AFTER, id=goal.id))
         # What was merged before this worker started is already in its base.
         followed = [each.commit for each in earlier if each and (each.merged_at or tx.now) >= host.started_at]
-        aside = worktrees.place(tx, "aside", IDS.show(goal.id))[1]
+        aside = worktrees.aside(tx, IDS.show(goal.id))
         return worktrees.order(tx, host, where, followed, goal.objective, aside)
 
     def is_accepted(self, tx: Transaction, run: Row) -> bool:

@@ -129,6 +129,9 @@ class Goal(Result):
     diffstat: Annotated[str | None, Field(description="If it was completed in a worktree.")]
     created_at: str
     finished_at: str | None
+    aside: Annotated[
+        str | None, Field(description="From `goals.show` and `goals.report`: the branch of changes not accepted.")
+    ] = None
     history: Annotated[list[GoalEvent], Field(description="From `goals.show`.")] = []
     next: Annotated["Goal | None", Field(description="From `goals.complete`: the goal that it started.")] = None
 

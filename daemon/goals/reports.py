@@ -4,11 +4,13 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ...peers.protocol import NO_CHANGES
 from ...storage import goals as stored
 from ...storage import runs
 from ...storage.database import Row
 from ..call import Call
 from ..runs import models as run_models
+from ..runs import worktrees
 from ..runs.models import Run
 from ..sessions.directory import acting_peer
 from ..table import Params, Seconds, method
@@ -38,12 +40,19 @@ def goals(call: Call, params: ListGoals) -> list[Goal]:
 def goal(call: Call, params: NameGoal) -> Goal:
     """One goal, with its history and why it is not running."""
     found = naming.named(call, params.id, ("active",) if params.id or _has_active(call) else ("active", *STOPPED))
-    shown = view(call.db, found)
+    shown = _with_aside(call, found)
     shown.reason = shown.reason or plain_reason(call, found)
     shown.history = [
         GoalEvent(at=iso(past.at), event=past.event, owner=past.owner, detail=past.detail)
         for past in call.db.each(stored.HISTORY, id=found.id)
     ]
+    return shown
+
+
+def _with_aside(call: Call, goal: Row) -> Goal:
+    shown, run = view(call.db, goal), call.db.one(stored.LAST_CHANGES, id=goal.id)
+    if run and not run.commit and run.diffstat != NO_CHANGES:
+        shown.aside = worktrees.aside(call.tx, shown.id)
     return shown
 
 
@@ -76,7 +85,7 @@ def goal_report(call: Call, params: Since) -> list[Goal]:
     here = {"project_id": call.caller.project_id}
     finished = call.db.all(stored.FINISHED_SINCE, since=call.tx.now - params.since, **here)
     stopped = [goal for status in STOPPED for goal in call.db.all(stored.WITH_STATUS, status=status, **here)]
-    return [view(call.db, goal) for goal in finished + stopped]
+    return [_with_aside(call, goal) for goal in finished + stopped]
 
 
 @method("goals.tally", "reads")

@@ -117,7 +117,7 @@ class Overview(Result):
     notices: Annotated[list[NoticeRow], Field(description="Those that ask come first.")]
     peers: Annotated[list[PeerRow], Field(description="Those that are online or have unread mail, but for tasks.")]
     goals: Annotated[list[GoalRow], Field(description="Unfinished ones.")]
-    teams: Annotated[list[TeamRow], Field(description="Unfinished ones, then those of the last hour.")]
+    teams: Annotated[list[TeamRow], Field(description="Unfinished ones, then the last hour's, one of each name.")]
     runs: Annotated[list[RunRow], Field(description="Unfinished ones.")]
     resources: list[ResourceRow]
     messages: Annotated[list[MessageRow], Field(description="Newest first.")]

@@ -14,6 +14,7 @@ from ..runs import budgets
 from ..runs.limits import is_held
 
 _NAMED_TASKS = 3
+_TEAM_WAITS = {"interrupted": "`roost team resume`: its host is gone", "cancelling": "its processes to end"}
 
 
 class Waits:
@@ -65,10 +66,11 @@ class Waits:
 
     def of_team(self, team: Row, host: Row, counts: dict[str, int]) -> str | None:
         tx = self._call.tx
+        if team.status in _TEAM_WAITS:
+            return _TEAM_WAITS[team.status]
         if team.status != "running":
-            return {"interrupted": "`roost team resume`: its host is gone", "cancelling": "its processes to end"}.get(
-                team.status
-            )
+            is_unmerged = team.base and tx.db.one(stored.UNMERGED_TASK, team_id=team.id)
+            return f"`roost team merge {team.name}`" if is_unmerged else None
         if team.unapproved:
             return self._approval(f"host:{host.id}")
         if is_held(tx, host):

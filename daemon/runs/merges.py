@@ -28,15 +28,18 @@ class Unmerged(Result):
 class MergePlan(Result):
     work: Annotated[list[Unmerged], Field(description="Each comes after the work that it followed.")]
     kept: Annotated[list[str], Field(description="The other worktrees, which may still exist.")]
+    idle: Annotated[dict[str, str], Field(description="Those of `kept` whose worker has ended, with their branches.")]
     checks: dict[str, str | None]
     check_seconds: float
     copy_files: list[str]
     setup: str | None
 
 
-def _plan(call: Call, work: list[Unmerged], kept: list[str]) -> MergePlan:
+def _plan(call: Call, work: list[Unmerged], kept: list[str], idle: dict[str, str]) -> MergePlan:
     settings, seconds = call.settings, check_seconds(call.tx, call.caller)
-    return MergePlan(work=work, kept=kept, checks=settings.checks, check_seconds=seconds, **dict(settings.worktrees))
+    return MergePlan(
+        work=work, kept=kept, idle=idle, checks=settings.checks, check_seconds=seconds, **dict(settings.worktrees)
+    )
 
 
 @method("teams.unmerged", "reads")
@@ -61,7 +64,7 @@ def of_team(call: Call, params: NameTeam) -> MergePlan:
             )
         elif task.run_id:
             kept.append(path)
-    return _plan(call, work, kept)
+    return _plan(call, work, kept, {})
 
 
 @method("goals.unmerged", "reads")
@@ -75,6 +78,10 @@ def of_goals(call: Call, _: Params) -> MergePlan:
             Unmerged(name=name, run=IDS.show(run.id), commit=run.commit, path=path, branch=branch, in_use=in_use)
         )
     workers = [host for host in call.db.all(goals.WORKERS_WITH_WORKTREES) if host.project_id == call.caller.project_id]
-    return _plan(
-        call, work, sorted({worktree_of(call.tx, host.id)[0] for host in workers} - {each.path for each in work})
-    )
+    with_work, kept, idle = {each.path for each in work}, [], {}
+    for host in workers:
+        path, branch = worktree_of(call.tx, host.id)
+        if path not in with_work:
+            kept.append(path)
+            idle |= {path: branch} if host.ended_at else {}
+    return _plan(call, work, sorted(kept), idle)

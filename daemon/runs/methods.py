@@ -131,8 +131,8 @@ def finish(call: Call, params: Report) -> bool:
     if run.parent_id:
         return params.ending == "succeeded"
     accepted = hosts.WORK[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id))
-    if run.ended_at is None and accepted and params.commit:
-        call.db.update(stored.runs, run, commit=params.commit, diffstat=params.diffstat)
+    if run.ended_at is None and params.commit and (accepted or run.goal_id):
+        call.db.update(stored.runs, run, commit=params.commit if accepted else None, diffstat=params.diffstat)
     return accepted
 
 

@@ -17,6 +17,11 @@ def place(tx: Transaction, owner: str, part: str) -> tuple[str, str]:
     return f"{home}/worktrees/{name}", f"roost/{zlib.crc32(home.encode()) & 0xFFFF:04x}-{name}"
 
 
+def aside(tx: Transaction, goal: str) -> str:
+    """The branch for a goal's changes that were not accepted."""
+    return place(tx, "aside", goal)[1]
+
+
 def order(
     tx: Transaction, host: Row, where: tuple[str, str], merge: list[str], title: str, aside: str | None
 ) -> Worktree:

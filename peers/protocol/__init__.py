@@ -21,6 +21,9 @@ GRANTS_VARIABLE = "ROOST_GRANTS"
 HOOK_PROGRAM = "products/hook.py"
 """What agent products run for a hook, from the folder of `roost.peers`."""
 
+NO_CHANGES = "no changes"
+"""The diffstat of a run that left its worktree as it found it."""
+
 NUDGE = "[Roost, not your user]"
 """Begins each prompt with which Roost starts an agent's turn."""
 

@@ -321,6 +321,8 @@ class Goal:
     """If it was completed in a worktree."""
     created_at: str
     finished_at: str | None
+    aside: str | None
+    """From `goals.show` and `goals.report`: the branch of changes not accepted."""
     history: list[GoalEvent]
     """From `goals.show`."""
     next: Goal | None
@@ -468,6 +470,8 @@ class MergePlan:
     """Each comes after the work that it followed."""
     kept: list[str]
     """The other worktrees, which may still exist."""
+    idle: dict[str, str]
+    """Those of `kept` whose worker has ended, with their branches."""
     checks: dict[str, str | None]
     check_seconds: float
     copy_files: list[str]
@@ -575,7 +579,7 @@ class Overview:
     goals: list[GoalRow]
     """Unfinished ones."""
     teams: list[TeamRow]
-    """Unfinished ones, then those of the last hour."""
+    """Unfinished ones, then the last hour's, one of each name."""
     runs: list[RunRow]
     """Unfinished ones."""
     resources: list[ResourceRow]

@@ -29,10 +29,17 @@ def test_a_completed_goal_is_one_commit_and_a_failed_one_is_set_aside_until_it_i
     assert (status(roost), history(roost)) == ([" M edited"], [["one"], ["three"]])
     (aside,) = branches(roost)
     assert aside.endswith("-aside/g2")
+    assert report.count("set aside on the branch") == report.count(aside) == 1
     assert roost.git("show", f"{aside}:two") == "try\n"
+
+    add(roost, "false")
+    roost.run("goals", "work", *WORK, status=1)
+    assert (len(linked(roost)), roost.json("goals", "show", "g4")["aside"]) == (1, None)
+    assert (roost.json("goals", "merge"), linked(roost)) == ({"merged": [], "kept": []}, {})
 
     roost.run("goals", "resume", "g2")
     roost.run("goals", "work", *WORK)
+    assert roost.json("goals", "show", "g2")["aside"] is None
     assert roost.json("goals", "merge")["merged"] == ["g2"]
     assert roost.json("goals", "merge")["merged"] == []
     assert lines(roost.project / "two") == ["try", "try"]

@@ -1,3 +1,8 @@
+import re
+import subprocess
+
+import pytest
+
 from checkouts import write
 from workloads import lines, statuses, team_file
 from worktrees import begin, branches, history, linked, status
@@ -63,6 +68,26 @@ def test_a_failed_check_and_a_conflict_each_stop_a_merge_cleanly_and_it_goes_on_
     roost.git("revert", "--no-edit", "HEAD")
     assert roost.json("team", "merge", "ci") == {"merged": ["b"], "kept": []}
     assert (lines(roost.project / "shared file"), linked(roost), branches(roost)) == (["b"], {}, [])
+
+
+def test_a_conflict_names_the_way_on_and_can_be_skipped_or_resolved_by_hand(roost):
+    begin(roost, "file")
+    run(roost, a="echo a > file", b="echo b > file", c={"run": "touch c", "after": ["a"]})
+    commit = re.search(r"`git cherry-pick (\w+)`.*--resolved b", roost.error("team", "merge")["message"])[1]
+    assert "What is: b, c." in roost.error("team", "merge", "--skip", "a")["message"]
+
+    skipped = roost.json("team", "merge", "--skip", "b")
+    assert skipped == {"merged": ["c"], "kept": [str(linked(roost)["b"])]}
+    assert "roost team merge ci" in roost.run("status").stdout
+
+    with pytest.raises(subprocess.CalledProcessError):
+        roost.git("cherry-pick", commit)
+    assert "under way" in roost.error("team", "merge", "--resolved", "b")["message"]
+    write(roost.project, "file", text="both\n")
+    roost.git("commit", "-am", "both")
+    assert roost.json("team", "merge", "--resolved", "b") == {"merged": ["b"], "kept": []}
+    assert (lines(roost.project / "file"), linked(roost), branches(roost)) == (["both"], {}, [])
+    assert "merge" not in roost.run("status").stdout
 
 
 def test_dirty_and_unmerged_worktrees_are_kept_and_listed(roost):
