@@ -4,12 +4,13 @@ They go into a shell script that is there, after its first line, because hook ma
 name and often end with `exec`. Any other hook is set aside, and called from a script of Roost's own.
 """
 
+import functools
 import os
 import re
 import shlex
-import subprocess
 import sys
 
+from .git import run_git
 from .protocol import RoostError
 from .protocol.home import Home
 from .setup import ledger
@@ -23,16 +24,8 @@ _BLOCK = re.compile(re.escape(_BEGIN) + b".*?" + re.escape(_END), re.DOTALL)
 _SHELL_SCRIPT = re.compile(rb"#![^\n]*\b(sh|bash|dash|zsh|ksh)\b[^\r\n]*\n")
 _KEPT = ".before-roost"
 _OWN_SCRIPT = b'#!/bin/sh\nif [ -x "$0%b" ]; then exec "$0%b" "$@"; fi\n' % (_KEPT.encode(), _KEPT.encode())
-
-
-def _git(directory: str, *arguments: str) -> str:
-    try:
-        done = subprocess.run(["git", *arguments], cwd=directory, capture_output=True)
-    except OSError as error:
-        raise RoostError("NOT_FOUND", f"Cannot run git: {error.strerror}.") from None
-    if done.returncode:
-        raise RoostError("INVALID_PARAMS", f"In {directory}, git says: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout.decode(errors="replace")
+# A hook's own environment names the index that is being committed, so all of it is kept.
+_git = functools.partial(run_git, failure="INVALID_PARAMS")
 
 
 def locate(directory: str) -> str:

@@ -11,9 +11,10 @@ from typing import Any
 
 from .completion import run_check
 from .flow import Flow
+from .git import Git
 from .link import Link
 from .protocol import RoostError, in_shell
-from .worktrees import Git, concluded_start, furnish
+from .worktrees import concluded_start, furnish
 
 
 def merge(

@@ -16,7 +16,8 @@ def _base(link: Link, worktrees: bool | None, method: str, prospect: dict[str, A
     """Unless the caller has chosen, `method` says whether there are worktrees, wherever there can be."""
     if not (worktrees or (worktrees is None and prospect and (yield from link.call(method, prospect)))):
         return None
-    from .worktrees import Git, snapshot
+    from .git import Git
+    from .worktrees import snapshot
 
     workspace = (yield from link.connect())["workspace"]
     return (yield lambda: snapshot(workspace) if worktrees or Git(workspace).commit_of("HEAD") else None)

@@ -3,74 +3,32 @@
 import glob
 import os
 import shutil
-import subprocess
 import tempfile
 from typing import Any
 
+from .git import Git
 from .protocol import NO_CHANGES, RoostError
 
-_IDENTITY = {
-    f"GIT_{role}_{part}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for part, value in (("NAME", "Roost"), ("EMAIL", "roost@localhost"))
-}
-_OF_ANOTHER_CHECKOUT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_UNCOMMITTED = "refs/roost-uncommitted"
+"""`ASIDE/WORKER` under it says that this worker's worktree alone has a goal's changes, and from which commit."""
 
 
-class Git:
-    def __init__(self, directory: str) -> None:
-        self.directory = directory
-        self._env = {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_CHECKOUT}
-        if self.ask("var", "GIT_COMMITTER_IDENT") is None:
-            self._env |= _IDENTITY
-
-    def __call__(self, *arguments: str, **env: str) -> str:
-        # The user's hooks are for the user's own commits and checkouts.
-        command = ["git", "-C", self.directory, "-c", f"core.hooksPath={os.devnull}", *arguments]
-        try:
-            done = subprocess.run(command, env=self._env | env, stdin=subprocess.DEVNULL, capture_output=True)
-        except OSError as error:
-            raise RoostError("NOT_FOUND", f"Cannot run git: {error.strerror}.") from None
-        if done.returncode:
-            said = (done.stderr or done.stdout).decode(errors="replace").strip()
-            raise RoostError("MERGE_FAILED", f"git {arguments[0]} failed in {self.directory}: {said}")
-        return done.stdout.decode(errors="replace").strip()
-
-    def ask(self, *arguments: str) -> str | None:
-        try:
-            return self(*arguments)
-        except RoostError:
-            return None
-
-    def commit_of(self, name: str) -> str | None:
-        return self.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
-
-    def combine(self, what: str, *arguments: str, remedy: str = "") -> None:
-        """A merge or a cherry-pick, which leaves the tree clean if it conflicts."""
-        try:
-            self(*arguments)
-        except RoostError:
-            conflicts = self("-c", "core.quotePath=false", "diff", "--name-only", "--diff-filter=U").splitlines()
-            self.ask("reset", "--merge")
-            if not conflicts:
-                raise
-            raise RoostError("MERGE_FAILED", f"{what} conflicts in {', '.join(conflicts)}.{remedy}") from None
+def _tree_of(git: Git) -> str:
+    """Of the files as they are. The checkout and its index are not touched."""
+    with tempfile.TemporaryDirectory() as folder:
+        own, index = os.path.join(git.directory, git("rev-parse", "--git-path", "index")), f"{folder}/index"
+        if os.path.exists(own):
+            shutil.copy2(own, index)
+        git("add", "--all", GIT_INDEX_FILE=index)
+        return git("write-tree", GIT_INDEX_FILE=index)
 
 
 def snapshot(directory: str) -> str:
-    """A commit of the checkout as it is, uncommitted edits included. The checkout and its index are not touched."""
+    """A commit of the checkout as it is, uncommitted edits included."""
     git = Git(directory)
     if not (head := git.commit_of("HEAD")):
         raise RoostError("INVALID_PARAMS", f"Worktrees need a git repository with a commit, which {directory} is not.")
-    with tempfile.TemporaryDirectory() as folder:
-        index, own = (
-            {"GIT_INDEX_FILE": f"{folder}/index"},
-            os.path.join(directory, git("rev-parse", "--git-path", "index")),
-        )
-        if os.path.exists(own):
-            shutil.copy2(own, index["GIT_INDEX_FILE"])
-        git("add", "--all", **index)
-        tree = git("write-tree", **index)
+    tree = _tree_of(git)
     is_clean = tree == git("rev-parse", "HEAD^{tree}")
     return head if is_clean else git("commit-tree", tree, "-p", head, "-m", "Uncommitted edits")
 
@@ -113,6 +71,8 @@ class Worktree:
     def prepare(self) -> bool:
         """Bring in the work that it follows. Says whether it is yet to be set up."""
         order, git = self._order, Git(self.path)
+        if order["aside"]:
+            self._rescue(git, order["aside"])
         if order["aside"] and (unconcluded := git.commit_of("refs/worktree/roost-unconcluded")):
             # The last attempt could not be set aside. Its changes must not become this goal's.
             git("add", "--all")
@@ -129,7 +89,27 @@ class Worktree:
         git("update-ref", "refs/worktree/roost-unconcluded", self._start)
         if order["aside"] and git.commit_of(order["aside"]):
             git.combine(f"Its earlier work, on {order['aside']},", "cherry-pick", "--no-commit", order["aside"])
+        if order["aside"]:
+            git("update-ref", self._mark, self._start)
         return not git.commit_of("refs/worktree/roost-set-up")
+
+    @property
+    def _mark(self) -> str:
+        return f"{_UNCOMMITTED}/{self._order['aside']}/{os.path.basename(self.path)}"
+
+    def _rescue(self, git: Git, aside: str) -> None:
+        """Set aside what the goal's last attempt could not, as when its host died. That worktree stays as it is."""
+        workers, own = os.path.split(self.path)
+        marks = git("for-each-ref", "--format=%(refname) %(objectname)", f"{_UNCOMMITTED}/{os.path.dirname(aside)}")
+        for mark, start in map(str.split, marks.splitlines()):
+            branch, worker = os.path.split(mark.removeprefix(f"{_UNCOMMITTED}/"))
+            if branch == aside and os.path.exists(f"{workers}/{worker}/.git"):
+                tree = _tree_of(Git(f"{workers}/{worker}"))
+                # A host that was only slow has set it aside itself by now.
+                if git.commit_of(mark):
+                    git("branch", "--force", aside, git("commit-tree", tree, "-p", start, "-m", self._order["message"]))
+            if branch == aside or worker == own:
+                git("update-ref", "-d", mark)
 
     def note_set_up(self) -> None:
         Git(self.path)("update-ref", "refs/worktree/roost-set-up", self._start)
@@ -142,6 +122,7 @@ class Worktree:
         git("checkout", "--quiet", "-B", self._order["branch"], commit)
         if aside := self._order["aside"]:
             git("branch", "--force", aside, commit)
+            git("update-ref", "-d", self._mark)
         return {"commit": commit, "diffstat": git("diff", "--shortstat", self._start, commit) or NO_CHANGES}
 
     def conclude(self, *, accepted: bool) -> None:

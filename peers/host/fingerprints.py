@@ -8,7 +8,7 @@ from typing import Any
 
 import trio
 
-from ..worktrees import Git
+from ..git import Git
 
 
 async def before(turn: Any, directory: str) -> str | None:

@@ -1,3 +1,5 @@
+import psutil
+
 from checkouts import write
 from support import wait_until
 from workloads import Gate, lines
@@ -65,7 +67,7 @@ def test_a_goal_gets_the_work_that_it_comes_after_whether_or_not_that_was_merged
     assert lines(roost.project / "log") == ["1", "2", "3"]
 
 
-def test_a_merge_leaves_a_busy_worker_its_worktree_and_a_stopped_goal_keeps_its_changes(roost):
+def test_a_merge_leaves_a_busy_worker_its_worktree_and_a_goal_keeps_its_changes_through_a_stop_and_a_kill(roost):
     begin(roost)
     gate = Gate(roost)
     add(roost, "touch one")
@@ -77,10 +79,16 @@ def test_a_merge_leaves_a_busy_worker_its_worktree_and_a_stopped_goal_keeps_its_
 
     roost.run("goals", "stop")
     wait_until(lambda: roost.json("goals", "show", "g2")["status"] == "queued", "the goal to be put back")
+    roost.run("goals", "work", "--detach", *WORK)
+    gate.wait_for(2)
+    psutil.Process(next(peer["pid"] for peer in roost.json("peers", "list") if peer["kind"] == "worker")).kill()
+    wait_until(lambda: roost.json("goals", "show", "g2")["status"] == "paused", "the worker's death")
+    roost.run("goals", "resume", "g2")
     gate.let_through()
     roost.run("goals", "work", *WORK)
     roost.run("goals", "merge")
-    assert lines(roost.project / "two") == ["try", "try"]
+    assert lines(roost.project / "two") == ["try"] * 3
+    assert not roost.git("for-each-ref", "refs/roost-uncommitted")
 
 
 def test_a_goal_gets_work_that_was_merged_after_its_worker_started(roost):
