@@ -1,7 +1,7 @@
 """Everything that the daemon serves. Importing a capability's methods enters them in the table."""
 
 from . import control, request_keys
-from .agent import conversations, delegation, following, listing, steps, terms, work
+from .agent import asking, conversations, delegation, following, listing, steps, terms, work
 from .awareness import checking, claims, heads
 from .awareness import methods as files
 from .config import methods as config
@@ -23,7 +23,7 @@ from .resources import holders, requests, tool_grants
 from .resources import methods as resources
 from .runs import agents, census, hosts, merges
 from .runs import methods as runs
-from .safekeeping import daily
+from .safekeeping import daily, pruning
 from .safekeeping import methods as safekeeping
 from .sessions import greeting, presence
 from .sessions import methods as sessions
@@ -61,6 +61,7 @@ CAPABILITIES = (
     runs,
     agents,
     conversations,
+    asking,
     following,
     terms,
     steps,
@@ -101,4 +102,5 @@ CHORES = (
     mailbox.expire,
     request_keys.prune,
     daily.plan_backups,
+    pruning.count_day,
 )

@@ -1,16 +1,22 @@
 """Copies of the database, in `backups/` beside it. A copy takes its name only once it is whole and found sound."""
 
 import contextlib
+import errno
 import os
+import shutil
 import sqlite3
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from .database import StorageError
 from .inspection import Damaged, UnusableDatabase, inspect, reading
 
 Kind = Literal["daily", "upgrade"]
 _KEPT: dict[Kind, int] = {"daily": 7, "upgrade": 3}
+_DAY = 24 * 3600
+_SPARE_BYTES = 16 << 20
 _STAMP = "%Y%m%dT%H%M%S.%f%z"
 
 
@@ -19,13 +25,18 @@ class Backup(NamedTuple):
     kind: Kind
     path: str
 
+    @property
+    def is_ahead(self) -> bool:
+        """Taken while the clock was far ahead, so it is older than its name says."""
+        return self.taken_at > time.time() + _DAY
+
 
 def _folder(database: str) -> Path:
     return Path(database).with_name("backups")
 
 
-def _stamp() -> str:
-    return datetime.now(UTC).strftime(_STAMP).replace("+0000", "Z")
+def stamp() -> str:
+    return datetime.fromtimestamp(time.time(), UTC).strftime(_STAMP).replace("+0000", "Z")
 
 
 def listed(database: str) -> list[Backup]:
@@ -36,12 +47,12 @@ def listed(database: str) -> list[Backup]:
             with contextlib.suppress(ValueError):
                 taken = datetime.strptime(file.name.removesuffix(f"-{kind}.db"), _STAMP)
                 found.append(Backup(taken.timestamp(), kind, str(file)))
-    return sorted(found, reverse=True)
+    return sorted(found, key=lambda backup: (backup.is_ahead, -backup.taken_at))
 
 
 def newest_sound(database: str) -> Backup | None:
     for backup in listed(database):
-        with contextlib.suppress(Damaged, UnusableDatabase, FileNotFoundError):
+        with contextlib.suppress(Damaged, UnusableDatabase, OSError, StorageError):
             inspect(backup.path)
             return backup
     return None
@@ -51,40 +62,27 @@ def take(database: str, kind: Kind) -> None:
     """Copy one snapshot, on a connection of its own, while the writer goes on."""
     folder = _folder(database)
     folder.mkdir(0o700, exist_ok=True)
-    name, draft = folder / f"{_stamp()}-{kind}.db", str(folder / "draft")
-    _copy(database, draft)
+    name, draft = folder / f"{stamp()}-{kind}.db", str(folder / "draft")
+    copy(database, draft)
     put_in_place(draft, str(name))
-    # By name, a copy from before the clock was set back would pass for newer than this one.
+    # By name, a copy from before the clock was set back a little would pass for newer than this one.
     others = [each for each in listed(database) if each.kind == kind and each.path != str(name)]
     for old in others[_KEPT[kind] - 1 :]:
         os.unlink(old.path)
 
 
-def restore(database: str, backup: Backup) -> str | None:
-    """Put a backup in the database's place, marked as restored. Gives the new name of what was there."""
-    draft, kept = f"{database}.new", f"{database}.damaged-{_stamp()}"
-    _copy(backup.path, draft)
-    with contextlib.closing(sqlite3.connect(draft)) as connection:
-        connection.execute("PRAGMA user_version=1")
-    # A link, since a crash that left no file under the name would have the next daemon start afresh.
-    with contextlib.suppress(FileNotFoundError):
-        os.link(database, kept)
-    for suffix in ("-wal", "-shm", "-journal"):
-        with contextlib.suppress(FileNotFoundError):
-            os.rename(database + suffix, kept + suffix)
-    put_in_place(draft, database)
-    return kept if os.path.exists(kept) else None
-
-
-def _copy(source: str, draft: str) -> None:
+def copy(source: str, draft: str) -> None:
     discard(draft)
+    # A copy that fills the disk would have the daemon's own writes fail meanwhile.
+    if shutil.disk_usage(os.path.dirname(draft)).free < os.path.getsize(source) + _SPARE_BYTES:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
     try:
         Path(draft).touch(0o600)
-        with reading(source) as original, contextlib.closing(sqlite3.connect(draft)) as copy:
-            copy.execute("PRAGMA fullfsync=ON")
-            original.backup(copy)
+        with reading(source) as original, contextlib.closing(sqlite3.connect(draft)) as duplicate:
+            duplicate.execute("PRAGMA fullfsync=ON")
+            original.backup(duplicate)
             # So that it is one file, and stays one when it is read.
-            copy.execute("PRAGMA journal_mode=DELETE")
+            duplicate.execute("PRAGMA journal_mode=DELETE")
         inspect(draft)
     except BaseException:
         discard(draft)

@@ -1,5 +1,6 @@
 """What belongs to a project, table by table."""
 
+import functools
 from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Table, exists, func, select
@@ -17,7 +18,8 @@ class Part(NamedTuple):
     key: str
     rows: Query
     """Those with a key above `after`, up to `end`, in its order."""
-    last_key: Query
+    next_key: Query
+    """The first above `after`, whoever's row it is."""
 
 
 def _is_ours(table: Table, *path: str) -> ColumnElement[bool]:
@@ -32,7 +34,7 @@ def _part(table: Table, is_ours: ColumnElement[bool], *more: ColumnElement[Any])
     key = table.primary_key.columns[0]
     shown = select(*(column for column in table.c if column.name not in _WITHHELD), *more)
     rows = shown.where(key > param("after"), key <= param("end"), is_ours).order_by(key)
-    return Part(key.name, Query(rows), Query(select(func.max(key))))
+    return Part(key.name, Query(rows), Query(select(func.min(key)).where(key > param("after"))))
 
 
 def _messages() -> Part:
@@ -53,6 +55,7 @@ _PATHS = {
     "tasks": ("team_id",),
     "task_links": ("task_id", "team_id"),
     "runs": ("host_id", "peer_id"),
+    "permission_requests": ("run_id", "host_id", "peer_id"),
     "conversations": (),
     "conversation_messages": ("conversation_id",),
     "claims": (),
@@ -62,6 +65,7 @@ _PATHS = {
 }
 
 
+@functools.cache
 def parts() -> dict[str, Part]:
     projects, events = _tables["projects"], _tables["events"]
     return {

@@ -2,8 +2,10 @@
 
 import contextlib
 import os
+import re
 import sqlite3
 from pathlib import Path
+from typing import Any
 
 from .. import migrations
 from .database import StorageError
@@ -29,19 +31,32 @@ def inspect(path: str, *, thorough: bool = True) -> str:
     try:
         with reading(path) as connection:
             revision = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0]
-            if revision and revision not in migrations.revisions():
+            if not re.fullmatch("[0-9]{4}", str(revision)):
+                raise Damaged("it names no format")
+            if revision not in migrations.revisions():
                 raise UnusableDatabase(
                     f"The database {path} was written by a newer Roost (format {revision}) and was left "
                     "untouched. Upgrade Roost to open it."
                 )
             verdict = connection.execute(f"PRAGMA {'integrity' if thorough else 'quick'}_check(1)").fetchone()[0]
+    except UnicodeDecodeError:
+        raise Damaged("its schema is not text") from None
     except StorageError as error:
-        # The low byte of an extended code is its primary code.
-        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+        # The low byte of an extended code is its primary code. The driver gives none for text that it cannot decode.
+        code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF
+        if code not in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
             raise
         raise Damaged(str(error)) from error
     if verdict != "ok":
         raise Damaged(verdict.splitlines()[-1])
-    if not revision:
-        raise Damaged("it names no format")
     return revision
+
+
+def salvage(path: str, query: str) -> list[Any]:
+    """The first column of a query, as far as the file can tell, whatever its format and state."""
+    found = []
+    with contextlib.suppress(OSError, StorageError, Damaged, UnicodeDecodeError), reading(path) as connection:
+        for value, *_ in connection.execute(query):
+            if value is not None:
+                found.append(value)
+    return found

@@ -8,7 +8,7 @@ import time
 from sqlalchemy.schema import CreateIndex, CreateTable
 
 from .. import migrations
-from . import backups
+from . import backups, numbering
 from .database import DIALECT, Database, StorageError
 from .inspection import Damaged, UnusableDatabase, inspect
 from .schema import metadata
@@ -38,10 +38,18 @@ def _upgrade(path: str) -> None:
 
 
 def _create(path: str) -> None:
+    if found := backups.listed(path):
+        # An empty one would pass for sound, and its backups would push these out.
+        raise UnusableDatabase(
+            f"The database {path} is missing. `roost repair` restores a backup. "
+            f"To start afresh instead, move {os.path.dirname(found[0].path)} away."
+        )
     # It takes its name only when whole, so an empty file under that name always means damage.
     draft = f"{path}.new"
     backups.discard(draft)
     _write_schema(draft)
+    if numbering.seen_in_files(path):
+        numbering.move_on(draft, path)
     with contextlib.suppress(FileNotFoundError):
         # SQLite would replay another database's log into this one.
         os.rename(f"{path}-wal", f"{path}-wal.{time.time_ns()}")

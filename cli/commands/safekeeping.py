@@ -34,6 +34,7 @@ def repair(shell: Shell, yes: bool) -> None:
     lines = [f"Restored {backup.path}.", f"{loss} is lost."]
     lines += [f"The damaged database is kept as {kept}."] if kept else []
     lines.append("Goals are paused, since some may have been done meanwhile. `roost goals resume ID` takes one up.")
+    lines.append("New ids skip ahead, so that none from the lost time is used again.")
     shell.report({"restored": backup.path, "lost_since": since.isoformat(), "kept": kept}, lambda _: "\n".join(lines))
 
 

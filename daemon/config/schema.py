@@ -234,6 +234,10 @@ class Hook(Section):
     timeout_seconds: Annotated[Amount, _means("When it is ended, with all that it started.", le=1e6)] = 30
 
 
+class History(Section):
+    keep_days: Annotated[Count, MACHINE_WIDE, _means("Days of use before read mail, events and logs are pruned.")] = 30
+
+
 class Settings(Section):
     sessions: Sessions = Field(default_factory=Sessions)
     max_agents: Annotated[
@@ -254,6 +258,7 @@ class Settings(Section):
     shell: Shell = Field(default_factory=Shell)
     mcp: dict[str, McpServer] = Field(default_factory=dict)
     hooks: dict[str, Hook] = Field(default_factory=dict)
+    history: History = Field(default_factory=History)
 
 
 SYNONYMS = {"features.multi_agent_v2.max_concurrent_threads_per_session": "max_agents"}

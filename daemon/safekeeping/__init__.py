@@ -1,1 +1,1 @@
-"""Backups, repair and export."""
+"""Backups, pruning, repair and export."""

@@ -1,4 +1,4 @@
-"""When the daemon takes a backup."""
+"""When the daemon takes a backup. It keeps no state for that: the files say when the last one was."""
 
 import time
 from functools import partial
@@ -10,35 +10,41 @@ from ...storage.database import StorageError
 from ...storage.inspection import Damaged
 from ..engine import Engine
 from ..log import log
+from ..notices import board
 from ..transaction import Transaction
+from .timing import DAY, again
 
 _HOUR = 3600
-_DAY = 24 * _HOUR
+_FAILURE = "backup"
 
 
 def plan_backups(tx: Transaction) -> None:
-    """At start. What earlier daemons changed shows in the time of the last event."""
-    found = backups.listed(tx.db.path)
-    taken_at = found[0].taken_at if found else 0
-    is_behind = (tx.db.value(events.LAST_AT) or 0) > taken_at
-    due = min(taken_at, tx.now) + _DAY if found else tx.now + _HOUR
-    tx.after_commit(tx.engine.schedule, partial(_look, None if is_behind else tx.db.changes), due)
-
-
-def _look(saved: int | None, tx: Transaction) -> None:
-    """`saved` is the count of changes that the newest backup holds, if it holds all up to some count."""
-    if tx.db.changes == saved:
-        tx.after_commit(tx.engine.schedule, partial(_look, saved), tx.now + _DAY)
+    """At start. A new home has its first after an hour."""
+    if backups.listed(tx.db.path):
+        _look(tx)
     else:
+        again(tx, _look, tx.now + _HOUR)
+
+
+def _look(tx: Transaction) -> None:
+    taken_at = next((each.taken_at for each in backups.listed(tx.db.path) if not each.is_ahead), 0)
+    if tx.now < taken_at + DAY:
+        again(tx, _look, taken_at + DAY)
+        return
+    again(tx, _look, tx.now + DAY)
+    if (tx.db.value(events.LAST_AT) or 0) > taken_at:
         tx.after_commit(tx.engine.start_once, _back_up)
 
 
 async def _back_up(engine: Engine) -> None:
-    saved, pause = engine.db.changes, _DAY
     try:
         await trio.to_thread.run_sync(backups.take, engine.db.path, "daily", abandon_on_cancel=True)
-        log.info("backed up the database")
     except (OSError, StorageError, Damaged) as error:
         log.error("cannot back up %s: %s", engine.db.path, error)
-        saved, pause = None, _HOUR
-    engine.schedule(partial(_look, saved), time.time() + pause)
+        cause = getattr(error, "strerror", None) or error
+        text = f"The database could not be backed up ({cause}). Roost tries again each hour; `roost doctor` checks it."
+        engine.schedule(partial(board.post, project_id=None, kind="backup_failed", about=_FAILURE, text=text))
+        engine.schedule(_look, time.time() + _HOUR)
+    else:
+        log.info("backed up the database")
+        engine.schedule(partial(board.withdraw, about=_FAILURE))

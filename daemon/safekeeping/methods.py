@@ -1,6 +1,5 @@
 """Checking the database, and reading a project out of it."""
 
-import functools
 import itertools
 from operator import attrgetter
 from typing import Annotated, Any
@@ -10,14 +9,15 @@ from pydantic_core import to_json
 
 from ...peers.protocol import RoostError
 from ...storage import backups, export
-from ...storage.inspection import Damaged, inspect
+from ...storage.database import Row, StorageError
+from ...storage.inspection import Damaged, UnusableDatabase, inspect
 from ..call import Call
 from ..sessions.rights import model_behind
 from ..table import Params, Result, method
+from ..values import iso
 
 _MAX_SCANNED = 2000
 _PAGE_BYTES = 256 * 1024
-_parts = functools.cache(export.parts)
 
 
 class DatabaseHealth(Result):
@@ -42,6 +42,8 @@ def _examine(path: str) -> DatabaseHealth:
         inspect(path)
     except Damaged as cause:
         problem = backups.explain_damage(path, cause)
+    except (OSError, StorageError, UnusableDatabase) as error:
+        problem = f"It cannot be checked: {error}"
     return DatabaseHealth(problem=problem, backup=backup.path if backup else None)
 
 
@@ -51,25 +53,33 @@ def check(call: Call, _: Params) -> DatabaseHealth:
     return call.off_loop(_examine, call.db.path)
 
 
+def _shown(row: Row) -> dict[str, Any]:
+    return {
+        name: iso(value) if value is not None and f"_{name}".endswith("_at") else value
+        for name, value in row._asdict().items()
+    }
+
+
 @method("database.export", "reads")
 def export_page(call: Call, params: ExportCursor) -> ExportPage:
     """A page of this project's rows, which may be empty. For the person only."""
     if model := model_behind(call):
         raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and only the person can export every peer's mail.")
-    if params.table >= len(_parts()):
+    if params.table >= len(export.parts()):
         raise RoostError("INVALID_PARAMS", "There is no such page. Pass the `next` of the page before.")
-    name, part = list(_parts().items())[params.table]
-    end, rows, size = params.after + _MAX_SCANNED, [], 0
+    name, part = list(export.parts().items())[params.table]
+    # Pruning and repairs leave long gaps among the keys.
+    end, rows, size = (call.db.value(part.next_key, after=params.after) or 0) + _MAX_SCANNED, [], 0
     where = {"project_id": call.caller.project_id, "project": call.caller.project, "after": params.after, "end": end}
     for key, group in itertools.groupby(call.db.each(part.rows, **where), attrgetter(part.key)):
-        found = [row._asdict() for row in group]
+        found = [_shown(row) for row in group]
         rows += found
         size += len(to_json(found))
         if size > _PAGE_BYTES:
             end = key
             break
-    if end < (call.db.value(part.last_key) or 0):
+    if call.db.value(part.next_key, after=end):
         return ExportPage(table=name, rows=rows, next={"table": params.table, "after": end})
     return ExportPage(
-        table=name, rows=rows, next={"table": params.table + 1} if params.table + 1 < len(_parts()) else None
+        table=name, rows=rows, next={"table": params.table + 1} if params.table + 1 < len(export.parts()) else None
     )

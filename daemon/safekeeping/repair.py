@@ -1,14 +1,18 @@
-"""Restoring a backup. No daemon can serve a damaged database, so this runs in the command that asks."""
+"""Restoring a backup.
+
+No daemon can serve a damaged database, so this runs in the command that asks, under the daemon's lock, as
+`daemon run` does. Only that process has the terminal to ask on, and the ancestry that tells a person from a model.
+"""
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator
 
 from ...peers.protocol import RoostError
 from ...peers.protocol.home import Home
-from ...storage import backups
-from ...storage.database import StorageError
-from ...storage.inspection import Damaged, UnusableDatabase, inspect, reading
+from ...storage import backups, restoring
+from ...storage.inspection import Damaged, UnusableDatabase, inspect, salvage
 from .. import processes
 from ..lock import take_lock
 
@@ -22,7 +26,7 @@ def _explained(home: Home) -> Iterator[None]:
         yield
     except UnusableDatabase as error:
         raise RoostError("STORAGE_FAILED", str(error)) from None
-    except (OSError, StorageError, Damaged) as error:
+    except restoring.FAILURES as error:
         raise RoostError("STORAGE_FAILED", f"Cannot repair {home.database}: {error}.") from None
 
 
@@ -36,10 +40,11 @@ def choose(home: Home) -> backups.Backup:
             raise RoostError("INVALID_STATE", f"The database {home.database} is sound, so there is nothing to repair.")
     if not backup:
         raise RoostError("NOT_FOUND", f"{home.path} has no sound backup. Nothing was changed.")
-    hosts = _processes(backup.path, "SELECT process FROM hosts WHERE ended_at IS NULL")
-    if pids := ", ".join(str(processes.pid_of(host)) for host in sorted(hosts) if processes.is_alive(host)):
+    hosts = _living([home.database, backup.path], "SELECT process FROM hosts WHERE ended_at IS NULL")
+    if pids := " ".join(str(processes.pid_of(host)) for host in sorted(hosts)):
         raise RoostError(
-            "INVALID_STATE", f"Work from before the backup is still running, and could repeat tasks. End pid {pids}."
+            "INVALID_STATE",
+            f"A team, worker or agent is still running, and could repeat its work. End it first: `kill {pids}`.",
         )
     return backup
 
@@ -49,17 +54,15 @@ def restore(home: Home, backup: backups.Backup) -> str | None:
     with _explained(home), open(take_lock(home)):
         if choose(home) != backup:
             raise RoostError("INVALID_STATE", "The backups have changed meanwhile. Run `roost repair` again.")
-        return backups.restore(home.database, backup)
+        return restoring.restore(home.database, backup)
 
 
 def _refuse_a_model(databases: list[str]) -> None:
-    models = {each for path in databases for each in _processes(path, "SELECT process FROM peers WHERE model")}
+    models = _living(databases, "SELECT process FROM peers WHERE model")
     if any(map(os.environ.get, _MARKS_OF_AGENTS)) or models.intersection(processes.ancestors(os.getpid())):
         raise RoostError("NOT_ALLOWED", "Only the person can restore a backup, from a terminal outside any agent.")
 
 
-def _processes(path: str, query: str) -> set[str]:
-    """As far as the file can tell, whatever its format and state."""
-    with contextlib.suppress(OSError, StorageError, Damaged), reading(path) as connection:
-        return {process for (process,) in connection.execute(query) if process}
-    return set()
+def _living(databases: list[str], query: str) -> set[str]:
+    named = {str(process) for path in databases for process in salvage(path, query)}
+    return {process for process in named if re.fullmatch("[0-9]{1,9}:.*", process) and processes.is_alive(process)}

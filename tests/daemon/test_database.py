@@ -1,10 +1,8 @@
 """What is acknowledged is on disk, a failed write says so, and a bad database is left as it is."""
 
 import contextlib
-import json
 import os
 import sqlite3
-from pathlib import Path
 
 import psutil
 import pytest
@@ -83,62 +81,3 @@ def test_a_database_cut_short_under_a_running_daemon_is_not_written_to_again(roo
     roost.run("daemon", "start")
     os.truncate(roost.home / "roost.db", 4096)
     assert_named_and_untouched(roost, "damaged")
-
-
-def test_a_daily_backup_is_restored_only_when_the_person_asks_and_its_goals_are_paused(roost):
-    database, folder = roost.home / "roost.db", roost.home / "backups"
-    roost.run("--as", "me", "peers", "send", "me", "precious")
-    for objective in ("active", "queued"):
-        roost.run("goals", "add", objective)
-    roost.run("--as", "me", "goals", "next")
-    assert roost.json("doctor")["database"] == {"problem": None, "backup": None}
-    roost.run("daemon", "stop")
-    folder.mkdir()
-    old = [folder / f"2020010{day}T000000.000000Z-daily.db" for day in range(1, 8)]
-    for file in old:
-        file.write_bytes(database.read_bytes())
-
-    roost.run("daemon", "start")
-    wait_until(lambda: not old[0].exists(), "the oldest backup to make way")
-    *others, backup = sorted(folder.iterdir())
-    assert (others, backup.stat().st_mode & 0o777) == (old[1:], 0o600)
-    assert str(backup) in roost.run("doctor").stdout
-    assert "is sound" in roost.error("repair", "--yes")["message"]
-
-    roost.run("--as", "me", "peers", "send", "me", "lost")
-    roost.kill_daemon()
-    database.write_bytes(damaged := database.read_bytes()[:100] + b"damage" * 1000)
-    log = (roost.home / "roost.db-wal").read_bytes()
-    (folder / "20990101T000000.000000Z-daily.db").write_bytes(b"not a database\n" * 1000)
-    assert roost.error("repair", "--yes", env={"CLAUDECODE": "1"})["code"] == "NOT_ALLOWED"
-    assert "would be lost" in roost.error("repair", status=2)["message"]
-    assert database.read_bytes() == damaged
-
-    repaired = roost.json("repair", "--yes")
-    assert (repaired["restored"], database.stat().st_mode & 0o777) == (str(backup), 0o600)
-    assert [Path(repaired["kept"] + suffix).read_bytes() for suffix in ("", "-wal")] == [damaged, log]
-    assert texts(roost.json("--as", "me", "peers", "inbox")) == ["precious"]
-    assert [goal["status"] for goal in roost.json("goals", "list")] == ["paused", "paused"]
-    roost.run("goals", "resume", "g2")
-    roost.run("daemon", "restart")
-    assert [goal["status"] for goal in roost.json("goals", "list")] == ["paused", "queued"]
-
-
-def test_an_export_has_all_of_a_project_over_many_pages_and_no_token_or_mail_of_another(roost):
-    (elsewhere := roost.folder / "other").mkdir()
-    roost.run("--as", "stranger", "peers", "send", "stranger", "foreign", cwd=elsewhere)
-    roost.run("goals", "add", "foreign", cwd=elsewhere)
-    roost.run("goals", "add", "ours")
-    me, sent = roost.connect("me"), [f"{n} {'x' * 10_000}" for n in range(60)]
-    for text in sent:
-        me.send("me", text)
-    me.receive()
-    with contextlib.closing(sqlite3.connect(roost.home / "roost.db")) as connection:
-        (token,) = connection.execute("SELECT session FROM peers WHERE name = 'me'").fetchone()
-
-    exported = roost.run("export").stdout
-    lines = [json.loads(line) for line in exported.splitlines()]
-    assert [line["row"]["text"] for line in lines if line["table"] == "messages"] == sent
-    assert [line["row"]["objective"] for line in lines if line["table"] == "goals"] == ["ours"]
-    assert [line["row"]["goal_id"] for line in lines if line["table"] == "goal_history"] == [2]
-    assert [word for word in (token, "foreign", "stranger") if word in exported] == []

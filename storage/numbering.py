@@ -1,0 +1,100 @@
+"""Moving ids past those that a lost database gave out, which logs, worktrees, branches and transcripts still hold.
+
+SQLite gives a new row the largest id plus one. Its own counter would cost every send another page, so each table
+gets one row at the new floor instead. Those rows have ended, and belong to a project that no directory leads to.
+"""
+
+import contextlib
+import re
+import sqlite3
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sqlalchemy import Table, Text
+
+from .inspection import salvage
+from .schema import metadata
+from .sessions import ROOST
+
+_FEW, _MANY = 10_000, 1_000_000
+
+
+class _Series(NamedTuple):
+    margin: int
+    """More than the days between two backups use, for when the lost file cannot say."""
+    ended: dict[str, Any]
+
+
+_SERIES = {
+    "hosts": _Series(_FEW, {"state": "done", "ended_at": 1}),
+    "goals": _Series(_FEW, {"status": "cancelled", "finished_at": 1}),
+    "teams": _Series(_FEW, {"status": "cancelled", "finished_at": 1}),
+    "conversations": _Series(_FEW, {}),
+    "notices": _Series(_FEW, {"state": "withdrawn"}),
+    "permission_answers": _Series(_FEW, {"revoked_at": 1}),
+    "runs": _Series(_MANY, {"state": "stopped", "ended_at": 1}),
+    "turns": _Series(_MANY, {"ended_at": 1}),
+    "resource_requests": _Series(_MANY, {"state": "cancelled", "asked": "{}", "within": "[]"}),
+    "messages": _Series(_MANY, {"state": "consumed"}),
+    "events": _Series(_MANY, {"type": "database_replaced", "data": "{}"}),
+}
+
+
+def _numbered(folder: Path, pattern: str) -> dict[int, list[Path]]:
+    found: dict[int, list[Path]] = {}
+    for path in folder.glob("*"):
+        if named := re.fullmatch(pattern, path.name):
+            found.setdefault(int(named[1]), []).append(path)
+    return found
+
+
+def run_files(database: str) -> dict[int, list[Path]]:
+    """By their run."""
+    return _numbered(Path(database).with_name("runs"), r"r([0-9]{1,15})\.(?:log|events)")
+
+
+def seen_in_files(database: str) -> dict[str, int]:
+    """By table, the largest id in the name of a log or a worktree."""
+    worktrees = Path(database).with_name("worktrees")
+    found = {
+        "runs": run_files(database),
+        "teams": _numbered(worktrees, r"t([0-9]{1,15})"),
+        "hosts": _numbered(worktrees / "workers", r"w([0-9]{1,15})"),
+    }
+    return {table: max(ids) for table, ids in found.items() if ids}
+
+
+def _largest(path: str, table: str) -> int:
+    """Damage may make it any number at all."""
+    return max((id for id in salvage(path, f"SELECT max(rowid) FROM {table}") if id < 10**15), default=0)
+
+
+def move_on(draft: str, database: str) -> None:
+    """In `draft`, which has the current format and is about to take the place of `database`."""
+    seen = seen_in_files(database)
+    floors = {
+        table: round(max(_largest(draft, table), _largest(database, table), seen.get(table, 0)) + series.margin, -3)
+        for table, series in _SERIES.items()
+    }
+    nowhere = f"(lost before {floors['events']})"
+    rows: dict[str, dict[str, Any]] = {"projects": {"path": nowhere, "name": nowhere}, "peers": {"name": ROOST}}
+    rows |= {table: {"rowid": floors[table], **series.ended} for table, series in _SERIES.items()}
+    rows["events"]["at"] = time.time()
+    made: dict[str, int | None] = {}
+    with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
+        for table, given in rows.items():
+            row = _blanks(metadata.tables[table], made) | given
+            names, marks = ", ".join(f'"{name}"' for name in row), ", ".join("?" * len(row))
+            made[table] = connection.execute(
+                f"INSERT INTO {table} ({names}) VALUES ({marks})", [*row.values()]
+            ).lastrowid
+
+
+def _blanks(table: Table, made: dict[str, int | None]) -> dict[str, Any]:
+    """A value for each column that needs one. A foreign key's is the row that was just made in its table."""
+    blanks = {}
+    for column in (column for column in table.c if not column.nullable and not column.primary_key):
+        links = [made[link.column.table.name] for link in column.foreign_keys]
+        blanks[column.name] = links[0] if links else "" if isinstance(column.type, Text) else 0
+    return blanks

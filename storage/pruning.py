@@ -1,0 +1,167 @@
+"""The days of use, and which rows may go once they are older than one of those.
+
+No table has an index by age, which every write would pay for. A day's mark holds each table's last id instead, and
+pruning walks the rows below it. So the largest row always stays, and SQLite never gives an id out again.
+"""
+
+import functools
+from typing import Any, NamedTuple
+
+from sqlalchemy import (
+    Column,
+    ColumnElement,
+    Float,
+    Integer,
+    LargeBinary,
+    Table,
+    Text,
+    case,
+    cast,
+    column,
+    exists,
+    func,
+    literal,
+    or_,
+    select,
+    true,
+)
+
+from . import conversations, lifecycle_hooks, resources
+from .database import Query, metadata, param
+from .events import events
+from .goals import goals
+from .messaging import any_unread, is_read, messages
+from .notices import notices
+from .permissions import permission_requests
+from .products import progress
+from .runs import hosts, runs
+from .teams import tasks, teams
+from .usage import turns
+
+days = Table(
+    "days_of_use",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("at", Float, nullable=False),
+    Column("seq", Integer, nullable=False),  # of the last event
+    Column("last_ids", Text, nullable=False),  # JSON, by table
+)
+
+LATEST_DAYS = Query(days.select().order_by(days.c.id.desc()))
+DROP_DAYS_AFTER = Query(days.delete().where(days.c.at > param("at")))
+DROP_DAYS_BEFORE = Query(days.delete().where(days.c.id < param("id")))
+SLOWEST_HOOK = Query(select(func.min(lifecycle_hooks.followers.c.cursor)))
+DROP_HOOK_PROCESSES = Query(lifecycle_hooks.processes.delete().where(lifecycle_hooks.processes.c.at < param("before")))
+
+
+class Rule(NamedTuple):
+    table: str
+    last_id: Query
+    page: Query
+    """The `id` and `size` of each row between `after` and `end`, in order."""
+    drops: list[Query]
+    """Of the rows above `after` and up to `end`, those that nothing needs and that ended no later than `before`."""
+
+
+def _rule(table: Table, is_spent: ColumnElement[bool], *, text: str = "", parts: Column[Any] | None = None) -> Rule:
+    """`text` is a column that may be long, and `parts` the foreign key of rows that go with these."""
+    id = table.primary_key.columns[0]
+    size = func.length(cast(table.c[text], LargeBinary)) if text else literal(0)
+    page = select(id.label("id"), func.coalesce(size, 0).label("size")).where(id > param("after"), id < param("end"))
+    spent = (id > param("after"), id <= param("end"), is_spent)
+    drops = [] if parts is None else [parts.table.delete().where(parts.in_(select(id).where(*spent)))]
+    drops.append(table.delete().where(*spent))
+    return Rule(table.name, Query(select(func.max(id))), Query(page.order_by(id)), [*map(Query, drops)])
+
+
+def _is_old(*times: ColumnElement[Any]) -> ColumnElement[bool]:
+    """By the first of these that is set."""
+    return func.coalesce(*times, None) <= param("before")
+
+
+def _among(id: ColumnElement[Any], needed: ColumnElement[Any], *where: ColumnElement[bool]) -> ColumnElement[bool]:
+    return id.in_(select(needed).where(needed.is_not(None), *where).correlate(None))
+
+
+def _messages() -> Rule:
+    message = messages.c
+    has_unread_reply = (message.state == "replied") & _among(message.id, message.reply_to, any_unread)
+    expired_at = case((message.state == "expired", message.expires_at))
+    is_old = _is_old(message.replied_at, message.consumed_at, expired_at, message.sent_at)
+    return _rule(messages, is_read & is_old & ~has_unread_reply, text="text")
+
+
+def _caused() -> Rule:
+    """What a hook made sets off no hook for as long as it exists."""
+    made = lifecycle_hooks.caused.c.made
+    is_gone = ~exists().where(messages.c.id == cast(func.substr(made, 2), Integer))
+    return _rule(lifecycle_hooks.caused, made.is_(None) | ((func.substr(made, 1, 1) == "m") & is_gone))
+
+
+def _requests() -> Rule:
+    request = resources.requests.c
+
+    def is_around(table: Table, is_live: ColumnElement[bool]) -> ColumnElement[bool]:
+        lent = select(column("value")).select_from(table).join(func.json_each(table.c.within), true())
+        return request.id.in_(lent.where(is_live).correlate(None))
+
+    is_needed = or_(
+        request.state.in_(["waiting", "granted", "away"]),
+        is_around(resources.requests, request.state.in_(["waiting", "granted"])),
+        is_around(hosts, hosts.c.ended_at.is_(None)),
+        _among(request.id, tasks.c.request_id),
+    )
+    return _rule(resources.requests, _is_old(request.changed_at) & ~is_needed, parts=resources.needs.c.request_id)
+
+
+def _decisions() -> Rule:
+    request = permission_requests.c
+    run_is_old = exists().where(runs.c.id == request.run_id, _is_old(runs.c.ended_at))
+    is_shown = _among(literal("permission:").concat(request.id), notices.c.about)
+    return _rule(permission_requests, (request.state != "asked") & run_is_old & ~is_shown, text="action")
+
+
+def _replaced() -> Rule:
+    said, whole = conversations.messages.c, conversations.conversations.c
+    is_replaced = exists().where(whole.id == said.conversation_id, said.id <= whole.after_id)
+    return _rule(conversations.messages, is_replaced, text="body")
+
+
+@functools.cache
+def rules() -> list[Rule]:
+    """What refers to a row comes before it."""
+    return [
+        _messages(),
+        _rule(events, true()),
+        _caused(),
+        _rule(notices, (notices.c.state == "withdrawn") & _is_old(notices.c.created_at), text="text"),
+        _decisions(),
+        _requests(),
+        _rule(turns, _is_old(turns.c.ended_at) & ~_among(turns.c.id, progress.c.turn_id)),
+        _replaced(),
+    ]
+
+
+LAST_RUN = Query(select(func.max(runs.c.id)))
+
+
+@functools.cache
+def spent_runs() -> Query:
+    """Of the runs in the JSON array `ids`, those whose files may go. A sub-agent's work is its lead's."""
+    lead = runs.alias("lead")
+    goal_id, task_id = (func.coalesce(runs.c[name], lead.c[name]) for name in ("goal_id", "task_id"))
+    team_is_over = teams.c.status.in_(["completed", "failed", "cancelled"]) & _is_old(teams.c.finished_at)
+    return Query(
+        select(runs.c.id)
+        .outerjoin(lead, lead.c.id == runs.c.parent_id)
+        .outerjoin(goals, goals.c.id == goal_id)
+        .outerjoin(tasks, tasks.c.id == task_id)
+        .outerjoin(teams, teams.c.id == tasks.c.team_id)
+        .where(
+            runs.c.id.in_(select(column("value")).select_from(func.json_each(param("ids")))),
+            _is_old(runs.c.ended_at),
+            goals.c.id.is_(None) | _is_old(goals.c.finished_at),
+            teams.c.id.is_(None) | team_is_over,
+            runs.c.commit.is_(None) | runs.c.merged_at.is_not(None),
+        )
+    )

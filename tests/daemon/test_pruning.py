@@ -1,0 +1,106 @@
+"""Old history goes by days of use, and nothing that is still needed goes with it."""
+
+import itertools
+
+from daemon_clock import DAY, Clock
+from probes import refused, texts
+from support import wait_until
+
+SLOW_HOOK = """
+[hooks.slow]
+on = "message_sent"
+command = "touch began; until [ -e go ]; do sleep 0.02; done; echo >>seen"
+timeout_seconds = 600
+"""
+
+
+class Days:
+    """Days of use, under a daemon whose clock this moves."""
+
+    def __init__(self, roost, keep_days):
+        roost.home.mkdir()
+        (roost.home / "config.toml").write_text(f"history.keep_days = {keep_days}\n")
+        self.clock, self._log, self._ahead = Clock(roost), roost.home / "daemon.log", 0
+        self._me, self._names = roost.connect("calendar"), itertools.count()
+
+    def end_one(self, seconds=DAY + 1):
+        self._me.set_resource(f"r{next(self._names)}", capacity=1)
+        self._ahead += seconds
+        self.clock.set(self._ahead)
+        self._me.peers()
+
+    def end_one_and_prune(self):
+        before = self.passes()
+        self.end_one()
+        wait_until(lambda: self.passes() > before, "a pass of pruning")
+
+    def passes(self):
+        return self._log.read_text().count("pruned the history")
+
+
+def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock_is_one_day(roost):
+    days = Days(roost, keep_days=2)
+    me, other = roost.connect("me"), roost.connect("other")
+    bulk = [me.send("other", f"{n} {'x' * 3000}").id for n in range(300)]
+    roost.wire(name="other").call("messages.ack", ids=bulk)
+    asked, late, unread = (me.send("other", text).id for text in ("asked", "read late", "unread"))
+    other.reply(asked, "unread reply")
+    keyed = me.send("other", "keyed", key="k").id
+    other.ack(keyed)
+    other.ack(newest := me.send("other", "newest").id)
+    me.release_resource(grant := me.request("build").id)
+    held = me.request("deploy").id
+    me.release_resource(me.request("build").id)
+    first_event = me.events()[0].seq
+
+    days.end_one()
+    other.ack(late)
+    days.end_one(seconds=1000 * DAY)
+    assert (me.status(bulk[0]).state, me.events()[0].seq, days.passes()) == ("consumed", first_event, 0)
+
+    last_event = me.events()[-1].seq
+    days.end_one_and_prune()
+    assert texts(me.history(limit=1000)) == ["asked", "read late", "unread", "unread reply", "newest"]
+    assert me.status(unread).state == "accepted"
+    for gone in (lambda: me.status(bulk[-1]), lambda: other.reply(bulk[0], "late"), lambda: me.release_resource(grant)):
+        with refused("NOT_FOUND"):
+            gone()
+    assert me.release_resource(held).state == "released"
+    seqs = [event.seq for event in me.events()]
+    assert first_event + 600 < seqs[0] < last_event
+    assert seqs == list(range(seqs[0], seqs[-1] + 1))
+    assert int(me.send("other", "keyed", key="k").id[1:]) == int(newest[1:]) + 1
+
+
+def test_logs_go_but_not_those_of_open_or_unmerged_work_nor_events_that_a_hook_has_yet_to_see(roost):
+    days = Days(roost, keep_days=1)
+    roost.git("init")
+    roost.git("commit", "--allow-empty", "-m", "first")
+    (roost.project / "team.json").write_text('{"tasks": [{"id": "a", "run": "echo said; touch made"}]}')
+    roost.run("team", "run", "team.json", "--name", "unmerged", "--worktrees")
+    roost.run("team", "run", "team.json", "--name", "over")
+    me = roost.connect("me")
+    for command in ("echo done", "echo stuck; false"):
+        me.add_goal(command)
+        roost.run("goals", "work", "--attempts", "1", "--", "sh", "-c", command, status=None)
+    assert [goal.status for goal in me.goals(all=True)] == ["complete", "blocked"]
+    goals, notices = roost.json("goals", "show", "g1"), me.notices()
+    (roost.home / "runs" / "r2.events").touch()
+
+    with open(roost.home / "config.toml", "a") as settings:
+        settings.write(SLOW_HOOK)
+    me.peers()
+    for text in "ab":
+        me.send("me", text)
+    wait_until((roost.project / "began").exists)
+    first_event = me.events()[0]
+    for _ in range(3):
+        days.end_one()
+    assert (me.events()[0], days.passes()) == (first_event, 0)
+    (roost.project / "go").touch()
+    wait_until(lambda: (seen := roost.project / "seen").exists() and seen.read_text() == "\n\n")
+
+    days.end_one_and_prune()
+    assert sorted(file.name for file in (roost.home / "runs").iterdir()) == ["r1.log", "r4.log"]
+    assert roost.json("team", "status", "over")["tasks"][0]["output"] == "said\n"
+    assert (roost.json("goals", "show", "g1"), me.notices()) == (goals, notices)
