@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from ..products import HOOK_SECONDS
 from ..products.claude import GUARDED_TOOLS
-from ..protocol import Json
 from .commands import COMMANDS
 from .documents import Document
 from .entries import Hooks, Listed, Server
+from .json_text import Json
 from .layout import Addition, Layout, Settings, Variables, folder
 from .wiring import SERVER, Wiring, by_relay, matcher
 

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 
 from ..products import HOOK_SECONDS
 from ..products.codex import GUARDED_TOOLS
-from ..protocol import Json
 from .commands import COMMANDS, COMMENT
 from .documents import Document
 from .entries import Hooks, Server, our_hooks
+from .json_text import Json
 from .layout import CANNOT_ASK, Addition, Layout, Settings, Variables, folder
 from .toml_text import Toml
 from .wiring import SERVER, Wiring, by_relay, matcher
