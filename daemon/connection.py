@@ -11,7 +11,8 @@ from .log import log_fault
 from .rpc import Request
 
 _RECEIVE_BYTES = 65536
-_LINES_A_TURN = 32
+_CHANGES_A_TURN = 4
+"""Changes gain by sharing a commit. Any other request, whose answer may be long, ends the connection's turn."""
 MAX_UNANSWERED = 256
 
 
@@ -35,9 +36,9 @@ class Connection:
                 del self._backlog[: self._send(self._backlog)]
             elif not self._lines:
                 self._receive()
-            for _ in range(min(len(self._lines), _LINES_A_TURN)):
-                if not self._backlog:
-                    self._accept(self._lines.popleft())
+            room = _CHANGES_A_TURN
+            while self._lines and room and not self._backlog:
+                room = room - 1 if self._accept(self._lines.popleft()) else 0
         except Exception as error:
             log_fault("a connection", error)
             self._end()
@@ -72,9 +73,10 @@ class Connection:
             self._begun += rest
         self._lines.extend(lines)
 
-    def _accept(self, line: bytes) -> None:
+    def _accept(self, line: bytes) -> bool:
+        """Says whether the turn may go on."""
         if not line or line.isspace():
-            return
+            return True
         request = Request(self._client, self._answer)
         try:
             if len(line) > MAX_LINE_BYTES:
@@ -84,9 +86,10 @@ class Connection:
                 raise RoostError("QUEUE_FULL", f"A connection may have {MAX_UNANSWERED} requests waiting.")
         except RoostError as error:
             request.finish(error)
-        else:
-            self._unanswered.add(request)
-            self._engine.queue.append(request)
+            return True
+        self._unanswered.add(request)
+        self._engine.queue.append(request)
+        return request.method.effect == "changes"
 
     def _end(self) -> None:
         self._ended = True

@@ -68,6 +68,7 @@ class Engine:
         self._arrived = trio.lowlevel.ParkingLot()
         self._due: dict[Chore, float] = dict.fromkeys(chores, 0.0)
         self._next_due = 0.0
+        self._commit_seconds = 0.0
         self._alarm = trio.CancelScope()
         self._background: set[Hashable] = set()
 
@@ -130,7 +131,16 @@ class Engine:
             self._turn()
 
     def _turn(self) -> None:
+        if (batch := self._gather()) and self.check_database():
+            self.bus_is_watched = self.bus.watched
+            self._commit(batch, may_grow=True)
+        deadline = min(self._next_due - time.time() + trio.current_time(), self.parking.next_deadline())
+        if deadline < self._alarm.deadline - 0.001:
+            self._alarm.deadline = deadline
+
+    def _gather(self) -> list[Job]:
         self.hub.poll()
+        self.config.expect_changes()
         # Wall-clock times are compared before every batch: trio's clock stands still during a suspend.
         now = time.time()
         batch, self.queue = self.queue, []
@@ -140,13 +150,7 @@ class Engine:
             for chore in due:
                 del self._due[chore]
             self._next_due = min(self._due.values(), default=math.inf)
-        if batch and self.check_database():
-            self.config.expect_changes()
-            self.bus_is_watched = self.bus.watched
-            self._commit(batch)
-        deadline = min(self._next_due - time.time() + trio.current_time(), self.parking.next_deadline())
-        if deadline < self._alarm.deadline - 0.001:
-            self._alarm.deadline = deadline
+        return batch
 
     async def _ring(self) -> None:
         while True:
@@ -156,15 +160,22 @@ class Engine:
             self.queue += self.parking.take_overdue(trio.current_time())
             self._arrived.unpark()
 
-    def _commit(self, batch: list[Job]) -> None:
+    def _commit(self, batch: list[Job], *, may_grow: bool = False) -> None:
         failures = {}
         while True:
             tx = Transaction(self, time.time(), failures)
             try:
+                changes = self.db.changes
                 self.db.begin()
                 for job in batch:
                     tx.run(job)
-                self.db.commit()
+                if may_grow and self.db.changes != changes:
+                    may_grow = False
+                    began = self._grow(tx, batch)
+                    self.db.commit()
+                    self._commit_seconds = time.time() - began
+                else:
+                    self.db.commit()
             except (StorageError, StartOver) as error:
                 self.db.rollback()
                 tx.roll_back()
@@ -174,6 +185,16 @@ class Engine:
             else:
                 tx.committed()
             return
+
+    def _grow(self, tx: Transaction, batch: list[Job]) -> float:
+        """What has arrived meanwhile joins the batch, for no longer than a commit of its own would take."""
+        began = now = time.time()
+        while 0 <= now - began < self._commit_seconds and (more := self._gather()):
+            batch += more
+            for job in more:
+                tx.run(job)
+            now = time.time()
+        return now
 
     def _recover(self, batch: list[Job], error: StorageError) -> None:
         if len(batch) > 1:

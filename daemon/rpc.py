@@ -51,7 +51,7 @@ class Request(Job):
         if name not in METHODS:
             raise RoostError("UNKNOWN_METHOD", f"There is no method {name[:64]!r}.{suggestion(name, METHODS)}")
         self.name = name
-        self._method = METHODS[name]
+        self.method = METHODS[name]
         self._parse_params(document.get("params", {}))
 
     def _parse_params(self, params: Any) -> None:
@@ -61,15 +61,15 @@ class Request(Job):
         if key is not None and not (isinstance(key, str) and 0 < len(key) <= _MAX_KEY_CHARACTERS):
             raise RoostError("INVALID_PARAMS", f"request_key is a string of 1 to {_MAX_KEY_CHARACTERS} characters.")
         try:
-            self._params = self._method.validate(params)
+            self._params = self.method.validate(params)
         except ValidationError as error:
-            raise RoostError("INVALID_PARAMS", explain(error, self._method.params)) from None
+            raise RoostError("INVALID_PARAMS", explain(error, self.method.params)) from None
         self._key = key
         if (wait := self._params.__dict__.get("wait", 0)) != 0:
             self.deadline = math.inf if wait is None else trio.current_time() + wait
 
     def run(self, tx: Transaction) -> bytes:
-        method = self._method
+        method = self.method
         if method.needs_hello and not self._client.caller:
             raise RoostError("INVALID_REQUEST", "Send `hello` first.")
         call = Call(tx, self._client, self, self._prepared, self._key)

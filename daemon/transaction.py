@@ -64,7 +64,7 @@ class Transaction:
         self.db = engine.db
         self.now = now
         self.written: dict[Hashable, Row] = {}
-        """Rows that a job may want straight after another changed them, to save reading them again."""
+        """Rows that the running job, or one that it wakes, may want again. This saves reading them."""
         self._effects: list[_Deferred] = []
         self._undo: list[_Deferred] = []
         self._woken: dict[Hashable, None] = {}
@@ -98,7 +98,9 @@ class Transaction:
 
     def run(self, job: Job) -> None:
         self._attempt(job)
-        self.settle()
+        if self._woken:
+            self.settle()
+        self.written.clear()
 
     def committed(self) -> None:
         for effect, args in self._effects:

@@ -44,7 +44,7 @@ def greeting(
 
 def new_key() -> str:
     # Time first, so that the daemon's index of keys grows at one end.
-    return f"{time.time_ns() >> 20:011x}{os.urandom(8).hex()}"
+    return f"{time.time_ns():016x}{os.urandom(6).hex()}"
 
 
 def request(connection: socket.socket, method: str, params: dict[str, Any]) -> Flow[Any]:

@@ -45,8 +45,14 @@ class Query:
         return str(self._statement.compile(dialect=DIALECT, compile_kwargs={"literal_binds": True}))
 
     @functools.cached_property
+    def new_row(self) -> Callable[..., Row]:
+        """Makes a row as the query would give it, from columns by name. The rest are null."""
+        names = self._statement.exported_columns.keys()
+        return namedtuple("Row", names, rename=True, defaults=[None] * len(names))  # pyright: ignore
+
+    @functools.cached_property
     def row(self) -> Callable[[Iterable[Any]], Row]:
-        return namedtuple("Row", self._statement.exported_columns.keys(), rename=True)._make  # pyright: ignore
+        return functools.partial(tuple.__new__, self.new_row)  # pyright: ignore
 
 
 class Database:
@@ -59,8 +65,8 @@ class Database:
         self._execute("PRAGMA temp_store=MEMORY")
         self._lengthen_log()
         self._rows: dict[tuple[Any, ...], Row] = {}
-        self.tallies: dict[Hashable, int] = {}
-        """Counts that their users keep in step with the rows. A rollback drops them, to be counted again."""
+        self.tallies: dict[Hashable, Any] = {}
+        """Counts and bounds that their users keep in step with the rows. A rollback drops them, to be found again."""
         self._file: os.stat_result | None = os.stat(path)
 
     def _lengthen_log(self) -> None:
@@ -156,8 +162,9 @@ class Database:
 
     def insert(self, table: Table, /, **values: Any) -> int:
         # The driver binds None several times more slowly than any value, and a column that is left out is null.
-        given = [name for name, value in values.items() if value is not None]
-        return self._write(_insert(table, *given), values).lastrowid or 0
+        if None in values.values():
+            values = {name: value for name, value in values.items() if value is not None}
+        return self._write(_insert(table, *values), values).lastrowid or 0
 
     def insert_many(self, table: Table, rows: list[dict[str, Any]], /) -> None:
         if rows:

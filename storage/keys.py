@@ -2,7 +2,7 @@
 
 from sqlalchemy import Column, Float, LargeBinary, Table, Text, func, select
 
-from .database import Query, metadata, param
+from .database import Database, Query, Row, metadata, param
 
 request_keys = Table(
     "request_keys",
@@ -15,7 +15,8 @@ request_keys = Table(
 )
 _key = request_keys.c
 
-BY_KEY = Query(select(_key.digest, _key.result).where(_key.key == param("key")))
+_BY_KEY = Query(select(_key.digest, _key.result).where(_key.key == param("key")))
+_GREATEST = Query(select(func.coalesce(func.max(_key.key), "")))
 
 # Pruning walks the keys in pages: an index on `at` would cost every commit another page.
 _page = select(_key.key).where(_key.key > param("after")).order_by(_key.key).limit(param("limit")).subquery()
@@ -23,3 +24,13 @@ END_OF_PAGE = Query(select(func.max(_page.c.key)))
 PRUNE_PAGE = Query(
     request_keys.delete().where(_key.key > param("after"), _key.key <= param("end"), _key.at < param("before"))
 )
+
+
+def find(db: Database, key: str) -> Row:
+    """Before a key is stored. Clients begin theirs with the time, so most are past all others and need no search."""
+    if request_keys not in db.tallies:
+        db.tallies[request_keys] = db.value(_GREATEST)
+    if key <= db.tallies[request_keys]:
+        return db.one(_BY_KEY, key=key)
+    db.tallies[request_keys] = key
+    return None

@@ -1,8 +1,10 @@
 """Messages. Most indexes are partial, because each index that a send touches adds a page to its commit."""
 
+from typing import Any
+
 from sqlalchemy import Column, Float, ForeignKey, Index, Integer, LargeBinary, Table, Text, func, select
 
-from .database import Database, Query, metadata, param
+from .database import Database, Query, Row, metadata, param
 from .sessions import peers, projects
 
 messages = Table(
@@ -99,6 +101,22 @@ OF_PEER = [
     Query(_sent.where(is_read)),
 ]
 """A history is the newest ids of several queries together, each of which has its own index."""
+
+
+def add(db: Database, sender: Row, recipient: Row, now: float, columns: dict[str, Any]) -> Row:
+    """Store a message, and give it as `BY_ID` would."""
+    columns = {"sender_id": sender.id, "recipient_id": recipient.id, "state": "accepted", "sent_at": now, **columns}
+    id = db.insert(messages, **columns)
+    add_unread(db, recipient.id, 1)
+    return BY_ID.new_row(
+        id=id,
+        sender=sender.name,
+        sender_project=sender.project,
+        recipient=recipient.name,
+        recipient_project=recipient.project,
+        recipient_online=recipient.session is not None,
+        **columns,
+    )
 
 
 def unread_count(db: Database, peer_id: int) -> int:

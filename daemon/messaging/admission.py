@@ -8,6 +8,7 @@ from ...storage.messaging import unread_count
 from ...storage.sessions import ROOST
 from ..call import Call
 from ..config.resolver import Resolved, Standpoint
+from ..config.schema import Communication
 from ..sessions import directory, scope
 from ..sessions.models import address
 from ..sessions.rights import bound_caller
@@ -67,8 +68,8 @@ def _remedy(resolved: Resolved, side: Standpoint, whose: str, setting: str, valu
     return f"start {whose} side with `roost --set {key}={value}` (its value now comes from {origin})"
 
 
-def check_size(call: Call, side: Standpoint, text: str) -> None:
-    limit = _resolved(call, side).settings.sessions.communication.limits.max_message_bytes
+def check_size(text: str, terms: Communication) -> None:
+    limit = terms.limits.max_message_bytes
     if len(text) * 4 > limit and (size := len(text.encode())) > limit:
         raise RoostError(
             "TOO_LARGE",
@@ -80,12 +81,14 @@ def check_size(call: Call, side: Standpoint, text: str) -> None:
 def admit(call: Call, recipient: Row, text: str) -> None:
     if recipient.name == ROOST:
         raise RoostError("UNKNOWN_PEER", "That message came from Roost itself, which takes no replies.")
-    if refusal := out_of_scope(call, recipient):
-        raise refusal
-    check_size(call, call.caller, text)
-    check_size(call, recipient, text)
-    limit = _resolved(call, recipient).settings.sessions.communication.limits.max_unread
-    if (unread := unread_count(call.db, recipient.id)) >= limit:
+    ours = _resolved(call, call.caller).settings.sessions.communication
+    theirs = call.tx.engine.config.resolve_kept(recipient).settings.sessions.communication
+    needed = scope.needed(call.caller, recipient)
+    for terms in (ours, theirs):
+        if not (terms.enabled and scope.reaches(terms.scope, needed)) and (refusal := out_of_scope(call, recipient)):
+            raise refusal
+        check_size(text, terms)
+    if (unread := unread_count(call.db, recipient.id)) >= theirs.limits.max_unread:
         raise RoostError(
             "QUEUE_FULL",
             f"{recipient.name}'s mailbox is full, with {unread:,} unread "

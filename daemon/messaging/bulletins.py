@@ -20,7 +20,7 @@ def tell(tx: Transaction, peer: Row, topic: str, text: str, *, supersedes: bool 
         if earlier.sender_id == sender.id and earlier.state == "accepted":
             mailbox.advance(tx, earlier, "expire")
     depth = (peer.depth or 1) if wakes else None
-    mailbox.store(tx, sender, peer, text=text, topic=topic, broadcast=0, expires_at=None, depth=depth)
+    mailbox.store(tx, sender, peer, {"text": text, "topic": topic, "broadcast": 0, "depth": depth})
 
 
 def _roost(tx: Transaction, neighbour: Row) -> Row:

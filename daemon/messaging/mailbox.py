@@ -4,12 +4,13 @@ A reader that will acknowledge takes a lease on what it is handed. Other such re
 message until the lease's process dies or its session ends, so it is shown once and is never lost.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from ...storage import messaging as stored
 from ...storage.database import Row
 from ..call import Call
+from ..sessions.models import address
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
 from . import waking
@@ -41,27 +42,37 @@ def find(call: Call, id: str) -> Row:
     return message
 
 
-def store(tx: Transaction, sender: Row, recipient: Row, **columns: Any) -> int:
+def store(tx: Transaction, sender: Row, recipient: Row, columns: dict[str, Any]) -> Row:
     if recipient.model:
-        columns["wake"] = waking.outlook(tx, sender, recipient, columns["depth"])
-    id = tx.db.insert(
-        stored.messages, sender_id=sender.id, recipient_id=recipient.id, state="accepted", sent_at=tx.now, **columns
-    )
-    stored.add_unread(tx.db, recipient.id, 1)
-    origin = sender.name if sender.project_id == recipient.project_id else f"{sender.name}@{sender.project}"
-    tx.emit("message_sent", recipient.project, id=IDS.show(id), to=recipient.name, **{"from": origin})
+        columns["wake"] = waking.outlook(tx, sender, recipient, columns.get("depth"))
+    message = tx.written[recipient.id] = stored.add(tx.db, sender, recipient, tx.now, columns)
+    origin = address(sender.name, sender.project, recipient.project)
+    tx.emit("message_sent", recipient.project, id=IDS.show(message.id), to=recipient.name, **{"from": origin})
     tx.wake(arrivals(recipient.id))
     for react in WHEN_MAIL_ARRIVES:
         react(tx, sender, recipient)
-    if columns["expires_at"]:
-        tx.after_commit(tx.engine.schedule, expire, columns["expires_at"])
-    return id
+    if message.expires_at:
+        tx.after_commit(tx.engine.schedule, expire, message.expires_at)
+    return message
+
+
+def change(tx: Transaction, message: Row, **columns: Any) -> Row:
+    """Every change of one message goes through here, which keeps the copy of the newest true."""
+    message = tx.db.update(stored.messages, message, **columns)
+    if (newest := tx.written.get(message.recipient_id)) and newest.id == message.id:
+        tx.written[message.recipient_id] = message
+    return message
+
+
+def as_it_stands(tx: Transaction, message: Row) -> Row:
+    newest = tx.written.get(message.recipient_id)
+    return newest if newest and newest.id == message.id else tx.db.one(stored.BY_ID, id=message.id)
 
 
 def advance(tx: Transaction, message: Row, action: str, **columns: Any) -> Row:
     """Take a step of the lifecycle, unless the message is already past it."""
     if not LIFECYCLE.allows(message.state, action):
-        return tx.db.update(stored.messages, message, **columns) if columns else message
+        return change(tx, message, **columns) if columns else message
     state = LIFECYCLE.after(message.state, action, IDS.show(message.id))
     is_read = message.state in UNREAD and state not in UNREAD
     if is_read:
@@ -69,15 +80,22 @@ def advance(tx: Transaction, message: Row, action: str, **columns: Any) -> Row:
     if action in _TIME_OF:
         columns[_TIME_OF[action]] = tx.now
     tx.emit(f"message_{state}", message.recipient_project, id=IDS.show(message.id), to=message.recipient)
-    message = tx.db.update(stored.messages, message, state=state, **columns)
+    message = change(tx, message, state=state, **columns)
     if is_read:
         stored.add_unread(tx.db, message.recipient_id, -1)
-    tx.written[stored.messages, message.id] = message
     return message
 
 
-def unread_for(call: Call, peer_id: int, readers: list[str] | None, after: int, topic: str | None) -> Iterator[Row]:
+def unread_for(call: Call, peer_id: int, readers: list[str] | None, after: int, topic: str | None) -> Iterable[Row]:
     """Oldest first. With `readers`, those that are leased to another living reader are left out."""
+    # A waiting reader mostly finds nothing, or only what has just been stored.
+    unread, newest = stored.unread_count(call.db, peer_id), call.tx.written.get(peer_id)
+    if unread == 1 and newest and newest.state == "accepted" and not after and not topic:
+        return [newest]
+    return _search(call, peer_id, readers, after, topic) if unread else []
+
+
+def _search(call: Call, peer_id: int, readers: list[str] | None, after: int, topic: str | None) -> Iterator[Row]:
     held = ""
     while True:
         for message in call.db.each(stored.UNREAD, peer_id=peer_id, after=after, topic=topic, held=held):
@@ -106,6 +124,7 @@ def hand_over(call: Call, message: Row, reader: str | None) -> Row:
 
 def _release_leases(tx: Transaction, peer_id: int, process: str) -> None:
     tx.db.run(stored.RELEASE_LEASES, peer_id=peer_id, process=process)
+    tx.written.pop(peer_id, None)
     tx.wake(arrivals(peer_id))
 
 

@@ -44,6 +44,7 @@ def begin_turn(tx: Transaction, peer: Row, depth: int | None) -> None:
     """`depth` is that of the mail that starts it, or None for its user. Mail that was held back goes no deeper."""
     board.withdraw(tx, _about(peer))
     tx.db.update(peers, peer, depth=depth)
+    tx.written.pop(peer.id, None)
     for message in tx.db.all(stored.UNREAD, peer_id=peer.id, after=0, topic=None, held=""):
         if (message.depth or 0) > (depth or 0):
             tx.db.update(stored.messages, message, depth=depth or (None if message.wake == "limit" else 1))
