@@ -13,6 +13,8 @@ from scratch import LabError
 from bench import (
     agents,
     checks,
+    crowd,
+    first_command,
     grants,
     history,
     hooks,
@@ -21,6 +23,7 @@ from bench import (
     machine,
     others,
     startup,
+    stored,
     teams,
     throughput,
     top,
@@ -30,6 +33,9 @@ from bench.harness import FULL, TINY
 SECTIONS = {
     "latency": latency,
     "throughput": throughput,
+    "stored": stored,
+    "crowd": crowd,
+    "first": first_command,
     "startup": startup,
     "idle": idle,
     "grants": grants,

@@ -40,17 +40,13 @@ def _usage(server: psutil.Process) -> tuple[float, int]:
     return cpu.user + cpu.system, server.num_ctx_switches().voluntary
 
 
-def run(size: Size, peers: Peers) -> None:
-    report.heading(f"Idle with {SESSIONS} sessions", METHOD)
-    with scratch_home() as scratch:
-        messengers = set_up(scratch, peers, RoostClient, Redis)
-        for each in messengers:
-            _open_sessions(scratch, each)
-        servers = {name: each.servers[0] for name, each in zip((DAEMON, REDIS), messengers, strict=False)}
-        before = {name: _usage(server) for name, server in servers.items()}
-        time.sleep(size.idle_seconds)
-        after = {name: _usage(server) for name, server in servers.items()}
-        memory_mb = {name: server.memory_info().rss / 1e6 for name, server in servers.items()}
+def measure(size: Size, servers: dict[str, psutil.Process], target_mb: int) -> dict[str, float]:
+    """Print the table and the daemon's verdicts, and give the memory."""
+    settle(lambda: list(servers.values()))
+    before = {name: _usage(server) for name, server in servers.items()}
+    time.sleep(size.idle_seconds)
+    after = {name: _usage(server) for name, server in servers.items()}
+    memory_mb = {name: server.memory_info().rss / 1e6 for name, server in servers.items()}
     cpu_ms = {name: round((after[name][0] - before[name][0]) * 1000) for name in servers}
     report.table(
         [
@@ -64,5 +60,16 @@ def run(size: Size, peers: Peers) -> None:
         ]
     )
     report.verdict("no measurable CPU", f"{cpu_ms[DAEMON]} ms", cpu_ms[DAEMON] == 0)
-    report.verdict(f"at most {TARGET_MB} MB", f"{memory_mb[DAEMON]:.1f} MB", memory_mb[DAEMON] <= TARGET_MB)
+    report.verdict(f"at most {target_mb} MB", f"{memory_mb[DAEMON]:.1f} MB", memory_mb[DAEMON] <= target_mb)
+    return memory_mb
+
+
+def run(size: Size, peers: Peers) -> None:
+    report.heading(f"Idle with {SESSIONS} sessions", METHOD)
+    with scratch_home() as scratch:
+        messengers = set_up(scratch, peers, RoostClient, Redis)
+        for each in messengers:
+            _open_sessions(scratch, each)
+        servers = {name: each.servers[0] for name, each in zip((DAEMON, REDIS), messengers, strict=False)}
+        memory_mb = measure(size, servers, TARGET_MB)
     report.compare(memory_mb, DAEMON, REDIS, "memory")

@@ -45,11 +45,9 @@ def _turn(scratch: Scratch, messenger: Messenger) -> Callable[[float], list[floa
     return lambda seconds: repeat(sample, seconds)
 
 
-def run(size: Size, peers: Peers) -> None:
-    report.heading("Send to a waiting receiver", METHOD)
-    with scratch_home() as scratch:
-        messengers = set_up(scratch, peers, RoostClient, RoostShell, Hcom, Redis)
-        rounds = interleave(size, {each.label: _turn(scratch, each) for each in messengers})
+def measure(scratch: Scratch, size: Size, messengers: list[Messenger]) -> dict[str, float]:
+    """Print the table, and give the medians."""
+    rounds = interleave(size, {each.label: _turn(scratch, each) for each in messengers})
     samples = {label: flatten(turns) for label, turns in rounds.items()}
     report.table(
         [
@@ -57,7 +55,13 @@ def run(size: Size, peers: Peers) -> None:
             for each in messengers
         ]
     )
-    medians = {label: report.percentile(seconds, 50) for label, seconds in samples.items()}
-    report.compare(medians, RoostClient.label, Hcom.label, "time", target=1 / 5)
-    report.compare(medians, RoostClient.label, Redis.label, "time")
+    return {label: report.percentile(seconds, 50) for label, seconds in samples.items()}
+
+
+def run(size: Size, peers: Peers) -> None:
+    report.heading("Send to a waiting receiver", METHOD)
+    with scratch_home() as scratch:
+        medians = measure(scratch, size, set_up(scratch, peers, RoostClient, RoostShell, Hcom, Redis))
+    report.compare(medians, RoostClient.label, Hcom.label, "time", target=1 / 8)
+    report.compare(medians, RoostClient.label, Redis.label, "time", target=1.25)
     report.compare(medians, RoostShell.label, Hcom.label, "time")

@@ -5,6 +5,7 @@ import subprocess
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import psutil
@@ -55,19 +56,22 @@ class Messenger(ABC):
 
 
 class _Roost(Messenger):
-    def __init__(self, scratch: Scratch) -> None:
+    def __init__(self, scratch: Scratch, *, apart_as: str | None = None) -> None:
+        """With `apart_as` it has that label, and a home and a daemon of its own."""
         super().__init__(scratch)
+        self.label = apart_as or self.label
+        self.home = scratch.folder / apart_as if apart_as else Path(scratch.env["ROOST_HOME"])
         self.servers = [psutil.Process(self._ask("daemon", "start")["pid"])]
 
     def _ask(self, *arguments: str) -> Any:
-        return json.loads(self.scratch.run(BIN / "roost", *arguments, "--json"))
+        return json.loads(self.scratch.run("env", f"ROOST_HOME={self.home}", BIN / "roost", *arguments, "--json"))
 
     def _own(self, name: str) -> str:
         """The client and the shell share a daemon, and must not share names."""
         return f"{type(self).__name__}-{name}"
 
     def mailbox(self, name: str) -> str:
-        with connect(self._own(name), self.scratch.project) as peer:
+        with connect(self._own(name), self.scratch.project, home=self.home) as peer:
             return peer.name
 
     def is_awaited(self, mailbox: str) -> bool:
@@ -83,10 +87,10 @@ class RoostClient(_Roost):
     process_start = "nobody"
 
     def sender(self, name: str) -> Send:
-        return connect(self._own(name), self.scratch.project).send
+        return connect(self._own(name), self.scratch.project, home=self.home).send
 
     def receive(self, mailbox: str) -> Iterator[str]:
-        with connect(mailbox, self.scratch.project) as peer:
+        with connect(mailbox, self.scratch.project, home=self.home) as peer:
             while message := peer.receive():
                 yield message.text
 

@@ -29,6 +29,12 @@ def times(seconds: Sequence[float]) -> dict[str, str]:
     return {**spread, "samples": str(len(seconds))}
 
 
+def medians(samples: Mapping[str, Sequence[float]]) -> dict[str, float]:
+    """Print a row of times for each label, and give the medians."""
+    table([{"": label, **times(seconds)} for label, seconds in samples.items()])
+    return {label: percentile(seconds, 50) for label, seconds in samples.items()}
+
+
 def verdict(target: str, measured: str, is_met: bool) -> None:
     print(f"Target: {target}: {measured}, {'met' if is_met else 'MISSED'}", flush=True)
 
@@ -37,7 +43,7 @@ def compare(
     figures: Mapping[str, float], ours: str, theirs: str, what: Literal["time", "rate", "memory"], target: float = 0
 ) -> None:
     """One ratio, whoever wins, and whether it meets its target if it has one."""
-    goal = f"{ours} at {'least' if what == 'rate' else 'most'} {target:g}x the {what} of {theirs}"
+    goal = f"{ours} at {'least' if what == 'rate' else 'most'} {target:.3g}x the {what} of {theirs}"
     if theirs not in figures:
         if target:
             print(f"Target: {goal}: not measured, as {theirs} was skipped")
@@ -45,6 +51,6 @@ def compare(
     ratio = figures[ours] / figures[theirs]
     is_ahead = ratio >= (target or 1) if what == "rate" else ratio <= (target or 1)
     if target:
-        verdict(goal, f"{ratio:.2f}x", is_ahead)
+        verdict(goal, f"{ratio:.{3 if target < 0.2 else 2}f}x", is_ahead)
     else:
         print(f"{ours}: {ratio:.2f}x the {what} of {theirs}, Roost {'wins' if is_ahead else 'loses'}", flush=True)

@@ -70,11 +70,9 @@ def _turn(scratch: Scratch, messenger: Messenger) -> Callable[[float], Turn]:
     return turn
 
 
-def run(size: Size, peers: Peers) -> None:
-    report.heading(f"{SENDERS} senders, each awaiting its receipt", METHOD)
-    with scratch_home() as scratch:
-        messengers = set_up(scratch, peers, RoostClient, RoostShell, Hcom, Redis)
-        rounds = interleave(size, {each.label: _turn(scratch, each) for each in messengers})
+def measure(scratch: Scratch, size: Size, messengers: list[Messenger]) -> dict[str, float]:
+    """Print the table, and give the rates."""
+    rounds = interleave(size, {each.label: _turn(scratch, each) for each in messengers})
     rates, rows = {}, []
     for each in messengers:
         per_round = [turn.rate for turn in rounds[each.label]]
@@ -90,6 +88,13 @@ def run(size: Size, peers: Peers) -> None:
             }
         )
     report.table(rows)
-    report.compare(rates, RoostClient.label, Hcom.label, "rate", target=15)
-    report.compare(rates, RoostClient.label, Redis.label, "rate")
+    return rates
+
+
+def run(size: Size, peers: Peers) -> None:
+    report.heading(f"{SENDERS} senders, each awaiting its receipt", METHOD)
+    with scratch_home() as scratch:
+        rates = measure(scratch, size, set_up(scratch, peers, RoostClient, RoostShell, Hcom, Redis))
+    report.compare(rates, RoostClient.label, Hcom.label, "rate", target=30)
+    report.compare(rates, RoostClient.label, Redis.label, "rate", target=0.5)
     report.compare(rates, RoostShell.label, Hcom.label, "rate")
