@@ -15,7 +15,6 @@ def __getattr__(name: str) -> Any:
     # Every shell command imports this package, and none should pay for the typed client.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from . import client
-    from .agent import blocking
+    from importlib import import_module
 
-    return getattr(blocking if name == "Agent" else client, name)
+    return getattr(import_module(".agent.blocking" if name == "Agent" else ".client", __name__), name)

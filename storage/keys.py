@@ -15,7 +15,7 @@ request_keys = Table(
 )
 _key = request_keys.c
 
-_BY_KEY = Query(select(_key.digest, _key.result).where(_key.key == param("key")))
+BY_KEY = Query(select(_key.digest, _key.result).where(_key.key == param("key")))
 _GREATEST = Query(select(func.coalesce(func.max(_key.key), "")))
 
 # Pruning walks the keys in pages: an index on `at` would cost every commit another page.
@@ -31,6 +31,6 @@ def find(db: Database, key: str) -> Row:
     if request_keys not in db.tallies:
         db.tallies[request_keys] = db.value(_GREATEST)
     if key <= db.tallies[request_keys]:
-        return db.one(_BY_KEY, key=key)
+        return db.one(BY_KEY, key=key)
     db.tallies[request_keys] = key
     return None

@@ -51,7 +51,7 @@ class Use:
     @property
     def is_retry(self) -> bool:
         """Whether its change has been made already."""
-        return bool(self.call.key and keys.find(self.call.db, self.call.key))
+        return bool(self.call.db.one(keys.BY_KEY, key=self.call.key))
 
     def invoke(self, name: str, /, **given: Any) -> Any:
         """A method's result as it is on the wire. A retry of this call gets the same."""
