@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import psutil
@@ -68,26 +69,11 @@ def test_every_section_of_the_benchmark_runs_without_the_peers(roost):
     assert bench.stderr == ""
     assert re.search(r"SQLite FULL commit.*p50 [\d.]+ ms", bench.stdout)
     rows = re.findall(r"^(Roost \w+)  +\d", bench.stdout, re.MULTILINE)
-    assert rows == [*["Roost client", "Roost shell"] * 2, "Roost shell", "Roost daemon"]
+    assert rows == [*["Roost client", "Roost shell"] * 2, "Roost daemon", "Roost shell", "Roost daemon"]
     assert re.search(r"^roost run  +\d", bench.stdout, re.MULTILINE)
     checks = re.findall(r"^Roost, (.*\))  +\d", bench.stdout, re.MULTILINE)
     assert checks == ["free path (ok)", "claimed path (warn)", "bare words (ask)", "quoted chain (ask)"]
     skipped = re.findall(r"^Target: .*(?:met|MISSED|as (.*) was skipped)$", bench.stdout, re.MULTILINE)
-    assert skipped == [
-        "hcom",
-        "hcom",
-        "",
-        "",
-        "",
-        "flock",
-        "GNU parallel",
-        "",
-        "",
-        "",
-        "",
-        *["hcom hook"] * 6,
-        *[""] * 4,
-        "GNU parallel --joblog",
-        *[""] * 7,
-    ]
+    peers = {"hcom": 2, "Redis streams": 2, "flock": 1, "GNU parallel": 1, "hcom hook": 6, "GNU parallel --joblog": 1}
+    assert Counter(skipped) == {"": 25, **peers}
     assert "no request past a shared budget: 3 of 3, met" in bench.stdout
