@@ -6,6 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any, TextIO
 
+from ..peers.protocol import wording
+
 _CONTROLS = (*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0))
 _DIRECTION_OVERRIDES = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _VISIBLE = {code: f"\\x{code:02x}" for code in _CONTROLS} | {code: f"\\u{code:04x}" for code in _DIRECTION_OVERRIDES}
@@ -59,8 +61,7 @@ def indented(text: str, margin: str = "    ") -> str:
 
 
 def headline(text: str) -> str:
-    line, _, rest = text.strip().partition("\n")
-    return f"{line[:_CELL_CHARACTERS].rstrip()}…" if rest or len(line) > _CELL_CHARACTERS else line
+    return wording.headline(text, _CELL_CHARACTERS)
 
 
 def _width(text: str) -> int:

@@ -5,8 +5,6 @@ import time
 
 from ..peers.protocol import RoostError
 
-_HEADLINE_CHARACTERS = 60
-
 
 def iso(seconds: float) -> str:
     return f"{_whole_second(int(seconds))}.{int(seconds % 1 * 1000):03d}+00:00"
@@ -51,8 +49,3 @@ def span(seconds: float) -> str:
     minutes, seconds = divmod(max(0, int(seconds)), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}h{minutes:02d}m" if hours else f"{minutes}m{seconds:02d}s" if minutes else f"{seconds}s"
-
-
-def headline(text: str) -> str:
-    line, _, rest = text.strip().partition("\n")
-    return f"{line[:_HEADLINE_CHARACTERS].rstrip()}…" if rest or len(line) > _HEADLINE_CHARACTERS else line

@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
+from ...peers.protocol.wording import headline
 from ...storage import conversations as stored
 from ...storage.database import Database, Row
 from ..transaction import Transaction
-from ..values import headline
 
 
 def begin(tx: Transaction, project_id: int, **columns: Any) -> Row:

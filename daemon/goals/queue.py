@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from ...peers.protocol.wording import headline
 from ...storage import goals as stored
 from ...storage import sessions
 from ...storage.database import Row
@@ -13,7 +14,6 @@ from ..notices import board
 from ..runs import hosts
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
-from ..values import headline
 from . import consent, templates
 from .models import FINISHED, IDS, LIFECYCLE, active_seconds
 

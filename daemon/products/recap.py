@@ -1,5 +1,6 @@
 """The few lines that tell an agent who it is, when its conversation begins, is cleared, compacted or resumed."""
 
+from ...peers.protocol.wording import headline
 from ...storage import goals, sessions, teams
 from ...storage.database import Row
 from ...storage.messaging import unread_count
@@ -7,7 +8,7 @@ from ..awareness.findings import listed
 from ..call import Call
 from ..goals.models import IDS
 from ..messaging.for_models import quote
-from ..values import count, headline
+from ..values import count
 
 
 def of(call: Call, peer: Row, *, can_quote: bool = True) -> str:

@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 
 from ...peers.protocol import GRANTS_VARIABLE
+from ...peers.protocol.wording import headline
 from ...storage import resources as stored
 from ...storage import sessions
 from ...storage.database import Row
@@ -11,7 +12,7 @@ from ..processes import pid_of
 from ..sessions.directory import SHELL
 from ..sessions.models import address
 from ..transaction import Transaction
-from ..values import headline, iso, span
+from ..values import iso, span
 from .definitions import define
 from .models import IDS, Request
 

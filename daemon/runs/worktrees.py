@@ -2,10 +2,10 @@
 
 import zlib
 
+from ...peers.protocol.wording import headline
 from ...storage.database import Row
 from ..sessions.names import slug
 from ..transaction import Transaction
-from ..values import headline
 from .models import Worktree
 
 
