@@ -10,6 +10,7 @@ from pydantic_core import ErrorDetails
 
 _MAX_PROBLEMS = 5
 _MAX_QUOTED_CHARACTERS = 80
+_VALID = " Valid: "
 
 
 def nearest(word: str, valid: Iterable[str], most: int = 1, cutoff: float = 0.5) -> list[str]:
@@ -39,6 +40,10 @@ def explain(error: ValidationError, shape: Any, place: Callable[[Sequence[int | 
     sentences = [
         f"{place(problem['loc'])}: {_cause(problem, shape)}".removeprefix(": ") for problem in problems[:_MAX_PROBLEMS]
     ]
+    # The same valid keys are listed once, the last time.
+    for number, (start, _, valid) in enumerate([each.partition(_VALID) for each in sentences]):
+        if valid and any(later.endswith(_VALID + valid) for later in sentences[number + 1 :]):
+            sentences[number] = start
     if len(problems) > _MAX_PROBLEMS:
         sentences.append(f"And {len(problems) - _MAX_PROBLEMS} more.")
     return " ".join(sentences)
@@ -48,14 +53,14 @@ def _cause(problem: ErrorDetails, shape: Any) -> str:
     kind, value, location = problem["type"], problem["input"], problem["loc"]
     if kind == "extra_forbidden":
         keys = list(_at(shape, location[:-1]).model_fields)
-        return f"unknown key.{suggestion(str(location[-1]), keys) or ' Valid: ' + (', '.join(keys) or 'none') + '.'}"
+        return f"unknown key.{suggestion(str(location[-1]), keys) or _VALID + (', '.join(keys) or 'none') + '.'}"
     if kind == "missing":
         return "missing."
     if kind == "model_type":
         return "should be a set of keys and values."
     cause = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
     if kind == "value_error" or not isinstance(value, str | int | float):
-        return f"{cause}."
+        return cause if cause.endswith("?") else f"{cause}."
     cause = f"{cause}; got {quoted(str(value))}."
     if kind == "literal_error":
         return cause + suggestion(str(value), problem.get("ctx", {})["expected"].split("'")[1::2])

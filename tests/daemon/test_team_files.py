@@ -31,6 +31,7 @@ def test_a_bad_file_is_refused_with_its_cause_before_anything_runs(roost):
         ("{id: lint, run: x}, {id: b, run: x, after: [lnit]}", "after 'lnit', but no task .*Did you mean lint"),
         ("{id: ok, run: x}", "two tasks have the id 'ok'"),
         ("{id: a, run: x, afer: [ok]}", "task 'a', afer: unknown key. Did you mean after"),
+        ("{id: a, cmd: x, needs: b}", "cmd: unknown key. task 'a', needs: unknown key. Valid: id, run"),
         ("{id: a}", "task 'a': a task needs `run` or `prompt`"),
         ("{id: a, run: x, timeout: soon}", "'soon' is not a duration"),
         ("{id: a, run: x, run: y}", "'run' is given twice"),
