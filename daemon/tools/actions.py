@@ -16,6 +16,8 @@ from ..messaging.for_models import quote
 from ..table import METHODS, Params, Result
 
 _EMPTY = (None, "", [], {})
+_MOST_ITEMS = 100
+"""Of a list. A long queue would otherwise fill a model's context."""
 _SCHEMA_KEYS = ("type", "enum", "items", "properties", "required")
 
 
@@ -72,7 +74,8 @@ def shown(result: Any, fields: str) -> Outcome:
 
     def kept(value: Any, names: list[str]) -> Any:
         if isinstance(value, list):
-            return [kept(each, names) for each in value]
+            rest = [f"and {len(value) - _MOST_ITEMS:,} more"] if len(value) > _MOST_ITEMS else []
+            return [*(kept(each, names) for each in value[:_MOST_ITEMS]), *rest]
         if not (names and isinstance(value, dict)):
             return value
         inner = {name.partition(".")[0]: [] for name in names}

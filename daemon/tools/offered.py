@@ -163,7 +163,7 @@ TOOLS = {
             "list": Action("teams.list", shows="name status lead counts"),
             "start": Action("plans.start", "text=request runner", run=_launch("start_team", "text")),
             "run": Action("teams.run", "file runner allow", run=_launch("run_team", "file")),
-            "status": Action("teams.status", "name", f"{_TEAM} tasks.reason tasks.output tasks.diffstat"),
+            "status": Action("teams.status", "name", f"{_TEAM} counts tasks.reason tasks.output tasks.diffstat"),
             "cancel": Action("teams.cancel", "name", "name status"),
         },
     ),

@@ -64,6 +64,10 @@ async def test_the_official_client_can_use_every_action_of_every_tool(roost):
         await use("send_peer_message", to="@all", content="news")
         assert [(each.reply_to, each.broadcast) for each in me.inbox()] == [(answer.id, False), (None, True)]
 
+        me.claim([f"many/{number}" for number in range(103)])
+        assert (await use("files", "list"))[100:] == ["and 3 more"]
+        me.release_files()
+
         assert (await use("coordinate_resource", "request", resource="db", purpose="seed"))["state"] == "granted"
         assert (await use("coordinate_resource", "list"))[0]["holders"] == [{"peer": "agent", "purpose": "seed"}]
         assert (await use("coordinate_resource", "release", resource="db"))["state"] == "released"
