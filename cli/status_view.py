@@ -6,7 +6,7 @@ from typing import Any
 from . import output, team_view
 
 Overview = dict[str, Any]
-_SCREEN_ROWS = 22
+SCREEN_ROWS = 22
 
 
 def counted(number: int, noun: str) -> str:
@@ -38,18 +38,21 @@ def goals(overview: Overview) -> str | None:
 
 def short(overview: Overview) -> str:
     """Only numbers and fixed words, since a prompt or tmux would interpret anybody's text."""
-    online = sum(peer["phase"] != "offline" for peer in overview["peers"])
-    running = overview["threads"]["in_use"]
+    online, running = overview["totals"]["online"], overview["threads"]["in_use"]
     parts = [notices(overview), unread(overview), online and f"{online} online", goals(overview)]
     return ", ".join(filter(None, [*parts, running and counted(running, "thread")]))
 
 
 def _joined(*parts: str | None) -> str:
-    return "; ".join(part.strip().partition("\n")[0] for part in parts if part)
+    return "  ".join(part.strip().partition("\n")[0] for part in parts if part)
 
 
 def _waits(row: dict[str, Any]) -> str | None:
     return row["waits"] and f"[{output.headline(row['waits'])}]"
+
+
+def _owner(goal: dict[str, Any]) -> str | None:
+    return goal["owner"] and f"({goal['owner']})"
 
 
 def _holders(resource: dict[str, Any]) -> str:
@@ -74,8 +77,8 @@ def _sections(overview: Overview) -> dict[str, tuple[str, Sequence[Sequence[obje
         "goals": (
             "Goals",
             [
-                (g["id"], g["status"], _joined(output.fitted(g["objective"], 32), g["owner"], _waits(g)))
-                for g in overview["goals"]
+                (g["id"], g["status"], _joined(output.fitted(g["objective"], 32), _owner(g), _waits(g)))
+                for g in sorted(overview["goals"], key=lambda goal: goal["status"] != "active")
             ],
         ),
         "team": (
@@ -99,7 +102,7 @@ def screen(overview: Overview, prefix: str) -> str:
     title = f"{overview['peer']} in {overview['project']}: {unread(overview) or 'no unread mail'}"
     lines = [f"{title}, {threads['in_use']} of {threads['limit']} threads in use"]
     sections = {command: section for command, section in _sections(overview).items() if section[1]}
-    room = _SCREEN_ROWS - 1 - len(sections)
+    room = SCREEN_ROWS - 1 - len(sections)
     shares = {}
     for left, (command, (_, rows)) in enumerate(sorted(sections.items(), key=lambda each: len(each[1][1]))):
         shares[command] = min(len(rows), room // (len(sections) - left))

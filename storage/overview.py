@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import ColumnElement, GenerativeSelect, func, select
+from sqlalchemy import ColumnElement, GenerativeSelect, column, func, select
 
 from .database import Query, param
 from .goals import goals
@@ -16,16 +16,16 @@ _SCANNED_MESSAGES = 5000
 _SCANNED_TEAMS = 500
 
 
-def _within(column: ColumnElement[Any]) -> ColumnElement[bool]:
-    return param("project_id").is_(None) | (column == param("project_id"))
+def _within(project: ColumnElement[Any]) -> ColumnElement[bool]:
+    return param("project_id").is_(None) | (project == param("project_id"))
 
 
 def _first(statement: GenerativeSelect) -> Query:
     return Query(statement.limit(param("limit")))
 
 
-def _latest(column: ColumnElement[int], most: int) -> ColumnElement[bool]:
-    return column > select(func.max(column) - most).correlate(None).scalar_subquery()
+def _latest(id: ColumnElement[int], most: int) -> ColumnElement[bool]:
+    return id > select(func.max(id) - most).correlate(None).scalar_subquery()
 
 
 _total = func.count().over().label("total")
@@ -35,14 +35,14 @@ NOTICES = _first(
     select(notices, _project, _total)
     .outerjoin(projects)
     .where(notices.c.state == "open", notices.c.project_id.is_(None) | _within(notices.c.project_id))
-    .order_by(notices.c.id + 0)
+    .order_by(notices.c.kind.not_in(select(column("value")).select_from(func.json_each(param("asking")))), notices.c.id)
 )
 
 _has_mail = select(messages.c.id).where(
     messages.c.recipient_id == peers.c.id, messages.c.state.in_(["accepted", "delivered"])
 )
 PEERS = _first(
-    select(peers, _project, _total)
+    select(peers, _project, _total, func.count(peers.c.session).over().label("online"))
     .join(projects)
     .where(_within(peers.c.project_id), peers.c.name != ROOST, func.coalesce(peers.c.kind, "") != "task")
     .where(peers.c.session.is_not(None) | _has_mail.exists())
@@ -53,8 +53,10 @@ _place = func.row_number().over(partition_by=goals.c.project_id, order_by=goals.
 GOALS = _first(
     select(goals.c.id, _place, _total)
     .where(goals.c.finished_at.is_(None), _within(goals.c.project_id))
+    .order_by(goals.c.owner_id.is_distinct_from(param("peer_id")), goals.c.status != "active")
     .order_by(_place, goals.c.project_id)
 )
+"""A long queue crowds out neither a peer's own goals nor the active ones."""
 LAST_RUN_OF_GOAL = Query(runs.select().where(runs.c.goal_id == param("id")).order_by(runs.c.id.desc()).limit(1))
 
 _ended, _later = teams.c.finished_at, teams.alias("later")

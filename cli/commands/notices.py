@@ -36,13 +36,12 @@ def notices(shell: Shell) -> None:
 
 @command(notices)
 @click.argument("id", required=False, shell_complete=suggest.notices)
-@click.option("--all", is_flag=True, help="Every notice shown in this project.")
+@click.option("--all", is_flag=True, help="Every notice in this project that asks nothing.")
 def ack(shell: Shell, id: str | None, all: bool) -> None:
     """Mark a notice as seen."""
     if bool(id) == all:
         raise click.UsageError("Give a notice's id, or --all.", click.get_current_context())
-    ids = [notice["id"] for notice in shell.call("notices.list") if not notice["asks"]] if all else [id]
-    seen = [shell.call("notices.ack", id=each) for each in ids]
+    seen = shell.call("notices.ack_all") if all else [shell.call("notices.ack", id=id)]
     shell.report(seen if all else seen[0], lambda _: f"Acknowledged {', '.join(n['id'] for n in seen) or 'nothing'}.")
 
 

@@ -14,8 +14,9 @@ def status(shell: Shell, short: bool) -> None:
 
     With --short it prints nothing when there is nothing to say, or no daemon.
     """
+    asked = {} if shell.as_json else {"limit": 1 if short else status_view.SCREEN_ROWS}
     if short:
-        found = shell.peek("overview.get")
+        found = shell.peek("overview.get", **asked)
         shell.report(found, lambda _: status_view.short(found) if found else "")
     else:
-        shell.report(shell.call("overview.get"), lambda found: status_view.screen(found, shell.spell("")))
+        shell.report(shell.call("overview.get", **asked), lambda found: status_view.screen(found, shell.spell("")))

@@ -15,6 +15,7 @@ from .. import output
 from ..root import roost
 from ..shell import INTERRUPTED
 from . import slash
+from .status import Segment
 
 
 def built_in() -> set[str]:
@@ -76,9 +77,5 @@ class Extended:
                     return 1
         return None
 
-    def segment(self, overview: dict[str, Any]) -> str:
-        parts = []
-        for show in (show for _, added in self._in_force() for show in added.segments):
-            with contextlib.suppress(*loading.FAULTS):
-                parts += [output.harmless(text)] if (text := show(overview)) else []
-        return " | ".join(parts)
+    def segments(self) -> list[Segment]:
+        return [show for _, added in self._in_force() for show in added.segments]

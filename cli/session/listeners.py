@@ -16,6 +16,7 @@ from ..commands.notices import describe_notice
 from ..notice_news import Notice, NoticeNews, settled_line
 from ..shell import telling_of_stop
 from . import status
+from .extended import Extended
 from .screen import Screen
 from .talk import LiveTalk
 
@@ -24,13 +25,14 @@ _MESSAGES_AT_ONCE = 100
 
 
 class Listeners:
-    def __init__(self, link: Link, screen: Screen, talk: LiveTalk, notices: list[Notice]) -> None:
+    def __init__(self, link: Link, screen: Screen, talk: LiveTalk, notices: list[Notice], extended: Extended) -> None:
         self.shown: list[str] = []
         """Messages that are on the screen, and may not be acknowledged yet."""
         self.session_ended = False
         self._link = link
         self._screen = screen
         self._talk = talk
+        self._extended = extended
         self._reader = new_key()
         self._news = NoticeNews(link, notices)
         self._questions = {notice["id"] for notice in notices}
@@ -83,4 +85,4 @@ class Listeners:
         stopped = functools.partial(self._screen.set_status, "The daemon is stopped. Any command starts it.")
         perform = telling_of_stop(self._link.home, stopped)
         flow.run(self._changes.wait(), perform)
-        self._screen.set_status(status.line(flow.run(self._link.call("overview.get", {}), perform)))
+        self._screen.set_status(flow.run(status.line(self._link, self._extended.segments()), perform))

@@ -17,7 +17,6 @@ from ..root import SHELL_ONLY, execute, roost
 from ..shell import INTERRUPTED, Shell
 from . import shell_line, slash
 from .extended import Extended
-from .status import SEGMENTS
 from .talk import LiveTalk, Talk
 
 _QUIT = ("/quit", "/exit", "quit", "exit")
@@ -150,10 +149,9 @@ def _converse(session: Session) -> int:
     from .screen import Screen
 
     screen = Screen(PrivateHistory(session.link.home), SessionCompleter(session.link, session.extended.help))
-    SEGMENTS.append(session.extended.segment)
     session.talk = talk = LiveTalk(session.link, screen)
     screen.on_interrupt = talk.interrupt
-    listeners = Listeners(session.link, screen, talk, session.notices)
+    listeners = Listeners(session.link, screen, talk, session.notices, session.extended)
     session.on_answer = listeners.answering
     try:
         with contextlib.suppress(EOFError):

@@ -4,6 +4,9 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
+from ...peers.extensions.loading import FAULTS
+from ...peers.flow import Flow
+from ...peers.link import Link
 from .. import output, status_view
 
 Segment = Callable[[dict[str, Any]], str | None]
@@ -24,13 +27,11 @@ def _threads(overview: dict[str, Any]) -> str:
     return status_view.counted(overview["threads"]["in_use"], "thread")
 
 
-SEGMENTS: list[Segment] = [status_view.notices, status_view.unread, _goal, _threads]
-"""From left to right. Extensions append theirs."""
-
-
-def line(overview: dict[str, Any]) -> str:
+def line(link: Link, contributed: list[Segment]) -> Flow[str]:
+    """Roost's own segments need only the totals and this peer's goal, while an extension's may read any row."""
+    overview = yield from link.call("overview.get", {} if contributed else {"limit": 1})
     parts = [overview["project"]]
-    for segment in SEGMENTS:
-        with contextlib.suppress(Exception):
+    for segment in (status_view.notices, status_view.unread, _goal, _threads, *contributed):
+        with contextlib.suppress(*FAULTS):
             parts += [" ".join(text.split())] if (text := segment(overview)) else []
     return " | ".join(parts)

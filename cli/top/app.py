@@ -21,9 +21,10 @@ j k ↑ ↓      move            tab ← → 1-6  choose a pane
 g G          first, last     z            zoom the pane
 pgup pgdn    by a page       /            filter the pane
 enter        the whole row   m            this project, or the machine
-esc          clear           ctrl+l       read the clocks again
+esc          clear           q            quit
 
-Needs you    a approve or acknowledge, A always, r refuse, l log
+Needs you    a approve or acknowledge, A approve while the work lasts,
+             r refuse, l log
 Peers        s send
 Goals        p pause or resume, e edit, K J reorder, n new,
              x cancel, l log, s send to its owner
@@ -110,8 +111,6 @@ class Top(App[None]):
                 await self.push_screen(Reader("Keys", _HELP))
             case "m":
                 self.feed.machine = not self.feed.machine
-                self.feed.want()
-            case "ctrl+l":
                 self.feed.want()
             case "z":
                 board.zoomed = not board.zoomed

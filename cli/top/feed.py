@@ -21,6 +21,7 @@ _OUTPUT = b"output "
 _REST_SECONDS = 0.025
 _SLOW_SECONDS = 2.0
 _RETRY_SECONDS = 1.0
+_TICK_SECONDS = 1.0
 
 
 class Feed:
@@ -112,9 +113,16 @@ class Feed:
         self._changed()
         return snapshot
 
+    def _until_a_bar_moves(self) -> float | None:
+        """Only a time budget is spent without any event. It is shown in hundredths."""
+        goals = self.snapshot["goals"] if self.snapshot else []
+        budgets = [goal["time_budget"] for goal in goals if goal["status"] == "active" and goal["time_budget"]]
+        return max(_TICK_SECONDS, min(budgets) / 100) if budgets else None
+
     async def _refresh(self) -> None:
         while True:
-            await self._wanted.wait()
+            with anyio.move_on_after(self._until_a_bar_moves()):
+                await self._wanted.wait()
             began = time.monotonic()
             await self._fetch()
             # In a burst, this leaves the daemon and the keyboard most of the time.

@@ -28,7 +28,7 @@ def _notice(notice: dict[str, Any]) -> Row:
         }
         if notice["action"]:
             question = f"Approve {id}, and the same again while this work lasts?"
-            actions["A"] = Action("always", "confirm", "notices.decide", {**yes, "scope": "session"}, question)
+            actions["A"] = Action("for this work", "confirm", "notices.decide", {**yes, "scope": "session"}, question)
     cells = [(id, "bold"), (notice["kind"].replace("_", " "), "bold red" if notice["asks"] else "yellow")]
     return Row(id, notice["project"], cells, notice["text"], actions=actions | log(notice["run"], id))
 

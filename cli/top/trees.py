@@ -83,8 +83,10 @@ class _Forest:
             actions["r"] = Action("retry", "call", "tasks.retry", {"id": name, "team": team["name"]}, f"{name} queued")
         if run and run["peer"] != team["lead"]:
             actions |= send(run["peer"])
-        cells = [(lead + name, ""), state(status)]
-        return Row(f"{team['id']}/{name}", team["project"], cells, "", note, task["command"], actions)
+        cells, more = [(lead + name, ""), state(status)], task["command"]
+        if status == "failed" and "r" not in actions:
+            more += f"\n`roost team resume {team['name']}` runs again what did not complete."
+        return Row(f"{team['id']}/{name}", team["project"], cells, "", note, more, actions)
 
 
 def teams(snapshot: Snapshot, pages: dict[str, int]) -> Listing:

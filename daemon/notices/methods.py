@@ -73,9 +73,13 @@ def open_after(call: Call, id: str | None) -> list[Notice]:
     return [notice_view(call, notice) for notice in found]
 
 
-def _for_the_person(call: Call, id: str) -> Row:
+def _refuse_a_model(call: Call) -> None:
     if model := model_behind(call):
         raise RoostError("NOT_ALLOWED", f"Notices are for the person, and {model.name} is a model.")
+
+
+def _for_the_person(call: Call, id: str) -> Row:
+    _refuse_a_model(call)
     notice = call.db.get(stored.notices, IDS.read(id))
     if not notice or notice.project_id not in (None, call.caller.project_id):
         raise IDS.unknown(id)
@@ -91,6 +95,18 @@ def ack_notice(call: Call, params: Acknowledge) -> Notice:
     if notice.state == "open":
         board.close(call.tx, notice, "acknowledged")
     return notice_view(call, notice)
+
+
+@method("notices.ack_all", "changes")
+def ack_notices(call: Call, _: Params) -> list[Notice]:
+    """Mark as seen all of this project's that ask nothing."""
+    _refuse_a_model(call)
+    found = [
+        row for row in call.db.all(stored.OPEN, project_id=call.caller.project_id) if row.kind not in board.DECISIONS
+    ]
+    for notice in found:
+        board.close(call.tx, notice, "acknowledged")
+    return [notice_view(call, notice) for notice in found]
 
 
 @method("notices.decide", "changes", in_client=True)

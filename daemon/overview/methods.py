@@ -1,6 +1,7 @@
 """The overview."""
 
 import functools
+import json
 from typing import Annotated
 
 from pydantic import Field
@@ -13,6 +14,7 @@ from ...storage.events import LAST_SEQ
 from ...storage.messaging import unread_count
 from ..call import Call
 from ..messaging.models import IDS as MESSAGE_IDS
+from ..notices import board
 from ..notices.methods import notice_view
 from ..resources import definitions
 from ..resources.methods import resource_view
@@ -28,13 +30,14 @@ from .waits import Waits
 
 _MOST_TEAMS = 20
 _MOST_MESSAGES = 30
+_MOST_RESOURCES = 250
 _MOST_QUEUED = 20
 _FINISHED_SECONDS = 3600
 
 
 class GetOverview(Params):
     machine: Annotated[bool, Field(description="Every project. Not for a model.")] = False
-    limit: Annotated[int, Field(ge=1, le=1000, description="The most notices, peers, goals and resources.")] = 250
+    limit: Annotated[int, Field(ge=1, le=1000, description="The most notices, peers and goals.")] = 250
     pages: Annotated[
         dict[str, Annotated[int, Field(ge=0, lt=2**62)]] | None,
         Field(description=f"By a team's id, how many of its tasks to skip. The next {work.PAGE_TASKS} are listed."),
@@ -79,7 +82,7 @@ def _resources(call: Call, waits: Waits, params: GetOverview) -> list[ResourceRo
                 if any(need.resource_id == each.id for need in ledger.unapproved(request))
             ],
         )
-        for each in seen[: params.limit]
+        for each in seen[:_MOST_RESOURCES]
     ]
 
 
@@ -112,17 +115,20 @@ def overview(call: Call, params: GetOverview) -> Overview:
     if model and params.machine:
         raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and may see only its own project.")
     project_id, waits = None if params.machine else caller.project_id, Waits(call)
-    found = {
-        "notices": db.all(stored.NOTICES, project_id=project_id, limit=params.limit),
-        "peers": db.all(stored.PEERS, project_id=project_id, limit=params.limit),
-        "goals": db.all(stored.GOALS, project_id=project_id, limit=params.limit),
-        "teams": db.all(stored.TEAMS, project_id=project_id, limit=_MOST_TEAMS, since=call.tx.now - _FINISHED_SECONDS),
-    }
-    notices = [NoticeRow(**dict(notice_view(call, each)), project=each.project) for each in found["notices"]]
-    messages = db.all(stored.MESSAGES, project_id=project_id, limit=_MOST_MESSAGES, characters=TEXT_CHARACTERS)
     me = directory.acting_peer_if_any(call) or db.one(
         sessions.BY_NAME, project_id=caller.project_id, name=directory.SHELL
     )
+    found = {
+        "notices": db.all(
+            stored.NOTICES, project_id=project_id, limit=params.limit, asking=json.dumps(list(board.DECISIONS))
+        ),
+        "peers": db.all(stored.PEERS, project_id=project_id, limit=params.limit),
+        "goals": db.all(stored.GOALS, project_id=project_id, limit=params.limit, peer_id=me.id if me else 0),
+        "teams": db.all(stored.TEAMS, project_id=project_id, limit=_MOST_TEAMS, since=call.tx.now - _FINISHED_SECONDS),
+    }
+    totals = {name: rows[0].total if rows else 0 for name, rows in found.items()}
+    goals = (work.goal_row(call, waits, each) for each in found["goals"])
+    messages = db.all(stored.MESSAGES, project_id=project_id, limit=_MOST_MESSAGES, characters=TEXT_CHARACTERS)
     shown = Overview(
         seq=db.value(LAST_SEQ),
         at=iso(call.tx.now),
@@ -134,10 +140,10 @@ def overview(call: Call, params: GetOverview) -> Overview:
         threads=Threads(
             in_use=db.one(runs.THREADS, root_id=None).machine, limit=call.settings.teams.max_machine_threads
         ),
-        totals={name: rows[0].total if rows else 0 for name, rows in found.items()},
-        notices=sorted(notices, key=lambda each: not each.asks),
+        totals=totals | {"online": found["peers"][0].online if found["peers"] else 0},
+        notices=[NoticeRow(**dict(notice_view(call, each)), project=each.project) for each in found["notices"]],
         peers=_peers(call, waits, found["peers"]),
-        goals=sorted((work.goal_row(call, waits, each) for each in found["goals"]), key=lambda each: each.project),
+        goals=sorted(goals, key=lambda each: (each.project, each.place)),
         teams=[work.team_row(call, waits, each.id, params.pages or {}) for each in found["teams"]],
         runs=work.run_rows(call, waits, project_id),
         resources=_resources(call, waits, params),

@@ -113,10 +113,10 @@ class Overview(Result):
     directories: Annotated[dict[str, str], Field(description="By other project, a `path` for acting in it.")]
     threads: Threads
     page_tasks: Annotated[int, Field(description="How many tasks make a page.")]
-    totals: Annotated[dict[str, int], Field(description="How many notices, peers, goals and teams there are in all.")]
+    totals: Annotated[dict[str, int], Field(description="All the `notices`, `peers`, `online`, `goals` and `teams`.")]
     notices: Annotated[list[NoticeRow], Field(description="Those that ask come first.")]
     peers: Annotated[list[PeerRow], Field(description="Those that are online or have unread mail, but for tasks.")]
-    goals: Annotated[list[GoalRow], Field(description="Unfinished ones.")]
+    goals: Annotated[list[GoalRow], Field(description="Unfinished. The acting peer's and active ones are cut last.")]
     teams: Annotated[list[TeamRow], Field(description="Unfinished ones, then the last hour's, one of each name.")]
     runs: Annotated[list[RunRow], Field(description="Unfinished ones.")]
     resources: list[ResourceRow]

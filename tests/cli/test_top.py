@@ -71,6 +71,17 @@ def test_the_overview_is_bounded_says_what_waits_and_keeps_projects_and_messages
     assert (seen.messages[0].text, model.overview().messages[0].text) == ("private", None)
     with pytest.raises(RoostError, match="model"):
         model.overview(machine=True)
+    for _ in range(2):
+        me.block_goal("stuck", id=me.add_goal("stuck").id)
+    me.move_goal(taken := me.next_goal().id, 99)
+    model.add_goal("proposed", verify="true")
+    least = me.overview(limit=1)
+    assert ([goal.id for goal in least.goals], [notice.asks for notice in least.notices]) == ([taken], [True])
+    assert roost.run("status", "--short").stdout.startswith("3 need you, 4 online, 7 goals")
+    assert roost.error("notices", "ack", "--all")["code"] == "NOT_ALLOWED"
+    model.close()
+    assert len(roost.json("--as", "person", "notices", "ack", "--all")) == 2
+    assert [notice.asks for notice in me.notices()] == [True]
     assert "needs a terminal" in roost.run("top", status=1).stderr
     assert roost.run("top", "--svg", "missing/top.svg", status=1).stderr.startswith("roost: Could not open")
 
@@ -179,6 +190,14 @@ def test_top_is_legible_without_colour_keeps_new_mail_in_sight_and_doubts_a_froz
     press(top, "3", "p pause")
     me.send("person", "the latest")
     see(top, "the latest")
+
+    me.edit_goal("g2", time=100)
+    me.move_goal("g2", 1)
+    me.next_goal()
+    press(top, "z", "g2 +active +me +━┄+ +[1-9]%")
+    me.cancel_goal()
+    gone(top, "active")
+    press(top, "z", "the latest")
 
     daemon = roost.json("daemon", "status")["pid"]
     os.kill(daemon, signal.SIGSTOP)
