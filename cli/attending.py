@@ -1,9 +1,7 @@
 """Showing what followed work asks of the person, and at a terminal taking the answer."""
 
 import contextlib
-import os
 import sys
-import threading
 from collections.abc import Iterator
 from typing import Any
 
@@ -18,23 +16,15 @@ from .commands.notices import describe_notice, question, read_answer
 from .notice_news import NoticeNews, settled_line
 from .questions import has_terminal
 from .shell import Shell
+from .typed_lines import in_background, read_line
 
 
 @contextlib.contextmanager
 def attending(shell: Shell) -> Iterator[None]:
-    stopped, stop = os.pipe()
     link = Link(shell.home, shell.link.hello, may_undo_stop=False)
-    thread = threading.Thread(
-        target=trio.run, args=(_Attendant(link, in_session=bool(shell.session)).serve, stopped), daemon=True
-    )
-    thread.start()
-    try:
+    attendant = _Attendant(link, in_session=bool(shell.session))
+    with contextlib.closing(link), in_background(lambda stopped: trio.run(attendant.serve, stopped)):
         yield
-    finally:
-        os.close(stop)
-        thread.join()
-        os.close(stopped)
-        link.close()
 
 
 class _Attendant:
@@ -80,9 +70,9 @@ class _Attendant:
     async def _read_answers(self) -> None:
         while True:
             await trio.lowlevel.wait_readable(sys.stdin)
-            if not (line := os.read(sys.stdin.fileno(), 4096)):
+            if not (line := read_line()):
                 return
-            if self._question and (answer := read_answer(line.decode(errors="replace"))):
+            if self._question and (answer := read_answer(line)):
                 id, self._question = self._question, None
                 self._answered.add(id)
                 try:

@@ -3,11 +3,6 @@
 import contextlib
 import dataclasses
 import json
-import os
-import select
-import sys
-import threading
-from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import click
@@ -21,6 +16,7 @@ from ..narration import Narrator, Streams
 from ..piped import with_stdin
 from ..questions import Questions, has_terminal
 from ..shell import INTERRUPTED, Shell
+from ..typed_lines import hearing
 
 
 @command(None)
@@ -98,7 +94,7 @@ def follow(shell: Shell, id: str, run: str, *, with_text: bool = True, attended:
                     shell.run(alert(shell.link, {"id": event.notice, "text": event.text}))
         return follower.result
 
-    with _answering(questions) if attended else contextlib.nullcontext():
+    with hearing(questions.answer) if attended else contextlib.nullcontext():
         try:
             return to_the_end()
         except KeyboardInterrupt:
@@ -111,25 +107,3 @@ def _read_schema(file: BinaryIO) -> Any:
         return json.loads(file.read())
     except (ValueError, RecursionError) as error:
         raise RoostError("INVALID_PARAMS", f"{file.name} is not valid JSON: {error}.") from None
-
-
-@contextlib.contextmanager
-def _answering(questions: Questions) -> Iterator[None]:
-    """Lines are read all along, so one that was typed before a question never answers it."""
-    stopped, stop = os.pipe()
-
-    def read() -> None:
-        while stopped not in select.select([stopped, sys.stdin], [], [])[0]:
-            if not (line := os.read(sys.stdin.fileno(), 4096)):
-                return
-            with contextlib.suppress(RoostError):  # Following the request meets the same fault, and reports it.
-                questions.answer(line.decode(errors="replace"))
-
-    thread = threading.Thread(target=read, daemon=True)
-    thread.start()
-    try:
-        yield
-    finally:
-        os.close(stop)
-        thread.join()
-        os.close(stopped)
