@@ -1,8 +1,9 @@
 """The parts that commands are declared with."""
 
 import functools
+import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import click
 
@@ -33,6 +34,35 @@ class CommandAfterDashes(click.Command):
         end = args.index("--") if "--" in args else len(args)
         ctx.meta["argv"] = args[end + 1 :]
         return super().parse_args(ctx, args[:end])
+
+
+class Group(click.Group):
+    """It takes `help`, and `list` for what it shows alone, since people try those first."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args[:1] == ["help"]:
+            args = [*args[1:], "--help"]
+        elif args[:1] == ["list"] and ctx.parent and "list" not in self.commands:
+            args = args[1:]
+        return super().parse_args(ctx, args)
+
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        if not (ctx.resilient_parsing or args[0].startswith("-") or self.get_command(ctx, args[0])):
+            from .mistakes import did_you_mean
+
+            path, root = ctx.command_path.split()[1:], cast(Group, ctx.find_root().command)
+            ctx.fail(f"There is no command {' '.join([*path, args[0]])!r}.{did_you_mean(root, path, args[0])}")
+        return super().resolve_command(ctx, args)
+
+    def sections(self, ctx: click.Context) -> dict[str, list[str]]:
+        return {"Commands": self.list_commands(ctx)}
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """With whole sentences, which click would cut at the edge."""
+        for title, names in self.sections(ctx).items():
+            found = [(name, self.get_command(ctx, name)) for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(name, each.get_short_help_str(sys.maxsize)) for name, each in found if each])
 
 
 def free_text(*, required: bool = True, **settings: Any) -> Callable[[Handler], Handler]:
@@ -67,7 +97,7 @@ def group(handler: Callable[[Shell], int | None]) -> click.Group:
     def bare(ctx: click.Context) -> int | None:
         return None if ctx.invoked_subcommand else handler(ctx.obj)
 
-    return _json_option(click.group(invoke_without_command=True, subcommand_metavar="[COMMAND]")(bare))
+    return _json_option(click.group(cls=Group, invoke_without_command=True, subcommand_metavar="[COMMAND]")(bare))
 
 
 def alias(parent: click.Group, name: str, original: click.Command) -> None:

@@ -7,69 +7,35 @@ import click
 
 from ..peers.protocol import VERSION, RoostError
 from . import examples, output, suggest
-from .declare import FreeText
+from .declare import Group
 from .shell import INTERRUPTED, TIMED_OUT, Shell
 
-_MODULES = {
-    "status": "status",
-    "top": "top",
-    "ask": "ask",
-    "conversations": "conversations",
-    "peers": "peers",
-    "goals": "goals",
-    "team": "team",
-    "tasks": "tasks",
-    "agents": "agents",
-    "files": "files",
-    "guard": "guard",
-    "run": "run",
-    "resources": "resources",
-    "notices": "notices",
-    "permissions": "permissions",
-    "events": "events",
-    "hooks": "hooks",
-    "extensions": "extensions",
-    "usage": "usage",
-    "limits": "limits",
-    "settings": "settings",
-    "config": "config",
-    "trust": "config",
-    "daemon": "daemon",
-    "setup": "setup",
-    "completion": "completion",
-    "doctor": "doctor",
-    "repair": "safekeeping",
-    "export": "safekeeping",
-    "uninstall": "uninstall",
-    "mcp": "mcp",
+_SECTIONS = {
+    "See what is going on": ["status", "top", "notices", "agents", "usage", "events"],
+    "Work together": ["peers", "goals", "team", "tasks", "files", "guard", "run", "resources"],
+    "Roost's own agent": ["ask", "conversations", "permissions"],
+    "Set up": ["setup", "doctor", "settings", "config", "limits", "trust", "hooks", "extensions", "completion", "mcp"],
+    "Maintain": ["daemon", "export", "repair", "uninstall"],
 }
+_NAMES = [name for names in _SECTIONS.values() for name in names]
+_MODULES = {"trust": "config", "repair": "safekeeping", "export": "safekeeping"}
+"""Any other command is in the module of its name."""
 SHELL_ONLY = ("top", "setup", "completion", "repair", "export", "uninstall", "mcp")
 """A session does not offer these, which act on the whole machine or take over its input."""
 
 
-class _LazyGroup(click.Group):
+class _LazyGroup(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return _NAMES
+
+    def sections(self, ctx: click.Context) -> dict[str, list[str]]:
+        return _SECTIONS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in _MODULES:
-            module = importlib.import_module(f".commands.{_MODULES[cmd_name]}", __package__)
-            return examples.attach(cmd_name, getattr(module, cmd_name))
-        if ctx.resilient_parsing or cmd_name.startswith("-"):
+        if cmd_name not in _NAMES:
             return None
-        raise click.UsageError(f"There is no command {cmd_name!r}.{did_you_mean(ctx, cmd_name)}", ctx)
-
-
-def did_you_mean(context: click.Context, word: str, prefix: str = "") -> str:
-    """The command that is nearest to a word, which may be a subcommand without its group."""
-    import difflib
-
-    known = {name: name for name in _MODULES if not (prefix and name in SHELL_ONLY)}
-    for name in _MODULES:
-        for inner in getattr(roost.get_command(context, name), "commands", ()):
-            known.setdefault(inner, f"{name} {inner}")
-    near = difflib.get_close_matches(word, known, 1)
-    return f" Did you mean {prefix}{known[near[0]]}?" if near else ""
+        module = importlib.import_module(f".commands.{_MODULES.get(cmd_name, cmd_name)}", __package__)
+        return examples.attach(cmd_name, getattr(module, cmd_name))
 
 
 @click.group(
@@ -114,9 +80,10 @@ def execute(arguments: list[str], shell: Shell | None = None) -> int:
         _report(shell.as_json, error.code, error.message)
         return TIMED_OUT if error.code == "TIMED_OUT" else shell.failure_status
     except click.UsageError as error:
+        from .mistakes import explain
+
         options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-        command = error.ctx.command_path if error.ctx else "roost"
-        _report("--json" in options, "INVALID_PARAMS", f"{_usage_cause(error)} See `{command} --help`.")
+        _report("--json" in options, "INVALID_PARAMS", explain(error, roost))
         return 2
     except click.FileError as error:
         _report(shell.as_json, "INVALID_PARAMS", f"{error.format_message()}.")
@@ -125,19 +92,6 @@ def execute(arguments: list[str], shell: Shell | None = None) -> int:
         return INTERRUPTED
     finally:
         shell.close()
-
-
-def _usage_cause(error: click.UsageError) -> str:
-    if isinstance(error, click.NoSuchOption) and error.ctx:
-        name = error.option_name
-        if any(name in option.opts for option in roost.params):
-            return f"{name} goes before the command: roost {name} VALUE COMMAND."
-        if name == "--json":
-            return "--json goes after the command."
-        if any(isinstance(param, FreeText) for param in error.ctx.command.params):
-            return f"{error.format_message()} If it is part of the text, put -- before the text."
-    cause = error.format_message().replace("\n\t", " ")
-    return cause if cause.endswith((".", "?")) else f"{cause}."
 
 
 def _report(as_json: bool, code: str, message: str) -> None:

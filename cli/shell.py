@@ -1,12 +1,13 @@
 """What every command is given: its way to the daemon, and whether to answer in JSON."""
 
+import contextlib
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from ..peers import flow
 from ..peers.link import Link, dial, greeting, request
-from ..peers.protocol import VERSION
+from ..peers.protocol import VERSION, RoostError
 from ..peers.protocol.home import Home
 from . import output
 
@@ -36,6 +37,15 @@ def telling_of_stop(home: Home, tell: Callable[[], None]) -> Callable[[flow.Step
 
 def note_stop() -> None:
     output.note("roost: The daemon was stopped, so this waits. `roost daemon start` lets it go on.")
+
+
+@contextlib.contextmanager
+def advising(code: str, advice: str) -> Iterator[None]:
+    """Add the way on to a refusal. The daemon's words are for every client, so they name no command's options."""
+    try:
+        yield
+    except RoostError as error:
+        raise RoostError(code, f"{error.message} {advice}") if error.code == code else error from None
 
 
 class Shell:

@@ -65,15 +65,20 @@ def _outcome(shell: Shell, team: dict[str, Any]) -> str:
     return f"{line} Its host died. `{shell.spell('team resume ' + team['name'])}` runs what did not complete."
 
 
+def _merge_hint(shell: Shell, team: dict[str, Any]) -> list[str]:
+    is_left = any(task["diffstat"] and not task["merged"] for task in team["tasks"])
+    return [f"`{shell.spell('team merge ' + team['name'])}` brings its work into this checkout."] if is_left else []
+
+
 def status(shell: Shell, team: dict[str, Any]) -> str:
-    return f"{task_table(team['tasks'])}\n{_outcome(shell, team)}"
+    return "\n".join([task_table(team["tasks"]), *_merge_hint(shell, team), _outcome(shell, team)])
 
 
 def glance(shell: Shell, team: dict[str, Any]) -> str:
     """One screen. If the tasks do not fit, those that run or failed come first."""
     import shutil
 
-    tasks, room = team["tasks"], max(shutil.get_terminal_size().lines - 6, 1)
+    tasks, room = team["tasks"], max(shutil.get_terminal_size().lines - 7, 1)
     if len(tasks) <= room:
         return status(shell, team)
     shown = sorted(tasks, key=lambda task: _URGENCY.get(task["status"], len(_URGENCY)))[:room]
@@ -87,9 +92,7 @@ def conclusion(shell: Shell, team: dict[str, Any]) -> str:
         logs = shell.spell(f"tasks logs {team['name']} {task['id']}")
         lines.append(output.indented(f"{task['id']} failed ({task['reason']}); see `{logs}`\n{end}"))
     lines += {f"Not run: {task['reason']}." for task in team["tasks"] if "agent.budget" in (task["reason"] or "")}
-    if any(task["diffstat"] and not task["merged"] for task in team["tasks"]):
-        lines.append(f"`{shell.spell('team merge ' + team['name'])}` brings its work into this checkout.")
-    return "\n".join([*lines, _outcome(shell, team)])
+    return "\n".join([*lines, *_merge_hint(shell, team), _outcome(shell, team)])
 
 
 class _Progress:

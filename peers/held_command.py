@@ -91,5 +91,6 @@ def _execute(argv: list[str], folders: list[str], env: dict[str, str]) -> int:
     except OSError as error:
         if error.errno == errno.ENOEXEC:
             os.execv("/bin/sh", ["sh", program, *argv[1:]])
-        os.write(2, f"roost: cannot run {argv[0]!r}: {error.strerror}\n".encode())
+        hint = ". For a shell line, use: sh -c 'LINE'" if " " in argv[0] else ""
+        os.write(2, f"roost: cannot run {argv[0]!r}: {error.strerror}{hint}\n".encode())
         return 127 if error.errno == errno.ENOENT else 126

@@ -18,7 +18,10 @@ _in_project = click.option("--project", is_flag=True, help="In this workspace's 
 
 @group
 def config(shell: Shell) -> None:
-    """Read and change settings. Alone, it lists them."""
+    """Read and change settings. Alone, it lists them.
+
+    Your own file is config.toml in ROOST_HOME, which is ~/.roost by default.
+    """
     _list(shell)
 
 

@@ -13,6 +13,12 @@ from ..declare import command, group
 from ..shell import Shell
 
 _SCOPES = click.Choice(["user", "project"])
+_USES = {
+    "commands": "/{} in a session",
+    "teams": "`roost team run {}`",
+    "goals": "`roost goals add --template {}`",
+    "agents": "`roost ask --agent {} PROMPT`",
+}
 _id = click.argument("id")
 _scope = click.option("--scope", type=_SCOPES, help="By default, the project's if it has one of that id.")
 _trust = click.option("--trust", is_flag=True, help="Run its Python code, now and in sessions, until it changes.")
@@ -91,7 +97,9 @@ def _conclude(shell: Shell, each: Json, done: str) -> None:
         raise RoostError("INVALID_STATE", f"{describe_problem(each)} It is installed, but contributes nothing.")
     replaced = " Here the project's takes its place." * (each["status"] == "replaced")
     heading = f"{done} {each['id']} {each['version']} for the {each['scope']}.{replaced}"
-    shell.report(each, lambda _: f"{heading}\n{output.fields(**_names(each['contributes']))}")
+    uses = [use.format(names[0]) for kind, use in _USES.items() if (names := each["contributes"].get(kind))]
+    tip = f"\nTry {', or '.join(uses)}." if uses else ""
+    shell.report(each, lambda _: f"{heading}\n{output.fields(**_names(each['contributes']))}{tip}")
 
 
 @command(extensions)

@@ -1,5 +1,6 @@
 """`roost files`: who touches what."""
 
+import os
 from typing import Any
 
 import click
@@ -64,7 +65,9 @@ def claim(shell: Shell, **asked: Any) -> None:
 @click.option("--peer", metavar="NAME", help="End that peer's claims instead.")
 def release(shell: Shell, **asked: Any) -> None:
     """End the acting peer's claims on these paths and inside them, or with no path all of its claims."""
-    _confirm(shell, "Released", shell.call("files.release", **asked), "No claim is on or inside that.")
+    none = f"{asked['peer'] or 'This peer'} has no claim{' on or inside that' if asked['paths'] else ''}."
+    hint = "" if asked["peer"] else " --peer NAME ends another's."
+    _confirm(shell, "Released", shell.call("files.release", **asked), none + hint)
 
 
 @command(files)
@@ -86,9 +89,14 @@ def adopt(shell: Shell, paths: tuple[str, ...]) -> None:
 @click.option("--command", "line", metavar="LINE", help="A shell line. It is read, and never run.")
 @click.option("--again", is_flag=True, help="Repeat the warnings that this peer was already given.")
 def check(shell: Shell, paths: tuple[str, ...], line: str | None, again: bool) -> None:
-    """Say what writing these paths or running LINE here would run into: ok, warn or ask. It exits 0 for all three."""
+    """Say what writing these paths or running LINE here would run into: ok, warn or ask. It exits 0 for all three.
+
+    It knows only other peers' claims, and the edits that their hooks or `files wrote` recorded.
+    """
     if not paths and line is None:
         raise click.UsageError("Give a path or --command.", click.get_current_context())
+    if _is_like_a_command(" ".join(paths).split()):
+        output.note("roost: That was read as paths. A shell line goes in --command 'LINE'.")
 
     def describe(result: dict[str, Any]) -> str:
         lines = [f"{finding['verdict']}: {output.indented(finding['text'])}" for finding in result["findings"]]
@@ -99,4 +107,15 @@ def check(shell: Shell, paths: tuple[str, ...], line: str | None, again: bool) -
             )
         return "\n".join(lines) or f"ok{earlier}"
 
-    shell.report(shell.call("files.check", paths=paths, command=line, again=again), describe)
+    result = shell.call("files.check", paths=paths, command=line, again=again)
+    shell.report(result, describe)
+    if line and not (result["findings"] or result["already_told"]) and shell.is_watched():
+        output.note("That covers other peers' recorded edits, and not yours or any that only git knows of.")
+
+
+def _is_like_a_command(words: list[str]) -> bool:
+    if len(words) < 2 or os.path.lexists(words[0]):
+        return False
+    import shutil
+
+    return bool(shutil.which(words[0]))

@@ -7,7 +7,7 @@ import click
 
 from .. import goal_view, suggest
 from ..declare import Duration, Handler, command, free_text
-from ..shell import Shell
+from ..shell import Shell, advising
 
 
 def _json_object(text: str) -> dict[str, Any]:
@@ -111,7 +111,8 @@ def complete(
     said = _understood(f"g{text}" if text.isdigit() else text, "summary", summary=summary, checks=checks)
     id = said.pop("id", None)
     said = {**(_json_object(evidence) if evidence else {}), **said}
-    goal = shell.run(complete_goal(shell.link, id, said.get("evidence", said) or None, keep_working))
+    with advising("EVIDENCE_REQUIRED", "Give --summary TEXT, and for each one --passed CRITERION EVIDENCE."):
+        goal = shell.run(complete_goal(shell.link, id, said.get("evidence", said) or None, keep_working))
     shell.report(goal, lambda _: "\n".join(map(goal_view.line, filter(None, (goal, goal["next"])))))
 
 

@@ -35,7 +35,7 @@ def _show(shell: Shell) -> None:
 
 @group
 def hooks(shell: Shell) -> None:
-    """Show and try the commands that run on Roost's events."""
+    """Show and try the commands that run on Roost's events. Hooks are settings, so `config set` adds one."""
     _show(shell)
 
 

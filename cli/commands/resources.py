@@ -8,7 +8,7 @@ from ...peers import grants
 from ...peers.protocol import GRANTS_VARIABLE
 from .. import output, suggest
 from ..declare import Duration, command, free_text, group
-from ..shell import Shell
+from ..shell import Shell, advising
 from .run import news_of_waiting, read_resources, units_option
 
 _which = click.argument("which", metavar="RESOURCE|ID", shell_complete=suggest.resources)
@@ -89,18 +89,23 @@ def request(shell: Shell, names: tuple[str, ...], units: int, wait: float | None
     shell.report(shell.run(steps), _describe_request)
 
 
+def _end(shell: Shell, method: str, which: str) -> None:
+    with advising("NOT_FOUND", f"Another peer's, or a command's, goes by its id in `{shell.spell('resources')}`."):
+        shell.report(shell.call(method, which=which), _describe_request)
+
+
 @command(resources)
 @_which
 def release(shell: Shell, which: str) -> None:
     """End the acting peer's grant, or any grant by its id."""
-    shell.report(shell.call("resources.release", which=which), _describe_request)
+    _end(shell, "resources.release", which)
 
 
 @command(resources)
 @_which
 def cancel(shell: Shell, which: str) -> None:
     """Take the acting peer's request out of the queue, or any request by its id."""
-    shell.report(shell.call("resources.cancel", which=which), _describe_request)
+    _end(shell, "resources.cancel", which)
 
 
 @command(resources)

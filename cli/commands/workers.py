@@ -12,9 +12,10 @@ from .. import agent_options, output
 from ..declare import command
 from ..following import questions_shown, read_log, supervise
 from ..merging import merge_command
-from ..shell import INTERRUPTED, Shell
+from ..shell import INTERRUPTED, Shell, advising
 
 _FAILED = ("blocked", "budget_limited")
+_SHOWN_LEFT = 10
 
 
 @command(None, context_settings={"allow_interspersed_args": False})
@@ -39,7 +40,8 @@ def work(shell: Shell, argv: tuple[str, ...], jobs: int, follow: bool, detach: b
         )
 
     def start() -> list[dict[str, Any]]:
-        return shell.run(start_workers(shell.link, argv, jobs=jobs, follow=follow, detached=detach, **terms))
+        with advising("RUNNER_UNAVAILABLE", "A command of yours can also do the work: `roost goals work -- CMD`."):
+            return shell.run(start_workers(shell.link, argv, jobs=jobs, follow=follow, detached=detach, **terms))
 
     def watch(workers: list[dict[str, Any]]) -> None:
         with questions_shown(shell, expected=not argv):
@@ -102,19 +104,29 @@ def _watch(shell: Shell, worker: dict[str, Any], follow: bool, *, shows_output: 
             if shows_output and not shell.as_json:
                 output.log_text(text := piece)
         if not shell.as_json:
-            status = shell.call("goals.show", id=goal["id"])["status"]
-            ending = run["outcome"] if run["state"] != "succeeded" else "not accepted" if status == "active" else status
+            ending = _ending(shell.call("goals.show", id=goal["id"]), run)
             output.say(f"{'' if text.endswith(chr(10)) else chr(10)}{goal['id']} {ending}")
         elif follow:
             output.document({"goal": shell.call("goals.show", id=goal["id"]), "run": run})
+
+
+def _ending(goal: dict[str, Any], run: dict[str, Any]) -> str:
+    if run["state"] != "succeeded":
+        return run["outcome"]
+    if goal["status"] != "active":
+        return goal["status"]
+    lacks_evidence = goal["criteria"] and not run["runner"]
+    return "not accepted" + (": for criteria, the command must run `roost goals complete`" if lacks_evidence else "")
 
 
 def _summary(shell: Shell, worker: dict[str, Any]) -> str:
     tally = ", ".join(f"{count} {status}" for status, count in Counter(g["status"] for g in worker["goals"]).items())
     ending = {"done": "finished", "stopped": "stopped", "lost": "died"}[worker["state"]]
     lines = [f"{', '.join(worker['workers'])} {ending}: {tally or 'no goal was ready'}."]
-    left = shell.call("goals.list")
-    lines += [f"Left in the queue: {goal['id']}, {goal['status']}: {goal['reason']}" for goal in left if goal["reason"]]
+    left = [goal for goal in shell.call("goals.list") if goal["reason"]]
+    lines += [f"Left in the queue: {goal['id']}, {goal['status']}: {goal['reason']}" for goal in left[:_SHOWN_LEFT]]
+    if len(left) > _SHOWN_LEFT:
+        lines.append(f"And {len(left) - _SHOWN_LEFT:,} more, which `{shell.spell('goals list')}` shows.")
     return "\n".join(lines)
 
 

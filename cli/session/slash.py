@@ -9,7 +9,8 @@ import shlex
 import click
 
 from ..declare import FreeText
-from ..root import SHELL_ONLY, did_you_mean, roost
+from ..mistakes import did_you_mean
+from ..root import SHELL_ONLY, roost
 
 ALIASES = {"goal": "goals", "message": "peers send", "new": "conversations new", "resume": "conversations resume"}
 OWN_COMMANDS = {"help": "List the commands, or explain one.", "quit": "Leave the session."}
@@ -30,8 +31,10 @@ def arguments(line: str) -> list[str]:
         if not path and name in SHELL_ONLY:
             raise click.UsageError(f"Run `roost {name}` from a shell, not from a session.")
         if not path and name not in roost.list_commands(context):
-            hint = f"{did_you_mean(context, name, '/')} /help lists them, and /ask TEXT gives any text to the agent."
-            raise click.UsageError(f"There is no command /{name}.{hint}")
+            guess = did_you_mean(roost, [], name, "/", SHELL_ONLY)
+            raise click.UsageError(
+                f"There is no command /{name}.{guess} /help lists them, and /ask TEXT gives any text to the agent."
+            )
         if not (inner := command.get_command(context, name)):
             break
         command, rest = inner, after

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -18,7 +19,7 @@ def commands(group, path=()):
 
 def test_every_command_that_reports_takes_json():
     without = [path for path, command in commands(root) if not any("--json" in p.opts for p in command.params)]
-    assert without == [("top",), ("run",), ("daemon", "run"), ("mcp",)]
+    assert without == [("top",), ("run",), ("mcp",), ("daemon", "run")]
 
 
 def test_wrong_usage_exits_2_with_its_cause_and_starts_nothing(roost):
@@ -31,6 +32,16 @@ def test_wrong_usage_exits_2_with_its_cause_and_starts_nothing(roost):
         (["peers", "send", "builder", "git", "push", "--all"], "--all goes in the recipient's place"),
         (["peers", "send", "builder", "git", "push", "--force"], "put -- before the text"),
         (["goals", "next", "--as", "builder"], "--as goes before the command"),
+        (["version"], "Did you mean --version?"),
+        (["standup"], "There is no command 'standup'. See"),
+        (["goals", "lsit"], "Did you mean goals list?"),
+        (["goals", "done"], "There is no command 'goals done'. Did you mean goals complete?"),
+        (["extensions", "uninstall"], "Did you mean extensions remove?"),
+        (["team", "logs"], "Did you mean tasks logs?"),
+        (["run", "build", "make", "-j4"], "put -- before that command"),
+        (["run", "--", "make"], "For example: `roost run build -- make`"),
+        (["resources", "set", "build", "2"], "--capacity 2"),
+        (["peers", "rename", "a"], "The form is `roost peers rename [OPTIONS] OLD NEW`"),
         (["tasks", "add", "t"], "Give the command"),
         (["goals", "move", "g1"], "PLACE"),
     ]:
@@ -38,6 +49,27 @@ def test_wrong_usage_exits_2_with_its_cause_and_starts_nothing(roost):
         assert (done.stdout, cause in done.stderr) == ("", True), done
     assert roost.error("goals", "add", status=2)["code"] == "INVALID_PARAMS"
     assert not roost.home.exists()
+
+
+def test_the_first_things_that_people_try_work_or_name_the_way_on(roost):
+    for words in ([], ["goals"]):
+        shown = roost.run("help", *words).stdout
+        assert (shown, re.findall(r"[a-z,]\.\.\.\n", shown)) == (roost.run(*words, "--help").stdout, [])
+    assert roost.json("team", "list") == []
+
+    builder = roost.connect("builder")
+    builder.add_goal("prove it", criteria=["is fast"])
+    builder.claim(["a"])
+    builder.request("build")
+    for arguments, way_on in [
+        (["goals", "complete", "g1"], "--passed CRITERION EVIDENCE"),
+        (["goals", "work"], "goals work -- CMD"),
+        (["resources", "release", "build"], "by its id"),
+        (["files", "release", "a"], "--peer NAME"),
+        (["files", "check", "git reset --hard"], "--command"),
+    ]:
+        done = roost.run("--as", "newcomer", *arguments, status=None)
+        assert way_on in done.stdout + done.stderr, done
 
 
 def test_a_new_name_that_looks_misspelt_is_pointed_out(roost):
