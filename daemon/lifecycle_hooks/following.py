@@ -5,7 +5,6 @@ With no hook there is no task, and nothing here runs.
 
 import contextlib
 import functools
-import os
 from collections import deque
 from typing import Any
 
@@ -24,6 +23,7 @@ from ..engine import Engine
 from ..transaction import Transaction
 from ..values import iso
 from . import causes, definitions, notices, running
+from .running import Place
 from .steps import next_event, step
 
 MAX_QUEUED = 1000
@@ -65,10 +65,9 @@ def as_event(row: Row) -> Event:
     return {"seq": row.seq, "type": row.type, "at": iso(row.at), "project": row.project, "data": from_json(row.data)}
 
 
-def directory_for(tx: Transaction, event: Event, workspace: str | None) -> str:
-    project = tx.db.one(sessions.PROJECT_BY_NAME, name=event["project"])
-    places = (workspace, project and definitions.main_checkout(project))
-    return next(filter(os.path.isdir, filter(None, places)), "/")
+def _checkout_of(tx: Transaction, event: Event | None) -> str:
+    project = event and tx.db.one(sessions.PROJECT_BY_NAME, name=event["project"])
+    return definitions.main_checkout(project) if project else ""
 
 
 def _page(tx: Transaction, id: int, after: int) -> tuple[list[Event], int, bool]:
@@ -99,19 +98,19 @@ def _is_sequel(tx: Transaction, event: Event) -> bool:
     return event["type"].startswith(("message_", "goal_")) and bool(tx.db.one(stored.WAS_MADE, id=event["data"]["id"]))
 
 
-def _advance(tx: Transaction, id: int, cursor: int, dropped: int, first: Event | None) -> tuple[Hook | None, str]:
+def _advance(tx: Transaction, id: int, cursor: int, dropped: int, first: Event | None) -> tuple[Hook | None, Place]:
     """Store how far it is. Gives the hook, unless that is gone, and where to run it for the first in its queue."""
     follower = tx.db.get(stored.followers, id)
     hook, workspace = definitions.followed(tx, follower)
     if not hook:
         tx.db.run(stored.DROP_FOLLOWER, id=id)
         tx.engine.config.trust_changed()  # All are read afresh, as another workspace may still define it.
-        return None, ""
+        return None, Place("", False)
     if cursor != follower.cursor:
         follower = tx.db.update(stored.followers, follower, cursor=cursor, dropped=follower.dropped + dropped)
     if dropped:
         notices.overflowed(tx, follower.project_id, follower.name, follower.dropped, MAX_QUEUED)
-    return hook, directory_for(tx, first, workspace) if first else ""
+    return hook, Place(workspace or _checkout_of(tx, first), bool(workspace))
 
 
 def _began(tx: Transaction, id: int, process: str, marker: str) -> None:
@@ -138,7 +137,7 @@ async def _follow(engine: Engine, id: int) -> None:
             queue += found
             wanted += len(found)
         dropped, event = wanted - len(queue), queue.popleft() if queue else None
-        hook, directory = await step(engine, _advance, id, event["seq"] - 1 if event else seen, dropped, event)
+        hook, place = await step(engine, _advance, id, event["seq"] - 1 if event else seen, dropped, event)
         if not hook:
             return
         if not event:
@@ -146,5 +145,5 @@ async def _follow(engine: Engine, id: int) -> None:
             await next_event(engine, seen)
         elif event["type"] in definitions.logged_events(hook) and hooks.passes(hook.filter, event):
             began = functools.partial(step, engine, _began, id)
-            ending = await running.run(engine.home.path, hook, {"hook": follower.name, **event}, directory, began)
+            ending = await running.run(engine.home.path, hook, {"hook": follower.name, **event}, place, began)
             await step(engine, _ended, id, event, ending)

@@ -98,9 +98,9 @@ def _sample(call: Call, hook: Hook, types: list[str]) -> following.Event:
     return next(iter([each for each in real if hooks.passes(hook.filter, each)] + real), made_up)
 
 
-async def _try(engine: Engine, hook: Hook, trial: HookTrial, directory: str) -> HookTrial:
+async def _try(engine: Engine, hook: Hook, trial: HookTrial, place: running.Place) -> HookTrial:
     ending = await running.run(
-        engine.home.path, hook, trial.input, directory, lambda process, _: step(engine, causes.remember, process)
+        engine.home.path, hook, trial.input, place, lambda process, _: step(engine, causes.remember, process)
     )
     return trial.model_copy(update=ending._asdict())
 
@@ -128,5 +128,7 @@ def try_hook(call: Call, params: TryHook) -> HookTrial:
     if event["type"] in hooks.AGENT_EVENTS:
         env = call.settings.shell.env
         return trial.model_copy(update={"to_run": for_agents.agent_hook(params.name, hook), "env": env})
-    attempt = functools.partial(_try, call.tx.engine, hook, trial, call.caller.workspace)
+    workspace = call.caller.workspace
+    is_own = params.name in definitions.of_project(call.tx, call.caller.project_id, workspace)
+    attempt = functools.partial(_try, call.tx.engine, hook, trial, running.Place(workspace, is_own))
     return call.off_loop(trio.from_thread.run, attempt, key=params.name)

@@ -26,10 +26,22 @@ class Ending(NamedTuple):
     output: str
 
 
-def _environment(home: str, marker: str) -> dict[str, str]:
+class Place(NamedTuple):
+    checkout: str
+    """That of the event's project, if it has one."""
+    is_own: bool
+    """Whether the hook came with that checkout, and so was trusted."""
+
+    @property
+    def directory(self) -> str:
+        """Never a checkout for one of the user's hooks, where `make x` or `./x` would run a repository's code."""
+        return next(filter(os.path.isdir, (self.checkout if self.is_own else os.path.expanduser("~"), "/")))
+
+
+def _environment(home: str, marker: str, checkout: str) -> dict[str, str]:
     kept = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
     path = f"{sysconfig.get_path('scripts')}:{os.environ.get('PATH', os.defpath)}"
-    return kept | {"PATH": path, "ROOST_HOME": home, RUN_VARIABLE: marker}
+    return kept | {"PATH": path, "ROOST_HOME": home, "ROOST_CHECKOUT": checkout, RUN_VARIABLE: marker}
 
 
 async def end_tree(marker: str, *leaders: int) -> None:
@@ -41,7 +53,7 @@ async def end_tree(marker: str, *leaders: int) -> None:
 
 
 async def run(
-    home: str, hook: Hook, event: dict[str, Any], directory: str, began: Callable[[str, str], Awaitable[object]]
+    home: str, hook: Hook, event: dict[str, Any], place: Place, began: Callable[[str, str], Awaitable[object]]
 ) -> Ending:
     """The command is held until `began(process, marker)` returns."""
     marker, output, status = f"hook-{secrets.token_hex(8)}/", bytearray(), None
@@ -49,8 +61,8 @@ async def run(
     try:
         process = await trio.lowlevel.open_process(
             hooks.held(hook.command or ""),
-            cwd=directory,
-            env=_environment(home, marker),
+            cwd=place.directory,
+            env=_environment(home, marker, place.checkout),
             start_new_session=True,
             **streams,
         )

@@ -31,7 +31,7 @@ def test_hooks_get_their_new_events_and_neither_hold_up_nor_set_off_each_other(r
     out, me = roost.folder, roost.connect("me")
     roost.connect("you")
     me.send("you", "history")
-    dropped = f"env -i HOME=$HOME ROOST_HOME=$ROOST_HOME {BIN}/roost"
+    dropped = f"env -i HOME=$HOME ROOST_HOME=$ROOST_HOME {BIN}/roost --path $ROOST_CHECKOUT"
     os.mkfifo(out / "gate")
     configure(
         roost.home,
@@ -47,9 +47,10 @@ def test_hooks_get_their_new_events_and_neither_hold_up_nor_set_off_each_other(r
         echo={
             "on": "message_sent",
             "filter": {"to": "you"},
-            "command": f"roost peers send you one; ({dropped} peers send you two && echo 1 >> {out}/echoed) &",
+            "command": "roost --path $ROOST_CHECKOUT peers send you one; "
+            f"({dropped} peers send you two && echo 1 >> {out}/echoed) &",
         },
-        dying={"on": "goal_added", "command": f"python -c '{DIES_IN_A_SESSION}'"},
+        dying={"on": "goal_added", "command": f"cd $ROOST_CHECKOUT; python -c '{DIES_IN_A_SESSION}'"},
         half={"on": "goal_added"},
     )
     listed = {hook["name"]: hook["problem"] for hook in roost.json("hooks", "list", env={"MY_SECRET": "x"})}
@@ -70,7 +71,7 @@ def test_hooks_get_their_new_events_and_neither_hold_up_nor_set_off_each_other(r
     assert (event["hook"], event["project"]) == ("yours", "app")
     assert event["data"] == {"id": first.id, "to": "you", "from": "me"}
     names = {line.partition("=")[0] for line in lines(out / "env")} - {"PWD", "OLDPWD", "SHLVL", "_", "LC_CTYPE"}
-    assert names == {"HOME", "LANG", "PATH", "ROOST_HOME", "ROOST_HOOK", "ROOST_RUN"}
+    assert names == {"HOME", "LANG", "PATH", "ROOST_HOME", "ROOST_CHECKOUT", "ROOST_HOOK", "ROOST_RUN"}
 
     wait_until(lambda: len(told(me)) >= 2)
     broken, slow = sorted(told(me))
@@ -124,7 +125,7 @@ def test_a_repositorys_hooks_need_trust_and_stay_in_its_project_and_overrides_ch
     other.mkdir()
 
     def noting(name):
-        return {"on": "goal_added", "command": f"cat >> {out}/{name}"}
+        return {"on": "goal_added", "command": f"pwd >> {out}/{name}.in; cat >> {out}/{name}"}
 
     def add(*options, **where):
         return roost.json(*options, "goals", "add", "Ship", **where)["id"]
@@ -144,10 +145,13 @@ def test_a_repositorys_hooks_need_trust_and_stay_in_its_project_and_overrides_ch
     assert "--set" in {each["name"]: each for each in roost.json(*options, "hooks")}["extra"]["problem"]
     assert goals_in("theirs", 1) == goals_in("projects", 1) == [overridden]
     heard(out / "users", 2)
+    roost.run("hooks", "test", "theirs", "--data", '{"id": "tried"}')
 
     roost.run("trust", "--revoke")
     revoked = add()
     assert goals_in("mine", 4) == [untrusted, elsewhere, overridden, revoked]
     assert goals_in("users", 3) == [untrusted, elsewhere, revoked]
-    assert goals_in("theirs", 1) == [overridden]
+    assert goals_in("theirs", 1) == [overridden, "tried"]
+    roost.run("hooks", "test", "mine")
+    assert (lines(out / "mine.in"), lines(out / "theirs.in")) == ([roost.env["HOME"]] * 5, [str(roost.project)] * 2)
     assert not (out / "extra").exists()
