@@ -18,7 +18,7 @@ from ..runs import task_peers
 from ..runs.markers import run_of
 from ..table import Params, Result, method
 from ..transaction import Transaction
-from . import directory, places
+from . import directory, places, rights
 from .names import Name
 
 AbsolutePath = Annotated[str, Field(pattern=r"^/[^\x00]*$", max_length=4096)]
@@ -90,7 +90,10 @@ def _sessionless(call: Call, params: Hello, overrides: str, run: Row, host: Row,
     if params.name:
         if meant := directory.lookalike(call.db, caller.project_id, params.name):
             warnings.append(f"{params.name} is a new peer. Did you mean {meant}?")
-        return replace(caller, peer_id=directory.act_for(call.tx, caller, params.name).id, named=True)
+        # A peer's settings say what it receives, so one that a model names gets those that the model was given.
+        call.client.caller = replace(caller, run_id=run and run.id)
+        peer = directory.act_for(call.tx, rights.bound_caller(call), params.name)
+        return replace(caller, peer_id=peer.id, named=True)
     if host and host.project_id == caller.project_id:
         return replace(caller, peer_id=task_peers.peer_of(call, run) or host.peer_id)
     around = _enclosing_session(call, caller.project_id, params.conversation)

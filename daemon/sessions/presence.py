@@ -12,7 +12,7 @@ from ..call import Call, Caller
 from ..lifecycle_hooks import causes
 from ..log import log
 from ..transaction import Transaction
-from . import directory, names, places
+from . import directory, names, places, rights
 from .models import SessionKind
 
 Reason = Literal["goodbye", "died", "released"]
@@ -30,11 +30,12 @@ def choose_peer(call: Call, kind: SessionKind, name: str | None, *, exact: bool)
 
 def claim_name(call: Call, name: str, *, exact: bool) -> Row:
     """A peer that no session holds: the one of that name, or unless `exact`, a numbered one."""
+    caller = rights.bound_caller(call)
     for offer in names.numbered(name):
-        peer = directory.act_for(call.tx, call.caller, offer)
+        peer = directory.act_for(call.tx, caller, offer)
         if peer.session and not processes.is_alive(peer.process):
             end_session(call.tx, peer, "died")
-            peer = directory.act_for(call.tx, call.caller, offer)
+            peer = directory.act_for(call.tx, caller, offer)
         if not peer.session:
             return peer
         if exact:
@@ -49,7 +50,8 @@ def claim_name(call: Call, name: str, *, exact: bool) -> Row:
 def generate_peer(call: Call, kind: SessionKind) -> Row:
     """A peer named like `terminal-main`. An earlier one is used again only if nothing of it would be inherited."""
     place = places.locate(call.caller.workspace)
-    return unused_peer(call.tx, call.caller, f"{kind}-{names.slug(place.branch() or place.title, 'here')}")
+    name = f"{kind}-{names.slug(place.branch() or place.title, 'here')}"
+    return unused_peer(call.tx, rights.bound_caller(call), name)
 
 
 def unused_peer(tx: Transaction, there: Caller, name: str) -> Row:
