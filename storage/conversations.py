@@ -81,4 +81,9 @@ INPUTS = Query(inputs.select().where(inputs.c.conversation_id == param("id")).or
 DROP_INPUTS = Query(inputs.delete().where(inputs.c.conversation_id == param("id"), inputs.c.id <= param("last")))
 _loop_of_run = exists().where(loops.c.id == runs.c.id)
 IN_FLIGHT = Query(select(runs.c.id).where(unfinished, _loop_of_run.where(loops.c.calling == 1)))
+LAST_RUN = Query(
+    runs.select()
+    .where(_loop_of_run.where(loops.c.conversation_id == param("id")), runs.c.host_id == param("host_id"))
+    .order_by(runs.c.id.desc())
+)
 RUNNING = Query(select(runs.c.id).where(unfinished, _loop_of_run.where(loops.c.conversation_id == param("id"))))

@@ -75,6 +75,7 @@ runs = Table(
     Column("requests", Integer),  # with a budget: reserved or reported, by it and all its descendants
     Column("tokens", Integer),
     Column("cost_usd", Float),
+    Column("spent_before", Text),  # JSON, if it goes on with the budget of earlier runs: what those used
     Column("unmetered", Integer),  # one of those calls reported no tokens
     Column("unpriced", Integer),
 )

@@ -2,24 +2,22 @@
 
 import json
 import secrets
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import conversations as stored
-from ...storage import goals, runs, sessions
+from ...storage import runs, sessions
 from ...storage.database import Row
 from .. import processes
 from ..call import Call
-from ..config.schema import Budget
 from ..goals import limits, naming, queue, stopping
 from ..goals import models as goal_models
 from ..goals.models import exhaustion
 from ..permissions import authority
-from ..runs import budgets, hosts, launching, ownership
-from ..runs import models as run_models
-from ..runs.limits import free_threads, limits_of, require_threads
+from ..runs import hosts, launching, ownership
+from ..runs.limits import require_threads
 from ..runs.models import OWN_RUNNER, HostPid
 from ..sessions import presence
 from ..sessions.directory import acting_peer
@@ -27,7 +25,7 @@ from ..sessions.names import Name
 from ..sessions.rights import given_settings, model_behind
 from ..table import Params, Result, Wait, method
 from ..values import iso
-from . import answers, definitions, history, providers, terms, work
+from . import definitions, history, providers, work
 from .models import IDS, Message
 
 Text = Annotated[str, Field(pattern=r"\S", max_length=1 << 20)]
@@ -50,23 +48,8 @@ class NameConversation(Params):
     id: str
 
 
-class Abort(NameConversation):
-    run: Annotated[str | None, Field(description="Only if it is this one.")] = None
-
-
 class Close(NameConversation):
     wait: Wait = 0
-
-
-class Send(NameConversation):
-    text: Text
-    budget: Annotated[Budget | None, Field(description="For this request, instead of `agent.budget.*`.")] = None
-    output_schema: Annotated[dict[str, Any] | None, Field(description="A JSON Schema that the answer must fit.")] = None
-
-
-class Sent(Result):
-    run: str
-    steered: Annotated[bool, Field(description="It joined the request that is running, whose terms hold.")]
 
 
 class ListConversations(Params):
@@ -115,7 +98,7 @@ def _find(call: Call, id: str) -> Row:
     return found
 
 
-def _own(call: Call, id: str) -> tuple[Row, Row]:
+def own(call: Call, id: str) -> tuple[Row, Row]:
     """The conversation, and its host if it is open. What is sent counts as the user's word, so no agent may send it."""
     conversation = _find(call, id)
     if host := _open_host(call, conversation):
@@ -155,12 +138,12 @@ def start(call: Call, params: Start) -> Conversation:
     peer = call.db.update(sessions.peers, peer, model=True)
     presence.begin_session(call.tx, peer, secrets.token_hex(12), host.process, "agent")
     if params.resume and _is_goal(params.resume):
-        _take_over(call, naming.find(call, params.resume), peer.id)
+        take_over(call, naming.find(call, params.resume), peer.id)
     work.end_with_client(call.tx, host, call.client.process)
     return _view(call, call.db.update(stored.conversations, conversation, host_id=host.id))
 
 
-def _take_over(call: Call, goal: Row, peer_id: int) -> None:
+def take_over(call: Call, goal: Row, peer_id: int) -> None:
     """The goal comes with its conversation."""
     if goal.status in ("complete", "cancelled") or exhaustion(goal):
         return
@@ -172,52 +155,10 @@ def _take_over(call: Call, goal: Row, peer_id: int) -> None:
     limits.enforce_budget(call.tx, queue.resume(call.tx, goal, by_owner=True))
 
 
-def _hand_over_recovered(call: Call, host: Row) -> None:
-    """The sender has recovered and resumed a goal that Roost's own agent was working on."""
-    goal = call.db.one(goals.ACTIVE_OF, peer_id=acting_peer(call).id)
-    is_free = not call.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
-    if goal and is_free and not goal.host_id and call.db.one(stored.OF_GOAL, goal_id=goal.id):
-        _take_over(call, goal, host.peer_id)
-
-
-@method("conversations.send", "changes")
-def send(call: Call, params: Send) -> Sent:
-    """Begin a request. If one is running, the text reaches it at its next tool boundary instead."""
-    conversation, host = _own(call, params.id)
-    if not host:
-        raise RoostError("INVALID_STATE", f"{params.id} is not open, or its host has died. Resume it.")
-    schema = None if params.output_schema is None else json.dumps(params.output_schema)
-    if schema:
-        call.off_loop(answers.check_schema, schema)
-    call.db.insert(stored.inputs, conversation_id=conversation.id, text=params.text)
-    if running := work.listening_run(call.tx, host):
-        return Sent(run=run_models.IDS.show(running.id), steered=True)
-    if not free_threads(call.db, host, limits_of(call.tx, host)):
-        raise RoostError("BUDGET_EXHAUSTED", "teams.max_machine_threads are all in use. Try again later.")
-    _hand_over_recovered(call, host)
-    budget = (params.budget or Budget()).model_dump(exclude_none=True)
-    if model_behind(call):
-        configured = given_settings(call).agent.budget
-        budget = {name: min(value, getattr(configured, name) or value) for name, value in budget.items()}
-    run_id = hosts.start_run(call.tx, host, 1, OWN_RUNNER, agent=conversation.agent, budget=json.dumps(budget))
-    call.db.insert(stored.loops, id=run_id, conversation_id=conversation.id, output_schema=schema)
-    if budgets.limits_cost(call.tx, host, run_id):
-        terms.endpoints_of(call.tx, host, call.db.get(runs.runs, run_id), conversation)
-    return Sent(run=run_models.IDS.show(run_id), steered=False)
-
-
-@method("conversations.abort", "changes")
-def abort(call: Call, params: Abort) -> None:
-    """Stop the request that is running, with its sub-agents and commands. The agent's goal is paused."""
-    run = (host := _own(call, params.id)[1]) and work.listening_run(call.tx, host)
-    if run and params.run in (None, run_models.IDS.show(run.id)):
-        work.interrupt(call, host, run)
-
-
 @method("conversations.close", "repeatable")
 def close(call: Call, params: Close) -> None:
     """End its host, and wait until that has ended its processes. It can be resumed."""
-    conversation, host = _own(call, params.id)
+    conversation, host = own(call, params.id)
     if host:
         hosts.stop_host(call.tx, host)
     if conversation.host_id and call.db.get(runs.hosts, conversation.host_id).ended_at is None:

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from ...peers.protocol.tool_names import allows
 from ..config.resolver import Standpoint
+from ..permissions.floor import is_inside
 from ..transaction import Transaction
-from . import definitions, skills, sources
+from . import definitions, skills
 from .definitions import Definition
 
 MAX_INSTRUCTION_BYTES = 32 * 1024
@@ -67,7 +68,7 @@ def _instructions(workspace: str, directory: str) -> Iterator[str]:
     room, found = MAX_INSTRUCTION_BYTES, []
     for folder in [each for each in (start, *start.parents) if each.is_relative_to(root)] or [Path(root)]:
         path = f"{folder}/AGENTS.md"
-        if not (os.path.isfile(path) and sources.is_inside(path, root) and _is_markdown(path)):
+        if not (os.path.isfile(path) and is_inside(path, root) and _is_markdown(path)):
             continue
         try:
             with open(path, "rb") as file:

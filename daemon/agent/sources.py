@@ -9,6 +9,7 @@ from ..config import files
 from ..config.keys import BadSetting
 from ..config.resolver import Standpoint
 from ..documents import UnreadableDocument
+from ..permissions.floor import is_inside
 from ..transaction import Transaction
 
 T = TypeVar("T")
@@ -43,10 +44,6 @@ def folders(tx: Transaction, standpoint: Standpoint, kind: Kind) -> list[Folder]
         Folder(f"{home}/{kind}"),
         *([] if os.path.realpath(project) == home else [Folder(f"{project}/{kind}", workspace)]),
     ]
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return os.path.commonpath([os.path.realpath(path), folder]) == folder
 
 
 def _files(tx: Transaction, standpoint: Standpoint, kind: Kind) -> Iterator[tuple[str, Folder, int]]:

@@ -9,7 +9,7 @@ from ...storage import conversations as stored
 from ...storage import goals, messaging
 from ...storage.database import Row
 from ..call import Call
-from ..messaging import reading
+from ..messaging import for_models, reading
 from ..runs import agents, budgets, family, hosts
 from ..runs.agents import calling_run
 from ..runs.models import Sequel, TurnReport
@@ -79,6 +79,10 @@ def _store(call: Call, run: Row, written: Written, **columns: Any) -> tuple[Row,
     return call.db.update(stored.loops, loop, **columns) if columns else loop, conversation
 
 
+def _is_denied(loop: Row) -> bool:
+    return (loop.denials or 0) >= MOST_DENIALS
+
+
 def _end(call: Call, loop: Row, status: Status, limit: str | None = None) -> None:
     call.db.update(stored.loops, loop, status=status, limit_name=limit)
 
@@ -95,7 +99,7 @@ def step(call: Call, params: Step) -> Directions | None:
     loop, conversation = _store(call, run, params)
     if run.state != "running":
         return Directions(stop="stopped")
-    if (loop.denials or 0) >= MOST_DENIALS:
+    if _is_denied(loop):
         _end(call, loop, "denied")
         return Directions(stop=f"{MOST_DENIALS} tool calls in a row were denied")
     if params.round == "first" and (directions := _directions(call, run, loop, conversation, params)):
@@ -149,10 +153,10 @@ def _earlier(call: Call, conversation: Row) -> list[Message]:
 
 
 @method("agents.record", "changes")
-def record(call: Call, params: Record) -> None:
-    """For a host, after each model call: what it said and used. Usage that is unknown stays reserved."""
+def record(call: Call, params: Record) -> bool:
+    """For a host: what was said, done and used. Unknown usage stays reserved. Says whether more tools may be called."""
     run, _ = calling_run(call)
-    conversation = _store(call, run, params, calling=None)[1]
+    loop, conversation = _store(call, run, params, calling=None)
     if params.context_tokens:
         call.db.update(stored.conversations, conversation, context_tokens=params.context_tokens)
     if params.call:
@@ -160,6 +164,7 @@ def record(call: Call, params: Record) -> None:
         if params.tokens is not None:
             usage.report(call, usage.Report(call=params.call, tokens=params.tokens, cost_usd=params.cost_usd))
         call.tx.wake(budgets.REFUNDS)
+    return not _is_denied(loop)
 
 
 @method("agents.next", "changes")
@@ -182,7 +187,7 @@ def next_turn(call: Call, params: TurnReport) -> Sequel:
 
 def _sequel(call: Call, run: Row, loop: Row, turn: TurnReport) -> Sequel:
     if run.parent_id:
-        return Sequel(failure=turn.error or turn.fault)
+        return Sequel(failure=turn.error or turn.fault) if turn.fault else Sequel(prompt=for_models.nudge(call))
     if not turn.fault and call.db.one(stored.INPUTS, id=loop.conversation_id):
         return Sequel(prompt="")
     sequel = agents.next_turn(call, turn)

@@ -7,7 +7,7 @@ from ...storage import goals, runs, sessions
 from ...storage.database import Row
 from ..call import Call
 from ..goals import driving
-from ..messaging import for_models, waking
+from ..messaging import for_models
 from ..products import turns
 from ..runs import hosts, runners
 from ..runs.models import Command, Sequel, TurnReport, Worktree
@@ -17,14 +17,12 @@ from .models import IDS
 
 class ConversationWork:
     def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
-        """`conversations.send` starts the runs."""
+        """`conversations.send` and `conversations.wake` start the runs."""
         return ()
 
     def command(self, tx: Transaction, host: Row, run: Row) -> Command:
         """The prompt comes as any later input does."""
-        peer = tx.db.one(sessions.BY_ID, id=host.peer_id)
-        waking.begin_turn(tx, peer, None)
-        tx.db.update(sessions.peers, peer, phase="working")
+        tx.db.update(sessions.peers, tx.db.get(sessions.peers, host.peer_id), phase="working")
         return runners.command(tx, host, run, "", {})
 
     def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:

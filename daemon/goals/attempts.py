@@ -31,7 +31,7 @@ class GoalWork:
     def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
         is_busy = call.db.one(runs.UNFINISHED, host_id=host.id)
         # Under a spent budget, every goal in the queue would fail its attempts.
-        if budgets.spent_goal(call.tx, host) if is_busy else budgets.shortfall(call.tx, host):
+        if budgets.lack(call.tx, host, None, 0, 0, 0) if is_busy else budgets.shortfall(call.tx, host):
             hosts.stop_host(call.tx, host)
             return ()
         if is_busy:

@@ -18,7 +18,8 @@ from ..sessions.rights import model_behind
 from ..table import Params, Result, method
 from ..transaction import Transaction
 from ..values import Ids, iso
-from .rules import Action, is_inside
+from .floor import is_inside
+from .rules import Action
 
 IDS = Ids("answer", "`roost permissions` lists them.")
 

@@ -31,6 +31,10 @@ def _as_folder(path: str) -> str:
     return os.path.join(path.lower(), "")
 
 
+def is_inside(path: str, folder: str) -> bool:
+    return f"{os.path.realpath(path)}/".startswith(os.path.join(os.path.realpath(folder), ""))
+
+
 def _spellings(path: str) -> set[str]:
     return {os.path.normpath(path), os.path.realpath(path)}
 

@@ -14,7 +14,7 @@ from ..resources import gate
 from ..shell_lines import reader
 from ..shell_lines.steps import UNKNOWN, Line, Step
 from ..table import Params
-from .floor import Floor
+from .floor import Floor, is_inside
 from .spelling import Mode, Rule, parse
 
 OWN_SERVER = "roost"
@@ -83,10 +83,6 @@ class Judgement(NamedTuple):
     refusal: str | None = None
     is_free: bool = False
     """It needs no permission, and leaves no record."""
-
-
-def is_inside(path: str, folder: str) -> bool:
-    return f"{os.path.realpath(path)}/".startswith(os.path.join(os.path.realpath(folder), ""))
 
 
 def judge(action: Action, setting: Setting, *each: Rules) -> Judgement:

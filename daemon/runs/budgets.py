@@ -1,7 +1,7 @@
 """Budgets, which everything that is started under them draws on. Delegating never makes a fresh one.
 
 A team has one, and so has each run of Roost's own agent that is neither a task nor a sub-agent.
-The teams and conversations that one model starts share one.
+A worker's attempts at one goal share one, as does all the work that one model starts.
 """
 
 import json
@@ -20,6 +20,7 @@ from .limits import lineage
 OF_GOAL = "the goal's budget"
 REFUNDS = "refunds"
 """Woken when a call has used less than it reserved."""
+_AMOUNTS = ("requests", "tokens", "cost_usd")
 
 
 class Lack(NamedTuple):
@@ -38,7 +39,22 @@ def _budgets(tx: Transaction, host: Row, run_id: int | None) -> Iterator[tuple[B
     for run in family.chain(tx.db, run_id or host.parent_run_id):
         if run.budget:
             configured = tx.engine.config.resolve_kept(around[run.host_id]).settings.agent.budget
-            yield configured.model_copy(update=json.loads(run.budget)), run
+            yield configured.model_copy(update=json.loads(run.budget)), _with_earlier(run)
+
+
+def _with_earlier(run: Row) -> Row:
+    """As if the runs whose budget it goes on with had been its own beginning."""
+    if not run.spent_before:
+        return run
+    before = json.loads(run.spent_before)
+    sums = {name: before[name] + (getattr(run, name) or 0) for name in _AMOUNTS}
+    return run._replace(started_at=run.started_at - before["seconds"], **sums)
+
+
+def spent_until(run: Row) -> str:
+    """`spent_before` for a run that goes on with the budget of this one, which has ended."""
+    run = _with_earlier(run)
+    return json.dumps({"seconds": run.ended_at - run.started_at} | {name: getattr(run, name) or 0 for name in _AMOUNTS})
 
 
 def deadline(tx: Transaction, host: Row, run_id: int | None = None) -> float | None:

@@ -130,6 +130,11 @@ class AgentApi:
             self._latest = self._run_type(self, sent["run"], output)
         return self._latest
 
+    def _wake(self, timeout: float | None) -> Flow[Any]:
+        if id := (yield from requests.wake(self._link, (yield from self._open()), timeout)):
+            self._latest = self._run_type(self, id, None)
+        return self._latest if id else None
+
     def _run(self, prompt: str, terms: Terms) -> Flow[Result]:
         run = yield from self._send(prompt, terms)
         try:

@@ -51,6 +51,9 @@ class Agent(AgentApi, Awaiting):
     async def run(self, prompt: str, **terms: Unpack[Terms]) -> Result:
         return await async_flow.run(self._run(prompt, terms))
 
+    async def wake(self, timeout: float | None = None) -> Run | None:
+        return await async_flow.run(self._wake(timeout))
+
     async def stream(self, prompt: str, **terms: Unpack[Terms]) -> AsyncIterator[Event]:
         async for event in (await self.send(prompt, **terms)).events():
             yield event

@@ -38,6 +38,10 @@ class Agent(AgentApi, Blocking):
         """Send, and wait. Giving up the wait aborts the request."""
         return flow.run(self._run(prompt, terms))
 
+    def wake(self, timeout: float | None = None) -> Run | None:
+        """Wait until it is idle and a peer's mail begins a request. None if the time is over first."""
+        return flow.run(self._wake(timeout))
+
     def stream(self, prompt: str, **terms: Unpack[Terms]) -> Iterator[Event]:
         """Send, and give the request's events."""
         return self.send(prompt, **terms).events()

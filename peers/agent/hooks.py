@@ -1,20 +1,14 @@
 """The agent's lifecycle hooks. They run in its host, with what its commands inherit, so with no provider's key."""
 
-import contextlib
-import os
-import subprocess
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
-import trio
-
-from ..host.command import end_processes
 from ..protocol import Json, RoostError, hooks
 from .keys import Keys
 from .messages import ToolCall
-from .tools.commands import Capture, StartProcess
-from .tools.results import Mistake, ToolResult, cut, parse_arguments
+from .tools.commands import StartProcess, execute
+from .tools.results import Mistake, ToolResult, parse_arguments
 
 
 class Ending(NamedTuple):
@@ -27,34 +21,16 @@ async def run(
     hook: Json, event: Json, start: StartProcess, env: dict[str, str], mark: Callable[[int], Awaitable[str]], keys: Keys
 ) -> Ending:
     """`mark` gives the marker for its pid."""
-    reading, writing = os.pipe()
-    capture, status = Capture(reading, hooks.OUTPUT_BYTES), None
-    trio.lowlevel.spawn_system_task(capture.follow)
+
+    async def input_for(pid: int) -> bytes:
+        return hooks.input_for(await mark(pid), event)
+
+    argv, seconds = hooks.held(hook["command"]), hook["timeout_seconds"]
     try:
-        process = await start(hooks.held(hook["command"]), env, stdin=subprocess.PIPE, stdout=writing, stderr=writing)
-    except (OSError, ValueError) as error:
-        return Ending(None, f"could not start ({error})", "")
-    finally:
-        os.close(writing)
-    assert process.stdin
-    try:
-        marker = await mark(process.pid)
-        with trio.move_on_after(hook["timeout_seconds"]):
-            with contextlib.suppress(trio.BrokenResourceError):
-                await process.stdin.send_all(hooks.input_for(marker, event))
-            await process.stdin.aclose()
-            status = await process.wait()
-    except RoostError as error:
-        return Ending(None, f"could not start ({error.message.rstrip('.')})", "")
-    finally:
-        if status is None:
-            with trio.CancelScope(shield=True):
-                await end_processes(None, process.pid)
-                await process.stdin.aclose()
-                await process.wait()
-    capture.drain()
-    output = cut(keys.redact(capture.kept.decode(errors="replace")), hooks.OUTPUT_BYTES, dropped=capture.dropped)
-    return Ending(status, hooks.failure(status, hook["timeout_seconds"]), output)
+        status, output = await execute(start, argv, env, seconds, hooks.OUTPUT_BYTES, keys, input_for)
+    except (OSError, ValueError, RoostError) as error:
+        return Ending(None, f"could not start ({str(error).rstrip('.')})", "")
+    return Ending(status, hooks.failure(status, seconds), output)
 
 
 class Hooks:
@@ -72,7 +48,7 @@ class Hooks:
                 "type": type,
                 "at": datetime.now(UTC).isoformat(timespec="milliseconds"),
                 "project": self._terms["project"],
-                "data": self._redacted({"peer": self._peer, "run": self._terms["run"], **data}),
+                "data": self._keys.redact_json({"peer": self._peer, "run": self._terms["run"], **data}),
             }
             if not hooks.passes(hook["filter"], event):
                 continue
@@ -83,13 +59,6 @@ class Hooks:
             if type == hooks.PRE_TOOL and failure:
                 return ": ".join(filter(None, (f"the hook {hook['name']} {fault or 'refused it'}", output.strip())))
         return None
-
-    def _redacted(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self._redacted(name): self._redacted(each) for name, each in value.items()}
-        if isinstance(value, list):
-            return [self._redacted(each) for each in value]
-        return self._keys.redact(value) if isinstance(value, str) else value
 
     async def _mark(self, pid: int) -> str:
         return await self._call("lifecycle.began", pid=pid)

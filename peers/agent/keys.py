@@ -1,9 +1,11 @@
 """Providers' keys, which only a host ever holds."""
 
+import json
 import os
 import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from ..protocol import RoostError
 
@@ -37,6 +39,19 @@ class Keys:
 
     def get(self, name: str) -> str | None:
         return self._environment.get(name, "").strip() or self._stored.get(name)
+
+    def may_be_in(self, value: Any) -> bool:
+        """Whatever the names of the configured providers' variables."""
+        text = json.dumps(value, default=str)
+        values = (each.strip() for source in (self._environment, self._stored) for each in source.values())
+        return any(len(each) >= MIN_SECRET_CHARACTERS and json.dumps(each)[1:-1] in text for each in values)
+
+    def redact_json(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self.redact(name): self.redact_json(each) for name, each in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.redact_json(each) for each in value]
+        return self.redact(value) if isinstance(value, str) else value
 
     def redact(self, text: str) -> str:
         values = {source.get(name, "").strip() for name in self.names for source in (self._environment, self._stored)}

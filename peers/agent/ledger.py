@@ -35,6 +35,7 @@ class Ledger:
         self._link, self._keys = link, keys
         self.messages = messages
         self.round = "first"
+        self.may_use_tools = True
         self._unmeasured = 0
         self._is_measured = False
         self._written: Json = {}
@@ -95,4 +96,5 @@ class Ledger:
         news, self._written, self._used = self._written | self._used, {}, {}
         if news:
             with trio.CancelScope(shield=True):
-                await self.call("agents.record", **news)
+                if not await self.call("agents.record", **news):
+                    self.may_use_tools = False

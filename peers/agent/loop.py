@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 import trio
 
@@ -132,23 +132,30 @@ class Loop:
         await self._ledger.flush()
 
     async def _use_tools(self, calls: list[ToolCall]) -> None:
-        """In the order given, but neighbours that only read or delegate run together."""
+        """The daemon hears of each step before the next, and may end them."""
         self._box.begin_turn()
         messages, start = self._ledger.messages, len(self._ledger.messages)
-        for together, group in itertools.groupby(calls, self._is_parallel):
+        for step in self._steps(calls):
             async with trio.open_nursery() as nursery:
-                for call in group:
-                    if together:
-                        nursery.start_soon(self._use, call, len(calls) > 1)
-                    else:
-                        await self._use(call, call is not calls[-1])
+                for call in step:
+                    nursery.start_soon(self._use, call, len(calls) > 1)
+            if step[-1] is not calls[-1]:
+                await self._ledger.flush()
+            if not self._ledger.may_use_tools:
+                break
         order = {call["id"]: n for n, call in enumerate(calls)}
         messages[start:] = sorted(messages[start:], key=lambda message: order[message.get("call_id", "")])
+
+    def _steps(self, calls: list[ToolCall]) -> Iterator[list[ToolCall]]:
+        """In the order given, but neighbours that only read or delegate run together."""
+        for together, group in itertools.groupby(calls, self._is_parallel):
+            neighbours = list(group)
+            yield from [neighbours] if together else ([call] for call in neighbours)
 
     def _is_parallel(self, call: ToolCall) -> bool:
         return call["name"] == DELEGATE or self._box.is_read_only(call["name"])
 
-    async def _use(self, call: ToolCall, others_follow: bool) -> None:
+    async def _use(self, call: ToolCall, has_siblings: bool) -> None:
         self._emit("tool_call", **call)
         result = await self._hooks.around(call, self._box.call)
         self._emit("tool_result", id=call["id"], name=call["name"], text=result.text, is_error=result.is_error)
@@ -161,5 +168,5 @@ class Loop:
             self._seen.add(key)
         message: Message = {"role": "tool", "text": result.text, "call_id": call["id"], "is_error": result.is_error}
         self._ledger.add(message, how, mail=result.mail)
-        if others_follow and not self._box.is_read_only(call["name"]):
+        if has_siblings and call["name"] == DELEGATE:  # The others may take much longer.
             await self._ledger.flush()

@@ -24,3 +24,8 @@ class ToolSchema(TypedDict):
     name: str
     description: str
     inputSchema: dict[str, Any]
+
+
+def well_formed(text: str) -> str:
+    """Joins surrogate pairs that came in two chunks, and replaces lone halves, which nothing can store."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -1,6 +1,5 @@
 """Talking with Roost's own agent, for the shell, the interactive session and Python alike."""
 
-import os
 from typing import Any
 
 from ..flow import Flow
@@ -8,23 +7,13 @@ from ..host.launch import submit
 from ..link import Link
 from ..operation import load
 from .events import Done, Event, Permission, Result, typed
-from .keys import Keys
+from .typed_keys import without_keys
 
 _CLOSING_SECONDS = 10
 
 
-def _redacted(link: Link, text: str) -> Flow[str]:
-    """The daemon stores what it is sent, and does not know the keys."""
-    keys = Keys(link.home.path, os.environ)
-    keys.protect((yield from link.call("agents.secret_names", {})))
-    return keys.redact(text)
-
-
 def start(link: Link, **params: Any) -> Flow[dict[str, Any]]:
     """Open a conversation, which ends with this process at the latest. `params` are those of `conversations.start`."""
-    for name in ("system", "append_system"):
-        if params.get(name):
-            params[name] = yield from _redacted(link, params[name])
     return (yield from submit(link, "conversations.start", params, "agent"))
 
 
@@ -32,9 +21,13 @@ def send(
     link: Link, id: str, text: str, *, output_schema: dict[str, Any] | None = None, **budget: float | None
 ) -> Flow[dict[str, Any]]:
     """Begin a request or steer the running one, and give `{run, steered}`. `budget` has the keys of `agent.budget`."""
-    text = yield from _redacted(link, text)
     params = {"id": id, "text": text, "output_schema": output_schema, "budget": budget}
-    return (yield from link.call("conversations.send", params))
+    return (yield from link.call("conversations.send", (yield from without_keys(link, "conversations.send", params))))
+
+
+def wake(link: Link, id: str, wait: float | None = None) -> Flow[str | None]:
+    """The run that mail has begun, which the caller must follow."""
+    return (yield from link.call("conversations.wake", {"id": id, "wait": wait}))
 
 
 class Follower:

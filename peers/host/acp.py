@@ -122,8 +122,3 @@ class Connection:
         with contextlib.suppress(trio.BrokenResourceError, trio.ClosedResourceError):
             async with self._sending:
                 await self._stdin.send_all(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
-
-
-def well_formed(text: str) -> str:
-    """JSON can hold half of a surrogate pair, which UTF-8 cannot."""
-    return text.encode(errors="replace").decode()

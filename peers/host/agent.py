@@ -10,7 +10,7 @@ import trio
 
 from .. import async_flow
 from ..link import Link
-from ..protocol import GRANTS_VARIABLE, RUN_VARIABLE, RoostError
+from ..protocol import GRANTS_VARIABLE, RoostError
 from .acp import AgentError
 from .command import CommandRun, end_processes
 from .conversation import Conversation, Unavailable
@@ -29,8 +29,7 @@ class AgentRun(CommandRun):
 
     async def _work(self, output: int) -> tuple[str, int | None]:
         command = self._order["command"]
-        link = Link(self._link.home, self._link.hello | {"run": command["env"][RUN_VARIABLE]}, may_undo_stop=False)
-        with contextlib.closing(link):
+        with contextlib.closing(self._link_as_run()) as link:
             ending = "stopped" if self.stopping else await self._run(command, link)
         if ending != "succeeded":
             await self.end_leftovers()

@@ -80,6 +80,10 @@ class CommandRun:
         report = {"ending": ending, "exit_code": exit_code, "failure": self._failure}
         return {**report, "output": self._output.conclude(), **committed}
 
+    def _link_as_run(self) -> Link:
+        marker = self._order["command"]["env"][RUN_VARIABLE]
+        return Link(self._link.home, self._link.hello | {"run": marker}, may_undo_stop=False)
+
     async def _work(self, output: int) -> tuple[str, int | None]:
         return await self._execute(self._order["command"], output)
 
@@ -145,7 +149,7 @@ class CommandRun:
                 self._waiting.cancel()
             async with trio.open_nursery() as feeding:
                 if process.stdin:
-                    feeding.start_soon(_feed, process.stdin, command["stdin"])
+                    feeding.start_soon(feed, process.stdin, command["stdin"].encode())
                 await process.wait()
                 feeding.cancel_scope.cancel()
         if process.returncode is None:
@@ -153,7 +157,7 @@ class CommandRun:
         return "failed" if process.returncode else "succeeded"
 
 
-async def _feed(stdin: trio.abc.SendStream, text: str) -> None:
+async def feed(stdin: trio.abc.SendStream, data: bytes) -> None:
     async with stdin:
         with contextlib.suppress(trio.BrokenResourceError):
-            await stdin.send_all(text.encode())
+            await stdin.send_all(data)

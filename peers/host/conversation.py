@@ -11,10 +11,11 @@ from typing import Any
 import trio
 
 from .. import async_flow
+from ..agent.messages import well_formed
 from ..link import Link, new_key
 from ..protocol import RUN_VARIABLE, Json, RoostError
 from . import acp, dialects, fingerprints
-from .acp import AgentError, well_formed
+from .acp import AgentError
 from .output import Output
 from .transcript import Transcript
 

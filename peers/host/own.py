@@ -17,7 +17,6 @@ from ..agent.providers import ModelError, Models
 from ..agent.tools import Toolbox, ToolResult, cut
 from ..agent.tools.commands import without_keys
 from ..agent.tools.results import checked, schema
-from ..link import Link
 from ..protocol import RUN_VARIABLE, Json, RoostError
 from ..protocol.home import open_private
 from ..protocol.hooks import STOP
@@ -41,12 +40,12 @@ class OwnRun(CommandRun):
         super().__init__(*arguments)
         self._top: OwnRun = lead._top if lead else self
         self._command: Json = self._order["command"]
-        self._own_link = Link(
-            self._link.home, self._link.hello | {"run": self._command["env"][RUN_VARIABLE]}, may_undo_stop=False
-        )
+        self._own_link = self._link_as_run()
         self._terms: Json = {}
         self._events = 0
         self._loop: Loop | None = None
+        self._answers: list[str] = []
+        """Of each turn: mail that gives a sub-agent another must not cost its lead the first answer."""
 
     @property
     def news(self) -> int:
@@ -99,6 +98,7 @@ class OwnRun(CommandRun):
             sequel = {"prompt": self._command["agent"]["prompt"]}
             while sequel["prompt"] is not None:
                 how = await self._turn(loop, sequel["prompt"], deadline)
+                self._answers.append(loop.said)
                 sequel = await self._call("agents.next", **how, answer=loop.answer, calls=dict(loop.calls))
                 if sequel["prompt"] is not None and terms["streams"] and loop.answer[-1:] not in ("", "\n"):
                     self._emit("text", text="\n")  # The next turn's words begin a line.
@@ -150,7 +150,8 @@ class OwnRun(CommandRun):
             with trio.CancelScope(shield=True):
                 await self._call("runs.finish", run=given["run"], output=child._output.conclude(), **report)
         loop, failure = child._loop, child._failure
-        text = cut(loop.said if loop else "", self._terms["tools"]["limits"]["max_answer_characters"])
+        said = dict.fromkeys(filter(None, [*child._answers, loop and loop.said]))
+        text = cut("\n\n".join(said), self._terms["tools"]["limits"]["max_answer_characters"])
         text = f"{text}\n[roost: the sub-agent stopped: {failure}]".lstrip() if failure else text
         self._emit("sub_agent", peer=given["peer"], state="failed" if failure else "completed", text=text)
         return ToolResult(text, is_error=bool(failure), changed=bool(loop and loop.calls["acted"]))

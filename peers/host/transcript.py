@@ -2,9 +2,9 @@
 
 from collections import Counter
 
+from ..agent.messages import well_formed
 from ..protocol import Json
 from . import dialects
-from .acp import well_formed
 from .output import Output
 
 _SHOWN = "shown by Roost"

@@ -5,6 +5,7 @@ import signal
 import threading
 
 from own_model import has_result, last_words, use_model
+from probes import refused
 from scripted.script import Call, Say
 from scripted.server import Model
 from support import PATIENCE_SECONDS, wait_until
@@ -123,13 +124,20 @@ def test_what_a_model_asks_for_has_one_budget_and_its_own_settings_widen_nothing
     (elsewhere := roost.folder / "elsewhere").mkdir()
     with Model(lambda request: Say("Once.")) as model:
         use_model(roost, model, agent={"budget": {"max_requests": 1}})
-        roost.connect("far", elsewhere, settings={"sessions.communication.scope": "machine"})
+        far = roost.connect("far", elsewhere, settings={"sessions.communication.scope": "machine"})
         roost.connect("holder").claim(["a.py"])
         # This process is now a model's session, and so is what it starts.
         roost.connect("lead", model=True)
         assert roost.json("ask", "One")["status"] == "completed"
         assert roost.json("ask", "Two", status=1)["limit"] == "agent.budget.max_requests"
-        assert len(model.requests) == 1
+        goal = roost.json("goals", "add", "Three")["id"]
+        roost.run("goals", "work", status=None)
+        assert (len(model.requests), roost.json("goals", "show", goal)["status"]) == (1, "queued")
     wider = ("--set", "sessions.communication.scope=machine", "--set", "sessions.awareness=passive")
     assert roost.error(*wider, "peers", "send", "far", "hello")["code"] == "SCOPE_DENIED"
     assert "holder" in roost.run(*wider, "files", "check", "a.py", status=None).stdout
+    roost.hold("second", *wider)
+    roost.run("--as", "named", *wider, "peers", "whoami")
+    for name in ("second", "named"):
+        with refused("SCOPE_DENIED"):
+            far.send(f"{name}@app", "hello")

@@ -56,14 +56,25 @@ class Verdict(pydantic.BaseModel):
 
 def test_a_request_streams_uses_tools_and_is_steered_asked_about_and_aborted(roost):
     gate, questions = roost.project / "gate", []
+    other = roost.connect("another")
     os.mkfifo(gate)
     (roost.project / "a.txt").write_text("alpha")
+
+    def late(results, request):
+        if "a late word" in request.text("user"):
+            return Say("noted")
+        other.send(next(peer.name for peer in other.peers() if peer.kind == "task"), "a late word")
+        return Say("the answer")
+
     several = [Call("read_file", {"path": "a.txt"}), Call("read_file", '{"path": '), Call("nothing"), Write("b", "x")]
     plays = Plays(
         tools=in_turn(several, None, None, None, Answer([Say("all done")], split=3)),
         held=in_turn(Shell("touch began; cat gate"), Say("heard")),
         hang=in_turn([Say("so far"), Shell("echo $$ > pid; exec sleep 600")]),
         denied=lambda results, request: Shell(f"touch refused{len(results)}"),
+        burst=in_turn([*(Shell(f"touch refused{n}") for n in range(3)), Shell("touch late")]),
+        mailed=lambda results, request: Say(results[0]) if results else Call("delegate", {"prompt": "#late"}),
+        late=late,
         json=lambda results, request: Say('{"count": 3}' if "not fit" in request.items[-1].text else '{"count": "x"}'),
         endless=endless,
         never=in_turn(Say("no JSON")),
@@ -107,6 +118,15 @@ def test_a_request_streams_uses_tools_and_is_steered_asked_about_and_aborted(roo
 
             result, made = requests_of(model, lambda: agent.run("#denied"))
             assert (result.status, len(made)) == ("denied", 3) and not list(roost.project.glob("refused*"))
+            assert (agent.run("#burst").status, (roost.project / "late").exists()) == ("denied", False)
+
+            assert agent.run("#mailed", max_requests=5).text == "the answer\n\nnoted"
+            assert agent.wake(0) is None
+            for word, status, count in (("first", "completed", 1), ("second", "limited", 0)):
+                other.send(agent.name, f"the {word} to wake it")
+                result, made = requests_of(model, lambda: agent.wake(PATIENCE_SECONDS).wait())
+                assert (result.status, len(made)) == (status, count), "mail makes no fresh budget"
+            assert "the first to wake it" in model.requests[-1].items[-1].text
 
             assert agent.run("#json", output=Verdict).output == Verdict(count=3)
             result, made = requests_of(model, lambda: agent.run("#never", output=Verdict))

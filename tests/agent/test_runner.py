@@ -28,14 +28,19 @@ def test_it_plans_a_team_and_does_its_tasks_as_their_definitions_allow(roost):
         return Call("read_file", {"path": "made"}) if "Look" in request.text("user") else Write("made", "yes")
 
     (roost.project / "team.json").write_text(json.dumps({"tasks": [tasks[1] | {"after": [], "agent": "nobody"}]}))
+    keyed = {"OPENAI_API_KEY": "a-dummy-key"}
     with Model(script) as model:
         use_model(roost, model)
         assert "no agent 'nobody'" in roost.error("team", "run", "team.json")["message"]
-        team = roost.json("team", "start", "Do it", "--yes", "--allow", "edits")
+        team = roost.json("team", "start", "Do it with a-dummy-key", "--yes", "--allow", "edits", env=keyed)
         planned = list(model.requests)
         checked = {"id": "checked", "prompt": "Look", "agent": "explorer", "verify": 'test -z "$OPENAI_API_KEY"'}
         (roost.project / "team.json").write_text(json.dumps({"tasks": [checked]}))
-        roost.run("team", "run", "team.json", env={"OPENAI_API_KEY": "a-dummy-key"})
+        roost.run("team", "run", "team.json", env=keyed)
+    (roost.project / "team.json").write_text(json.dumps({"tasks": [{"id": "a", "run": "echo a-dummy-key"}]}))
+    for typed in (("team", "run", "team.json"), ("goals", "work", "--", "echo", "a-dummy-key")):
+        assert "holds a provider's key" in roost.error(*typed, env=keyed)["message"]
+    assert [file for file in roost.home.rglob("*") if file.is_file() and b"a-dummy-key" in file.read_bytes()] == []
     assert [task["status"] for task in team["tasks"]] == ["completed", "completed"]
     assert "yes" in team["tasks"][1]["output"]
     assert "write_file" not in planned[0].tools + planned[-1].tools
@@ -74,6 +79,11 @@ def test_goals_that_spin_are_paused_and_a_later_attempt_has_the_conversation(roo
         assert [goal["status"] for goal in goals] == ["paused", "paused", "complete", "complete"]
         assert len(model.requests) == 3 + 6 + 4 + 4
         assert results_in(model.requests[12])[0].strip() == "remembered"
+
+        # A worker's attempts at a goal share one budget.
+        id, before = roost.json("goals", "add", "Fail again")["id"], len(model.requests)
+        roost.run("--set", "agent.budget.max_requests=1", "goals", "work", "--allow", "all", status=1)
+        assert (len(model.requests) - before, roost.json("goals", "show", id)["attempts"]) == (1, 3)
 
         def status():
             return roost.json("goals", "show", id)["status"]

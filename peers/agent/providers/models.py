@@ -10,11 +10,11 @@ from typing import Any, Protocol
 import trio
 
 from ..keys import Keys
-from ..messages import Message, ToolSchema
+from ..messages import Message, ToolSchema, well_formed
 from .failures import ModelError, Transient
 from .history import mended
 from .http import WIRES, stream
-from .reply import Completion, Reply, Usage, well_formed
+from .reply import Completion, Reply, Usage
 
 FIRST_WAIT_SECONDS, MAX_BACKOFF_SECONDS = 0.5, 8
 MAX_WAIT_SECONDS = 60

@@ -4,7 +4,7 @@ import uuid
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ..messages import Message, ToolCall
+from ..messages import Message, ToolCall, well_formed
 from .failures import Transient
 
 Stop = Literal["end", "tools", "length", "refusal"]
@@ -82,8 +82,3 @@ class Reply:
             arguments = well_formed(call["arguments"]).strip() or "{}"
             calls[key] = ToolCall(id=key, name=well_formed(call["name"]), arguments=arguments)
         return list(calls.values())
-
-
-def well_formed(text: str) -> str:
-    """Joins surrogate pairs that came in two chunks, and replaces lone halves, which nothing can store."""
-    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

@@ -11,7 +11,7 @@ from ...link import Link
 from ...protocol import GRANTS_VARIABLE, RUN_VARIABLE, Json, RoostError
 from ...protocol.tool_names import allows
 from ..keys import Keys
-from ..messages import ToolCall, ToolSchema
+from ..messages import ToolCall, ToolSchema, well_formed
 from . import commands, contributed, files, search
 from .consent import Consent
 from .own import OwnTools
@@ -140,7 +140,7 @@ class Toolbox:
             result = ToolResult(f"{error.code}: {error.message}", is_error=True)
         except (Mistake, OSError, ValueError) as error:
             result = ToolResult(str(error), is_error=True)
-        text = self._keys.redact(result.text.encode(errors="replace").decode())
+        text = self._keys.redact(well_formed(result.text))
         # Mail comes in pages already, and what was cut from it would never come again.
         is_capped = call["name"] in self._self_capped or result.mail
         return result._replace(text=text if is_capped else cut(text, self._limits["max_tool_output_characters"]))

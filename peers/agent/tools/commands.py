@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 
 import trio
 
-from ...host.command import end_processes
+from ...host.command import end_processes, feed
 from ...protocol import Json, in_shell
 from ..keys import Keys
 from .consent import Consent
@@ -50,7 +50,7 @@ def without_keys(environment: dict[str, str], keys: Keys) -> dict[str, str]:
     }
 
 
-class Capture:
+class _Capture:
     """The start and the end of a pipe's content, in bounded memory."""
 
     def __init__(self, descriptor: int, characters: int) -> None:
@@ -82,6 +82,41 @@ class Capture:
                 self.dropped += excess
 
 
+async def execute(
+    start: StartProcess,
+    argv: list[str],
+    env: dict[str, str],
+    seconds: float,
+    characters: int,
+    keys: Keys,
+    input_for: Callable[[int], Awaitable[bytes]] | None = None,
+) -> tuple[int | None, str]:
+    """The status, or None if it timed out, and the output, redacted and cut. `input_for` is given the pid."""
+    reading, writing = os.pipe()
+    capture, status = _Capture(reading, characters), None
+    trio.lowlevel.spawn_system_task(capture.follow)
+    try:
+        stdin = subprocess.PIPE if input_for else subprocess.DEVNULL
+        process = await start(argv, env, stdin=stdin, stdout=writing, stderr=writing)
+    finally:
+        os.close(writing)
+    try:
+        data = await input_for(process.pid) if input_for else b""
+        with trio.move_on_after(seconds):
+            if process.stdin:
+                await feed(process.stdin, data)
+            status = await process.wait()
+    finally:
+        if status is None:
+            with trio.CancelScope(shield=True):
+                await end_processes(None, process.pid)
+                if process.stdin:
+                    await process.stdin.aclose()
+                await process.wait()
+    capture.drain()
+    return status, cut(keys.redact(capture.kept.decode(errors="replace")), characters, dropped=capture.dropped)
+
+
 class Commands:
     def __init__(
         self, consent: Consent, start: StartProcess, environment: dict[str, str], limits: Json, keys: Keys
@@ -95,8 +130,8 @@ class Commands:
         most, characters = self._limits["max_tool_seconds"], self._limits["max_tool_output_characters"]
         seconds = min(timeout or most, most)
         async with self._consent.to("command", subject=command) as permit:
-            status, capture = await self._execute(command, permit.env, seconds, characters)
-        output = cut(self._keys.redact(capture.kept.decode(errors="replace")), characters, dropped=capture.dropped)
+            env = self._environment | permit.env
+            status, output = await execute(self._start, in_shell(command), env, seconds, characters, self._keys)
         if status is None:
             limit = ", which is agent.limits.max_tool_seconds" * (seconds == most)
             ending = f"[roost: timed out after {seconds:g}s{limit}]"
@@ -104,27 +139,3 @@ class Commands:
             ending = f"[roost: exit status {status}]" if status or not output else ""
         text = "\n".join(filter(None, (output.removesuffix("\n"), ending))) if ending else output
         return ToolResult(permit.with_warning(text), is_error=status != 0, changed=bool(permit.wrote))
-
-    async def _execute(
-        self, line: str, granted: dict[str, str], seconds: float, characters: int
-    ) -> tuple[int | None, Capture]:
-        reading, writing = os.pipe()
-        capture = Capture(reading, characters)
-        trio.lowlevel.spawn_system_task(capture.follow)
-        try:
-            process = await self._start(
-                in_shell(line), self._environment | granted, stdin=subprocess.DEVNULL, stdout=writing, stderr=writing
-            )
-        finally:
-            os.close(writing)
-        status = None
-        try:
-            with trio.move_on_after(seconds):
-                status = await process.wait()
-        finally:
-            if status is None:
-                with trio.CancelScope(shield=True):
-                    await end_processes(None, process.pid)
-                    await process.wait()
-        capture.drain()
-        return status, capture
