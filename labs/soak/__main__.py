@@ -1,4 +1,4 @@
-"""`python labs/soak [--kills N] [--seed N] [PART...]`."""
+"""`python labs/soak [--kills N] [--seed N] [--no-mount] [PART...]`."""
 
 import sys
 from pathlib import Path
@@ -10,25 +10,31 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from scratch import LabError
 
-from soak import clients, kills, pressure
+from soak import clients, disk, kills, pressure
 
-PARTS = ("kills", "pressure")
+PARTS = ("kills", "disk", "pressure")
 
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(PARTS))
 @click.option("--kills", "count", default=200, show_default=True, type=click.IntRange(0), help="Processes to kill.")
 @click.option("--seed", default=1, show_default=True, help="Fixes the kills' order and pauses, not the scheduling.")
-@click.option("--client", hidden=True, type=click.Choice(clients.NAMES))
-def main(parts: tuple[str, ...], count: int, seed: int, client: str | None) -> None:
-    """Put Roost under kills and pressure in a scratch home. It exits 1 if a claim does not hold."""
+@click.option("--no-mount", is_flag=True, help="Limit the size of the daemon's files instead of filling a tmpfs.")
+@click.option("--client", hidden=True, type=click.Choice(list(clients.STEPS)))
+@click.option("--in-namespace", hidden=True, is_flag=True)
+def main(parts: tuple[str, ...], count: int, seed: int, no_mount: bool, client: str | None, in_namespace: bool) -> None:
+    """Put Roost under kills, a full disk and pressure in a scratch home. It exits 1 if a claim does not hold."""
     if client:
         clients.serve(client)
         return
-    parts, broken = parts or PARTS, []
+    parts, broken = () if in_namespace else parts or PARTS, []
     try:
+        if in_namespace:
+            broken += disk.run_here(mounted=True)
         if "kills" in parts:
             broken += kills.run(count, seed)
+        if "disk" in parts:
+            broken += disk.run(may_mount=not no_mount)
         if "pressure" in parts:
             broken += pressure.run()
     except LabError as error:

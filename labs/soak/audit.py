@@ -2,15 +2,14 @@
 
 import signal
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from typing import Any
 
 from roost.peers import Client
 
-from .journal import entries, read
+from .journal import RESOURCE, entries, read
 
 Claims = dict[str, list]
-CAUSED_BY_A_KILL = ("DAEMON_UNAVAILABLE", "HOST_FAILED")
 
 
 def _twice(items: Iterable[Hashable]) -> list:
@@ -39,10 +38,18 @@ def _messages(me: Client) -> Claims:
     return {
         "every acknowledged send arrives": sorted(set(read("sent")) - got),
         "no send becomes two messages": _twice(text for text, _ in got),
+        "a send that failed for want of room is not stored": sorted(
+            {text for text, code in read("unsent") if code == "STORAGE_FAILED"} & {text for text, _ in got}
+        ),
+        "every question is answered": sorted(
+            {f"{text}!" for text, _ in got if text.endswith("?")} - {text for text, _ in got}
+        ),
         "no id names two messages": _twice(id for _, id in got),
         "no message comes again once acknowledged": _after("acked", "got"),
         "no receipt says consumed before the reader has the text": early,
-        "every receipt ends as consumed": [id for _, id in got if me.status(id).state != "consumed"],
+        "every receipt ends as consumed or replied": [
+            id for text, id in got if me.status(id).state != ("replied" if text.endswith("?") else "consumed")
+        ],
     }
 
 
@@ -81,25 +88,43 @@ def _teams(teams: dict[str, Any]) -> Claims:
     }
 
 
-def _commands(me: Client) -> Claims:
-    ended = {subject for subject, _ in read("ended")}
+def _commands(me: Client, codes: Collection[str]) -> Claims:
+    ended, excess = {subject for subject, _ in read("ended")}, [what for (what,) in read("excess")]
+    excuses = ["daemon", *(["database"] if "STORAGE_FAILED" in codes else [])]
     return {
         "no attempt runs twice": _twice(read("began")),
-        "no two attempts at one thing overlap": read("overlap"),
-        "the capacity is never exceeded": [subject for subject, slot in read("slot") if slot < 0],
+        "no two attempts at one thing overlap": [what for what in excess if what.startswith("work-")],
+        "no team runs more tasks at once than it may": [what for what in excess if what.startswith("jobs-")],
+        "the capacity is never exceeded": [what for what in excess if what == RESOURCE],
         "a `roost run` that exits 0 ran its command": [
             token for token, status, _ in read("ran") if status == 0 and token not in ended
         ],
-        "`roost run` fails only by a kill": [
+        "`roost run` fails only by a fault": [
             (status, said)
             for _, status, said in read("ran")
-            if status not in (0, -signal.SIGKILL) and not (status == 125 and "daemon" in said)
+            if status not in (0, -signal.SIGKILL) and not (status == 125 and any(word in said for word in excuses))
         ],
         "nothing is left held or queued": [each for each in me.resources() if each.in_use or each.queue],
-        "clients see no error but those of a kill": [each for each in read("error") if each[1] not in CAUSED_BY_A_KILL],
+        "clients see no error but those of a fault": [each for each in read("error") if each[1] not in codes],
     }
 
 
-def claims(me: Client, teams: dict[str, Any]) -> Claims:
-    idle = [kind for kind in ("sent", "acked", "added", "started", "slot", "ended") if not read(kind)]
-    return {"every kind of load ran": idle} | _messages(me) | _goals(me) | _teams(teams) | _commands(me)
+def _events(me: Client) -> Claims:
+    events = me.events(machine=True)
+    return {
+        "the event log has no gap": [event.seq for seq, event in enumerate(events, 1) if event.seq != seq][:1],
+        "no team is made twice": _twice(
+            name for name, _ in {(e.data["team"], e.data["team_id"]) for e in events if e.type == "team_running"}
+        ),
+    }
+
+
+def claims(me: Client, teams: dict[str, Any], codes: Collection[str]) -> Claims:
+    """`codes` are the errors that the faults excuse."""
+    filled = {what.partition("-")[0] for (what,) in read("full")}
+    idle = [
+        kind for kind in ("sent", "acked", "added", "completed", "started", "ran", "held", "ended") if not read(kind)
+    ]
+    idle += sorted({RESOURCE, "jobs"} - filled)
+    found = {"every kind of load ran, and met its limits": idle} | _messages(me) | _goals(me) | _teams(teams)
+    return found | _commands(me, codes) | _events(me)

@@ -1,23 +1,25 @@
 """One client's latency while others flood the daemon or never read its answers."""
 
 import contextlib
+import dataclasses
 import json
 import socket
 import statistics
-import threading
 import time
 from collections.abc import Iterator
 from multiprocessing.connection import Connection
 
 import psutil
-from bench.harness import Child, Size, flatten, interleave, repeat, timed
-from scratch import BIN, Scratch, require, scratch_home
+from bench.harness import FULL, Child, flatten, interleave, repeat, timed
+from scratch import BIN, Scratch, require, scratch_home, wait_until
 
 from roost.peers import connect
 
 TARGET = 5
-SIZE = Size(rounds=4, turn_seconds=0.75, idle_seconds=0, queued=0, claims=0)
+SIZE = dataclasses.replace(FULL, rounds=4)
 DEAF_CLIENTS, DEAF_REQUESTS = 10, 2000
+DEAF_SAMPLES = 20
+"""Few, and just after their requests arrive: a stall comes then, and many quick sends would hide it."""
 NORMAL, DEAF = "normal", f"{DEAF_CLIENTS} clients that never read"
 FLOODS = {"a flood, one send at a time": 1, "a flood, 250 sends in flight": 250}
 
@@ -51,9 +53,13 @@ def _flood(pipe: Connection, address: str, project: str) -> None:
             pipe.send((stored, refused))
 
 
-def _ask_and_never_read(connection: socket.socket) -> None:
-    with contextlib.suppress(OSError):
-        connection.sendall(_line("messages.history", limit=1) * DEAF_REQUESTS)
+@contextlib.contextmanager
+def _deaf_clients(address: str, project: str) -> Iterator[None]:
+    with contextlib.ExitStack() as open_ones:
+        for connection in [open_ones.enter_context(_dial(address, project, "deaf")) for _ in range(DEAF_CLIENTS)]:
+            connection.setblocking(False)
+            connection.send(_line("messages.history", limit=1) * DEAF_REQUESTS)
+        yield
 
 
 def _measure(scratch: Scratch) -> dict[str, list[float]]:
@@ -64,6 +70,8 @@ def _measure(scratch: Scratch) -> dict[str, list[float]]:
         connect(name, scratch.project).close()
     flooder, stored = Child(scratch, _flood, *where), dict.fromkeys(FLOODS, 0)
     with connect("prober", scratch.project) as me, contextlib.ExitStack() as deaf:
+        me.send("deaf", "x" * 50_000)
+        before = daemon.memory_info().rss
 
         def sample() -> float:
             time.sleep(0.005)
@@ -79,21 +87,19 @@ def _measure(scratch: Scratch) -> dict[str, list[float]]:
             stored[label] += good
             return samples
 
-        turns = {NORMAL: lambda seconds: repeat(sample, seconds)}
+        def beside_the_deaf(_seconds: float) -> list[float]:
+            deaf.enter_context(_deaf_clients(*where))
+            samples = [sample() for _ in range(DEAF_SAMPLES)]
+            wait_until(lambda: daemon.cpu_percent(0.1) == 0, "the daemon comes to rest")
+            return samples
+
+        turns = {NORMAL: lambda seconds: repeat(sample, seconds), DEAF: beside_the_deaf}
         turns |= {label: lambda seconds, label=label: flooded(label, seconds) for label in FLOODS}
         samples = {label: flatten(rounds) for label, rounds in interleave(SIZE, turns).items()}
         print("Sends that the floods stored:", stored)
-
-        me.send("deaf", "x" * 50_000)
-        before = daemon.memory_info().rss
-        for _ in range(DEAF_CLIENTS):
-            connection = deaf.enter_context(_dial(*where, "deaf"))
-            deaf.callback(connection.shutdown, socket.SHUT_RDWR)
-            threading.Thread(target=_ask_and_never_read, args=[connection], daemon=True).start()
-        samples[DEAF] = repeat(sample, SIZE.rounds * SIZE.turn_seconds)
         print(
-            f"With {DEAF}, each asking {DEAF_REQUESTS:,} times for 50 KB, the daemon went from "
-            f"{before / 1e6:.0f} to {daemon.memory_info().rss / 1e6:.0f} MB."
+            f"Each round added {DEAF}, each asking up to {DEAF_REQUESTS:,} times for 50 KB. With the floods, the "
+            f"daemon went from {before / 1e6:.0f} to {daemon.memory_info().rss / 1e6:.0f} MB."
         )
     return samples
 
@@ -102,13 +108,13 @@ def run() -> list[str]:
     """The targets missed."""
     with scratch_home() as scratch:
         samples = _measure(scratch)
-    normal, missed = statistics.median(samples[NORMAL]), []
+    missed = []
     for label, seconds in samples.items():
-        median = statistics.median(seconds)
-        if late := median > TARGET * normal:
+        # The mean shows a stall, which the median does not.
+        ratios = {each: each(seconds) / each(samples[NORMAL]) for each in (statistics.median, statistics.mean)}
+        if late := max(ratios.values()) > TARGET:
             missed.append(f"a send takes at most {TARGET}x as long beside {label}")
-        print(
-            f"  {'FAIL' if late else 'ok  '} {label}: median {median * 1000:.2f} ms ({median / normal:.1f}x), "
-            f"worst {max(seconds) * 1000:.0f} ms, {len(seconds)} sends"
-        )
+        figures = ", ".join(f"{each.__name__} {each(seconds) * 1000:.2f} ms ({ratios[each]:.1f}x)" for each in ratios)
+        worst = f"worst {max(seconds) * 1000:.0f} ms of {len(seconds)} sends"
+        print(f"  {'FAIL' if late else 'ok  '} {label}: {figures}, {worst}")
     return missed
