@@ -13,6 +13,7 @@ from .hub import Hub
 from .processes import is_alive, pid_of
 
 _NO_HANDLE_SECONDS = 0.25
+_PIDFD_OPEN = 434
 
 
 class Deaths:
@@ -28,8 +29,8 @@ class Deaths:
             return
         try:
             handle = _open_handle(pid_of(process))
-        except (OSError, AttributeError):
-            # It is gone, or there is no handle: before Linux 5.3, without `pidfd_open`, or out of descriptors.
+        except OSError:
+            # It is gone, or there is no handle: before Linux 5.3, or out of descriptors.
             self._nursery.start_soon(self._poll, process)
             return
 
@@ -56,7 +57,17 @@ class Deaths:
 def _open_handle(pid: int) -> int:
     """A descriptor that becomes readable when the process exits."""
     if sys.platform != "darwin":
-        return os.pidfd_open(pid)
+        return os.pidfd_open(pid) if hasattr(os, "pidfd_open") else _pidfd_by_number(pid)
     with contextlib.closing(select.kqueue()) as queue:
         queue.control([select.kevent(pid, select.KQ_FILTER_PROC, select.KQ_EV_ADD, select.KQ_NOTE_EXIT)], 0)
         return os.dup(queue.fileno())
+
+
+def _pidfd_by_number(pid: int) -> int:
+    """A Python that was built against old kernel headers, as conda-forge's is, lacks the function."""
+    import ctypes
+
+    handle = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, (_PIDFD_OPEN, pid, 0)))
+    if handle < 0:
+        raise OSError(ctypes.get_errno(), "pidfd_open failed")
+    return handle
