@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import click
 
-from .declare import Handler
+from .declare import Handler, together
 
 runner = click.option(
     "--runner", metavar="NAME", help="The agent: roost, claude, codex, gemini, opencode or a configured one."
@@ -17,8 +17,7 @@ _allow = click.option(
 )
 
 
-def runner_and_rules(handler: Handler) -> Handler:
-    return runner(_allow(handler))
+runner_and_rules = together(runner, _allow)
 
 
 def worktrees(who: str, when: str) -> Callable[[Handler], Handler]:
@@ -26,16 +25,13 @@ def worktrees(who: str, when: str) -> Callable[[Handler], Handler]:
     return click.option("--worktrees/--no-worktrees", default=None, help=help)
 
 
-def conversation(handler: Handler) -> Handler:
-    """The terms of a conversation with Roost's own agent, under the names that `conversations.start` gives them."""
-    modes = click.Choice(["interactive", "restricted", "unrestricted", "plan"])
-    for option in (
-        click.option("--append-system-prompt", "append_system", metavar="TEXT", help="Add to the system prompt."),
-        click.option("--system-prompt", "system", metavar="TEXT", help="Replace the built-in system prompt."),
-        _allow,
-        click.option("--mode", type=modes, help="Instead of permissions.mode."),
-        click.option("--model", metavar="MODEL", help="Another of the provider's, or PROVIDER:MODEL."),
-        click.option("--agent", metavar="NAME", help="A definition, such as explorer."),
-    ):
-        handler = option(handler)
-    return handler
+_MODES = click.Choice(["interactive", "restricted", "unrestricted", "plan"])
+conversation = together(
+    click.option("--agent", metavar="NAME", help="A definition, such as explorer."),
+    click.option("--model", metavar="MODEL", help="Another of the provider's, or PROVIDER:MODEL."),
+    click.option("--mode", type=_MODES, help="Instead of permissions.mode."),
+    _allow,
+    click.option("--system-prompt", "system", metavar="TEXT", help="Replace the built-in system prompt."),
+    click.option("--append-system-prompt", "append_system", metavar="TEXT", help="Add to the system prompt."),
+)
+"""The terms of a conversation with Roost's own agent, under the names that `conversations.start` gives them."""

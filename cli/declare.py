@@ -1,6 +1,7 @@
 """The parts that commands are declared with."""
 
 import functools
+import json
 import sys
 from collections.abc import Callable
 from typing import Any, cast
@@ -63,6 +64,21 @@ class Group(click.Group):
             found = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(title):
                 formatter.write_dl([(name, each.get_short_help_str(sys.maxsize)) for name, each in found if each])
+
+
+def together(*options: Callable[[Handler], Handler]) -> Callable[[Handler], Handler]:
+    """Several options as one decorator, in the order of the help."""
+    return lambda handler: functools.reduce(lambda inner, option: option(inner), reversed(options), handler)
+
+
+def json_object(text: str) -> dict[str, Any]:
+    try:
+        found = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise click.UsageError(f"That is not valid JSON: {error}.") from None
+    if not isinstance(found, dict):
+        raise click.UsageError("Give one JSON object.")
+    return found
 
 
 def free_text(*, required: bool = True, **settings: Any) -> Callable[[Handler], Handler]:

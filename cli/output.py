@@ -39,8 +39,9 @@ def note(text: str) -> None:
     say(text, sys.stderr)
 
 
-def document(result: Any) -> None:
-    write(f"{json.dumps(result)}\n")
+def document(*results: Any) -> None:
+    """A line of JSON for each."""
+    write("".join(f"{json.dumps(result)}\n" for result in results))
 
 
 def plain_log(text: str) -> str:

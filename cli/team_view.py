@@ -78,7 +78,7 @@ def glance(shell: Shell, team: dict[str, Any]) -> str:
     """One screen. If the tasks do not fit, those that run or failed come first."""
     import shutil
 
-    tasks, room = team["tasks"], max(shutil.get_terminal_size().lines - 7, 1)
+    tasks, room = team["tasks"], max(shutil.get_terminal_size().lines - 6, 1)
     if len(tasks) <= room:
         return status(shell, team)
     shown = sorted(tasks, key=lambda task: _URGENCY.get(task["status"], len(_URGENCY)))[:room]
@@ -91,7 +91,8 @@ def conclusion(shell: Shell, team: dict[str, Any]) -> str:
         end = "\n".join(task["output"].splitlines()[-_SHOWN_LINES:])
         logs = shell.spell(f"tasks logs {team['name']} {task['id']}")
         lines.append(output.indented(f"{task['id']} failed ({task['reason']}); see `{logs}`\n{end}"))
-    lines += {f"Not run: {task['reason']}." for task in team["tasks"] if "agent.budget" in (task["reason"] or "")}
+    reasons = dict.fromkeys(task["reason"] or "" for task in team["tasks"])
+    lines += [f"Not run: {reason}." for reason in reasons if "agent.budget" in reason]
     return "\n".join([*lines, *_merge_hint(shell, team), _outcome(shell, team)])
 
 

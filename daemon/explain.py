@@ -53,7 +53,8 @@ def _cause(problem: ErrorDetails, shape: Any) -> str:
     kind, value, location = problem["type"], problem["input"], problem["loc"]
     if kind == "extra_forbidden":
         keys = list(_at(shape, location[:-1]).model_fields)
-        return f"unknown key.{suggestion(str(location[-1]), keys) or _VALID + (', '.join(keys) or 'none') + '.'}"
+        guess = suggestion(str(location[-1]), keys, cutoff=0.6)
+        return f"unknown key.{guess or _VALID + (', '.join(keys) or 'none') + '.'}"
     if kind == "missing":
         return "missing."
     if kind == "model_type":

@@ -48,11 +48,11 @@ def ask(
     waits for it however long it takes.
     """
     if resume and last:
-        raise click.UsageError("Give --resume or --continue, not both.", click.get_current_context())
+        raise click.UsageError("Give --resume or --continue, not both.")
     schema = _read_schema(output_schema) if output_schema else None
     text = text if shell.session else with_stdin(text)  # A session's stdin is its next lines.
     if not text.strip():
-        raise click.UsageError("The prompt is empty. Say what the agent should do.", click.get_current_context())
+        raise click.UsageError("The prompt is empty. Say what the agent should do.")
     budget = {"max_requests": max_requests, "max_tokens": max_tokens}
     budget |= {"max_duration_seconds": max_duration, "max_cost_usd": max_cost}
     attended = has_terminal()

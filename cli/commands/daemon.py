@@ -74,7 +74,7 @@ def install(shell: Shell, remove: bool) -> None:
 def run(shell: Shell, service: bool) -> None:
     """Be the daemon, in the foreground, until Ctrl-C or SIGTERM."""
     if shell.session:
-        raise click.UsageError("Run this from a shell, not from a session.", click.get_current_context())
+        raise click.UsageError("Run this from a shell, not from a session.")
     if service and (os.path.exists(shell.home.stop_marker) or lifecycle.status(shell.home)["running"]):
         output.note("The daemon was stopped, or is already running.")
         return

@@ -94,7 +94,7 @@ def check(shell: Shell, paths: tuple[str, ...], line: str | None, again: bool) -
     It knows only other peers' claims, and the edits that their hooks or `files wrote` recorded.
     """
     if not paths and line is None:
-        raise click.UsageError("Give a path or --command.", click.get_current_context())
+        raise click.UsageError("Give a path or --command.")
     if _is_like_a_command(" ".join(paths).split()):
         output.note("roost: That was read as paths. A shell line goes in --command 'LINE'.")
 

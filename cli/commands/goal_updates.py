@@ -1,23 +1,12 @@
 """The commands of `roost goals` by which an owner says how its goal stands. Each takes flags or one JSON object."""
 
-import json
 from typing import Any
 
 import click
 
 from .. import goal_view, suggest
-from ..declare import Duration, Handler, command, free_text
+from ..declare import Duration, command, free_text, json_object, together
 from ..shell import Shell, advising
-
-
-def _json_object(text: str) -> dict[str, Any]:
-    try:
-        found = json.loads(text)
-    except ValueError as error:
-        raise click.UsageError(f"That is not valid JSON: {error}.", click.get_current_context()) from None
-    if not isinstance(found, dict):
-        raise click.UsageError("Give one JSON object.", click.get_current_context())
-    return found
 
 
 def _goal_first(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:
@@ -29,28 +18,25 @@ def _understood(text: str, plain: str, **flags: Any) -> dict[str, Any]:
     first, _, rest = text.partition(" ")
     is_id = first[:1] == "g" and first[1:].isdigit()
     text = rest.strip() if is_id else text
-    given = _json_object(text) if text.startswith("{") else {plain: text} if text else {}
+    given = json_object(text) if text.startswith("{") else {plain: text} if text else {}
     if "wait" in given or "request_key" in given:
-        raise click.UsageError("That object has a key that no goal has.", click.get_current_context())
+        raise click.UsageError("That object has a key that no goal has.")
     return {**({"id": first} if is_id else {}), **given, **{name: value for name, value in flags.items() if value}}
 
 
-def _checkpoint_options(handler: Handler) -> Handler:
-    for option in (
-        click.option("--artifact", "artifacts", metavar="TEXT", multiple=True, help="A file or link; up to 20."),
-        click.option("--next-step", metavar="TEXT", help="What to do next."),
-        click.option("--summary", metavar="TEXT", help="Where the work stands."),
-    ):
-        handler = option(handler)
-    return handler
+_checkpoint_options = together(
+    click.option("--summary", metavar="TEXT", help="Where the work stands."),
+    click.option("--next-step", metavar="TEXT", help="What to do next."),
+    click.option("--artifact", "artifacts", metavar="TEXT", multiple=True, help="A file or link; up to 20."),
+)
 
 
-def _stop_options(handler: Handler) -> Handler:
-    handler = click.option("--resume-when", metavar="TEXT", help="What must happen first.")(
-        _checkpoint_options(handler)
-    )
-    handler = click.option("--stop-reason", "--reason", metavar="TEXT", help="Why it stops.")(handler)
-    return free_text(required=False, metavar="[ID] [REASON|JSON]", shell_complete=_goal_first)(handler)
+_stop_options = together(
+    free_text(required=False, metavar="[ID] [REASON|JSON]", shell_complete=_goal_first),
+    click.option("--stop-reason", "--reason", metavar="TEXT", help="Why it stops."),
+    click.option("--resume-when", metavar="TEXT", help="What must happen first."),
+    _checkpoint_options,
+)
 
 
 def _stop(shell: Shell, method: str, text: str, flags: dict[str, Any]) -> None:
@@ -110,7 +96,7 @@ def complete(
     # A bare number is an id here, as for the other commands that take one.
     said = _understood(f"g{text}" if text.isdigit() else text, "summary", summary=summary, checks=checks)
     id = said.pop("id", None)
-    said = {**(_json_object(evidence) if evidence else {}), **said}
+    said = {**(json_object(evidence) if evidence else {}), **said}
     with advising("EVIDENCE_REQUIRED", "Give --summary TEXT, and for each one --passed CRITERION EVIDENCE."):
         goal = shell.run(complete_goal(shell.link, id, said.get("evidence", said) or None, keep_working))
     shell.report(goal, lambda _: "\n".join(map(goal_view.line, filter(None, (goal, goal["next"])))))

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from .. import goal_view, output, suggest
-from ..declare import Duration, Handler, alias, command, free_text, group
+from ..declare import Duration, alias, command, free_text, group, together
 from ..following import show_logs
 from ..shell import Shell
 from . import goal_updates, workers
@@ -68,15 +68,12 @@ def _ids(values: tuple[str, ...]) -> list[str]:
     return [id.strip() for value in values for id in value.split(",")]
 
 
-def _terms_options(handler: Handler) -> Handler:
-    for option in (
-        click.option("--time", type=Duration(), help="A budget of active time."),
-        click.option("--tokens", type=click.IntRange(0), metavar="N", help="A budget of tokens."),
-        click.option("--verify", metavar="CMD", help="A shell line, or one named in `checks`, that must exit 0."),
-        click.option("--criterion", "criteria", metavar="C", multiple=True, help="Needs evidence; up to 20."),
-    ):
-        handler = option(handler)
-    return handler
+_terms_options = together(
+    click.option("--criterion", "criteria", metavar="C", multiple=True, help="Needs evidence; up to 20."),
+    click.option("--verify", metavar="CMD", help="A shell line, or one named in `checks`, that must exit 0."),
+    click.option("--tokens", type=click.IntRange(0), metavar="N", help="A budget of tokens."),
+    click.option("--time", type=Duration(), help="A budget of active time."),
+)
 
 
 def _template_arguments(text: str) -> dict[str, str]:
@@ -85,7 +82,7 @@ def _template_arguments(text: str) -> dict[str, str]:
 
     before, *parts = re.split(r"(?:^|\s+)([\w-]+)=", text)
     if before:
-        raise click.UsageError("Write a template's arguments as NAME=VALUE.", click.get_current_context())
+        raise click.UsageError("Write a template's arguments as NAME=VALUE.")
     return dict(zip(parts[::2], parts[1::2], strict=True))
 
 
@@ -104,7 +101,7 @@ def _template_arguments(text: str) -> dict[str, str]:
 def add(shell: Shell, text: str, after: tuple[str, ...], template: str | None, **rest: Any) -> None:
     """Queue a goal. Nothing starts it until it is taken."""
     if not (text or template):
-        raise click.UsageError("Give the objective, or --template.", click.get_current_context())
+        raise click.UsageError("Give the objective, or --template.")
     arguments = _template_arguments(text) if template else None
     goal = shell.call("goals.add", objective=template or text, template=arguments, after=_ids(after), **rest)
     shown = {**goal, "status": "queued first"} if rest["front"] else goal
@@ -212,7 +209,7 @@ def edit(shell: Shell, id: str, text: str, after: tuple[str, ...], no_after: boo
         **rest,
     }
     if all(value is None for value in asked.values()):
-        raise click.UsageError("Give the new objective, or an option.", click.get_current_context())
+        raise click.UsageError("Give the new objective, or an option.")
     shell.report(shell.call("goals.edit", id=id, **asked), lambda goal: goal_view.line(goal) + goal_view.terms(goal))
 
 
@@ -224,5 +221,5 @@ def edit(shell: Shell, id: str, text: str, after: tuple[str, ...], no_after: boo
 def move(shell: Shell, id: str, place: int | None, front: bool, back: bool) -> None:
     """Put a goal at another PLACE in the queue, counting from 1."""
     if bool(place) + front + back != 1:
-        raise click.UsageError("Give one of PLACE, --front and --back.", click.get_current_context())
+        raise click.UsageError("Give one of PLACE, --front and --back.")
     shell.report(shell.call("goals.move", id=id, place=place or (1 if front else 2**31)), goal_view.line)

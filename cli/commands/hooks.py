@@ -8,7 +8,7 @@ import click
 
 from ...peers.protocol.hooks import PRE_TOOL
 from .. import output
-from ..declare import command, group
+from ..declare import command, group, json_object
 from ..shell import Shell
 
 _EXAMPLE = """No hook is configured. For example:
@@ -51,15 +51,6 @@ def events(shell: Shell) -> None:
     shell.report(shell.call("lifecycle.events"), "\n".join)
 
 
-def _an_object(ctx: click.Context, param: click.Parameter, text: str) -> dict[str, Any]:
-    try:
-        if isinstance(data := json.loads(text), dict):
-            return data
-    except ValueError as error:
-        raise click.BadParameter(f"it is not JSON ({error}).") from None
-    raise click.BadParameter("it should be a JSON object.")
-
-
 def _run_here(shell: Shell, hook: dict[str, Any], event: dict[str, Any]) -> dict[str, Any]:
     """As a host that this command had started would."""
     import trio
@@ -95,10 +86,10 @@ def _describe_trial(trial: dict[str, Any]) -> str:
 @command(hooks)
 @click.argument("name")
 @click.option("--event", metavar="TYPE", help="Which of its events.")
-@click.option("--data", metavar="JSON", default="{}", callback=_an_object, help="Fields to lay over the event's data.")
-def test(shell: Shell, name: str, event: str | None, data: dict[str, Any]) -> int:
+@click.option("--data", metavar="JSON", default="{}", help="Fields to lay over the event's data.")
+def test(shell: Shell, name: str, event: str | None, data: str) -> int:
     """Run a hook once, on the latest of its events or on a made-up one. Exits 1 if it fails."""
-    trial = shell.call("lifecycle.test", name=name, event=event, data=data)
+    trial = shell.call("lifecycle.test", name=name, event=event, data=json_object(data))
     hook, env = trial.pop("to_run"), trial.pop("env")
     if hook:
         trial |= _run_here(shell, hook | {"env": env}, trial["input"])

@@ -8,7 +8,7 @@ import click
 
 from ...peers.link import new_key
 from .. import output, suggest
-from ..declare import Duration, Handler, command, free_text
+from ..declare import Duration, command, free_text, together
 from ..shell import TIMED_OUT, Shell
 
 EVERYONE = "@all"
@@ -44,21 +44,18 @@ def _describe_receipt(receipt: dict[str, Any]) -> str:
     return f"{receipt['id']} to {receipt['to']}: {receipt['state']}{waiting or wake}"
 
 
-def _letter_options(handler: Handler) -> Handler:
-    for option in (
-        click.option("--wait", type=Duration(), help="Wait this long for a reply, or exit 124."),
-        click.option("--ttl", type=Duration(), help="Let it expire if it is unread after this long."),
-        click.option("--topic", metavar="T", help="A label that replies keep and `inbox` can filter by."),
-        click.option("--key", metavar="K", help="Sending again with this key sends nothing new."),
-        click.option("--file", shell_complete=suggest.paths, metavar="F", help="Send this file's text; - is stdin."),
-    ):
-        handler = option(handler)
-    return handler
+_letter_options = together(
+    click.option("--file", shell_complete=suggest.paths, metavar="F", help="Send this file's text; - is stdin."),
+    click.option("--key", metavar="K", help="Sending again with this key sends nothing new."),
+    click.option("--topic", metavar="T", help="A label that replies keep and `inbox` can filter by."),
+    click.option("--ttl", type=Duration(), help="Let it expire if it is unread after this long."),
+    click.option("--wait", type=Duration(), help="Wait this long for a reply, or exit 124."),
+)
 
 
 def _body(shell: Shell, text: str, file: str | None) -> str:
     if bool(text) == bool(file):
-        raise click.UsageError("Give either the text or --file.", click.get_current_context())
+        raise click.UsageError("Give either the text or --file.")
     if not file:
         return text
     from ...peers.text_files import read_stream, read_text
@@ -116,12 +113,12 @@ def send(
     if to_all:
         to, text = EVERYONE, " ".join(filter(None, (to, text)))
     if to is None:
-        raise click.UsageError("Name the peer to send to.", click.get_current_context())
+        raise click.UsageError("Name the peer to send to.")
     letter = {"text": _body(shell, text, file), **rest}
     if to != EVERYONE:
         return _post(shell, "messages.send", {"to": to}, letter, wait)
     if wait is not None:
-        raise click.UsageError("--wait needs one recipient.", click.get_current_context())
+        raise click.UsageError("--wait needs one recipient.")
     result = shell.call("messages.broadcast", **letter)
     lines = [_describe_receipt(receipt) + _understood(shell, letter) for receipt in result["receipts"]]
     lines += [f"Not sent to {refusal['to']}: {refusal['message']}" for refusal in result["refused"]]

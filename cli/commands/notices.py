@@ -40,7 +40,7 @@ def notices(shell: Shell) -> None:
 def ack(shell: Shell, id: str | None, all: bool) -> None:
     """Mark a notice as seen."""
     if bool(id) == all:
-        raise click.UsageError("Give a notice's id, or --all.", click.get_current_context())
+        raise click.UsageError("Give a notice's id, or --all.")
     seen = shell.call("notices.ack_all") if all else [shell.call("notices.ack", id=id)]
     shell.report(seen if all else seen[0], lambda _: f"Acknowledged {', '.join(n['id'] for n in seen) or 'nothing'}.")
 

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import shlex
-import signal
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -28,7 +27,7 @@ def read_resources(words: tuple[str, ...], units: int) -> dict[str, int]:
     for word in (word for each in words for word in each.split(",") if word):
         name, equals, number = word.partition("=")
         if equals and not number.isdecimal():
-            raise click.UsageError(f"In {word!r}, a number of units should follow the =.", click.get_current_context())
+            raise click.UsageError(f"In {word!r}, a number of units should follow the =.")
         wanted[name] = int(number) if equals else units
     return wanted
 
@@ -84,7 +83,7 @@ def run(ctx: click.Context, resources: tuple[str, ...], units: int, timeout: flo
 
 def _in_own_process(shell: Shell, wanted: dict[str, int], timeout: float | None, argv: list[str]) -> int:
     """A session has threads, so it cannot fork, and must outlive the command's signals."""
-    import subprocess
+    from ..session.shell_line import call
 
     hello = shell.link.hello
     options = ["--as", shell.call("peers.whoami")["name"], "--path", hello["path"]]
@@ -92,14 +91,4 @@ def _in_own_process(shell: Shell, wanted: dict[str, int], timeout: float | None,
     asked = [f"{name}={units}" for name, units in wanted.items()] + (
         [] if timeout is None else [f"--timeout={timeout:f}"]
     )
-    before = signal.signal(signal.SIGINT, lambda *_: None)
-    try:
-        # In a piped session, stdin is the rest of the script.
-        stdin = None if sys.stdin.isatty() else subprocess.DEVNULL
-        return abs(
-            subprocess.call(
-                [sys.executable, "-P", "-m", "roost.cli", *options, "run", *asked, "--", *argv], stdin=stdin
-            )
-        )
-    finally:
-        signal.signal(signal.SIGINT, before)
+    return call([sys.executable, "-P", "-m", "roost.cli", *options, "run", *asked, "--", *argv])

@@ -44,6 +44,5 @@ def export(shell: Shell) -> None:
     cursor = {}
     while cursor is not None:
         page = shell.call("database.export", **cursor)
-        for row in page["rows"]:
-            output.document({"table": page["table"], "row": row})
+        output.document(*({"table": page["table"], "row": row} for row in page["rows"]))
         cursor = page["next"]

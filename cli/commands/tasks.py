@@ -7,7 +7,7 @@ import click
 
 from ...peers import work
 from .. import agent_options, output, suggest, team_view
-from ..declare import CommandAfterDashes, Duration, Handler, command, group
+from ..declare import CommandAfterDashes, Duration, command, group, together
 from ..following import read_log, show_logs
 from ..shell import Shell
 from .run import read_resources
@@ -23,14 +23,15 @@ def _list(shell: Shell, team: str | None) -> None:
     shell.report(shell.call("teams.status", name=team)["tasks"], team_view.task_table)
 
 
-def _names_a_task(handler: Handler) -> Handler:
-    handler = click.option("--team", metavar="TEAM", help="By default, the latest that has such a task.")(handler)
-    return click.argument("words", metavar="[TEAM] ID", nargs=-1, required=True)(handler)
+_names_a_task = together(
+    click.argument("words", metavar="[TEAM] ID", nargs=-1, required=True),
+    click.option("--team", metavar="TEAM", help="By default, the latest that has such a task."),
+)
 
 
 def _named(words: tuple[str, ...], team: str | None) -> dict[str, Any]:
     if len(words) + bool(team) > 2:
-        raise click.UsageError("Give one task's id, and at most one team.", click.get_current_context())
+        raise click.UsageError("Give one task's id, and at most one team.")
     return {"id": words[-1], "team": words[0] if len(words) == 2 else team}
 
 
@@ -113,8 +114,7 @@ def cancel(shell: Shell, words: tuple[str, ...], team: str | None) -> None:
     """Cancel one task, skip its dependants, and wait until its processes are gone."""
     task = _find(shell, words, team)
     if shell.call("tasks.cancel", id=task["id"], team=task["team"])["status"] == "running":
-        for _ in read_log(
-            shell, _find(shell, words, task["team"] if len(words) == 1 else None)["runs"][-1], follow=True
-        ):
+        run = shell.call("tasks.show", id=task["id"], team=task["team"])["runs"][-1]
+        for _ in read_log(shell, run, follow=True):
             pass
     shell.report(shell.call("tasks.show", id=task["id"], team=task["team"]), _line)

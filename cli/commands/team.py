@@ -112,7 +112,7 @@ def start(shell: Shell, text: str, runner: str | None, yes: bool, jobs: int | No
     The agent only reads while it plans. With --yes, a shell line that it proposes still waits for your approval.
     """
     if not (yes or sys.stdin.isatty()):
-        raise click.UsageError("There is no terminal to confirm the tasks on. Add --yes.", click.get_current_context())
+        raise click.UsageError("There is no terminal to confirm the tasks on. Add --yes.")
 
     def wait_for_plan(plan: dict[str, Any]) -> None:
         output.note(f"{plan['runner']} is splitting the request into tasks.")

@@ -35,9 +35,7 @@ def work(shell: Shell, argv: tuple[str, ...], jobs: int, follow: bool, detach: b
     from ...peers.work import start_workers
 
     if jobs > 1 and shell.link.hello.get("name"):
-        raise click.UsageError(
-            "A peer has one goal at a time. Leave out --as to use --jobs.", click.get_current_context()
-        )
+        raise click.UsageError("A peer has one goal at a time. Leave out --as to use --jobs.")
 
     def start() -> list[dict[str, Any]]:
         with advising("RUNNER_UNAVAILABLE", "A command of yours can also do the work: `roost goals work -- CMD`."):

@@ -19,6 +19,7 @@ from . import shell_line, slash
 from .extended import Extended
 from .talk import LiveTalk, Talk
 
+_OPENING_NOTICES = 10
 _QUIT = ("/quit", "/exit", "quit", "exit")
 _MAIN_COMMANDS = ("status", "peers", "goals", "team", "notices", "files", "resources", "usage", "settings")
 _WAYS = (
@@ -55,8 +56,11 @@ class Session:
             ]:
                 lines.append(f"Offline with unread mail: {', '.join(waiting[:8])}. `roost --as NAME` reads it.")
         self.notices = self._call("notices.list")
-        lines += map(describe_notice, self.notices)
-        if self.notices:
+        older = {notice["id"] for notice in self.notices[:-_OPENING_NOTICES] if not notice["asks"]}
+        lines += [describe_notice(notice) for notice in self.notices if notice["id"] not in older]
+        if older:
+            lines.append(f"/notices shows {len(older):,} older ones, and /notices ack --all puts them away.")
+        elif self.notices:
             lines.append("/notices ack ID puts a notice away.")
         return "\n".join(lines)
 

@@ -64,7 +64,11 @@ def test_status_fits_one_screen_and_completion_knows_peers_and_goals(roost):
     assert (closed.returncode, closed.stderr) == (141, b"")
 
     script = "/settings max_agents 3\n/settings\n/settings alert\n!cat; echo done\n/peers whoami\n"
-    said = roost.run(input=script).stdout
+    for number in range(2, 13):
+        builder.block_goal("no nails", id=f"g{number}")
+    done = roost.run(input=script)
+    assert (done.stderr.count("is blocked"), "/notices shows 2 older" in done.stderr) == (10, True)
+    said = done.stdout
     assert ["max_agents", "3"] in [line.split()[:2] for line in said.splitlines()]
     assert ("calls you to a notice" in said, "\ndone\n" in said, "/peers whoami" in said) == (True, True, False)
 
