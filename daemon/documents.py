@@ -2,14 +2,25 @@
 
 import json
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 SUFFIXES = (".toml", ".yaml", ".yml", ".json")
+MAX_VALUES = 20_000
+MAX_DEPTH = 64
+_TOO_DEEP = f"it is nested over {MAX_DEPTH} deep"
+# tomllib's time and memory grow with the square of a dotted key's length.
+_DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")
 
 
 class UnreadableDocument(Exception):
     """Its text is a clause that gives the cause and, where known, the line."""
+
+
+class TooManyValues(UnreadableDocument):
+    def __init__(self, most: int) -> None:
+        super().__init__(f"it has over {most:,} keys and values")
 
 
 def suffix_of(path: str) -> str:
@@ -27,24 +38,56 @@ def decode(content: bytes) -> str:
         raise UnreadableDocument(f"line {line} is not UTF-8; save the file as UTF-8") from None
 
 
-def parse(text: str, suffix: str) -> Any:
+def parse(text: str, suffix: str, most_values: int = MAX_VALUES) -> Any:
     """The document, or None if it is blank."""
     if not text.strip():
         return None
     try:
-        if suffix == ".json":
-            return json.loads(text, object_pairs_hook=without_duplicates)
-        if suffix == ".toml":
-            import tomllib
-
-            return tomllib.loads(text)
-        from .yaml_text import load
-
-        return load(text)
+        document = _load(text, suffix, most_values)
     except RecursionError:
-        raise UnreadableDocument("it is nested too deeply") from None
+        raise UnreadableDocument(_TOO_DEEP) from None
     except ValueError as error:
         raise UnreadableDocument(f"it is not valid {suffix[1:].upper()}: {error}") from None
+    _check_size(document, most_values)
+    return document
+
+
+def _load(text: str, suffix: str, most_values: int) -> Any:
+    if suffix == ".json":
+        return json.loads(text, object_pairs_hook=without_duplicates)
+    if suffix == ".toml":
+        import tomllib
+
+        if _DEEP_KEY.search(text):
+            raise UnreadableDocument(_TOO_DEEP)
+        return tomllib.loads(text)
+    from .yaml_text import load
+
+    return load(text, most_values)
+
+
+def _check_size(document: Any, most_values: int) -> None:
+    count = 0
+    for depth, level in enumerate(levels(document)):
+        if depth > MAX_DEPTH:
+            raise UnreadableDocument(_TOO_DEEP)
+        if (count := count + len(level)) > most_values:
+            raise TooManyValues(most_values)
+        for value in level:
+            if isinstance(value, str) and not value.isascii() and re.search("[\ud800-\udfff]", value):
+                raise UnreadableDocument(f"{value[:80]!a} has half of a character")
+
+
+def levels(document: Any) -> Iterator[list[Any]]:
+    """Its keys and values, one depth at a time."""
+    level = [document]
+    while level:
+        yield level
+        inner = []
+        for value in level:
+            if isinstance(value, dict | list):
+                inner += [*value, *value.values()] if isinstance(value, dict) else value
+        level = inner
 
 
 def without_duplicates(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:

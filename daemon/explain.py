@@ -9,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 _MAX_PROBLEMS = 5
+_MAX_EXAMINED = 100_000
 _MAX_QUOTED_CHARACTERS = 80
 _VALID = " Valid: "
 
@@ -35,6 +36,8 @@ def dotted(location: Sequence[int | str]) -> str:
 
 def explain(error: ValidationError, shape: Any, place: Callable[[Sequence[int | str]], str] = dotted) -> str:
     """`shape` is the type that was validated, and `place` names a location in it."""
+    if error.error_count() > _MAX_EXAMINED:
+        return f"{error.error_count():,} keys or values are wrong."
     # An unknown key comes first: it is often why another is missing.
     problems = sorted(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     sentences = [

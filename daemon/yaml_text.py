@@ -8,17 +8,42 @@ from typing import Any
 import yaml
 from yaml.composer import Composer
 
-from .documents import without_duplicates
+from .documents import TooManyValues, UnreadableDocument, without_duplicates
 from .explain import quoted
 
+MAX_CHARACTERS = 32 << 20
 _MERGE = "tag:yaml.org,2002:merge"
 
 
 # libyaml parses, for speed. Python composes, because deep nesting overflows the C composer's stack.
 class _Loader(Composer, yaml.CSafeLoader):  # pyright: ignore[reportIncompatibleMethodOverride]
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, most_values: int) -> None:
         yaml.CSafeLoader.__init__(self, text)
         Composer.__init__(self)
+        self._most_values = most_values
+        self._values = self._characters = 0
+        self._anchored: dict[str, tuple[int, int]] = {}
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        """An alias counts as all that it stands for, since a few lines of them can stand for more than memory holds."""
+        event: Any = self.peek_event()
+        values, characters = self._values, self._characters
+        node = super().compose_node(parent, index)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchored:
+                raise yaml.MarkedYAMLError(problem="an alias is inside its own anchor", problem_mark=event.start_mark)
+            more_values, more_characters = self._anchored[event.anchor]
+        else:
+            more_values, more_characters = 1, len(getattr(event, "value", ""))
+        self._values += more_values
+        self._characters += more_characters
+        if self._values > self._most_values:
+            raise TooManyValues(self._most_values)
+        if self._characters > MAX_CHARACTERS:
+            raise UnreadableDocument(f"its aliases stand for over {MAX_CHARACTERS >> 20} MiB of text")
+        if event.anchor:
+            self._anchored[event.anchor] = self._values - values, self._characters - characters
+        return node
 
     def compose_scalar_node(self, anchor: Any) -> yaml.ScalarNode:
         # YAML would drop the `!` of `run: ! grep x`, and so turn the command's result round.
@@ -39,11 +64,13 @@ class _Loader(Composer, yaml.CSafeLoader):  # pyright: ignore[reportIncompatible
 
 for _type in ("bool", "int", "float", "timestamp", "value"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_type}", _Loader.construct_yaml_str)
+for _type in ("binary", "set", "omap", "pairs"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_type}", _Loader.construct_undefined)
 
 
-def load(text: str) -> Any:
+def load(text: str, most_values: int) -> Any:
     try:
-        return _Loader(text).get_single_data()
+        return _Loader(text, most_values).get_single_data()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         cause = " ".join(filter(None, (error.problem, error.context)))

@@ -54,7 +54,7 @@ class Key:
             return self.check([item.strip() for item in text.split(",") if item.strip()])
         try:
             return self.check(json.loads(text))
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise BadSetting(f"{self.name}: not a JSON list ({error}).") from None
 
 
@@ -82,8 +82,11 @@ _SPELLINGS = {path: path for path in FIELDS} | {
 }
 
 
+_camel = functools.lru_cache(1024)(to_camel)
+
+
 def same_word(spelt: str, word: str) -> bool:
-    return spelt in (word, to_camel(word))
+    return spelt in (word, _camel(word))
 
 
 def _split_profile(spelt: Path) -> tuple[Path, Path]:
@@ -113,6 +116,7 @@ def find(spelt: Path) -> Key:
             named = (inner[place] if word == ANY_NAME else word for place, word in enumerate(proper))
             return Key((*profile, *named), FIELDS[proper])
     name = ".".join(spelt)
+    inner = tuple(dotted(inner[:10]).split("."))  # Cut short, as only a suggestion is left to make.
     if candidates:
         raise BadSetting(f"{quoted(name)} is a section, not a key. One of its keys is {'.'.join(candidates[0])}.")
     raise BadSetting(f"unknown key {quoted(name)}. The nearest valid one is {_nearest_key(inner)}.")

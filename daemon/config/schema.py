@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
 
 from ..events import names as event_names
-from ..permissions.spelling import Mode, RuleText
+from ..permissions.spelling import MAX_RULE_CHARACTERS, Mode, RuleText
 from ..resources.spelling import Variable, checked_values
 from ..sessions.names import Name
 
@@ -169,6 +169,8 @@ def _as_texts(value: Any) -> Any:
 
 def _are_patterns(patterns: list[str]) -> list[str]:
     for pattern in patterns:
+        if len(pattern) > MAX_RULE_CHARACTERS:
+            raise ValueError(f"a pattern should have at most {MAX_RULE_CHARACTERS} characters")
         try:
             if not shlex.split(pattern):
                 raise ValueError("it is blank")

@@ -75,9 +75,9 @@ Shape = TypeVar("Shape", bound=Strict)
 def read_json(content: bytes, shape: type[Shape]) -> Shape:
     document: Any = documents.parse(documents.decode(content), ".json")
     try:
-        json.dumps(document, ensure_ascii=False, allow_nan=False).encode()
+        json.dumps(document, allow_nan=False)
     except ValueError:
-        raise UnreadableDocument("it is not valid JSON: it has NaN, an infinity or half of a character") from None
+        raise UnreadableDocument("it is not valid JSON: it has NaN or an infinity") from None
     if isinstance(document, dict):
         document.pop("$schema", None)  # It is for editors.
     try:

@@ -3,11 +3,13 @@
 import shlex
 from typing import Annotated, Literal, NamedTuple, get_args
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 Mode = Literal["plan", "restricted", "interactive", "unrestricted"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 """Narrowest first."""
+MAX_RULE_CHARACTERS = 4096
+"""The time that `shlex.split` takes grows with the square of a word."""
 _PREFIXES = ("read", "edit", "fetch", "tool")
 
 
@@ -37,4 +39,4 @@ def _checked(text: str) -> str:
     return text
 
 
-RuleText = Annotated[str, AfterValidator(_checked)]
+RuleText = Annotated[str, Field(max_length=MAX_RULE_CHARACTERS), AfterValidator(_checked)]

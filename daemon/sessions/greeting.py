@@ -36,8 +36,8 @@ class Hello(Params):
     conversation: Annotated[str | None, Field(description="The value of `CODEX_THREAD_ID`.")] = None
     config: Annotated[AbsolutePath | None, Field(description="The value of `ROOST_CONFIG`.")] = None
     profile: str | None = None
-    set: Annotated[list[str], Field(description="`KEY=VALUE` settings.")] = []
-    env: Annotated[dict[str, str], Field(description="`ROOST_*` variables.")] = {}
+    set: Annotated[list[str], Field(max_length=1000, description="`KEY=VALUE` settings.")] = []
+    env: Annotated[dict[str, str], Field(max_length=1000, description="`ROOST_*` variables.")] = {}
 
 
 class Welcome(Result):

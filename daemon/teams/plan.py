@@ -19,6 +19,7 @@ from ..table import Params
 MAX_FILE_CHARACTERS = 8 * 1024 * 1024
 MAX_TASKS = 50_000
 MAX_LINKS = 250_000
+MAX_VALUES = 1_000_000
 _MAX_ID_CHARACTERS = 128
 
 
@@ -78,7 +79,7 @@ def read(file: str, text: str) -> Plan:
     try:
         if len(text) > MAX_FILE_CHARACTERS:
             raise RoostError("TOO_LARGE", f"{file} is over {MAX_FILE_CHARACTERS >> 20} MiB. Split it.")
-        document = documents.parse(text.removeprefix("\ufeff"), documents.suffix_of(file))
+        document = documents.parse(text.removeprefix("\ufeff"), documents.suffix_of(file), MAX_VALUES)
         if not isinstance(document, dict):
             raise UnreadableDocument(
                 "it should hold `tasks`, a list of tasks that each have an `id` and a `run` or a `prompt`"
@@ -87,6 +88,8 @@ def read(file: str, text: str) -> Plan:
         # As in Compose files, `x-` keys hold what YAML anchors refer to.
         plan = Plan.model_validate({key: value for key, value in document.items() if not str(key).startswith("x-")})
         _check_graph(plan.tasks)
+    except documents.TooManyValues as error:
+        raise RoostError("TOO_LARGE", f"{file}: {error}. Split it.") from None
     except UnreadableDocument as error:
         raise RoostError("INVALID_PARAMS", f"{file}: {error}. Nothing was run.") from None
     except ValidationError as error:

@@ -20,6 +20,7 @@ WELL_KNOWN = frozenset(
         "OPENROUTER_API_KEY",
     }
 )
+_MAX_FILE_BYTES = 256 * 1024
 MIN_SECRET_CHARACTERS = 8
 """Local servers are given keys such as `x` or `none`, and hiding those would garble every text."""
 
@@ -69,6 +70,8 @@ def _read(file: Path) -> dict[str, str]:
         if status.st_mode & 0o177:
             mode = stat.S_IMODE(status.st_mode)
             raise RoostError("INVALID_CONFIG", f"{file} holds keys, but has mode {mode:04o}. Run `chmod 600 {file}`.")
+        if status.st_size > _MAX_FILE_BYTES:
+            raise RoostError("INVALID_CONFIG", f"{file} is over {_MAX_FILE_BYTES >> 10} KiB.")
         from dotenv import dotenv_values
 
         values = dotenv_values(file, interpolate=False, encoding="utf-8-sig")
