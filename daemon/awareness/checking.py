@@ -21,6 +21,7 @@ from .findings import Collision, Finding
 from .git import Change
 from .hazards import FILE_PROGRAMS, Forecast
 from .paths import Paths, Target
+from .patterns import Comparer
 
 Candidate = tuple[Collision, frozenset[Change]]
 """A collision with an edit, which is real only if that edit now stands in one of these ways."""
@@ -75,18 +76,19 @@ def _could_matter(call: Call, peer: Row, line: str, is_told: bool) -> bool:
 def _collisions(call: Call, peer: Row, written: list[str], forecast: Forecast | None) -> list[Collision]:
     every = dict.fromkeys([*written, *forecast.written, *forecast.removed] if forecast else written)
     targets = [target for path in every if (target := paths.resolve(call, path))]
-    candidates = [each for target in targets for each in _edits_at(call.db, peer, target)]
+    candidates = list(_edits_at(call.db, peer, targets))
     if forecast:
         candidates += _edits_endangered(call, peer, forecast)
     now = edits.standing(call, (collision.record for collision, _ in candidates)) if candidates else {}
     real = [collision for collision, changes in candidates if now[collision.record.id] & changes]
     coordinates = bound_settings(call).sessions.awareness == "coordinate"
-    return [each for target in targets for each in _claims_at(call.db, peer, target, coordinates)] + real
+    return [*_claims_at(call.db, peer, targets, coordinates), *real]
 
 
-def _claims_at(db: Database, peer: Row, target: Target, coordinates: bool) -> Iterator[Collision]:
-    for claim in claims.overlapping(db, target):
-        path = claim.path if target.path.endswith("/") and paths.covers(target.path, claim.path) else target.path
+def _claims_at(db: Database, peer: Row, targets: list[Target], coordinates: bool) -> Iterator[Collision]:
+    covers = Comparer().covers
+    for target, claim in claims.overlapping(db, targets):
+        path = claim.path if target.path.endswith("/") and covers(target.path, claim.path) else target.path
         if claim.peer_id == peer.id:
             continue
         if claim.workspace == target.workspace:
@@ -95,17 +97,8 @@ def _claims_at(db: Database, peer: Row, target: Target, coordinates: bool) -> It
             yield Collision("merge", path, claim)
 
 
-def edits_under(db: Database, target: Target) -> list[Row]:
-    """In any workspace of the project."""
-    if not paths.is_many(target.path):
-        return db.all(stored.EDITS_OF_PATH, project_id=target.project_id, path=target.path)
-    stem = paths.stem(target.path)
-    near = db.each(stored.EDITS_FROM_STEM, project_id=target.project_id, stem=stem, end=stem + paths.LAST_CHARACTER)
-    return [edit for edit in near if paths.covers(target.path, edit.path)]
-
-
-def _edits_at(db: Database, peer: Row, target: Target) -> Iterator[Candidate]:
-    for edit in edits_under(db, target):
+def _edits_at(db: Database, peer: Row, targets: list[Target]) -> Iterator[Candidate]:
+    for target, edit in edits.under(db, targets):
         if edit.peer_id != peer.id:
             kind = "uncommitted" if edit.workspace == target.workspace else "merge"
             yield Collision(kind, edit.path, edit), git.UNCOMMITTED
@@ -119,9 +112,10 @@ def _edits_endangered(call: Call, peer: Row, forecast: Forecast) -> Iterator[Can
             if edit.peer_id != peer.id:
                 others[workspace][edit.path].append(edit)
     in_order = {workspace: sorted(by_path) for workspace, by_path in others.items()}
+    comparer = Comparer()
     for hazard in forecast.hazards:
         kind: Any = hazard.kind
-        for path in hazard.among(in_order[hazard.workspace]) if hazard.changes else ():
+        for path in hazard.among(in_order[hazard.workspace], comparer) if hazard.changes else ():
             for edit in others[hazard.workspace][path]:
                 yield Collision(kind, path, edit, asks=kind == "discard" and bool(edit.online)), hazard.changes
     removals = [hazard for hazard in forecast.hazards if hazard.takes_checkouts]

@@ -1,5 +1,7 @@
 """Claims: a peer's word that it is working on some paths. One lasts until its expiry or its holder's session ends."""
 
+import functools
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pydantic_core import to_json
@@ -10,28 +12,37 @@ from ...storage.sessions import projects
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
 from ..values import span
-from . import paths
+from . import patterns
 from .paths import Target
+from .patterns import Comparer
 
 
-def overlapping(db: Database, target: Target) -> list[Row]:
-    """In any workspace of the project. The cost follows the length of the path, and not the number of claims."""
-    stem, here = paths.stem(target.path), {"project_id": target.project_id}
-    start = "" if target.path == paths.WHOLE else target.path[: paths.STEM_CHARACTERS]
-    stems = to_json([start[:length] for length in range(len(start) + 1)]).decode()
-    found = {claim.id: claim for claim in db.each(stored.CLAIMS_BY_STEMS, stems=stems, **here)}
-    if paths.is_many(target.path):
-        found |= {
-            claim.id: claim
-            for claim in db.each(stored.CLAIMS_FROM_STEM, stem=stem, end=stem + paths.LAST_CHARACTER, **here)
+def overlapping(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target, Row]]:
+    """In any workspace of the project. For a file, the cost follows its length and not the number of claims."""
+    comparer = Comparer()
+
+    @functools.cache
+    def below(project_id: int, stem: str) -> list[tuple[str, Row]]:
+        found = db.each(stored.CLAIMS_FROM_STEM, project_id=project_id, stem=stem, end=stem + patterns.LAST_CHARACTER)
+        return [(claim.path, claim) for claim in found]
+
+    for target in targets:
+        start = "" if target.path == patterns.WHOLE else target.path[: patterns.STEM_CHARACTERS]
+        stems = to_json([start[:length] for length in range(len(start) + 1)]).decode()
+        found = {
+            claim.id: claim for claim in db.each(stored.CLAIMS_BY_STEMS, project_id=target.project_id, stems=stems)
         }
-    return [claim for claim in found.values() if paths.overlap(claim.path, target.path)]
+        comparer.spend(len(found))
+        if patterns.is_many(target.path):
+            near, text = below(target.project_id, patterns.stem(target.path)), patterns.literals(target.path)[0]
+            comparer.spend(glances=len(near))
+            found |= {claim.id: claim for path, claim in near if text in path or path[-1] == "/"}
+        yield from ((target, claim) for claim in found.values() if comparer.overlap(claim.path, target.path))
 
 
-def rivals(db: Database, target: Target, peer: Row) -> list[Row]:
-    return [
-        claim for claim in overlapping(db, target) if claim.workspace == target.workspace and claim.peer_id != peer.id
-    ]
+def rivals(db: Database, targets: Iterable[Target], peer: Row) -> list[Row]:
+    found = (claim for target, claim in overlapping(db, targets) if claim.workspace == target.workspace)
+    return list({claim.id: claim for claim in found if claim.peer_id != peer.id}.values())
 
 
 def is_claim(record: Row) -> bool:
@@ -50,7 +61,7 @@ def take(tx: Transaction, peer: Row, target: Target, **columns: Any) -> Row:
     if own := tx.db.one(stored.OWN_CLAIM, **place):
         id = tx.db.update(stored.claims, own, **columns).id
     else:
-        new = {"project_id": target.project_id, "stem": paths.stem(target.path), "created_at": tx.now}
+        new = {"project_id": target.project_id, "stem": patterns.stem(target.path), "created_at": tx.now}
         id = tx.db.insert(stored.claims, **place, **new, **columns)
     claim = tx.db.one(stored.CLAIM_BY_ID, id=id)
     _announce(tx, "file_claimed", claim)

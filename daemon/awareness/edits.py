@@ -1,21 +1,24 @@
 """Whether a recorded edit is still uncommitted work. Roost records who wrote a file, and git says the rest."""
 
+import functools
 import hashlib
 import os
 import stat
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from ...storage import awareness as stored
-from ...storage.database import Row
+from ...storage.database import Database, Row
 from ...storage.sessions import projects
 from ..call import Call
 from ..sessions import places
 from ..transaction import Transaction
-from . import claims, git
+from . import claims, git, patterns
 from .git import Change
+from .paths import Target
+from .patterns import Comparer
 
 _HASHED_BYTES = 8 * 1024 * 1024
 OUTSIDE_GIT_SECONDS = 24 * 3600
@@ -33,6 +36,25 @@ class Fate(NamedTuple):
 
 Fates = dict[tuple[int, float], Fate]
 """By each edit's id and time, so that a newer write is never judged by an older look."""
+
+
+def under(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target, Row]]:
+    """In any workspace of the project."""
+    comparer = Comparer()
+
+    @functools.cache
+    def below(project_id: int, stem: str) -> list[tuple[str, Row]]:
+        found = db.each(stored.EDITS_FROM_STEM, project_id=project_id, stem=stem, end=stem + patterns.LAST_CHARACTER)
+        return [(edit.path, edit) for edit in found]
+
+    for target in targets:
+        if patterns.is_many(target.path):
+            near, text = below(target.project_id, patterns.stem(target.path)), patterns.literals(target.path)[0]
+            comparer.spend(glances=len(near))
+            found = [edit for path, edit in near if text in path and comparer.covers(target.path, path)]
+        else:
+            found = db.all(stored.EDITS_OF_PATH, project_id=target.project_id, path=target.path)
+        yield from ((target, edit) for edit in found)
 
 
 def digest(path: str) -> str:

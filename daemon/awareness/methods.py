@@ -16,9 +16,9 @@ from ..sessions.rights import bound_settings, model_behind
 from ..table import Params, Result, Seconds, method
 from ..values import iso, iso_or_none
 from . import claims, edits, findings, git, heads, paths
-from .checking import edits_under
 from .findings import Collision
 from .paths import Paths, Target
+from .patterns import Comparer
 
 
 class FileRecord(Result):
@@ -81,16 +81,15 @@ def files(call: Call, _: Params) -> list[FileRecord]:
 def claim(call: Call, params: Claim) -> list[FileRecord]:
     """Claim paths, folders or globs: all of them, or none if one overlaps another peer's claim."""
     peer, targets = directory.acting_peer(call), _targets(call, params.paths)
-    for target in targets:
-        for rival in claims.rivals(call.db, target, peer):
-            way = (
-                f"Ask with `roost peers send {rival.peer} TEXT`."
-                if rival.online
-                else "It is offline, and `roost files adopt` takes that over."
-            )
-            raise RoostError(
-                "CLAIMED", f"Nothing was claimed: {rival.peer} has {claims.describe(rival, call.tx.now)}. {way}"
-            )
+    if rival := next(iter(claims.rivals(call.db, targets, peer)), None):
+        way = (
+            f"Ask with `roost peers send {rival.peer} TEXT`."
+            if rival.online
+            else "It is offline, and `roost files adopt` takes that over."
+        )
+        raise RoostError(
+            "CLAIMED", f"Nothing was claimed: {rival.peer} has {claims.describe(rival, call.tx.now)}. {way}"
+        )
     terms = {"automatic": False, "reason": params.reason, "expires_at": params.ttl and call.tx.now + params.ttl}
     return [_view(claims.take(call.tx, peer, target, **terms)) for target in targets]
 
@@ -102,11 +101,11 @@ def release_files(call: Call, params: Release) -> list[FileRecord]:
     holder = directory.find(call, params.peer) if params.peer else peer
     if holder.id != peer.id and model_behind(call):
         raise RoostError("NOT_ALLOWED", f"A model cannot end the claims of {holder.name}. Ask it, or the person.")
+    covers = Comparer().covers
     named = {
         each.id: each
-        for target in _targets(call, params.paths)
-        for each in claims.overlapping(call.db, target)
-        if (each.peer_id, each.workspace) == (holder.id, target.workspace) and paths.covers(target.path, each.path)
+        for target, each in claims.overlapping(call.db, _targets(call, params.paths))
+        if (each.peer_id, each.workspace) == (holder.id, target.workspace) and covers(target.path, each.path)
     }
     ended = list(named.values()) if params.paths else call.db.all(stored.CLAIMS_OF, peer_id=holder.id)
     for each in ended:
@@ -133,8 +132,9 @@ def wrote(call: Call, params: NamePaths) -> list[FileRecord]:
         _uncommitted(call, [edit for each in targets for edit in _edits_of(call, each) if edit.peer_id != peer.id]),
     )
     recorded = [_record(call, peer, target, base=bases[target.workspace], digest=digests[target]) for target in targets]
-    for target in targets if bound_settings(call).sessions.awareness == "coordinate" else ():
-        if not any(each.workspace == target.workspace for each in claims.overlapping(call.db, target)):
+    if bound_settings(call).sessions.awareness == "coordinate":
+        held = {target for target, each in claims.overlapping(call.db, targets) if each.workspace == target.workspace}
+        for target in (target for target in targets if target not in held):
             claims.take(call.tx, peer, target, automatic=True)
     directory.announce(call.tx, "session_peer_updated", peer, files=[edit.path for edit in recorded[:100]])
     return [_view(edit) for edit in recorded]
@@ -170,12 +170,9 @@ def _tell_authors(call: Call, writer: Row, overwritten: list[Row]) -> None:
 def adopt(call: Call, params: NamePaths) -> list[FileRecord]:
     """Take over the uncommitted edits and the claims that offline peers have in these paths."""
     peer, targets = directory.acting_peer(call), _targets(call, params.paths)
-
-    recorded = {
-        edit.id: edit for one in targets for edit in edits_under(call.db, one) if edit.workspace == one.workspace
-    }
+    recorded = {edit.id: edit for one, edit in edits.under(call.db, targets) if edit.workspace == one.workspace}
     changed = _uncommitted(call, [edit for edit in recorded.values() if edit.peer_id != peer.id])
-    claimed = {each.id: each for one in targets for each in claims.rivals(call.db, one, peer)}.values()
+    claimed = claims.rivals(call.db, targets, peer)
     taken = []
     for edit in (edit for edit in changed if not edit.online):
         call.db.run(stored.DROP_EDIT, id=edit.id)
@@ -199,7 +196,5 @@ def _target_of(record: Row) -> Target:
 @method("files.guard", "repeatable")
 def guard(call: Call, params: NamePaths) -> list[FileRecord]:
     """For the pre-commit hook: other peers' claims on these paths in this workspace, whatever the tier."""
-    peer, found = directory.acting_peer(call), {}
-    for target in filter(None, (paths.resolve(call, path) for path in params.paths)):
-        found |= {each.id: each for each in claims.rivals(call.db, target, peer)}
-    return [_view(each) for each in found.values()]
+    targets = [target for path in params.paths if (target := paths.resolve(call, path))]
+    return [_view(each) for each in claims.rivals(call.db, targets, directory.acting_peer(call))]

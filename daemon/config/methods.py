@@ -50,7 +50,14 @@ def report_problems(call: Call) -> list[str]:
                 board.post(call.tx, project_id, "config", about, problem)
             else:
                 board.withdraw(call.tx, about)
-    return list(resolved.problems.values())
+    lapses = call.tx.engine.extensions.lapses(call.caller)
+    for path, lapse in lapses.items():
+        if lapse:
+            project_id = call.tx.engine.extensions.runtimes[path].project_id
+            board.post(call.tx, project_id, "config", f"extension:{path}", lapse)
+        else:
+            board.withdraw(call.tx, f"extension:{path}")
+    return [*resolved.problems.values(), *filter(None, lapses.values())]
 
 
 def _in_force(resolved: Resolved) -> list[Setting]:

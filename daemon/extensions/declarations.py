@@ -22,6 +22,11 @@ class Declared(Params):
     problem: Annotated[str | None, Field(description="Why it could not be loaded.")] = None
 
 
+def only_denials(layer: Layer) -> Layer:
+    """What stays in force when a package stops working, since losing it would allow more."""
+    return {path: value for path, value in layer.items() if path == ("permissions", "deny")}
+
+
 @functools.lru_cache(500)
 def understand(stored: str) -> tuple[Layer, dict[str, list[str]], str | None]:
     """Its settings, the names that it takes by kind, and why it cannot be used."""

@@ -9,11 +9,13 @@ from ...peers.protocol import RoostError
 from ...storage import extensions as stored
 from ..agent.sources import is_inside
 from ..call import Call
+from ..config import layers
 from ..config import methods as config
 from ..explain import quoted, suggestion
+from ..notices import board
 from ..sessions.rights import model_behind
 from ..table import Params, Result, method
-from . import contents, packages, placing, registry
+from . import contents, declarations, packages, placing, registry
 from .contents import Broken
 from .declarations import Declared
 from .packages import Package
@@ -84,10 +86,14 @@ def find(call: Call, id: str, scope: Scope | None) -> Installed:
 
 def announce(call: Call, event: str, id: str, scope: Scope) -> None:
     config.expect_other_trust(call)
+    config.report_problems(call)
     call.tx.emit(event, call.caller.project if scope == "project" else None, id=id, scope=scope)
 
 
 def keep_trust(call: Call, each: Installed, digest: str, declared: Declared) -> None:
+    if declared.problem and (before := call.tx.engine.extensions.runtimes.get(each.path)):
+        kept = layers.nest(declarations.only_denials(declarations.understand(before.declared)[0]))
+        declared = Declared(problem=declared.problem, settings=kept)
     call.db.run(stored.FORGET, path=each.path)
     project_id = call.caller.project_id if each.scope == "project" else None
     text = declared.model_dump_json()
@@ -207,5 +213,6 @@ def remove(call: Call, params: NameExtension) -> Extension:
     call.off_loop(placing.take_away, gone.path)
     _enable(call, gone.id, gone.scope)
     call.db.run(stored.FORGET, path=gone.path)
+    board.withdraw(call.tx, f"extension:{gone.path}")
     announce(call, "extension_removed", gone.id, gone.scope)
     return gone

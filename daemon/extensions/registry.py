@@ -163,12 +163,13 @@ class Registry:
             isinstance(reading, _Reading)
             and self._db.one(trust.FIND, project_id=standpoint.project_id, digest=reading.digest)
         )
+        is_disabled = self._db.one(stored.IS_DISABLED, owner=owner(standpoint, each.scope), extension=each.id)
         if not (is_trusted or explained):
-            return each.refuse("untrusted")
+            return each.refuse("disabled" if is_disabled else "untrusted")
         package = reading if isinstance(reading, str) else reading.package
         if isinstance(package, Package):
             each.package, each.names = package, names_in(package)
-        if self._db.one(stored.IS_DISABLED, owner=owner(standpoint, each.scope), extension=each.id):
+        if is_disabled:
             return each.refuse("disabled")
         if isinstance(package, str):
             return each.refuse("broken", package)
@@ -202,7 +203,27 @@ class Registry:
         """Nearly every request asks, so only the packages that have declared settings are looked at."""
         ids = self._with_settings()
         found = self._survey(standpoint, lambda _: ids, explained=False) if ids else []
-        return [(f"extension {each.id}", each.layer) for each in found if each.status == "active" and each.layer]
+        given = (
+            (each.id, each.layer if each.status == "active" else declarations.only_denials(self._lapsed_layer(each)))
+            for each in found
+        )
+        return [(f"extension {id}", layer) for id, layer in given if layer]
+
+    def _lapsed_layer(self, each: Installed) -> Layer:
+        """The settings that it was trusted with, if it is out of force and the person did not choose that."""
+        row = self.runtimes.get(each.path)
+        return declarations.understand(row.declared)[0] if row and each.status in ("untrusted", "broken") else {}
+
+    def lapses(self, standpoint: Standpoint) -> dict[str, str | None]:
+        """For each package here that was trusted with settings, by its path: what to tell the person, if anything."""
+        ids = self._with_settings()
+        found = {path: None for path in self.runtimes if os.path.dirname(path) in self.folders(standpoint).values()}
+        return found | {
+            each.path: f"The extension {each.id} is out of force, and its hooks do not run. Only its deny rules still "
+            f"hold. {each.problem or 'It has changed. Read it, then run `roost trust`.'}"
+            for each in (self._survey(standpoint, lambda _: ids, explained=False) if ids else ())
+            if self._lapsed_layer(each)
+        }
 
     def digests(self, standpoint: Standpoint) -> dict[str, str]:
         """Of the project's packages, by path."""

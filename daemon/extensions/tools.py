@@ -10,7 +10,7 @@ from ...peers.protocol import RoostError
 from ..agent import answers
 from ..documents import UnreadableDocument
 from ..explain import suggestion
-from . import handlers
+from ..shell_lines import placeholders
 from .manifest import Strict, like, read_json
 
 
@@ -33,10 +33,11 @@ def understand(content: bytes) -> ToolFile:
     except RoostError as error:
         raise UnreadableDocument(error.message) from None
     known = tool.parameters.get("properties", {})
-    for match in handlers.PLACEHOLDER.finditer(tool.handler):
+    for match in placeholders.PLACEHOLDER.finditer(tool.handler):
         if match[1] not in known:
             raise UnreadableDocument(f"handler: {match[0]} is not among its parameters.{suggestion(match[1], known)}")
-    handlers.check(tool.handler)
+    if danger := placeholders.danger(tool.handler, only_bare=True):
+        raise UnreadableDocument(f"handler: {danger}")
     return tool
 
 
@@ -49,6 +50,15 @@ def line(tool: ToolFile, arguments: dict[str, Any]) -> str:
     values = defaults | {name: value for name, value in arguments.items() if value is not None}
     if fault := answers.misfit(json.dumps(tool.parameters), values):
         raise RoostError("INVALID_PARAMS", f"The arguments do not fit {tool.name}: {fault}.")
-    if missing := sorted(set(handlers.PLACEHOLDER.findall(tool.handler)) - values.keys()):
+    if missing := sorted(set(placeholders.PLACEHOLDER.findall(tool.handler)) - values.keys()):
         raise RoostError("INVALID_PARAMS", f"Give {' and '.join(missing)}.")
-    return handlers.filled(tool.handler, values)
+    try:
+        return placeholders.filled(tool.handler, lambda name: _word(values[name]))
+    except UnreadableDocument as error:
+        raise RoostError("TOO_LARGE", f"{tool.name}: {error}.") from None
+
+
+def _word(value: Any) -> str:
+    """Always in quotes, unlike `shlex.quote`'s, so that it cannot be an assignment or a file descriptor."""
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return "'" + text.replace("'", "'\"'\"'") + "'"

@@ -15,12 +15,13 @@ from ..config import files
 from ..config.keys import BadSetting
 from ..documents import UnreadableDocument
 from ..explain import explain, quoted, suggestion
+from ..shell_lines import placeholders
+from ..shell_lines.placeholders import PLACEHOLDER
 from ..table import Params
 from ..transaction import Transaction
 from .models import CheckLine, Criteria, Objective
 
-_READS_AGAIN = re.compile(r"\b(ba|da|z|k)?sh\s+-\w*c\b|\b(eval|ssh)\s|\$\(|`")
-_ARGUMENT = re.compile(r"\{\{\s*([\w-]+)\s*\}\}")
+_QUOTED_OR_NOT = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|(?:[^'"\\]|\\.)++""", re.DOTALL)
 
 
 class BrokenTemplate(Exception):
@@ -78,7 +79,7 @@ def check(content: bytes) -> None:
     if not body.strip():
         raise UnreadableDocument("it has no objective")
     if matter.verify:
-        _check(matter.verify, dict.fromkeys(_ARGUMENT.findall(matter.verify), ""))
+        _check(matter.verify, dict.fromkeys(PLACEHOLDER.findall(matter.verify), ""))
 
 
 def has_verify(content: bytes) -> bool:
@@ -118,14 +119,14 @@ def fill_in(tx: Transaction, goal: Any) -> dict[str, Any]:
 def _render(content: bytes, given: dict[str, str]) -> dict[str, Any]:
     matter, body = _split(content)
     values = {name: value for name, value in matter.arguments.items() if value is not None} | given
-    used = set(_ARGUMENT.findall("\n".join([body, *matter.criteria, matter.verify or ""])))
+    used = set(PLACEHOLDER.findall("\n".join([body, *matter.criteria, matter.verify or ""])))
     if unknown := sorted(given.keys() - used - matter.arguments.keys()):
         raise UnreadableDocument(f"it has no argument {quoted(unknown[0])}.{suggestion(unknown[0], used)}")
     if missing := sorted(used - values.keys()):
         raise UnreadableDocument(f"it needs {', '.join(f'{name}=VALUE' for name in missing)}")
 
     def filled(template: str) -> str:
-        return _ARGUMENT.sub(lambda match: values[match[1]], template)
+        return placeholders.filled(template, values.__getitem__)
 
     whole = FrontMatter(
         criteria=[filled(each) for each in matter.criteria], verify=matter.verify and _check(matter.verify, values)
@@ -140,15 +141,14 @@ def _render(content: bytes, given: dict[str, str]) -> dict[str, Any]:
 
 
 def _check(line: str, values: dict[str, str]) -> str:
-    """Each value goes through a variable, so that wherever the template puts it, it is never read as shell."""
-    names = {name: f"ARG_{number}" for number, name in enumerate(dict.fromkeys(_ARGUMENT.findall(line)), 1)}
+    """Each value goes through a variable, so that it stays one word inside quotes too."""
+    if danger := placeholders.danger(line, only_bare=False):
+        raise UnreadableDocument(f"verify: {danger}")
+    names = {name: f"ARG_{number}" for number, name in enumerate(dict.fromkeys(PLACEHOLDER.findall(line)), 1)}
 
-    def reference(match: re.Match[str]) -> str:
-        if _READS_AGAIN.search(line[: match.start()]):
-            raise UnreadableDocument(f"its verify would have a shell read {match[0]} again; pass it to a script")
-        before = re.sub(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""", "", line[: match.start()])
-        open_quote = next((mark for mark in before if mark in "'\""), "")
-        return f'{open_quote}"${{{names[match[1]]}}}"{open_quote}'
+    def refer(span: re.Match[str]) -> str:
+        quote = span[0][0] if span[0][0] in "'\"" else ""
+        return PLACEHOLDER.sub(lambda match: f'{quote}"${{{names[match[1]]}}}"{quote}', span[0])
 
     assignments = "".join(f"{variable}={shlex.quote(values[name])}; " for name, variable in names.items())
-    return assignments + _ARGUMENT.sub(reference, line)
+    return assignments + _QUOTED_OR_NOT.sub(refer, line)

@@ -2,8 +2,11 @@
 
 import functools
 import importlib.metadata
+import itertools
 import re
 import subprocess
+import threading
+from contextlib import suppress
 from typing import Any
 
 from pydantic_core import from_json
@@ -11,6 +14,8 @@ from pydantic_core import from_json
 from .steps import Unreadable
 
 MAX_LINE_CHARACTERS = 256 * 1024
+_MAX_BRACKETS = 1000
+_MAX_TREE_BYTES = 32 << 20
 _PATIENCE_SECONDS = 5
 _PLAIN = re.compile(r"[\w./+-]+(?: +[\w./:=@%+,^-]+)*", re.ASCII)
 _RESERVED_WORDS = ("time", "coproc", "export", "declare", "local", "readonly", "typeset")
@@ -24,6 +29,12 @@ def _shfmt() -> str:
 
 
 def parse(line: str) -> Node:
+    if len(line) > MAX_LINE_CHARACTERS:
+        raise Unreadable(f"it is over {MAX_LINE_CHARACTERS >> 10} KiB")
+    # shfmt would spend seconds on these, for a tree that is too deep to load.
+    depths = itertools.accumulate(1 if bracket in "({" else -1 for bracket in re.findall(r"[(){}]", line))
+    if max(depths, default=0) > _MAX_BRACKETS:
+        raise Unreadable(f"it has over {_MAX_BRACKETS:,} brackets open at once")
     words = line.split(" ")
     if _PLAIN.fullmatch(line) and words[0] not in _RESERVED_WORDS:
         # Bare words have only one reading, and most lines are bare words.
@@ -32,16 +43,26 @@ def parse(line: str) -> Node:
     try:
         tree, complaint = _run(line, "bash")
         return from_json(tree or _run(line, "zsh")[0] or _fail(complaint))
-    except subprocess.TimeoutExpired:
-        raise Unreadable("it takes too long to parse") from None
     except ValueError:
         raise Unreadable("it is nested too deeply") from None
 
 
 def _run(line: str, dialect: str) -> tuple[bytes, str]:
     command = [_shfmt(), "--to-json", "--language-dialect", dialect]
-    done = subprocess.run(command, input=line.encode(), capture_output=True, timeout=_PATIENCE_SECONDS)
-    return (b"" if done.returncode else done.stdout), done.stderr.decode(errors="replace")
+    # Not `run`, which would keep all of a tree whose indentation grows with the square of the line.
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as shfmt:
+        assert shfmt.stdin and shfmt.stdout
+        (patience := threading.Timer(_PATIENCE_SECONDS, shfmt.kill)).start()
+        with suppress(BrokenPipeError), shfmt.stdin:
+            shfmt.stdin.write(line.encode(errors="replace"))
+        printed = shfmt.stdout.read(_MAX_TREE_BYTES + 1)
+        patience.cancel()
+        if len(printed) > _MAX_TREE_BYTES:
+            shfmt.kill()
+            raise Unreadable(f"its syntax tree is over {_MAX_TREE_BYTES >> 20} MiB")
+    if shfmt.returncode < 0:
+        raise Unreadable(f"it takes over {_PATIENCE_SECONDS} s to parse")
+    return (b"", printed[:1000].decode(errors="replace")) if shfmt.returncode else (printed, "")
 
 
 def _fail(complaint: str) -> bytes:

@@ -4,14 +4,14 @@ Every branch counts as run, since the question is what the line could do. Script
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sized
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 from typing import Any
 
 from ..sessions import places
 from .parser import Node, parse
-from .steps import UNKNOWN, Line, Step, Unreadable
+from .steps import MAX_PATH_CHARACTERS, UNKNOWN, Allowance, Line, Step, Unreadable
 from .words import Words, unescape
 from .wrappers import unwrap
 
@@ -54,25 +54,33 @@ class _Reader:
         self.steps: list[Step] = []
         self._scripts = 0
         self._statements = 0
+        self._allowance = Allowance()
+        self._may_make_folders = False
         self._printed: str | None = None
         """What the last command prints, if that is known."""
 
     def script(self, text: str, shell: _Shell) -> None:
         self._scripts += 1
         if self._scripts > _MAX_SCRIPTS:
-            raise Unreadable("it starts too many shells")
+            raise Unreadable(f"it starts more than {_MAX_SCRIPTS} shells")
+        self._allowance.spend(0, len(text))
         self._any(parse(text.replace(UNKNOWN, "${ROOST_UNKNOWN}")), shell)
 
     def _words(self, shell: _Shell) -> Words:
-        return Words(shell.variables, shell.directory, lambda part: self._substitute(part, shell))
+        return Words(shell.variables, shell.directory, lambda part: self._substitute(part, shell), self._allowance)
+
+    def _spend_on(self, *copied: Sized) -> None:
+        self._allowance.spend(1, sum(map(len, copied)))
 
     def _substitute(self, part: Node, shell: _Shell) -> str:
         before = len(self.steps)
+        self._spend_on(shell.variables, shell.functions)
         self._any({**part, "Type": None}, shell.child())
         match [step.argv for step in self.steps[before:]] if part["Type"] == "CmdSubst" else None:
             case [("pwd",)]:
                 return shell.directory
             case [("git", "rev-parse", "--show-toplevel")]:
+                self._allowance.spend(shell.directory.count("/"))
                 return places.locate(shell.directory).workspace
             case [("echo", *words)]:
                 return " ".join(words)
@@ -87,6 +95,7 @@ class _Reader:
         elif isinstance(node, dict) and "Parts" in node:
             self._words(shell).text(node)
         elif isinstance(node, dict | list):
+            self._allowance.spend(0, len(node))
             for inner in node.values() if isinstance(node, dict) else node:
                 self._any(inner, shell)
 
@@ -94,6 +103,7 @@ class _Reader:
         self._statements += 1
         if self._statements > MAX_STEPS:
             raise Unreadable(f"it has more than {MAX_STEPS:,} commands")
+        self._spend_on(shell.variables, shell.functions)
         if statement.get("Background"):
             shell = shell.child()
         outputs = []
@@ -169,12 +179,15 @@ class _Reader:
             self._run(Step(argv, shell.directory, shell.variables | assigned, granted=shell.granted), shell, stdin)
 
     def _run(self, step: Step, shell: _Shell, stdin: str | None) -> None:
+        self._allowance.spend(0, len(step.env) + len(stdin or "") + sum(map(len, step.argv)) + len(step.argv))
+        self._may_make_folders |= step.program in _MAKE_FOLDERS
         inside = unwrap(step, stdin)
         self.steps.append(step._replace(is_wrapper=bool(inside) and step.program != "find"))
         self._printed = _printed(step, stdin)
         if step.program in ("shift", "read"):
-            for name in [name for name in shell.variables if _is_set_by(step, name)]:
-                del shell.variables[name]
+            positional = [name for name in shell.variables if name.isdigit() or name == "#"]
+            for name in step.argv[1:] if step.program == "read" else positional:
+                shell.variables.pop(name, None)
         if step.program in ("cd", "pushd", "popd"):
             self._change_directory(step, shell)
         for inner, script in inside:
@@ -193,7 +206,8 @@ class _Reader:
         elif UNKNOWN not in target:
             folder = os.path.normpath(os.path.join(shell.directory, os.path.expanduser(target)))
             # A `cd` that fails leaves the rest of the line to run where it was.
-            if os.path.isdir(folder) or any(each.program in _MAKE_FOLDERS for each in self.steps):
+            if os.path.isdir(folder) or (self._may_make_folders and len(folder) <= MAX_PATH_CHARACTERS):
+                self._allowance.spend(0, len(folder))
                 shell.directory, shell.earlier = folder, (shell.directory, *shell.earlier)
 
 
@@ -201,10 +215,6 @@ def _printed(step: Step, stdin: str | None) -> str | None:
     if step.program in ("echo", "printf"):
         return unescape(" ".join(step.argv[1 + (step.argv[1:2] in (("-e",), ("-n",))) :]))
     return stdin if step.argv == ("cat",) else None
-
-
-def _is_set_by(step: Step, name: str) -> bool:
-    return name in step.argv[1:] if step.program == "read" else name.isdigit() or name == "#"
 
 
 def _positional(argv: tuple[str, ...]) -> dict[str, str]:

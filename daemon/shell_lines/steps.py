@@ -6,6 +6,10 @@ from typing import NamedTuple
 UNKNOWN = "\0"
 """Stands in a word for text that only running the line would tell."""
 
+MAX_WORDS = 200_000
+MAX_PATH_CHARACTERS = 4096
+_WORD_CHARACTERS = 16
+
 
 class Step(NamedTuple):
     """One command that the line may run."""
@@ -34,3 +38,15 @@ class Line(NamedTuple):
 
 class Unreadable(Exception):
     pass
+
+
+class Allowance:
+    """One limit on all the work of reading a line, since loops, functions, variables and patterns multiply."""
+
+    def __init__(self) -> None:
+        self._left = MAX_WORDS * _WORD_CHARACTERS
+
+    def spend(self, words: int, characters: int = 0) -> None:
+        self._left -= words * _WORD_CHARACTERS + characters
+        if self._left < 0:
+            raise Unreadable(f"it expands to more than {MAX_WORDS:,} words")

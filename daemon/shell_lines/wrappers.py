@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 import shlex
+from collections import deque
 from typing import NamedTuple
 
 from .steps import UNKNOWN, Step
@@ -70,14 +71,15 @@ def unwrap(step: Step, stdin: str | None) -> list[Inner]:
 
 def _plain(step: Step, wrapper: Wrapper, words: list[str]) -> list[Inner]:
     directory, env, operands, placeholder = step.directory, dict(step.env), wrapper.operands, None
-    while words:
-        word, *rest = words
+    rest = deque(words)
+    while rest:
+        word = rest.popleft()
         name, equals, value = word.partition("=")
         if (step.program, word) in (("env", "-S"), ("flock", "-c")) and rest:
-            return [Inner(step._replace(argv=(), env=env), f"{rest[0]} {shlex.join(rest[1:])}")]
+            return [Inner(step._replace(argv=(), env=env), f"{rest.popleft()} {shlex.join(rest)}")]
         if word.startswith("-"):
             if not equals and rest and name in f"{wrapper.takes_value} {wrapper.changes_directory}".split():
-                value = rest.pop(0)
+                value = rest.popleft()
             if name in wrapper.changes_directory.split() and UNKNOWN not in value:
                 directory = os.path.join(directory, value)
             if step.program == "xargs" and word.startswith("-I"):
@@ -87,8 +89,9 @@ def _plain(step: Step, wrapper: Wrapper, words: list[str]) -> list[Inner]:
         elif operands:
             operands -= 1
         else:
+            rest.appendleft(word)
             break
-        words = rest
+    words = list(rest)
     inner = step._replace(argv=tuple(words), directory=directory, env=env)
     if step.program == "watch":
         return [Inner(inner._replace(argv=()), " ".join(words))]
@@ -104,7 +107,7 @@ def _shell(step: Step, words: list[str], stdin: str | None) -> list[Inner]:
         option = words.pop(0)
         flags += "" if option.startswith("--") else option
         if re.fullmatch(r"[-+]\w*[oO]", option):
-            words = words[1:]
+            del words[:1]
     if "c" in flags and words:
         return [Inner(step._replace(argv=tuple(words[1:])), words[0])]
     return [Inner(step._replace(argv=()), stdin)] if stdin and (not words or "s" in flags) else []

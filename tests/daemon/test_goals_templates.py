@@ -49,6 +49,8 @@ def test_a_broken_template_stays_queued_with_its_error_and_undoes_no_completion(
         "UTF-8": b"\xff\xfe",
         "t5.md": "---\ncriteria: [\n---\nBody",
         "t6.md": "",
+        "as shell again": "---\narguments: {x: a}\nverify: echo {{x}} | sh\n---\nBody",
+        "double quotes": "---\narguments: {x: a}\nverify: A={{x}}; ls $A\n---\nBody",
     }
     first = peer.add_goal("first").id
     for number, text in enumerate(broken.values()):

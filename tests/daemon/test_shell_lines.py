@@ -70,6 +70,11 @@ bash <<< 'git stash'
 rm -rf src
 rm src/*.py
 rm -rf ../app
+find . -delete
+find src -type f -name '*.py' -delete
+find . \( -name '*.pyc' -o -iname 'THEIRS.*' \) -delete
+find . ! -name '*.pyc' -delete
+find .. -name notes -exec rm -r {} +
 """.strip().splitlines(),
     "ls\ngit stash",
     "git reset \\\n  --hard",
@@ -130,6 +135,11 @@ rm scratch.txt
 rm -rf build docs
 rm 'src/*.py'
 rm ../link
+find . -name '*.py'
+find docs -delete
+find . \( -name '*.pyc' -o -name '*.pyo' \) -delete
+find . -path ./.git -prune -o -name __pycache__ -exec rm -rf {} +
+find . -type d -empty -delete
 echo $((1 > 2))
 """.strip().splitlines(),
     "cat <<EOF\ngit stash\nEOF",

@@ -92,7 +92,9 @@ def test_a_runtime_works_in_a_running_session_only_while_its_content_is_trusted(
 
     (source / "words.py").write_text("import os\nWHERE = f'in {os.getpid()}'")
     assert ask("extensions.show", id="example.standup")["status"] == "untrusted"
-    assert ask("config.get", key="permissions.deny")["value"] == ["rm *"]
+    assert ask("config.get", key="permissions.deny")["value"] == ["rm *", "git push *"]
+    assert "example.standup is out of force" in roost.run("peers", "list").stderr
+    assert ["its hooks do not run" in notice.text for notice in person.notices()] == [True]
     terminal.type("/standup\r")
     terminal.expect("roost: There is no command /standup.*")
 
@@ -107,7 +109,9 @@ def test_a_runtime_works_in_a_running_session_only_while_its_content_is_trusted(
     assert "/goals is built in" in trust("api.command('goals', print)", 1)
     assert "providers.openai is built in" in trust("api.provider('openai', model='x')", 1)
     assert ask("extensions.show", id="example.standup")["status"] == "broken"
+    assert ask("config.get", key="permissions.deny")["value"] == ["rm *", "git push *"]
     trust("api.command('where', lambda use: WHERE); api.command('bad', lambda use: 1 / 0)", 0)
+    assert (ask("config.get", key="permissions.deny")["value"], person.notices()) == (["rm *"], [])
     terminal.type("/bad\r")
     terminal.expect("roost: /bad failed: standup.py, line 4: ZeroDivisionError.*")
     terminal.type("/where\r")

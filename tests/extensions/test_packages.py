@@ -13,10 +13,13 @@ UNQUOTABLE = [
     *("{{text}} a", "echo $'a\\'' {{text}}", "[[ {{text}} -eq 1 ]]", "echo {{text}} '{{text}}'", "echo >&{{text}}"),
     *("A={{text}}; $A", "$SHELL -c {{text}}", "env {{text}}", "timeout 5 {{text}}"),
     *("sh -c {{text}}", "env A=1 /bin/bash -lc {{text}}", "eval echo {{text}}", "ssh a {{text}}", "echo {{text}} | sh"),
+    *("A={{text}}; ls $A", 'A={{text}}; B="$A"; ls $B', "set -- {{text}}; ls $1", "A={{text}}; echo $((A))"),
+    *('A={{text}}; [[ "$A" -gt 1 ]]', "echo {{text}} | { read A; ls $A; }", "sh {{text}}", ". {{text}}"),
 ]
 QUOTABLE = [
     'timeout 5 "$HOME/a" {{text}}',
     "grep -e{{text}} . | wc -l",
+    'A={{text}}; n=3; . venv/bin/activate && head -$n "$A" $HOME/a',
     "A={{ text }} sh run.sh {{text}}",
     "cd 'é x' && wc <{{text}}.txt",
 ]
