@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AwareDatetime, Field
+from pydantic import AwareDatetime, Field, OnErrorOmit
 
 from ...storage import goals, usage
 from ...storage import products as stored
@@ -27,7 +27,8 @@ class ModelCall(Amounts):
 class Reading(Params):
     """What the product has reported since the last reading."""
 
-    calls: list[ModelCall] = []
+    calls: list[OnErrorOmit[ModelCall]] = []
+    """One that makes no sense is passed over. Refusing it would refuse every later reading of that transcript too."""
     read_to: Annotated[int | None, Field(ge=0, lt=2**62, description="The offset of the next reading.")] = None
     interrupted: Annotated[bool, Field(description="The user stopped the turn.")] = False
 

@@ -3,21 +3,28 @@
 import contextlib
 import json
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable
 from typing import Any
 
 from ..link import new_key
+from ..long_lines import Line, lines
 from ..products.bridge import ANSWER_SECONDS, Bridge
 from ..products.patience import Patience
-from ..protocol import VERSION, Json, RoostError
+from ..protocol import MAX_LINE_BYTES, VERSION, Json, RoostError
 
 HOOK_TOOL = "hook"
 """Not listed. A product calls it with a hook's payload, which saves starting a process."""
 
 _REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _START_SECONDS = 6 * ANSWER_SECONDS
+_MAX_RUNNING = 256
+_OWN_ID = re.compile(
+    rb'\A\s*\{(?:\s*"\w+":\s*"[^"\\]*",)*\s*"id":\s*(\d{1,18}|"[ !#-\[\]-~]*")\s*,'
+    rb'|,\s*"id":\s*(\d{1,18}|"[ !#-\[\]-~]*")(?:,\s*"\w+":\s*"[^"\\]*")*\s*\}\s*\Z'
+)
 Reply = Callable[[Json], None]
 
 
@@ -30,18 +37,20 @@ class Relay:
 
     def serve(self) -> None:
         threads: list[threading.Thread] = []
-        for line in sys.stdin.buffer:
-            if line.strip() and (thread := self._accept(line)):
+        for line in lines(sys.stdin.buffer):
+            if line.content.strip() and (thread := self._accept(line)):
                 threads = [*(each for each in threads if each.is_alive()), thread]
         # A client may write its requests and close at once, as a shell pipe does.
         for thread in threads:
             thread.join(_START_SECONDS / len(threads))
 
-    def _accept(self, line: bytes) -> threading.Thread | None:
+    def _accept(self, line: Line) -> threading.Thread | None:
+        if line.is_too_long:
+            return self._refuse(_likely_id(line), -32600, f"A request may be at most {MAX_LINE_BYTES >> 20} MiB.")
         try:
-            message = json.loads(line)
+            message = json.loads(line.content)
         except (ValueError, RecursionError) as error:
-            return self._refuse(None, -32700, f"The line is not JSON: {error}.")
+            return self._refuse(_likely_id(line), -32700, f"The line is not JSON: {error}.")
         id, params = (message.get("id"), message.get("params") or {}) if isinstance(message, dict) else (None, None)
         if not isinstance(id, str | int | None):
             id = params = None
@@ -53,6 +62,8 @@ class Relay:
                     patience.cancel()
         if id is None or "method" not in message:
             return None
+        if len(self._running) >= _MAX_RUNNING:
+            return self._refuse(id, -32603, f"At most {_MAX_RUNNING} requests may be waiting.")
         self._running[id] = Patience()
         thread = threading.Thread(target=self._answer, args=(id, message["method"], params), daemon=True)
         thread.start()
@@ -149,6 +160,12 @@ class Relay:
             return self._bridge.abandon(asked["reader"])
         reply(_text(outcome["text"]))
         return self._bridge.acknowledge(agent, outcome["ack"])
+
+
+def _likely_id(line: Line) -> str | int | None:
+    """Of a request that cannot be read, from either end. A client would wait for ever for an answer without it."""
+    found = _OWN_ID.search(line.content[:512] + line.content[512:][-512:])
+    return json.loads(found[1] or found[2]) if found else None
 
 
 def _text(text: str) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..link import Link, greeting, new_key
-from ..protocol import GRANTS_VARIABLE, Json, RoostError
+from ..protocol import GRANTS_VARIABLE, MAX_LINE_BYTES, Json, RoostError
 from ..protocol.home import Home
 from . import HOOK_SECONDS, transcripts
 from .patience import Patience
@@ -95,13 +95,22 @@ class Bridge:
         return self.ask("hooks.wake", {"agent": agent, "wait": None}, Patience(), None)["prompt"]
 
 
+def _payload() -> Json:
+    content = sys.stdin.buffer.read(MAX_LINE_BYTES + 1)
+    if len(content) > MAX_LINE_BYTES:
+        while sys.stdin.buffer.read(MAX_LINE_BYTES):
+            pass  # The product may take a pipe that closes early for a failed hook.
+        raise ValueError(f"the hook's payload is over {MAX_LINE_BYTES >> 20} MiB.")
+    return json.loads(content)
+
+
 def run_hook(product: str, mode: str = "") -> int:
     def pass_on(output: Json) -> None:
         if output:
             print(json.dumps(output), flush=True)
 
     try:
-        payload = json.load(sys.stdin.buffer)
+        payload = _payload()
         is_new = not mode and payload.get("hook_event_name") == "SessionStart"
         bridge = Bridge(
             product, greeting("/" if not os.path.isdir(payload["cwd"]) else payload["cwd"]), {}, may_undo_stop=is_new

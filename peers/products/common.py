@@ -8,7 +8,7 @@ from ..protocol import NUDGE, Json
 Event = tuple[str, Json] | None
 """A method and its parameters, where `transcript` is a path."""
 
-_PATCHED = r"^[ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to): (.+?)[ \t\r]*$"
+_PATCHED = r"^[ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to): (.*[^ \t\r\n])"
 
 
 def who(payload: Json) -> Json:

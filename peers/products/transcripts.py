@@ -4,20 +4,22 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+from ..long_lines import lines
+
 
 def read(path: str, offset: int, notice: Callable[[Any], dict[str, Any] | None]) -> dict[str, Any]:
     """`notice` turns an entry into a model call, or into flags of the reading. A call's last entry counts."""
     calls, flags = {}, {}
     with open(path, "rb") as transcript:
         transcript.seek(offset)
-        for line in transcript:
+        for line, size in lines(transcript):
             if not line.endswith(b"\n"):
                 break
-            offset += len(line)
+            offset += size
             try:
                 entry = json.loads(line)
                 found = notice(entry) or {}
-            except (ValueError, LookupError, TypeError, AttributeError):
+            except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 continue  # The format is the product's own, and an entry of another shape reports nothing.
             if "call" in found:
                 # Some products' ids are distinct only within one transcript.
