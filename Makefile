@@ -4,26 +4,38 @@ SOURCE := cli daemon migrations peers storage
 # Without bytecode every import costs three times as much.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: install demo test test-agents lint generate bench soak lab-llama clean
+.PHONY: install demo test suite test-agents lint generate bench soak lab-llama clean
 
 install: .venv/installed
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
+$(BIN)/uv: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet 'uv>=0.14,<1'
+
+# uv takes a quarter of pip's time, but reads none of pip's settings, and only those may name a registry in reach.
+define install
+	rm -rf build
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --reinstall-package roost $(1) || \
+		$(BIN)/python -m pip install --quiet $(1)
+	rm -rf build roost.egg-info
+endef
+
 # A real install, not an editable one: tests and figures then see what users get.
 # The folders are listed too, so that a deleted file also causes a new install.
-.venv/installed: pyproject.toml $(shell find $(SOURCE) -name __pycache__ -prune -o -print) | $(BIN)/python
-	rm -rf build
-	$(BIN)/python -m pip install --quiet .
-	rm -rf build roost.egg-info
+.venv/installed: pyproject.toml $(shell find $(SOURCE) -name __pycache__ -prune -o -print) | $(BIN)/uv
+	$(call install,.)
 	touch $@
 
-.venv/tools: pyproject.toml | $(BIN)/python
-	rm -rf build
-	$(BIN)/python -m pip install --quiet '.[test]'
-	rm -rf build roost.egg-info
+.venv/tools: pyproject.toml | $(BIN)/uv
+	$(call install,'.[test]')
 	touch $@ .venv/installed
+
+# Otherwise a module is compiled at its first import, which is cheaper in all but would show in a figure.
+.venv/compiled: .venv/installed
+	-$(BIN)/python -m compileall -qq -j 0 .venv/lib
+	touch $@
 
 demo: install
 	$(BIN)/python labs/tour.py
@@ -33,7 +45,12 @@ lint: .venv/tools install
 	$(BIN)/ruff format --check .
 	$(BIN)/basedpyright --pythonpath $(BIN)/python
 
-test: lint
+test: .venv/tools install
+	$(MAKE) --no-print-directory -j 2 lint suite
+
+# Collecting once beforehand compiles what each of the four workers would.
+suite: .venv/tools install
+	-$(BIN)/pytest -q --collect-only >/dev/null
 	$(BIN)/pytest -q -n 4 --dist worksteal
 
 .agents/installed: tests/agents/package.json
@@ -66,10 +83,11 @@ conda = $(1) >/dev/null || ! command -v micromamba >/dev/null || \
 .bench/parallel:
 	-$(call conda,parallel --version 2>&1 | grep GNU,parallel)
 
-bench: install .bench/python .bench/redis .bench/util-linux .bench/parallel
+bench: .venv/compiled .bench/python .bench/redis .bench/util-linux .bench/parallel
 	$(BIN)/python labs/bench $(SECTIONS)
 
-soak: install
+soak: .venv/compiled
+	PYTHONPATH=tests $(BIN)/python -m simulation $(SIMULATION)
 	$(BIN)/python labs/soak $(SOAK)
 
 .bench/llama:
