@@ -8,7 +8,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from scratch import BIN
 
@@ -21,12 +23,11 @@ JOB = [sys.executable, "-S", str(Path(__file__).with_name("job.py"))]
 GOAL_JOB = [*JOB, "hosted", "0"]
 
 
-def _insist(me: Client, change: Callable[[str], object], id: str) -> None:
+def _insist(me: Client, change: Callable[..., Any], *args: str) -> Any:
     """For a change that must follow the last one, however long the disk is full."""
     while True:
         try:
-            change(id)
-            return
+            return change(*args)
         except RoostError as error:
             if error.code not in ("STORAGE_FAILED", "DAEMON_UNAVAILABLE"):
                 raise
@@ -65,7 +66,7 @@ def receiver(me: Client, _token: str = "") -> bool:
     if message := me.receive(timeout=0.2):
         note("got", text := message.text.rstrip(), message.id)
         if text.endswith("?"):
-            note("sent", f"{text}!", me.reply(message.id, f"{text}!", key=text).id)
+            note("sent", f"{text}!", _insist(me, partial(me.reply, key=text), message.id, f"{text}!").id)
         else:
             me.ack(message.id)
         note("acked", message.id)

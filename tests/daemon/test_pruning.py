@@ -1,6 +1,7 @@
 """Old history goes by days of use, and nothing that is still needed goes with it."""
 
 import itertools
+from pathlib import Path
 
 from daemon_clock import DAY, Clock
 from probes import refused, texts
@@ -9,7 +10,7 @@ from support import wait_until
 SLOW_HOOK = """
 [hooks.slow]
 on = "message_sent"
-command = "touch began; until [ -e go ]; do sleep 0.02; done; echo >>seen"
+command = "cd; touch began; until [ -e go ]; do sleep 0.02; done; echo >>seen"
 timeout_seconds = 600
 """
 
@@ -51,6 +52,8 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
     me.release_resource(grant := me.request("build").id)
     held = me.request("deploy").id
     me.release_resource(me.request("build").id)
+    ended, open_turn, _ = (me.begin_turn().id for _ in range(3))
+    me.end_turn(ended, "changed")
     first_event = me.events()[0].seq
 
     days.end_one()
@@ -65,6 +68,9 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
     for gone in (lambda: me.status(bulk[-1]), lambda: other.reply(bulk[0], "late"), lambda: me.release_resource(grant)):
         with refused("NOT_FOUND"):
             gone()
+    with refused("NOT_FOUND"):
+        me.end_turn(ended, "changed")
+    me.end_turn(open_turn, "changed")
     assert me.release_resource(held).state == "released"
     seqs = [event.seq for event in me.events()]
     assert first_event + 600 < seqs[0] < last_event
@@ -73,7 +79,7 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
 
 
 def test_logs_go_but_not_those_of_open_or_unmerged_work_nor_events_that_a_hook_has_yet_to_see(roost):
-    days = Days(roost, keep_days=1)
+    days, user = Days(roost, keep_days=1), Path(roost.env["HOME"])
     roost.git("init")
     roost.git("commit", "--allow-empty", "-m", "first")
     (roost.project / "team.json").write_text('{"tasks": [{"id": "a", "run": "echo said; touch made"}]}')
@@ -92,13 +98,13 @@ def test_logs_go_but_not_those_of_open_or_unmerged_work_nor_events_that_a_hook_h
     me.peers()
     for text in "ab":
         me.send("me", text)
-    wait_until((roost.project / "began").exists)
+    wait_until((user / "began").exists)
     first_event = me.events()[0]
     for _ in range(3):
         days.end_one()
     assert (me.events()[0], days.passes()) == (first_event, 0)
-    (roost.project / "go").touch()
-    wait_until(lambda: (seen := roost.project / "seen").exists() and seen.read_text() == "\n\n")
+    (user / "go").touch()
+    wait_until(lambda: (seen := user / "seen").exists() and seen.read_text() == "\n\n")
 
     days.end_one_and_prune()
     assert sorted(file.name for file in (roost.home / "runs").iterdir()) == ["r1.log", "r4.log"]
