@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from ...peers.protocol import NUDGE, RoostError
 from ...storage import conversations as stored
@@ -25,10 +25,16 @@ MOST_STEPS = 4
 REPAIRS = 1
 
 
+def _are_whole(messages: list[Message]) -> list[Message]:
+    if not all(isinstance(message.get(key), str) for message in messages for key in ("role", "text")):
+        raise ValueError("each needs a role and a text")
+    return messages
+
+
 class Written(Params):
-    messages: Annotated[list[Message], Field(description="Those that are not stored yet.")] = []
+    messages: Annotated[list[Message], AfterValidator(_are_whole), Field(description="Those not stored yet.")] = []
     replace: Annotated[bool, Field(description="They stand for all earlier ones too.")] = False
-    taken: Annotated[int, Field(description="The last of `inputs` that they hold.")] = 0
+    taken: Annotated[int, Field(ge=0, lt=2**62, description="The last of `inputs` that they hold.")] = 0
     mail: Annotated[list[str], Field(description="The peers' messages that they hold, to acknowledge.")] = []
     results: Annotated[
         list[Literal["new", "repeated", "failed", "denied"]], Field(description="How each further tool call went.")
@@ -39,7 +45,9 @@ class Step(Written, usage.Reserve):
     round: Annotated[
         Literal["first", "again"], Field(description="`again` once directions were followed, and for a retry.")
     ]
-    added_tokens: Annotated[int | None, Field(description="An estimate, since the last `context_tokens`.")] = None
+    added_tokens: Annotated[
+        int | None, Field(gt=-(10**12), lt=10**12, description="An estimate, since the last `context_tokens`.")
+    ] = None
     wait: Wait = 0
 
 
@@ -61,8 +69,15 @@ class Record(Written):
     context_tokens: Annotated[int | None, Field(ge=0, le=10**12)] = None
 
 
-def _store(call: Call, run: Row, written: Written, **columns: Any) -> tuple[Row, Row]:
+def _opened(call: Call, run: Row) -> Row:
     loop = call.db.get(stored.loops, run.id)
+    if not (loop and loop.step):
+        raise RoostError("INVALID_STATE", "Send `agents.open` first.")
+    return loop
+
+
+def _store(call: Call, run: Row, written: Written, **columns: Any) -> tuple[Row, Row]:
+    loop = _opened(call, run)
     conversation = call.db.get(stored.conversations, loop.conversation_id)
     conversation = history.add(call.tx, conversation, written.messages, replace=written.replace)
     if written.taken:
@@ -171,11 +186,11 @@ def record(call: Call, params: Record) -> bool:
 def next_turn(call: Call, params: TurnReport) -> Sequel:
     """For a host: `runs.next` for Roost's own agent. An empty prompt means that input waits."""
     run, host = calling_run(call)
-    loop = call.db.get(stored.loops, run.id)
+    loop = _opened(call, run)
     if params.stop_reason == "out_of_time" and (lack := budgets.lack(call.tx, host, run.id, 0, 0, 0)):
         params.error = _stop_for(call, loop, lack).stop
     elif params.stop_reason == "max_turn_requests" and (run.parent_id or not run.goal_id):
-        params.error = f"its {loop.turns - 1} turns were used up (agent.max_iterations, or its definition's)"
+        params.error = f"its {(loop.turns or 1) - 1} turns were used up (agent.max_iterations, or its definition's)"
         _end(call, loop, "limited", "agent.max_iterations")
     sequel = _sequel(call, run, loop, params)
     if sequel.prompt is not None:

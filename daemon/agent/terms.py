@@ -17,6 +17,7 @@ from ..permissions import authority
 from ..runs import budgets, family
 from ..runs.agents import calling_run
 from ..sessions.directory import acting_peer
+from ..sessions.greeting import AbsolutePath
 from ..table import Params, Result, method
 from ..transaction import Transaction
 from . import definitions, history, prompts, providers, toolset
@@ -83,7 +84,7 @@ def secret_names(call: Call, _: Params) -> list[str]:
 
 
 class Open(Params):
-    directory: Annotated[str, Field(description="Where the run works, which may be in a worktree.")]
+    directory: Annotated[AbsolutePath, Field(description="Where the run works, which may be in a worktree.")]
 
 
 @method("agents.open", "repeatable")

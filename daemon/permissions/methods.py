@@ -8,6 +8,7 @@ from pydantic import Field
 from ...storage import permissions as stored
 from ...storage.database import Row
 from ..agent import skills
+from ..awareness.paths import Paths
 from ..call import Call
 from ..messaging import bulletins
 from ..messaging.for_models import defuse
@@ -44,7 +45,7 @@ class Answer(Result):
 class CallEnded(Params):
     tool: str
     goes_on: Annotated[bool, Field(description="Its command was sent to the background.")] = False
-    wrote: list[Path] = []
+    wrote: Paths = []
     directory: Annotated[Path | None, Field(description="With it, what the call wrote is recorded.")] = None
 
 
