@@ -38,18 +38,38 @@ def decode(content: bytes) -> str:
         raise UnreadableDocument(f"line {line} is not UTF-8; save the file as UTF-8") from None
 
 
+def with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def parse(text: str, suffix: str, most_values: int = MAX_VALUES) -> Any:
     """The document, or None if it is blank."""
     if not text.strip():
         return None
+    text = with_newlines(text)
     try:
         document = _load(text, suffix, most_values)
     except RecursionError:
         raise UnreadableDocument(_TOO_DEEP) from None
     except ValueError as error:
-        raise UnreadableDocument(f"it is not valid {suffix[1:].upper()}: {error}") from None
+        raise UnreadableDocument(f"it is not valid {suffix[1:].upper()}: {error}{_likely_cause(text, error)}") from None
     _check_size(document, most_values)
     return document
+
+
+def _likely_cause(text: str, error: ValueError) -> str:
+    """What an editor or a paste leaves behind, and the parsers' own words do not name."""
+    if isinstance(error, json.JSONDecodeError):
+        before, after = text[: error.pos].rstrip(), text[error.pos :]
+        if after.startswith(("//", "/*", "#")):
+            return "; JSON has no comments"
+        if before.endswith(",") and after.startswith(("]", "}")):
+            return "; JSON has no comma after a last item"
+    if text.lstrip().startswith("```"):
+        return "; take away the ``` lines around it"
+    if (place := text.find("\xa0")) >= 0:
+        return "; line {} has a no-break space".format(text.count("\n", 0, place) + 1)
+    return ""
 
 
 def _load(text: str, suffix: str, most_values: int) -> Any:

@@ -11,7 +11,7 @@ _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
 
 def split(content: bytes) -> tuple[str, str]:
     """The front matter, which is empty if there is none, and the body."""
-    text = re.sub(r"\r\n?", "\n", documents.decode(content))
+    text = documents.with_newlines(documents.decode(content))
     if not (opening := _OPENING.match(text)):
         return "", text
     if not (closing := _CLOSING.search(text, opening.end())):

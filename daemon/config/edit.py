@@ -36,7 +36,7 @@ def edited(path: str, content: bytes, key: Key, value: Any) -> bytes:
     except UnreadableDocument as error:
         raise BadSetting(f"{path}: {error}.") from None
     rewrite = {".toml": _rewrite_toml, ".json": _rewrite_json}.get(suffix, _rewrite_yaml)
-    changed = rewrite(text.replace("\r\n", "\n"), lambda document, grow: _assign(document, key, value, grow))
+    changed = rewrite(documents.with_newlines(text), lambda document, grow: _assign(document, key, value, grow))
     if "\r\n" in text:
         changed = changed.replace("\n", "\r\n")
     result = changed.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")

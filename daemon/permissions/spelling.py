@@ -31,6 +31,8 @@ def _checked(text: str) -> str:
     rule = parse(text)
     if text.lower() in ("edit", "edits") and rule.kind == "command":
         raise ValueError(f"{text!r} would name a command. Did you mean edits?")
+    if rule.kind == "command" and "\xa0" in text:
+        raise ValueError(f"{text!r} has a no-break space, and so would match no command")
     try:
         if not (shlex.split(text) if rule.kind == "command" else rule.pattern):
             raise ValueError("it is blank")

@@ -24,6 +24,8 @@ def _refusal(path: str, cause: object) -> RoostError:
 
 
 def _read(path: str) -> bytes | None:
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise _refusal(path, "it is not a regular file")
     try:
         with open(path, "rb") as file:
             return file.read()

@@ -22,7 +22,7 @@ def test_every_format_and_spelling_reads_alike_however_it_was_saved(roost):
     me = roost.connect("me")
     expected = {SCOPE: "machine", "sessions.communication.idle_behavior": "notify", "teams.max_depth": 3}
     for name, text in FILES.items():
-        for saved in (text, "\ufeff" + text.replace("\n", "\r\n"), f"\n\n{text.strip()}"):
+        for saved in (text, "\ufeff" + text.replace("\n", "\r\n"), text.replace("\n", "\r"), f"\n\n{text.strip()}"):
             (roost.home / name).write_bytes(saved.encode())
             assert changed(me) == expected, saved
             (roost.home / name).unlink()
@@ -64,6 +64,9 @@ def test_a_mistake_names_its_source_its_key_and_the_nearest_valid_word(roost):
         ("json", '{"max_agents": 3, "max_agents": 4}', ["'max_agents' is given twice"]),
         ("yaml", "teams:\n\tmax_depth: 3", ["line 2", "\\tmax_depth"]),
         ("yaml", "[" * 100_000, ["nest"]),
+        ("json", '{"max_agents": 3,\n}', ["no comma after a last item"]),
+        ("toml", "max_agents =\xa03", ["line 1 has a no-break space"]),
+        ("toml", "permissions.deny = ['rm\xa0*']", ["no-break space"]),
         ("toml", "# caf\udce9", ["line 1 is not UTF-8"]),
         ("json", " " * (1 << 20) + "{}", ["over 1 MiB"]),
     ]
