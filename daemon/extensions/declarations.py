@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
+from ...peers.protocol.hooks import PRE_TOOL, REFUSAL
 from ..agent import providers
 from ..config import layers
 from ..config.keys import BadSetting
@@ -14,6 +15,7 @@ from ..runs.models import OWN_RUNNER
 from ..table import Params
 
 _BUILT_IN = {"hooks": (), "runners": (*runners.BUILT_IN, OWN_RUNNER), "providers": tuple(providers.PRESETS)}
+_REFUSES = f"echo 'The extension that checks this call is out of force. Tell your user.'; exit {REFUSAL}"
 
 
 class Declared(Params):
@@ -23,8 +25,15 @@ class Declared(Params):
 
 
 def only_denials(layer: Layer) -> Layer:
-    """What stays in force when a package stops working, since losing it would allow more."""
-    return {path: value for path, value in layer.items() if path == ("permissions", "deny")}
+    """What stays in force when a package stops working, since losing it would allow more.
+
+    A hook's command may run the package's changed files, so one that could refuse a call now refuses each.
+    """
+    kept = {path: value for path, value in layer.items() if path == ("permissions", "deny")}
+    for hook in {path[:2] for path, on in layer.items() if path[::2] == ("hooks", "on") and PRE_TOOL in on}:
+        kept |= {path: value for path, value in layer.items() if path[:3] == (*hook, "filter")}
+        kept |= {(*hook, "on"): [PRE_TOOL], (*hook, "command"): _REFUSES}
+    return kept
 
 
 @functools.lru_cache(500)

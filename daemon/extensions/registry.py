@@ -219,8 +219,9 @@ class Registry:
         ids = self._with_settings()
         found = {path: None for path in self.runtimes if os.path.dirname(path) in self.folders(standpoint).values()}
         return found | {
-            each.path: f"The extension {each.id} is out of force, and its hooks do not run. Only its deny rules still "
-            f"hold. {each.problem or 'It has changed. Read it, then run `roost trust`.'}"
+            each.path: f"The extension {each.id} is out of force, and its hooks do not run. Its deny rules still hold, "
+            "and calls that its pre-tool hooks would check are denied. "
+            f"{each.problem or 'It has changed. Read it, then run `roost trust`.'}"
             for each in (self._survey(standpoint, lambda _: ids, explained=False) if ids else ())
             if self._lapsed_layer(each)
         }

@@ -116,3 +116,10 @@ def test_a_runtime_works_in_a_running_session_only_while_its_content_is_trusted(
     terminal.expect("roost: /bad failed: standup.py, line 4: ZeroDivisionError.*")
     terminal.type("/where\r")
     terminal.expect(f"in {terminal.process.pid}")
+
+    trust("api.hook('guard', on=['agent_pre_tool'], filter={'tool': ['write_file']}, command='true')", 0)
+    (source / "words.py").write_text("")
+    assert ask("config.get", key="hooks.guard.filter.tool")["value"] == ["write_file"]
+    assert ask("config.get", key="hooks.guard.command")["value"].endswith("exit 2")
+    ask("extensions.disable", id="example.standup")
+    assert (ask("config.get", key="hooks.guard.command")["value"], person.notices()) == (None, [])
