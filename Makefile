@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FUZZ_SEED ?= 1
 SOURCE := cli daemon migrations peers storage
 # Without bytecode every import costs three times as much.
 unexport PYTHONDONTWRITEBYTECODE
@@ -86,7 +87,8 @@ conda = $(1) >/dev/null || ! command -v micromamba >/dev/null || \
 bench: .venv/compiled .bench/python .bench/redis .bench/util-linux .bench/parallel
 	$(BIN)/python labs/bench $(SECTIONS)
 
-soak: .venv/compiled
+soak: .venv/tools .venv/compiled
+	$(BIN)/pytest -q tests/fuzz --hypothesis-profile soak --hypothesis-seed $(FUZZ_SEED) --timeout 0
 	PYTHONPATH=tests $(BIN)/python -m simulation $(SIMULATION)
 	$(BIN)/python labs/soak $(SOAK)
 
