@@ -81,6 +81,25 @@ class LiveTalk(Talk):
         self._run: str | None = None
         self._following: threading.Thread | None = None
         self._is_working = False
+        self._beginning = threading.Lock()
+
+    def open(self, resume: str | None = None, **terms: Any) -> dict[str, Any]:
+        opened = super().open(resume, **terms)
+        threading.Thread(target=self._wake_on_mail, args=[opened["id"]], daemon=True).start()
+        return opened
+
+    def _wake_on_mail(self, id: str) -> None:
+        with contextlib.suppress(RoostError):  # The conversation is closed.
+            while run := flow.run(requests.wake(self._link, id)):
+                self._screen.show("  The agent has mail.")
+                self._begin_following(run)
+
+    def _begin_following(self, run: str) -> None:
+        with self._beginning:
+            if run != self._run:
+                self._run, self._is_working = run, True
+                self._following = threading.Thread(target=self._follow, args=[run, self._following], daemon=True)
+                self._following.start()
 
     def say(self, text: str) -> int:
         if self._questions.answer(text):
@@ -88,10 +107,7 @@ class LiveTalk(Talk):
         _, sent = self._send(text)
         if sent["steered"]:
             self._screen.show("  The agent reads that at its next step. Ctrl-C interrupts it.")
-        if sent["run"] != self._run:
-            self._run, self._is_working = sent["run"], True
-            self._following = threading.Thread(target=self._follow, args=[self._run, self._following], daemon=True)
-            self._following.start()
+        self._begin_following(sent["run"])
         return 0
 
     def interrupt(self) -> None:

@@ -21,6 +21,7 @@ from ..runs import task_peers
 from ..sessions import directory, greeting, places, presence
 from ..sessions.greeting import AbsolutePath
 from ..sessions.names import Name
+from ..sessions.rights import bound_caller
 from ..table import Params
 from . import terminals
 
@@ -146,7 +147,7 @@ def _resumed(call: Call, agent: Agent) -> Row:
         return None
     if peer.session and (agent.shared or not call.is_alive(peer.process)):
         peer = presence.end_session(call.tx, peer, "died")
-    return None if peer.session else directory.act_for(call.tx, call.caller, peer.name)
+    return None if peer.session else directory.act_for(call.tx, bound_caller(call), peer.name)
 
 
 def _fresh(call: Call, agent: Agent) -> Row:

@@ -7,7 +7,6 @@ from ..host.launch import submit
 from ..link import Link
 from ..operation import load
 from .events import Done, Event, Permission, Result, typed
-from .typed_keys import without_keys
 
 _CLOSING_SECONDS = 10
 
@@ -22,7 +21,7 @@ def send(
 ) -> Flow[dict[str, Any]]:
     """Begin a request or steer the running one, and give `{run, steered}`. `budget` has the keys of `agent.budget`."""
     params = {"id": id, "text": text, "output_schema": output_schema, "budget": budget}
-    return (yield from link.call("conversations.send", (yield from without_keys(link, "conversations.send", params))))
+    return (yield from link.call("conversations.send", params))
 
 
 def wake(link: Link, id: str, wait: float | None = None) -> Flow[str | None]:

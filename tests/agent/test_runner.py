@@ -38,7 +38,9 @@ def test_it_plans_a_team_and_does_its_tasks_as_their_definitions_allow(roost):
         (roost.project / "team.json").write_text(json.dumps({"tasks": [checked]}))
         roost.run("team", "run", "team.json", env=keyed)
     (roost.project / "team.json").write_text(json.dumps({"tasks": [{"id": "a", "run": "echo a-dummy-key"}]}))
-    for typed in (("team", "run", "team.json"), ("goals", "work", "--", "echo", "a-dummy-key")):
+    assert roost.json("goals", "add", "Use a-dummy-key", env=keyed)["objective"] == "Use [redacted]"
+    check = ("goals", "edit", "g1", "--verify", "echo a-dummy-key")
+    for typed in (("team", "run", "team.json"), ("goals", "work", "--", "echo", "a-dummy-key"), check):
         assert "holds a provider's key" in roost.error(*typed, env=keyed)["message"]
     assert [file for file in roost.home.rglob("*") if file.is_file() and b"a-dummy-key" in file.read_bytes()] == []
     assert [task["status"] for task in team["tasks"]] == ["completed", "completed"]

@@ -57,6 +57,12 @@ def test_plain_text_is_answered_steered_permitted_and_interrupted_while_the_prom
         terminal.expect("roost: Interrupted.")
         answers.put(Say("Too late."))
         terminal.expect_prompt("me>")
+        [conversation] = roost.json("conversations")
+        answers.put(Say("Read it."))
+        roost.run("--as", "other", "peers", "send", conversation["peer"], "Are you there?")
+        assert "Are you there?" in asked(5).items[-1].text
+        terminal.expect("Read it.")
+        terminal.expect_prompt("me>")
         terminal.type("\x04")
         assert terminal.exit_status() == 0
 
