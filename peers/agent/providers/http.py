@@ -5,6 +5,8 @@ methods would build a model for each chunk.
 """
 
 import functools
+import gc
+import importlib
 import json
 import ssl
 from collections.abc import Callable, Iterable
@@ -14,7 +16,7 @@ from urllib.parse import urlsplit
 
 import trio
 
-from . import chat, claude, libraries
+from . import chat, claude
 from .failures import ModelError, Transient, refusal
 from .reply import Reply
 
@@ -39,11 +41,20 @@ _clients = trio.lowlevel.RunVar[dict[tuple[str, str, str | None], Any]]("clients
 def preload(endpoints: Iterable[dict[str, Any]]) -> None:
     """Imports the library of the first endpoint. A fallback's is imported if it is ever needed."""
     for endpoint in list(endpoints)[:1]:
-        _library(endpoint["api_format"])
+        _library(WIRES[endpoint["api_format"]].LIBRARY)
 
 
-def _library(api_format: str) -> libraries.Library:
-    return libraries.load(WIRES[api_format].LIBRARY, WIRES[api_format].CLIENT)
+@functools.cache
+def _library(name: str) -> Any:
+    # The import makes thousands of classes and no garbage, so collecting, during it or later, only takes time.
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return importlib.import_module(name)
+    finally:
+        gc.freeze()
+        if collecting:
+            gc.enable()
 
 
 @functools.cache
@@ -73,7 +84,7 @@ def _connect(api_format: str, base_url: str, key: str | None) -> Any:
         if key:
             request.headers["authorization"] = f"Bearer {key}"
 
-    address = urlsplit(base_url)
+    address, wire = urlsplit(base_url), WIRES[api_format]
     http = httpx2.AsyncClient(
         # Loading the certificates is slow, and a context without any trusts nobody.
         verify=_tls() if address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
@@ -83,7 +94,7 @@ def _connect(api_format: str, base_url: str, key: str | None) -> Any:
         event_hooks={"request": [sign]},
     )
     timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
-    make = _library(api_format).client
+    make = getattr(_library(wire.LIBRARY), wire.CLIENT)
     return make(api_key="unused", base_url=base_url, max_retries=0, timeout=timeout, http_client=http)
 
 
@@ -92,14 +103,14 @@ async def stream(
 ) -> None:
     """Fills `reply` with as much as arrives. `on_text` is awaited."""
     wire = WIRES[endpoint["api_format"]]
-    library, client = _library(endpoint["api_format"]), _client(endpoint, key)
+    library, client = _library(wire.LIBRARY), _client(endpoint, key)
     import httpx2
 
     try:
         with trio.move_on_after(endpoint["stall_seconds"]) as patience:
             reply.accepted = True
             opened = await client.post(
-                wire.PATH, content=content, cast_to=object, stream=True, stream_cls=library.stream[object]
+                wire.PATH, content=content, cast_to=object, stream=True, stream_cls=library.AsyncStream[object]
             )
             try:
                 # Read to the very end, or the connection could not be used again.
@@ -115,13 +126,13 @@ async def stream(
             finally:
                 with trio.move_on_after(1, shield=True):
                     await opened.response.aclose()
-    except library.status_error as error:
+    except library.APIStatusError as error:
         reply.accepted = False
         raise refusal(error.status_code, error.body, error.response.headers) from None
     except httpx2.SSEError:
         raise ModelError(f"{endpoint['base_url']} did not answer with a stream. Check `base_url`") from None
-    except (library.connection_error, httpx2.RequestError) as error:
-        cause = error.__cause__ if isinstance(error, library.connection_error) else error
+    except (library.APIConnectionError, httpx2.RequestError) as error:
+        cause = error.__cause__ if isinstance(error, library.APIConnectionError) else error
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
             reply.accepted = False
             raise Transient(f"cannot connect to {endpoint['base_url']}: {str(cause) or 'timed out'}") from None
