@@ -10,9 +10,6 @@ from .flow import Flow
 from .link import Link
 from .protocol import GRANTS_VARIABLE, RoostError
 
-_NEWS_SECONDS = 5.0
-"""How often the front of a queue asks what it is waiting for. Those further back ask less often."""
-
 
 def usual_wait(link: Link) -> Flow[float]:
     setting = yield from link.call("config.get", {"key": "sessions.communication.resource_wait_timeout_ms"})
@@ -22,7 +19,7 @@ def usual_wait(link: Link) -> Flow[float]:
 def acquire(
     link: Link, timeout: float | None, waiting: Callable[[dict[str, Any]], None] | None = None, **asked: Any
 ) -> Flow[dict[str, Any]]:
-    """A granted request. `waiting` is given the request at once, and then every few seconds."""
+    """A granted request. `waiting` is given the request at once, and again when there is news of it."""
     deadline = math.inf if timeout is None else time.monotonic() + timeout
     request = yield from link.call("resources.request", {**asked, "grants": os.environ.get(GRANTS_VARIABLE, "")})
     try:
@@ -32,7 +29,7 @@ def acquire(
             try:
                 request = yield from link.call(
                     "resources.wait",
-                    {"id": request["id"], "wait": min(left, _NEWS_SECONDS * math.ceil(request["place"] / 4))},
+                    {"id": request["id"], "news": bool(waiting), "wait": None if timeout is None else left},
                 )
             except RoostError as error:
                 if error.code != "TIMED_OUT":

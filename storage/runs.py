@@ -29,6 +29,8 @@ hosts = Table(
     Column("requests", Integer),  # reserved or reported, by it and all its descendants
     Column("tokens", Integer),
     Column("cost_usd", Float),
+    Column("seconds_before", Float),  # for which earlier hosts had its team
+    Column("successor_id", Integer),  # the host that resumed its team, and goes on with its budget
     Column("unapproved", Integer),  # a model supplied its commands, and the person has not decided
     Column("allow", Text),  # JSON: the rules that it has beside the configured ones
     Column("runner", Text),  # for work that names none

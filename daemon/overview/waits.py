@@ -12,6 +12,7 @@ from ..permissions import questions
 from ..resources.ledger import Ledger
 from ..runs import budgets
 from ..runs.limits import is_held
+from ..runs.task_peers import acting_id
 
 _NAMED_TASKS = 3
 _TEAM_WAITS = {"interrupted": "`roost team resume`: its host is gone", "cancelling": "its processes to end"}
@@ -36,14 +37,14 @@ class Waits:
     def of_run(self, run: Row) -> str | None:
         if asked := self._asked.get(run.id):
             return self._approval(questions.about(asked.id))
-        return self._resource(self._by_peer.get(run.peer_id))
+        return self._resource(self._by_peer.get(acting_id(self._call.db, run)))
 
     def of_peer(self, peer: Row) -> str | None:
         if peer.id in self._by_peer:
             return self._resource(self._by_peer[peer.id])
         for id in self._asked:
             run = self._call.db.get(runs.runs, id)
-            if peer.id == (run.peer_id or self._call.db.get(runs.hosts, run.host_id).peer_id):
+            if peer.id == acting_id(self._call.db, run):
                 return self.of_run(run)
         return "input in its own session" if peer.phase == "waiting" and peer.model else None
 

@@ -2,14 +2,14 @@
 
 from dataclasses import replace
 
-from ...storage import resources, runs, sessions
+from ...storage import resources, sessions
 from ...storage.database import Row
 from ..awareness import shell_writes
 from ..awareness.checking import Check, CheckFiles, check_files
 from ..awareness.methods import NamePaths, wrote
 from ..call import Call
 from ..resources import gate, tool_grants
-from ..runs import hosts
+from ..runs import hosts, task_peers
 from ..sessions.directory import acting_peer
 from ..shell_lines import mentions, reader
 from ..transaction import Transaction
@@ -55,7 +55,7 @@ def take(call: Call, host: Row, run: Row, action: Action, tool: str, grants: str
 
 def free(tx: Transaction, run: Row, tool: str | None = None, *, goes_on: bool = False) -> None:
     """One call's grant, or all the run's."""
-    peer_id = run.peer_id if run.task_id or run.parent_id else tx.db.get(runs.hosts, run.host_id).peer_id
+    peer_id = task_peers.acting_id(tx.db, run)
     for request in tx.db.all(resources.LIVE):
         actor, _, name = (request.tool or "").partition("/")
         if (request.peer_id, actor) == (peer_id, tool_grants.HOST) and tool in (None, name) and not request.is_command:

@@ -15,6 +15,7 @@ from .models import IDS, LIFECYCLE
 
 LACKS_THREAD: list[Callable[[Transaction, Row], bool]] = []
 """Asked of a task's request, which is granted only together with a thread."""
+WHEN_CHANGED: list[Callable[[Transaction], None]] = []
 
 
 def answered(request_id: int) -> tuple[str, int]:
@@ -31,6 +32,8 @@ def announce(tx: Transaction, request: Row) -> Row:
     asked = json.loads(request.asked)
     tx.emit(f"resource_{request.state}", request.project, id=IDS.show(request.id), peer=request.peer, resources=asked)
     tx.wake(answered(request.id))
+    for react in WHEN_CHANGED:
+        react(tx)
     return request
 
 
@@ -38,12 +41,12 @@ def refuse(tx: Transaction, request: Row, code: str, reason: str) -> Row:
     return change(tx, request, "refuse", refusal_code=code, refusal=reason)
 
 
-def dispatch(tx: Transaction, *ended: Row) -> None:
-    """`ended` are the grants that have just been released."""
+def dispatch(tx: Transaction, *changed: Row) -> None:
+    """`changed` are grants that have just begun or ended, and that other requests may pass through."""
     ledger = Ledger(tx)
-    for request in (*ledger.granted, *ledger.waiting) if ended else ():
-        if any(_may_pass_through(request, grant) for grant in ended):
-            _stand_alone(tx, ledger, request)
+    for request in (*ledger.granted, *ledger.waiting) if changed else ():
+        if any(_may_pass_through(request, grant) for grant in changed):
+            _count_again(tx, ledger, request)
     waiting = [ask for request in ledger.waiting if (ask := _ask(tx, ledger, request))]
     if not waiting:
         return
@@ -58,6 +61,9 @@ def dispatch(tx: Transaction, *ended: Row) -> None:
         change(tx, by_id[id], "grant")
     for cycle in plan.deadlocks:
         refuse(tx, by_id[cycle[0].waiter], "DEADLOCK", _spell_out(ledger, by_id, cycle))
+    left = {by_id[ask.id].peer_id for ask in waiting if ask.id not in plan.granted}
+    if own := [grant for id in plan.granted if not (grant := by_id[id]).is_command and grant.peer_id in left]:
+        dispatch(tx, *own)
 
 
 def _may_pass_through(request: Row, grant: Row) -> bool:
@@ -66,8 +72,8 @@ def _may_pass_through(request: Row, grant: Row) -> bool:
     return request.peer_id == grant.peer_id
 
 
-def _stand_alone(tx: Transaction, ledger: Ledger, request: Row) -> None:
-    """It counted on a grant around it. If it is running it takes those units over, and otherwise it waits for them."""
+def _count_again(tx: Transaction, ledger: Ledger, request: Row) -> None:
+    """What it needs beyond the grants now around it. It takes over the units of one that ended, or waits for them."""
     within, asked = json.loads(request.within), json.loads(request.asked)
     held = [grant for grant in ledger.granted if grant.id in within] + ledger.own_grants(request.peer_id, request.tool)
     held = [grant for grant in held if grant.id < request.id]

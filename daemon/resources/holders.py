@@ -14,6 +14,7 @@ from .. import processes
 from ..engine import Engine
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
+from . import news
 from .dispatch import change, dispatch
 from .ledger import marker
 
@@ -34,7 +35,7 @@ def recover_requests(tx: Transaction) -> None:
         else:
             follow(tx, request)
     forget_places(tx)
-    dispatch(tx)
+    news.follow_settings(tx)
 
 
 def step_aside(tx: Transaction, request: Row) -> Row:
@@ -75,7 +76,8 @@ async def _await_report(engine: Engine, id: int) -> None:
 def look_for_survivors(tx: Transaction, id: int) -> None:
     """The command was killed, or nobody can say that it was not. What is left of it holds the grant."""
     request = tx.db.one(stored.REQUEST_BY_ID, id=id)
-    if request.state == "granted":
+    # Whoever waited in this place before may still report on its own command.
+    if request.state == "granted" and not processes.is_alive(request.process):
         sessions = (request.process_session, processes.pid_of(request.process))
         tx.after_commit(tx.engine.start_once, _search, id, None if request.tool else marker(request), sessions)
 

@@ -68,10 +68,11 @@ class Ledger:
         if request.state == "waiting":
             needs = [need for need in self.needs[request.id] if need.units]
             ahead = [other for other in self.waiting if other.id < request.id]
-            shown.place = 1 + max(len(self.wanting(ahead, need.resource_id)) for need in needs)
+            shown.place = 1 + max((len(self.wanting(ahead, need.resource_id)) for need in needs), default=0)
             causes = [self._undecided(need, seen_from) for need in self.unapproved(request)]
             causes += filter(None, (self._held(need, seen_from) for need in needs))
-            shown.reason = "; ".join(causes) or "an earlier request is waiting for the same units"
+            otherwise = "its task waits for a thread, or " * bool(request.task_id)
+            shown.reason = "; ".join(causes) or f"{otherwise}an earlier request is waiting for the same units"
         return shown
 
     def _undecided(self, need: Row, seen_from: str) -> str:

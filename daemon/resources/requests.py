@@ -14,7 +14,7 @@ from .. import processes
 from ..call import Call
 from ..sessions.directory import acting_peer
 from ..table import Params, Wait, method
-from . import control, definitions, holders
+from . import control, definitions, holders, news
 from .dispatch import announce, answered, change, dispatch
 from .ledger import Ledger, marker, view
 from .models import IDS, Request
@@ -40,6 +40,7 @@ class NameRequest(Params):
 
 
 class AwaitGrant(NameRequest):
+    news: Annotated[bool, Field(description="Near the front of the queue, also answer when that has changed.")] = False
     wait: Wait = 0
 
 
@@ -152,13 +153,10 @@ def write_needs(call: Call, ledger: Ledger, request: Row, held: list[Row], asked
 def wait_for_grant(call: Call, params: AwaitGrant) -> Request:
     """A request once it is granted, or else with what it waits for. One that was refused is an error."""
     found = find(call, params.id)
-    if found.state == "waiting" and call.wait_for(answered(found.id)):
+    keys = [answered(found.id), *[news.about(found.id)] * params.news]
+    if found.state == "waiting" and not (params.news and call.was_parked) and call.wait_for(*keys):
         return view(call.tx, found, call.caller.project)
-    shown = answer(call, found)
-    if shown.place != 1:
-        return shown
-    dispatch(call.tx)  # A capacity may have been raised in a file.
-    return answer(call, find(call, params.id))
+    return answer(call, found)
 
 
 @method("resources.step_aside", "repeatable")

@@ -22,6 +22,7 @@ from ...storage.database import Row
 from .. import processes
 from ..call import Call
 from ..engine import Engine
+from ..runs import task_peers
 from ..transaction import Transaction
 from . import holders, requests
 from .models import Request
@@ -60,8 +61,7 @@ def _stands_for(request: Row, actor: str | None, tool: str, names: list[str]) ->
 def _agent(tx: Transaction, request: Row) -> str:
     """A teammate's session is held by its host, under which all the others run too."""
     for run in tx.db.all(runs.OF_MODELS):
-        peer_id = run.peer_id if run.task_id else tx.db.get(runs.hosts, run.host_id).peer_id
-        if run.process and peer_id == request.peer_id:
+        if run.process and task_peers.acting_id(tx.db, run) == request.peer_id:
             return run.process
     return tx.db.get(sessions.peers, request.peer_id).process or request.process
 

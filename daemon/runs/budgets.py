@@ -30,12 +30,31 @@ class Lack(NamedTuple):
     """When a call that is reserved is reported."""
 
 
+def _charged(tx: Transaction, host: Row) -> dict[int, Row]:
+    """By id, those around a host and those that have resumed their teams: what a task left running still counts."""
+    for each in (found := lineage(tx.db, host)):
+        if each.successor_id:
+            found.append(tx.db.one(stored.HOST_BY_ID, id=each.successor_id))
+    return {each.id: each for each in found}
+
+
+def hand_on(tx: Transaction, earlier: Row, host: Row) -> None:
+    """A new host for a team is no new budget."""
+    spent = {name: getattr(earlier, name) for name in _AMOUNTS}
+    seconds = (earlier.seconds_before or 0) + max(0, earlier.ended_at - earlier.started_at)
+    goal_id = host.goal_id or (host.model_id and earlier.goal_id)
+    tx.db.update(stored.hosts, host, seconds_before=seconds, goal_id=goal_id, **spent)
+    # Within one pool, it would count twice.
+    tx.db.update(stored.hosts, earlier, successor_id=host.id, pool=None if earlier.pool == host.pool else earlier.pool)
+
+
 def _budgets(tx: Transaction, host: Row, run_id: int | None) -> Iterator[tuple[Budget, Row]]:
     """Each that binds a host, or one of its runs, with the host or run that it is counted on."""
-    around = {each.id: each for each in lineage(tx.db, host)}
+    around = _charged(tx, host)
     for each in around.values():
         if each.kind == "team" or each.pool:
-            yield tx.engine.config.resolve_kept(each).settings.agent.budget, each
+            began = each.started_at - (each.seconds_before or 0)
+            yield tx.engine.config.resolve_kept(each).settings.agent.budget, each._replace(started_at=began)
     for run in family.chain(tx.db, run_id or host.parent_run_id):
         if run.budget:
             configured = tx.engine.config.resolve_kept(around[run.host_id]).settings.agent.budget
@@ -109,7 +128,7 @@ def spend(tx: Transaction, host: Row, run_id: int | None, requests: int, tokens:
         tx.wake(REFUNDS)
     more = {"requests": requests, "tokens": tokens, "cost_usd": cost_usd}
     own = [(stored.runs, run) for run in family.chain(tx.db, run_id) if run.budget]
-    for table, each in (*((stored.hosts, each) for each in lineage(tx.db, host)), *own):
+    for table, each in (*((stored.hosts, each) for each in _charged(tx, host).values()), *own):
         tx.db.update(table, each, **{name: (getattr(each, name) or 0) + value for name, value in more.items()})
 
 

@@ -21,6 +21,7 @@ from ..sessions import presence
 from ..sessions.rights import enclosing_runs, given_overrides, given_settings
 from ..transaction import Transaction
 from . import budgets, logs, ownership
+from .limits import held_until, is_held, lineage
 from .markers import host_marker
 from .models import HOST_LIFECYCLE, IDS, OWN_RUNNER, RUN_LIFECYCLE, Command, Sequel, TurnReport, Worktree
 
@@ -112,7 +113,7 @@ def enlist(
         parent_run_id=parent_run_id,
         detached=detached,
         started_at=call.tx.now,
-        **ownership.columns(call, kind, parent),
+        **ownership.columns(call, parent),
         **{"workspace": call.caller.workspace, **columns},
     )
     host = call.db.one(stored.HOST_BY_ID, id=id)
@@ -131,26 +132,36 @@ def wait_for_end(call: Call, host: Row, *or_for: Hashable) -> None:
         call.tx.wake(THREADS)
 
 
+def leave_threads(tx: Transaction, host: Row) -> None:
+    """It can start nothing now, so other leads need not stand back for it."""
+    if host.hungry:
+        tx.db.update(stored.hosts, host, hungry=None)
+        tx.wake(THREADS)
+
+
 def stop_host(tx: Transaction, host: Row) -> None:
     """Ask it to end its processes. It is `stopped` once they are gone."""
     if HOST_LIFECYCLE.allows(host.state, "stop"):
-        host = tx.db.update(stored.hosts, host, hungry=None)
-        tx.wake(THREADS)
+        leave_threads(tx, host)
         _announce(tx, tx.db.update(stored.hosts, host, state=HOST_LIFECYCLE.after(host.state, "stop", "the host")))
 
 
 def hold(tx: Transaction, host: Row, until: float) -> None:
-    """Start nothing more before this time."""
-    tx.db.update(stored.hosts, host, held_until=until)
+    """Have it start nothing more before this time, nor any work that it is part of."""
+    for each in lineage(tx.db, host):
+        tx.db.update(stored.hosts, each, held_until=max(until, each.held_until or 0))
+    for each in tx.db.all(stored.LIVE_HOSTS):
+        if is_held(tx, each):
+            leave_threads(tx, each)
     tx.after_commit(tx.engine.schedule, look_again, until)
 
 
 def look_again(tx: Transaction) -> None:
-    """When a hold or a budget of time ends."""
+    """When a hold or a budget of time has ended, or now ends at another time."""
     for host in tx.db.all(stored.LIVE_HOSTS):
         tx.wake(changes(host.id))
         for time in filter(
-            None, (host.held_until, tx.engine.config.resolve_kept(host).in_force and budgets.deadline(tx, host))
+            None, (held_until(tx.db, host), tx.engine.config.resolve_kept(host).in_force and budgets.deadline(tx, host))
         ):
             if time > tx.now:
                 tx.after_commit(tx.engine.schedule, look_again, time)
@@ -178,6 +189,9 @@ def start_run(tx: Transaction, host: Row, attempt: int, runner: str | None, **su
         subject |= {"runner": runner, "model": True}
     if runner == OWN_RUNNER and not (subject.get("task_id") or subject.get("parent_id")):
         subject.setdefault("budget", "{}")
+        if goal_id := subject.get("goal_id"):
+            earlier = [run for run in tx.db.all(stored.OF_GOAL, id=goal_id) if run.host_id == host.id]
+            subject["spent_before"] = budgets.spent_until(earlier[-1]) if earlier else None
     id = tx.db.insert(stored.runs, host_id=host.id, attempt=attempt, state="running", started_at=tx.now, **subject)
     tx.emit("run_running", host.project, id=IDS.show(id))
     tx.wake(changes(host.id))

@@ -51,9 +51,13 @@ def require_threads(tx: Transaction, host: Row, lead_id: int | None = None) -> N
         raise RoostError("BUDGET_EXHAUSTED", f"{what}: teams.max_depth is {limits.depth}.")
 
 
+def held_until(db: Database, host: Row) -> float:
+    """The reset of a provider's limit that was met by it, or anywhere in the work that it is part of."""
+    return max(each.held_until or 0 for each in lineage(db, host))
+
+
 def is_held(tx: Transaction, host: Row) -> bool:
-    """Whether a provider's limit was met by it, or anywhere in the work that it is part of."""
-    return any((each.held_until or 0) > tx.now for each in lineage(tx.db, host))
+    return held_until(tx.db, host) > tx.now
 
 
 def free_threads(db: Database, host: Row, limits: Limits, *, delegating: bool = False) -> int:

@@ -13,7 +13,7 @@ from .. import processes
 from ..call import Call
 from ..table import Params, Result, Wait, method
 from . import budgets, hosts, logs, task_peers
-from .limits import check_seconds
+from .limits import check_seconds, is_held
 from .markers import host_marker, run_marker
 from .models import IDS, Command, HostState, Run, Worktree, view
 
@@ -87,9 +87,8 @@ def poll(call: Call, params: Poll) -> Orders:
     """For a host: the runs to start and to stop. Threads are granted here."""
     host, keys = _calling_host(call), ()
     work = hosts.WORK[host.kind]
-    is_held = host.unapproved or (host.held_until or 0) > call.tx.now
     is_out_of_time = (budgets.deadline(call.tx, host) or math.inf) <= call.tx.now
-    if host.state == "working" and (is_out_of_time or not is_held):
+    if host.state == "working" and (is_out_of_time or not (host.unapproved or is_held(call.tx, host))):
         keys = work.advance(call, host)
     elif host.state == "stopping" and params.swept:
         hosts.end_host(call.tx, host)

@@ -23,27 +23,22 @@ def _nearest_model(call: Call) -> _Model | None:
         return None
     if not (run := next((each for each in enclosing_runs(call) if each.model), None)):
         return _Model(model, None)
-    peer_id = (
-        task_peers.peer_of(call, run)
-        if run.task_id or run.parent_id
-        else call.db.get(stored.hosts, run.host_id).peer_id
-    )
-    if not peer_id:
+    if not (peer_id := task_peers.peer_of(call, run)):
         raise RoostError("NOT_OWNER", "This task is over, and may change no work.")
     return _Model(call.db.one(sessions.BY_ID, id=peer_id), run.id)
 
 
-def columns(call: Call, kind: str, parent: Row) -> dict[str, Any]:
+def columns(call: Call, parent: Row) -> dict[str, Any]:
     """For a new host. `parent` is that of the run that submits it."""
     if not (model := _nearest_model(call)):
         return {}
     pool = f"run:{model.run_id}" if model.run_id else model.peer.session or f"peer:{model.peer.id}"
-    # What a team spends is also added to those around it.
+    # What work spends is also added to those around it.
     is_counted = parent and any(each.pool == pool for each in lineage(call.db, parent))
     return {
         "model_id": model.peer.id,
         "goal_id": call.db.value(goals.ACTIVE_OF, peer_id=model.peer.id),
-        "pool": pool if kind in ("team", "conversation") and not is_counted else None,
+        "pool": None if is_counted else pool,
     }
 
 

@@ -7,15 +7,20 @@ import secrets
 
 from ...storage import runs as stored
 from ...storage import sessions, teams
-from ...storage.database import Row
+from ...storage.database import Database, Row
 from ..call import Call, Caller
 from ..sessions import directory, names, presence
 
 
+def acting_id(db: Database, run: Row) -> int | None:
+    """The peer that a run is. A task or a sub-agent has its own, or none yet. Any other run is its host's peer."""
+    return run.peer_id if run.task_id or run.parent_id else db.get(stored.hosts, run.host_id).peer_id
+
+
 def peer_of(call: Call, run: Row) -> int | None:
-    """None for a goal's run or a request, which acts as its host's peer."""
-    if run.peer_id or not (run.task_id or run.parent_id) or run.ended_at:
-        return run.peer_id
+    """The same, made if need be. None for a task that ended without one."""
+    if (known := acting_id(call.db, run)) or run.ended_at:
+        return known
     host = call.db.one(stored.HOST_BY_ID, id=run.host_id)
     title = call.db.get(teams.tasks, run.task_id).name if run.task_id else f"{run.agent or 'agent'}-r{run.id}"
     name = names.slug(title, "task")

@@ -7,7 +7,7 @@ from ...storage import sessions as stored
 from ...storage.database import Row
 from ..call import Call, Caller
 from ..config.schema import Settings
-from ..runs import family
+from ..runs import family, task_peers
 from ..runs.models import OWN_RUNNER
 from .directory import acting_peer_if_any
 
@@ -23,7 +23,7 @@ def enclosing_model(call: Call) -> Row:
     for run in enclosing_runs(call):
         host = call.db.get(runs.hosts, run.host_id)
         if run.model:
-            models.append(call.db.one(stored.BY_ID, id=run.peer_id or host.peer_id))
+            models.append(call.db.one(stored.BY_ID, id=task_peers.acting_id(call.db, run) or host.peer_id))
         leads = (call.db.one(stored.BY_ID, id=id) for id in (host.peer_id, host.root_id))
         models += [peer for peer in leads if peer.model]
     return models[-1] if models else None

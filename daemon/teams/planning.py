@@ -13,7 +13,7 @@ from ...storage.database import Row
 from ..agent import answers
 from ..call import Call
 from ..permissions import authority
-from ..runs import hosts, launching, ownership, runners
+from ..runs import budgets, hosts, launching, ownership, runners
 from ..runs.limits import free_threads, limits_of, require_threads
 from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
 from ..sessions.rights import given_settings
@@ -43,6 +43,9 @@ class PlanWork:
     """One run of an agent that may only read, and whose answer is a team file."""
 
     def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
+        if budgets.lack(call.tx, host, None, 0, 0, 0):
+            hosts.stop_host(call.tx, host)
+            return ()
         if call.db.one(runs.UNFINISHED, host_id=host.id):
             return ()
         if not free_threads(call.db, host, limits_of(call.tx, host)):

@@ -12,7 +12,7 @@ from ..messaging import bulletins
 from ..notices import board
 from ..resources import dispatch
 from ..runs import budgets, family, hosts, runners, worktrees
-from ..runs.limits import Limits, free_threads, is_held, limits_of
+from ..runs.limits import Limits, free_threads, limits_of
 from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
 from ..transaction import Transaction
 from . import prompts, task_grants
@@ -48,12 +48,10 @@ class TeamWork:
         if (threads := team_limit(limits, team.jobs)) != team.threads:
             team = call.db.update(stored.teams, team, threads=threads)
         running = len(call.db.all(runs.UNFINISHED, host_id=host.id))
-        if (lack := budgets.shortfall(tx, host)) or is_held(tx, host):
-            if host.hungry:
-                tx.db.update(runs.hosts, host, hungry=None)
-                tx.wake(hosts.THREADS)
+        if lack := budgets.shortfall(tx, host):
+            hosts.leave_threads(tx, host)
             # What is running may yet use less than it has reserved.
-            if lack and not running:
+            if not running:
                 cancel_pending(tx, team, lack)
                 task_grants.give_up(tx, host)
                 end_if_idle(tx, host, team)

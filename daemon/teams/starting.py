@@ -14,7 +14,7 @@ from ..call import Call
 from ..permissions import authority
 from ..resources.ledger import Ledger
 from ..resources.requests import enclosing_grants
-from ..runs import hosts, launching, ownership
+from ..runs import budgets, hosts, launching, ownership
 from ..runs.limits import limits_of, require_threads
 from ..runs.models import Base
 from ..sessions import names
@@ -149,13 +149,8 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
     team = changes.change_team(
         call.tx, team, "resume", host_id=host.id, lead_id=host.peer_id, jobs=jobs, threads=threads
     )
-    # A new host is no new budget.
-    if earlier.requests:
-        call.db.update(runs.hosts, host, requests=earlier.requests, tokens=earlier.tokens, cost_usd=earlier.cost_usd)
-    if host.model_id and not host.goal_id:
-        call.db.update(runs.hosts, host, goal_id=earlier.goal_id)
-    if earlier.pool == host.pool:
-        call.db.update(runs.hosts, earlier, pool=None)  # Or it would count twice.
+    budgets.hand_on(call.tx, earlier, host)
+    hosts.look_again(call.tx)
     if params.task:
         retry(call, team, task_in(call, team, params.task))
     for task in () if params.task else again:

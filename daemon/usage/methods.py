@@ -12,8 +12,7 @@ from ..call import Call
 from ..goals import limits, queue
 from ..goals import models as goal_models
 from ..goals.models import Goal
-from ..runs import budgets, family, hosts
-from ..runs.limits import lineage
+from ..runs import budgets, family, hosts, task_peers
 from ..sessions.directory import acting_peer
 from ..table import Params, Result, Seconds, method
 from ..values import Ids
@@ -63,8 +62,7 @@ def goal_in_hand(call: Call) -> int | None:
     own = call.db.value(goals.ACTIVE_OF, peer_id=acting_peer(call).id)
     if own or not (around and around[0].parent_id):
         return own
-    lead = family.top(call.db, around[0])
-    return call.db.value(goals.ACTIVE_OF, peer_id=lead.peer_id or call.db.get(runs.hosts, lead.host_id).peer_id)
+    return call.db.value(goals.ACTIVE_OF, peer_id=task_peers.acting_id(call.db, family.top(call.db, around[0])))
 
 
 def _shown(call: Call, goal_id: int | None) -> Goal | None:
@@ -120,10 +118,7 @@ def _hold_work(call: Call, until: float) -> None:
     """The run that met a provider's limit counts for nothing, and its work starts no other before the reset."""
     # In a conversation it is the person who decides when to try again.
     if (host := _host_of(call, call.caller.run_id)) and host.kind != "conversation":
-        for each in lineage(call.db, host):
-            hosts.hold(call.tx, each, max(until, each.held_until or 0))
-            call.db.update(runs.hosts, each, hungry=None)
-        call.tx.wake(hosts.THREADS)
+        hosts.hold(call.tx, host, until)
         hosts.stop_run(call.tx, call.db.get(runs.runs, call.caller.run_id or 0), host.project)
 
 

@@ -1,8 +1,8 @@
 """Grants that a peer holds without a command."""
 
-from builds import Build, resource, standing, wait_for_standing
+from builds import Build, resource, standing, wait_for_standing, write_settings
 from probes import finish, refused
-from support import PATIENCE_SECONDS
+from support import PATIENCE_SECONDS, wait_until
 
 
 def ask(roost, peer, *options):
@@ -77,3 +77,32 @@ def test_peers_that_would_wait_for_each_other_are_told_so_and_unrelated_terminal
     assert "red, held by ann" in str(caught.value) and "staging, held by bob" in str(caught.value)
     bob.close()
     assert finish(waiting)["state"] == "granted"
+
+
+def test_a_waiter_learns_without_asking_of_its_peers_grant_of_a_new_holder_and_of_a_capacity_in_a_file(roost):
+    me, own, later = roost.connect("me"), roost.wire(name="ann"), roost.wire(name="bob")
+    me.request("staging")
+    own.call("resources.request", resources={"staging": 1})
+    build = Build(roost, "ann", "staging").queued()
+    id = later.call("resources.request", resources={"staging": 1})["result"]["id"]
+
+    me.release_resource("staging")
+    build.started()
+    news = later.call("resources.wait", id=id, news=True, wait=None)["result"]
+    assert (news["place"], "held by ann" in news["reason"]) == (1, True)
+
+    write_settings(roost.home / "config.toml", "[resources.staging]\ncapacity = 2\n")
+    assert later.call("resources.wait", id=id, wait=None)["result"]["state"] == "granted"
+
+
+def test_a_report_of_a_kill_frees_no_grant_whose_command_is_alive_and_yet_to_start(roost):
+    me, wire = roost.connect("me"), roost.wire(name="ann")
+    commands = {name: roost.spawn("-S", "-c", "input()", program="python") for name in ("alive", "dead")}
+    ids = [
+        wire.call("resources.request", resources={name: 1}, pid=each.pid)["result"]["id"]
+        for name, each in commands.items()
+    ]
+    wire.call("resources.ended", id=ids[0], killed=True)
+    commands["dead"].kill()
+    wait_until(lambda: not resource(me, "dead").holders)
+    assert standing(me, "alive") == (["ann"], [])

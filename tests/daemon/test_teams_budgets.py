@@ -1,3 +1,6 @@
+import time
+from datetime import datetime
+
 from support import PATIENCE_SECONDS, wait_until
 from workloads import Gate, lines, team_file
 
@@ -62,11 +65,42 @@ def test_what_a_call_reserved_and_did_not_use_lets_tasks_start_at_once(roost):
     assert me.task("thrifty").status == "running"
 
 
-def test_the_end_of_a_time_budget_cancels_the_team(roost):
+def test_what_a_task_left_running_draws_on_the_same_budget_after_a_resume(roost):
+    budget, note = "agent.budget.max_tokens=100", "echo $ROOST_RUN > marker"
+    roost.run(
+        "--set",
+        budget,
+        "team",
+        "run",
+        team_file(roost, "twice", left=note, again=f"test $ROOST_ATTEMPT = 2 && {note}"),
+        status=1,
+    )
+    left = roost.wire(run=lines(roost.project / "marker")[0])
+    roost.run("--set", budget, "team", "resume")
+    resumed = roost.wire(run=lines(roost.project / "marker")[0])
+
+    assert "result" in resumed.call("usage.reserve", call="a", tokens=40)
+    assert "result" in left.call("usage.reserve", call="b", tokens=40)
+    for wire in (left, resumed):
+        assert wire.call("usage.reserve", call="c", tokens=40)["error"]["data"]["code"] == "BUDGET_EXHAUSTED"
+
+
+def test_the_end_of_a_time_budget_cancels_the_team_and_a_resume_gets_no_more(roost):
     file = team_file(roost, "slow", slow="sleep 600", later={"run": "true", "after": ["slow"]})
     team = roost.json("--set", "agent.budget.max_duration_seconds=0.5", "team", "run", file, status=1)
     assert (team["status"], team["counts"]) == ("cancelled", {"cancelled": 2})
     assert "max_duration_seconds" in team["tasks"][1]["reason"]
+    again = roost.json("--set", "agent.budget.max_duration_seconds=0.5", "team", "resume", status=1)
+    assert (again["status"], again["tasks"][0]["attempts"]) == ("cancelled", team["tasks"][0]["attempts"])
+
+    settings = {"agent.budget.max_duration_seconds": 1e-6, "runners.late.command": "true"}
+    model = roost.connect("model", model=True, settings=settings)
+    before = model.events()[-1].seq
+    assert (
+        roost.error("team", "start", "Plan it", "--yes", "--runner", "late", "--allow", "edits")["code"]
+        == "PLAN_FAILED"
+    )
+    assert "run_running" not in [event.type for event in model.events(before)]
 
 
 def test_a_task_that_meets_a_providers_limit_is_not_done_and_runs_again_after_the_reset(roost):
@@ -96,3 +130,19 @@ def test_a_providers_limit_holds_nested_teams_too_and_leaves_the_threads_to_othe
 
     assert me.team("quota").counts == {"pending": 2, "running": 1}
     assert me.team("inner").counts == {"completed": 1, "pending": 1}
+
+
+def test_a_providers_limit_holds_a_worker_inside_the_team_until_the_reset_even_across_a_restart(roost):
+    me = roost.connect("lead")
+    roost.run("team", "run", team_file(roost, "quota", agent="echo $ROOST_RUN > marker"))
+    marker = lines(roost.project / "marker")[0]
+    inside = roost.wire(run=marker)
+    turn = inside.call("turns.begin")["result"]["id"]
+    goal = me.add_goal("Wait for the reset")
+    limited_at = time.time()
+    inside.call("turns.end", id=turn, outcome="limited", reset_in=2)
+    roost.run("goals", "work", "--detach", "--", "true", env={"ROOST_RUN": marker})
+    roost.kill_daemon()
+
+    wait_until(lambda: me.goal(goal.id).status == "complete")
+    assert datetime.fromisoformat(me.goal_runs(goal.id)[0].started_at).timestamp() >= limited_at + 1.99

@@ -1,0 +1,51 @@
+"""What a queue learns without asking. Nothing runs while neither the queue nor the settings change."""
+
+from typing import NamedTuple
+
+from ..engine import Engine
+from ..transaction import Transaction
+from . import dispatch
+from .ledger import Ledger
+
+_GATHER_SECONDS = 1.0
+"""Changes are told together and later, so that no grant waits for it."""
+_TOLD_PLACES = 4
+"""To explain a wait costs a reading of the whole queue, so only those at its front are told."""
+_WITHOUT_EVENTS_SECONDS = 5.0
+
+
+class _WhenSettingsChange(NamedTuple):
+    """A value, so that asking twice makes one listener."""
+
+    engine: Engine
+
+    def __call__(self) -> None:
+        self.engine.schedule(follow_settings)
+
+
+def follow_settings(tx: Transaction) -> None:
+    """A capacity that is raised in a file lets waiters in."""
+    standpoints = {(each.workspace, each.overrides): each for each in Ledger(tx).waiting}.values()
+    for resolved in map(tx.engine.config.resolve_kept, standpoints):
+        paths = [path for source in (resolved.user, resolved.project) if source for path in source.paths]
+        if not tx.engine.file_events.once(paths, _WhenSettingsChange(tx.engine)):
+            tx.after_commit(tx.engine.schedule, follow_settings, tx.now + _WITHOUT_EVENTS_SECONDS)
+    if standpoints:
+        tx.engine.config.expect_changes()  # They may have changed between the reading above and the watch.
+        dispatch.dispatch(tx)
+
+
+def _tell_the_front(tx: Transaction) -> None:
+    follow_settings(tx)
+    ledger = Ledger(tx)
+    for resource_id in {need.resource_id for request in ledger.waiting for need in ledger.needs[request.id]}:
+        for request in ledger.wanting(ledger.waiting, resource_id)[:_TOLD_PLACES]:
+            tx.wake(about(request.id))
+
+
+def about(request_id: int) -> tuple[str, int]:
+    """Woken when a request may wait for something else than it did."""
+    return ("news", request_id)
+
+
+dispatch.WHEN_CHANGED.append(lambda tx: tx.after_commit(tx.engine.schedule, _tell_the_front, tx.now + _GATHER_SECONDS))
