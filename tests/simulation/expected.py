@@ -1,0 +1,23 @@
+"""What must have happened for a search to prove anything."""
+
+_IN_THOUSANDS_OF_STEPS = (
+    *("daemon started", "commit fails", "process killed", "connection cut", "clock set forward"),
+    *("retry after a failed commit", "retry after a lost answer", "result given again", "KEY_CONFLICT"),
+    *("name taken over", "NAME_IN_USE", "CLAIMED", "parked request asked afresh"),
+    *("messages consumed", "messages replied", "messages expired"),
+    *("resource_requests released", "resource_requests away", "grant inside a grant"),
+    *("goals complete", "goals paused", "goal reassigned"),
+    *("tasks completed", "tasks cancelled", "teams completed", "hosts lost", "team inside a run"),
+    *("all threads of a lead in use", "all threads of the machine in use", "BUDGET_EXHAUSTED"),
+)
+_IN_A_HUNDRED_THOUSAND = (
+    *("kill", "crash before commit", "crash after commit", "write fails", "clock set back"),
+    *("mail came again", "QUEUE_FULL", "messages pruned", "events pruned"),
+    *("survivor held a grant", "DEADLOCK"),
+    *("late word refused", "goals budget_limited", "goals waiting", "goals blocked"),
+    *("team resumed", "tasks skipped", "runs interrupted", "call refused by a shared budget"),
+)
+
+
+def expected(steps):
+    return (*_IN_THOUSANDS_OF_STEPS * (steps >= 4000), *_IN_A_HUNDRED_THOUSAND * (steps >= 100_000))

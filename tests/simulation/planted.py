@@ -1,0 +1,67 @@
+"""Faults to plant in the daemon from outside, each in a different rule."""
+
+from dataclasses import replace
+from functools import partial
+from unittest import mock
+
+from roost.daemon.catalog import METHODS
+from roost.daemon.goals import naming
+from roost.daemon.messaging import mailbox
+from roost.daemon.resources import dispatch, fairness
+from roost.daemon.runs import budgets
+from roost.daemon.sessions import presence
+from roost.daemon.teams import scheduler
+from roost.daemon.transaction import Transaction
+
+
+def _instead(owner, name, faulty):
+    """`faulty` gets the real function first."""
+    real = getattr(owner, name)
+    return partial(mock.patch.object, owner, name, lambda *args, **named: faulty(real, *args, **named))
+
+
+def _at_once(_, tx, effect, *args):
+    effect(*args)
+
+
+def _ignore_key():
+    return mock.patch.dict(METHODS, {"messages.send": replace(METHODS["messages.send"], effect="repeatable")})
+
+
+def _one_unit_more(lacking, ask, used):
+    return lacking(ask._replace(needs=[need._replace(capacity=need.capacity + 1) for need in ask.needs]), used)
+
+
+def _read_when_handed_over(hand_over, call, message, reader):
+    return mailbox.advance(call.tx, hand_over(call, message, reader), "consume")
+
+
+def _take_name(claim_name, call, name, **options):
+    if (peer := presence.directory.act_for(call.tx, call.caller, name)).session:
+        presence.end_session(call.tx, peer, "died")
+    return claim_name(call, name, **options)
+
+
+def _no_waking_for_a_grant(wake, tx, key):
+    if key[0] != dispatch.answered(0)[0]:
+        wake(tx, key)
+
+
+def _no_event_for_a_task(emit, tx, kind, project, /, **data):
+    if kind != "task_completed":
+        emit(tx, kind, project, **data)
+
+
+FAULTS = {
+    # what is wrong: the capability for the programs to dwell on, and the patch
+    "effects run before the commit": ("mail", _instead(Transaction, "after_commit", _at_once)),
+    "a send's key is ignored": ("mail", _ignore_key),
+    "mail is read when handed over": ("mail", _instead(mailbox, "hand_over", _read_when_handed_over)),
+    "a new session takes a held name": ("mail", _instead(presence, "claim_name", _take_name)),
+    "a resource has one unit more": ("grants", _instead(fairness, "_lacking", _one_unit_more)),
+    "a grant wakes nobody": ("grants", _instead(Transaction, "wake", _no_waking_for_a_grant)),
+    "an ended attempt may speak": ("goals", _instead(naming, "refuse_late_word", lambda *_: None)),
+    "a team has one thread more": ("teams", _instead(scheduler, "free_threads", lambda real, *args: real(*args) + 1)),
+    "an inner team has a new budget": ("teams", _instead(budgets, "lineage", lambda real, *args: real(*args)[:1])),
+    "a task ends with no event": ("teams", _instead(Transaction, "emit", _no_event_for_a_task)),
+}

@@ -1,0 +1,112 @@
+"""One daemon after another on the same home, and the sockets that lead to them."""
+
+import contextlib
+import logging
+import socket
+import sqlite3
+from types import SimpleNamespace
+
+import trio
+
+from roost.daemon.catalog import CHORES
+from roost.daemon.connection import Connection
+from roost.daemon.engine import Engine
+from roost.daemon.extensions.registry import Registry
+from roost.daemon.log import log
+from roost.storage.opening import open_database
+
+from .disk import Crash, Disk
+from .invariants import COMMITTED, NO_FAULT, require
+
+
+class Wire(socket.socket):
+    """The daemon's end of a connection. What it sends is seen at that very moment."""
+
+    def __init__(self, server, heard):
+        self.client, own = socket.socketpair()
+        super().__init__(fileno=own.detach())
+        self._server, self._heard = server, heard
+        self.is_cut = False
+
+    def send(self, data, *_):
+        self._server.check_leaving(data)
+        self._heard(self, bytes(data))
+        return len(data)
+
+    def cut(self):
+        self.is_cut = True
+        self.client.close()
+
+
+class Server(logging.Handler):
+    """It is also the daemon's bus, and reads its log."""
+
+    watched = True
+
+    def __init__(self, home, machine, committed):
+        super().__init__(logging.ERROR)
+        self._home, self._machine, self._committed = home, machine, committed
+        self._wires = []
+        self.engine = None
+        self.trouble = []
+        home.create()
+        open_database(home.database).close()
+        self._observer = sqlite3.connect(home.database, isolation_level=None)
+
+    @contextlib.contextmanager
+    def observed(self):
+        log.addHandler(self)
+        try:
+            yield
+        finally:
+            log.removeHandler(self)
+            self._observer.close()
+
+    def stored(self, query, *params):
+        """Through a connection of its own, which sees only what is committed."""
+        return self._observer.execute(query, params).fetchall()
+
+    async def live(self, task_status=trio.TASK_STATUS_IGNORED):
+        disk = Disk(self._home.database, self.trouble, self._committed)
+        try:
+            async with trio.open_nursery() as nursery:
+                self.engine = Engine(self._home, disk, self, nursery, CHORES, Registry(self._home, disk))
+                self.engine.file_events = SimpleNamespace(once=lambda *_: True)  # No file changes.
+                task_status.started()
+                await self.engine.run()
+        except* Crash:
+            pass
+        finally:
+            self.engine = None
+            for wire in self._wires:
+                wire.cut()
+                wire.close()
+            self._machine.close_handles()
+            disk.close()
+
+    @property
+    def is_up(self):
+        return bool(self.engine) and not self.engine.db.is_dead
+
+    def kill(self):
+        self.engine.db.is_dead = True
+        self.engine.stop()
+
+    def connect(self, process, heard):
+        wire = Wire(self, heard)
+        self._wires = [*(each for each in self._wires if each.fileno() >= 0), wire]
+        Connection(self.engine, wire, process.pid)
+        return wire
+
+    def check_leaving(self, what):
+        require(not self.engine.db.in_transaction, COMMITTED, what)
+
+    def publish(self, topic, item):
+        self.check_leaving(item)
+        if topic == b"event":
+            found = self.stored("SELECT type FROM events WHERE seq = ?", item["seq"])
+            require(found == [(item["type"],)], COMMITTED, item, "is on the bus and not in the log")
+
+    def emit(self, record):
+        is_the_disks = any(isinstance(each, sqlite3.OperationalError) and "fails" in str(each) for each in record.args)
+        require(is_the_disks, NO_FAULT, record.getMessage())
