@@ -36,7 +36,7 @@ def settings(shell: Shell, key: str | None, value: str | None, project: bool) ->
     every = shell.call("config.list")
     if key:
         found = [each for each in every if key.lower() in each["key"].lower()] or [shell.call("config.get", key=key)]
-        shell.report(found, lambda _: "\n".join(map(_explained, found)))
+        shell.report(found, lambda _: "\n".join(_explained(shell, each) for each in found))
         return
     found = [each for each in every if each["key"] in _USUAL or each["source"] != "default"]
     rows = [(each["key"], _shown(each), each["source"]) for each in found]
@@ -48,10 +48,8 @@ def _shown(setting: dict[str, Any]) -> str:
     return "unset" if setting["value"] is None else written(setting["value"])
 
 
-def _explained(setting: dict[str, Any]) -> str:
-    from ...daemon.config import keys
-
-    meaning = keys.find(tuple(setting["key"].split("."))).field.description
+def _explained(shell: Shell, setting: dict[str, Any]) -> str:
+    meaning = shell.call("config.meaning", key=setting["key"])
     return (
         f"{setting['key']} = {output.indented(_shown(setting))} ({setting['source']})\n{output.table([('', meaning)])}"
     )

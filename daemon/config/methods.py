@@ -87,6 +87,12 @@ def setting(call: Call, params: GetSetting) -> Setting:
     return next((found for found in _in_force(resolved) if found.key == key.name), unset)
 
 
+@method("config.meaning", "reads")
+def meaning(call: Call, params: GetSetting) -> str | None:
+    """What a setting is for."""
+    return keys.find(tuple(setting(call, params).key.split("."))).field.description
+
+
 @method("config.project", "reads")
 def project_file(call: Call, _: Params) -> ProjectFile:
     """This workspace's own configuration file, and whether it is trusted as it now stands."""

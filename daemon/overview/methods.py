@@ -30,14 +30,13 @@ from .waits import Waits
 
 _MOST_TEAMS = 20
 _MOST_MESSAGES = 30
-_MOST_RESOURCES = 250
 _MOST_QUEUED = 20
 _FINISHED_SECONDS = 3600
 
 
 class GetOverview(Params):
     machine: Annotated[bool, Field(description="Every project. Not for a model.")] = False
-    limit: Annotated[int, Field(ge=1, le=1000, description="The most notices, peers and goals.")] = 250
+    limit: Annotated[int, Field(ge=1, le=1000, description="The most notices, peers, goals and resources.")] = 250
     pages: Annotated[
         dict[str, Annotated[int, Field(ge=0, lt=2**62)]] | None,
         Field(description=f"By a team's id, how many of its tasks to skip. The next {work.PAGE_TASKS} are listed."),
@@ -62,7 +61,8 @@ def _peers(call: Call, waits: Waits, found: list[Row]) -> list[PeerRow]:
     ]
 
 
-def _resources(call: Call, waits: Waits, params: GetOverview) -> list[ResourceRow]:
+def _resources(call: Call, waits: Waits, params: GetOverview) -> tuple[list[ResourceRow], int]:
+    """And how many are held or awaited. One that may need its controller is never cut."""
     ledger = waits.ledger
     seen = [
         each
@@ -71,7 +71,8 @@ def _resources(call: Call, waits: Waits, params: GetOverview) -> list[ResourceRo
     ]
     wanted = {need.resource_id for needs in ledger.needs.values() for need in needs}
     seen.sort(key=lambda each: (each.id not in wanted, each.name))
-    return [
+    controlled = [each for each in seen[params.limit :] if each.controller_id and each.id in wanted]
+    rows = [
         ResourceRow(
             **dict(resource_view(call, ledger, each, _MOST_QUEUED)),
             project=(project := call.db.get(sessions.projects, each.project_id)) and project.name,
@@ -82,8 +83,9 @@ def _resources(call: Call, waits: Waits, params: GetOverview) -> list[ResourceRo
                 if any(need.resource_id == each.id for need in ledger.unapproved(request))
             ],
         )
-        for each in seen[:_MOST_RESOURCES]
+        for each in seen[: params.limit] + controlled
     ]
+    return rows, sum(each.id in wanted for each in seen)
 
 
 def _message(call: Call, message: Row, *, with_text: bool) -> MessageRow:
@@ -127,6 +129,8 @@ def overview(call: Call, params: GetOverview) -> Overview:
         "teams": db.all(stored.TEAMS, project_id=project_id, limit=_MOST_TEAMS, since=call.tx.now - _FINISHED_SECONDS),
     }
     totals = {name: rows[0].total if rows else 0 for name, rows in found.items()}
+    totals["online"] = found["peers"][0].online if found["peers"] else 0
+    resource_rows, totals["resources"] = _resources(call, waits, params)
     goals = (work.goal_row(call, waits, each) for each in found["goals"])
     messages = db.all(stored.MESSAGES, project_id=project_id, limit=_MOST_MESSAGES, characters=TEXT_CHARACTERS)
     shown = Overview(
@@ -140,13 +144,13 @@ def overview(call: Call, params: GetOverview) -> Overview:
         threads=Threads(
             in_use=db.one(runs.THREADS, root_id=None).machine, limit=call.settings.teams.max_machine_threads
         ),
-        totals=totals | {"online": found["peers"][0].online if found["peers"] else 0},
+        totals=totals,
         notices=[NoticeRow(**dict(notice_view(call, each)), project=each.project) for each in found["notices"]],
         peers=_peers(call, waits, found["peers"]),
         goals=sorted(goals, key=lambda each: (each.project, each.place)),
         teams=[work.team_row(call, waits, each.id, params.pages or {}) for each in found["teams"]],
         runs=work.run_rows(call, waits, project_id),
-        resources=_resources(call, waits, params),
+        resources=resource_rows,
         messages=[_message(call, each, with_text=not model) for each in messages],
     )
     rows = (*shown.notices, *shown.peers, *shown.goals, *shown.teams, *shown.runs, *shown.resources, *shown.messages)

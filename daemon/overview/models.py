@@ -113,7 +113,10 @@ class Overview(Result):
     directories: Annotated[dict[str, str], Field(description="By other project, a `path` for acting in it.")]
     threads: Threads
     page_tasks: Annotated[int, Field(description="How many tasks make a page.")]
-    totals: Annotated[dict[str, int], Field(description="All the `notices`, `peers`, `online`, `goals` and `teams`.")]
+    totals: Annotated[
+        dict[str, int],
+        Field(description="All `notices`, `peers`, `online`, `goals`, `teams`, and `resources` in demand."),
+    ]
     notices: Annotated[list[NoticeRow], Field(description="Those that ask come first.")]
     peers: Annotated[list[PeerRow], Field(description="Those that are online or have unread mail, but for tasks.")]
     goals: Annotated[list[GoalRow], Field(description="Unfinished. The acting peer's and active ones are cut last.")]

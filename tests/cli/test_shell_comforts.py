@@ -55,6 +55,8 @@ def test_status_fits_one_screen_and_completion_knows_peers_and_goals(roost):
     shown = wait_until(
         lambda: (text := roost.run("--as", "builder", "status").stdout).count("asks for deploy") and text
     )
+    builder.request("another")
+    assert roost.run("--as", "builder", "status", "--short").stdout.startswith("2 need you")
     assert ("[no ladder]" in shown, "`roost goals work` starts one]" in shown) == (True, True)
 
     unread, pipe = os.pipe()
