@@ -183,7 +183,8 @@ def _by_id(table: Table) -> Query:
 
 @functools.cache
 def _insert(table: Table, *names: str) -> Query:
-    return Query(table.insert().values({name: param(name) for name in names}))
+    # Inline, or SQLAlchemy adds RETURNING for a key that is given, and newer drivers fail on that in `executemany`.
+    return Query(table.insert().inline().values({name: param(name) for name in names}))
 
 
 @functools.cache
