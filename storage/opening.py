@@ -3,6 +3,7 @@
 import contextlib
 import os
 import sqlite3
+import sys
 import time
 
 from sqlalchemy.schema import CreateIndex, CreateTable
@@ -33,7 +34,9 @@ def _upgrade(path: str) -> None:
     from concurrent.futures import ProcessPoolExecutor
 
     # In a child, or Alembic's 11 MB would stay for the daemon's whole life.
-    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as child:
+    # macOS's system libraries may crash in a fork of a process that has used them.
+    context = multiprocessing.get_context("spawn" if sys.platform == "darwin" else "fork")
+    with ProcessPoolExecutor(1, context) as child:
         child.submit(migrations.upgrade, path).result()
 
 
