@@ -1,20 +1,15 @@
 """A scratch home for a lab, so that it sees nothing of the user's own Roost, agents or settings."""
 
 import contextlib
-import os
 import subprocess
-import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
-import psutil
-
-BIN = Path(sys.executable).parent
-PATIENCE_SECONDS = 30
+from isolation import BIN as BIN
+from isolation import PATIENCE_SECONDS as PATIENCE_SECONDS
+from isolation import Isolation, short_folder
 
 
 class LabError(Exception):
@@ -33,19 +28,10 @@ def wait_until(condition: Callable[[], object], claim: str) -> None:
         time.sleep(0.002)
 
 
-class Scratch:
+class Scratch(Isolation):
     def __init__(self, folder: Path, cleanup: contextlib.ExitStack) -> None:
-        self.folder = folder
+        super().__init__(folder, user=folder, home=folder / "roost")
         self.cleanup = cleanup
-        self.project = folder / "app"
-        self.project.mkdir()
-        self.env = {
-            "PATH": f"{BIN}:/usr/local/bin:/usr/bin:/bin",
-            "HOME": str(folder),
-            "ROOST_HOME": str(folder / "roost"),
-            "LANG": "C.UTF-8",
-            "GIT_CONFIG_NOSYSTEM": "1",
-        }
 
     def start(self, *command: str | Path, **options: Any) -> subprocess.Popen[bytes]:
         """Start a program in the project. It ends with the scratch home at the latest."""
@@ -79,30 +65,12 @@ class Scratch:
         self.run("git", "add", "--all")
         self.run("git", "commit", "--quiet", "--message", "Begin")
 
-    def processes(self) -> list[psutil.Process]:
-        """The living programs that the lab started, detached ones too. The scratch HOME marks them."""
-        found = []
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
-                if process.pid != os.getpid() and process.environ().get("HOME") == self.env["HOME"]:
-                    found.append(process)
-        return found
-
-    def _kill_all(self) -> bool:
-        for process in (found := self.processes()):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                process.kill()
-        return not found
-
 
 @contextlib.contextmanager
 def scratch_home() -> Iterator[Scratch]:
     """However the block ends, no process or file of it is left."""
     with contextlib.ExitStack() as cleanup:
-        # In /tmp, because a socket's path must be short.
-        folder = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="roost-lab-", dir="/tmp"))
-        scratch = Scratch(Path(folder).resolve(), cleanup)
-        # The Python client, and what it starts, must see no more of the machine than a command does.
-        cleanup.enter_context(mock.patch.dict(os.environ, scratch.env, clear=True))
-        cleanup.callback(wait_until, scratch._kill_all, "the lab's processes end")
+        scratch = Scratch(cleanup.enter_context(short_folder("lab")), cleanup)
+        cleanup.enter_context(scratch.as_own_environment())
+        cleanup.callback(wait_until, scratch.kill_all, "the lab's processes end")
         yield scratch

@@ -1,7 +1,4 @@
-"""Imports one of Roost's programs once, and forks a process for each order to run it. `forks.py` gives the orders.
-
-A fork takes on the order's arguments, environment, folder, umask, session and streams, and runs the real entry point.
-"""
+"""Imports the daemon or its clients once, and forks a process for each order that `forks.py` gives."""
 
 import contextlib
 import ctypes
@@ -10,99 +7,111 @@ import importlib
 import json
 import os
 import pkgutil
-import runpy
 import select
+import shutil
+import signal
 import socket
 import sys
-from pathlib import Path
+import threading
 
-_FOR_LIFE = contextlib.ExitStack()
+import trio
+from pydantic import BaseModel
+
+import forks
+from forked import become
+
+_CLONE_PARENT = 0x8000
+_RARELY_NEEDED = ("__main__", "roost.cli.top", "roost.peers.agent.tools.servers")
 
 
-def load_daemon(_):
-    importlib.import_module("roost.daemon.startup")
+def _load(package):
+    for module in pkgutil.iter_modules(importlib.import_module(package).__path__, f"{package}."):
+        if not module.name.endswith(_RARELY_NEEDED):
+            (_load if module.ispkg else importlib.import_module)(module.name)
+
+
+def _build_models(base=BaseModel):
+    for model in base.__subclasses__():
+        if model.__module__.startswith("roost."):
+            model.model_rebuild()
+            _build_models(model)
+
+
+def load_daemon(folder):
+    """With all that each daemon would otherwise work out at first use, and always alike."""
+    _load("roost.daemon")
+    importlib.import_module("jsonschema")
     from roost.daemon.table import METHODS
+    from roost.daemon.tools.offered import schemas
+    from roost.storage import opening
     from roost.storage.database import Query
 
-    # What each daemon would otherwise work out at first use, and always alike.
+    _build_models()
+    schemas()
     for method in METHODS.values():
-        _ = method.validate
+        _ = method.validate, method.serialize
     for query in [each for each in gc.get_objects() if type(each) is Query]:
         _ = query.sql
+        # Not every statement gives rows.
+        with contextlib.suppress(AttributeError):
+            _ = query.row
+    opening._write_schema(f"{folder}/empty.db")
+    opening._write_schema = lambda path: shutil.copyfile(f"{folder}/empty.db", path)
 
 
-def load_command(folder):
-    from roost.cli import commands
+def load_client(_):
+    from roost.peers.agent.providers import http
 
-    for module in pkgutil.iter_modules(commands.__path__):
-        importlib.import_module(f"{commands.__name__}.{module.name}")
-    importlib.import_module("roost.cli.root")
-    sys.path.append(str(Path(__file__).parent))
-    from forks import Forks
+    _load("roost.cli")
+    _load("roost.peers")
+    for name in ("roost.daemon.config.edit", "roost.daemon.config.keys", "roost.daemon.yaml_text", "tomlkit", "dotenv"):
+        importlib.import_module(name)
+    _build_models()
+    for api_format in http.WIRES:
+        http.preload([{"api_format": api_format}])
 
-    sys.path.pop()
-    _FOR_LIFE.enter_context(Forks(folder).start_daemons())
+
+def fork_sibling():
+    """As `os.fork`, but the new process is a child of this one's parent. The daemon checks who started a host."""
+    python = ctypes.pythonapi
+    python.PyOS_BeforeFork()
+    pid = python.syscall(*map(ctypes.c_long, (forks.CLONE_CALL, _CLONE_PARENT | signal.SIGCHLD, 0, 0, 0, 0)))
+    (python.PyOS_AfterFork_Parent if pid else python.PyOS_AfterFork_Child)()
+    assert pid >= 0, "clone failed"
+    return pid
 
 
-def next_order(listener):
-    """Returns in a process whose streams are the order's. Its parent reports how it ends."""
+def fork_child(order, streams):
+    if threading.active_count() > 1 or trio.lowlevel.in_trio_run():
+        return False
+    if not os.fork():
+        become(order, streams)
+    return True
+
+
+def serve(listener, is_daemons):
     while sys.stdin not in select.select([listener, sys.stdin], [], [])[0]:
-        connection, _ = listener.accept()
-        if os.fork():
-            connection.close()
-            with contextlib.suppress(ChildProcessError):
-                while os.waitpid(-1, os.WNOHANG)[0]:
-                    pass
-            continue
-        listener.close()
-        with connection, connection.makefile("rb") as lines:
-            streams = socket.recv_fds(connection, 1, 3)[1]
-            order = json.loads(lines.readline())
-            pid = os.fork()
-            for number, stream in enumerate(streams):
-                if not pid:
-                    os.dup2(stream, number)
-                os.close(stream)
-            if not pid:
-                return order
-            with contextlib.suppress(ConnectionError):
-                connection.sendall(b"%d" % os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
-        os._exit(0)
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            os.wait()
-    os._exit(0)
-
-
-def show_as(args, env):
-    """Other processes read these from where the kernel put them at the exec, so they are written there too."""
-    os.environ.clear()
-    os.environ.update(env)
-    bounds = [int(field) for field in Path("/proc/self/stat").read_text().rpartition(")")[2].split()[45:49]]
-    for words, start, end in ((args, *bounds[:2]), (map("=".join, env.items()), *bounds[2:])):
-        block = b"\0".join(map(os.fsencode, words))[: end - start - 1]
-        ctypes.memmove(start, block.ljust(end - start, b"\0"), end - start)
-    Path("/proc/self/comm").write_text(os.path.basename(args[0]))
-
-
-def become(args, env, cwd, umask, start_new_session):
-    show_as(args, env)
-    os.chdir(cwd)
-    os.umask(umask)
-    if start_new_session:
-        os.setsid()
-    if args[0] == sys.executable:
-        sys.argv = args[-1:]
-        runpy.run_module(args[-1], run_name="__main__", alter_sys=True)
-    else:
-        sys.argv = args
-        runpy.run_path(args[0], run_name="__main__")
+        with listener.accept()[0] as connection, connection.makefile("rb") as file:
+            streams, order = socket.recv_fds(connection, 1, 4)[1], file.read()
+        # The caller may have been killed half way.
+        if order.endswith(b"}"):
+            if not (pid := os.fork() if is_daemons else fork_sibling()):
+                become(json.loads(order), streams)
+            if is_daemons:
+                # The daemon itself is that process's fork, and nobody's child.
+                os.waitpid(pid, 0)
+        for stream in streams:
+            os.close(stream)
 
 
 if __name__ == "__main__":
-    program, folder, descriptor = sys.argv[1:4]
+    kind, folder, descriptor = sys.argv[1:4]
+    # This folder's modules must not hide a program's own.
+    del sys.path[0]
     gc.disable()
-    {"daemon": load_daemon, "command": load_command}[program](folder)
+    {"daemon": load_daemon, "client": load_client}[kind](folder)
     gc.freeze()
     gc.enable()
-    become(**next_order(socket.socket(fileno=int(descriptor))))
+    with forks.instead_of_exec(folder, fork_child), socket.socket(fileno=int(descriptor)) as listener:
+        serve(listener, kind == "daemon")
+    os._exit(0)

@@ -1,113 +1,116 @@
-"""Daemons and commands as forks of processes that have already done their imports, which are most of their cost."""
+"""Roost's programs as forks of processes that have already done their imports, which are most of their cost.
+
+While `instead_of_exec` holds, `subprocess` starts them so. Each is still a process of its own that runs the real entry
+point, with the parent, arguments, environment, folder, session and streams that an exec would have given it.
+"""
 
 import contextlib
+import inspect
 import json
 import os
+import platform
+import shutil
 import socket
 import subprocess
 import sys
 import tempfile
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from types import SimpleNamespace
 
-from roost.peers import lifecycle
-
-# A fork can show others its own environment only on Linux.
-AVAILABLE = sys.platform == "linux"
+CLONE_CALL = {"x86_64": 56, "aarch64": 220}.get(platform.machine())
+# Only Linux lets a fork choose its parent, and show others its own environment.
+AVAILABLE = sys.platform == "linux" and CLONE_CALL
 _LANGUAGE = {"LANG": "C.UTF-8"}
-_READ_AT_START = ("LANG", "LC_", "PYTHON", "TZ", "LD_")
+_READ_AT_START = ("LANG", "LC_", "PYTHON", "TZ", "LD_", "OPENAI_LOG", "ANTHROPIC_LOG")
 _ROOM_BYTES = 16384
+_COMMAND = str(Path(sys.executable).with_name("roost"))
+_LABS = str(Path(__file__).resolve().parents[1] / "labs")
+_NEED_AN_EXEC = ("executable", "preexec_fn", "pass_fds", "shell", "uid", "gid", "gids")
+_execute = subprocess.Popen._execute_child
+_SIGNATURE = inspect.signature(_execute)
 
 
-def _suits_a_fork(env):
+def _program(args, env):
+    """The script or module of Roost's that these words run, with its arguments."""
+    if args[0] != sys.executable:
+        return [_COMMAND, *args[1:]] if shutil.which(args[0], path=env.get("PATH")) == _COMMAND else None
+    if args[1:3] == ["-P", "-m"] and args[3].startswith("roost."):
+        return args[3:]
+    return args[1:] if args[1:] and args[1].startswith(_LABS) else None
+
+
+def _order(given):
+    """None for what a fork cannot stand in for."""
+    if any(given[name] for name in _NEED_AN_EXEC) or not isinstance(given["args"], list | tuple):
+        return None
+    args = list(map(os.fsdecode, given["args"]))
+    env = {name: os.fsdecode(value) for name, value in (os.environ if given["env"] is None else given["env"]).items()}
     read_at_start = {name: value for name, value in env.items() if name.startswith(_READ_AT_START)}
-    return read_at_start == _LANGUAGE and len(json.dumps(env, default=os.fspath)) < _ROOM_BYTES
+    if read_at_start != _LANGUAGE or len(json.dumps(env)) > _ROOM_BYTES or not (argv := _program(args, env)):
+        return None
+    if given["umask"] != -1 or given["process_group"] != -1 or not os.path.isdir(cwd := given["cwd"] or "."):
+        return None
+    umask = int(Path("/proc/self/status").read_text().partition("Umask:")[2].split()[0], 8)
+    place = {"cwd": os.path.realpath(cwd), "umask": umask, "new_session": given["start_new_session"]}
+    return {"args": args, "argv": argv, "env": env, **place}
 
 
-def _umask():
-    return int(Path("/proc/self/status").read_text().partition("Umask:")[2].split()[0], 8)
+def ask_server(path, order, streams):
+    with socket.socket(socket.AF_UNIX) as server:
+        server.connect(path)
+        socket.send_fds(server, [b"."], streams)
+        server.sendall(json.dumps(order).encode())
+    return True
 
 
-def _feed(pipe, input):
-    with contextlib.suppress(BrokenPipeError), open(pipe, "wb") as file:
-        file.write(input)
+@contextlib.contextmanager
+def instead_of_exec(folder, fork_child=None):
+    """`fork_child(order, streams)` says whether it could. Without it a server does that, for its own parent alone."""
 
+    def fork(order, streams):
+        if order["argv"] == ["roost.daemon"]:
+            return ask_server(f"{folder}/daemon", order, streams)
+        return fork_child(order, streams) if fork_child else ask_server(f"{folder}/client", order, streams)
 
-def _drain(pipe):
-    with open(pipe, "rb") as file:
-        return file.read()
+    def execute(process, *arguments):
+        given = _SIGNATURE.bind(process, *arguments).arguments
+        if order := _order(given):
+            ends = [given[name] for name in ("p2cread", "p2cwrite", "c2pread", "c2pwrite", "errread", "errwrite")]
+            streams = [number if end == -1 else end for number, end in enumerate((ends[0], ends[3], ends[5]))]
+            heard, told = os.pipe()
+            with open(heard, "rb") as news:
+                with open(told, "wb"):
+                    is_forked = fork(order, [*streams, told])
+                if is_forked:
+                    process.pid, process._child_created = int(news.read()), True
+                    return process._close_pipe_fds(*ends)
+        return _execute(process, *arguments)
 
-
-class Forks:
-    def __init__(self, folder):
-        self._folder = folder
-
-    def run(self, args, *, input=b"", timeout=None, **options):
-        """As `subprocess.run` of the `roost` command, with its output captured."""
-        if not _suits_a_fork(options["env"]):
-            return subprocess.run(args, input=input, capture_output=True, timeout=timeout, **options)
-        (stdin, feed), (out, stdout), (err, stderr) = os.pipe(), os.pipe(), os.pipe()
-        # Not waited for: after a time-out, its threads end when the test's processes do.
-        pool = ThreadPoolExecutor(3)
-        pool.submit(_feed, feed, input)
-        printed = pool.map(_drain, (out, err), timeout=timeout)
-        pool.shutdown(wait=False)
-        status = self._order("command", args, [stdin, stdout, stderr], timeout, **options)
-        return subprocess.CompletedProcess(args, status, *printed)
-
-    def _run_daemon(self, args, *, stdin, stdout, stderr, **options):
-        if not _suits_a_fork(options["env"]):
-            return subprocess.run(args, stdin=stdin, stdout=stdout, stderr=stderr, **options)
-        assert (stdin, stdout, stderr) == (subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)
-        out, said = os.pipe()
-        status = self._order("daemon", args, [os.open(os.devnull, os.O_RDWR), said, os.dup(said)], None, **options)
-        return subprocess.CompletedProcess(args, status, _drain(out))
-
-    def _order(self, program, args, streams, timeout, *, cwd, env, start_new_session=False):
-        """The exit status. The streams are closed here."""
-        order = {"args": args, "env": env, "cwd": cwd, "umask": _umask(), "start_new_session": start_new_session}
-        with socket.socket(socket.AF_UNIX) as server, server.makefile("rb") as answer:
-            try:
-                server.settimeout(timeout)
-                server.connect(f"{self._folder}/{program}")
-                socket.send_fds(server, [b"."], streams)
-            finally:
-                for stream in streams:
-                    os.close(stream)
-            server.sendall(json.dumps(order, default=os.fspath).encode() + b"\n")
-            return int(answer.read())
-
-    @contextlib.contextmanager
-    def start_daemons(self):
-        """This process still decides when to start a daemon, and how. Only the exec becomes a fork."""
-        lifecycle.subprocess = SimpleNamespace(**vars(subprocess) | {"run": self._run_daemon})
-        try:
-            yield
-        finally:
-            lifecycle.subprocess = subprocess
+    subprocess.Popen._execute_child = execute
+    try:
+        yield
+    finally:
+        subprocess.Popen._execute_child = _execute
 
 
 @contextlib.contextmanager
 def serving():
-    """One server for each program, so that a command has none of the daemon's modules. Each ends with its stdin."""
+    """The folder of two servers' sockets, so that a client has none of the daemon's state. Each ends with its stdin."""
     with tempfile.TemporaryDirectory(prefix="roost-forks-", dir="/tmp") as folder, contextlib.ExitStack() as servers:
         room = "." * _ROOM_BYTES
-        for program in ("daemon", "command"):
+        for kind in ("daemon", "client"):
             with socket.socket(socket.AF_UNIX) as listener:
-                listener.bind(f"{folder}/{program}")
+                listener.bind(f"{folder}/{kind}")
                 listener.listen()
                 script, descriptor = Path(__file__).with_name("fork_server.py"), listener.fileno()
                 server = subprocess.Popen(
-                    [sys.executable, "-P", script, program, folder, str(descriptor), room[:512]],
-                    # Python looks at the kind of its streams as it starts, and a fork's are pipes.
+                    [sys.executable, script, kind, folder, str(descriptor), room[:1024]],
                     **dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE),
                     pass_fds=[descriptor],
                     cwd="/",
-                    env=_LANGUAGE | {"HOME": folder, "ROOM": room},
+                    env=_LANGUAGE | {"HOME": folder, "ROOM": room, "PYDANTIC_DISABLE_PLUGINS": "__all__"},
                 )
             servers.callback(_end, server)
-        yield Forks(folder)
+        yield folder
 
 
 def _end(server):

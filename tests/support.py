@@ -1,33 +1,32 @@
 """A Roost of a test's own: a scratch home, an environment built from nothing, and real processes."""
 
 import contextlib
-import functools
-import itertools
 import json
 import os
 import select
 import socket
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import psutil
+from isolation import BIN as BIN
+from isolation import PATIENCE_SECONDS as PATIENCE_SECONDS
+from isolation import Isolation
 
 from roost.peers import connect, lifecycle
 from roost.peers.protocol.home import Home
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-BIN = Path(sys.executable).parent
-PATIENCE_SECONDS = 30
 
 
 def wait_until(condition, what=None):
     """The first true value of `condition()`."""
-    deadline = time.monotonic() + PATIENCE_SECONDS
+    deadline, pause = time.monotonic() + PATIENCE_SECONDS, 0.005
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what or condition}"
-        time.sleep(0.01)
+        # Looking costs CPU, which a long wait would take from what it waits for.
+        time.sleep(pause := min(1.3 * pause, 0.1))
     return value
 
 
@@ -76,21 +75,10 @@ class Wire:
         self.socket.close()
 
 
-class Roost:
-    def __init__(self, folder, home=None, forks=None):
-        self._forks = forks
-        self.folder = folder
-        self.home = home or folder / "home"
-        self.project = folder / "app"
-        self.project.mkdir(exist_ok=True)
-        (folder / "user").mkdir(exist_ok=True)
-        self.env = {
-            "PATH": f"{BIN}:/usr/local/bin:/usr/bin:/bin",
-            "HOME": str(folder / "user"),
-            "ROOST_HOME": str(self.home),
-            "LANG": "C.UTF-8",
-            "GIT_CONFIG_NOSYSTEM": "1",
-        }
+class Roost(Isolation):
+    def __init__(self, folder, is_warm):
+        super().__init__(folder, user=folder / "user", home=folder / "home")
+        self._is_warm = is_warm
         self._cleanup = contextlib.ExitStack()
 
     def _options(self, cwd, env):
@@ -98,14 +86,14 @@ class Roost:
 
     def expect_a_client(self):
         """Fork the test's first daemon now, as a program that is not forked would start one from nothing."""
-        if self._forks and not self.home.exists():
+        if self._is_warm and not self.home.exists():
             lifecycle.start(Home(self.home), undo_stop=True).close()
 
     def run(self, *args, status=0, input="", cwd=None, env=None):
         """Run `roost`, and check its exit status unless `status` is None."""
-        run = self._forks.run if self._forks else functools.partial(subprocess.run, capture_output=True)
-        done = run(
+        done = subprocess.run(
             [BIN / "roost", *map(str, args)],
+            capture_output=True,
             input=input.encode() if isinstance(input, str) else input,
             timeout=2 * PATIENCE_SECONDS,
             **self._options(cwd, env),
@@ -166,26 +154,11 @@ class Roost:
         daemon.kill()
         wait_until(lambda: not is_alive(daemon.pid), "the daemon's death")
 
-    def processes(self):
-        """The living processes that this test started, which its scratch home marks."""
-        found = []
-        for process in psutil.process_iter():
-            with contextlib.suppress(psutil.Error):
-                if process.pid != os.getpid() and process.environ().get("HOME") == self.env["HOME"]:
-                    found.append(process)
-        return found
-
-    def _kill_all(self):
-        # One look can miss a process that is in the middle of a fork or an exec.
-        found = self.processes() or self.processes()
-        # All stop before any dies, as a client that sees the daemon die starts another.
-        for end, process in itertools.product((psutil.Process.suspend, psutil.Process.kill), found):
-            with contextlib.suppress(psutil.Error):
-                end(process)
-        return not found
-
     def close(self):
         try:
             self._cleanup.close()
         finally:
-            wait_until(self._kill_all, "the test's processes to end")
+            wait_until(self.kill_all, "the test's processes to end")
+        # pytest shows this if the test has failed.
+        with contextlib.suppress(OSError):
+            print((self.home / "daemon.log").read_text(errors="replace")[-4000:])

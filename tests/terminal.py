@@ -12,7 +12,7 @@ from support import BIN, wait_until
 class Terminal:
     def __init__(self, roost, *args, columns=160, rows=60):
         self.screen = pyte.Screen(columns, rows)
-        self.raw = b""
+        self.raw, self._text = b"", ""
         self._stream = pyte.ByteStream(self.screen)
         env = roost.env | {"TERM": "xterm"}
         roost.expect_a_client()
@@ -30,7 +30,11 @@ class Terminal:
                 data = self.process.read_nonblocking(65536, timeout=0)
                 self.raw += data
                 self._stream.feed(data)
-        return "\n".join(line.rstrip() for line in self.screen.display).rstrip().split("\n")
+        # Drawing the whole screen takes longer than the pause between two looks.
+        if self.screen.dirty:
+            self.screen.dirty.clear()
+            self._text = "\n".join(line.rstrip() for line in self.screen.display).rstrip()
+        return self._text.split("\n")
 
     def expect(self, pattern):
         """Wait for a line that matches as a whole."""

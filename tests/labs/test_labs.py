@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import psutil
+import pytest
 
 from support import REPOSITORY
 
@@ -28,6 +29,7 @@ def assert_nothing_is_left_of(tour):
             assert not process.environ().get("HOME", "").startswith(folder), process.cmdline()
 
 
+@pytest.mark.cold
 def test_the_tour_shows_the_three_uses_and_leaves_nothing_behind(roost):
     tour = run_lab(roost, REPOSITORY / "labs/tour.py")
 
