@@ -122,9 +122,7 @@ def _events(me: Client) -> Claims:
 def claims(me: Client, teams: dict[str, Any], codes: Collection[str]) -> Claims:
     """`codes` are the errors that the faults excuse."""
     filled = {what.partition("-")[0] for (what,) in read("full")}
-    idle = [
-        kind for kind in ("sent", "acked", "added", "completed", "started", "ran", "held", "ended") if not read(kind)
-    ]
-    idle += sorted({RESOURCE, "jobs"} - filled)
-    found = {"every kind of load ran, and met its limits": idle} | _messages(me) | _goals(me) | _teams(teams)
+    found = (
+        {"the load met its limits": sorted({RESOURCE, "jobs"} - filled)} | _messages(me) | _goals(me) | _teams(teams)
+    )
     return found | _commands(me, codes) | _events(me)

@@ -111,7 +111,7 @@ def holder(me: Client, _token: str) -> None:
     id = me.request(RESOURCE).id
     with occupying(RESOURCE, CAPACITY):
         note("held", id)
-        time.sleep(0.1)
+        time.sleep(0.15)
     _insist(me, me.release_resource, id)
     time.sleep(0.2)
 
@@ -134,7 +134,7 @@ def lead(me: Client, token: str) -> None:
         me.resume_team(team, jobs=JOBS)
 
 
-_ROLES = {sender: 3, asker: 1, receiver: len(RECEIVERS), adder: 1, taker: 2, keeper: 1, runner: 2, holder: 1, lead: 2}
+_ROLES = {sender: 3, asker: 1, receiver: len(RECEIVERS), adder: 1, taker: 2, keeper: 1, runner: 2, holder: 3, lead: 2}
 STEPS = {f"{role.__name__}-{number}": role for role, count in _ROLES.items() for number in range(count)}
 READERS = [*RECEIVERS, "asker-0"]
 """In the order in which mail flows."""

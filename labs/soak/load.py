@@ -42,7 +42,8 @@ def start(scratch: Scratch) -> Load:
     for name in clients.READERS:
         connect(name, scratch.project).close()
     load = {name: start_client(scratch, name) for name in clients.STEPS}
-    await_more("started", "acked")
+    for kind in ("sent", "acked", "added", "completed", "started", "ran", "held", "ended"):
+        wait_until(lambda kind=kind: journal.read(kind), f"the load notes `{kind}`")
     return load
 
 
