@@ -46,7 +46,7 @@ def count_day(tx: Transaction) -> None:
 
 
 def _horizon(tx: Transaction) -> Row:
-    """The latest mark that is old enough and that every hook has passed. None while the user's file is unusable."""
+    """The latest mark that is old enough and that every hook has passed. None without usable settings."""
     no_overrides = Overrides(None, None, {}, []).store()
     nowhere: Any = SimpleNamespace(project_id=0, workspace=tx.engine.home.path, overrides=no_overrides)
     if not (settings := tx.engine.config.resolve(nowhere).in_force):

@@ -39,7 +39,8 @@ def choose(home: Home) -> backups.Backup:
             inspect(home.database)
             raise RoostError("INVALID_STATE", f"The database {home.database} is sound, so there is nothing to repair.")
     if not backup:
-        raise RoostError("NOT_FOUND", f"{home.path} has no sound backup. Nothing was changed.")
+        afresh = "To start afresh, move roost.db, its -wal file and the folder `backups` away."
+        raise RoostError("NOT_FOUND", f"{home.path} has no sound backup. Nothing was changed. {afresh}")
     hosts = _living([home.database, backup.path], "SELECT process FROM hosts WHERE ended_at IS NULL")
     if pids := " ".join(str(processes.pid_of(host)) for host in sorted(hosts)):
         raise RoostError(
