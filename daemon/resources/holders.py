@@ -79,18 +79,19 @@ def look_for_survivors(tx: Transaction, id: int) -> None:
     # Whoever waited in this place before may still report on its own command.
     if request.state == "granted" and not processes.is_alive(request.process):
         sessions = (request.process_session, processes.pid_of(request.process))
-        tx.after_commit(tx.engine.start_once, _search, id, None if request.tool else marker(request), sessions)
+        mark = None if request.tool else marker(request)
+        tx.after_commit(tx.engine.start_once, _search, id, mark, sessions, request.created_at)
 
 
-async def _search(engine: Engine, id: int, mark: str | None, sessions: tuple[int, ...]) -> None:
-    survivor = await trio.to_thread.run_sync(_survivor, mark, sessions, abandon_on_cancel=True)
+async def _search(engine: Engine, id: int, mark: str | None, sessions: tuple[int, ...], since: float) -> None:
+    survivor = await trio.to_thread.run_sync(_survivor, mark, sessions, since, abandon_on_cancel=True)
     if survivor:
         engine.when_dead(survivor, look_for_survivors, id)
     else:
         engine.schedule(partial(_release_if_held, id=id))
 
 
-def _survivor(mark: str | None, sessions: tuple[int, ...]) -> str | None:
+def _survivor(mark: str | None, sessions: tuple[int, ...], since: float) -> str | None:
     """A process that has left the session, as a compiler's daemon does, holds nothing. An agent's have no mark."""
     seen: set[int] = set()
     # Listed again, since one may have forked and exited during the search.
@@ -100,10 +101,17 @@ def _survivor(mark: str | None, sessions: tuple[int, ...]) -> str | None:
             with contextlib.suppress(psutil.Error, OSError):
                 if os.getsid(pid) not in sessions:
                     continue
-                is_marked = not mark or mark in psutil.Process(pid).environ().get(GRANTS_VARIABLE, "").split()
-                if is_marked and (name := processes.identify(pid)):
+                if (not mark or _is_marked(psutil.Process(pid), mark, since)) and (name := processes.identify(pid)):
                     return name
     return None
+
+
+def _is_marked(process: psutil.Process, mark: str, since: float) -> bool:
+    if environment := process.environ():
+        return mark in environment.get(GRANTS_VARIABLE, "").split()
+    # macOS hides the environment of its own programs, such as sh. Then a new orphan in the session counts.
+    is_orphan = process.ppid() == 1 or os.getsid(process.ppid()) != os.getsid(process.pid)
+    return is_orphan and processes.started_at(process) >= since - processes.START_TICK_SECONDS
 
 
 def _release_if_held(tx: Transaction, id: int) -> None:

@@ -42,7 +42,9 @@ def test_a_build_keeps_its_grant_through_a_killed_wrapper_and_a_killed_daemon(ro
 def test_the_children_of_a_killed_command_keep_its_grant_and_a_compilers_daemon_holds_nothing(roost):
     me = roost.connect("me")
     detach = "python -c 'import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(600)'"
-    killed = Build(roost, "killed", "build", script=f"{detach} & read _; sleep 600 & echo $$ $!; wait").started()
+    # The second child shows no environment, as none of macOS's own programs does.
+    script = f"{detach} & read _; sleep 600 & first=$!; exec 3<&0; env -i cat <&3 & echo $$ $first; wait"
+    killed = Build(roost, "killed", "build", script=script).started()
     compiler = int(killed.said)
     killed.proceed()
     command, child = map(int, killed.started().said.split())
@@ -53,6 +55,9 @@ def test_the_children_of_a_killed_command_keep_its_grant_and_a_compilers_daemon_
     let_the_daemon_judge_deaths(roost, me)
     assert standing(me, "build") == (["killed"], ["tidy"])
     os.kill(child, signal.SIGKILL)
+    let_the_daemon_judge_deaths(roost, me)
+    assert standing(me, "build") == (["killed"], ["tidy"])
+    killed.wrapper.stdin.close()
     tidy.started().finish()
     assert standing(me, "build") == ([], [])
     assert is_alive(compiler) and is_alive(int(tidy.said))
