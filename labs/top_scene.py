@@ -14,8 +14,8 @@ from roost.peers import Client, connect
 TEAM = [
     {"id": "lint", "run": "true"},
     {"id": "types", "run": "echo 'api/retry.py:41: error: missing return'; exit 1"},
-    {"id": "unit", "run": "echo 'tests/test_login.py ........  [ 62%]'; sleep 1h"},
-    {"id": "docs", "run": "echo 'writing output... [ 80%] reference/api'; sleep 1h"},
+    {"id": "unit", "run": "echo 'tests/test_login.py ........  [ 62%]'; sleep 3600"},
+    {"id": "docs", "run": "echo 'writing output... [ 80%] reference/api'; sleep 3600"},
     {"id": "package", "run": "make dist", "resources": ["build"]},
     {"id": "publish", "run": "make publish", "after": ["unit", "package"]},
 ]

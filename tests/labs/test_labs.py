@@ -65,6 +65,13 @@ def test_the_resources_lab_shows_turns_a_pool_a_controller_and_a_gate_and_leaves
     assert_nothing_is_left_of(lab)
 
 
+def test_the_scene_for_top_gives_a_picture_of_its_peers_goals_and_team(roost):
+    run_lab(roost, REPOSITORY / "labs/top_scene.py", "top.svg")
+
+    picture = (roost.project / "top.svg").read_text(encoding="utf-8")
+    assert all(shown in picture for shown in ("builder", "flaky", "release"))
+
+
 def test_every_section_of_the_benchmark_runs_without_the_peers(roost):
     bench = run_lab(roost, REPOSITORY / "labs/bench", "--tiny", "--alone")
 
