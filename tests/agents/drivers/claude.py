@@ -1,11 +1,9 @@
 """Claude Code. `world` is a `support.Roost`, and `bin` is the folder that holds the product's program."""
 
 import json
-import subprocess
 from pathlib import Path
 
-from support import PATIENCE_SECONDS
-
+from .headless import run
 from .terminal import Terminal
 
 KEY = "dummy"
@@ -32,19 +30,8 @@ def _command(bin, options):
     return [Path(bin, "claude"), "--permission-mode", "manual", *options]
 
 
-def headless(world, model, bin, prompt, *options, cwd=None, env=None):
-    """Run one prompt, and give the product's JSON report."""
-    done = subprocess.run(
-        _command(bin, ["-p", prompt, "--output-format", "json", *options]),
-        cwd=cwd or world.project,
-        env=world.env | prepare(world, model, bin, cwd) | (env or {}),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=4 * PATIENCE_SECONDS,
-    )
-    assert done.stdout, done
-    return json.loads(done.stdout)
+def headless(world, model, bin, prompt, *options):
+    run(world, _command(bin, ["-p", prompt, "--output-format", "json", *options]), prepare(world, model, bin))
 
 
 def open(world, model, bin, *options, cwd=None, env=None):

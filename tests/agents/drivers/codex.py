@@ -1,13 +1,12 @@
 """Codex. `world` is a `support.Roost`, and `bin` is the folder that holds the product's program."""
 
-import json
-import subprocess
 from pathlib import Path
 
 import tomlkit
 
-from support import PATIENCE_SECONDS, wait_until
+from support import wait_until
 
+from .headless import run
 from .terminal import Terminal
 
 DEFAULTS = {
@@ -40,20 +39,9 @@ def prepare(world, model, bin, cwd=None, **settings):
     return {"PATH": f"{bin}:{world.env['PATH']}", "SCRIPTED_KEY": "dummy", "TMPDIR": str(temporary)}
 
 
-def headless(world, model, bin, prompt, *options, cwd=None, env=None):
-    """Run one prompt, and give the events that the product printed."""
+def headless(world, model, bin, prompt, *options):
     flags = ["--json", "--skip-git-repo-check", "--dangerously-bypass-hook-trust"]
-    done = subprocess.run(
-        [Path(bin, "codex"), "exec", *flags, *options, prompt],
-        cwd=cwd or world.project,
-        env=world.env | prepare(world, model, bin, cwd) | (env or {}),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=4 * PATIENCE_SECONDS,
-    )
-    assert done.stdout, done
-    return [json.loads(line) for line in done.stdout.splitlines()]
+    run(world, [Path(bin, "codex"), "exec", *flags, *options, prompt], prepare(world, model, bin))
 
 
 def _is_ready(terminal):

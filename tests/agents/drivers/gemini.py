@@ -1,12 +1,10 @@
 """Gemini CLI, in a scratch home and against the scripted model."""
 
 import json
-import subprocess
 import time
 from pathlib import Path
 
-from support import PATIENCE_SECONDS
-
+from .headless import run
 from .terminal import Terminal
 
 MODEL = "gemini-2.5-flash"
@@ -37,17 +35,8 @@ def prepare(world, model, bin):
     return {"PATH": f"{bin}:{world.env['PATH']}", "GEMINI_API_KEY": "dummy", "GOOGLE_GEMINI_BASE_URL": model.url}
 
 
-def headless(world, model, bin, prompt, *options, cwd=None, env=None):
-    """Run one prompt to its end. The model can use the shell and edit only with `--yolo` or the like."""
-    return subprocess.run(
-        [Path(bin, "gemini"), *options, "-p", prompt],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=4 * PATIENCE_SECONDS,
-        cwd=cwd or world.project,
-        env=world.env | prepare(world, model, bin) | (env or {}),
-    )
+def headless(world, model, bin, prompt, *options):
+    run(world, [Path(bin, "gemini"), *options, "-p", prompt], prepare(world, model, bin))
 
 
 def open(world, model, bin, *options, cwd=None, env=None):

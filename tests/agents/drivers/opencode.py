@@ -1,11 +1,9 @@
 """opencode, in a scratch home and against the scripted model."""
 
 import json
-import subprocess
 from pathlib import Path
 
-from support import PATIENCE_SECONDS
-
+from .headless import run
 from .terminal import Terminal
 
 SWITCHES = ("MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "AUTOUPDATE")
@@ -35,17 +33,8 @@ def prepare(world, model, bin):
     return {"PATH": f"{bin}:{world.env['PATH']}"} | {f"OPENCODE_DISABLE_{name}": "1" for name in SWITCHES}
 
 
-def headless(world, model, bin, prompt, *options, cwd=None, env=None):
-    """Run one prompt to its end."""
-    return subprocess.run(
-        [Path(bin, "opencode"), "run", *options],
-        input=prompt,
-        capture_output=True,
-        text=True,
-        timeout=4 * PATIENCE_SECONDS,
-        cwd=cwd or world.project,
-        env=world.env | prepare(world, model, bin) | (env or {}),
-    )
+def headless(world, model, bin, prompt, *options):
+    run(world, [Path(bin, "opencode"), "run", *options], prepare(world, model, bin), input=prompt)
 
 
 def open(world, model, bin, *options, cwd=None, env=None):
