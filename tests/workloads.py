@@ -8,6 +8,11 @@ import psutil
 
 from support import is_alive, wait_until
 
+# macOS has no setsid program.
+SETSID = (
+    """setsid() { exec python -IS -c 'import os, sys; os.setsid(); os.execvp(sys.argv[1], sys.argv[1:])' "$@"; };"""
+)
+
 
 def lines(path):
     return path.read_text().splitlines() if path.exists() else []
@@ -72,9 +77,7 @@ class Tree:
     def __init__(self, roost):
         self._pids, script = roost.folder / "tree.pids", roost.folder / "tree.sh"
         script.write_text(f"echo $$ >> {self._pids}; exec sleep 600")
-        # macOS has no setsid program.
-        setsid = """setsid() { python -c 'import os, sys; os.setsid(); os.execvp("sh", sys.argv[1:])' "$@"; };"""
-        self.command = f"{setsid} {' '.join(self._DESCENDANTS).format(script=script)} . {script}"
+        self.command = f"{SETSID} {' '.join(self._DESCENDANTS).format(script=script)} . {script}"
 
     def wait_until_grown(self):
         wait_until(lambda: len(self.living()) == len(self._DESCENDANTS) + 1, "the whole tree")

@@ -4,6 +4,7 @@ import json
 import os
 
 from support import BIN, is_alive, wait_until
+from workloads import SETSID
 
 DIES_IN_A_SESSION = "import os; from roost.peers import connect; held = connect(); os._exit(0)"
 
@@ -41,7 +42,7 @@ def test_hooks_get_their_new_events_and_neither_hold_up_nor_set_off_each_other(r
         broken={"on": "*", "command": "echo no such luck >&2; exit 3"},
         slow={
             "on": "goal_added",
-            "command": f"(setsid sleep 99 & echo $! > {out}/pid); sleep 99",
+            "command": f"{SETSID} (setsid sleep 99 & echo $! > {out}/pid); sleep 99",
             "timeout_seconds": 1,
         },
         echo={

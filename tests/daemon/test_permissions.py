@@ -4,7 +4,7 @@ import pytest
 
 from roost.peers import RoostError
 from support import wait_until
-from teammates import configure, journal, notice, prompt
+from teammates import configure, journal, notice, prompt, script
 from workloads import team_file
 
 
@@ -99,6 +99,13 @@ def test_a_request_waits_for_the_person_alone_and_unanswered_is_refused_and_repo
     assert "discard or hide the uncommitted edits of me in yes" in notice(me, "permission_asked").text
     me.cancel_team()
     assert (roost.project / "yes").exists()
+
+    goal = me.add_goal(script([["run", "touch unseen"]]))
+    me.start_worker(allow=["edits"])
+    assert goal.id in notice(me, "permission_asked").text
+    me.cancel_goal(goal.id)
+    me.stop_workers()
+    wait_until(lambda: not me.notices())
 
     configure(roost, permissions={"wait_seconds": 0.01})
     me.run_team(team_file(roost, "u", u=prompt(["run", "touch late"], ["say", "Done!"])), allow=["edits"])

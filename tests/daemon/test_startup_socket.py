@@ -1,6 +1,7 @@
 """Where the socket is, who may use it, and what a client says when it cannot."""
 
 import os
+import pwd
 import shutil
 import stat
 from pathlib import Path
@@ -11,6 +12,17 @@ from probes import finish, folder, python
 
 pytestmark = pytest.mark.cold
 
+ASK_AS = """
+import contextlib, json, os, socket, sys
+os.chdir(sys.argv[1])
+os.setuid(int(sys.argv[2]))
+connection, answer = socket.socket(socket.AF_UNIX), b""
+connection.connect("roost.sock")
+with contextlib.suppress(ConnectionError):
+    connection.sendall(b'{"jsonrpc": "2.0", "id": 1, "method": "daemon.status"}\\n')
+    answer = connection.makefile("rb").readline()
+print(json.dumps(answer.decode()))
+"""
 NO_CONNECT = """
 def forbidden(*args):
     raise PermissionError(errno.EPERM, "Operation not permitted")
@@ -94,3 +106,15 @@ def test_a_sandboxed_client_names_the_sandbox_and_mcp_and_disturbs_nothing(roost
         assert refusal(sandbox) == ("SANDBOXED", True, True)
     assert files() == before
     assert [process.pid for process in roost.processes()] == [pid]
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can become another user")
+def test_another_user_gets_no_answer_even_if_the_files_let_it_connect(roost):
+    other = pwd.getpwnam("nobody").pw_uid
+    roost.run("daemon", "start")
+    roost.home.chmod(0o711)
+    (roost.home / "roost.sock").chmod(0o666)
+
+    assert finish(python(roost, ASK_AS, roost.home, other)) == ""
+    assert f"refused a connection from uid {other}" in (roost.home / "daemon.log").read_text()
+    assert "result" in finish(python(roost, ASK_AS, roost.home, 0))

@@ -3,6 +3,7 @@ import os
 import re
 import signal
 
+from daemon_clock import DAY, Clock
 from product_processes import first_to_end, killed
 from stand_ins import PRODUCTS, Claude, Codex, Gemini, Opencode, phases, prompt_of, working
 from support import wait_until
@@ -55,6 +56,30 @@ def test_a_message_sent_just_as_a_turn_ends_starts_exactly_one_turn(roost):
         else:
             assert mail_in(claude.woken(prompt_of(waiter)).context + claude.boundary()) == [str(number)]
             waiter = None
+
+
+def test_an_agent_that_idled_past_every_time_out_is_woken_once_or_the_receipt_says_that_it_cannot_be(roost):
+    clock = Clock(roost)
+    me, codex, claude = roost.connect("me"), idle(Codex, roost, "codex"), idle(Claude, roost, "claude")
+    # Of two waiting hooks one is retired, which shows that the daemon holds the other.
+    waiters = [claude.waiter(), claude.waiter()]
+    waiters.remove(first_to_end(*waiters))
+    clock.set(30 * DAY)
+    killed(waiters[0].pid)
+
+    unheard, receipt = (me.send(name, "still there?") for name in ("claude", "codex"))
+
+    assert me.status(unheard.id).wake == "unreachable"
+    assert mail_in(claude.prompt().context) == ["still there?"]
+    assert mail_in(codex.woken(next_wake(codex)).context + codex.boundary()) == ["still there?"]
+    assert me.status(receipt.id).wake == "woken"
+
+    # That its own message is read starts no turn.
+    sent = codex.tool("send_peer_message", to="me", content="yes")
+    assert codex.stop().prompt is None
+    me.ack(me.receive(0).id)
+    assert me.status(sent["id"]).state == "consumed"
+    assert (phases(me)["codex"], codex.queued()) == ("idle", [])
 
 
 def test_receipts_say_why_a_message_started_no_turn(roost):

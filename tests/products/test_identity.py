@@ -5,6 +5,7 @@ import pytest
 from product_processes import killed
 from stand_ins import PRODUCTS, Claude, Codex, Gemini, phases, working
 from support import wait_until
+from workloads import Gate, team_file
 
 
 def whoami(agent):
@@ -12,28 +13,29 @@ def whoami(agent):
 
 
 @pytest.mark.cold
-def test_an_agent_keeps_name_mail_and_goal_through_clear_compact_restarts_and_resume_but_a_fork_is_new(roost):
+def test_an_agent_keeps_name_mail_goal_and_team_through_clear_compact_restart_and_resume_but_a_fork_is_new(roost):
     me = roost.connect("me")
     agent = working(Claude, roost, by_process=True)
     name, goal = agent.name, me.add_goal("tidy up")
     assert name.startswith("claude-") and name in agent.recap
     agent.tool("goals", action="next")
     me.send(name, "kept")
+    roost.run("--as", name, "team", "run", team_file(roost, "crew", held=Gate(roost).command), "--detach")
 
     for source, key in (("clear", None), ("compact", "same")):
         recap = agent.start(source, key and agent.key).context
-        assert all(each in recap for each in (f"peer {name}.", "1 unread message", f"{goal.id} is active"))
+        assert all(each in recap for each in (f"peer {name}.", "1 unread", f"{goal.id} is active", "team crew"))
     agent.kill_relay()
     assert agent.name == name
     assert me.goal(goal.id).status == "active"
 
     fork = Claude(roost, source="fork", by_process=True)
-    assert len(phases(me)) == 2
-    assert "unread" not in fork.recap and goal.id not in fork.recap
+    assert len({name, fork.name} & phases(me).keys()) == 2
+    assert not any(each in fork.recap for each in ("unread", goal.id, "team crew"))
     agent.process.kill()
     wait_until(lambda: name not in phases(me))
     resumed = Claude(roost, source="resume", key=agent.key, by_process=True)
-    assert f"peer {name}." in resumed.recap and goal.id in resumed.recap
+    assert all(each in resumed.recap for each in (f"peer {name}.", goal.id, "team crew"))
     assert fork.prompt().output == {}
     assert '"kept"' in resumed.prompt().context
 
