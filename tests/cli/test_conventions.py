@@ -65,6 +65,7 @@ def test_the_first_things_that_people_try_work_or_name_the_way_on(roost):
         (["goals", "complete", "g1"], "--passed CRITERION EVIDENCE"),
         (["goals", "work"], "goals work -- CMD"),
         (["resources", "release", "build"], "by its id"),
+        (["run", "other", "--", "make && make test"], "sh -c"),
         (["files", "release", "a"], "--peer NAME"),
         (["files", "check", "git reset --hard"], "--command"),
     ]:
@@ -82,7 +83,8 @@ def test_without_a_name_team_commands_mean_the_team_that_is_running(roost):
     (roost.project / "quick.yaml").write_text("tasks: [{id: a, run: 'true'}]")
     for _ in range(2):
         roost.run("team", "run", "slow.yaml", "--detach")
-    roost.run("team", "run", "quick.yaml")
+        roost.run("team", "run", "quick.yaml")
+    assert [team["name"] for team in roost.json("status")["teams"]] == ["slow-2", "slow", "quick"]
 
     assert "slow-2, slow" in roost.error("team", "cancel")["message"]
     roost.run("team", "cancel", "slow-2")
