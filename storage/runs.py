@@ -98,6 +98,7 @@ HOST_BY_ID = Query(_hosts.where(_host.id == param("id")))
 HOST_OF_RUN = Query(_hosts.join(runs, _run.host_id == _host.id).where(_run.id == param("id")))
 HOST_BY_PROCESS = Query(_hosts.where(_host.process == param("process")))
 LIVE_HOSTS = Query(_hosts.where(_live))
+LIVE_WORKERS = Query(_hosts.where(_live, _host.kind == "goals", peers.c.project_id + 0 == param("project_id")))
 POOLED = Query(
     select(*(func.sum(_host[name]).label(name) for name in ("requests", "tokens", "cost_usd"))).where(
         _host.pool == param("pool")

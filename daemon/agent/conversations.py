@@ -126,7 +126,7 @@ def start(call: Call, params: Start) -> Conversation:
         "mode": params.mode,
         "attended": params.attended,
     }
-    host = hosts.enlist(
+    host = launching.enlist(
         call, "conversation", params.host, peer, directory=call.caller.directory, detached=False, **columns
     )
     if model := model_behind(call):

@@ -11,7 +11,7 @@ from ...storage import goals as stored
 from ...storage.database import Row
 from ..call import Call
 from ..notices import board
-from ..runs import hosts
+from ..runs import launching
 from ..sessions.directory import acting_peer
 from ..sessions.rights import model_behind
 from ..table import Params, Seconds, method
@@ -62,7 +62,7 @@ def _columns(call: Call, terms: Terms) -> dict[str, Any]:
         "time_budget": terms.time,
     }
     if terms.verify is not None:
-        configured = hosts.configured_check(call, terms.verify)
+        configured = launching.configured_check(call, terms.verify)
         if terms.verify and not configured and model_behind(call):
             given["proposed_verify"] = terms.verify
         else:

@@ -57,7 +57,8 @@ def change(tx: Transaction, goal: Row, action: str, *, lets_attempt_end: bool = 
     """`lets_attempt_end` is for a worker's command that reports on its own goal, and may go on to its end."""
     status = LIFECYCLE.after(goal.status, action, IDS.show(goal.id))
     if status != goal.status or action in ("block", "defer", "recover"):
-        columns = _on_leaving(tx, goal, status, {**_OF_ONE_STATUS, "orphaned": False, **columns})
+        orphaned = goal.orphaned and status != "queued" and "owner_id" not in columns
+        columns = _on_leaving(tx, goal, status, {**_OF_ONE_STATUS, "orphaned": orphaned, **columns})
         if goal.host_id and not lets_attempt_end:
             stop_attempt(tx, goal)
     tx.db.update(stored.goals, goal, status=status, **columns)

@@ -63,10 +63,7 @@ def _has_active(call: Call) -> bool:
 def plain_reason(call: Call, goal: Row) -> str | None:
     if goal.status != "queued":
         return "its owner paused it" if goal.status == "paused" else None
-    workers = [
-        host for host in call.db.all(runs.LIVE_HOSTS) if (host.kind, host.project_id) == ("goals", goal.project_id)
-    ]
-    if not workers:
+    if not (workers := call.db.all(runs.LIVE_WORKERS, project_id=goal.project_id)):
         return "no worker is running; `roost goals work` starts one"
     if all(host.unapproved for host in workers):
         return "the worker's command waits for approval, in `roost notices`"

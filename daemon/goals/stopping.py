@@ -49,7 +49,7 @@ def pause_restored(tx: Transaction) -> None:
         for goal in tx.db.all(stored.STARTABLE):
             # The time since the backup is not charged.
             idle = goal._replace(active_since=None)
-            queue.change(tx, idle, "pause", orphaned=goal.orphaned, stop_reason=_BY_A_REPAIR)
+            queue.change(tx, idle, "pause", stop_reason=_BY_A_REPAIR)
         tx.db.take_over()
 
 
@@ -67,7 +67,7 @@ def _stop(call: Call, goal: Row, action: str, params: Block, **columns: Any) -> 
     attempt = naming.attempt_of_caller(call)
     said = {"stop_reason": params.stop_reason, "resume_when": params.resume_when}
     is_own = bool(attempt and attempt.goal_id == goal.id)
-    return queue.change(call.tx, goal, action, lets_attempt_end=is_own, orphaned=goal.orphaned, **said, **columns)
+    return queue.change(call.tx, goal, action, lets_attempt_end=is_own, **said, **columns)
 
 
 @method("goals.checkpoint", "changes", in_client=True)

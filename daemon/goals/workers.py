@@ -70,8 +70,7 @@ def _find(call: Call, id: str) -> Row:
 
 
 def _live(call: Call) -> list[Row]:
-    found = call.db.all(runs.LIVE_HOSTS)
-    return [host for host in found if host.kind == "goals" and host.project_id == call.caller.project_id]
+    return call.db.all(runs.LIVE_WORKERS, project_id=call.caller.project_id)
 
 
 def _view(call: Call, host_id: int) -> Worker:
@@ -105,7 +104,7 @@ def start_worker(call: Call, params: StartWorker) -> Worker:
     if not params.command:
         params.runner = runners.choose(given_settings(call), params.runner, params.available)
     columns = {"base": params.base, **launching.columns(params.allow, params)}
-    host = hosts.enlist(
+    host = launching.enlist(
         call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached, **columns
     )
     command = json.dumps(params.command)

@@ -13,7 +13,7 @@ import trio
 from ...peers.protocol import RUN_VARIABLE, hooks
 from .. import processes
 from ..config.schema import Hook
-from ..runs.hosts import END_TREES
+from ..runs.losses import END_TREES
 
 _KEPT_VARIABLES = ("HOME", "LANG", "LC_ALL", "LC_CTYPE")
 # A hook that prints without end then waits on its pipe, and does not keep the loop busy.

@@ -1,31 +1,19 @@
 """The life of hosts and their runs. What the runs are for is up to each kind of `Work`."""
 
-import secrets
-import sys
 from collections.abc import Callable, Hashable
-from functools import partial
 from typing import Any, Literal, Protocol
 
-import trio
-
-from ...peers.protocol import RoostError
 from ...storage import runs as stored
 from ...storage import sessions
 from ...storage.database import Row
 from .. import processes
 from ..call import Call
-from ..engine import Engine
-from ..log import log
 from ..notices import board
 from ..sessions import presence
-from ..sessions.rights import enclosing_runs, given_overrides, given_settings
 from ..transaction import Transaction
-from . import budgets, logs, ownership
+from . import budgets, logs
 from .limits import held_until, is_held, lineage
-from .markers import host_marker
 from .models import HOST_LIFECYCLE, IDS, OWN_RUNNER, RUN_LIFECYCLE, Command, Sequel, TurnReport, Worktree
-
-END_TREES = (sys.executable, "-P", "-m", "roost.peers.host.trees")
 
 THREADS = "threads"
 """Woken when a thread may have become free."""
@@ -75,56 +63,6 @@ def output(run_id: int) -> tuple[str, int]:
     return ("output", run_id)
 
 
-def configured_check(call: Call, name: str) -> str | None:
-    return given_settings(call).checks.get(name)
-
-
-def enlist(
-    call: Call,
-    kind: Literal["team", "goals", "plan", "conversation"],
-    pid: int,
-    peer: Row,
-    *,
-    directory: str,
-    detached: bool,
-    **columns: Any,
-) -> Row:
-    """Record a host that works for `peer`, or if that is None, holds a generated peer of its own."""
-    call.tx.engine.config.resolve(call.caller).require()
-    process = processes.identify_child(pid, call.client.process)
-    if not process:
-        raise RoostError("HOST_FAILED", "The host has already exited, or runs where the daemon cannot see it.")
-    if not peer:
-        role = "lead" if kind == "team" else "worker"
-        is_agent = role == "worker" and bool(columns.get("runner"))
-        peer = call.db.update(sessions.peers, presence.generate_peer(call, role), model=is_agent)
-        peer = presence.begin_session(call.tx, peer, secrets.token_hex(12), process, role)
-    parent_run_id = next((run.id for run in enclosing_runs(call)), None)
-    parent = parent_run_id and call.db.one(stored.HOST_OF_RUN, id=parent_run_id)
-    id = call.db.insert(
-        stored.hosts,
-        kind=kind,
-        peer_id=peer.id,
-        process=process,
-        state="working",
-        directory=directory,
-        overrides=given_overrides(call),
-        root_id=parent.root_id if parent else peer.id,
-        parent_run_id=parent_run_id,
-        detached=detached,
-        started_at=call.tx.now,
-        **ownership.columns(call, parent),
-        **{"workspace": call.caller.workspace, **columns},
-    )
-    host = call.db.one(stored.HOST_BY_ID, id=id)
-    _announce(call.tx, host)
-    call.tx.wake(THREADS)
-    _watch(call.tx, host)
-    if end := budgets.deadline(call.tx, host):
-        call.tx.after_commit(call.tx.engine.schedule, look_again, end)
-    return host
-
-
 def wait_for_end(call: Call, host: Row, *or_for: Hashable) -> None:
     """A run that waits for work that it submitted lends that work its thread, or both could wait for ever."""
     if call.wait_for(ending(host.id), *or_for) and host.detached and host.parent_run_id == (call.caller.run_id or 0):
@@ -143,7 +81,7 @@ def stop_host(tx: Transaction, host: Row) -> None:
     """Ask it to end its processes. It is `stopped` once they are gone."""
     if HOST_LIFECYCLE.allows(host.state, "stop"):
         leave_threads(tx, host)
-        _announce(tx, tx.db.update(stored.hosts, host, state=HOST_LIFECYCLE.after(host.state, "stop", "the host")))
+        announce(tx, tx.db.update(stored.hosts, host, state=HOST_LIFECYCLE.after(host.state, "stop", "the host")))
 
 
 def hold(tx: Transaction, host: Row, until: float) -> None:
@@ -174,12 +112,12 @@ def end_host(tx: Transaction, host: Row, action: Literal["finish", "lose"] = "fi
         end_run(tx, host, run, "interrupted" if state == "lost" else "stopped", None, logs.tail(tx.engine.home, run.id))
     WORK[host.kind].host_ended(tx, host)
     board.withdraw(tx, f"host:{host.id}")
-    _announce(tx, host)
+    announce(tx, host)
     tx.wake(ending(host.id))
     presence.end_sessions_of(tx, host.process, "died" if action == "lose" else "goodbye")
 
 
-def _announce(tx: Transaction, host: Row) -> None:
+def announce(tx: Transaction, host: Row) -> None:
     tx.emit(f"host_{host.state}", host.project, kind=host.kind, peer=host.peer, pid=processes.pid_of(host.process))
     tx.wake(changes(host.id))
 
@@ -221,44 +159,3 @@ def end_run(tx: Transaction, host: Row, run: Row, how: str, exit_code: int | Non
         WORK[host.kind].run_ended(tx, host, run)
     for key in (THREADS, changes(host.id), output(run.id)):
         tx.wake(key)
-
-
-def recover_hosts(tx: Transaction) -> None:
-    """At start: watch the hosts that an earlier daemon left working."""
-    for host in tx.db.all(stored.LIVE_HOSTS):
-        _watch(tx, host)
-
-
-def _watch(tx: Transaction, host: Row) -> None:
-    tx.after_commit(tx.engine.when_dead, host.process, _after_death, host.id, host_marker(host))
-
-
-def _after_death(tx: Transaction, host_id: int, marker: str) -> None:
-    if tx.db.get(stored.hosts, host_id).ended_at is None:
-        leaders = [run.process for run in tx.db.all(stored.UNFINISHED, host_id=host_id) if run.process]
-        pids = [str(processes.pid_of(leader)) for leader in leaders if processes.is_alive(leader)]
-        tx.after_commit(tx.engine.start_once, _clear_up, host_id, marker, *pids)
-
-
-async def _clear_up(engine: Engine, host_id: int, marker: str, *pids: str) -> None:
-    """End what a dead host left running before its work is offered again, so that nothing runs twice at once."""
-    log.warning("host %d died", host_id)
-    try:
-        await trio.run_process([*END_TREES, marker, *pids])
-    finally:
-        engine.schedule(partial(_lose, host_id=host_id))
-
-
-def _lose(tx: Transaction, host_id: int) -> None:
-    host = tx.db.one(stored.HOST_BY_ID, id=host_id)
-    if host.ended_at is not None:
-        return
-    # It was ended with the run that it belongs to, and nobody is waiting to resume it.
-    if host.parent_run_id and _was_ended(tx, tx.db.get(stored.runs, host.parent_run_id)):
-        stop_host(tx, host)
-    end_host(tx, tx.db.one(stored.HOST_BY_ID, id=host_id), "lose")
-
-
-def _was_ended(tx: Transaction, run: Row) -> bool:
-    host_state = tx.db.get(stored.hosts, run.host_id).state
-    return run.state not in ("running", "succeeded") or host_state not in ("working", "done")

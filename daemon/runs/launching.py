@@ -1,21 +1,26 @@
-"""What every request that starts a host says of its agents, and which of a model's wishes wait for the person."""
+"""Starting a host: what its request says, how it is recorded, and which of a model's wishes wait for the person."""
 
 import json
+import secrets
 from collections.abc import Iterable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from ...peers.protocol import RoostError
 from ...storage import runs as stored
+from ...storage import sessions
 from ...storage.database import Row
+from .. import processes
 from ..call import Call
 from ..notices import board
 from ..permissions import authority
 from ..permissions.spelling import RuleText
-from ..sessions.rights import model_behind
+from ..sessions import presence
+from ..sessions.rights import enclosing_runs, given_overrides, given_settings, model_behind
 from ..table import Params
 from ..transaction import Transaction
-from . import hosts, runners
+from . import budgets, hosts, losses, ownership, runners
 from .models import HostPid
 
 Allow = Annotated[list[RuleText], Field(max_length=256, description="Rules to add to `permissions.allow`.")]
@@ -35,6 +40,56 @@ class Launch(Params):
 
 def columns(allow: list[str], chosen: Runners) -> dict[str, Any]:
     return {"allow": json.dumps(allow), "runner": chosen.runner, "available": json.dumps(chosen.available)}
+
+
+def configured_check(call: Call, name: str) -> str | None:
+    return given_settings(call).checks.get(name)
+
+
+def enlist(
+    call: Call,
+    kind: Literal["team", "goals", "plan", "conversation"],
+    pid: int,
+    peer: Row,
+    *,
+    directory: str,
+    detached: bool,
+    **columns: Any,
+) -> Row:
+    """Record a host that works for `peer`, or if that is None, holds a generated peer of its own."""
+    call.tx.engine.config.resolve(call.caller).require()
+    process = processes.identify_child(pid, call.client.process)
+    if not process:
+        raise RoostError("HOST_FAILED", "The host has already exited, or runs where the daemon cannot see it.")
+    if not peer:
+        role = "lead" if kind == "team" else "worker"
+        is_agent = role == "worker" and bool(columns.get("runner"))
+        peer = call.db.update(sessions.peers, presence.generate_peer(call, role), model=is_agent)
+        peer = presence.begin_session(call.tx, peer, secrets.token_hex(12), process, role)
+    parent_run_id = next((run.id for run in enclosing_runs(call)), None)
+    parent = parent_run_id and call.db.one(stored.HOST_OF_RUN, id=parent_run_id)
+    id = call.db.insert(
+        stored.hosts,
+        kind=kind,
+        peer_id=peer.id,
+        process=process,
+        state="working",
+        directory=directory,
+        overrides=given_overrides(call),
+        root_id=parent.root_id if parent else peer.id,
+        parent_run_id=parent_run_id,
+        detached=detached,
+        started_at=call.tx.now,
+        **ownership.columns(call, parent),
+        **{"workspace": call.caller.workspace, **columns},
+    )
+    host = call.db.one(stored.HOST_BY_ID, id=id)
+    hosts.announce(call.tx, host)
+    call.tx.wake(hosts.THREADS)
+    losses.watch(call.tx, host)
+    if end := budgets.deadline(call.tx, host):
+        call.tx.after_commit(call.tx.engine.schedule, hosts.look_again, end)
+    return host
 
 
 def runner_for(tx: Transaction, host: Row, name: str | None) -> str:

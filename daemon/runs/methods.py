@@ -182,5 +182,6 @@ def merged(call: Call, params: NameRun) -> None:
     """For a merge: this run's commit is now in the checkout."""
     if not (run := call.db.get(stored.runs, IDS.read(params.run))):
         raise IDS.unknown(params.run)
-    call.db.update(stored.runs, run, merged_at=call.tx.now)
-    call.tx.emit("run_merged", call.caller.project, id=params.run)
+    if run.merged_at is None:
+        call.db.update(stored.runs, run, merged_at=call.tx.now)
+        call.tx.emit("run_merged", call.caller.project, id=IDS.show(run.id))

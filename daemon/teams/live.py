@@ -9,6 +9,7 @@ from ...storage.database import Row
 from ..call import Call
 from ..notices import board
 from ..runs import hosts, launching, ownership
+from ..runs.losses import END_TREES
 from ..runs.markers import host_marker
 from ..table import method
 from ..transaction import Transaction
@@ -87,7 +88,7 @@ def retry_task(call: Call, params: NameTask) -> Task:
 
 def _end_leftovers(*markers: str) -> None:
     for marker in markers:
-        subprocess.run([*hosts.END_TREES, marker], stdin=subprocess.DEVNULL, check=True)
+        subprocess.run([*END_TREES, marker], stdin=subprocess.DEVNULL, check=True)
 
 
 @method("teams.shutdown", "changes")

@@ -145,7 +145,7 @@ def start_plan(call: Call, params: StartPlan) -> Planned:
     """Have a host's agent split a request into tasks. It may only read."""
     params.runner = runner = runners.choose(given_settings(call), params.runner, params.available)
     columns = launching.columns([], params)
-    host = hosts.enlist(call, "plan", params.host, None, directory=call.caller.directory, detached=False, **columns)
+    host = launching.enlist(call, "plan", params.host, None, directory=call.caller.directory, detached=False, **columns)
     require_threads(call.tx, host)
     authority.require_edits(call.tx, host._replace(detached=params.detached, allow=json.dumps(params.allow)))
     call.db.insert(stored.plans, id=host.id, request=params.request, repairs=0)

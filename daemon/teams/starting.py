@@ -64,7 +64,7 @@ def _read(call: Call, source: Source) -> list[plan.TaskPlan]:
 def _enlist(call: Call, params: LaunchTeam, directory: str, base: str | None, workspace: str) -> Row:
     lead = acting_peer_if_any(call)
     within = json.dumps([grant.id for grant in enclosing_grants(call, Ledger(call.tx), params.grants)])
-    host = hosts.enlist(
+    host = launching.enlist(
         call,
         "team",
         params.host,

@@ -9,7 +9,7 @@ from ...storage import teams as stored
 from ...storage.database import Row
 from ..agent import definitions
 from ..call import Call
-from ..runs import hosts, launching
+from ..runs import launching
 from ..sessions.rights import given_settings
 from . import changes, plan
 
@@ -24,7 +24,7 @@ def task_row(call: Call, host: Row, team_id: int, task: plan.TaskPlan) -> dict[s
         "command": task.run or task.prompt,
         "runner": task.prompt and launching.runner_for(call.tx, host, task.runner),
         "agent": task.agent and definitions.find(call.tx, host, task.agent).name,
-        "verify": task.verify and (hosts.configured_check(call, task.verify) or task.verify),
+        "verify": task.verify and (launching.configured_check(call, task.verify) or task.verify),
         "resources": json.dumps(task.resources, sort_keys=True) if task.resources else None,
         "unmet": len(set(task.after)),
         "attempts": 0,

@@ -38,3 +38,20 @@ def test_a_command_cannot_wait_for_what_has_already_ended(roost):
     worker = roost.json("goals", "work", "--", "roost", "goals", "waiting", "again", "--on-goal", "g1", status=1)
 
     assert [(goal["status"], goal["attempts"]) for goal in worker["goals"]] == [("blocked", 3)]
+
+
+def test_a_goal_whose_owner_has_left_stays_abandoned_however_it_is_stopped_next(roost):
+    me, owner = roost.connect("me"), roost.connect("owner")
+    paused, spent = (me.add_goal(objective).id for objective in ("Paused later", "Spent later"))
+    for id in (paused, spent):
+        owner.next_goal()
+        owner.report_usage(10)
+        owner.block_goal(id=id, stop_reason="Stuck")
+    owner.close()
+
+    me.pause_goal(id=paused)
+    resumed = me.resume_goal(id=paused)
+    assert (resumed.status, resumed.owner) == ("queued", None)
+    assert me.edit_goal(spent, tokens=5).status == "budget_limited"
+    me.edit_goal(spent, tokens=50)
+    assert me.recover_goal(spent).owner == "me"

@@ -43,6 +43,9 @@ def test_tasks_start_from_the_leads_edits_and_followed_work_and_a_merge_commits_
 
     assert roost.run("team", "merge", "ci").stdout == "Merged nothing.\n"
     assert len(history(roost)) == 3
+    me = roost.connect("me")
+    roost.wire(name="me").call("runs.merged", run="r1")
+    assert [event.type for event in me.events()].count("run_merged") == 4
 
 
 def test_a_failed_check_and_a_conflict_each_stop_a_merge_cleanly_and_it_goes_on_from_there(roost):

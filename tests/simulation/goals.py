@@ -6,6 +6,10 @@ from .invariants import AFTER, BUDGET, LATE_WORD, OWNER, STORED, require
 
 _REFUSALS = ("NOT_OWNER", "INVALID_STATE", "NOT_ALLOWED", "BUDGET_EXHAUSTED", "VERIFY_FAILED", "INVALID_PARAMS")
 _MOST_OPEN = 8
+_ABSENT_OWNER = (
+    "SELECT name FROM goals JOIN peers ON peers.id = owner_id "
+    "WHERE goals.id = ? AND status = 'active' AND session IS NULL"
+)
 
 
 @dataclass
@@ -31,6 +35,8 @@ class Goals:
             self._was_complete.add(change.subject)
         if change.new == "active":
             require(self._was_complete.issuperset(self._after[change.detail]), AFTER, change)
+            absent = self._world.server.stored(_ABSENT_OWNER, int(change.subject[1:]))
+            require(absent in ([], [("shell",)]), OWNER, change, "is with", absent, "whose session has ended")
 
     def _any(self):
         return self._world.random.choice([*self._open, *self._recent])

@@ -14,7 +14,7 @@ import psutil
 import trio
 import trio.testing
 
-from roost.daemon.runs.hosts import END_TREES
+from roost.daemon.runs.losses import END_TREES
 
 from .invariants import KEPT, Broken, require
 
