@@ -52,7 +52,7 @@ def merge(
             raise RoostError(error.code, f"{before}: {error.message}") from None
         finally:
             checkout.ask("worktree", "remove", "--force", scratch)
-    yield lambda: _tidy_idle(checkout, plan["idle"])
+    yield lambda: _tidy_idle(checkout, {path: plan["idle"][path] for path in plan["idle"].keys() - holding_skipped})
     return {"merged": merged, "kept": [path for path in (*last_in, *plan["kept"]) if os.path.exists(path)]}
 
 

@@ -28,7 +28,7 @@ class Unmerged(Result):
 class MergePlan(Result):
     work: Annotated[list[Unmerged], Field(description="Each comes after the work that it followed.")]
     kept: Annotated[list[str], Field(description="The other worktrees, which may still exist.")]
-    idle: Annotated[dict[str, str], Field(description="Those of `kept` whose worker has ended, with their branches.")]
+    idle: Annotated[dict[str, str], Field(description="The worktrees whose worker has ended, with their branches.")]
     checks: dict[str, str | None]
     check_seconds: float
     copy_files: list[str]
@@ -78,10 +78,5 @@ def of_goals(call: Call, _: Params) -> MergePlan:
             Unmerged(name=name, run=IDS.show(run.id), commit=run.commit, path=path, branch=branch, in_use=in_use)
         )
     workers = [host for host in call.db.all(goals.WORKERS_WITH_WORKTREES) if host.project_id == call.caller.project_id]
-    with_work, kept, idle = {each.path for each in work}, [], {}
-    for host in workers:
-        path, branch = worktree_of(call.tx, host.id)
-        if path not in with_work:
-            kept.append(path)
-            idle |= {path: branch} if host.ended_at else {}
-    return _plan(call, work, sorted(kept), idle)
+    kept = {worktree_of(call.tx, host.id)[0] for host in workers} - {each.path for each in work}
+    return _plan(call, work, sorted(kept), dict(worktree_of(call.tx, host.id) for host in workers if host.ended_at))

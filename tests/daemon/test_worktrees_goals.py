@@ -34,10 +34,12 @@ def test_a_completed_goal_is_one_commit_and_a_failed_one_is_set_aside_until_it_i
     assert report.count("set aside on the branch") == report.count(aside) == 1
     assert roost.git("show", f"{aside}:two") == "try\n"
 
-    add(roost, "false")
+    for line in ("touch four", "touch five", "false"):
+        add(roost, line)
     roost.run("goals", "work", *WORK, status=1)
-    assert (len(linked(roost)), roost.json("goals", "show", "g4")["aside"]) == (1, None)
-    assert (roost.json("goals", "merge"), linked(roost)) == ({"merged": [], "kept": []}, {})
+    assert roost.json("goals", "show", "g6")["aside"] is None
+    assert (roost.json("goals", "merge", "--skip", "g4")["merged"], len(linked(roost))) == (["g5"], 1)
+    assert (roost.json("goals", "merge"), linked(roost)) == ({"merged": ["g4"], "kept": []}, {})
 
     roost.run("goals", "resume", "g2")
     roost.run("goals", "work", *WORK)
@@ -45,7 +47,7 @@ def test_a_completed_goal_is_one_commit_and_a_failed_one_is_set_aside_until_it_i
     assert roost.json("goals", "merge")["merged"] == ["g2"]
     assert roost.json("goals", "merge")["merged"] == []
     assert lines(roost.project / "two") == ["try", "try"]
-    assert (len(history(roost)), linked(roost), branches(roost)) == (3, {}, [])
+    assert (len(history(roost)), linked(roost), branches(roost)) == (5, {}, [])
 
 
 def test_a_goal_gets_the_work_that_it_comes_after_whether_or_not_that_was_merged(roost):
