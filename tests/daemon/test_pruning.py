@@ -30,11 +30,6 @@ class Days:
         self.clock.set(self._ahead)
         self._me.peers()
 
-    def end_one_and_prune(self):
-        before = self.passes()
-        self.end_one()
-        wait_until(lambda: self.passes() > before, "a pass of pruning")
-
     def passes(self):
         return self._log.read_text().count("pruned the history")
 
@@ -62,7 +57,8 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
     assert (me.status(bulk[0]).state, me.events()[0].seq, days.passes()) == ("consumed", first_event, 0)
 
     last_event = me.events()[-1].seq
-    days.end_one_and_prune()
+    days.end_one()
+    wait_until(days.passes, "a pass of pruning")
     assert texts(me.history(limit=1000)) == ["asked", "read late", "unread", "unread reply", "newest"]
     assert me.status(unread).state == "accepted"
     for gone in (lambda: me.status(bulk[-1]), lambda: other.reply(bulk[0], "late"), lambda: me.release_resource(grant)):
@@ -106,7 +102,7 @@ def test_logs_go_but_not_those_of_open_or_unmerged_work_nor_events_that_a_hook_h
     (user / "go").touch()
     wait_until(lambda: (seen := user / "seen").exists() and seen.read_text() == "\n\n")
 
-    days.end_one_and_prune()
+    wait_until(lambda: days.end_one() or days.passes(), "a day to end after the hook has caught up")
     assert sorted(file.name for file in (roost.home / "runs").iterdir()) == ["r1.log", "r4.log"]
     assert roost.json("team", "status", "over")["tasks"][0]["output"] == "said\n"
     assert (roost.json("goals", "show", "g1"), me.notices()) == (goals, notices)
