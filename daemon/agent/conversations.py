@@ -2,7 +2,7 @@
 
 import json
 import secrets
-from typing import Annotated, Literal
+from typing import Annotated
 
 from pydantic import Field
 
@@ -16,6 +16,7 @@ from ..goals import limits, naming, queue, stopping
 from ..goals import models as goal_models
 from ..goals.models import exhaustion
 from ..permissions import authority
+from ..permissions.spelling import Mode
 from ..runs import hosts, launching, ownership
 from ..runs.limits import require_threads
 from ..runs.models import OWN_RUNNER, HostPid
@@ -37,7 +38,7 @@ class Start(Params):
     name: Annotated[Name | None, Field(description="Its peer's. Without it, one is generated.")] = None
     agent: Annotated[str | None, Field(description="A definition.")] = None
     model: str | None = None
-    mode: Literal["interactive", "restricted", "unrestricted", "plan"] | None = None
+    mode: Mode | None = None
     allow: launching.Allow = []
     attended: Annotated[bool, Field(description="Whether somebody will answer its questions.")] = False
     system: Annotated[Text | None, Field(description="Replaces the base of the system prompt.")] = None

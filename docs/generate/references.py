@@ -82,7 +82,7 @@ def protocol() -> str:
                 in_python = f" In Python: `{method.handler.__name__}()`." if method.in_client else ""
                 parts += [
                     f"### `{method.name}` ({method.effect})",
-                    f"{method.handler.__doc__} Result: {_type(method.result)}.{in_python}",
+                    f"{inspect.getdoc(method.handler)} Result: {_type(method.result)}.{in_python}",
                     _fields_table(method.params, defaults=True),
                 ]
     parts.append("## Results")
