@@ -41,6 +41,88 @@ class Calls:
     _link: Link
 
     @operation
+    def check_files(
+        self, paths: list[str] | tuple[str, ...] = (), *, command: str | None = None, again: bool = False
+    ) -> Flow[Check]:
+        """What writing these paths, or running this line here, would run into."""
+        result = yield from self._link.call("files.check", {"paths": paths, "command": command, "again": again})
+        return load(Check, result)
+
+    @operation
+    def files(self) -> Flow[list[FileRecord]]:
+        """The claims and uncommitted edits in all this project's workspaces."""
+        result = yield from self._link.call("files.list", {})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def claim(self, paths: list[str], *, reason: str | None = None, ttl: float | None = None) -> Flow[list[FileRecord]]:
+        """Claim paths, folders or globs: all of them, or none if one overlaps another peer's claim."""
+        result = yield from self._link.call("files.claim", {"paths": paths, "reason": reason, "ttl": ttl})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def release_files(
+        self, paths: list[str] | tuple[str, ...] = (), *, peer: str | None = None
+    ) -> Flow[list[FileRecord]]:
+        """End claims, and give those that were ended."""
+        result = yield from self._link.call("files.release", {"paths": paths, "peer": peer})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def wrote(self, paths: list[str]) -> Flow[list[FileRecord]]:
+        """Record that the acting peer has changed these files. One that is in no workspace is passed over."""
+        result = yield from self._link.call("files.wrote", {"paths": paths})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def adopt(self, paths: list[str]) -> Flow[list[FileRecord]]:
+        """Take over the uncommitted edits and the claims that offline peers have in these paths."""
+        result = yield from self._link.call("files.adopt", {"paths": paths})
+        return [load(FileRecord, item) for item in result]
+
+    @operation
+    def settings(self) -> Flow[list[Setting]]:
+        """Every setting in force for this connection, and where it comes from."""
+        result = yield from self._link.call("config.list", {})
+        return [load(Setting, item) for item in result]
+
+    @operation
+    def setting(self, key: str) -> Flow[Setting]:
+        """One setting in force for this connection."""
+        result = yield from self._link.call("config.get", {"key": key})
+        return load(Setting, result)
+
+    @operation
+    def begin_turn(self) -> Flow[Turn]:
+        """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
+        result = yield from self._link.call("turns.begin", {})
+        return load(Turn, result)
+
+    @operation
+    def end_turn(
+        self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
+    ) -> Flow[Turn]:
+        """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
+        result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
+        return load(Turn, result)
+
+    @operation
+    def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
+        """Before a model call in a team: set aside one request and this much, until the call is reported."""
+        result = yield from self._link.call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
+        return result
+
+    @operation
+    def report_usage(
+        self, tokens: int, *, cost_usd: float | None = None, call: str | None = None, turn: str | None = None
+    ) -> Flow[Charge]:
+        """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
+        result = yield from self._link.call(
+            "usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn}
+        )
+        return load(Charge, result)
+
+    @operation
     def checkpoint_goal(
         self,
         summary: str,
@@ -133,76 +215,6 @@ class Calls:
         return load(Goal, result)
 
     @operation
-    def check_files(
-        self, paths: list[str] | tuple[str, ...] = (), *, command: str | None = None, again: bool = False
-    ) -> Flow[Check]:
-        """What writing these paths, or running this line here, would run into."""
-        result = yield from self._link.call("files.check", {"paths": paths, "command": command, "again": again})
-        return load(Check, result)
-
-    @operation
-    def files(self) -> Flow[list[FileRecord]]:
-        """The claims and uncommitted edits in all this project's workspaces."""
-        result = yield from self._link.call("files.list", {})
-        return [load(FileRecord, item) for item in result]
-
-    @operation
-    def claim(self, paths: list[str], *, reason: str | None = None, ttl: float | None = None) -> Flow[list[FileRecord]]:
-        """Claim paths, folders or globs: all of them, or none if one overlaps another peer's claim."""
-        result = yield from self._link.call("files.claim", {"paths": paths, "reason": reason, "ttl": ttl})
-        return [load(FileRecord, item) for item in result]
-
-    @operation
-    def release_files(
-        self, paths: list[str] | tuple[str, ...] = (), *, peer: str | None = None
-    ) -> Flow[list[FileRecord]]:
-        """End claims, and give those that were ended."""
-        result = yield from self._link.call("files.release", {"paths": paths, "peer": peer})
-        return [load(FileRecord, item) for item in result]
-
-    @operation
-    def wrote(self, paths: list[str]) -> Flow[list[FileRecord]]:
-        """Record that the acting peer has changed these files. One that is in no workspace is passed over."""
-        result = yield from self._link.call("files.wrote", {"paths": paths})
-        return [load(FileRecord, item) for item in result]
-
-    @operation
-    def adopt(self, paths: list[str]) -> Flow[list[FileRecord]]:
-        """Take over the uncommitted edits and the claims that offline peers have in these paths."""
-        result = yield from self._link.call("files.adopt", {"paths": paths})
-        return [load(FileRecord, item) for item in result]
-
-    @operation
-    def begin_turn(self) -> Flow[Turn]:
-        """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
-        result = yield from self._link.call("turns.begin", {})
-        return load(Turn, result)
-
-    @operation
-    def end_turn(
-        self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
-    ) -> Flow[Turn]:
-        """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
-        result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
-        return load(Turn, result)
-
-    @operation
-    def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
-        """Before a model call in a team: set aside one request and this much, until the call is reported."""
-        result = yield from self._link.call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
-        return result
-
-    @operation
-    def report_usage(
-        self, tokens: int, *, cost_usd: float | None = None, call: str | None = None, turn: str | None = None
-    ) -> Flow[Charge]:
-        """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
-        result = yield from self._link.call(
-            "usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn}
-        )
-        return load(Charge, result)
-
-    @operation
     def conversations(self, *, limit: int = 20) -> Flow[list[Conversation]]:
         """This project's, latest first."""
         result = yield from self._link.call("conversations.list", {"limit": limit})
@@ -277,18 +289,6 @@ class Calls:
             {"conversation": conversation, "peer": peer, "topic": topic, "before": before, "limit": limit},
         )
         return [load(Message, item) for item in result]
-
-    @operation
-    def settings(self) -> Flow[list[Setting]]:
-        """Every setting in force for this connection, and where it comes from."""
-        result = yield from self._link.call("config.list", {})
-        return [load(Setting, item) for item in result]
-
-    @operation
-    def setting(self, key: str) -> Flow[Setting]:
-        """One setting in force for this connection."""
-        result = yield from self._link.call("config.get", {"key": key})
-        return load(Setting, result)
 
     @operation
     def event_page(

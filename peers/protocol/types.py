@@ -471,7 +471,7 @@ class MergePlan:
     kept: list[str]
     """The other worktrees, which may still exist."""
     idle: dict[str, str]
-    """Those of `kept` whose worker has ended, with their branches."""
+    """The worktrees whose worker has ended, with their branches."""
     checks: dict[str, str | None]
     check_seconds: float
     copy_files: list[str]
@@ -571,13 +571,13 @@ class Overview:
     page_tasks: int
     """How many tasks make a page."""
     totals: dict[str, int]
-    """How many notices, peers, goals and teams there are in all."""
+    """All `notices`, `peers`, `online`, `goals`, `teams`, and `resources` in demand."""
     notices: list[NoticeRow]
     """Those that ask come first."""
     peers: list[PeerRow]
     """Those that are online or have unread mail, but for tasks."""
     goals: list[GoalRow]
-    """Unfinished ones."""
+    """Unfinished. The acting peer's and active ones are cut last."""
     teams: list[TeamRow]
     """Unfinished ones, then the last hour's, one of each name."""
     runs: list[RunRow]
