@@ -102,6 +102,10 @@ class Call:
         return self._job.was_parked
 
     @property
+    def found_no_room(self) -> bool:
+        return self._job.found_no_room
+
+    @property
     def is_parked(self) -> bool:
         return bool(self._job.waits_for)
 

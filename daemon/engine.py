@@ -202,6 +202,10 @@ class Engine:
             for job in batch:
                 self._commit([job])
             return
+        if not batch[0].found_no_room:
+            batch[0].found_no_room = True
+            self._commit(batch)
+            return
         log.error("%s failed in %s: %s", self.db.path, batch[0].name, error)
         batch[0].done = True
         batch[0].finish(

@@ -33,6 +33,8 @@ class Job:
     waits_for: tuple[Hashable, ...] = ()
     """Set by `run` to be parked, and run again once one of these is woken."""
     was_parked = False
+    found_no_room = False
+    """Its commit has failed once, so it should write only what it must."""
     done = False
 
     def run(self, tx: Transaction) -> Any:

@@ -99,7 +99,7 @@ class Database:
 
     @property
     def is_restored(self) -> bool:
-        """Whether this is a restored backup that no daemon has taken over yet. `backups.restore` marks it."""
+        """Whether this is a restored backup that no daemon has taken over yet. `restoring.restore` marks it."""
         return bool(self._execute("PRAGMA user_version").fetchone()[0])
 
     def take_over(self) -> None:

@@ -16,6 +16,7 @@ events = Table(
 _event = events.c
 
 LAST_SEQ = Query(select(func.coalesce(func.max(_event.seq), 0)))
+NEXT_SEQ = Query(select(func.min(_event.seq)).where(_event.seq > param("after")))
 _wanted = events.select().where(
     _event.seq > param("after"),
     _event.seq <= param("end"),

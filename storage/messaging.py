@@ -63,6 +63,7 @@ _on_topic = param("topic").is_(None) | (_message.topic == param("topic"))
 _to_peer = _message.recipient_id == param("peer_id")
 
 BY_ID = Query(_messages.where(_message.id == param("id")))
+LAST_ID = Query(select(func.coalesce(func.max(_message.id), 0)))
 BY_KEY = Query(_messages.where(_message.sender_id == param("peer_id"), _message.key == param("key")))
 _not_held = _message.reader.is_(None) | (func.instr(param("held"), func.json_quote(_message.reader)) == 0)
 UNREAD = Query(_oldest_first.where(is_unread, _to_peer, _message.id > param("after"), _on_topic, _not_held))

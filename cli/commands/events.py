@@ -23,6 +23,8 @@ def events(shell: Shell, after: int | None, follow: bool, machine: bool) -> None
     """Show this project's state changes, oldest first."""
     page = shell.call("events.list", after=after, machine=machine)
     found = page["events"]
+    if page["pruned"]:
+        output.note(f"The first events after {after} were pruned (history.keep_days), or lost in a repair.")
     if not follow:
         while page["more"]:
             page = shell.call("events.list", after=page["cursor"], machine=machine)

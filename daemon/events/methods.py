@@ -26,6 +26,7 @@ class EventPage(Result):
     events: list[Event]
     cursor: Annotated[int, Field(description="The `after` of the next page.")]
     more: bool
+    pruned: Annotated[bool, Field(description="Whether the events just past `after` were pruned, or lost in a repair.")]
 
 
 class ListEvents(Params):
@@ -43,10 +44,12 @@ def event_page(call: Call, params: ListEvents) -> EventPage:
     """A page of the event log, oldest first."""
     last = call.db.value(stored.LAST_SEQ)
     wanted = {"project": None if params.machine else call.caller.project, "limit": params.limit}
+    gone = 0
     if params.after is None:
         rows, cursor = call.db.all(stored.LAST, after=last - _MAX_SCANNED, end=last, **wanted)[::-1], last
     else:
-        end = min(last, params.after + _MAX_SCANNED)
+        gone = (call.db.value(stored.NEXT_SEQ, after=params.after) or params.after + 1) - params.after - 1
+        end = min(last, params.after + gone + _MAX_SCANNED)
         rows = call.db.all(stored.FIRST, after=params.after, end=end, **wanted)
         cursor = rows[-1].seq if len(rows) == params.limit else max(end, params.after)
     if not rows and cursor >= last:
@@ -54,4 +57,4 @@ def event_page(call: Call, params: ListEvents) -> EventPage:
     found = [
         Event(seq=row.seq, type=row.type, at=iso(row.at), project=row.project, data=from_json(row.data)) for row in rows
     ]
-    return EventPage(events=found, cursor=cursor, more=cursor < last)
+    return EventPage(events=found, cursor=cursor, more=cursor < last, pruned=gone > 0)

@@ -21,6 +21,7 @@ _BY_SUBJECT = {
     "extension": "installed removed enabled disabled trusted failed",
     "workspace": "head_moved",
     "usage": "reported",
+    "database": "replaced",
 }
 LOGGED = tuple(f"{subject}_{what}" for subject, words in _BY_SUBJECT.items() for what in words.split())
 

@@ -7,6 +7,7 @@ message until the lease's process dies or its session ends, so it is shown once 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from ...peers.protocol import RoostError
 from ...storage import messaging as stored
 from ...storage.database import Row
 from ..call import Call
@@ -37,6 +38,8 @@ def answers(message_id: int) -> tuple[str, int]:
 def find(call: Call, id: str) -> Row:
     """A message that was sent from or to the caller's project."""
     message = call.db.one(stored.BY_ID, id=IDS.read(id))
+    if not message and 0 < IDS.read(id) < call.db.value(stored.LAST_ID):
+        raise RoostError("NOT_FOUND", f"{id} was pruned as old mail (history.keep_days), or lost in a repair.")
     if not message or call.caller.project not in (message.sender_project, message.recipient_project):
         raise IDS.unknown(id)
     return message

@@ -62,6 +62,8 @@ def release(tx: Transaction, request: Row) -> Row:
 
 def _after_death(tx: Transaction, id: int, process: str) -> None:
     request = tx.db.one(stored.REQUEST_BY_ID, id=id)
+    if not request:  # Pruned, long after it ended.
+        return
     if request.state == "waiting" and request.process == process:
         step_aside(tx, request)
     elif request.state == "granted" and request.is_command and request.process == process:

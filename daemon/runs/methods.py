@@ -172,6 +172,8 @@ def log_page(call: Call, params: ReadLog) -> LogPage:
     if not run:
         raise IDS.unknown(params.run)
     text, offset, more = logs.read(call.tx.engine.home, run.id, params.offset, ended=run.ended_at is not None)
+    if not text and not offset and run.output:
+        text = f"[roost: this log was pruned (history.keep_days) or is lost. Its end:]\n{run.output}"
     if not text and run.ended_at is None:
         call.wait_for(hosts.output(run.id))
     return LogPage(run=view(run), text=text, offset=offset, more=more)

@@ -18,8 +18,9 @@ BEFORE_LOOKING: list[Callable[[Call], None]] = []
 """Each makes peers that exist only once somebody looks for them."""
 
 
-def make_latent_peers(call: Call) -> None:
-    for make in BEFORE_LOOKING:
+def make_latent_peers(call: Call, *, needed: bool = False) -> None:
+    """Unless they are needed, a list goes without them while the disk is full."""
+    for make in BEFORE_LOOKING if needed or not call.found_no_room else ():
         make(call)
 
 
@@ -84,7 +85,7 @@ def matching(call: Call, written: str) -> list[Row]:
     name, at, project = written.partition("@")
     project_id = _project(call, project).id if at else call.caller.project_id
     if not call.db.remembered(stored.BY_NAME, project_id=project_id, name=name):
-        make_latent_peers(call)
+        make_latent_peers(call, needed=True)
     if peer := call.db.remembered(stored.BY_NAME, project_id=project_id, name=name):
         return [peer]
     if not at and (elsewhere := call.db.all(stored.NAMESAKES, name=name)):

@@ -61,9 +61,14 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
     wait_until(days.passes, "a pass of pruning")
     assert texts(me.history(limit=1000)) == ["asked", "read late", "unread", "unread reply", "newest"]
     assert me.status(unread).state == "accepted"
-    for gone in (lambda: me.status(bulk[-1]), lambda: other.reply(bulk[0], "late"), lambda: me.release_resource(grant)):
-        with refused("NOT_FOUND"):
+    for gone in (lambda: me.status(bulk[-1]), lambda: other.reply(bulk[0], "late")):
+        with refused("NOT_FOUND") as caught:
             gone()
+        assert "pruned" in caught.value.message
+    with refused("NOT_FOUND"):
+        me.release_resource(grant)
+    assert "pruned" in roost.run("events", "--after", first_event).stderr
+    assert not me.event_page(after=last_event).pruned
     with refused("NOT_FOUND"):
         me.end_turn(ended, "changed")
     me.end_turn(open_turn, "changed")
@@ -104,5 +109,6 @@ def test_logs_go_but_not_those_of_open_or_unmerged_work_nor_events_that_a_hook_h
 
     wait_until(lambda: days.end_one() or days.passes(), "a day to end after the hook has caught up")
     assert sorted(file.name for file in (roost.home / "runs").iterdir()) == ["r1.log", "r4.log"]
-    assert roost.json("team", "status", "over")["tasks"][0]["output"] == "said\n"
+    note, end = roost.run("goals", "logs", "g1").stdout.splitlines()
+    assert ("pruned" in note, end) == (True, "done")
     assert (roost.json("goals", "show", "g1"), me.notices()) == (goals, notices)
