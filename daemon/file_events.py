@@ -30,7 +30,7 @@ class FileEvents:
 
         Look at them after asking. False means that the system cannot tell, and the caller must look again itself.
         """
-        if not self._inotify:
+        if sys.platform != "linux" or not self._inotify:
             return False
         try:
             for path in paths:
@@ -43,7 +43,7 @@ class FileEvents:
         return True
 
     def _dispatch(self) -> None:
-        assert self._inotify
+        assert sys.platform == "linux" and self._inotify
         for event in self._inotify.read(timeout=0):
             for watch in list(self._listeners) if event.wd == _OVERFLOW else [event.wd]:
                 for listener in self._listeners.pop(watch, ()):
