@@ -31,7 +31,8 @@ class _Loader(Composer, yaml.CSafeLoader):  # pyright: ignore[reportIncompatible
         node = super().compose_node(parent, index)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchored:
-                raise yaml.MarkedYAMLError(problem="an alias is inside its own anchor", problem_mark=event.start_mark)
+                mark: Any = event.start_mark
+                raise yaml.MarkedYAMLError(problem="an alias is inside its own anchor", problem_mark=mark)
             more_values, more_characters = self._anchored[event.anchor]
         else:
             more_values, more_characters = 1, len(getattr(event, "value", ""))
