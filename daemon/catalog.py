@@ -1,6 +1,6 @@
 """Everything that the daemon serves. Importing a capability's methods enters them in the table."""
 
-from . import control, request_keys
+from . import control
 from .agent import asking, conversations, delegation, following, listing, steps, terms, work
 from .awareness import checking, claims, heads
 from .awareness import methods as files
@@ -100,7 +100,6 @@ CHORES = (
     heads.recover_heads,
     claims.expire,
     mailbox.expire,
-    request_keys.prune,
     daily.plan_backups,
     pruning.count_day,
 )

@@ -12,8 +12,6 @@ from .call import Call
 from .table import Method, Params
 from .transaction import Transaction
 
-_KEPT_SECONDS = 24 * 3600
-_PRUNE_EVERY_SECONDS = 3600
 _PRUNE_PAGE_ROWS = 1000
 
 
@@ -43,10 +41,7 @@ def carry_out(call: Call, method: Method, params: Params) -> bytes:
     return result
 
 
-def prune(tx: Transaction, after: str = "") -> None:
-    end = tx.db.value(keys.END_OF_PAGE, after=after, limit=_PRUNE_PAGE_ROWS)
-    if end is None:
-        tx.after_commit(tx.engine.schedule, prune, tx.now + _PRUNE_EVERY_SECONDS)
-    else:
-        tx.db.run(keys.PRUNE_PAGE, after=after, end=end, before=tx.now - _KEPT_SECONDS)
-        tx.after_commit(tx.engine.schedule, partial(prune, after=end))
+def prune(tx: Transaction, before: float, after: str = "") -> None:
+    if (end := tx.db.value(keys.END_OF_PAGE, after=after, limit=_PRUNE_PAGE_ROWS)) is not None:
+        tx.db.run(keys.PRUNE_PAGE, after=after, end=end, before=before)
+        tx.after_commit(tx.engine.schedule, partial(prune, before=before, after=end))

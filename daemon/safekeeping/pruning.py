@@ -17,6 +17,7 @@ from ...storage import pruning as stored
 from ...storage.database import Row
 from ...storage.events import LAST_SEQ
 from ...storage.numbering import run_files
+from .. import request_keys
 from ..config.overrides import Overrides
 from ..engine import Engine
 from ..log import log
@@ -24,6 +25,8 @@ from ..transaction import Transaction
 from ..values import iso
 from .timing import DAY, again
 
+_KEY_DAYS = 2
+"""The latest may be a jump of the clock, and a retry must still find a key of a day before."""
 _BATCH_ROWS = 250
 _BATCH_BYTES = 512 * 1024
 _PAUSE_SECONDS = 0.01
@@ -39,8 +42,10 @@ def count_day(tx: Transaction) -> None:
         last_ids["runs"] = tx.db.value(stored.LAST_RUN) or 0
         tx.db.insert(stored.days, at=tx.now, seq=seq, last_ids=json.dumps(last_ids))
     again(tx, count_day, (tx.now if is_due else latest.at) + DAY)
+    for day in tx.db.all(stored.LATEST_DAYS)[_KEY_DAYS:][:1]:
+        tx.after_commit(tx.engine.schedule, partial(request_keys.prune, before=day.at))
     if latest and (horizon := _horizon(tx)):
-        tx.db.run(stored.DROP_DAYS_BEFORE, id=horizon.id)
+        tx.db.run(stored.DROP_DAYS_BEFORE, id=horizon.id - _KEY_DAYS)
         tx.db.run(stored.DROP_HOOK_PROCESSES, before=min(horizon.at, psutil.boot_time()))
         tx.after_commit(tx.engine.schedule, partial(_prune_rows, horizon=horizon))
 

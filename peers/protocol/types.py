@@ -238,6 +238,8 @@ class EventPage:
     cursor: int
     """The `after` of the next page."""
     more: bool
+    pruned: bool
+    """Whether the events just past `after` were pruned, or lost in a repair."""
 
 
 @dataclass(slots=True)

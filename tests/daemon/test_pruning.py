@@ -50,17 +50,25 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
     ended, open_turn, _ = (me.begin_turn().id for _ in range(3))
     me.end_turn(ended, "changed")
     first_event = me.events()[0].seq
+    wire = roost.wire(name="me")
+
+    def retried():
+        return wire.call("goals.add", objective="once", request_key="automatic")["result"]["id"]
+
+    once = retried()
 
     days.end_one()
     other.ack(late)
     days.end_one(seconds=1000 * DAY)
     assert (me.status(bulk[0]).state, me.events()[0].seq, days.passes()) == ("consumed", first_event, 0)
+    assert retried() == once
 
     last_event = me.events()[-1].seq
     days.end_one()
     wait_until(days.passes, "a pass of pruning")
     assert texts(me.history(limit=1000)) == ["asked", "read late", "unread", "unread reply", "newest"]
     assert me.status(unread).state == "accepted"
+    assert retried() != once
     for gone in (lambda: me.status(bulk[-1]), lambda: other.reply(bulk[0], "late")):
         with refused("NOT_FOUND") as caught:
             gone()
