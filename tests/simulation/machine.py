@@ -28,7 +28,7 @@ class Process:
     def __init__(self, pid, serial, role, parent, env, *, leads):
         self.pid, self.serial, self.role, self.parent = pid, serial, role, parent
         self.session = pid if leads or not parent else parent.session
-        self.env = (parent.env if parent else {}) | env
+        self.env = (parent.env if parent else {"PATH": "/bin"}) | env
         self.heritage = dict(parent.heritage) if parent else {}
         """What the model knows of all that descends from it."""
         self.alive = True
