@@ -1,5 +1,6 @@
 """Parameters from a method's JSON Schema: mostly what it allows, so that they reach the handler."""
 
+import math
 import re
 
 from fuzz import hostile
@@ -84,9 +85,9 @@ class Values:
         return random.choice(self._seen.get(name) or names or (["word"] if is_free else self._seen["id"]) or ["word"])
 
     def _number(self, schema):
-        low = schema.get("minimum", schema.get("exclusiveMinimum", -(10**999)))
-        high = schema.get("maximum", schema.get("exclusiveMaximum", 10**999))
-        edges = [each for each in (low, high, high - 1) if abs(each) < 10**900]
+        low = schema.get("minimum", schema.get("exclusiveMinimum", -math.inf))
+        high = schema.get("maximum", schema.get("exclusiveMaximum", math.inf))
+        edges = (low, high, high - 1)
         fitting = [each for each in (*hostile.NUMBERS, *edges) if low <= each <= high]
         return self.random.choice(
             [each for each in fitting if schema.get("type") != "integer" or isinstance(each, int)] or [1]

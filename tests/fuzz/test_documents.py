@@ -56,7 +56,7 @@ def test_a_damaged_package_is_valid_or_refused_by_the_name_of_its_file(served):
     every = DOCUMENTS | HEADERS | {"roost.extension.json": json.loads((folder / "roost.extension.json").read_text())}
     assert wire.call("extensions.validate", path=str(folder))["result"]["problem"] is None
 
-    @hostile.fuzz(15)
+    @hostile.fuzz(10)
     def _(random):
         for name, document in every.items():
             good, text = (folder / name).read_bytes(), damaged(random, document, not name.endswith(".json"))

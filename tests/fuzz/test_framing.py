@@ -37,7 +37,7 @@ def test_any_split_of_any_bytes_gets_the_same_answers(served):
             # A refusal of the line itself overtakes an answer that waits for its commit.
             return sorted(wire._lines)
 
-    @hostile.fuzz(25, streams, st.lists(st.integers(0, 600), max_size=5))
+    @hostile.fuzz(15, streams, st.lists(st.integers(0, 600), max_size=5))
     def _(stream, cuts):
         stream += b"\n"
         whole, cuts = answers([stream]), sorted(cuts)

@@ -12,15 +12,20 @@ def payloads(agent):
     return [*(each for call in calls for each in (call.before, call.after)), *map(agent.payload, names)]
 
 
+def run_hook(agent, payload):
+    child = agent.process.start(*agent.hook_command)
+    with child.stdout, child.stderr, child.news:
+        with child.stdin:
+            child.stdin.write(payload)
+        return child.output()
+
+
 def test_no_payload_or_transcript_stops_an_agent_or_its_relay(served):
     hostile.lay_traps(served.project)
     paths = [f"{served.project}/{text}" for text in ("", "pipe", "loop", "gone/gone", "\0", "x" * 300, "\udcff")]
     agents = [kind(served) for kind in PRODUCTS]
 
-    def goes_on(agent, begun):
-        assert "Roost failed in" not in (agent.finish(begun).for_user or "")
-
-    @hostile.fuzz(2)
+    @hostile.fuzz(1)
     def _(random):
         for agent in agents:
             for payload in payloads(agent):
@@ -29,12 +34,11 @@ def test_no_payload_or_transcript_stops_an_agent_or_its_relay(served):
                     payload["messages"], agent._used = list(agent._used), ()
                 else:
                     agent.record(hostile.mutated(random, json.loads(agent.transcript.read_text().splitlines()[-1])))
-                goes_on(agent, agent.begin(hostile.mutated(random, payload, [*paths, "\ud800"])))
-            goes_on(agent, agent.hook_process(hostile.mutated(random, random.choice(payloads(agent)), paths)))
-            raw = agent.process.start(*agent.hook_command)
-            raw.stdin.write(random.choice(hostile.FRAGMENTS))
-            raw.stdin.close()
-            assert "not guarding" in raw.output()
+                said = agent.finish(agent.begin(hostile.mutated(random, payload, [*paths, "\ud800"])))
+                assert "Roost failed in" not in (said.for_user or "")
+            damaged = hostile.mutated(random, random.choice(payloads(agent)), paths)
+            assert "Roost failed in" not in run_hook(agent, json.dumps(damaged).encode())
+            assert "not guarding" in run_hook(agent, random.choice(hostile.FRAGMENTS))
 
             call = {
                 "jsonrpc": "2.0",

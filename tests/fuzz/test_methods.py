@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import json
 import socket
 import subprocess
 import sys
@@ -73,7 +74,9 @@ class Scene:
         self.values, self.accepted, self.faults = Values(random, self.folder, pid), set(), {}
 
     def ask(self, wire, name, /, **params):
-        answer = wire.call(name, **params)
+        request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": name, "params": params})
+        wire.socket.sendall(request.replace("Infinity", "1e999").encode() + b"\n")
+        answer = json.loads(wire._lines.readline(), parse_constant=lambda word: self.faults.setdefault(name, word))
         if "result" in answer:
             self.accepted.add(name)
             self.values.learn(answer["result"], name.partition(".")[0])
@@ -114,7 +117,7 @@ class Scene:
 def test_no_parameters_make_a_method_fail_inside(served):
     (served.home / "config.toml").write_text(SETTINGS)
     schemas = {name: each.params.model_json_schema() for name, each in METHODS.items() if name != "daemon.stop"}
-    works, accepted, faults = itertools.cycle(WORK), set(), {}
+    works, accepted = itertools.cycle(WORK), set()
     person, newcomer = served.wire(), served.wire()
 
     @hostile.fuzz(len(WORK))
@@ -128,8 +131,6 @@ def test_no_parameters_make_a_method_fail_inside(served):
             for wire, name in calls:
                 scene.ask(newcomer if name == "hello" else wire, name, **scene.values.params(name, schemas[name]))
         accepted.update(scene.accepted)
-        faults.update(scene.faults)
+        assert scene.faults == {}
 
-    print(len(accepted), sorted(schemas.keys() - accepted))
-    assert faults == {}
     assert len(accepted) > len(schemas) / 2

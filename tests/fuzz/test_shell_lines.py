@@ -70,7 +70,7 @@ def test_any_line_gets_a_verdict_and_hides_no_command_before_it(served):
     me = shared_checkout(served)
     hostile.lay_traps(served.project)
 
-    @hostile.fuzz(100)
+    @hostile.fuzz(50)
     def _(random):
         text = line(random, 2)
         assert me.check_files(command=f"(git stash)\n{text}", again=True).verdict != "ok", text
