@@ -1,6 +1,8 @@
 """The files that a shell command wrote: those that git shows as changed, and that were touched while it ran."""
 
 import os
+import sys
+import time
 from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
@@ -15,8 +17,8 @@ from .hazards import Forecast
 
 MAX_FILES = 1000
 _MAX_OPEN_COMMANDS = 16
-# Files are stamped from a clock that lags by up to a tick.
-_CLOCK_TICK_SECONDS = 0.01
+# Linux stamps files from CLOCK_REALTIME_COARSE, which can lag by several ticks on a busy machine.
+_FILE_CLOCK = 5 if sys.platform == "linux" else time.CLOCK_REALTIME
 
 
 class _Command(NamedTuple):
@@ -39,9 +41,8 @@ def begin(call: Call, peer: Row, tool: str, line: str) -> None:
         if len(own) > _MAX_OPEN_COMMANDS:
             del own[next(iter(own))]
 
-    call.tx.after_commit(
-        note, _open[peer.id], _Command(line, call.caller.directory, call.caller.workspace, call.tx.now)
-    )
+    since = time.clock_gettime(_FILE_CLOCK)
+    call.tx.after_commit(note, _open[peer.id], _Command(line, call.caller.directory, call.caller.workspace, since))
 
 
 def end(call: Call, peer: Row, tool: str) -> list[str]:
@@ -67,9 +68,7 @@ def _touched(command: _Command, others: list[_Command]) -> dict[str, str]:
     status = git.status(workspace, [])
     changed = (path for path, how in status.changes.items() if how & git.UNCOMMITTED) if status else ()
     candidates = dict.fromkeys([*forecast.written, *(f"{workspace}/{path}" for path in changed)])
-    touched = [
-        path for path in candidates if not os.path.isdir(path) and _changed_at(path) >= since - _CLOCK_TICK_SECONDS
-    ]
+    touched = [path for path in candidates if not os.path.isdir(path) and _changed_at(path) >= since]
     if unnamed := set(touched).difference(forecast.written):
         rivals = (other for other in others if other.workspace == workspace)
         theirs = unnamed.intersection(path for other in rivals for path in other.forecast().written)
