@@ -49,8 +49,9 @@ lint: .venv/tools install
 test: .venv/tools install
 	$(MAKE) --no-print-directory -j 2 lint suite
 
-# Collecting once beforehand compiles what each of the four workers would.
+# The first two lines compile, once, what each of the four workers would.
 suite: .venv/tools install
+	-$(BIN)/python tests/forks.py
 	-$(BIN)/pytest -q --collect-only >/dev/null
 	$(BIN)/pytest -q -n 4 --dist worksteal
 

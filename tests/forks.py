@@ -116,3 +116,9 @@ def serving():
 def _end(server):
     _, complaints = server.communicate()
     assert server.returncode == 0, complaints.decode()
+
+
+if __name__ == "__main__":
+    # One start, which compiles what the servers import.
+    with serving():
+        pass

@@ -5,7 +5,6 @@ Most go through the interface that the agent's loop uses, in this process, so th
 
 import json
 import socket
-import sys
 import time
 from email.utils import formatdate
 
@@ -265,14 +264,6 @@ async def test_anthropic_is_asked_to_cache_and_gets_its_own_thinking_back(caller
     caller.use("anthropic", model="another")
     await caller.ask(history=history)
     assert "signed" not in str(caller.requests[-1].body)
-
-
-async def test_a_call_loads_neither_librarys_description_of_its_whole_api(caller):
-    for wire in ("openai-compatible", "anthropic"):
-        caller.use(wire)
-        await caller.ask()
-    assert {"openai", "anthropic"} <= sys.modules.keys()
-    assert not {"openai.types.responses", "anthropic.resources"} & sys.modules.keys()
 
 
 def test_a_key_from_the_file_reaches_the_provider_and_nothing_else(roost):

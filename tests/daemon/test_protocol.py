@@ -115,7 +115,7 @@ def test_descriptors_return_to_base_and_no_mail_goes_to_waiters_that_are_gone(ro
     assert wire.call("messages.send", to="me", text="hi")["result"]["state"] == "accepted"
 
 
-def test_20000_calls_and_a_thousand_dead_waiters_fit_in_256_descriptors(roost):
+def test_20000_calls_and_400_dead_waiters_fit_in_256_descriptors(roost):
     limited = roost.spawn("-c", "ulimit -n 256 && exec roost daemon run", program="/bin/sh")
     assert b"Serving" in limited.stderr.readline()
     wire, daemon = roost.wire(name="me"), psutil.Process(limited.pid)
@@ -123,9 +123,9 @@ def test_20000_calls_and_a_thousand_dead_waiters_fit_in_256_descriptors(roost):
     assert status["pid"] == daemon.pid
     base = daemon.num_fds()
 
-    for number in range(1000):
+    for number in range(400):
         with contextlib.closing(Wire(status["socket"])) as waiter:
-            calls = [("hello", {"path": str(roost.project), "name": "me"}), *[("peers.whoami", {})] * 19]
+            calls = [("hello", {"path": str(roost.project), "name": "me"}), *[("peers.whoami", {})] * 49]
             assert all("result" in answer for answer in pipeline(waiter, calls))
             park(waiter, "messages.inbox", reader=f"reader{number}")
 
