@@ -44,6 +44,8 @@ def misfit(schema: str, value: Any) -> str | None:
         error = best_match(_validator(schema).iter_errors(value))
     except Unresolvable as problem:
         raise RoostError("INVALID_PARAMS", f"the schema refers to {problem.ref}, which is outside it") from None
+    except RecursionError:
+        raise RoostError("INVALID_PARAMS", "the schema refers to itself without end") from None
     return f"at {error.json_path}, {error.message}"[:_FAULT_CHARACTERS] if error else None
 
 
