@@ -97,8 +97,9 @@ _hosts = (
 HOST_BY_ID = Query(_hosts.where(_host.id == param("id")))
 HOST_OF_RUN = Query(_hosts.join(runs, _run.host_id == _host.id).where(_run.id == param("id")))
 HOST_BY_PROCESS = Query(_hosts.where(_host.process == param("process")))
-LIVE_HOSTS = Query(_hosts.where(_live))
-LIVE_WORKERS = Query(_hosts.where(_live, _host.kind == "goals", peers.c.project_id + 0 == param("project_id")))
+_live_hosts = _hosts.where(_live).order_by(_host.id + 0)  # `+ 0` keeps SQLite on the small index
+LIVE_HOSTS = Query(_live_hosts)
+LIVE_WORKERS = Query(_live_hosts.where(_host.kind == "goals", peers.c.project_id + 0 == param("project_id")))
 POOLED = Query(
     select(*(func.sum(_host[name]).label(name) for name in ("requests", "tokens", "cost_usd"))).where(
         _host.pool == param("pool")

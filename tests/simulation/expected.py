@@ -8,12 +8,12 @@ _IN_THOUSANDS_OF_STEPS = (
     *("resource_requests released", "resource_requests away", "grant inside a grant"),
     *("goals complete", "goals paused", "goal reassigned"),
     *("tasks completed", "tasks cancelled", "teams completed", "hosts lost", "team inside a run"),
-    *("all threads of a lead in use", "all threads of the machine in use", "BUDGET_EXHAUSTED"),
+    *("all threads of a lead in use", "BUDGET_EXHAUSTED"),
 )
 _IN_A_HUNDRED_THOUSAND = (
     *("kill", "crash before commit", "crash after commit", "write fails", "clock set back"),
     *("mail came again", "QUEUE_FULL", "messages pruned", "events pruned"),
-    *("survivor held a grant", "DEADLOCK"),
+    *("survivor held a grant", "DEADLOCK", "all threads of the machine in use"),
     *("late word refused", "goals budget_limited", "goals waiting", "goals blocked"),
     *("team resumed", "tasks skipped", "runs interrupted", "call refused by a shared budget"),
 )

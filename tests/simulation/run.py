@@ -132,6 +132,8 @@ class Run:
             for seconds in (0.617, 0.617, 0.617, 0.0313, 0.0313):
                 await self._settle(seconds)
         parked = [link for link in world.links if link.is_parked and link.request[1].get("wait", 0) is None]
+        # A host is not woken for a budget that others have spent, since they may yet give some back.
+        parked = [link for link in parked if not world.teams.may_have_spent(link.process)]
         with world.without_drops():
             for link in parked:
                 link.repeat()

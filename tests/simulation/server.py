@@ -4,7 +4,9 @@ import contextlib
 import logging
 import socket
 import sqlite3
+from operator import attrgetter
 from types import SimpleNamespace
+from unittest import mock
 
 import trio
 
@@ -14,9 +16,18 @@ from roost.daemon.engine import Engine
 from roost.daemon.extensions.registry import Registry
 from roost.daemon.log import log
 from roost.storage.opening import open_database
+from roost.storage.schema import metadata
 
 from .disk import Crash, Disk
 from .invariants import COMMITTED, NO_FAULT, require
+
+
+def _create_database(path):
+    """A table's indexes are a set, and of two that serve a query equally SQLite's choice follows their order."""
+    with contextlib.ExitStack() as patches:
+        for table in metadata.tables.values():
+            patches.enter_context(mock.patch.object(table, "indexes", sorted(table.indexes, key=attrgetter("name"))))
+        open_database(path).close()
 
 
 class Wire(socket.socket):
@@ -50,7 +61,7 @@ class Server(logging.Handler):
         self.engine = None
         self.trouble = []
         home.create()
-        open_database(home.database).close()
+        _create_database(home.database)
         self._observer = sqlite3.connect(home.database, isolation_level=None)
 
     @contextlib.contextmanager

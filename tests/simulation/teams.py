@@ -17,6 +17,8 @@ class Account:
     name: str
     tokens: int = 0
     requests: int = 0
+    asked: list = field(default_factory=list)
+    """The tokens of every call, acknowledged or not."""
 
 
 @dataclass(eq=False)
@@ -75,6 +77,8 @@ class Teams:
         params |= {"name": team.name, "detached": not waits or world.chance(0.3)}
         params |= {"jobs": world.random.choice((None, None, 1, 2)), "grants": link.process.env.get("ROOST_GRANTS", "")}
         accounts = [team.account, *filter(None, [link.pool])]
+        for pool in accounts[1:]:
+            pool.asked += team.account.asked
         started = yield from world.hosts.submit(link, method, *_REFUSALS, team=team, accounts=accounts, **params)
         if not started:
             return None
@@ -133,10 +137,17 @@ class Teams:
             may_borrow = "ROOST_GRANTS" in run.host.process.env or process.heritage.get("may_borrow", False)
             self._world.grants.hold(id, task["resources"], env, lambda: process.alive, may_borrow=may_borrow)
 
+    def may_have_spent(self, process):
+        """Whether a budget around it may have no room left."""
+        world, asked = self._world, (account.asked for account in process.heritage.get("accounts", ()))
+        return any(len(calls) >= world.team_requests or sum(calls) >= world.team_tokens for calls in asked)
+
     def call_model(self, link):
         """Reserve, and report no more than that."""
         world, accounts = self._world, dict.fromkeys(link.process.heritage["accounts"])
         call, tokens = world.unique("call"), world.random.randint(40, 120)
+        for account in accounts:
+            account.asked.append(tokens)
         try:
             yield from link.ask("usage.reserve", call=call, tokens=tokens)
         except Refused as refusal:
