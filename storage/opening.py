@@ -62,7 +62,9 @@ def _create(path: str) -> None:
 def _write_schema(path: str) -> None:
     """As declared, which a test holds equal to what the migrations make. Loading Alembic would double a first start."""
     tables = metadata.tables.values()
-    statements = [*map(CreateTable, tables), *(CreateIndex(index) for table in tables for index in table.indexes)]
+    # Of two indexes that serve a query equally, SQLite's choice follows their order, which a set leaves to chance.
+    indexes = sorted((index for table in tables for index in table.indexes), key=lambda index: str(index.name))
+    statements = [*map(CreateTable, tables), *map(CreateIndex, indexes)]
     with contextlib.closing(sqlite3.connect(path)) as connection, connection:
         # A commit writes whole pages, and Roost's rows are small.
         connection.execute("PRAGMA page_size=2048")

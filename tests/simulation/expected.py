@@ -3,7 +3,7 @@
 _IN_THOUSANDS_OF_STEPS = (
     *("daemon started", "commit fails", "process killed", "connection cut", "clock set forward"),
     *("retry after a failed commit", "retry after a lost answer", "result given again", "KEY_CONFLICT"),
-    *("name taken over", "NAME_IN_USE", "CLAIMED", "parked request asked afresh"),
+    *("name taken over", "NAME_IN_USE", "CLAIMED", "parked request asked afresh", "arrival during a batch"),
     *("messages consumed", "messages replied", "messages expired"),
     *("resource_requests released", "resource_requests away", "grant inside a grant"),
     *("goals complete", "goals paused", "goal reassigned"),

@@ -73,6 +73,10 @@ class Machine:
         self._latest_wall = self.latest_wall()
         self._wall_offset += seconds
 
+    def take_a_moment(self):
+        """As a commit does. A batch grows only for as long as the last one took."""
+        self._wall_offset += 0.0001
+
     def spawn(self, role, parent=None, env=None, *, leads=False):
         # No system gives out the pid of a session that still has members.
         taken = {*self.living, *(each.session for each in self.living.values())}

@@ -4,9 +4,7 @@ import contextlib
 import logging
 import socket
 import sqlite3
-from operator import attrgetter
 from types import SimpleNamespace
-from unittest import mock
 
 import trio
 
@@ -16,18 +14,9 @@ from roost.daemon.engine import Engine
 from roost.daemon.extensions.registry import Registry
 from roost.daemon.log import log
 from roost.storage.opening import open_database
-from roost.storage.schema import metadata
 
 from .disk import Crash, Disk
 from .invariants import COMMITTED, NO_FAULT, require
-
-
-def _create_database(path):
-    """A table's indexes are a set, and of two that serve a query equally SQLite's choice follows their order."""
-    with contextlib.ExitStack() as patches:
-        for table in metadata.tables.values():
-            patches.enter_context(mock.patch.object(table, "indexes", sorted(table.indexes, key=attrgetter("name"))))
-        open_database(path).close()
 
 
 class Wire(socket.socket):
@@ -44,6 +33,11 @@ class Wire(socket.socket):
         self._heard(self, bytes(data))
         return len(data)
 
+    def recv(self, *size):
+        if self._server.is_late():
+            raise BlockingIOError
+        return super().recv(*size)
+
     def cut(self):
         self.is_cut = True
         self.client.close()
@@ -54,14 +48,14 @@ class Server(logging.Handler):
 
     watched = True
 
-    def __init__(self, home, machine, committed):
+    def __init__(self, home, world):
         super().__init__(logging.ERROR)
-        self._home, self._machine, self._committed = home, machine, committed
+        self._home, self._world, self._machine = home, world, world.machine
         self._wires = []
         self.engine = None
         self.trouble = []
         home.create()
-        _create_database(home.database)
+        open_database(home.database).close()
         self._observer = sqlite3.connect(home.database, isolation_level=None)
 
     @contextlib.contextmanager
@@ -108,6 +102,17 @@ class Server(logging.Handler):
         self._wires = [*(each for each in self._wires if each.fileno() >= 0), wire]
         Connection(self.engine, wire, process.pid)
         return wire
+
+    def is_late(self):
+        """Whether a line or a hang-up comes only once the daemon has begun a batch."""
+        if self.engine.db.in_transaction:
+            self._world.seen["arrival during a batch"] += 1
+            return False
+        return self._world.risk(0.2)
+
+    def _committed(self, changes):
+        self._machine.take_a_moment()
+        self._world.audit.committed(changes)
 
     def check_leaving(self, what):
         require(not self.engine.db.in_transaction, COMMITTED, what)

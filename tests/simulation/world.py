@@ -45,7 +45,7 @@ class World:
         self.machine = Machine(random)
         self.audit = Audit(self)
         home = Home(f"{folder}/home")
-        self.server = Server(home, self.machine, self.audit.committed)
+        self.server = Server(home, self)
         Path(self.project).mkdir()
         Path(home.path, "config.json").write_text(json.dumps(self._settings()), encoding="utf-8")
 
