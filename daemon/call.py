@@ -120,7 +120,7 @@ class Call:
 
         It is done once for the same arguments, or if they may change meanwhile, for the same `key`.
         """
-        key = (work, key or args)
+        key = (work, args if key is None else key)
         if key not in self._prepared:
             raise Suspended(lambda: self.tx.engine.nursery.start_soon(self._prepare, key, work, args))
         if isinstance(outcome := self._prepared[key], RoostError):

@@ -11,6 +11,7 @@ from pydantic_core import from_json, to_json
 from ..peers.protocol import RoostError
 from . import request_keys
 from .call import Call, Client
+from .documents import levels
 from .explain import explain, suggestion
 from .lifecycle_hooks import causes
 from .table import METHODS
@@ -25,6 +26,7 @@ _NUMBERS = {
 }
 _REFUSED = -32000
 _MAX_KEY_CHARACTERS = 128
+_MAX_VALUES = 250_000
 
 
 class Request(Job):
@@ -42,7 +44,10 @@ class Request(Job):
             raise RoostError("PARSE_ERROR", f"The line is not JSON: {error}.") from None
         if not isinstance(document, dict):
             raise RoostError("INVALID_REQUEST", "Send one JSON object a line; batches are not supported.")
-        self._id = to_json(document.get("id"))
+        self._id = to_json(document.get("id"), inf_nan_mode="null")
+        # Validation takes memory for each wrong value. A value takes two bytes, so few lines need counting.
+        if len(line) > 2 * _MAX_VALUES and sum(map(len, levels(document))) > _MAX_VALUES:
+            raise RoostError("TOO_LARGE", f"A request may have at most {_MAX_VALUES:,} keys and values.")
         name = document.get("method")
         if document.get("jsonrpc") != "2.0" or not isinstance(name, str):
             raise RoostError("INVALID_REQUEST", 'A request needs "jsonrpc": "2.0" and a "method".')

@@ -92,6 +92,7 @@ def test_a_line_or_request_past_a_limit_is_refused_by_name(capped):
         ({"paths": ["**/" * 1000 + "*" * number for number in range(30)]}, "100,000 comparisons"),
         ({"paths": ["a/" * 2000] * 101}, "200,000 parts"),
         ({"paths": ["a"] * 10_001}, "at most 10000"),
+        ({"paths": [1] * 250_000}, "250,000 keys and values"),
         ({"command": "a" * MIB}, "at most 262144"),
     ]:
         with pytest.raises(RoostError, match=words):
