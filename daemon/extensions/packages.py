@@ -99,6 +99,8 @@ def _team(path: str, content: bytes) -> tuple[str, bytes]:
 
 def _runtime(path: str, content: bytes) -> tuple[str, bytes]:
     _stem(path, ".py")
+    if "." in path.removesuffix(".py"):
+        raise UnreadableDocument("Python cannot import a file whose path has a dot before .py")
     try:
         ast.parse(documents.decode(content))
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:

@@ -62,7 +62,8 @@ def load(code: dict[str, Any], built_in: Collection[str]) -> Additions:
     sys.meta_path.insert(0, importer)
     try:
         for entry in code["entries"]:
-            module = importlib.import_module(f"{importer.name}.{entry.removesuffix('.py').replace('/', '.')}")
+            name = f"{importer.name}/{entry}".removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+            module = importlib.import_module(name)
             if not hasattr(module, "activate"):
                 raise Failed(f"{entry} has no function activate(api).")
             module.activate(Api(code["path"], additions))

@@ -57,6 +57,7 @@ def test_validate_refuses_each_fault_by_name_and_runs_no_code(roost):
         (problem({"agents/Reviewer.md": AGENT.format("x")}), "reviewer is built in"),
         (problem({"goals/a.md": "---\ntokns: 1\n---\nx"}), "goals/a.md: tokns: unknown key"),
         (problem({"teams/a.yaml": "tasks: [{id: a, run: x, after: [b]}]"}), "teams/a.yaml: "),
+        (problem({"runtime/a.v2.py": ""}), "runtime/a.v2.py: Python cannot import"),
         (problem({"runtime/a.py": "def ("}), "runtime/a.py: it is not valid Python"),
         (problem({"runtime/a.py": ""}, manifest="autohand.extension.json"), "may have a runtime"),
     ]:
