@@ -7,16 +7,13 @@ import re
 import sys
 import threading
 from collections.abc import Callable
-from typing import Any
 
 from ..link import new_key
 from ..long_lines import Line, lines
+from ..products import HOOK_TOOL
 from ..products.bridge import ANSWER_SECONDS, Bridge
 from ..products.patience import Patience
 from ..protocol import MAX_LINE_BYTES, VERSION, Json, RoostError
-
-HOOK_TOOL = "hook"
-"""Not listed. A product calls it with a hook's payload, which saves starting a process."""
 
 _REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _START_SECONDS = 6 * ANSWER_SECONDS
@@ -64,8 +61,8 @@ class Relay:
             return None
         if len(self._running) >= _MAX_RUNNING:
             return self._refuse(id, -32603, f"At most {_MAX_RUNNING} requests may be waiting.")
-        self._running[id] = Patience()
-        thread = threading.Thread(target=self._answer, args=(id, message["method"], params), daemon=True)
+        patience = self._running[id] = Patience()
+        thread = threading.Thread(target=self._answer, args=(id, message["method"], params, patience), daemon=True)
         thread.start()
         return thread
 
@@ -79,9 +76,7 @@ class Relay:
     def _refuse(self, id: str | int | None, code: int, message: str) -> None:
         self._write({"id": id, "error": {"code": code, "message": message}})
 
-    def _answer(self, id: str | int, method: str, params: Json) -> None:
-        patience = self._running.get(id) or Patience()
-
+    def _answer(self, id: str | int, method: str, params: Json, patience: Patience) -> None:
         def reply(result: Json) -> None:
             if not patience.is_cancelled:
                 self._write({"id": id, "result": result})
@@ -124,7 +119,7 @@ class Relay:
         return self._bridge.ask("tools.list", {}, patience, _START_SECONDS)
 
     def _hook(self, params: Json, patience: Patience, reply: Reply) -> None:
-        payload = params["arguments"] | {"_meta": params.get("_meta", {})}
+        payload = params["arguments"] | {"_meta": params.get("_meta") or {}}
         self._bridge.handle(payload, patience, lambda output: reply(_text(json.dumps(output) if output else "")))
         if hasattr(self._bridge.adapter, "wake_command") and (key := self._bridge.adapter.thread_to_wake(payload)):
             fresh = threading.Thread(target=self._wake_when_due, args=(key,), daemon=True)
@@ -145,7 +140,7 @@ class Relay:
 
     def _call(self, params: Json, patience: Patience, reply: Reply) -> None:
         identify = getattr(self._bridge.adapter, "caller", None)
-        agent, arguments = identify(params.get("_meta", {})) if identify else {}, params.get("arguments") or {}
+        agent, arguments = identify(params.get("_meta") or {}) if identify else {}, params.get("arguments") or {}
         asked = {"agent": agent, "reader": new_key(), "name": params.get("name"), "arguments": arguments}
         wait = arguments.get("wait_ms") if isinstance(arguments, dict) else None
         seconds = _START_SECONDS + (wait / 1000 if isinstance(wait, int | float) and 0 < wait < 1e9 else 0)
@@ -168,5 +163,5 @@ def _likely_id(line: Line) -> str | int | None:
     return json.loads(found[1] or found[2]) if found else None
 
 
-def _text(text: str) -> dict[str, Any]:
+def _text(text: str) -> Json:
     return {"content": [{"type": "text", "text": text}]}

@@ -7,3 +7,6 @@ PRODUCTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "
 
 HOOK_SECONDS = 600
 """The time-out that `roost setup` gives a hook before a tool, and a call of one of Roost's tools."""
+
+HOOK_TOOL = "hook"
+"""A tool that the relay does not list. A product calls it with a hook's payload, which saves starting a process."""

@@ -58,8 +58,7 @@ class Bridge:
             output = self.adapter.respond(payload, answer) if answer else {}
             output |= {"systemMessage": answer["note"]} if answer.get("note") else {}
         except Exception as error:
-            cause = error.message if isinstance(error, RoostError) else f"It failed on this hook ({error!r})."
-            pass_on({"systemMessage": f"Roost is not guarding this step. {cause}"})
+            pass_on(_unguarded(error))
             return
         if patience.is_cancelled:
             self.abandon(params["reader"])
@@ -95,12 +94,17 @@ class Bridge:
         return self.ask("hooks.wake", {"agent": agent, "wait": None}, Patience(), None)["prompt"]
 
 
+def _unguarded(error: Exception) -> Json:
+    cause = error.message if isinstance(error, RoostError) else f"It failed on this hook ({error!r:.200})."
+    return {"systemMessage": f"Roost is not guarding this step. {cause}"}
+
+
 def _payload() -> Json:
     content = sys.stdin.buffer.read(MAX_LINE_BYTES + 1)
     if len(content) > MAX_LINE_BYTES:
         while sys.stdin.buffer.read(MAX_LINE_BYTES):
             pass  # The product may take a pipe that closes early for a failed hook.
-        raise ValueError(f"the hook's payload is over {MAX_LINE_BYTES >> 20} MiB.")
+        raise RoostError("TOO_LARGE", f"The hook's payload is over {MAX_LINE_BYTES >> 20} MiB.")
     return json.loads(content)
 
 
@@ -112,14 +116,13 @@ def run_hook(product: str, mode: str = "") -> int:
     try:
         payload = _payload()
         is_new = not mode and payload.get("hook_event_name") == "SessionStart"
-        bridge = Bridge(
-            product, greeting("/" if not os.path.isdir(payload["cwd"]) else payload["cwd"]), {}, may_undo_stop=is_new
-        )
+        hello = greeting(payload["cwd"] if os.path.isdir(payload["cwd"]) else "/")
+        bridge = Bridge(product, hello, {}, may_undo_stop=is_new)
         if not mode:
             bridge.handle(payload, Patience(), pass_on)
         elif (agent := bridge.adapter.to_wake(payload)) and (prompt := bridge.await_wake(agent)):
             print(prompt, file=sys.stderr, flush=True)
             return 2
     except Exception as error:
-        pass_on({"systemMessage": f"Roost is not guarding this step: {error}"})
+        pass_on(_unguarded(error))
     return 0

@@ -23,10 +23,8 @@ def read(path: str, offset: int, notice: Callable[[Any], dict[str, Any] | None])
                 continue  # The format is the product's own, and an entry of another shape reports nothing.
             if "call" in found:
                 # Some products' ids are distinct only within one transcript.
-                calls[found["call"]] = found | {
-                    "call": f"{found['call']} in {path[-60:]}",
-                    "at": entry.get("timestamp"),
-                }
+                id = f"{found['call']} in {path[-60:]}"
+                calls[id] = found | {"call": id, "at": entry.get("timestamp")}
             else:
                 flags |= found
     return {"calls": list(calls.values()), "read_to": offset, **flags}

@@ -7,11 +7,12 @@ from . import RoostError
 
 # sun_path holds 104 bytes on macOS and 108 on Linux, with the closing NUL.
 _MAX_SOCKET_PATH_BYTES = 103
+_DEFAULT = "~/.roost"
 
 
 class Home:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        chosen = path or os.environ.get("ROOST_HOME") or "~/.roost"
+        chosen = path or os.environ.get("ROOST_HOME") or _DEFAULT
         self.path = os.path.realpath(os.path.expanduser(chosen))
         self.database = f"{self.path}/roost.db"
         self.log = f"{self.path}/daemon.log"
@@ -24,6 +25,10 @@ class Home:
         sockets = self._socket_folders[-1] if self._socket_folders else self.path
         self.socket = f"{sockets}/roost.sock"
         self.bus = f"{sockets}/bus.sock"
+
+    @property
+    def is_default(self) -> bool:
+        return self.path == Home(_DEFAULT).path
 
     def _short_folders(self) -> list[str]:
         if len(os.fsencode(f"{self.path}/roost.sock")) <= _MAX_SOCKET_PATH_BYTES:

@@ -7,7 +7,7 @@ from ..products.claude import GUARDED_TOOLS
 from .commands import COMMANDS
 from .documents import Document
 from .entries import Hooks, Listed, Server
-from .json_text import Json
+from .json_text import PlainJson
 from .layout import Addition, Layout, Settings, Variables, folder
 from .wiring import SERVER, Wiring, by_relay, matcher
 
@@ -43,13 +43,13 @@ def layout(variables: Variables, wiring: Wiring) -> Layout:
         "Notification": {"hooks": [by_relay("Notification", "notification_type")]},
     }
     server = {"type": "stdio", "command": wiring.relay[0], "args": wiring.relay[1:], "timeout": HOOK_SECONDS * 1000}
+    allowed = Listed(("permissions", "allow"), f"mcp__{SERVER}")
+    state = f"{folder(variables, 'CLAUDE_CONFIG_DIR', '')}/.claude.json"
     return Layout(
         home,
         [
-            Settings(f"{home}/settings.json", Json, [Hooks(hooks), Listed(("permissions", "allow"), f"mcp__{SERVER}")]),
-            Settings(
-                f"{folder(variables, 'CLAUDE_CONFIG_DIR', '')}/.claude.json", Json, [Server("mcpServers", server)]
-            ),
+            Settings(f"{home}/settings.json", PlainJson, [Hooks(hooks), allowed]),
+            Settings(state, PlainJson, [Server("mcpServers", server)]),
         ],
         [
             Addition(

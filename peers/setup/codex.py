@@ -9,7 +9,7 @@ from ..products.codex import GUARDED_TOOLS
 from .commands import COMMANDS, COMMENT
 from .documents import Document
 from .entries import Hooks, Server, our_hooks
-from .json_text import Json
+from .json_text import PlainJson
 from .layout import CANNOT_ASK, Addition, Layout, Settings, Variables, folder
 from .toml_text import Toml
 from .wiring import SERVER, Wiring, by_relay, matcher
@@ -48,7 +48,7 @@ def layout(variables: Variables, wiring: Wiring) -> Layout:
     return Layout(
         home,
         [
-            Settings(f"{home}/hooks.json", Json, [Hooks(hooks)]),
+            Settings(f"{home}/hooks.json", PlainJson, [Hooks(hooks)]),
             Settings(f"{home}/config.toml", Toml, [Server("mcp_servers", server)], blank=""),
         ],
         [

@@ -4,7 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..protocol import Json
+from ..products import HOOK_TOOL
+from ..protocol import HOOK_PROGRAM, Json
 from .documents import Document, Keys, spell
 from .wiring import SERVER
 
@@ -14,6 +15,9 @@ class Edit(NamedTuple):
 
     action: str
     keys: Keys
+
+    def __str__(self) -> str:
+        return f"{self.action} {spell(self.keys)}"
 
 
 def _container(document: Document, keys: Keys, kind: type) -> Any:
@@ -68,11 +72,11 @@ class Server(NamedTuple):
             yield Edit("remove", (self.parent, SERVER))
 
 
-def is_our_hook(hook: Any) -> bool:
+def _is_our_hook(hook: Any) -> bool:
     if not isinstance(hook, dict):
         return False
-    is_via_relay = hook.get("server") == SERVER and hook.get("tool") == "hook"
-    return is_via_relay or "roost/peers/products/hook.py" in json.dumps(hook.get("command"))
+    is_via_relay = hook.get("server") == SERVER and hook.get("tool") == HOOK_TOOL
+    return is_via_relay or f"roost/peers/{HOOK_PROGRAM}" in json.dumps(hook.get("command"))
 
 
 def our_hooks(document: Document, event: str) -> list[Keys]:
@@ -82,7 +86,7 @@ def our_hooks(document: Document, event: str) -> list[Keys]:
         for group in range(len(groups) if isinstance(groups, list) else 0)
         if isinstance(hooks := document.get(("hooks", event, group, "hooks")), list)
         for index, hook in enumerate(hooks)
-        if is_our_hook(hook)
+        if _is_our_hook(hook)
     ]
 
 
@@ -117,7 +121,7 @@ class Hooks(NamedTuple):
                 if document.get(keys) != hook:
                     document.set(keys, hook)
             return True
-        if not all(map(is_our_hook, group["hooks"])):
+        if not all(map(_is_our_hook, group["hooks"])):
             return False
         self._drop(document, found[len(group["hooks"]) :], [])
         document.set(found[0][:3], wanted)

@@ -10,11 +10,10 @@ from typing import Any
 
 from ..protocol import Json
 from ..protocol.home import Home
-from ..user_files import replace_file
 from . import ledger, plans
 from .layout import Layout, Variables
 from .plans import Change
-from .wiring import ADAPTERS, Wiring
+from .wiring import HOOK_SCRIPT, Wiring
 
 _PLACES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME")
 
@@ -49,12 +48,12 @@ class Installation:
             if written or "at" not in record:
                 made = {folder for change in written for folder in _missing_folders(change.path)}
                 book["folders"] = sorted(made.union(book["folders"]))
-                programs = [sys.executable, f"{ADAPTERS}/hook.py"]
+                programs = [sys.executable, HOOK_SCRIPT]
                 record |= {"variables": self._variables, "at": time.time(), "programs": programs}
             book["products"].setdefault(self.product, {})[self.layout.folder] = record
             ledger.write(self._home, book)  # First, so that a set-up that is cut short can be undone.
             for change in written:
-                replace_file(change.path, change.content.encode(), new_mode=0o600)
+                change.make()
         return changes
 
     def remove(self) -> list[Change]:
@@ -64,10 +63,7 @@ class Installation:
             record = self.record(book)
             plans.check_writable(changes := self.plan(remove=True, record=record))
             for change in changes:
-                if change.action == "delete":
-                    os.unlink(change.path)
-                else:
-                    replace_file(change.path, change.content.encode(), new_mode=0o600)
+                change.make()
             for folder in reversed(book["folders"]):
                 with contextlib.suppress(OSError):  # It is still in use.
                     os.rmdir(folder)

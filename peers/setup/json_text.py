@@ -29,7 +29,7 @@ def _blank(pattern: str, text: str) -> str:
     return re.sub(f"{_STRING}|{pattern}", lambda found: found[1] or re.sub(r"[^\r\n]", " ", found[0]), text)
 
 
-class Json(Document):
+class PlainJson(Document):
     has_comments = has_trailing_commas = False
 
     def parse(self, text: str) -> Any:
@@ -120,7 +120,7 @@ class Json(Document):
         self.load((head if is_after_comment and not re.match(r"[ \t]*\r?\n", tail) else joined) + tail)
 
 
-class JsonWithComments(Json):
+class JsonWithComments(PlainJson):
     has_comments = True
 
 

@@ -10,7 +10,7 @@ from .documents import Document
 from .entries import Default, Server
 from .json_text import Jsonc
 from .layout import CANNOT_ASK, Addition, Layout, Settings, Variables, folder
-from .wiring import ADAPTERS, SERVER, Wiring
+from .wiring import HOOK_SCRIPT, SERVER, Wiring
 
 _BLANK = '{\n  "$schema": "https://opencode.ai/config.json"\n}\n'
 """opencode adds this key to a file that lacks it."""
@@ -20,7 +20,7 @@ def layout(variables: Variables, wiring: Wiring) -> Layout:
     home = f"{folder(variables, 'XDG_CONFIG_HOME', '.config')}/opencode"
     server = {"type": "local", "command": wiring.relay, "timeout": HOOK_SECONDS * 1000}
     entries = [Server("mcp", server), Default(("permission", f"{SERVER}_*"), "allow")]
-    plugin = Path(ADAPTERS, "opencode.js").read_text("utf-8").replace("__HOOK__", json.dumps(wiring.hook))
+    plugin = Path(HOOK_SCRIPT).with_name("opencode.js").read_text("utf-8").replace("__HOOK__", json.dumps(wiring.hook))
     return Layout(
         home,
         # It merges this file with any `opencode.jsonc`.

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..protocol import Json, RoostError
-from .documents import Document, spell
+from ..user_files import replace_file
+from .documents import Document
 from .layout import MARK, Addition, Layout, Settings
 
 
@@ -15,6 +16,12 @@ class Change(NamedTuple):
     """`create`, `edit` or `delete`; or `skip`, for a file of the user's own that is in the way."""
     content: str = ""
     entries: tuple[str, ...] = ()
+
+    def make(self) -> None:
+        if self.action == "delete":
+            os.unlink(self.path)
+        else:
+            replace_file(self.path, self.content.encode(), new_mode=0o600)
 
 
 def _refusal(path: str, cause: object) -> RoostError:
@@ -57,15 +64,14 @@ def to_add(layout: Layout, origins: Json) -> Iterator[Change]:
         try:
             is_first = not any(entry.marks_set_up(document) for entry in settings.entries)
             had = [list(keys) for entry in settings.entries for keys in entry.present(document)]
-            edits = [edit for entry in settings.entries for edit in entry.add(document)]
+            edits = tuple(str(edit) for entry in settings.entries for edit in entry.add(document))
         except ValueError as error:
             raise _refusal(settings.path, error) from None
         origin = {"created": text is None, "had": had if is_first else []}
         if text is None or settings.path not in origins:
             origins[settings.path] = origin | ({"blank": text} if text is not None and not text.strip() else {})
         if edits:
-            shown = tuple(f"{edit.action} {spell(edit.keys)}" for edit in edits)
-            yield Change(settings.path, "create" if text is None else "edit", document.text, shown)
+            yield Change(settings.path, "create" if text is None else "edit", document.text, edits)
     for addition in layout.additions:
         yield from _add_files(addition)
 
@@ -87,18 +93,17 @@ def to_remove(layout: Layout, origins: Json) -> Iterator[Change]:
         origin, (_, document) = origins.get(settings.path, {}), load(settings)
         had = [tuple(keys) for keys in origin.get("had", [])]
         try:
-            edits = [edit for entry in settings.entries for edit in entry.remove(document, had)]
+            edits = tuple(str(edit) for entry in settings.entries for edit in entry.remove(document, had))
         except ValueError as error:
             raise _refusal(settings.path, error) from None
         if not edits:
             continue
-        shown = tuple(f"{edit.action} {spell(edit.keys)}" for edit in edits)
         is_blank = document.text.split() == settings.blank.split()
         if is_blank and origin.get("created") and not os.path.islink(settings.path):
-            yield Change(settings.path, "delete", entries=shown)
+            yield Change(settings.path, "delete", entries=edits)
         else:
             yield Change(
-                settings.path, "edit", origin.get("blank", document.text) if is_blank else document.text, shown
+                settings.path, "edit", origin.get("blank", document.text) if is_blank else document.text, edits
             )
     for addition in layout.additions:
         yield from (Change(path, "delete") for path in addition.files if _is_ours(path))

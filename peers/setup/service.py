@@ -101,8 +101,7 @@ def _ask(*command: str) -> None:
 
 def _name(home: Home) -> str:
     """Each home has a service of its own."""
-    is_default = home.path == Home("~/.roost").path
-    return "roost" if is_default else f"roost-{hashlib.sha256(os.fsencode(home.path)).hexdigest()[:8]}"
+    return "roost" if home.is_default else f"roost-{hashlib.sha256(os.fsencode(home.path)).hexdigest()[:8]}"
 
 
 def _is_ours(path: Path) -> bool:
@@ -122,8 +121,7 @@ def install(home: Home) -> str:
             raise RoostError("INVALID_STATE", f"{path} is not Roost's, so it was left alone. Move it away first.")
         book["service"] = {"manager": manager.program, "path": str(path)}
         ledger.write(home, book)  # First, so that an installation that is cut short can be undone.
-        environment = daemon_variables(home)
-        replace_file(str(path), manager.content(name, environment), new_mode=0o644)
+        replace_file(str(path), manager.content(name, daemon_variables(home)), new_mode=0o644)
         Path(home.stop_marker).unlink(missing_ok=True)
         try:
             manager.load(path)

@@ -4,14 +4,13 @@ import os
 import shlex
 import sys
 
-from .. import products
-from ..products import HOOK_SECONDS
-from ..protocol import Json
+from ..products import HOOK_SECONDS, HOOK_TOOL
+from ..protocol import HOOK_PROGRAM, Json
 from ..protocol.home import Home
 
 SERVER = "roost"
 QUICK_SECONDS = 30
-ADAPTERS = os.path.dirname(products.__file__)
+HOOK_SCRIPT = f"{os.path.dirname(os.path.dirname(__file__))}/{HOOK_PROGRAM}"
 
 
 def _quote(word: str) -> str:
@@ -24,12 +23,12 @@ class Wiring:
         self._product = product
         # In this spelling, no product expands the variable itself.
         export = f'[ "${{ROOST_HOME:+set}}" ] || export ROOST_HOME={_quote(home.path)}; '
-        self._prelude = "" if home.path == Home("~/.roost").path else export
+        self._prelude = "" if home.is_default else export
 
     @property
     def hook(self) -> str:
         """It does nothing once Roost is gone. `exec` makes the product its parent, by which a session is known."""
-        script, python = _quote(f"{ADAPTERS}/hook.py"), _quote(sys.executable)
+        script, python = _quote(HOOK_SCRIPT), _quote(sys.executable)
         return f"{self._prelude}[ ! -f {script} ] || [ ! -x {python} ] || exec {python} -IS {script} {self._product}"
 
     @property
@@ -50,7 +49,7 @@ def by_relay(event: str, *fields: str) -> Json:
         outer, _, name = field.rpartition(".")
         (payload.setdefault(outer, {}) if outer else payload)[name] = f"${{{field}}}"
     timeout = HOOK_SECONDS if event == "PreToolUse" else QUICK_SECONDS
-    return {"type": "mcp_tool", "server": SERVER, "tool": "hook", "input": payload, "timeout": timeout}
+    return {"type": "mcp_tool", "server": SERVER, "tool": HOOK_TOOL, "input": payload, "timeout": timeout}
 
 
 def matcher(tools: tuple[str, ...]) -> str:
