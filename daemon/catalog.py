@@ -18,7 +18,7 @@ from .notices import methods as notices
 from .overview import methods as overview
 from .permissions import answers, questions
 from .permissions import methods as permissions
-from .products import lifecycle, tool_calls
+from .products import contacts, lifecycle, tool_calls
 from .resources import holders, requests, tool_grants
 from .resources import methods as resources
 from .runs import agents, census, hosts, losses, merges
@@ -72,6 +72,7 @@ CAPABILITIES = (
     answers,
     lifecycle,
     tool_calls,
+    contacts,
     tools,
     notices,
     overview,

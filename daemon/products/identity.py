@@ -168,7 +168,3 @@ def follow_directory(call: Call, peer: Row) -> Row:
     directory.announce(call.tx, "session_peer_updated", peer)
     call.act_as(replace(call.caller, workspace=peer.workspace))
     return peer
-
-
-def note_contact(call: Call, product: str, route: Literal["hooks", "tools"]) -> None:
-    call.db.run(stored.NOTE_CONTACT, product=product, route=route, at=call.tx.now)

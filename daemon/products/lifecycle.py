@@ -1,24 +1,18 @@
 """Hooks of an agent's session and its turns."""
 
 import math
-from typing import Literal
 
 from ...storage import products as stored
-from ...storage import sessions
-from ...storage.database import Row
 from ..call import Call
 from ..goals import queue
 from ..messaging import for_models, mailbox, reading, waking
 from ..messaging.reading import Ids
 from ..resources import tool_grants
-from ..sessions import directory, presence
-from ..table import Params, Result, Wait, method
-from ..values import iso
-from . import identity, recap, terminals, turns
-from .models import Event, FromAgent, HookAnswer, Prompt, Start, Stop, WithMail
-
-CONTEXT_CHARACTERS = 8000
-"""Claude Code puts a hook's output in a file, and shows only its start, above 10,000."""
+from ..sessions import presence
+from ..table import Wait, method
+from . import contacts, identity, recap, terminals, turns
+from .models import Event, FromAgent, HookAnswer, Prompt, Start, Stop
+from .steps import charge, is_own_session, set_phase, unread_transcript, with_mail
 
 _MAX_TOOLLESS_TURNS = 6
 """Claude Code drops a ninth automatic turn in a row without a tool call. From this one on, mail takes such a call."""
@@ -35,55 +29,14 @@ class AwaitWake(FromAgent):
     wait: Wait = 0
 
 
-class Contact(Result):
-    product: str
-    route: Literal["hooks", "tools"]
-    at: str
-
-
-def is_own_session(call: Call) -> bool:
-    """False for an agent in a run, whose turns are its host's to drive."""
-    return bool(call.caller.session)
-
-
-def unread_transcript(call: Call, event: Event) -> HookAnswer | None:
-    """The request for a reading, if there is more to read. What came before the first event is not charged."""
-    known = identity.conversation(call, event.agent)
-    if event.reading or event.transcript_size is None or not known:
-        return None
-    if known.read_to is None or known.read_to > event.transcript_size:
-        call.db.update(stored.keys, known, read_to=event.transcript_size)
-        return None
-    return HookAnswer(read_from=known.read_to) if known.read_to < event.transcript_size else None
-
-
-def charge(call: Call, peer: Row, event: Event) -> None:
-    if event.reading:
-        turns.charge(call, peer, event.reading)
-        if event.reading.read_to is not None and (known := identity.conversation(call, event.agent)):
-            call.db.update(stored.keys, known, read_to=event.reading.read_to)
-
-
-def with_mail(call: Call, event: WithMail, before: str = "") -> HookAnswer:
-    mail = for_models.take(call, directory.acting_peer(call), event.readers, CONTEXT_CHARACTERS * event.can_quote)
-    return HookAnswer(context="\n".join(filter(None, (before, mail.text))), ack=mail.ids)
-
-
-def set_phase(call: Call, phase: str) -> None:
-    peer = directory.acting_peer(call)
-    if peer.phase != phase:
-        directory.announce(call.tx, "session_peer_updated", call.db.update(sessions.peers, peer, phase=phase))
-        call.tx.wake(terminals.phase_changes(peer.id))
-
-
 @method("hooks.start", "repeatable")
 def start(call: Call, params: Start) -> HookAnswer:
     """A conversation begins, or was cleared, compacted or resumed."""
     peer = identity.enter(call, params.agent)
-    identity.note_contact(call, params.agent.product, "hooks")
+    contacts.note(call, params.agent.product, "hooks")
     if not is_own_session(call):
         return HookAnswer()
-    unread_transcript(call, params)
+    unread_transcript(call, params)  # Only to mark where a new transcript begins.
     call.db.update(stored.progress, call.db.get(stored.progress, peer.id), recap_due=not params.can_tell)
     return HookAnswer(context=recap.of(call, peer) if params.can_tell else "")
 
@@ -186,12 +139,6 @@ def end(call: Call, params: FromAgent) -> HookAnswer:
     if (peer := identity.current(call, params.agent)) and is_own_session(call):
         presence.end_session(call.tx, peer, "goodbye")
     return HookAnswer()
-
-
-@method("products.contacts", "reads")
-def contacts(call: Call, _: Params) -> list[Contact]:
-    """When each product's hooks last began a conversation, and when it last asked for Roost's tools."""
-    return [Contact(product=each.product, route=each.route, at=iso(each.at)) for each in call.db.each(stored.CONTACTS)]
 
 
 presence.WHEN_SESSION_ENDS.append(lambda tx, peer: tx.after_commit(_wakers.pop, peer.session, None))

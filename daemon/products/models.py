@@ -1,3 +1,5 @@
+"""What an adapter reports of a hook, and what it is answered."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field

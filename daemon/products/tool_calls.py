@@ -14,7 +14,7 @@ from ..messaging.for_models import defuse
 from ..resources import holders, requests, tool_grants
 from ..resources.models import Request
 from ..table import Wait, method
-from . import identity, lifecycle, turns
+from . import identity, steps, turns
 from .models import AfterTool, BeforeTool, FromAgent, HookAnswer, Pending
 
 _WAY_FORWARD = "Nothing was run. You can ask with send_peer_message too, or leave the decision to your user."
@@ -46,7 +46,7 @@ def before_tool(call: Call, params: BeforeTool) -> HookAnswer:
     try:
         request = tool_grants.ask(call, peer, check.resources, params.command, params.actor, params.tool, params.grants)
     except RoostError as error:
-        return HookAnswer(verdict="deny", reason=defuse(f"Roost: {error.message}"))
+        return _denied(error.message)
     seconds = call.settings.sessions.communication.resource_wait_timeout_ms / 1000
     if request.state == "waiting" or request.env:
         answer.pending = Pending(request=request.id, wait=min(seconds, params.patience))
@@ -64,7 +64,7 @@ def await_grant(call: Call, params: AwaitGrant) -> HookAnswer:
         if request.state == "granted" and params.give_up:
             holders.release(call.tx, requests.find(call, params.request))
     except RoostError as error:
-        return HookAnswer(verdict="deny", reason=defuse(f"Roost: {error.message}"))
+        return _denied(error.message)
     return _granted(request) if request.state == "granted" else _still_waiting(request)
 
 
@@ -74,28 +74,32 @@ def _granted(request: Request) -> HookAnswer:
 
 
 def _still_waiting(request: Request) -> HookAnswer:
-    reason = (
-        f"Roost: this command takes turns at {', '.join(request.resources)}, and its turn has not come: "
+    return _denied(
+        f"this command takes turns at {', '.join(request.resources)}, and its turn has not come: "
         f"{request.reason or 'it was given up'}. Nothing was run. Run the same command again to go on waiting; "
         "it keeps its place."
     )
-    return HookAnswer(verdict="deny", reason=defuse(reason))
+
+
+def _denied(reason: str) -> HookAnswer:
+    return HookAnswer(verdict="deny", reason=defuse(f"Roost: {reason}"))
 
 
 @method("hooks.after_tool", "repeatable")
 def after_tool(call: Call, params: AfterTool) -> HookAnswer:
     """Record what a call wrote, end its grant, and give the mail that has come."""
     peer = identity.enter(call, params.agent)
-    is_own = lifecycle.is_own_session(call)
-    if is_own and turns.needs_reading(call, peer) and (request := lifecycle.unread_transcript(call, params)):
+    is_own = steps.is_own_session(call)
+    if is_own and turns.needs_reading(call, peer) and (request := steps.unread_transcript(call, params)):
         return request
-    written = shell_writes.end(call, peer, params.tool) if params.command else [] if params.failed else params.paths
+    edited = [] if params.failed else params.paths
+    written = shell_writes.end(call, peer, params.tool) if params.command else edited
     if written:
         wrote(call, NamePaths(paths=written))
     tool_grants.tool_ended(call.tx, peer, params.actor, params.tool, goes_on=params.goes_on)
     if is_own:
-        lifecycle.charge(call, peer, params)
+        steps.charge(call, peer, params)
         turns.note_tool_call(call, peer, wrote=bool(written))
         if not params.actor:
-            lifecycle.set_phase(call, "working")
-    return HookAnswer() if params.actor else lifecycle.with_mail(call, params)
+            steps.set_phase(call, "working")
+    return HookAnswer() if params.actor else steps.with_mail(call, params)

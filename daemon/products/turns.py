@@ -78,21 +78,21 @@ def begin(call: Call, peer: Row) -> None:
     call.db.update(stored.progress, progress, turn_id=turn_id, changed=None)
 
 
-def follow_goal(call: Call, peer: Row) -> None:
+def _follow_goal(call: Call, peer: Row) -> None:
     turn, goal = _latest(call, peer)[1], _goal(call, peer)
     if (goal and goal.id) != (turn and turn.goal_id):
         begin(call, peer)
 
 
 def note_tool_call(call: Call, peer: Row, *, wrote: bool) -> None:
-    follow_goal(call, peer)
+    _follow_goal(call, peer)
     progress = call.db.get(stored.progress, peer.id)
     if progress.toolless or (wrote and not progress.changed):
         call.db.update(stored.progress, progress, changed=wrote or progress.changed, toolless=0)
 
 
 def end(call: Call, peer: Row, *, limited: bool) -> None:
-    follow_goal(call, peer)
+    _follow_goal(call, peer)
     progress, turn = _latest(call, peer)
     if turn:
         history = call.db.each(goals.HISTORY, id=turn.goal_id)

@@ -12,7 +12,7 @@ from ..messaging import for_models
 from ..notices import board
 from ..permissions import authority
 from ..permissions.secrets import redact
-from ..products import identity
+from ..products import contacts, identity
 from ..products.models import FromAgent
 from ..runs.agents import calling_run
 from ..sessions.directory import acting_peer
@@ -49,7 +49,7 @@ def list_tools(call: Call, params: FromAgent) -> list[ToolSchema]:
     if params.agent.product == "mcp":
         identity.enter(call, params.agent)
     else:
-        identity.note_contact(call, params.agent.product, "tools")
+        contacts.note(call, params.agent.product, "tools")
     return schemas()
 
 
