@@ -8,14 +8,13 @@ import click
 
 from ...peers import flow
 from ...peers.extensions import Invocation, loading
-from ...peers.extensions.api import Additions
+from ...peers.extensions.api import Additions, Segment
 from ...peers.link import Link
 from ...peers.protocol import RoostError
 from .. import output
 from ..root import roost
 from ..shell import INTERRUPTED
 from . import slash
-from .status import Segment
 
 
 def built_in() -> set[str]:

@@ -1,19 +1,13 @@
 """The segments of the session's status line."""
 
 import contextlib
-from collections.abc import Callable
 from typing import Any
 
+from ...peers.extensions.api import Segment
 from ...peers.extensions.loading import FAULTS
 from ...peers.flow import Flow
 from ...peers.link import Link
 from .. import output, status_view
-
-Segment = Callable[[dict[str, Any]], str | None]
-"""Gets the result of `overview.get`, and gives a few words or None.
-
-It is called off the prompt's thread after each change in the project. One that raises shows nothing.
-"""
 
 
 def _goal(overview: dict[str, Any]) -> str | None:

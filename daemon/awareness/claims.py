@@ -1,13 +1,13 @@
 """Claims: a peer's word that it is working on some paths. One lasts until its expiry or its holder's session ends."""
 
 import functools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from pydantic_core import to_json
 
 from ...storage import awareness as stored
-from ...storage.database import Database, Row
+from ...storage.database import Database, Query, Row
 from ...storage.sessions import projects
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
@@ -17,15 +17,20 @@ from .paths import Target
 from .patterns import Comparer
 
 
-def overlapping(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target, Row]]:
-    """In any workspace of the project. For a file, the cost follows its length and not the number of claims."""
-    comparer = Comparer()
+def by_stem(db: Database, query: Query) -> Callable[[int, str], list[tuple[str, Row]]]:
+    """Finds a project's rows whose paths begin with a stem, and asks once for each stem."""
 
     @functools.cache
     def below(project_id: int, stem: str) -> list[tuple[str, Row]]:
-        found = db.each(stored.CLAIMS_FROM_STEM, project_id=project_id, stem=stem, end=stem + patterns.LAST_CHARACTER)
-        return [(claim.path, claim) for claim in found]
+        found = db.each(query, project_id=project_id, stem=stem, end=stem + patterns.LAST_CHARACTER)
+        return [(row.path, row) for row in found]
 
+    return below
+
+
+def overlapping(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target, Row]]:
+    """In any workspace of the project. For a file, the cost follows its length and not the number of claims."""
+    comparer, below = Comparer(), by_stem(db, stored.CLAIMS_FROM_STEM)
     for target in targets:
         start = "" if target.path == patterns.WHOLE else target.path[: patterns.STEM_CHARACTERS]
         stems = to_json([start[:length] for length in range(len(start) + 1)]).decode()

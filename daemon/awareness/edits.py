@@ -1,6 +1,5 @@
 """Whether a recorded edit is still uncommitted work. Roost records who wrote a file, and git says the rest."""
 
-import functools
 import hashlib
 import os
 import stat
@@ -40,13 +39,7 @@ Fates = dict[tuple[int, float], Fate]
 
 def under(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target, Row]]:
     """In any workspace of the project."""
-    comparer = Comparer()
-
-    @functools.cache
-    def below(project_id: int, stem: str) -> list[tuple[str, Row]]:
-        found = db.each(stored.EDITS_FROM_STEM, project_id=project_id, stem=stem, end=stem + patterns.LAST_CHARACTER)
-        return [(edit.path, edit) for edit in found]
-
+    comparer, below = Comparer(), claims.by_stem(db, stored.EDITS_FROM_STEM)
     for target in targets:
         if patterns.is_many(target.path):
             near, text = below(target.project_id, patterns.stem(target.path)), patterns.literals(target.path)[0]

@@ -63,10 +63,7 @@ class StopWorkers(Params):
 
 
 def _find(call: Call, id: str) -> Row:
-    host = call.db.one(runs.HOST_BY_ID, id=WORKER_IDS.read(id))
-    if not host or host.kind != "goals" or host.project_id != call.caller.project_id:
-        raise WORKER_IDS.unknown(id)
-    return host
+    return hosts.find(call, "goals", WORKER_IDS, id)
 
 
 def _live(call: Call) -> list[Row]:

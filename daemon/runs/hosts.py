@@ -11,6 +11,7 @@ from ..call import Call
 from ..notices import board
 from ..sessions import presence
 from ..transaction import Transaction
+from ..values import Ids
 from . import budgets, logs
 from .limits import held_until, is_held, lineage
 from .models import HOST_LIFECYCLE, IDS, OWN_RUNNER, RUN_LIFECYCLE, Command, Sequel, TurnReport, Worktree
@@ -61,6 +62,13 @@ def ending(host_id: int) -> tuple[str, int]:
 def output(run_id: int) -> tuple[str, int]:
     """Woken when a run's log grows or the run ends."""
     return ("output", run_id)
+
+
+def find(call: Call, kind: str, ids: Ids, id: str) -> Row:
+    host = call.db.one(stored.HOST_BY_ID, id=ids.read(id))
+    if not host or host.kind != kind or host.project_id != call.caller.project_id:
+        raise ids.unknown(id)
+    return host
 
 
 def wait_for_end(call: Call, host: Row, *or_for: Hashable) -> None:

@@ -124,10 +124,7 @@ class Planned(Result):
 
 
 def find(call: Call, id: str) -> Row:
-    host = call.db.one(runs.HOST_BY_ID, id=IDS.read(id))
-    if not host or host.kind != "plan" or host.project_id != call.caller.project_id:
-        raise IDS.unknown(id)
-    return host
+    return hosts.find(call, "plan", IDS, id)
 
 
 def text_of(call: Call, host: Row) -> str:

@@ -19,6 +19,10 @@ class Invocation(NamedTuple):
 
 Command = Callable[[Invocation], str | None]
 Segment = Callable[[dict[str, Any]], str | None]
+"""Gets the result of `overview.get`, and gives a few words or None.
+
+It is called off the prompt's thread after each change in the project. One that raises shows nothing.
+"""
 
 
 @dataclass
