@@ -66,12 +66,14 @@ def test_validate_refuses_each_fault_by_name_and_runs_no_code(roost):
         assert "{{text}}" in (problem({"tools/a.json": tool(handler)}) or "valid"), handler
     assert [problem({"tools/a.json": tool(handler)}) for handler in QUOTABLE] == [None] * len(QUOTABLE)
 
-    ran = roost.folder / "ran"
-    folder = package(next(folders), {"runtime/a.py": f"open({str(ran)!r}, 'w')"})
-    assert roost.json("extensions", "validate", folder)["contributes"] == {"runtime": ["runtime/a.py"]}
+    ran, entry = roost.folder / "ran", "runtime/__init__.py"
+    folder = package(next(folders), {entry: f"print(1, file=open({str(ran)!r}, 'a'))\nactivate = id"})
+    assert roost.json("extensions", "validate", folder)["contributes"] == {"runtime": [entry]}
     assert "add --trust" in roost.error("extensions", "install", folder)["message"]
     assert "roost.extension.json" in roost.run("extensions", "validate", ".", status=1).stdout
     assert (ran.exists(), ask("extensions.list")) == (False, [])
+    roost.run("extensions", "install", folder, "--trust")
+    assert ran.read_text() == "1\n"
 
 
 def test_a_projects_package_needs_the_persons_trust_and_then_replaces_the_users_whole(roost):
