@@ -37,12 +37,16 @@ class Connection:
             elif not self._lines:
                 self._receive()
             room = _CHANGES_A_TURN
-            while self._lines and room and not self._backlog:
+            while self._lines and room and not self._backlog and not self._awaits_commit():
                 room = room - 1 if self._accept(self._lines.popleft()) else 0
         except Exception as error:
             log_fault("a connection", error)
             self._end()
         self._await_next()
+
+    def _awaits_commit(self) -> bool:
+        """It has no room now, and will have once the commit that is growing has been made."""
+        return len(self._unanswered) >= MAX_UNANSWERED and any(request.done for request in self._unanswered)
 
     def _await_next(self) -> None:
         # Lines that are left over wait for room to write, so a client that reads no answers gets no more.

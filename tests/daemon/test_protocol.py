@@ -6,6 +6,7 @@ import socket
 
 import psutil
 
+from daemon_clock import Clock
 from probes import code_of, line, park, pipeline, texts
 from roost.peers.protocol import MAX_LINE_BYTES
 from support import Wire, wait_until
@@ -131,3 +132,10 @@ def test_20000_calls_and_400_dead_waiters_fit_in_256_descriptors(roost):
 
     wait_until(lambda: daemon.num_fds() <= base, "the descriptors to be closed")
     assert wire.call("messages.send", to="me", text="hi")["result"]["state"] == "accepted"
+
+
+def test_a_slow_disk_refuses_none_of_the_changes_that_a_client_sends_at_once(roost):
+    Clock(roost, still=True)
+    wire = roost.wire(name="me")
+    answers = pipeline(wire, [("messages.send", {"to": "me", "text": str(number)}) for number in range(400)])
+    assert [answer.get("error") or answer["result"]["id"] for answer in answers] == [f"m{n + 1}" for n in range(400)]
