@@ -76,7 +76,7 @@ def _resources(call: Call, waits: Waits, params: GetOverview) -> tuple[list[Reso
         ResourceRow(
             **dict(resource_view(call, ledger, each, _MOST_QUEUED)),
             project=(project := call.db.get(sessions.projects, each.project_id)) and project.name,
-            waiting=len(queue := ledger.wanting(ledger.waiting, each.id)),
+            waiting=len(queue := ledger.queues[each.id]),
             undecided=[
                 REQUEST_IDS.show(request.id)
                 for request in queue[:_MOST_QUEUED]

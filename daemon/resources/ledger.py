@@ -1,5 +1,7 @@
 """The live requests at one moment, and how they are shown."""
 
+import bisect
+import functools
 import json
 from collections import defaultdict
 
@@ -36,8 +38,22 @@ class Ledger:
         for need in tx.db.each(stored.LIVE_NEEDS):
             self.needs[need.request_id].append(need)
 
-    def wanting(self, requests: list[Row], resource_id: int) -> list[Row]:
-        return [request for request in requests if self.units(request, resource_id)]
+    @functools.cached_property
+    def holders(self) -> dict[int, list[Row]]:
+        return self._by_resource(self.granted)
+
+    @functools.cached_property
+    def queues(self) -> dict[int, list[Row]]:
+        return self._by_resource(self.waiting)
+
+    def _by_resource(self, requests: list[Row]) -> dict[int, list[Row]]:
+        """Oldest first, without those that only pass through another grant."""
+        found = defaultdict(list)
+        for request in requests:
+            for need in self.needs[request.id]:
+                if need.units:
+                    found[need.resource_id].append(request)
+        return found
 
     def units(self, request: Row, resource_id: int) -> int:
         return sum(need.units for need in self.needs[request.id] if need.resource_id == resource_id)
@@ -67,8 +83,8 @@ class Ledger:
         shown = view(self._tx, request, seen_from)
         if request.state == "waiting":
             needs = [need for need in self.needs[request.id] if need.units]
-            ahead = [other for other in self.waiting if other.id < request.id]
-            shown.place = 1 + max((len(self.wanting(ahead, need.resource_id)) for need in needs), default=0)
+            ahead = (bisect.bisect_left(self.queues[n.resource_id], request.id, key=lambda r: r.id) for n in needs)
+            shown.place = 1 + max(ahead, default=0)
             causes = [self._undecided(need, seen_from) for need in self.unapproved(request)]
             causes += filter(None, (self._held(need, seen_from) for need in needs))
             otherwise = "its task waits for a thread, or " * bool(request.task_id)
@@ -81,7 +97,7 @@ class Ledger:
         return f"{name}, the controller of {need.name}, {'has not decided' if controller.session else 'is offline'}"
 
     def _held(self, need: Row, seen_from: str) -> str:
-        holders = self.wanting(self.granted, need.resource_id)
+        holders = self.holders[need.resource_id]
         each = [
             describe(one, seen_from) + f" for {span(self._tx.now - one.changed_at)} so far" * self._timed
             for one in holders[:_SHOWN_HOLDERS]

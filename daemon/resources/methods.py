@@ -42,7 +42,7 @@ class Refuse(requests.NameRequest):
 def resource_view(call: Call, ledger: Ledger, resource: Row, most_queued: int | None = None) -> Resource:
     defined, here = definitions.define(call.tx, call.caller, resource), call.caller.project
     controller = resource.controller_id and call.db.one(sessions.BY_ID, id=resource.controller_id)
-    held = ledger.wanting(ledger.granted, resource.id)
+    held = ledger.holders[resource.id]
     return Resource(
         name=resource.name,
         scope="machine" if resource.project_id == stored.MACHINE else "project",
@@ -51,9 +51,7 @@ def resource_view(call: Call, ledger: Ledger, resource: Row, most_queued: int | 
         values=defined.values,
         controller=controller and address(controller.name, controller.project, here),
         holders=[view(call.tx, grant, here) for grant in held],
-        queue=[
-            ledger.explained(request, here) for request in ledger.wanting(ledger.waiting, resource.id)[:most_queued]
-        ],
+        queue=[ledger.explained(request, here) for request in ledger.queues[resource.id][:most_queued]],
     )
 
 

@@ -1,5 +1,6 @@
 """What a queue learns without asking. Nothing runs while neither the queue nor the settings change."""
 
+import time
 from typing import NamedTuple
 
 from ..engine import Engine
@@ -20,7 +21,8 @@ class _WhenSettingsChange(NamedTuple):
     engine: Engine
 
     def __call__(self) -> None:
-        self.engine.schedule(follow_settings)
+        # Not at once: an editor empties a file before it writes it, and a watched folder may be a busy one.
+        self.engine.schedule(follow_settings, time.time() + _GATHER_SECONDS)
 
 
 def follow_settings(tx: Transaction) -> None:
@@ -37,9 +39,8 @@ def follow_settings(tx: Transaction) -> None:
 
 def _tell_the_front(tx: Transaction) -> None:
     follow_settings(tx)
-    ledger = Ledger(tx)
-    for resource_id in {need.resource_id for request in ledger.waiting for need in ledger.needs[request.id]}:
-        for request in ledger.wanting(ledger.waiting, resource_id)[:_TOLD_PLACES]:
+    for queue in Ledger(tx).queues.values():
+        for request in queue[:_TOLD_PLACES]:
             tx.wake(about(request.id))
 
 

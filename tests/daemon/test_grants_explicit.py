@@ -1,7 +1,8 @@
 """Grants that a peer holds without a command."""
 
 from builds import Build, resource, standing, wait_for_standing, write_settings
-from probes import finish, refused
+from daemon_clock import Clock
+from probes import finish, park, refused
 from support import PATIENCE_SECONDS, wait_until
 
 
@@ -106,3 +107,23 @@ def test_a_report_of_a_kill_frees_no_grant_whose_command_is_alive_and_yet_to_sta
     commands["dead"].kill()
     wait_until(lambda: not resource(me, "dead").holders)
     assert standing(me, "alive") == (["ann"], [])
+
+
+def test_a_settings_file_that_an_editor_has_half_saved_refuses_no_waiter(roost):
+    write_settings(file := roost.home / "config.toml", "resources.cpu.capacity = 2\n")
+    clock, me, waiter = Clock(roost, still=True), roost.connect("me"), roost.wire(name="ann")
+    me.request("cpu")
+    id = waiter.call("resources.request", resources={"cpu": 2})["result"]["id"]
+    park(waiter, "resources.wait", id=id, news=True)
+    clock.set(10)
+    me.peers()
+    assert waiter.read()["result"]["state"] == "waiting"
+
+    with file.open("w") as emptied:
+        me.peers()
+        me.peers()
+        emptied.write("resources.cpu.capacity = 3\n")
+    clock.set(20)
+    answer = waiter.call("resources.wait", id=id, wait=None)
+    assert answer.get("error") is None
+    assert answer["result"]["state"] == "granted"
