@@ -78,8 +78,8 @@ async def _await_report(engine: Engine, id: int) -> None:
 def look_for_survivors(tx: Transaction, id: int) -> None:
     """The command was killed, or nobody can say that it was not. What is left of it holds the grant."""
     request = tx.db.one(stored.REQUEST_BY_ID, id=id)
-    # Whoever waited in this place before may still report on its own command.
-    if request.state == "granted" and not processes.is_alive(request.process):
+    # Whoever waited in this place before may still report on its own command. A survivor may outlast the row.
+    if request and request.state == "granted" and not processes.is_alive(request.process):
         sessions = (request.process_session, processes.pid_of(request.process))
         mark = None if request.tool else marker(request)
         tx.after_commit(tx.engine.start_once, _search, id, mark, sessions, request.created_at)

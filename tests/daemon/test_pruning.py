@@ -1,11 +1,14 @@
 """Old history goes by days of use, and nothing that is still needed goes with it."""
 
 import itertools
+import os
+import signal
 from pathlib import Path
 
+from builds import Build, resource
 from daemon_clock import DAY, Clock
 from probes import refused, texts
-from support import wait_until
+from support import is_alive, wait_until
 
 SLOW_HOOK = """
 [hooks.slow]
@@ -46,6 +49,9 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
     other.ack(newest := me.send("other", "newest").id)
     me.release_resource(grant := me.request("build").id)
     held = me.request("deploy").id
+    killed = Build(roost, "me", "left", script="exec 3<&0; read _ <&3 & echo $!; kill -9 $$").started()
+    killed.wrapper.wait()
+    me.release_resource(resource(me, "left").holders[0].id)
     me.release_resource(me.request("build").id)
     ended, open_turn, _ = (me.begin_turn().id for _ in range(3))
     me.end_turn(ended, "changed")
@@ -75,7 +81,10 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
         assert "pruned" in caught.value.message
     with refused("NOT_FOUND"):
         me.release_resource(grant)
+    os.kill(survivor := int(killed.said), signal.SIGKILL)
+    wait_until(lambda: not is_alive(survivor))
     assert "pruned" in roost.run("events", "--after", first_event).stderr
+    assert "look_for_survivors" not in (roost.home / "daemon.log").read_text()
     assert not me.event_page(after=last_event).pruned
     with refused("NOT_FOUND"):
         me.end_turn(ended, "changed")
