@@ -106,10 +106,10 @@ class Link:
 
     def call(self, method: str, params: dict[str, Any], *, outwait_stop: bool = True) -> Flow[Any]:
         """Repeat a request until it is answered. Its key makes the daemon carry it out once."""
-        if method in _STORE_WORK:
+        if method in _STORE_WORK or (method == "tools.call" and params.get("name") == "goals"):
             from .agent.typed_keys import without_keys
 
-            params = yield from without_keys(self, method, params)
+            params = yield from without_keys(self, method, params, outwait_stop=outwait_stop)
         params = {**params, "request_key": new_key()}
         wait = params.get("wait", 0)
         deadline = time.monotonic() + wait if params.get("wait") is not None else None

@@ -1,5 +1,6 @@
 """Providers' keys, which only a host ever holds."""
 
+import contextlib
 import json
 import os
 import stat
@@ -28,12 +29,15 @@ MIN_SECRET_CHARACTERS = 8
 class Keys:
     """The environment's variables, then those of `.env` in the home, which never enter any environment."""
 
-    def __init__(self, home: Path | str, environment: Mapping[str, str]) -> None:
+    def __init__(self, home: Path | str, environment: Mapping[str, str], *, only_to_hide: bool = False) -> None:
+        """Work that only hides keys goes on whatever is wrong with the file."""
         self.file = Path(home) / ".env"
         self.names = set(WELL_KNOWN)
         """The variables that must not reach a tool's process. `Models` adds those of the configured providers."""
         self._environment = environment
-        self._stored = _read(self.file)
+        self._stored: dict[str, str] = {}
+        with contextlib.suppress(*[RoostError] * only_to_hide):
+            self._stored = _read(self.file, may_be_open=only_to_hide)
 
     def protect(self, names: Iterable[str]) -> None:
         self.names.update(names)
@@ -62,12 +66,12 @@ class Keys:
         return text
 
 
-def _read(file: Path) -> dict[str, str]:
+def _read(file: Path, *, may_be_open: bool) -> dict[str, str]:
     try:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_uid != os.geteuid():
             raise RoostError("INVALID_CONFIG", f"{file} holds keys, so it must be a plain file of your own.")
-        if status.st_mode & 0o177:
+        if status.st_mode & 0o177 and not may_be_open:
             mode = stat.S_IMODE(status.st_mode)
             raise RoostError("INVALID_CONFIG", f"{file} holds keys, but has mode {mode:04o}. Run `chmod 600 {file}`.")
         if status.st_size > _MAX_FILE_BYTES:

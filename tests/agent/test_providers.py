@@ -284,6 +284,7 @@ def test_a_key_from_the_file_reaches_the_provider_and_nothing_else(roost):
         refused = roost.run("ask", "hello", status=1)
         assert f"chmod 600 {file}" in refused.stderr
         assert model.requests == []
+        assert roost.json("goals", "add", f"Use {KEY}")["objective"] == "Use [redacted]"
         file.chmod(0o600)
         assert KEY not in roost.run("config", "set", "providers.own.api_key_env", KEY, status=1).stderr
 

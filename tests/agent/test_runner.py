@@ -3,6 +3,7 @@
 import json
 
 from own_model import use_model
+from product_processes import Relay
 from roost.peers import Agent
 from scripted.script import Call, Fail, Say, Shell, Use, Write
 from scripted.server import Model
@@ -42,6 +43,11 @@ def test_it_plans_a_team_and_does_its_tasks_as_their_definitions_allow(roost):
     check = ("goals", "edit", "g1", "--verify", "echo a-dummy-key")
     for typed in (("team", "run", "team.json"), ("goals", "work", "--", "echo", "a-dummy-key"), check):
         assert "holds a provider's key" in roost.error(*typed, env=keyed)["message"]
+    relay = Relay(roost.spawn("mcp", env=keyed))
+    add = {"action": "add", "objective": "Try a-dummy-key"}
+    relay.text(relay.send("tools/call", name="goals", arguments=add))
+    checked = relay.send("tools/call", name="goals", arguments=add | {"verify": "echo a-dummy-key"})
+    assert "holds a provider's key" in relay.text(checked, is_error=True)
     assert [file for file in roost.home.rglob("*") if file.is_file() and b"a-dummy-key" in file.read_bytes()] == []
     assert [task["status"] for task in team["tasks"]] == ["completed", "completed"]
     assert "yes" in team["tasks"][1]["output"]
