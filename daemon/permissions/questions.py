@@ -1,5 +1,7 @@
 """A request's record, from the question to the person until it is settled."""
 
+import shlex
+from collections.abc import Iterable
 from typing import Any, Literal
 
 from ...storage import permissions as stored
@@ -12,7 +14,7 @@ from ..runs.limits import lineage
 from ..runs.models import IDS as RUN_IDS
 from ..transaction import Transaction
 from ..values import span
-from . import answers
+from . import answers, authority, hints
 from .rules import Action
 from .secrets import redact
 
@@ -20,7 +22,6 @@ LIFECYCLE = Lifecycle[Literal["asked", "allowed", "refused"]](
     {"allow": {"asked": "allowed"}, "refuse": {"asked": "refused"}}
 )
 KIND = "permission_asked"
-_WAY_THROUGH = "`--allow` or `permissions.allow` would let it through"
 
 
 def about(request_id: int) -> str:
@@ -54,10 +55,18 @@ def record(tx: Transaction, host: Row, run: Row, action: Action, preview: str, *
     return tx.db.get(stored.permission_requests, id)
 
 
+def _way_through(rules: Iterable[str] = ()) -> str:
+    options = " ".join(f"--allow {shlex.quote(rule)}" for rule in rules)
+    return f"`{options or '--allow'}` or `permissions.allow` would let it through"
+
+
 def put(tx: Transaction, host: Row, request: Row) -> Row:
     """A teammate's question goes wherever its lead's would."""
     if any(each.attended == 0 for each in lineage(tx.db, host)):
-        return settle(tx, request, f"there is nobody to ask; {_WAY_THROUGH}")
+        workspace = authority.workspace_of(tx, tx.db.get(runs.runs, request.run_id))
+        # No rule outweighs a peer's work.
+        rules = [] if request.warning else hints.rules_for(Action.model_validate_json(request.action), workspace)
+        return settle(tx, request, f"there is nobody to ask; {_way_through(rules)}")
     board.post(tx, host.project_id, KIND, about(request.id), request.text)
     tx.after_commit(tx.engine.schedule, expire, request.expires_at)
     return request
@@ -107,7 +116,7 @@ def expire(tx: Transaction) -> None:
             continue
         reason = f"nobody answered in {span(request.expires_at - request.asked_at + 0.5)}"
         settle(tx, request, reason)
-        text = f"Refused, because {reason}; {_WAY_THROUGH}. {request.text}"
+        text = f"Refused, because {reason}; {_way_through()}. {request.text}"
         project_id = tx.db.one(runs.HOST_OF_RUN, id=request.run_id).project_id
         board.post(tx, project_id, "permission_unanswered", f"unanswered:{request.run_id}", text)
 

@@ -1,6 +1,8 @@
 """Modes, the floor, lasting answers and the log of decisions."""
 
+import json
 import os
+import shlex
 import threading
 
 from hands import DENIED, hands
@@ -51,7 +53,15 @@ def test_each_mode_decides_what_no_rule_does_and_a_sub_agent_has_no_more_than_it
     with hands(roost, mode="unrestricted") as agent:
         assert agent.write("a").startswith("Wrote")
         assert "nobody to ask" in agent.write("out/escaped")
-        assert "nobody to ask" in agent.read(shared / "a")
+        assert f"nobody to ask; `--allow read:{shared.resolve() / 'a'}`" in agent.read(shared / "a")
+
+    with hands(roost) as agent:
+        said = [agent.write("[b] c"), agent.run("echo d")]
+        assert "`--allow` or" in agent.run("echo d && echo e")
+        rules = [shlex.split(text.split("`")[1])[1] for text in said]
+        roost.run("config", "set", "permissions.allow", json.dumps(rules))
+        assert (agent.write("[b] c").startswith("Wrote"), agent.run("echo d")) == (True, "d\n")
+        (roost.project / "[b] c").unlink()
 
     with hands(roost, mode="plan", allow=["all"]) as agent:
         assert not {"write_file", "edit_file", "run_command", "send_peer_message"} & set(agent.request.tools)
