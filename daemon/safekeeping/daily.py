@@ -19,11 +19,12 @@ _FAILURE = "backup"
 
 
 def plan_backups(tx: Transaction) -> None:
-    """At start. A new home has its first after an hour."""
+    """At start. A new home has its first an hour after its first event, however often the daemon restarts."""
     if backups.listed(tx.db.path):
         _look(tx)
     else:
-        again(tx, _look, tx.now + _HOUR)
+        first = tx.db.one(events.FIRST, after=0, end=tx.db.value(events.LAST_SEQ), project=None, limit=1)
+        again(tx, _look, min(first.at if first else tx.now, tx.now) + _HOUR)
 
 
 def _look(tx: Transaction) -> None:

@@ -126,6 +126,16 @@ def test_a_backup_that_fails_is_a_notice_until_one_succeeds_and_a_fresh_start_av
     assert roost.json("doctor")["database"]["backup"]
 
 
+def test_a_home_gets_its_first_backup_even_if_no_daemon_lives_for_an_hour(roost):
+    roost.run("goals", "add", "precious")
+    roost.run("daemon", "stop")
+    with contextlib.closing(sqlite3.connect(roost.home / "roost.db")) as connection, connection:
+        connection.execute("UPDATE events SET at = at - 3600")
+
+    roost.run("daemon", "start")
+    wait_until(lambda: list(roost.home.glob("backups/*-daily.db")), "the first backup")
+
+
 def test_an_export_has_all_of_a_project_over_many_pages_and_no_token_or_mail_of_another(roost):
     (elsewhere := roost.folder / "other").mkdir()
     roost.run("--as", "stranger", "peers", "send", "stranger", "foreign", cwd=elsewhere)
