@@ -19,11 +19,12 @@ def repair(shell: Shell, yes: bool) -> None:
     What happened since that backup is lost, in every project. The damaged file is kept, and goals are left paused.
     """
     from ...daemon.safekeeping import repair as repairing
+    from ...daemon.values import span
 
     backup = repairing.choose(shell.home)
     since = datetime.fromtimestamp(backup.taken_at, UTC)
-    hours = (time.time() - backup.taken_at) / 3600
-    loss = f"All that happened since {since.astimezone():%Y-%m-%d %H:%M %Z}, {hours:.1f} hours ago,"
+    age = span(time.time() - backup.taken_at)
+    loss = f"All that happened since {since.astimezone():%Y-%m-%d %H:%M %Z}, {age} ago,"
     if not yes:
         if not shell.is_watched():
             refusal = f"{loss} would be lost, and there is no terminal to confirm that on. Add --yes."

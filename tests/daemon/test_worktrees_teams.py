@@ -78,6 +78,7 @@ def test_a_conflict_names_the_way_on_and_can_be_skipped_or_resolved_by_hand(roos
     run(roost, a="echo a > file", b="echo b > file", c={"run": "touch c", "after": ["a"]})
     commit = re.search(r"`git cherry-pick (\w+)`.*--resolved b", roost.error("team", "merge")["message"])[1]
     assert "What is: b, c." in roost.error("team", "merge", "--skip", "a")["message"]
+    assert "not both" in roost.error("team", "merge", "--skip", "b", "--resolved", "b", status=2)["message"]
 
     skipped = roost.json("team", "merge", "--skip", "b")
     assert skipped == {"merged": ["c"], "kept": [str(linked(roost)["b"])]}
