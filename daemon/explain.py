@@ -63,6 +63,7 @@ def _cause(problem: ErrorDetails, shape: Any) -> str:
     if kind == "model_type":
         return "should be a set of keys and values."
     cause = problem["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
+    cause = cause.removeprefix("List ").replace(" after validation", "")
     if kind == "value_error" or not isinstance(value, str | int | float):
         return cause if cause.endswith("?") else f"{cause}."
     cause = f"{cause}; got {quoted(str(value))}."

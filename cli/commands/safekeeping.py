@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 import click
 
 from ...peers import lifecycle
+from ...peers.protocol.durations import span
 from .. import output
 from ..declare import command
 from ..shell import Shell
@@ -19,7 +20,6 @@ def repair(shell: Shell, yes: bool) -> None:
     What happened since that backup is lost, in every project. The damaged file is kept, and goals are left paused.
     """
     from ...daemon.safekeeping import repair as repairing
-    from ...daemon.values import span
 
     backup = repairing.choose(shell.home)
     since = datetime.fromtimestamp(backup.taken_at, UTC)

@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic_core import to_json
 
+from ...peers.protocol.durations import span
 from ...storage import awareness as stored
 from ...storage.database import Database, Query, Row
 from ...storage.sessions import projects
 from ..sessions.presence import WHEN_SESSION_ENDS
 from ..transaction import Transaction
-from ..values import span
 from . import patterns
 from .paths import Target
 from .patterns import Comparer

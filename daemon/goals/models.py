@@ -6,13 +6,14 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, AliasGenerator, ConfigDict, Field, StringConstraints
 from pydantic.alias_generators import to_camel
 
+from ...peers.protocol.durations import span
 from ...storage import goals as stored
 from ...storage.database import Database, Row
 from ..explain import quoted
 from ..lifecycle import Lifecycle
 from ..runs.models import executable
 from ..table import Params, Result
-from ..values import Ids, iso, iso_or_none, span
+from ..values import Ids, iso, iso_or_none
 
 IDS = Ids("goal", "`roost goals list --all` lists them.")
 

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterable
 from typing import Any, Literal
 
+from ...peers.protocol.durations import span
 from ...storage import permissions as stored
 from ...storage import runs
 from ...storage.database import Database, Row
@@ -13,7 +14,6 @@ from ..runs import family, hosts
 from ..runs.limits import lineage
 from ..runs.models import IDS as RUN_IDS
 from ..transaction import Transaction
-from ..values import span
 from . import answers, authority, hints
 from .rules import Action
 from .secrets import redact

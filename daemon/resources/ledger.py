@@ -6,6 +6,7 @@ import json
 from collections import defaultdict
 
 from ...peers.protocol import GRANTS_VARIABLE
+from ...peers.protocol.durations import span
 from ...peers.protocol.wording import headline
 from ...storage import resources as stored
 from ...storage import sessions
@@ -14,7 +15,7 @@ from ..processes import pid_of
 from ..sessions.directory import SHELL
 from ..sessions.models import address
 from ..transaction import Transaction
-from ..values import iso, span
+from ..values import iso
 from .definitions import define
 from .models import IDS, Request
 

@@ -1,4 +1,4 @@
-"""Durations as people write them."""
+"""Durations as people write and read them."""
 
 import re
 
@@ -11,3 +11,10 @@ def parse_duration(text: str) -> float:
     if not match:
         raise ValueError(f"{text!r} is not a duration; write 500ms, 30s, 5m, 2h or plain seconds")
     return float(match[1]) * _UNIT_SECONDS[match[2]]
+
+
+def span(seconds: float) -> str:
+    """A length of time, to its two largest units."""
+    minutes, seconds = divmod(max(0, int(seconds)), 60)
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}h{minutes:02d}m" if hours else f"{minutes}m{seconds:02d}s" if minutes else f"{seconds}s"
