@@ -5,13 +5,12 @@ import threading
 
 import pytest
 
-from agents.drivers import claude, codex, gemini, opencode
+from agents.drivers.stage import DRIVERS
 from scripted.script import INPUT_TOKENS, OUTPUT_TOKENS, Fail, Say, Shell, Use, Write
 from support import wait_until
 from teammates import notice, repository
 from workloads import statuses, team_file
 
-DRIVERS = {"claude": claude, "codex": codex, "gemini": gemini, "opencode": opencode}
 pytestmark = pytest.mark.timeout(300)
 
 

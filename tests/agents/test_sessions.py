@@ -10,7 +10,6 @@ from scripted.script import INPUT_TOKENS, OUTPUT_TOKENS, Say, Shell, Use, Write
 from support import is_alive
 
 pytestmark = pytest.mark.timeout(300)
-ALL = ("claude", "codex", "gemini", "opencode")
 WOKEN = ("claude", "codex", "opencode")
 READ = Use("peer_messages")
 
@@ -45,7 +44,7 @@ def test_claude_code_asks_codex_a_question_and_gets_the_answer_with_both_idle_be
     }
 
 
-@pytest.mark.parametrize("product", ALL)
+@pytest.mark.parametrize("product", DRIVERS)
 def test_mail_comes_at_the_next_tool_call_and_wakes_where_it_can_leaving_a_half_typed_line(stage, product):
     terminal, name = stage.join(product), f"{product}-main"
     assert f"you are the peer {name}" in stage.heard(product)
@@ -90,6 +89,9 @@ def test_claude_code_asks_its_user_before_a_reset_and_a_peers_approval_leaves_th
     claude, opencode = stage.join("claude"), stage.join("opencode")
     stage.turn("opencode", opencode, Shell("echo edited >>app.txt"), Write(stage.world.project / "new.txt", "new\n"))
     assert sorted(stage.peers()["opencode-main"]["files"]) == ["app.txt", "new.txt"]
+
+    stage.turn("claude", claude, Shell("echo more >>new.txt"), Say("Warned."))
+    assert "opencode-main has uncommitted edits in new.txt" in stage.heard("claude", "system", "result")
 
     stage.start("claude", claude, Shell("git reset --hard"))
     claude.wait_for("Do you want to proceed")
@@ -155,7 +157,7 @@ def test_a_build_waits_its_turn_inside_codexs_sandbox(stage):
     assert stage.standing() == ([], [])
 
 
-@pytest.mark.parametrize("product", ALL)
+@pytest.mark.parametrize("product", DRIVERS)
 def test_a_goal_queue_is_finished_and_its_usage_is_the_products_own(stage, product):
     for name in ("one", "two"):
         stage.world.run("goals", "add", f"Write {name}.txt", "--verify", f"test -f {name}.txt")
@@ -180,7 +182,7 @@ def test_a_goal_queue_is_finished_and_its_usage_is_the_products_own(stage, produ
         assert goal["tokens_used"] in [calls * (INPUT_TOKENS + OUTPUT_TOKENS) for calls in range(1, 5)]
 
 
-@pytest.mark.parametrize("product", ALL)
+@pytest.mark.parametrize("product", DRIVERS)
 def test_the_users_interrupt_pauses_the_goal(stage, product):
     stage.gate()
     stage.world.run("goals", "add", "Build it")
@@ -201,7 +203,7 @@ def test_the_users_interrupt_pauses_the_goal(stage, product):
     stage.until(terminal, lambda: stage.standing() == ([], []))
 
 
-@pytest.mark.parametrize("product", ALL)
+@pytest.mark.parametrize("product", DRIVERS)
 def test_a_name_and_a_goal_hold_through_clear(stage, product):
     stage.world.run("goals", "add", "Tidy up")
     terminal = stage.join(product)
@@ -248,7 +250,7 @@ def test_quitting_one_of_two_codex_terminals_leaves_the_other_working(stage):
     assert not any("Anybody there?" in request.text() for request in stage.requests["codex"])
 
 
-@pytest.mark.parametrize("product", ALL)
+@pytest.mark.parametrize("product", DRIVERS)
 def test_its_own_command_leads_to_roosts_tools_and_a_lone_turn_gains_no_words(stage, product):
     terminal = stage.join(product)
     before = stage.heard(product).count("Roost")
@@ -261,7 +263,7 @@ def test_its_own_command_leads_to_roosts_tools_and_a_lone_turn_gains_no_words(st
     assert "add Tidy the docs" in stage.heard(product, "user")
 
 
-@pytest.mark.parametrize("product", ALL)
+@pytest.mark.parametrize("product", DRIVERS)
 def test_without_its_interface_it_joins_and_exits(stage, product):
     stage.set_up(product)
     stage.world.run("daemon", "start")  # `codex exec` does not wait for a server's first list of tools.
