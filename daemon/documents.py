@@ -64,7 +64,7 @@ def _likely_cause(text: str, error: ValueError) -> str:
         if after.startswith(("//", "/*", "#")):
             return "; JSON has no comments"
         if before.endswith(",") and after.startswith(("]", "}")):
-            return "; JSON has no comma after a last item"
+            return "; JSON allows no trailing comma"
     if text.lstrip().startswith("```"):
         return "; take away the ``` lines around it"
     if (place := text.find("\xa0")) >= 0:

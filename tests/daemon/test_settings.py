@@ -64,7 +64,7 @@ def test_a_mistake_names_its_source_its_key_and_the_nearest_valid_word(roost):
         ("json", '{"max_agents": 3, "max_agents": 4}', ["'max_agents' is given twice"]),
         ("yaml", "teams:\n\tmax_depth: 3", ["line 2", "\\tmax_depth"]),
         ("yaml", "[" * 100_000, ["nest"]),
-        ("json", '{"max_agents": 3,\n}', ["no comma after a last item"]),
+        ("json", '{"max_agents": 3,\n}', ["trailing comma"]),
         ("toml", "max_agents =\xa03", ["line 1 has a no-break space"]),
         ("toml", "permissions.deny = ['rm\xa0*']", ["no-break space"]),
         ("toml", "# caf\udce9", ["line 1 is not UTF-8"]),
