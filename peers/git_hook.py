@@ -21,7 +21,7 @@ BLOCKED = 3
 
 _BEGIN, _END = b"# roost guard: begin\n", b"# roost guard: end\n"
 _BLOCK = re.compile(re.escape(_BEGIN) + b".*?" + re.escape(_END), re.DOTALL)
-_SHELL_SCRIPT = re.compile(rb"#![^\n]*\b(sh|bash|dash|zsh|ksh)\b[^\r\n]*\n")
+_SHELL_SCRIPT = re.compile(rb"#![ \t]*\S*/(env[ \t]+(-S[ \t]*)?)?(ba|da|z|k)?sh([ \t][^\r\n]*)?\n")
 _KEPT = ".before-roost"
 _OWN_SCRIPT = b'#!/bin/sh\nif [ -x "$0%b" ]; then exec "$0%b" "$@"; fi\n' % (_KEPT.encode(), _KEPT.encode())
 # A hook's own environment names the index that is being committed, so all of it is kept.

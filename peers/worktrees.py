@@ -42,7 +42,7 @@ def furnish(repository: str, path: str, patterns: list[str]) -> None:
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 if os.path.isdir(source):
                     shutil.copytree(source, target, symlinks=True)
-                else:
+                elif os.path.isfile(source):
                     shutil.copy2(source, target)
 
 

@@ -3,11 +3,7 @@ import sys
 
 from checkouts import repository, write
 
-HOOKS = {
-    "shell": "#!/bin/sh\nset -eu\necho ran >> ../ran\nexec true\n",
-    "python": f"#!{sys.executable}\nopen('../ran', 'a').write('ran\\n')\n",
-    "bare": "echo ran >> ../ran\n",
-}
+SHELL_HOOK = "#!/bin/sh\nset -eu\necho ran >> ../ran\nexec true\n"
 
 
 def commit(roost, *words, peer="me", cwd=None):
@@ -44,7 +40,12 @@ def test_a_hook_of_any_kind_still_runs_under_hooks_path_and_is_restored(roost):
     roost.git("config", "core.hooksPath", "my hooks")
     hook, ran = roost.project / "my hooks/pre-commit", roost.folder / "ran"
     hook.parent.mkdir()
-    for kind, text in (*HOOKS.items(), ("link", HOOKS["shell"]), ("disabled", HOOKS["shell"])):
+    # A shell's name in the interpreter's folder makes no shell script.
+    (python := roost.folder / "dash/python").parent.mkdir()
+    python.symlink_to(sys.executable)
+    hooks = dict.fromkeys(("shell", "link", "disabled"), SHELL_HOOK)
+    hooks |= {"python": f"#!{python}\nopen('../ran', 'a').write('ran\\n')\n", "bare": "echo ran >> ../ran\n"}
+    for kind, text in hooks.items():
         if kind == "link":
             hook.symlink_to(roost.folder / "shared-hook")
         hook.write_text(text)

@@ -17,6 +17,7 @@ def test_tasks_start_from_the_leads_edits_and_followed_work_and_a_merge_commits_
     write(roost.project, "edited", "staged", "untracked", "local.env", text="lead\n")
     write(roost.project, ".git/hooks/pre-commit", text="#!/bin/sh\nexit 1\n")
     (roost.project / ".git/hooks/pre-commit").chmod(0o755)
+    (roost.project / "gone.env").symlink_to("nowhere")
     roost.git("add", "staged")
     before = status(roost)
     roost.run("config", "set", "worktrees.copy_files", '["*.env"]')
