@@ -2,7 +2,7 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import trio
@@ -22,14 +22,18 @@ from .typed_lines import in_background, read_line
 @contextlib.contextmanager
 def attending(shell: Shell) -> Iterator[None]:
     link = Link(shell.home, shell.link.hello, may_undo_stop=False)
-    attendant = _Attendant(link, in_session=bool(shell.session))
-    with contextlib.closing(link), in_background(lambda stopped: trio.run(attendant.serve, stopped)):
-        yield
+    attendant = _Attendant(link, shell.on_answer, in_session=bool(shell.session))
+    try:
+        with contextlib.closing(link), in_background(lambda stopped: trio.run(attendant.serve, stopped)):
+            yield
+    finally:
+        output.ASKING.clear()
 
 
 class _Attendant:
-    def __init__(self, link: Link, *, in_session: bool) -> None:
+    def __init__(self, link: Link, on_answer: Callable[[list[str]], None], *, in_session: bool) -> None:
         self._link = link
+        self._on_answer = on_answer
         self._is_asking = has_terminal()
         self._is_showing = not (in_session and self._is_asking)
         """A session at a terminal shows notices itself."""
@@ -65,7 +69,10 @@ class _Attendant:
         if self._question not in waiting:
             self._question = next(reversed(waiting), None)
             if self._question:
+                output.ASKING.set()
                 output.note(question(waiting[self._question]))
+            else:
+                output.ASKING.clear()
 
     async def _read_answers(self) -> None:
         while True:
@@ -75,6 +82,7 @@ class _Attendant:
             if self._question and (answer := read_answer(line)):
                 id, self._question = self._question, None
                 self._answered.add(id)
+                self._on_answer([id])
                 try:
                     await self._call("notices.decide", id=id, **answer)
                 except RoostError as error:

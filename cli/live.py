@@ -9,12 +9,13 @@ import tty
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from rich.live import Live
+from rich import get_console
 from rich.text import Text
 
 from ..peers import flow
 from . import output
 from .changes import Changes
+from .region import region
 from .shell import Shell
 
 _LEAVING_KEYS = (b"q", b"\x1b", b"\n", b"\x04", b"")
@@ -32,22 +33,23 @@ def _single_keys() -> Iterator[None]:
 
 
 class _View:
-    def __init__(self, shell: Shell, live: Live) -> None:
+    def __init__(self, shell: Shell) -> None:
         self.describe: Callable[[], str] = str
+        self.text = Text()
+        self.redraw: Callable[[], None] = lambda: None
         self._shell = shell
-        self._live = live
         self._drawn: object = None
 
     def draw(self) -> None:
         is_stale = os.path.exists(self._shell.home.stop_marker)
         footer = "The daemon is stopped, so this may be stale. q leaves." if is_stale else "Live. q leaves."
-        lines, size = output.harmless(self.describe()).split("\n"), self._live.console.size
+        lines, size = output.harmless(self.describe()).split("\n"), get_console().size
         if len(lines) > (room := max(size.height - 2, 3)):
             lines[room - 2 : -1] = [f"… {len(lines) - room + 1} more lines"]
         if (lines, footer, size) != self._drawn:
             self._drawn = lines, footer, size
-            text = Text.assemble("\n".join(lines), "\n", (footer, "dim"), no_wrap=True, overflow="ellipsis")
-            self._live.update(text, refresh=True)
+            self.text = Text.assemble("\n".join(lines), "\n", (footer, "dim"), no_wrap=True, overflow="ellipsis")
+            self.redraw()
 
     def perform(self, step: flow.Step) -> Any:
         """Like `flow.perform`, but it hears the keyboard and keeps running times current."""
@@ -74,9 +76,8 @@ def watch(shell: Shell, read: Callable[[], Callable[[], str]]) -> None:
     """`read` asks the daemon, and gives a function that describes the answer as of the moment."""
     changes = Changes(shell.link)
     shell.run(changes.wait())
-    describe = read()
-    with _single_keys(), Live(auto_refresh=False, transient=True) as live, contextlib.suppress(KeyboardInterrupt):
-        view = _View(shell, live)
+    describe, view = read(), _View(shell)
+    with _single_keys(), region(lambda: view.text) as view.redraw, contextlib.suppress(KeyboardInterrupt):
         while True:
             view.describe = describe
             view.draw()

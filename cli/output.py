@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from collections.abc import Sequence
 from typing import Any, TextIO
 
@@ -15,6 +16,11 @@ _CELL_CHARACTERS = 72
 _NARROWEST_COLUMN = 12
 _NARROWEST_LAST_COLUMN = 20
 
+PRINTING = threading.RLock()
+"""Held by the thread that writes to the terminal."""
+ASKING = threading.Event()
+"""Set while an answer is being typed. Its echo moves the cursor, so nothing may be redrawn in place."""
+
 
 def harmless(text: str) -> str:
     """Control characters, but for newline and tab, as visible escapes."""
@@ -25,7 +31,8 @@ def write(text: str, file: TextIO | None = None) -> None:
     """Text that is known to be safe. It has left this process when this returns."""
     encoding = (file or sys.stdout).encoding or "utf-8"
     try:
-        print(text.encode(encoding, "backslashreplace").decode(encoding), end="", file=file, flush=True)
+        with PRINTING:
+            print(text.encode(encoding, "backslashreplace").decode(encoding), end="", file=file, flush=True)
     except BrokenPipeError:
         raise BrokenPipeError from None  # With its errno, click would turn it into exit status 1.
 
@@ -36,7 +43,8 @@ def say(text: str, file: TextIO | None = None) -> None:
 
 def note(text: str) -> None:
     """For the person, and not part of the result."""
-    say(text, sys.stderr)
+    with PRINTING:  # A live region replaces `sys.stderr`.
+        say(text, sys.stderr)
 
 
 def document(*results: Any) -> None:

@@ -54,6 +54,8 @@ class Shell:
         self.session = session
         self.talk: Talk | None = None
         """The session's conversation with the agent."""
+        self.on_answer: Callable[[list[str]], None] = lambda ids: None
+        """Tells the session of notices that the person is answering."""
         self.name: str | None = None
         self.path: str | None = None
         self.profile: str | None = None

@@ -117,7 +117,7 @@ class _Progress:
         said = {"running": "started", "pending": "will be retried"}.get(status, status)
         return f"{task['id']} {said}" + (f" ({task['reason']})" if task["reason"] else "")
 
-    def __rich__(self) -> Any:
+    def view(self) -> Any:
         from rich.text import Text
 
         running = list(self.running.items())
@@ -133,9 +133,9 @@ def _live(progress: _Progress) -> Iterator[bool]:
     if not sys.stdout.isatty():
         yield False
         return
-    from rich.live import Live
+    from .region import region
 
-    with Live(progress, transient=True, refresh_per_second=8):
+    with region(progress.view, every=0.125):
         yield True
 
 

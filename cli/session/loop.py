@@ -86,7 +86,7 @@ class Session:
         if arguments[:1] == ["notices"]:
             self.on_answer(arguments)
         shell = Shell(self.link, self._warned)
-        shell.talk = self.talk
+        shell.talk, shell.on_answer = self.talk, self.on_answer
         return execute(arguments, shell)
 
     def _say(self, text: str) -> int:

@@ -198,4 +198,5 @@ def test_at_a_terminal_the_person_confirms_a_plan_with_its_command_lines_and_ans
     terminal.expect(r".*Approve n1\?.*")
     terminal.type("y\r")
     terminal.expect("Team team completed: 2 completed.")
+    assert [line for line in terminal.lines if line.startswith(("team: ", "  a  "))] == []
     assert (roost.project / "b").read_text() == "a"
