@@ -64,6 +64,8 @@ class Engine:
         self.config = Resolver(home, db, self.extensions.layers)
         self.hook_processes: dict[int, str] = {}
         """By pid, those that hooks have lately run in."""
+        self.dead_hosts: set[int] = set()
+        """Those that are not yet given up as lost. A request that one made just before may still come."""
         self.queue: list[Job] = []
         self._arrived = trio.lowlevel.ParkingLot()
         self._due: dict[Chore, float] = dict.fromkeys(chores, 0.0)

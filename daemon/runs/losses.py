@@ -29,6 +29,7 @@ def watch(tx: Transaction, host: Row) -> None:
 
 def _after_death(tx: Transaction, host_id: int, marker: str) -> None:
     if tx.db.get(stored.hosts, host_id).ended_at is None:
+        tx.engine.dead_hosts.add(host_id)
         leaders = [run.process for run in tx.db.all(stored.UNFINISHED, host_id=host_id) if run.process]
         pids = [str(processes.pid_of(leader)) for leader in leaders if processes.is_alive(leader)]
         tx.after_commit(tx.engine.start_once, _clear_up, host_id, marker, *pids)
@@ -44,6 +45,7 @@ async def _clear_up(engine: Engine, host_id: int, marker: str, *pids: str) -> No
 
 
 def _lose(tx: Transaction, host_id: int) -> None:
+    tx.after_commit(tx.engine.dead_hosts.discard, host_id)
     host = tx.db.one(stored.HOST_BY_ID, id=host_id)
     if host.ended_at is not None:
         return

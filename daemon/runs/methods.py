@@ -88,7 +88,8 @@ def poll(call: Call, params: Poll) -> Orders:
     host, keys = _calling_host(call), ()
     work = hosts.WORK[host.kind]
     is_out_of_time = (budgets.deadline(call.tx, host) or math.inf) <= call.tx.now
-    if host.state == "working" and (is_out_of_time or not (host.unapproved or is_held(call.tx, host))):
+    is_working = host.state == "working" and host.id not in call.tx.engine.dead_hosts
+    if is_working and (is_out_of_time or not (host.unapproved or is_held(call.tx, host))):
         keys = work.advance(call, host)
     elif host.state == "stopping" and params.swept:
         hosts.end_host(call.tx, host)

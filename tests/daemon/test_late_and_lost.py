@@ -2,11 +2,14 @@
 
 import json
 import signal
+import subprocess
+import sys
 
 import psutil
 import trio
 import trio.testing
 
+from probes import line
 from roost.peers import aio
 from support import is_alive, read_line, wait_until
 
@@ -143,3 +146,34 @@ def test_a_database_that_lost_only_its_end_is_not_written_to(roost):
 
     assert roost.error("goals")["code"] == "STORAGE_FAILED"
     assert (is_alive(daemon), database.read_bytes()) == (False, cut)
+
+
+ASKS_AND_DIES = """
+import socket, sys
+with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as answers:
+    connection.connect(sys.argv[1])
+    for request in sys.stdin.buffer:
+        connection.sendall(request)
+        if b'"last"' not in request:
+            print(answers.readline().decode(), end="", flush=True)
+"""
+
+
+def test_a_host_that_is_known_to_be_dead_gets_no_work_for_its_last_request(roost):
+    me, wire = roost.connect("me"), roost.wire(name="starter")
+    status = wire.call("daemon.status")["result"]
+    command = [sys.executable, "-S", "-c", ASKS_AND_DIES, status["socket"]]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0, env=roost.env) as host:
+        worker = wire.call("workers.start", host=host.pid, command=["true"], follow=True)["result"]["id"]
+        for request in (line(1, "hello", path=str(roost.project)), line(2, "hosts.poll")):
+            host.stdin.write(request)
+            assert b'"result"' in host.stdout.readline()
+        me.add_goal("Not for the dead")
+        daemon = psutil.Process(status["pid"])
+        daemon.suspend()
+        wait_until(lambda: daemon.status() == psutil.STATUS_STOPPED, "the daemon to stop")
+        host.stdin.write(line("last", "hosts.poll"))
+    daemon.resume()
+
+    ended = me.worker(worker, wait=None)
+    assert (ended.state, ended.goals, me.next_goal().objective) == ("lost", [], "Not for the dead")
