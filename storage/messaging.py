@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Column, Float, ForeignKey, Index, Integer, LargeBinary, Table, Text, func, select
+from sqlalchemy import Column, Float, ForeignKey, Index, Integer, LargeBinary, Table, Text, column, func, select
 
 from .database import Database, Query, Row, metadata, param
 from .sessions import peers, projects
@@ -95,10 +95,14 @@ _sent = _newest_first.where(
 )
 any_unread = _message.recipient_id.in_(select(peers.c.id).correlate(None)) & is_unread
 """Unread mail has no index by sender. This finds it through the mailboxes, whose size is bounded."""
+_MAILBOXES_USED = Query(
+    select(_message.recipient_id).distinct().where(any_unread, _message.sender_id == param("peer_id"))
+)
+_in_mailboxes = _message.recipient_id.in_(select(column("value")).select_from(func.json_each(param("mailboxes"))))
 OF_PEER = [
     Query(_received.where(is_unread)),
     Query(_received.where(is_read)),
-    Query(_sent.where(any_unread)),
+    Query(_sent.where(_in_mailboxes, is_unread)),
     Query(_sent.where(is_read)),
 ]
 """A history is the newest ids of several queries together, each of which has its own index."""
@@ -109,6 +113,8 @@ def add(db: Database, sender: Row, recipient: Row, now: float, columns: dict[str
     columns = {"sender_id": sender.id, "recipient_id": recipient.id, "state": "accepted", "sent_at": now, **columns}
     id = db.insert(messages, **columns)
     add_unread(db, recipient.id, 1)
+    if (used := db.tallies.get((_MAILBOXES_USED, sender.id))) is not None:
+        used.add(recipient.id)
     return BY_ID.new_row(
         id=id,
         sender=sender.name,
@@ -118,6 +124,14 @@ def add(db: Database, sender: Row, recipient: Row, now: float, columns: dict[str
         recipient_online=recipient.session is not None,
         **columns,
     )
+
+
+def mailboxes_used(db: Database, peer_id: int) -> str:
+    """For `OF_PEER`: those that may hold unread mail from this peer. The backlog of any other then costs it nothing."""
+    key = (_MAILBOXES_USED, peer_id)
+    if key not in db.tallies:
+        db.tallies[key] = {row.recipient_id for row in db.each(_MAILBOXES_USED, peer_id=peer_id)}
+    return str(list(db.tallies[key]))
 
 
 def unread_count(db: Database, peer_id: int) -> int:

@@ -111,7 +111,8 @@ def history(call: Call, params: History) -> list[Message]:
         queries, whose = stored.IN_CONVERSATION, {"conversation": member.conversation or member.id}
     else:
         other_id = directory.find(call, params.peer).id if params.peer else None
-        queries, whose = stored.OF_PEER, {"peer_id": directory.acting_peer(call).id, "other_id": other_id}
+        own_id, queries = directory.acting_peer(call).id, stored.OF_PEER
+        whose = {"peer_id": own_id, "other_id": other_id, "mailboxes": stored.mailboxes_used(call.db, own_id)}
     ids = {row.id for query in queries for row in call.db.each(query, topic=params.topic, **bounds, **whose)}
     newest_first = (call.db.one(stored.BY_ID, id=id) for id in sorted(ids, reverse=True))
     return [view(message, call.caller.project) for message in reversed(_page(newest_first, params.limit))]

@@ -90,7 +90,8 @@ def _teams(teams: dict[str, Any]) -> Claims:
 
 def _commands(me: Client, codes: Collection[str]) -> Claims:
     ended, excess = {subject for subject, _ in read("ended")}, [what for (what,) in read("excess")]
-    excuses = ["daemon", *(["database"] if "STORAGE_FAILED" in codes else [])]
+    # Until it starts, a command is a fork of `roost run`, and may be the one that is killed.
+    excuses = ["daemon", "database" if "STORAGE_FAILED" in codes else "was killed while it waited"]
     return {
         "no attempt runs twice": _twice(read("began")),
         "no two attempts at one thing overlap": [what for what in excess if what.startswith("work-")],

@@ -101,6 +101,8 @@ def test_topics_filter_and_history_follows_a_conversation_without_marking_it(roo
     assert texts(bob.history(limit=2)) == ["answer", "thanks"]
     assert texts(bob.history(limit=2, before=second.id)) == ["question", "from carol"]
     assert alice.status(third.id).state == "accepted"
+    bob.send("carol", "unread, in a mailbox that is new to bob")
+    assert texts(bob.history(limit=1)) == ["unread, in a mailbox that is new to bob"]
 
     assert texts(roost.json("--as", "bob", "peers", "inbox", "--topic", "build", "--consume")) == ["thanks"]
     assert texts(roost.json("--as", "bob", "peers", "inbox", "--limit", "1", "--consume")) == ["aside"]
