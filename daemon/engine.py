@@ -31,6 +31,7 @@ Chore: TypeAlias = Callable[[Transaction], object]
 """Work of the daemon's own. It runs at start, and again when it is scheduled."""
 
 _RETRY_SECONDS = 1.0
+_STEP_SECONDS = 1.0
 
 
 class _OwnJob(Job):
@@ -71,6 +72,7 @@ class Engine:
         self._due: dict[Chore, float] = dict.fromkeys(chores, 0.0)
         self._next_due = 0.0
         self._commit_seconds = 0.0
+        self._wall_offset = -math.inf
         self._alarm = trio.CancelScope()
         self._background: set[Hashable] = set()
 
@@ -136,7 +138,12 @@ class Engine:
         if (batch := self._gather()) and self.check_database():
             self.bus_is_watched = self.bus.watched
             self._commit(batch, may_grow=True)
-        deadline = min(self._next_due - time.time() + trio.current_time(), self.parking.next_deadline())
+        before, self._wall_offset = self._wall_offset, time.time() - trio.current_time()
+        if self._wall_offset < before - _STEP_SECONDS:
+            # The clock was set back, which would put off a retry by as much. A chore that is early plans itself again.
+            for chore in list(self._due):
+                self.schedule(chore)
+        deadline = min(self._next_due - self._wall_offset, self.parking.next_deadline())
         if deadline < self._alarm.deadline - 0.001:
             self._alarm.deadline = deadline
 

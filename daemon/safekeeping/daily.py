@@ -12,9 +12,9 @@ from ..engine import Engine
 from ..log import log
 from ..notices import board
 from ..transaction import Transaction
-from .timing import DAY, again
 
 _HOUR = 3600
+DAY = 24 * _HOUR
 _FAILURE = "backup"
 
 
@@ -24,15 +24,15 @@ def plan_backups(tx: Transaction) -> None:
         _look(tx)
     else:
         first = tx.db.one(events.FIRST, after=0, end=tx.db.value(events.LAST_SEQ), project=None, limit=1)
-        again(tx, _look, min(first.at if first else tx.now, tx.now) + _HOUR)
+        tx.after_commit(tx.engine.schedule, _look, min(first.at if first else tx.now, tx.now) + _HOUR)
 
 
 def _look(tx: Transaction) -> None:
     taken_at = next((each.taken_at for each in backups.listed(tx.db.path) if not each.is_ahead), 0)
     if tx.now < taken_at + DAY:
-        again(tx, _look, taken_at + DAY)
+        tx.after_commit(tx.engine.schedule, _look, taken_at + DAY)
         return
-    again(tx, _look, tx.now + DAY)
+    tx.after_commit(tx.engine.schedule, _look, tx.now + DAY)
     if (tx.db.value(events.LAST_AT) or 0) > taken_at:
         tx.after_commit(tx.engine.start_once, _back_up)
 

@@ -23,7 +23,7 @@ from ..engine import Engine
 from ..log import log
 from ..transaction import Transaction
 from ..values import iso
-from .timing import DAY, again
+from .daily import DAY
 
 _KEY_DAYS = 2
 """The latest may be a jump of the clock, and a retry must still find a key of a day before."""
@@ -41,7 +41,7 @@ def count_day(tx: Transaction) -> None:
         last_ids = {rule.table: tx.db.value(rule.last_id) or 0 for rule in stored.rules()}
         last_ids["runs"] = tx.db.value(stored.LAST_RUN) or 0
         tx.db.insert(stored.days, at=tx.now, seq=seq, last_ids=json.dumps(last_ids))
-    again(tx, count_day, (tx.now if is_due else latest.at) + DAY)
+    tx.after_commit(tx.engine.schedule, count_day, (tx.now if is_due else latest.at) + DAY)
     for day in tx.db.all(stored.LATEST_DAYS)[_KEY_DAYS:][:1]:
         tx.after_commit(tx.engine.schedule, partial(request_keys.prune, before=day.at))
     if latest and (horizon := _horizon(tx)):

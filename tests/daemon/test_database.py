@@ -7,6 +7,7 @@ import sqlite3
 import psutil
 import pytest
 
+from daemon_clock import DAY, Clock
 from probes import code_of, pipeline, refused, texts
 from support import wait_until
 
@@ -81,3 +82,18 @@ def test_a_database_cut_short_under_a_running_daemon_is_not_written_to_again(roo
     roost.run("daemon", "start")
     os.truncate(roost.home / "roost.db", 4096)
     assert_named_and_untouched(roost, "damaged")
+
+
+@pytest.mark.skipif(not hasattr(psutil.Process, "rlimit"), reason="limits another process's file size")
+def test_a_death_that_could_not_be_stored_is_tried_again_though_the_clock_is_set_back(roost):
+    clock = Clock(roost)
+    me, held, daemon = roost.connect("me"), roost.hold("held"), psutil.Process(clock.daemon.pid)
+    room = daemon.rlimit(psutil.RLIMIT_FSIZE)
+    daemon.rlimit(psutil.RLIMIT_FSIZE, (1, room[1]))
+    held.kill()
+    held.wait()
+    assert [peer.name for peer in me.peers()] == ["held", "me"]
+
+    clock.set(-DAY)
+    daemon.rlimit(psutil.RLIMIT_FSIZE, room)
+    wait_until(lambda: [peer.name for peer in me.peers()] == ["me"], "the death to be stored")
