@@ -10,11 +10,11 @@ import socket
 import time
 from typing import Any
 
+from . import typed_keys
 from .flow import Exchange, Flow, Pause
 from .protocol import MAX_LINE_BYTES, RUN_VARIABLE, VERSION, RoostError
 from .protocol.home import Home
 
-_STORE_WORK = frozenset(("goals.add", "goals.edit", "tasks.add", "conversations.send"))
 _MAX_TRIES = 20
 _MAX_PAUSE_SECONDS = 0.5
 _decode_json = json.JSONDecoder().raw_decode
@@ -106,10 +106,8 @@ class Link:
 
     def call(self, method: str, params: dict[str, Any], *, outwait_stop: bool = True) -> Flow[Any]:
         """Repeat a request until it is answered. Its key makes the daemon carry it out once."""
-        if method in _STORE_WORK or (method == "tools.call" and params.get("name") == "goals"):
-            from .agent.typed_keys import without_keys
-
-            params = yield from without_keys(self, method, params, outwait_stop=outwait_stop)
+        if typed_keys.stores_work(method, params):
+            params = yield from typed_keys.screen(self, method, params, outwait_stop=outwait_stop)
         params = {**params, "request_key": new_key()}
         wait = params.get("wait", 0)
         deadline = time.monotonic() + wait if params.get("wait") is not None else None

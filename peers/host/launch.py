@@ -7,7 +7,7 @@ import sys
 import threading
 from typing import Any
 
-from ..agent.typed_keys import without_keys
+from .. import typed_keys
 from ..flow import Flow
 from ..link import Link
 from ..protocol import RoostError
@@ -16,7 +16,7 @@ from ..protocol import RoostError
 def submit(link: Link, method: str, params: dict[str, Any], *arguments: str) -> Flow[Any]:
     """Call a method that takes a `host`."""
     yield from link.connect()
-    params = yield from without_keys(link, method, params)
+    params = yield from typed_keys.screen(link, method, params)
     try:
         host = subprocess.Popen(
             [sys.executable, "-P", "-m", "roost.peers.host", *arguments],

@@ -40,6 +40,14 @@ def test_it_plans_a_team_and_does_its_tasks_as_their_definitions_allow(roost):
         roost.run("team", "run", "team.json", env=keyed)
     (roost.project / "team.json").write_text(json.dumps({"tasks": [{"id": "a", "run": "echo a-dummy-key"}]}))
     assert roost.json("goals", "add", "Use a-dummy-key", env=keyed)["objective"] == "Use [redacted]"
+    for report in ("checkpoint", "blocked", "waiting", "complete"):
+        id = roost.json("goals", "add", report)["id"]
+        roost.run("goals", "move", id, "1")
+        roost.run("--as", report, "goals", "next")
+        assert (
+            "Tried [redacted]"
+            in roost.run("--as", report, "goals", report, id, "Tried a-dummy-key", "--json", env=keyed).stdout
+        )
     check = ("goals", "edit", "g1", "--verify", "echo a-dummy-key")
     for typed in (("team", "run", "team.json"), ("goals", "work", "--", "echo", "a-dummy-key"), check):
         assert "holds a provider's key" in roost.error(*typed, env=keyed)["message"]

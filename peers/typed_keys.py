@@ -3,22 +3,30 @@
 import os
 from typing import TYPE_CHECKING
 
-from ..flow import Flow
-from ..protocol import Json, RoostError
-from .keys import Keys
+from .flow import Flow
+from .protocol import Json, RoostError
 
 if TYPE_CHECKING:
-    from ..link import Link
+    from .link import Link
 
-_PROSE = ("objective", "criteria", "request", "prompt", "text", "system", "append_system")
+_GOAL_METHODS = ("add", "edit", "checkpoint", "blocked", "waiting", "complete")
+_STORE_WORK = frozenset(("tasks.add", "conversations.send", *(f"goals.{name}" for name in _GOAL_METHODS)))
+_ASKED = ("objective", "criteria", "request", "prompt", "text", "system", "append_system")
+_REPORTED = ("summary", "next_step", "artifacts", "checkpoint", "stop_reason", "resume_when", "evidence", "checked")
 _RUNNABLE = ("command", "run", "verify", "template")
 
 
-def without_keys(link: "Link", method: str, params: Json, *, outwait_stop: bool = True) -> Flow[Json]:
+def stores_work(method: str, params: Json) -> bool:
+    return method in _STORE_WORK or (method == "tools.call" and params.get("name") == "goals")
+
+
+def screen(link: "Link", method: str, params: Json, *, outwait_stop: bool = True) -> Flow[Json]:
     """In prose a key is redacted. What could be run is refused, since it must not run in another form."""
+    from .agent.keys import Keys
+
     if method == "tools.call" and isinstance(arguments := params.get("arguments"), dict):
-        return params | {"arguments": (yield from without_keys(link, "", arguments, outwait_stop=outwait_stop))}
-    given = {name: params[name] for name in (*_PROSE, *_RUNNABLE) if params.get(name)}
+        return params | {"arguments": (yield from screen(link, "", arguments, outwait_stop=outwait_stop))}
+    given = {name: params[name] for name in (*_ASKED, *_REPORTED, *_RUNNABLE) if params.get(name)}
     if not given:
         return params
     keys = Keys(link.home.path, os.environ, only_to_hide=True)
