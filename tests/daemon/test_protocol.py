@@ -5,6 +5,7 @@ import json
 import socket
 
 import psutil
+import pytest
 
 from daemon_clock import Clock
 from probes import code_of, line, park, pipeline, texts
@@ -132,6 +133,35 @@ def test_20000_calls_and_400_dead_waiters_fit_in_256_descriptors(roost):
 
     wait_until(lambda: daemon.num_fds() <= base, "the descriptors to be closed")
     assert wire.call("messages.send", to="me", text="hi")["result"]["state"] == "accepted"
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux counts the bytes that a process reads")
+def test_an_exchange_reads_almost_none_of_a_long_history(roost):
+    """Bytes stand in for latency. The history is five times SQLite's cache, so any scan of it goes to the file."""
+    me, you = roost.wire(name="me"), roost.wire(name="you")
+    daemon = psutil.Process(me.call("daemon.status")["result"]["pid"])
+
+    def read(wire):
+        mail = wire.call("messages.inbox")["result"]
+        wire.call("messages.ack", ids=[message["id"] for message in mail])
+        return texts(mail)
+
+    for _ in range(50):
+        pipeline(you, [("messages.send", {"to": "me", "text": "x" * 4000})] * 50)
+        assert len(read(me)) == 50
+
+    def bytes_for_an_exchange():
+        before = daemon.io_counters().read_chars
+        id = you.call("messages.send", to="me", text="hi")["result"]["id"]
+        assert read(me) == ["hi"]
+        me.call("messages.reply", id=id, text="ho")
+        assert read(you) == ["ho"]
+        assert {"hi", "ho"} < set(texts(me.call("messages.history", limit=20)["result"]))
+        assert {"me", "you"} <= {peer["name"] for peer in me.call("peers.list", all=True)["result"]}
+        return daemon.io_counters().read_chars - before
+
+    # The least of three, as one may meet a checkpoint.
+    assert min(bytes_for_an_exchange() for _ in range(3)) < 100_000
 
 
 def test_a_slow_disk_refuses_none_of_the_changes_that_a_client_sends_at_once(roost):
