@@ -26,8 +26,11 @@ PRUNE_PAGE = Query(
 )
 
 
-def find(db: Database, key: str) -> Row:
-    """Before a key is stored. Clients begin theirs with the time, so most are past all others and need no search."""
+def find_or_expect(db: Database, key: str) -> Row:
+    """What is stored for a key. If nothing is, it may be next, so it counts towards the greatest.
+
+    Clients begin their keys with the time, so most are past all others and need no search.
+    """
     if request_keys not in db.tallies:
         db.tallies[request_keys] = db.value(_GREATEST)
     if key <= db.tallies[request_keys]:

@@ -1,6 +1,7 @@
 """`roost goals`: the project's queue."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import click
@@ -74,6 +75,7 @@ _terms_options = together(
     click.option("--tokens", type=click.IntRange(0), metavar="N", help="A budget of tokens."),
     click.option("--time", type=Duration(), help="A budget of active time."),
 )
+_after_option = partial(click.option, "--after", metavar="ID", shell_complete=suggest.open_goals, multiple=True)
 
 
 def _template_arguments(text: str) -> dict[str, str]:
@@ -89,13 +91,7 @@ def _template_arguments(text: str) -> dict[str, str]:
 @command(goals)
 @free_text(required=False)
 @_terms_options
-@click.option(
-    "--after",
-    metavar="ID",
-    shell_complete=suggest.open_goals,
-    multiple=True,
-    help="Start only once this goal is complete.",
-)
+@_after_option(help="Start only once this goal is complete.")
 @click.option("--front", is_flag=True, help="Put it first.")
 @click.option("--template", metavar="NAME", help="Take it from a template; TEXT is then NAME=VALUE arguments.")
 def add(shell: Shell, text: str, after: tuple[str, ...], template: str | None, **rest: Any) -> None:
@@ -190,13 +186,7 @@ alias(goals, "clear", cancel)
 @command(goals)
 @click.argument("id", shell_complete=suggest.open_goals)
 @free_text(required=False)
-@click.option(
-    "--after",
-    metavar="ID",
-    shell_complete=suggest.open_goals,
-    multiple=True,
-    help="Replace the goals that it waits for.",
-)
+@_after_option(help="Replace the goals that it waits for.")
 @click.option("--no-after", is_flag=True, help="Have it wait for none.")
 @_terms_options
 def edit(shell: Shell, id: str, text: str, after: tuple[str, ...], no_after: bool, criteria: Any, **rest: Any) -> None:

@@ -1,6 +1,7 @@
 """Whether a message may go from one peer to another, and what would allow it if not."""
 
 import shlex
+from collections.abc import Iterator
 
 from ...peers.protocol import RoostError
 from ...storage.database import Row
@@ -8,7 +9,7 @@ from ...storage.messaging import unread_count
 from ...storage.sessions import ROOST
 from ..call import Call
 from ..config.resolver import Resolved, Standpoint
-from ..config.schema import Communication
+from ..config.schema import Communication, Scope
 from ..sessions import directory, scope
 from ..sessions.models import address
 from ..sessions.rights import bound_caller
@@ -33,19 +34,23 @@ def choose_recipient(call: Call, written: str) -> Row:
     return candidates[0]
 
 
+def _obstacles(terms: Communication, needed: Scope) -> Iterator[tuple[str, str, str]]:
+    """Each cause for which one side does not allow a message, with the setting and the value that would."""
+    if not terms.enabled:
+        yield "messaging is turned off", "enabled", "true"
+    if not scope.reaches(terms.scope, needed):
+        yield f"scope is {terms.scope}", "scope", needed
+
+
 def out_of_scope(call: Call, recipient: Row) -> RoostError | None:
     needed = scope.needed(call.caller, recipient)
     name = address(recipient.name, recipient.project, call.caller.project)
     causes, remedies = [], []
     for whose, side in (("your", call.caller), (f"{name}'s", recipient)):
         resolved = _resolved(call, side)
-        allowed = resolved.settings.sessions.communication
-        if not allowed.enabled:
-            causes.append(f"{whose} messaging is turned off")
-            remedies.append(_remedy(resolved, side, whose, "enabled", "true"))
-        if not scope.reaches(allowed.scope, needed):
-            causes.append(f"{whose} scope is {allowed.scope}")
-            remedies.append(_remedy(resolved, side, whose, "scope", needed))
+        for cause, setting, value in _obstacles(resolved.settings.sessions.communication, needed):
+            causes.append(f"{whose} {cause}")
+            remedies.append(_remedy(resolved, side, whose, setting, value))
     if not causes:
         return None
     where = {"machine": "another project", "repository": "another workspace", "workspace": "this workspace"}[needed]
@@ -85,7 +90,7 @@ def admit(call: Call, recipient: Row, text: str) -> None:
     theirs = call.tx.engine.config.resolve_kept(recipient).settings.sessions.communication
     needed = scope.needed(call.caller, recipient)
     for terms in (ours, theirs):
-        if not (terms.enabled and scope.reaches(terms.scope, needed)) and (refusal := out_of_scope(call, recipient)):
+        if any(_obstacles(terms, needed)) and (refusal := out_of_scope(call, recipient)):
             raise refusal
         check_size(text, terms)
     if (unread := unread_count(call.db, recipient.id)) >= theirs.limits.max_unread:

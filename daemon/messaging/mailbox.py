@@ -60,7 +60,7 @@ def store(tx: Transaction, sender: Row, recipient: Row, columns: dict[str, Any])
 
 
 def change(tx: Transaction, message: Row, **columns: Any) -> Row:
-    """Every change of one message goes through here, which keeps the copy of the newest true."""
+    """Keeps the copy of a mailbox's newest in `tx.written` true. What changes a whole mailbox drops that copy."""
     message = tx.db.update(stored.messages, message, **columns)
     if (newest := tx.written.get(message.recipient_id)) and newest.id == message.id:
         tx.written[message.recipient_id] = message
