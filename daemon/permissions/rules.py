@@ -1,5 +1,6 @@
 """Judging one action by one set of rules. It reads links and may parse a shell line, so it runs off the loop."""
 
+import glob
 import os
 import re
 import shlex
@@ -146,7 +147,7 @@ class _Case:
             return bool(gate.needed(Line(steps), {rule.text: Resource(commands=[rule.pattern])}))
         if rule.kind == self._touch:
             is_every = rule.pattern == "*" and (self._action.kind == rule.kind or self._paths)
-            return bool(is_every) or any(path and self._names(rule, path) for path in self._paths)
+            return bool(is_every) or any(path and self._forbids(rule, path) for path in self._paths)
         if rule.kind == self._action.kind == "tool":
             return fnmatchcase(self._action.name.replace("/", _JOINT), rule.pattern.replace("/", _JOINT))
         return rule.kind == "all" or self._is_called(rule)
@@ -166,9 +167,21 @@ class _Case:
         )
 
     def _may_name_within(self, rule: Rule, folder: str) -> bool:
-        fixed, *wild = re.split(r"[*?\[]", os.path.expanduser(rule.pattern))
-        fixed, folder = os.path.join(self._workspace, fixed), os.path.join(folder, "")
+        (fixed, wild), folder = self._widened(rule), os.path.join(folder.lower(), "")
         return fixed.startswith(folder) or (bool(wild) and folder.startswith(fixed))
+
+    def _forbids(self, rule: Rule, path: str) -> bool:
+        fixed, wild = self._widened(rule)
+        return self._names(rule, path) or fnmatchcase(path.lower(), glob.escape(fixed) + wild)
+
+    def _widened(self, rule: Rule) -> tuple[str, str]:
+        """A deny rule's glob, split at its first wildcard: where its links lead, and without case, as on macOS."""
+        pattern = os.path.expanduser(rule.pattern)
+        fixed = re.split(r"[*?\[]", pattern)[0]
+        path, wild = os.path.join(self._workspace, fixed), pattern.removeprefix(fixed)
+        folder, begun = os.path.split(path)
+        real = os.path.join(os.path.realpath(folder), begun) if wild else os.path.realpath(path)
+        return real.lower(), wild.lower()
 
     def is_allowed_by(self, given: Rules) -> bool:
         rules = [parse(text) for text in given.allow]

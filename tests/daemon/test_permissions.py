@@ -69,6 +69,23 @@ def test_rules_cover_only_the_workspace_and_each_part_of_a_line_and_deny_wins(ro
     assert judged(roost, calls, "all") == allowed + unnamed
 
 
+def test_a_deny_rule_holds_in_any_case_and_where_its_links_lead_but_an_allow_rule_does_not(roost):
+    real = roost.project / "real[1]"
+    for name in ("keys", "outer", "open"):
+        (real / name).mkdir(parents=True)
+        (roost.project / name).symlink_to(real / name)
+    (roost.folder / "link").symlink_to(real / "outer")
+    (roost.project / "token").symlink_to(real / "token")
+    deny = ["edit:keys/*.pem", "edit:token", f"edit:{roost.folder}/link/*", "edit:Private/*"]
+    configure(roost, permissions={"deny": deny, "wait_seconds": 0.001})
+    denied = [*map(edit, ("keys/a.pem", "real[1]/keys/a.PEM", "token", "outer/a", "private/a"))]
+    denied += [edit("keys", kind="delete"), edit("real[1]", kind="delete")]
+    others = [*map(edit, ("keys/a.txt", "token2", "open/a", "Docs/a", "docs/a"))]
+
+    assert judged(roost, denied + others, "all") == others
+    assert judged(roost, others, "edit:open/*", "edit:docs/*") == [edit("docs/a")]
+
+
 def test_a_request_waits_for_the_person_alone_and_unanswered_is_refused_and_reported(roost):
     configure(roost)
     me, peer = roost.connect("me"), roost.connect("peer", model=True)
