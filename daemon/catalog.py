@@ -21,7 +21,7 @@ from .permissions import methods as permissions
 from .products import contacts, lifecycle, tool_calls
 from .resources import holders, requests, tool_grants
 from .resources import methods as resources
-from .runs import agents, census, hosts, losses, merges
+from .runs import agents, census, losses, merges
 from .runs import methods as runs
 from .safekeeping import daily, pruning
 from .safekeeping import methods as safekeeping
@@ -93,7 +93,6 @@ CHORES = (
     limits.recover_goals,
     presence.recover_sessions,
     losses.recover_hosts,
-    hosts.look_again,
     work.recover_conversations,
     questions.expire,
     holders.recover_requests,

@@ -49,6 +49,12 @@ class _OwnJob(Job):
             self._engine.schedule(self._chore, time.time() + _RETRY_SECONDS)
 
 
+def _wake_all(tx: Transaction) -> None:
+    """A job may have been parked after a time that is now ahead again."""
+    for key in tx.engine.parking.awaited():
+        tx.wake(key)
+
+
 class Engine:
     def __init__(
         self, home: Home, db: Database, bus: Bus, nursery: trio.Nursery, chores: Iterable[Chore], extensions: "Registry"
@@ -141,7 +147,7 @@ class Engine:
         before, self._wall_offset = self._wall_offset, time.time() - trio.current_time()
         if self._wall_offset < before - _STEP_SECONDS:
             # The clock was set back, which would put off a retry by as much. A chore that is early plans itself again.
-            for chore in list(self._due):
+            for chore in (*self._due, _wake_all):
                 self.schedule(chore)
         deadline = min(self._next_due - self._wall_offset, self.parking.next_deadline())
         if deadline < self._alarm.deadline - 0.001:

@@ -20,6 +20,9 @@ class Parking:
     def has(self, key: Hashable) -> bool:
         return key in self._by_key
 
+    def awaited(self) -> list[Hashable]:
+        return list(self._by_key)
+
     def jobs(self, key: Hashable) -> list[Job]:
         """Longest parked first."""
         return list(self._by_key.get(key, ()))

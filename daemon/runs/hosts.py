@@ -13,7 +13,7 @@ from ..sessions import presence
 from ..transaction import Transaction
 from ..values import Ids
 from . import budgets, logs
-from .limits import held_until, is_held, lineage
+from .limits import is_held, lineage
 from .models import HOST_LIFECYCLE, IDS, OWN_RUNNER, RUN_LIFECYCLE, Command, Sequel, TurnReport, Worktree
 
 THREADS = "threads"
@@ -103,14 +103,9 @@ def hold(tx: Transaction, host: Row, until: float) -> None:
 
 
 def look_again(tx: Transaction) -> None:
-    """When a hold or a budget of time has ended, or now ends at another time."""
+    """When a hold or a budget of time has ended, or now ends at another time. Each poll plans the next look."""
     for host in tx.db.all(stored.LIVE_HOSTS):
         tx.wake(changes(host.id))
-        for time in filter(
-            None, (held_until(tx.db, host), tx.engine.config.resolve_kept(host).in_force and budgets.deadline(tx, host))
-        ):
-            if time > tx.now:
-                tx.after_commit(tx.engine.schedule, look_again, time)
 
 
 def end_host(tx: Transaction, host: Row, action: Literal["finish", "lose"] = "finish") -> None:

@@ -20,7 +20,7 @@ from ..sessions import presence
 from ..sessions.rights import enclosing_runs, given_overrides, given_settings, model_behind
 from ..table import Params
 from ..transaction import Transaction
-from . import budgets, hosts, losses, ownership, runners
+from . import hosts, losses, ownership, runners
 from .models import HostPid
 
 Allow = Annotated[list[RuleText], Field(max_length=256, description="Rules to add to `permissions.allow`.")]
@@ -87,8 +87,6 @@ def enlist(
     hosts.announce(call.tx, host)
     call.tx.wake(hosts.THREADS)
     losses.watch(call.tx, host)
-    if end := budgets.deadline(call.tx, host):
-        call.tx.after_commit(call.tx.engine.schedule, hosts.look_again, end)
     return host
 
 

@@ -13,7 +13,7 @@ from .. import processes
 from ..call import Call
 from ..table import Params, Result, Wait, method
 from . import budgets, hosts, logs, task_peers
-from .limits import check_seconds, is_held
+from .limits import check_seconds, held_until
 from .markers import host_marker, run_marker
 from .models import IDS, Command, HostState, Run, Worktree, view
 
@@ -87,9 +87,9 @@ def poll(call: Call, params: Poll) -> Orders:
     """For a host: the runs to start and to stop. Threads are granted here."""
     host, keys = _calling_host(call), ()
     work = hosts.WORK[host.kind]
-    is_out_of_time = (budgets.deadline(call.tx, host) or math.inf) <= call.tx.now
+    now, held, end = call.tx.now, held_until(call.db, host), budgets.deadline(call.tx, host) or math.inf
     is_working = host.state == "working" and host.id not in call.tx.engine.dead_hosts
-    if is_working and (is_out_of_time or not (host.unapproved or is_held(call.tx, host))):
+    if is_working and (end <= now or not (host.unapproved or held > now)):
         keys = work.advance(call, host)
     elif host.state == "stopping" and params.swept:
         hosts.end_host(call.tx, host)
@@ -100,6 +100,10 @@ def poll(call: Call, params: Poll) -> Orders:
     stop = [id for run in unfinished if run.state == "stopping" and (id := IDS.show(run.id)) not in params.stopping]
     if state == "working" and not start and not stop:
         call.wait_for(hosts.changes(host.id), *keys)
+        # Planned with each wait: a time that had passed is ahead again once the clock is set back.
+        for time in (held, end):
+            if now < time < math.inf:
+                call.tx.after_commit(call.tx.engine.schedule, hosts.look_again, time)
     return Orders(state=state, marker=host_marker(host), start=start, stop=stop)
 
 

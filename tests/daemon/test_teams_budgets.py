@@ -1,6 +1,7 @@
 import time
 from datetime import datetime
 
+from daemon_clock import Clock
 from support import PATIENCE_SECONDS, wait_until
 from workloads import Gate, lines, team_file
 
@@ -109,6 +110,23 @@ def test_a_task_that_meets_a_providers_limit_is_not_done_and_runs_again_after_th
     me.run_team(team_file(roost, "quota", agent=program(roost, "agent", body)))
     (task,) = me.wait_team(timeout=PATIENCE_SECONDS).tasks
     assert (task.status, task.attempts) == ("completed", 2)
+
+
+def test_a_providers_limit_that_ended_while_the_clock_was_ahead_ends_again_in_its_time(roost):
+    clock, me, again = Clock(roost), roost.connect("lead"), Gate(roost, "again")
+    limited = program(roost, "agent", "me.end_turn(me.begin_turn().id, 'limited', reset_in=600)")
+    agent = f'if [ "$ROOST_ATTEMPT" = 1 ]; then {limited}; else {again.command}; fi'
+    me.run_team(team_file(roost, "quota", agent=agent, later={"run": "true", "after": ["agent"]}))
+    wait_until(lambda: (task := me.task("agent")).attempts and task.status == "pending")
+    clock.set(700)
+    wait_until(lambda: me.task("agent").status == "running")
+
+    clock.set(0)
+    again.let_through()
+    wait_until(lambda: me.task("agent").status == "completed")
+    assert me.task("later").status == "pending"
+    clock.set(700)
+    wait_until(lambda: me.task("later").status == "completed")
 
 
 def test_a_providers_limit_holds_nested_teams_too_and_leaves_the_threads_to_other_leads(roost):
