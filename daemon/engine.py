@@ -65,7 +65,7 @@ class Engine:
         self.bus_is_watched = False
         self.nursery = nursery
         self.hub = Hub()
-        self._deaths = Deaths(self.hub, nursery)
+        self.deaths = Deaths(self.hub, nursery)
         self.parking = Parking()
         self.extensions = extensions
         self.config = Resolver(home, db, self.extensions.layers)
@@ -98,7 +98,7 @@ class Engine:
 
     def when_dead(self, process: str, chore: Callable[..., object], *args: Hashable) -> None:
         """Run `chore(tx, *args)` once a process has died. Asking twice changes nothing."""
-        self._deaths.watch(process, (chore, *args), lambda: self.schedule(lambda tx: chore(tx, *args)))
+        self.deaths.watch(process, (chore, *args), lambda: self.schedule(lambda tx: chore(tx, *args)))
 
     def start_once(self, task: Callable[..., Awaitable[None]], *args: Hashable) -> None:
         """Run `task(engine, *args)` in the background, unless it is running already."""

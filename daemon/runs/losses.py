@@ -24,15 +24,22 @@ def recover_hosts(tx: Transaction) -> None:
 
 
 def watch(tx: Transaction, host: Row) -> None:
-    tx.after_commit(tx.engine.when_dead, host.process, _after_death, host.id, host_marker(host))
+    tx.after_commit(tx.engine.deaths.watch, host.process, host.id, partial(_mark_dead, tx.engine, host))
+
+
+def _mark_dead(engine: Engine, host: Row) -> None:
+    """At once, since any job that runs before the chore could wake its last request."""
+    engine.dead_hosts.add(host.id)
+    engine.schedule(partial(_after_death, host_id=host.id, marker=host_marker(host)))
 
 
 def _after_death(tx: Transaction, host_id: int, marker: str) -> None:
     if tx.db.get(stored.hosts, host_id).ended_at is None:
-        tx.engine.dead_hosts.add(host_id)
         leaders = [run.process for run in tx.db.all(stored.UNFINISHED, host_id=host_id) if run.process]
         pids = [str(processes.pid_of(leader)) for leader in leaders if processes.is_alive(leader)]
         tx.after_commit(tx.engine.start_once, _clear_up, host_id, marker, *pids)
+    else:
+        tx.after_commit(tx.engine.dead_hosts.discard, host_id)
 
 
 async def _clear_up(engine: Engine, host_id: int, marker: str, *pids: str) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ import psutil
 import trio
 import trio.testing
 
+from daemon_clock import Clock
 from probes import line
 from roost.peers import aio
 from support import is_alive, read_line, wait_until
@@ -177,3 +179,38 @@ def test_a_host_that_is_known_to_be_dead_gets_no_work_for_its_last_request(roost
 
     ended = me.worker(worker, wait=None)
     assert (ended.state, ended.goals, me.next_goal().objective) == ("lost", [], "Not for the dead")
+
+
+CONNECTS_FOR_ANOTHER = """
+import socket, sys
+socket.socket(fileno=int(sys.argv[1])).connect(sys.argv[2])
+print(flush=True)
+sys.stdin.read()
+"""
+
+
+def test_a_dead_hosts_wait_gets_no_work_from_a_timer_that_is_due_as_its_death_is_seen(roost):
+    clock, me, wire = Clock(roost), roost.connect("me"), roost.wire(name="starter")
+    path, daemon = wire.call("daemon.status")["result"]["socket"], psutil.Process(clock.daemon.pid)
+    goal = me.add_goal("Not for the dead").id
+    wire.call("goals.waiting", id=goal, stop_reason="later", resume_in=600)
+    # The test shares the host's socket, so that the death is seen before the connection ends.
+    with socket.socket(socket.AF_UNIX) as shared, shared.makefile("rb") as answers:
+        command = [sys.executable, "-S", "-c", CONNECTS_FOR_ANOTHER, str(shared.fileno()), path]
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "pass_fds": [shared.fileno()]}
+        with subprocess.Popen(command, env=roost.env, **pipes) as host:
+            host.stdout.readline()
+            worker = wire.call("workers.start", host=host.pid, command=["true"], follow=True)["result"]["id"]
+            for request in (
+                line(1, "hello", path=str(roost.project)),
+                line("parked", "hosts.poll", wait=None) + line(2, "daemon.status"),
+            ):
+                shared.sendall(request)
+                assert b'"result"' in answers.readline()
+            daemon.suspend()
+            wait_until(lambda: daemon.status() == psutil.STATUS_STOPPED, "the daemon to stop")
+        clock.set(700)
+        daemon.resume()
+        ended = me.worker(worker, wait=None)
+
+    assert (ended.state, ended.goals, me.next_goal().id) == ("lost", [], goal)
