@@ -60,9 +60,18 @@ class Machine:
         self.clock = trio.testing.MockClock()
         self.wall_steps = 0
         self._wall_offset = self._latest_wall = _EPOCH
+        self._held_wall = None
 
     def wall(self):
-        return self._wall_offset + self.clock.current_time()
+        return self._held_wall or self._wall_offset + self.clock.current_time()
+
+    @contextlib.contextmanager
+    def wall_held(self):
+        self._held_wall = self.wall()
+        try:
+            yield
+        finally:
+            self._held_wall = None
 
     def latest_wall(self):
         """The furthest that the wall clock has ever been."""

@@ -125,12 +125,19 @@ class Run:
         probe = world.machine.spawn("probe")
         server.connect(probe, lambda *_: None).client.close()
         world.machine.end(probe)
-        commits = None
-        while commits != world.audit.commits:
+        while True:
             commits = world.audit.commits
-            # Odd lengths, so that the last does not end just as a timer is due.
             for seconds in (0.617, 0.617, 0.617, 0.0313, 0.0313):
                 await self._settle(seconds)
+            # So that no timer falls due among the requests. One that is due may still ring a millisecond late.
+            with world.machine.wall_held():
+                await self._settle(0.002)
+                if commits == world.audit.commits:
+                    await self._ask_afresh()
+                    return
+
+    async def _ask_afresh(self):
+        world, commits = self.world, self.world.audit.commits
         parked = [link for link in world.links if link.is_parked and link.request[1].get("wait", 0) is None]
         # A host is not woken for a budget that others have spent, since they may yet give some back.
         parked = [link for link in parked if not world.teams.may_have_spent(link.process)]
