@@ -74,9 +74,11 @@ def receiver(me: Client, _token: str = "") -> bool:
 
 
 def adder(me: Client, token: str) -> None:
-    note("adding", token)
-    note("added", token, me.add_goal(token).id)
-    time.sleep(0.2)
+    """In bursts that outlast a taker's pause. One at a time, the waiting workers would get every goal."""
+    for objective in (f"{token}-{number}" for number in range(3 * WORKERS)):
+        note("adding", objective)
+        note("added", objective, me.add_goal(objective).id)
+    time.sleep(1.2)
 
 
 def taker(me: Client, _token: str) -> None:
