@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from ...peers.protocol import RoostError
+from ..config.fields import Count
 from ..config.resolver import Standpoint
-from ..config.schema import Count
 from ..documents import UnreadableDocument
 from ..explain import quoted, suggestion
 from ..table import Result

@@ -3,7 +3,8 @@
 from typing import Literal, NamedTuple
 
 from ...peers.protocol import RoostError
-from ..config.schema import ApiFormat, Prices, Provider, Settings
+from ..config.provider_settings import ApiFormat, Prices, Provider
+from ..config.schema import Settings
 from ..table import Result
 
 

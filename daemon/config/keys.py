@@ -12,7 +12,8 @@ from pydantic.alias_generators import to_camel, to_snake
 from pydantic.fields import FieldInfo
 
 from ..explain import dotted, explain, nearest, quoted
-from .schema import MACHINE_WIDE, SYNONYMS, Section, Settings
+from .fields import Section
+from .schema import MACHINE_WIDE, SYNONYMS, Settings
 
 Path: TypeAlias = tuple[str, ...]
 ANY_NAME = "NAME"

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 from . import keys
+from .fields import Section
 from .keys import BadSetting, Key, Path
-from .schema import Section
 
 Layer: TypeAlias = dict[Path, Any]
 RULES = (("permissions", "allow"), ("permissions", "deny"))

@@ -2,14 +2,15 @@
 
 import shlex
 from typing import Annotated, Any, Literal
-from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from ..events import names as event_names
 from ..permissions.spelling import MAX_RULE_CHARACTERS, Mode, RuleText
 from ..resources.spelling import Variable, checked_values
 from ..sessions.names import Name
+from .fields import Amount, Count, Section, means
+from .provider_settings import Provider
 
 MACHINE_WIDE = "machine-wide"
 """Marks a setting that a repository may not set."""
@@ -17,149 +18,80 @@ MACHINE_WIDE = "machine-wide"
 Scope = Literal["workspace", "repository", "machine"]
 
 
-def not_a_boolean(value: Any) -> Any:
-    if isinstance(value, bool):
-        raise ValueError("should be a number, not true or false")
-    return value
-
-
-Count = Annotated[int, Field(ge=1), BeforeValidator(not_a_boolean)]
-Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(not_a_boolean)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
-
-
-def _means(description: str, **bounds: Any) -> Any:
-    return Field(description=description, **bounds)
-
-
 class Limits(Section):
-    max_message_bytes: Annotated[Count, _means("The longest message, up to 2 MiB.", le=2 << 20)] = 256 * 1024
-    max_unread: Annotated[Count, _means("The unread messages that a peer's mailbox holds.")] = 10_000
-    max_auto_replies: Annotated[Count, _means("Turns in a row that agents' messages may start in each other.")] = 8
+    max_message_bytes: Annotated[Count, means("The longest message, up to 2 MiB.", le=2 << 20)] = 256 * 1024
+    max_unread: Annotated[Count, means("The unread messages that a peer's mailbox holds.")] = 10_000
+    max_auto_replies: Annotated[Count, means("Turns in a row that agents' messages may start in each other.")] = 8
 
 
 class Communication(Section):
-    enabled: Annotated[bool, _means("Whether the peer sends and is sent messages.")] = True
-    alias: Annotated[Name | None, _means("A session's name, instead of a generated one.")] = None
-    scope: Annotated[Scope, _means("How far messages go. Both peers must allow it.")] = "repository"
+    enabled: Annotated[bool, means("Whether the peer sends and is sent messages.")] = True
+    alias: Annotated[Name | None, means("A session's name, instead of a generated one.")] = None
+    scope: Annotated[Scope, means("How far messages go. Both peers must allow it.")] = "repository"
     idle_behavior: Annotated[
-        Literal["auto", "notify"], _means("Whether a message wakes an idle agent, or only gives you a notice.")
+        Literal["auto", "notify"], means("Whether a message wakes an idle agent, or only gives you a notice.")
     ] = "auto"
-    allow_resource_control: Annotated[bool, _means("Whether a model may set resources or be a controller.")] = False
+    allow_resource_control: Annotated[bool, means("Whether a model may set resources or be a controller.")] = False
     resource_wait_timeout_ms: Annotated[
-        Count, _means("How long an agent's gated command waits, and `resources request` by default.")
+        Count, means("How long an agent's gated command waits, and `resources request` by default.")
     ] = 300_000
     resource_hold_timeout_ms: Annotated[
-        Count, _means("How long an agent's gated command keeps a grant while none of its processes runs.")
+        Count, means("How long an agent's gated command keeps a grant while none of its processes runs.")
     ] = 600_000
     limits: Limits = Field(default_factory=Limits)
 
 
 class Sessions(Section):
-    awareness: Annotated[Literal["passive", "warn", "coordinate"], _means("What `files check` tells this peer.")] = (
+    awareness: Annotated[Literal["passive", "warn", "coordinate"], means("What `files check` tells this peer.")] = (
         "warn"
     )
     alert: Annotated[
-        Literal["bell", "desktop", "off"], _means("How a terminal calls you to a notice: `bell`, `desktop` or `off`.")
+        Literal["bell", "desktop", "off"], means("How a terminal calls you to a notice: `bell`, `desktop` or `off`.")
     ] = "bell"
     communication: Communication = Field(default_factory=Communication)
 
 
 class Teams(Section):
-    max_teammates: Annotated[Count | None, _means("A lead's tasks at once, if fewer than `max_agents` allows.")] = None
-    max_depth: Annotated[Count, _means("Levels of teams. With 2, a task may run a team, but its tasks may not.")] = 2
-    max_machine_threads: Annotated[Count, MACHINE_WIDE, _means("Runs at once, in all projects together.")] = 64
+    max_teammates: Annotated[Count | None, means("A lead's tasks at once, if fewer than `max_agents` allows.")] = None
+    max_depth: Annotated[Count, means("Levels of teams. With 2, a task may run a team, but its tasks may not.")] = 2
+    max_machine_threads: Annotated[Count, MACHINE_WIDE, means("Runs at once, in all projects together.")] = 64
 
 
 class Worktrees(Section):
-    copy_files: Annotated[list[str], _means("Globs of ignored files to copy into each new worktree.")] = []
-    setup: Annotated[str | None, _means("A shell line to run in each new worktree.")] = None
+    copy_files: Annotated[list[str], means("Globs of ignored files to copy into each new worktree.")] = []
+    setup: Annotated[str | None, means("A shell line to run in each new worktree.")] = None
 
 
 class Goals(Section):
-    verify_timeout_seconds: Annotated[Amount, _means("How long a goal's or a task's check may take.")] = 600
+    verify_timeout_seconds: Annotated[Amount, means("How long a goal's or a task's check may take.")] = 600
 
 
 class Budget(Section):
-    max_requests: Annotated[Count | None, _means("Model calls for a request or a team, with all under it.")] = None
-    max_tokens: Annotated[Count | None, _means("Tokens for a request or a team, with all under it.")] = None
-    max_duration_seconds: Annotated[Amount | None, _means("Seconds for a request or a team, with all under it.")] = None
-    max_cost_usd: Annotated[Amount | None, _means("Dollars for a request or a team, with all under it.")] = None
+    max_requests: Annotated[Count | None, means("Model calls for a request or a team, with all under it.")] = None
+    max_tokens: Annotated[Count | None, means("Tokens for a request or a team, with all under it.")] = None
+    max_duration_seconds: Annotated[Amount | None, means("Seconds for a request or a team, with all under it.")] = None
+    max_cost_usd: Annotated[Amount | None, means("Dollars for a request or a team, with all under it.")] = None
 
 
 class Caps(Section):
     max_writes_per_turn: Annotated[
-        Count, _means("Calls of `write_file` and `edit_file` in one answer of the model.")
+        Count, means("Calls of `write_file` and `edit_file` in one answer of the model.")
     ] = 50
-    max_write_bytes: Annotated[Count, _means("The text that one such call may bring.")] = 1 << 20
-    max_tool_seconds: Annotated[Amount, _means("How long a tool may take, once it is allowed.", le=1e6)] = 600
-    max_tool_output_characters: Annotated[Count, _means("What a model gets of a tool's output.")] = 30_000
-    max_answer_characters: Annotated[Count, _means("What a lead gets of a sub-agent's answer.")] = 16_000
+    max_write_bytes: Annotated[Count, means("The text that one such call may bring.")] = 1 << 20
+    max_tool_seconds: Annotated[Amount, means("How long a tool may take, once it is allowed.", le=1e6)] = 600
+    max_tool_output_characters: Annotated[Count, means("What a model gets of a tool's output.")] = 30_000
+    max_answer_characters: Annotated[Count, means("What a lead gets of a sub-agent's answer.")] = 16_000
 
 
 class Agent(Section):
     budget: Budget = Field(default_factory=Budget)
     limits: Caps = Field(default_factory=Caps)
-    definition_folders: Annotated[list[str], _means("More folders of definitions, such as `~/.claude/agents`.")] = []
-    skill_folders: Annotated[list[str], _means("More folders of skills, such as `.claude/skills`.")] = []
-    system_prompt: Annotated[str | None, _means("Takes the place of the built-in system prompt.")] = None
-    append_system_prompt: Annotated[str | None, _means("Goes at the end of the system prompt.")] = None
-    max_iterations: Annotated[Count, _means("The turns that Roost's own agent begins with, and gains at a time.")] = 100
-    goal_auto_mode: Annotated[bool, _means("Whether an agent that owns a goal is told to go on after each turn.")] = (
-        True
-    )
-
-
-Price = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(not_a_boolean)]
-ApiFormat = Literal["openai-compatible", "anthropic"]
-
-
-def _is_an_address(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("should be an address such as http://127.0.0.1:8080/v1")
-    if "@" in parts.netloc or parts.query:
-        raise ValueError("may hold no password or query; name the key's variable in `api_key_env`")
-    return url
-
-
-def _names_a_variable(name: str) -> str:
-    # It may be the key itself, so the error does not repeat it.
-    if not (name.isascii() and name.isidentifier() and name.isupper()):
-        raise ValueError("should be a variable's name in capitals, such as MY_API_KEY, and not the key itself")
-    return name
-
-
-KeyVariable = Annotated[str, AfterValidator(_names_a_variable)]
-
-
-class Prices(Section):
-    input: Annotated[Price | None, _means("Dollars for a million tokens that the provider's `model` reads.")] = None
-    output: Annotated[Price | None, _means("Dollars for a million that it writes.")] = None
-    cache_read: Annotated[Price | None, _means("For a million read from its cache, if not as `input`.")] = None
-    cache_write: Annotated[Price | None, _means("For a million written to its cache, if not as `input`.")] = None
-
-
-class Provider(Section):
-    preset: Annotated[
-        Literal["openai", "anthropic", "openrouter", "ollama", "llamacpp"] | None,
-        _means("The preset that fills in the rest, if not the one called NAME."),
-    ] = None
-    base_url: Annotated[Annotated[str, AfterValidator(_is_an_address)] | None, _means("The API's address.")] = None
-    model: Annotated[str | None, _means("The model to ask.")] = None
-    api_key_env: Annotated[KeyVariable | None, _means("The name of the variable that holds the key.")] = None
-    api_format: Annotated[ApiFormat | None, _means("Unset, the preset's, or else `openai-compatible`.")] = None
-    aliases: dict[str, Annotated[str, _means("The model that a name such as `haiku` stands for.")]] = {}
-    context_window: Annotated[Count | None, _means("The tokens that the model can hold.")] = None
-    max_output_tokens: Annotated[Count | None, _means("The longest answer.")] = None
-    prices: Prices = Field(default_factory=Prices)
-    retries: Annotated[
-        int, BeforeValidator(not_a_boolean), _means("Further attempts at a call before falling back.", ge=0, le=20)
-    ] = 3
-    stall_seconds: Annotated[Amount, _means("How long an answer may make no progress.", le=1e6)] = 300
+    definition_folders: Annotated[list[str], means("More folders of definitions, such as `~/.claude/agents`.")] = []
+    skill_folders: Annotated[list[str], means("More folders of skills, such as `.claude/skills`.")] = []
+    system_prompt: Annotated[str | None, means("Takes the place of the built-in system prompt.")] = None
+    append_system_prompt: Annotated[str | None, means("Goes at the end of the system prompt.")] = None
+    max_iterations: Annotated[Count, means("The turns that Roost's own agent begins with, and gains at a time.")] = 100
+    goal_auto_mode: Annotated[bool, means("Whether an agent that owns a goal is told to go on after each turn.")] = True
 
 
 def _as_texts(value: Any) -> Any:
@@ -184,30 +116,30 @@ PoolValues = Annotated[Texts, AfterValidator(checked_values)]
 
 
 class Resource(Section):
-    capacity: Annotated[Count | None, _means("Units that may be held at once: 1, or a pool's size.", le=10**9)] = None
-    scope: Annotated[Literal["machine", "project"], _means("With `project`, each has its own.")] = "machine"
-    values: Annotated[PoolValues, _means("A pool: each unit is one of these. `8000-8009` is a range.")] = []
-    env: Annotated[Variable | None, _means("The variable for a pool's value, if not `ROOST_RESOURCE_NAME`.")] = None
+    capacity: Annotated[Count | None, means("Units that may be held at once: 1, or a pool's size.", le=10**9)] = None
+    scope: Annotated[Literal["machine", "project"], means("With `project`, each has its own.")] = "machine"
+    values: Annotated[PoolValues, means("A pool: each unit is one of these. `8000-8009` is a range.")] = []
+    env: Annotated[Variable | None, means("The variable for a pool's value, if not `ROOST_RESOURCE_NAME`.")] = None
     commands: Annotated[
-        Texts, AfterValidator(_are_patterns), _means("Patterns of commands that need it, or `build` or `strict`.")
+        Texts, AfterValidator(_are_patterns), means("Patterns of commands that need it, or `build` or `strict`.")
     ] = []
 
 
 class Runner(Section):
-    command: Annotated[Texts, _means("The program of an ACP agent, then its arguments.")] = []
-    mode: Annotated[str | None, _means("The ACP session mode in which it asks before it acts.")] = None
-    env: dict[str, Annotated[str, _means("A variable to set for it.")]] = {}
+    command: Annotated[Texts, means("The program of an ACP agent, then its arguments.")] = []
+    mode: Annotated[str | None, means("The ACP session mode in which it asks before it acts.")] = None
+    env: dict[str, Annotated[str, means("A variable to set for it.")]] = {}
 
 
 class ShellEnvironment(Section):
-    exclude: Annotated[list[str], _means("Globs of variables that the commands of Roost's agent do not inherit.")] = [
+    exclude: Annotated[list[str], means("Globs of variables that the commands of Roost's agent do not inherit.")] = [
         "*_KEY",
         "*TOKEN*",
         "*SECRET*",
         "*PASSW*",
     ]
-    include: Annotated[list[str], _means("Globs of those that they inherit all the same.")] = []
-    set: dict[str, Annotated[str, _means("A variable to set for them.")]] = {}
+    include: Annotated[list[str], means("Globs of those that they inherit all the same.")] = []
+    set: dict[str, Annotated[str, means("A variable to set for them.")]] = {}
 
 
 class Shell(Section):
@@ -215,46 +147,46 @@ class Shell(Section):
 
 
 class McpServer(Section):
-    command: Annotated[Texts, _means("The program of an MCP server on stdio, then its arguments.")] = []
-    env: dict[str, Annotated[str, _means("A variable to set for it.")]] = {}
-    url: Annotated[str | None, _means("Instead of `command`: the address of one on HTTP.")] = None
-    token_env: Annotated[Variable | None, _means("The name of the variable that holds its bearer token.")] = None
+    command: Annotated[Texts, means("The program of an MCP server on stdio, then its arguments.")] = []
+    env: dict[str, Annotated[str, means("A variable to set for it.")]] = {}
+    url: Annotated[str | None, means("Instead of `command`: the address of one on HTTP.")] = None
+    token_env: Annotated[Variable | None, means("The name of the variable that holds its bearer token.")] = None
 
 
 class Permissions(Section):
-    mode: Annotated[Mode, _means("What becomes of a request that no rule decides.")] = "interactive"
-    paths: Annotated[list[str], _means("Folders that count as the workspace does.")] = []
-    allow: Annotated[list[RuleText], _means("What the agents that Roost runs may do without asking.")] = []
-    deny: Annotated[list[RuleText], _means("What they are refused, whatever allows it.")] = []
-    wait_seconds: Annotated[Amount, _means("How long any other request waits for you.", le=1e9)] = 600
+    mode: Annotated[Mode, means("What becomes of a request that no rule decides.")] = "interactive"
+    paths: Annotated[list[str], means("Folders that count as the workspace does.")] = []
+    allow: Annotated[list[RuleText], means("What the agents that Roost runs may do without asking.")] = []
+    deny: Annotated[list[RuleText], means("What they are refused, whatever allows it.")] = []
+    wait_seconds: Annotated[Amount, means("How long any other request waits for you.", le=1e9)] = 600
 
 
 class Hook(Section):
-    on: Annotated[Texts, AfterValidator(event_names.checked), _means("Its events, or globs such as `goal_*`.")] = []
-    filter: dict[str, Annotated[Texts, _means("Globs, one of which this field of the event must fit.")]] = {}
-    command: Annotated[str | None, _means("A shell line, which gets the event as JSON on stdin.")] = None
-    timeout_seconds: Annotated[Amount, _means("When it is ended, with all that it started.", le=1e6)] = 30
+    on: Annotated[Texts, AfterValidator(event_names.checked), means("Its events, or globs such as `goal_*`.")] = []
+    filter: dict[str, Annotated[Texts, means("Globs, one of which this field of the event must fit.")]] = {}
+    command: Annotated[str | None, means("A shell line, which gets the event as JSON on stdin.")] = None
+    timeout_seconds: Annotated[Amount, means("When it is ended, with all that it started.", le=1e6)] = 30
 
 
 class History(Section):
-    keep_days: Annotated[Count, MACHINE_WIDE, _means("Days of use before read mail, events and logs are pruned.")] = 30
+    keep_days: Annotated[Count, MACHINE_WIDE, means("Days of use before read mail, events and logs are pruned.")] = 30
 
 
 class Settings(Section):
     sessions: Sessions = Field(default_factory=Sessions)
     max_agents: Annotated[
-        Count, _means("A lead's threads, itself included, from 1 to 64. With 1, teams are refused.", le=64)
+        Count, means("A lead's threads, itself included, from 1 to 64. With 1, teams are refused.", le=64)
     ] = 9
     teams: Teams = Field(default_factory=Teams)
     worktrees: Worktrees = Field(default_factory=Worktrees)
     goals: Goals = Field(default_factory=Goals)
-    checks: dict[str, Annotated[str | None, _means("A shell line that `--verify` can name, and a model may too.")]] = {}
+    checks: dict[str, Annotated[str | None, means("A shell line that `--verify` can name, and a model may too.")]] = {}
     resources: dict[str, Resource] = Field(default_factory=dict)
     agent: Agent = Field(default_factory=Agent)
-    provider: Annotated[str | None, _means("A preset, or a name under `providers`, for Roost's own agent.")] = None
+    provider: Annotated[str | None, means("A preset, or a name under `providers`, for Roost's own agent.")] = None
     providers: dict[str, Provider] = Field(default_factory=dict)
-    fallback_models: Annotated[Texts, _means("Each a `MODEL`, `PROVIDER` or `PROVIDER:MODEL`, tried in order.")] = []
-    default_runner: Annotated[str | None, _means("For work that names none. Unset, the only one available.")] = None
+    fallback_models: Annotated[Texts, means("Each a `MODEL`, `PROVIDER` or `PROVIDER:MODEL`, tried in order.")] = []
+    default_runner: Annotated[str | None, means("For work that names none. Unset, the only one available.")] = None
     runners: dict[str, Runner] = Field(default_factory=dict)
     permissions: Permissions = Field(default_factory=Permissions)
     shell: Shell = Field(default_factory=Shell)

@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Validat
 from ...peers.protocol import RoostError
 from ...peers.protocol.durations import parse_duration
 from .. import documents
-from ..config.schema import not_a_boolean
+from ..config.fields import not_a_boolean
 from ..documents import UnreadableDocument
 from ..explain import dotted, explain, quoted, suggestion
 from ..resources.spelling import ResourceName

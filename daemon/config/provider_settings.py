@@ -1,0 +1,56 @@
+"""The settings of one model provider, under `providers.NAME`."""
+
+from typing import Annotated, Literal
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+from .fields import Amount, Count, Section, means, not_a_boolean
+
+Price = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(not_a_boolean)]
+ApiFormat = Literal["openai-compatible", "anthropic"]
+
+
+def _is_an_address(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("should be an address such as http://127.0.0.1:8080/v1")
+    if "@" in parts.netloc or parts.query:
+        raise ValueError("may hold no password or query; name the key's variable in `api_key_env`")
+    return url
+
+
+def _names_a_variable(name: str) -> str:
+    # It may be the key itself, so the error does not repeat it.
+    if not (name.isascii() and name.isidentifier() and name.isupper()):
+        raise ValueError("should be a variable's name in capitals, such as MY_API_KEY, and not the key itself")
+    return name
+
+
+KeyVariable = Annotated[str, AfterValidator(_names_a_variable)]
+
+
+class Prices(Section):
+    input: Annotated[Price | None, means("Dollars for a million tokens that the provider's `model` reads.")] = None
+    output: Annotated[Price | None, means("Dollars for a million that it writes.")] = None
+    cache_read: Annotated[Price | None, means("For a million read from its cache, if not as `input`.")] = None
+    cache_write: Annotated[Price | None, means("For a million written to its cache, if not as `input`.")] = None
+
+
+class Provider(Section):
+    preset: Annotated[
+        Literal["openai", "anthropic", "openrouter", "ollama", "llamacpp"] | None,
+        means("The preset that fills in the rest, if not the one called NAME."),
+    ] = None
+    base_url: Annotated[Annotated[str, AfterValidator(_is_an_address)] | None, means("The API's address.")] = None
+    model: Annotated[str | None, means("The model to ask.")] = None
+    api_key_env: Annotated[KeyVariable | None, means("The name of the variable that holds the key.")] = None
+    api_format: Annotated[ApiFormat | None, means("Unset, the preset's, or else `openai-compatible`.")] = None
+    aliases: dict[str, Annotated[str, means("The model that a name such as `haiku` stands for.")]] = {}
+    context_window: Annotated[Count | None, means("The tokens that the model can hold.")] = None
+    max_output_tokens: Annotated[Count | None, means("The longest answer.")] = None
+    prices: Prices = Field(default_factory=Prices)
+    retries: Annotated[
+        int, BeforeValidator(not_a_boolean), means("Further attempts at a call before falling back.", ge=0, le=20)
+    ] = 3
+    stall_seconds: Annotated[Amount, means("How long an answer may make no progress.", le=1e6)] = 300
