@@ -82,13 +82,13 @@ class Calls:
 
     @operation
     def settings(self) -> Flow[list[Setting]]:
-        """Every setting in force for this connection, and where it comes from."""
+        """Every setting in force for this connection, and where it comes from. Secrets are shown as `[redacted]`."""
         result = yield from self._link.call("config.list", {})
         return [load(Setting, item) for item in result]
 
     @operation
     def setting(self, key: str) -> Flow[Setting]:
-        """One setting in force for this connection."""
+        """One setting in force for this connection. A secret in it is hidden only from a model."""
         result = yield from self._link.call("config.get", {"key": key})
         return load(Setting, result)
 

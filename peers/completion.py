@@ -9,6 +9,7 @@ from typing import Any
 from .flow import Flow
 from .link import Link
 from .protocol import OUTPUT_BYTES, RoostError
+from .redaction import Secrets
 
 
 def complete_goal(link: Link, id: str | None, evidence: Any, keep_working: bool | None) -> Flow[dict[str, Any]]:
@@ -45,6 +46,9 @@ def run_check(check: dict[str, Any], environment: Mapping[str, str] = os.environ
                 # By its session alone: its marker, if it has one, is that of the run around it.
                 trees.end(None, process.pid)
                 process.wait()
-        output.seek(max(0, output.seek(0, os.SEEK_END) - OUTPUT_BYTES))
-        end = output.read(OUTPUT_BYTES).decode(errors="replace")
+        secrets = Secrets({**os.environ, **environment}, check.get("secret_names", ()))
+        # More is read than is kept, so that no secret is halved before it can be redacted.
+        size = OUTPUT_BYTES + secrets.longest_bytes
+        output.seek(max(0, output.seek(0, os.SEEK_END) - size))
+        end = secrets.redact_bytes(output.read(size))[-OUTPUT_BYTES:].decode(errors="replace")
     return {"command": check["argv"][-1], "exit_code": exit_code, "output": end}

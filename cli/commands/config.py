@@ -9,6 +9,7 @@ import click
 
 from ...peers.protocol import RoostError
 from ...peers.protocol.home import open_private
+from ...peers.protocol.secrets import REDACTED
 from .. import output, suggest
 from ..declare import command, group
 from ..shell import Shell
@@ -39,14 +40,14 @@ def _list(shell: Shell) -> None:
 
 @command(config, "list")
 def list_(shell: Shell) -> None:
-    """List every setting in force here, and where it comes from."""
+    """List every setting in force here, and where it comes from. Secrets are hidden."""
     _list(shell)
 
 
 @command(config)
 @click.argument("key", shell_complete=suggest.settings)
 def get(shell: Shell, key: str) -> None:
-    """Print one setting as it is in force here."""
+    """Print one setting as it is in force here, with any secret in it."""
     shell.report(shell.call("config.get", key=key), lambda setting: written(setting["value"]))
 
 
@@ -73,6 +74,10 @@ def change(shell: Shell, spelt: str, text: str, project: bool) -> None:
 
     try:
         key = keys.find(tuple(spelt.split(".")))
+        if REDACTED in text:
+            raise keys.BadSetting(
+                f"{REDACTED} stands for a secret. `roost config get {key.name}` shows the real value."
+            )
         value = key.read(text) if text else None
         shell.home.create()
         with open(shell.home.config_lock, "a", opener=open_private) as lock:
@@ -96,7 +101,8 @@ def change(shell: Shell, spelt: str, text: str, project: bool) -> None:
     if value is not None and key.path[0] != keys.PROFILES:
         in_force = shell.afresh().call("config.get", key=key.name)
         if in_force["value"] != value and in_force["source"] != "default":
-            output.note(f"roost: Here it is still {written(in_force['value'])}, from {in_force['source']}.")
+            shown = next(each["value"] for each in shell.afresh().call("config.list") if each["key"] == key.name)
+            output.note(f"roost: Here it is still {written(shown)}, from {in_force['source']}.")
 
 
 def _candidates(shell: Shell, project: bool) -> tuple[str, ...]:

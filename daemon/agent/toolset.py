@@ -6,6 +6,7 @@ from pydantic import Field
 
 from ...storage.database import Row
 from ..config.schema import Caps, McpServer, ShellEnvironment
+from ..config.secret_variables import secret_variables
 from ..permissions import authority
 from ..permissions.rules import OWN_SERVER
 from ..runs.limits import lineage
@@ -32,6 +33,7 @@ class ToolTerms(Result):
     own: list[ToolSchema]
     servers: list[ServerTerms]
     env: ShellEnvironment
+    secret_names: Annotated[list[str], Field(description="Globs of the variables to redact in what tools give.")]
     limits: Caps
 
 
@@ -47,6 +49,7 @@ def terms(tx: Transaction, host: Row, run: Row, tools: list[str] | None) -> Tool
         own=schemas(),
         servers=[_server(name, server) for name, server in each[0].mcp.items() if may_have_servers],
         env=each[0].shell.env,
+        secret_names=secret_variables(each[0]),
         limits=Caps(**{name: min(getattr(one.agent.limits, name) for one in each) for name in Caps.model_fields}),
     )
 

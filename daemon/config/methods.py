@@ -14,8 +14,10 @@ from ..notices import board
 from ..sessions.rights import model_behind
 from ..table import Params, Result, method
 from . import files, keys, layers
+from .hiding import without_secrets
 from .keys import BadSetting
 from .resolver import Resolved
+from .secret_variables import secret_variables
 
 
 class Setting(Result):
@@ -60,22 +62,26 @@ def report_problems(call: Call) -> list[str]:
     return [*resolved.problems.values(), *filter(None, lapses.values())]
 
 
-def _in_force(resolved: Resolved) -> list[Setting]:
+def _in_force(resolved: Resolved, *, with_secrets: bool) -> list[Setting]:
+    values = layers.flatten(resolved.settings)
+    if not with_secrets:
+        names = secret_variables(resolved.settings)
+        values = {path: without_secrets(path, value, names) for path, value in values.items()}
     return [
         Setting(key=".".join(path), value=value, source=resolved.origins.get(path, "default"))
-        for path, value in layers.flatten(resolved.settings).items()
+        for path, value in values.items()
     ]
 
 
 @method("config.list", "reads", in_client=True)
 def settings(call: Call, _: Params) -> list[Setting]:
-    """Every setting in force for this connection, and where it comes from."""
-    return _in_force(call.tx.engine.config.resolve(call.caller))
+    """Every setting in force for this connection, and where it comes from. Secrets are shown as `[redacted]`."""
+    return _in_force(call.tx.engine.config.resolve(call.caller), with_secrets=False)
 
 
 @method("config.get", "reads", in_client=True)
 def setting(call: Call, params: GetSetting) -> Setting:
-    """One setting in force for this connection."""
+    """One setting in force for this connection. A secret in it is hidden only from a model."""
     resolved = call.tx.engine.config.resolve(call.caller)
     try:
         key = keys.find(tuple(params.key.split(".")))
@@ -84,7 +90,8 @@ def setting(call: Call, params: GetSetting) -> Setting:
     if key.path[0] == keys.PROFILES:
         raise RoostError("INVALID_CONFIG", f"Use `roost --profile {key.path[1]} config get KEY` to see a profile.")
     unset = Setting(key=key.name, value=key.field.default, source="default")
-    return next((found for found in _in_force(resolved) if found.key == key.name), unset)
+    every = _in_force(resolved, with_secrets=not model_behind(call))
+    return next((found for found in every if found.key == key.name), unset)
 
 
 @method("config.meaning", "reads")

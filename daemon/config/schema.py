@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
+from ...peers.protocol.secrets import SECRET_NAMES
 from ..events import names as event_names
 from ..permissions.spelling import MAX_RULE_CHARACTERS, Mode, RuleText
 from ..resources.spelling import Variable, checked_values
@@ -132,12 +133,9 @@ class Runner(Section):
 
 
 class ShellEnvironment(Section):
-    exclude: Annotated[list[str], means("Globs of variables that the commands of Roost's agent do not inherit.")] = [
-        "*_KEY",
-        "*TOKEN*",
-        "*SECRET*",
-        "*PASSW*",
-    ]
+    exclude: Annotated[
+        list[str], means("Globs of secret variables: logs hide them, and the commands of Roost's agent lack them.")
+    ] = list(SECRET_NAMES)
     include: Annotated[list[str], means("Globs of those that they inherit all the same.")] = []
     set: dict[str, Annotated[str, means("A variable to set for them.")]] = {}
 

@@ -5,8 +5,13 @@ Only one plain word is ever hidden, and never a path or an option, so that no co
 
 import re
 
+from ...peers.protocol.secrets import REDACTED
+
 _VALUE = r"[\w+/.~@%!*^#=-]"
-_NAME = r"(?:(?:(?<=[_-])|api|access)key|token|secret|passw(?:or)?d|passphrase|credentials?)(?:_\w{1,30})?"
+_NAME = (
+    r"(?:(?:(?<=[_-])|api|access)key|token|secret|passw(?:or)?d|passphrase|credentials?|(?<=_)(?:pat|pwd|pass))"
+    r"(?:_\w{1,30})?"
+)
 _SECRET = re.compile(
     rf"""(?P<before>{_NAME}["']?(?:=|:[ ]?|[ ]=[ ])["']?
         | --[\w-]{{0,30}}{_NAME}[ ]["']?
@@ -20,4 +25,4 @@ _SECRET = re.compile(
 
 
 def redact(text: str) -> str:
-    return _SECRET.sub(lambda found: f"{found['before'] or found['user'] or ''}[redacted]", text)
+    return _SECRET.sub(lambda found: f"{found['before'] or found['user'] or ''}{REDACTED}", text)

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ..protocol import RoostError
+from ..protocol.secrets import REDACTED
+from ..redaction import MIN_SECRET_CHARACTERS, Secrets
 
 WELL_KNOWN = frozenset(
     {
@@ -22,8 +24,6 @@ WELL_KNOWN = frozenset(
     }
 )
 _MAX_FILE_BYTES = 256 * 1024
-MIN_SECRET_CHARACTERS = 8
-"""Local servers are given keys such as `x` or `none`, and hiding those would garble every text."""
 
 
 class Keys:
@@ -34,6 +34,7 @@ class Keys:
         self.file = Path(home) / ".env"
         self.names = set(WELL_KNOWN)
         """The variables that must not reach a tool's process. `Models` adds those of the configured providers."""
+        self.secrets = Secrets(environment)
         self._environment = environment
         self._stored: dict[str, str] = {}
         with contextlib.suppress(*[RoostError] * only_to_hide):
@@ -62,8 +63,12 @@ class Keys:
         values = {source.get(name, "").strip() for name in self.names for source in (self._environment, self._stored)}
         for value in sorted(values, key=len, reverse=True):
             if len(value) >= MIN_SECRET_CHARACTERS:
-                text = text.replace(value, "[redacted]")
+                text = text.replace(value, REDACTED)
         return text
+
+    def redact_output(self, text: str) -> str:
+        """What a tool or a hook prints loses the values of all secret variables, and not only keys."""
+        return self.redact(self.secrets.redact(text))
 
 
 def _read(file: Path, *, may_be_open: bool) -> dict[str, str]:

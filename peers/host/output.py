@@ -1,4 +1,4 @@
-"""A run's log: its start and its end, in a file of bounded size."""
+"""A run's log: its start and its end, in a file of bounded size, with its secrets redacted."""
 
 import contextlib
 import os
@@ -8,6 +8,7 @@ import trio
 
 from ..protocol import OUTPUT_BYTES
 from ..protocol.home import open_private
+from ..redaction import Secrets
 
 HEAD_BYTES = 15 * 1024 * 1024
 TAIL_BYTES = 1024 * 1024
@@ -16,7 +17,10 @@ _MAX_PIPE_BYTES = 1024 * 1024
 
 
 class Output:
-    def __init__(self, path: str, grew: Callable[[], None]) -> None:
+    def __init__(self, path: str, grew: Callable[[], None], secrets: Secrets) -> None:
+        self.secrets = secrets
+        self._held = b""
+        """The latest bytes, while they could be the start of a secret whose rest has yet to come."""
         self._path = path
         self._grew = grew
         self._pipe: int | None = None
@@ -34,6 +38,7 @@ class Output:
                 await trio.lowlevel.wait_readable(pipe)
                 if self._read() == b"":
                     break
+            self._release_held()
             self._pipe = None
             os.close(pipe)
 
@@ -42,6 +47,7 @@ class Output:
     def conclude(self) -> str:
         """The end of the log, once the command has exited. Its children may still hold the pipe."""
         self._drain()
+        self._release_held()
         if unwritten := self._seen - min(self._seen, HEAD_BYTES):
             kept = self._tail[-min(unwritten, TAIL_BYTES) :]
             cut = unwritten - len(kept)
@@ -55,7 +61,8 @@ class Output:
     def add(self, text: str, *, line: bool = False) -> None:
         """With `line`, it begins one."""
         self._drain()
-        if data := b"\n" * (line and self._tail[-1:] not in (b"", b"\n")) + text.encode(errors="surrogateescape"):
+        last = (self._held or self._tail)[-1:]
+        if data := b"\n" * (line and last not in (b"", b"\n")) + text.encode(errors="surrogateescape"):
             self._append(data)
 
     def _drain(self) -> None:
@@ -64,6 +71,16 @@ class Output:
                 break
 
     def _append(self, data: bytes) -> None:
+        shown, self._held = self.secrets.redact_so_far(self._held + data)
+        self._keep(shown)
+
+    def _release_held(self) -> None:
+        held, self._held = self._held, b""
+        self._keep(self.secrets.redact_bytes(held))
+
+    def _keep(self, data: bytes) -> None:
+        if not data:
+            return
         if self._seen < HEAD_BYTES:
             self._write(data[: HEAD_BYTES - self._seen])
         self._seen += len(data)

@@ -96,6 +96,8 @@ class Command:
     argv: list[str]
     stdin: str
     env: dict[str, str]
+    secret_names: list[str]
+    """Globs of the variables to redact in its output."""
     timeout: float | None
     directory: str | None
     """If it is not the run's."""
@@ -828,7 +830,7 @@ class Setting:
 @dataclass(slots=True)
 class ShellEnvironment:
     exclude: list[str]
-    """Globs of variables that the commands of Roost's agent do not inherit."""
+    """Globs of secret variables: logs hide them, and the commands of Roost's agent lack them."""
     include: list[str]
     """Globs of those that they inherit all the same."""
     set: dict[str, str]
@@ -982,6 +984,8 @@ class ToolTerms:
     own: list[ToolSchema]
     servers: list[ServerTerms]
     env: ShellEnvironment
+    secret_names: list[str]
+    """Globs of the variables to redact in what tools give."""
     limits: Caps
 
 

@@ -15,6 +15,7 @@ from ..messages import ToolCall, ToolSchema, well_formed
 from . import commands, contributed, files, search
 from .consent import Consent
 from .own import OwnTools
+from .placeholders import Placeholders
 from .results import Denied, Mistake, Tool, ToolResult, checked, cut, parse_arguments
 
 Use = Callable[[Json], Awaitable[ToolResult]]
@@ -43,14 +44,17 @@ class Toolbox:
         marked = environment | {RUN_VARIABLE: link.hello["run"]}
         self._environment = commands.inherited(marked, terms["env"], keys)
         consent = self._consent = Consent(link, directory, environment.get(GRANTS_VARIABLE, ""))
-        self._files = files.Files(consent, directory, limits, keys.redact)
+        for variables in (environment, terms["env"]["set"], *(server["env"] for server in terms["servers"])):
+            keys.secrets.add(variables, terms["secret_names"])
+        placeholders = self.placeholders = Placeholders(keys.redact_output)
+        self._files = files.Files(consent, directory, limits, placeholders)
         self._own = OwnTools(link, directory, self._environment, seconds)
         self._servers: list[Any] = []
         self._self_capped = {commands.RUN["name"], *(extra or ())}
         self._tools: dict[str, Tool] = {}
         self._withheld: set[str] = set(terms["withheld"])
-        finder = search.Search(consent, directory, self._environment, seconds, keys.redact)
-        self._commands = commands.Commands(consent, start_process, self._environment, limits, keys)
+        finder = search.Search(consent, directory, self._environment, seconds, placeholders.hide)
+        self._commands = commands.Commands(consent, start_process, self._environment, limits, keys, placeholders)
         self._contributed: list[str] = []
         self._offer(
             _built_in(files.READ, self._files.read, is_read_only=True),
@@ -133,14 +137,17 @@ class Toolbox:
     async def call(self, call: ToolCall) -> ToolResult:
         """A model's mistake is an error in the result."""
         try:
-            result = await (await self._tool(call["name"])).use(self._arguments(call["arguments"]))
+            tool, arguments = await self._tool(call["name"]), self._arguments(call["arguments"])
+            if call["name"] in (commands.RUN["name"], *self._contributed) or call["name"].startswith("mcp__"):
+                self.placeholders.check_arguments(str(arguments))
+            result = await tool.use(arguments)
         except Denied as refusal:
             result = ToolResult.refusal(refusal)
         except RoostError as error:
             result = ToolResult(f"{error.code}: {error.message}", is_error=True)
         except (Mistake, OSError, ValueError) as error:
             result = ToolResult(str(error), is_error=True)
-        text = self._keys.redact(well_formed(result.text))
+        text = self.placeholders.hide(well_formed(result.text))
         # Mail comes in pages already, and what was cut from it would never come again.
         is_capped = call["name"] in self._self_capped or result.mail
         return result._replace(text=text if is_capped else cut(text, self._limits["max_tool_output_characters"]))

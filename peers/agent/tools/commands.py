@@ -4,14 +4,15 @@ import contextlib
 import os
 import subprocess
 from collections.abc import Awaitable, Callable
-from fnmatch import fnmatchcase
 
 import trio
 
 from ...host.command import end_processes, feed
 from ...protocol import Json, in_shell
+from ...protocol.secrets import embedded_passwords, is_among
 from ..keys import Keys
 from .consent import Consent
+from .placeholders import Placeholders
 from .results import Mistake, ToolResult, cut, schema
 
 RUN = schema(
@@ -31,15 +32,18 @@ _KEY_BYTES = 4096
 
 
 def inherited(environment: dict[str, str], filters: Json, keys: Keys) -> dict[str, str]:
-    """By `shell.env`. Roost's own variables always pass, and a provider's key never does, under any name."""
+    """By `shell.env`. Roost's own variables always pass, and a provider's key never does, under any name.
 
-    def is_among(name: str, globs: list[str]) -> bool:
-        return any(fnmatchcase(name.upper(), glob.upper()) for glob in globs)
+    A variable with a password in its URL counts as excluded, unless nothing at all is.
+    """
+
+    def is_excluded(name: str, value: str) -> bool:
+        return is_among(name, filters["exclude"]) or bool(filters["exclude"] and embedded_passwords(value))
 
     kept = {
         name: value
         for name, value in environment.items()
-        if is_among(name, ["ROOST_*", *filters["include"]]) or not is_among(name, filters["exclude"])
+        if is_among(name, ["ROOST_*", *filters["include"]]) or not is_excluded(name, value)
     }
     return without_keys(kept | filters["set"], keys)
 
@@ -93,7 +97,7 @@ async def execute(
 ) -> tuple[int | None, str]:
     """The status, or None if it timed out, and the output, redacted and cut. `input_for` is given the pid."""
     reading, writing = os.pipe()
-    capture, status = _Capture(reading, characters), None
+    capture, status = _Capture(reading, characters + keys.secrets.longest_bytes), None
     trio.lowlevel.spawn_system_task(capture.follow)
     try:
         stdin = subprocess.PIPE if input_for else subprocess.DEVNULL
@@ -114,15 +118,21 @@ async def execute(
                     await process.stdin.aclose()
                 await process.wait()
     capture.drain()
-    return status, cut(keys.redact(capture.kept.decode(errors="replace")), characters, dropped=capture.dropped)
+    return status, cut(keys.redact_output(capture.kept.decode(errors="replace")), characters, dropped=capture.dropped)
 
 
 class Commands:
     def __init__(
-        self, consent: Consent, start: StartProcess, environment: dict[str, str], limits: Json, keys: Keys
+        self,
+        consent: Consent,
+        start: StartProcess,
+        environment: dict[str, str],
+        limits: Json,
+        keys: Keys,
+        placeholders: Placeholders,
     ) -> None:
         self._consent, self._start, self._environment = consent, start, environment
-        self._limits, self._keys = limits, keys
+        self._limits, self._keys, self._placeholders = limits, keys, placeholders
 
     async def run(self, command: str, timeout: float = 0) -> ToolResult:
         if not command.strip() or "\0" in command or not timeout >= 0:
@@ -132,6 +142,7 @@ class Commands:
         async with self._consent.to("command", subject=command) as permit:
             env = self._environment | permit.env
             status, output = await execute(self._start, in_shell(command), env, seconds, characters, self._keys)
+        self._placeholders.note_shown(output)
         if status is None:
             limit = ", which is agent.limits.max_tool_seconds" * (seconds == most)
             ending = f"[roost: timed out after {seconds:g}s{limit}]"

@@ -14,8 +14,10 @@ from collections.abc import Callable
 import trio
 
 from ...protocol import Json
+from ...protocol.secrets import REDACTED
 from ...user_files import replace_file
 from .consent import Consent
+from .placeholders import Placeholders
 from .results import Mistake, ToolResult, schema
 
 READ = schema(
@@ -55,8 +57,8 @@ def located(path: str, directory: str) -> str:
 
 
 class Files:
-    def __init__(self, consent: Consent, directory: str, limits: Json, redact: Callable[[str], str]) -> None:
-        self._consent, self._directory, self._limits, self._redact = consent, directory, limits, redact
+    def __init__(self, consent: Consent, directory: str, limits: Json, placeholders: Placeholders) -> None:
+        self._consent, self._directory, self._limits, self._placeholders = consent, directory, limits, placeholders
         self._seen: dict[str, bytes] = {}
         self.writes = 0
         """In this turn."""
@@ -73,7 +75,7 @@ class Files:
     def _excerpt(self, real: str, first: int, limit: int) -> str:
         if (content := _content(real)) is None:
             raise Mistake(f"There is no file {real}.")
-        lines = re.findall(r"[^\n]*\n|[^\n]+", _text(content).replace("\r\n", "\n"))
+        lines = re.findall(r"[^\n]*\n|[^\n]+", self._placeholders.hide(_text(content)).replace("\r\n", "\n"))
         if first > max(len(lines), 1):
             raise Mistake(f"The file has only {len(lines):,} lines.")
         self._seen[real] = _digest(content)
@@ -104,6 +106,8 @@ class Files:
                 raise Mistake(f"There is no file {path}. Create it with write_file.")
             text = _text(old)
             if not (first := pattern.search(text)):
+                if REDACTED in old_text:
+                    raise Mistake(f"{REDACTED} stands for a secret. Choose an old_text that ends or begins beside it.")
                 raise Mistake("old_text is not in the file. Copy it exactly, with its indentation.")
             if not replace_all and pattern.search(text, first.start() + 1 + first[0].startswith("\r\n")):
                 raise Mistake("old_text is in the file more than once. Add lines around it, or give replace_all.")
@@ -120,7 +124,9 @@ class Files:
         real = os.path.realpath(named)
         try:
             # Nobody is asked about a write that would fail.
-            preview = await trio.to_thread.run_sync(lambda: _preview(*self._versions(real, change), self._redact))
+            preview = await trio.to_thread.run_sync(
+                lambda: _preview(*self._versions(real, change), self._placeholders.hide)
+            )
         except (Mistake, OSError):
             if await self._consent.readable([named]):
                 raise
@@ -141,7 +147,9 @@ class Files:
                 raise Mistake(f"{real} has changed since you read it. Read it again.")
             if not os.access(real, os.W_OK):
                 raise Mistake(f"{real} is read-only.")
-        return old, change(old)
+        new = change(old)
+        self._placeholders.check_change((old or b"").decode(errors="replace"), new.decode())
+        return old, new
 
     def _replace(self, real: str, change: Change) -> bool:
         with _ONE_WRITE:

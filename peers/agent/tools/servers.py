@@ -75,8 +75,8 @@ class Server:
             finally:
                 if not self.settled.is_set():
                     complaints.seek(0)
-                    said = self._keys.redact(complaints.read(1 << 20))[-_COMPLAINT_CHARACTERS:]
-                    self.problem = " ".join(self._keys.redact(f"{problem} {said}").split())
+                    said = self._keys.redact_output(complaints.read(1 << 20))[-_COMPLAINT_CHARACTERS:]
+                    self.problem = " ".join(self._keys.redact_output(f"{problem} {said}").split())
                 self.settled.set()
                 self._ended.set()
 
