@@ -8,6 +8,7 @@ from pydantic import Field
 from ...peers.protocol import OUTPUT_BYTES, RoostError, in_shell
 from ...storage.database import Row
 from ..call import Call
+from ..config.secret_variables import secret_variables
 from ..explain import quoted
 from ..runs.limits import check_seconds
 from ..runs.models import Command
@@ -79,7 +80,11 @@ def prepare(call: Call, params: Claim) -> Preparation:
     id, seconds = IDS.show(goal.id), check_seconds(call.tx, call.caller)
     where = call.caller.workspace if naming.attempt_of_caller(call) else acting_peer(call).workspace
     check = goal.verify and Command(
-        argv=in_shell(goal.verify), env={"ROOST_GOAL_ID": id}, timeout=seconds, directory=where
+        argv=in_shell(goal.verify),
+        env={"ROOST_GOAL_ID": id},
+        timeout=seconds,
+        directory=where,
+        secret_names=secret_variables(call.settings),
     )
     return Preparation(id=id, check=check)
 

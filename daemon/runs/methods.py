@@ -11,6 +11,7 @@ from ...storage import sessions
 from ...storage.database import Row
 from .. import processes
 from ..call import Call
+from ..config.secret_variables import secret_variables
 from ..table import Params, Result, Wait, method
 from . import budgets, hosts, logs, task_peers
 from .limits import check_seconds, held_until
@@ -110,6 +111,7 @@ def poll(call: Call, params: Poll) -> Orders:
 def _order(call: Call, host: Row, run: Row) -> Order:
     command = hosts.WORK[host.kind].command(call.tx, host, run)
     command.env |= {RUN_VARIABLE: run_marker(host, run), "ROOST_ATTEMPT": str(run.attempt)}
+    command.secret_names = secret_variables(call.tx.engine.config.resolve_kept(host).settings)
     check = run.check and Command(argv=in_shell(run.check), env=command.env, timeout=check_seconds(call.tx, host))
     if check and host.kind == "goals" and not host.base:
         check.directory = host.workspace

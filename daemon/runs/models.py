@@ -97,6 +97,7 @@ class Command(Result):
     argv: list[str]
     stdin: str = ""
     env: dict[str, str]
+    secret_names: Annotated[list[str], Field(description="Globs of the variables to redact in its output.")] = []
     timeout: float | None = None
     directory: Annotated[str | None, Field(description="If it is not the run's.")] = None
     agent: Annotated[

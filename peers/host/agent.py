@@ -75,7 +75,8 @@ class AgentRun(CommandRun):
 
     async def _give_up(self, link: Link, trouble: Unavailable) -> str:
         said = "" if trouble.signed_out else " ".join(self._complaint.decode(errors="replace").split())
-        report = {"signed_out": trouble.signed_out, "detail": f"{trouble}: {said}" if said else str(trouble)}
+        detail = self._output.secrets.redact(f"{trouble}: {said}" if said else str(trouble))
+        report = {"signed_out": trouble.signed_out, "detail": detail}
         with trio.CancelScope(shield=True):
             try:
                 problem = await async_flow.run(link.call("runs.unavailable", report))
@@ -87,7 +88,7 @@ class AgentRun(CommandRun):
 
     async def _keep_complaint(self, stderr: trio.abc.ReceiveStream) -> None:
         async for data in stderr:
-            self._complaint = (self._complaint + data)[-_COMPLAINT_BYTES:]
+            self._complaint = self._output.secrets.redact_bytes(self._complaint + data)[-_COMPLAINT_BYTES:]
         self._has_said_all.set()
 
     async def _watch(self, process: trio.Process, conversation: Conversation) -> None:

@@ -11,6 +11,7 @@ import trio
 
 from ..link import Link
 from ..protocol import RUN_VARIABLE, RoostError, in_shell
+from ..redaction import Secrets
 from ..worktrees import Worktree
 from .output import Output
 
@@ -32,7 +33,8 @@ class CommandRun:
         self._environment = environment
         self._directory: str = order["directory"]
         self._worktree: Any = order["worktree"] and Worktree(order["worktree"])
-        self._output = Output(link.home.run_log(order["run"]), progressed)
+        secrets = Secrets(environment | order["command"]["env"], order["command"]["secret_names"])
+        self._output = Output(link.home.run_log(order["run"]), progressed, secrets)
         self._link = link
         self._failure: str | None = None
         self._progressed = progressed

@@ -110,7 +110,8 @@ class Conversation:
             self._output.remark(_in_brief(error))
         await self._call("turns.end", id=turn["id"], **ending)
         how = {"error": _in_brief(error)} if error else {"stop_reason": str(result.get("stopReason"))}
-        return {**how, "answer": transcript.answer, "calls": dict(transcript.calls)}
+        said = {key: self._output.secrets.redact(text) for key, text in {**how, "answer": transcript.answer}.items()}
+        return {**said, "calls": dict(transcript.calls)}
 
     async def _ending(self, error: AgentError | None, calls: Counter[str], files_before: str | None) -> Json:
         """For `turns.end`."""

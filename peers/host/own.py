@@ -91,6 +91,8 @@ class OwnRun(CommandRun):
         environment = self._environment | self._command["env"] | {"PWD": self._directory}
         extra: Json = {DELEGATE: (_DELEGATE, self._delegate)} if terms["delegates"] else {}
         box = Toolbox(self._own_link, terms["tools"], self._directory, environment, keys, self._start_process, extra)
+        for earlier in (self._command["agent"]["prompt"], *(message["text"] for message in terms["messages"])):
+            box.placeholders.note_shown(earlier)
         async with box:
             hooks = Hooks(terms, self._call, self._start_process, box.environment, keys)
             ledger = Ledger(self._own_link, keys, terms["messages"])

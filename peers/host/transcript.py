@@ -53,5 +53,5 @@ class Transcript:
 
     def _show(self, call: Json, how: str) -> None:
         call[_SHOWN] = True
-        title = " ".join(well_formed(call.get("title", "")).split())[:_TITLE_CHARACTERS]
+        title = " ".join(self._output.secrets.redact(well_formed(call.get("title", ""))).split())[:_TITLE_CHARACTERS]
         self._output.add(f"[{call.get('kind', 'other')}{how}] {title}\n", line=True)
