@@ -98,6 +98,7 @@ EDITS = Query(_edits_here)
 EDITS_OF_PATH = Query(_edits_here.where(_edit.path == param("path")))
 EDITS_FROM_STEM = Query(_edits_here.where(_edit.path >= param("stem"), _edit.path < param("end")))
 EDITS_IN = Query(_edits.where(_edit.workspace == param("workspace")))
+EDITS_BELOW = Query(_edits.where(_edit.workspace >= param("start"), _edit.workspace < param("end")))
 LATEST_EDITS = Query(
     select(_edit.path)
     .where(_edit.peer_id == param("peer_id"), _edit.workspace == param("workspace"), _edit.shelved == 0)

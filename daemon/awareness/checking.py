@@ -1,6 +1,5 @@
 """Checking a write or a command."""
 
-import functools
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
@@ -13,15 +12,15 @@ from ..call import Call
 from ..resources import gate
 from ..sessions.directory import acting_peer
 from ..sessions.rights import bound_settings
-from ..shell_lines import mentions
+from ..shell_lines import file_commands, mentions
 from ..shell_lines.parser import MAX_LINE_CHARACTERS
 from ..table import Params, Result, method
 from . import claims, edits, findings, git, heads, paths
 from .findings import Collision, Finding
 from .git import Change
-from .hazards import FILE_PROGRAMS, Forecast
+from .hazards import Forecast, Hazard
 from .paths import Paths, Target
-from .patterns import Comparer
+from .patterns import LAST_CHARACTER, Comparer
 
 Candidate = tuple[Collision, frozenset[Change]]
 """A collision with an edit, which is real only if that edit now stands in one of these ways."""
@@ -68,13 +67,15 @@ def _could_matter(call: Call, peer: Row, line: str, is_told: bool) -> bool:
     named = mentions.programs(line)
     if gate.may_need(named, call.settings.resources):
         return True
-    may_write = named is None or mentions.redirects(line) or not named.isdisjoint(FILE_PROGRAMS)
+    may_write = named is None or mentions.redirects(line) or not named.isdisjoint(file_commands.CHANGE_FILES)
     is_git = "git" in (line if named is None else named)
     return is_told and (is_git or (may_write and bool(call.db.one(stored.ANY_OF_OTHERS, peer_id=peer.id))))
 
 
 def _collisions(call: Call, peer: Row, written: list[str], forecast: Forecast | None) -> list[Collision]:
-    every = dict.fromkeys([*written, *forecast.written, *forecast.removed] if forecast else written)
+    every = dict.fromkeys(
+        [*written, *forecast.written, *forecast.written_globs, *forecast.removed] if forecast else written
+    )
     targets = [target for path in every if (target := paths.resolve(call, path))]
     candidates = list(_edits_at(call.db, peer, targets))
     if forecast:
@@ -118,11 +119,23 @@ def _edits_endangered(call: Call, peer: Row, forecast: Forecast) -> Iterator[Can
         for path in hazard.among(in_order[hazard.workspace], comparer) if hazard.changes else ():
             for edit in others[hazard.workspace][path]:
                 yield Collision(kind, path, edit, asks=kind == "discard" and bool(edit.online)), hazard.changes
-    removals = [hazard for hazard in forecast.hazards if hazard.takes_checkouts]
-    is_removed = functools.cache(lambda checkout: any(hazard.removes(checkout) for hazard in removals))
-    for edit in call.db.all(stored.EDITS, project_id=call.caller.project_id) if removals else ():
-        if edit.peer_id != peer.id and is_removed(edit.workspace):
-            yield Collision("discard", edit.path, edit, asks=bool(edit.online)), git.UNCOMMITTED
+    yield from _edits_nested(call.db, peer, forecast.hazards, comparer)
     for path, same in others[call.caller.workspace].items() if forecast.problem else ():
         for edit in same:
             yield Collision("unreadable", path, edit, detail=forecast.problem or ""), git.UNCOMMITTED
+
+
+def _edits_nested(db: Database, peer: Row, hazards: list[Hazard], comparer: Comparer) -> Iterator[Candidate]:
+    """The edits that hazards reach in checkouts below their own workspace, whichever project those belong to."""
+    by_top: dict[str, list[Hazard]] = defaultdict(list)
+    for hazard in (hazard for hazard in hazards if hazard.nested):
+        by_top[hazard.workspace.rstrip("/")].append(hazard)
+    for top, same in by_top.items():
+        others: dict[str, list[Row]] = defaultdict(list)
+        for edit in db.each(stored.EDITS_BELOW, start=f"{top}/", end=f"{top}/{LAST_CHARACTER}"):
+            if edit.peer_id != peer.id:
+                others[f"{edit.workspace.removeprefix(f'{top}/')}/{edit.path}"].append(edit)
+        in_order = sorted(others)
+        for hazard in same:
+            for edit in (edit for path in hazard.among(in_order, comparer) for edit in others[path]):
+                yield Collision("discard", edit.path, edit, asks=bool(edit.online)), hazard.nested

@@ -23,6 +23,9 @@ class Effect(NamedTuple):
     source: str | None = None
     """It reaches only the files that this commit adds, or for stashed changes those in this stash."""
     takes_checkouts: bool = False
+    """It removes the untracked repositories and worktrees in what it reaches."""
+    in_submodules: frozenset[Change] = _NONE
+    """What it does this to in the submodules that it reaches, and in theirs."""
 
 
 IsCommit = Callable[[str], bool]
@@ -123,7 +126,20 @@ def _commit(given: Arguments, _: IsCommit) -> list[Effect]:
 def _rm(given: Arguments, _: IsCommit) -> list[Effect]:
     forced = given.has("-f", "--force") and not given.has("--cached")
     paths = _pathspecs(given, given.paths)
-    return [Effect(kind, TRACKED, paths) for kind in (("discard",) if forced else ("sweep", "unstage"))]
+    if forced:
+        return [Effect("discard", TRACKED, paths, in_submodules=ANY)]
+    return [Effect(kind, TRACKED, paths) for kind in ("sweep", "unstage")]
+
+
+def _submodule(given: Arguments, _: IsCommit) -> list[Effect]:
+    """Without force, git leaves a submodule that has changes, but ignored files do not count as changes."""
+    action, paths, forced = given.operands[:1], given.paths[1:], given.has("-f", "--force")
+    if action == ["deinit"]:
+        return [Effect("discard", _NONE, paths, in_submodules=ANY if forced else _IGNORED)]
+    if action != ["update"]:
+        return []
+    moves = Effect("head", _NONE, paths, in_submodules=UNCOMMITTED)
+    return [Effect("discard", _NONE, paths, in_submodules=TRACKED), moves] if forced else [moves]
 
 
 def _mv(given: Arguments, _: IsCommit) -> list[Effect]:
@@ -168,6 +184,7 @@ RULES = {
     "rm": Rule(_rm, dry_run="-n --dry-run"),
     "mv": Rule(_mv, dry_run="-n --dry-run"),
     "apply": Rule(_apply),
+    "submodule": Rule(_submodule, "-j --jobs --depth --reference --filter"),
     **dict.fromkeys(("merge", "rebase", "pull", "cherry-pick", "revert", "am"), Rule(_integrate, "-m -s -X")),
     "bisect": Rule(lambda given, _: [] if given.operands[:1] in ([], ["log"], ["view"], ["visualize"]) else [_MOVE]),
     "read-tree": Rule(lambda given, _: [_WIPE] * (given.has("-u") and given.has("--reset")), dry_run="-n --dry-run"),

@@ -11,18 +11,17 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple, TypeVar
 
 from ..sessions import places
-from ..shell_lines import find_syntax, reader
-from ..shell_lines.git_syntax import ONLY_READ, Arguments, GitCall, split_git
-from ..shell_lines.steps import MAX_PATH_CHARACTERS, UNKNOWN, Line, Step, Unreadable
-from . import git, git_effects, paths, pathspecs, patterns
+from ..shell_lines import file_commands, find_syntax, reader
+from ..shell_lines.git_syntax import ONLY_READ, Arguments, GitCall, foreach, lines_run_by, split_git
+from ..shell_lines.steps import MAX_PATH_CHARACTERS, UNKNOWN, Line, Search, Step, Unreadable
+from . import checkouts, git, git_effects, paths, pathspecs, patterns
 from .git import Change
 from .patterns import Comparer
 
 # Git ignores an alias that has the name of one of its own commands, so these need no look.
 _HARMLESS = (*ONLY_READ, "branch", "clone", "config", "fetch", "help", "init", "push", "reflog", "remote", "tag")
-FILE_PROGRAMS = ("rm", "unlink", "shred", "tee", "truncate", "sed", "cp", "mv", "install", "find")
-"""Those that `_file_command` knows."""
 _MAX_ALIASES = 16
+_MAX_INNER_LINES = 200
 _MAX_GIT_QUESTIONS = 100
 _MAX_INDEX_CHANGES = 16
 
@@ -40,8 +39,8 @@ class Hazard(NamedTuple):
     """It reaches no files but these."""
     after: "Hazard | None" = None
     """It reaches only what this earlier step staged or unstaged."""
-    takes_checkouts: bool = False
-    """It also removes the worktrees that are nested in what it reaches."""
+    nested: frozenset[Change] = frozenset()
+    """The changes that it endangers in checkouts below its workspace, such as submodules and worktrees."""
 
     def reaches(self, path: str) -> bool:
         def matches(pattern: str) -> bool:
@@ -63,9 +62,6 @@ class Hazard(NamedTuple):
             comparer.spend(glances=(end - first) * (len(same) + len(others)) * 10)
             yield from filter(self._replace(included=tuple(same)).reaches, paths_in_order[first:end])
 
-    def removes(self, checkout: str) -> bool:
-        return checkout.startswith(f"{self.workspace}/") and self.reaches(paths.relative(checkout, self.workspace))
-
 
 class Forecast:
     def __init__(self, line: str, directory: str, workspace: str) -> None:
@@ -73,9 +69,12 @@ class Forecast:
         self.hazards: list[Hazard] = []
         self.written: list[str] = []
         self.removed: list[str] = []
+        self.written_globs: list[str] = []
+        self.inner_steps: list[Step] = []
+        """The commands that git runs for the line, as in an alias or under `submodule foreach`."""
         self.problem = self.line.problem
         self._workspace = workspace
-        self._aliases = self._questions = self._paths = self._parts = 0
+        self._aliases = self._inner_lines = self._questions = self._paths = self._parts = 0
         self._index_changes: list[Hazard] = []
         try:
             self._steps(self.line.steps)
@@ -94,86 +93,127 @@ class Forecast:
     def _ask_git(self, question: Callable[..., T], *arguments: object) -> T:
         self._questions += 1
         if self._questions > _MAX_GIT_QUESTIONS:
-            raise Unreadable(f"it names more than {_MAX_GIT_QUESTIONS} commits and stashes")
+            raise Unreadable(f"it names more than {_MAX_GIT_QUESTIONS} commits, stashes and checkouts")
         return question(*arguments)
 
     def _steps(self, steps: list[Step]) -> None:
-        for step in steps:
-            self._files(step, "written", step.outputs)
-            if step.program == "git" and not step.is_wrapper:
-                self._git(split_git(step))
-            elif step.program in FILE_PROGRAMS and not step.is_wrapper:
-                self._file_command(step)
-
-    def _file_command(self, step: Step) -> None:
-        given = Arguments(step.argv[1:], {"sed": "-e -f --expression", "truncate": "-s -r"}.get(step.program, ""))
-        match step.program:
-            case "rm" | "unlink" | "shred":
-                self._files(step, "removed", given.paths)
-            case "find" if removal := find_syntax.removal(step.argv[1:]):
-                for start in (os.path.join(step.directory, each) for each in removal.starts if UNKNOWN not in each):
-                    self._count([start] * len(removal.patterns), "")
-                    self._remove_matching(os.path.realpath(start), removal.patterns)
-            case "tee" | "truncate":
-                self._files(step, "written", given.paths)
-            case "sed" if given.has("-i", "--in-place"):
-                self._files(step, "written", given.paths[not given.has("-e", "-f", "--expression") :])
-            case "cp" | "mv" | "install" if len(given.paths) > 1:
-                *sources, target = given.paths
-                into = os.path.isdir(os.path.join(step.directory, target.replace(UNKNOWN, "?")))
-                names = [os.path.join(target, os.path.basename(each.rstrip("/"))) for each in sources]
-                self._files(step, "written", (names if into else [target]) + sources * (step.program == "mv"))
+        for step in (step for step in steps if not step.is_wrapper):
+            self._files(step, "written", file_commands.written(step))
+            self._files(step, "removed", file_commands.removed(step))
+            if step.program == "find" and (find := find_syntax.read(step.argv[1:])).deletes:
+                self._matching(Search(step.argv[1:], step.directory), "removed", find.patterns(with_contents=False))
+            elif step.program == "git":
+                self._git(call := split_git(step))
+                global_words = step.argv[: len(step.argv) - len(call.arguments)]
+                if step.search and (step.search.in_each_folder or UNKNOWN in "".join(global_words)):
+                    self._git_in_results(call, step.search)
 
     def _files(self, step: Step, how: str, words: Sequence[str]) -> None:
-        for path in (os.path.join(step.directory, word) for word in words if word and UNKNOWN not in word):
-            self._count([path], "")
-            if how == "written":
-                self.written.append(path)
-            elif not (os.path.islink(path) or (patterns.is_many(path) and not os.path.exists(path))):
-                # Removing a link leaves what it points to, and a pattern that is left here has matched nothing.
-                self.removed.append(path)
-                self._remove(os.path.realpath(path))
+        for word in filter(None, words):
+            if step.search and (ends := _ends_among_results(word, step.search)):
+                self._matching(step.search, how, ends)
+            elif UNKNOWN not in word:
+                self._file(os.path.join(step.directory, word), how)
 
-    def _workspace_of(self, real: str) -> str:
-        place = places.locate(real if os.path.isdir(real) else os.path.dirname(real))
-        return place.workspace if place.git_directory else self._workspace
+    def _file(self, path: str, how: str) -> None:
+        self._count([path], "")
+        if how == "written":
+            self.written.append(path)
+        elif not (os.path.islink(path) or (patterns.is_many(path) and not os.path.exists(path))):
+            # Removing a link leaves what it points to, and a pattern that is left here has matched nothing.
+            self.removed.append(path)
+            self._discard(os.path.realpath(path), git.UNCOMMITTED)
 
-    def _remove_matching(self, real: str, ends: list[str]) -> None:
-        workspace = self._workspace_of(real)
-        if any(fnmatchcase(os.path.basename(real), end) for end in ends if end == "*" or f"{end}/*" in ends):
-            self._remove(real)
-        elif ends and os.path.commonpath([real, workspace]) in (real, workspace):
-            start = f"{glob.escape(paths.relative(real, workspace))}/" if len(real) > len(workspace) else ""
-            included = tuple(f"{start}{between}{end}" for end in ends for between in ("", "*/"))
-            self.hazards.append(Hazard("discard", workspace, git.UNCOMMITTED, included))
+    def _starts(self, search: Search, times: int) -> Iterator[str]:
+        for start in find_syntax.read(search.words).starts:
+            if UNKNOWN not in start:
+                self._count([start] * times, search.directory)
+                yield os.path.realpath(os.path.join(search.directory, start))
 
-    def _remove(self, real: str) -> None:
-        workspace = self._workspace_of(real)
-        if f"{workspace}/".startswith(f"{real.rstrip('/')}/"):
-            self.hazards.append(Hazard("discard", workspace, git.UNCOMMITTED, (), takes_checkouts=True))
-        elif real.startswith(f"{workspace}/"):
-            literal = glob.escape(paths.relative(real, workspace))
-            self.hazards.append(
-                Hazard("discard", workspace, git.UNCOMMITTED, (literal, f"{literal}/*"), takes_checkouts=True)
+    def _matching(self, search: Search, how: str, ends: list[str]) -> None:
+        """Write or remove the paths that have these ends, below the starts of a `find`."""
+        for start in self._starts(search, len(ends)) if ends else ():
+            is_whole = any(
+                fnmatchcase(os.path.basename(start), end) for end in ends if end == "*" or f"{end}/*" in ends
             )
+            if how == "written":
+                self.written_globs += [start] if is_whole else [f"{start}/**/{end}" for end in ends]
+            else:
+                self._discard(start, git.UNCOMMITTED, () if is_whole else ends)
+
+    def _discard(self, real: str, changes: frozenset[Change], ends: Sequence[str] = ()) -> None:
+        """Endanger a file or a folder with the checkouts in it, or only the paths below it that have these ends."""
+        place = places.locate(real if os.path.isdir(real) else os.path.dirname(real))
+        top = place.workspace if place.git_directory else self._workspace
+        if real.startswith(f"{top}/"):
+            literal = glob.escape(paths.relative(real, top))
+            start, whole = f"{literal}/", (literal, f"{literal}/*")
+        elif real == top or os.path.isdir(real):
+            top, start, whole = real, "", ()
+        else:
+            return
+        included = tuple(f"{start}{between}{end}" for end in ends for between in ("", "*/")) or whole
+        self.hazards.append(Hazard("discard", top, changes, included, nested=changes))
 
     def _git(self, call: GitCall) -> None:
         self._count([""], call.directory)
         place, directory = places.locate(call.directory), os.path.realpath(call.directory)
-        if not place.git_directory or call.command in ("", *_HARMLESS):
+        if call.command == "worktree":
+            self._worktree(Arguments(call.arguments), directory)
+        elif not place.git_directory or call.command in ("", *_HARMLESS):
             return
-        if UNKNOWN in call.command:
+        elif UNKNOWN in call.command:
             self.problem = "which git command it runs is known only when it runs"
-        elif call.command == "worktree":
-            given = Arguments(call.arguments)
-            if given.operands[:1] == ["remove"] and given.has("-f", "--force"):
-                self._files(Step((), directory, {}), "removed", given.paths[1:])
         elif call.command not in git_effects.RULES:
             self._alias(call, place.workspace)
+        elif call.command == "submodule" and (each := foreach(call.arguments)):
+            for path in self._submodules(place.workspace, recursive=each.is_recursive):
+                relative = shlex.quote(paths.relative(path, place.workspace))
+                variables = f"sm_path={relative} path={relative} toplevel={shlex.quote(place.workspace)}"
+                self._inner_line(f"{variables}; {each.line}", path)
         else:
-            is_commit = functools.partial(self._ask_git, pathspecs.is_commit, directory)
-            for effect in git_effects.effects(call.command, call.arguments, is_commit):
-                self._add(self._hazard(effect, directory, place.workspace))
+            self._effects(call, directory, place.workspace)
+            for line in lines_run_by(call):
+                self._inner_line(line, place.workspace)
+
+    def _effects(self, call: GitCall, directory: str, workspace: str) -> None:
+        is_commit = functools.partial(self._ask_git, pathspecs.is_commit, directory)
+        recurses = checkouts.has_submodules(workspace) and self._ask_git(checkouts.recurses, call)
+        for effect in git_effects.effects(call.command, call.arguments, is_commit):
+            hazard = self._hazard(effect, directory, workspace)
+            if effect.changes or not effect.in_submodules:
+                self._add(hazard)
+            if effect.takes_checkouts:
+                spared = (paths.relative(path, workspace) for path in self._submodules(workspace, recursive=False))
+                excluded = (*hazard.excluded, *map(glob.escape, spared))
+                self.hazards.append(hazard._replace(changes=frozenset(), excluded=excluded, nested=git.UNCOMMITTED))
+            inside = effect.in_submodules
+            if recurses and effect.kind in ("discard", "head") and not effect.source:
+                # Git resets a submodule whole, its index too.
+                inside = effect.changes | git.TRACKED
+            for path in self._submodules(workspace, recursive=True) if inside else ():
+                if hazard.reaches(paths.relative(path, workspace)):
+                    self.hazards.append(Hazard(effect.kind, path, inside, ()))
+
+    def _submodules(self, workspace: str, *, recursive: bool) -> list[str]:
+        return self._ask_git(functools.partial(checkouts.submodules, recursive=recursive), workspace)
+
+    def _worktree(self, given: Arguments, directory: str) -> None:
+        """Without force, git leaves a worktree that has changes, but ignored files do not count as changes."""
+        if len(given.paths) < 2 or given.paths[0] not in ("remove", "move"):
+            return
+        self._count(given.paths[1:2], directory)
+        takes_all = given.paths[0] == "move" or given.has("-f", "--force")
+        for path in self._ask_git(checkouts.worktrees_named, directory, given.paths[1]):
+            self._discard(path, git.ANY if takes_all else frozenset({"ignored"}))
+
+    def _git_in_results(self, call: GitCall, search: Search) -> None:
+        """A git command that `find` runs in what it has found may run in any checkout below its starts."""
+        if call.command in git_effects.RULES:
+            effects = git_effects.effects(call.command, call.arguments, lambda word: word not in (".", ".."))
+            lost = frozenset[Change]().union(*(e.changes for e in effects if e.kind == "discard" and not e.source))
+            for start in self._starts(search, 1) if lost else ():
+                self._discard(start, lost)
 
     def _hazard(self, effect: git_effects.Effect, directory: str, workspace: str) -> Hazard:
         self._count(effect.pathspecs or [], directory)
@@ -181,7 +221,7 @@ class Forecast:
         source, only = None if UNKNOWN in (effect.source or "") else effect.source, None
         if source or "stashed" in effect.changes:
             only = self._ask_git(git.stashed if "stashed" in effect.changes else git.added_by, workspace, source)
-        return Hazard(effect.kind, workspace, effect.changes, included, excluded, only, None, effect.takes_checkouts)
+        return Hazard(effect.kind, workspace, effect.changes, included, excluded, only)
 
     def _add(self, hazard: Hazard) -> None:
         """`git add -A && git stash` takes files that are untracked now, and `git reset && git clean` staged ones."""
@@ -203,6 +243,29 @@ class Forecast:
         ):
             in_shell = meaning.startswith("!")
             text = f"{meaning.strip()[1:] if in_shell else 'git ' + meaning.strip()} {shlex.join(call.arguments)}"
-            line = reader.read(text, workspace if in_shell else call.directory)
-            self.problem = self.problem or line.problem
-            self._steps(line.steps)
+            self._inner_line(text, workspace if in_shell else call.directory)
+
+    def _inner_line(self, text: str, directory: str) -> None:
+        self._inner_lines += 1
+        if self._inner_lines > _MAX_INNER_LINES or len(self.inner_steps) > reader.MAX_STEPS:
+            raise Unreadable(
+                f"git would run more than {_MAX_INNER_LINES} lines or {reader.MAX_STEPS:,} commands for it"
+            )
+        line = reader.read(text, directory)
+        self.problem = self.problem or line.problem
+        self.inner_steps += line.steps
+        self._steps(line.steps)
+
+
+def _ends_among_results(word: str, search: Search) -> list[str]:
+    """The ends of the paths that a word may name, if it names them by way of a `find`'s results."""
+    before, unknown, after = os.path.normpath(word).partition(UNKNOWN)
+    if unknown and not before and not after.strip(UNKNOWN):
+        return find_syntax.read(search.words).patterns(with_contents=True)
+    if unknown and not before:
+        end = after[1:] if after.startswith("/") else f"*{after}"
+    elif search.in_each_folder and not os.path.isabs(word):
+        end = "/".join(name for name in word.split("/") if name not in ("", ".", "..")) or "*"
+    else:
+        return []
+    return [end.replace(UNKNOWN, "*"), f"{end.replace(UNKNOWN, '*')}/*"]

@@ -1,6 +1,8 @@
 """How a git command line is put together, as gitcli(7) describes it."""
 
+import itertools
 import os
+import shlex
 from typing import NamedTuple
 
 from .steps import UNKNOWN, Step
@@ -14,12 +16,17 @@ class GitCall(NamedTuple):
     command: str
     arguments: tuple[str, ...]
     directory: str
-    aliases: dict[str, str]
-    """Those that `-c` defines."""
+    settings: tuple[str, ...] = ()
+    """What `-c` sets, each as `KEY=VALUE`."""
+
+    @property
+    def aliases(self) -> dict[str, str]:
+        pairs = (setting.partition("=") for setting in self.settings if setting.startswith("alias."))
+        return {key.removeprefix("alias."): meaning for key, _, meaning in pairs}
 
 
 def split_git(step: Step) -> GitCall:
-    directory, work_tree, aliases = step.directory, step.env.get("GIT_WORK_TREE"), {}
+    directory, work_tree, settings = step.directory, step.env.get("GIT_WORK_TREE"), []
     words = list(step.argv[1:])
     while words and words[0].startswith("-"):
         name, equals, value = words.pop(0).partition("=")
@@ -29,14 +36,35 @@ def split_git(step: Step) -> GitCall:
             directory = os.path.join(directory, value)
         elif name == "--work-tree":
             work_tree = value
-        elif name == "-c" and value.startswith("alias."):
-            alias, _, meaning = value.removeprefix("alias.").partition("=")
-            aliases[alias] = meaning
+        elif name == "-c":
+            settings.append(value)
         elif name in ("--help", "--version", "-h", "-v"):
             words = []
     if work_tree and UNKNOWN not in work_tree:
         directory = os.path.join(directory, work_tree)
-    return GitCall(words[0] if words else "", tuple(words[1:]), directory, aliases)
+    return GitCall(words[0] if words else "", tuple(words[1:]), directory, tuple(settings))
+
+
+class Foreach(NamedTuple):
+    line: str
+    is_recursive: bool
+
+
+def foreach(arguments: tuple[str, ...]) -> Foreach | None:
+    """What `git submodule ARGUMENTS` runs in each submodule. A shell reads only its first word."""
+    own = list(itertools.takewhile(lambda word: word == "foreach" or word.startswith("-"), arguments))
+    if "foreach" not in own or not (command := arguments[len(own) :]):
+        return None
+    return Foreach(f"{command[0]} {shlex.join(command[1:])}", "--recursive" in own)
+
+
+def lines_run_by(call: GitCall) -> list[str]:
+    """The commands that `git bisect run` and `git rebase --exec` are given."""
+    if call.command == "bisect" and call.arguments[:1] == ("run",):
+        return [shlex.join(call.arguments[1:])]
+    words = call.arguments if call.command == "rebase" else ()
+    lines = [line for option, line in itertools.pairwise(words) if option in ("-x", "--exec")]
+    return lines + [word.removeprefix("--exec=") for word in words if word.startswith("--exec=")]
 
 
 class Arguments:

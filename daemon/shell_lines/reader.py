@@ -11,7 +11,7 @@ from typing import Any
 
 from ..sessions import places
 from .parser import Node, parse
-from .steps import MAX_PATH_CHARACTERS, UNKNOWN, Allowance, Line, Step, Unreadable
+from .steps import MAX_PATH_CHARACTERS, UNKNOWN, Allowance, Line, Search, Step, Unreadable
 from .words import Words, unescape
 from .wrappers import unwrap
 
@@ -33,6 +33,7 @@ class _Shell:
     granted: frozenset[str] = frozenset()
     earlier: tuple[str, ...] = ()
     """Where `cd -` and `popd` lead."""
+    search: Search | None = None
 
     def child(self) -> "_Shell":
         return replace(self, variables=dict(self.variables), functions=dict(self.functions))
@@ -106,7 +107,7 @@ class _Reader:
         self._spend_on(shell.variables, shell.functions)
         if statement.get("Background"):
             shell = shell.child()
-        outputs = []
+        outputs, inputs = [], []
         for redirection in statement.get("Redirs") or ():
             operator, target = redirection["Op"], self._words(shell).text(redirection.get("Word"))
             if operator.startswith("<<"):
@@ -114,8 +115,11 @@ class _Reader:
             is_descriptor = operator == ">&" and (target.isdigit() or target == "-")
             if operator in _WRITING_REDIRECTIONS and not is_descriptor and PurePath(target) not in _DEVICES:
                 outputs.append(target)
-        if outputs:
-            self.steps.append(Step((), shell.directory, {}, tuple(outputs), shell.granted))
+            if operator == "<" and PurePath(target) not in _DEVICES:
+                inputs.append(target)
+        if outputs or inputs:
+            files = Step((), shell.directory, {}, tuple(outputs), shell.granted, inputs=tuple(inputs))
+            self.steps.append(files._replace(search=shell.search))
         if command := statement.get("Cmd"):
             self._command(command, shell, stdin)
 
@@ -124,9 +128,10 @@ class _Reader:
             case "CallExpr":
                 self._call(command, shell, stdin)
             case "BinaryCmd" if command["Op"] in ("|", "|&"):
-                self._printed = None
+                self._printed, before = None, len(self.steps)
                 self._statement(command["X"], shell.child(), stdin)
-                self._statement(command["Y"], shell.child(), self._printed)
+                reading = replace(shell.child(), search=self._search_since(before, shell))
+                self._statement(command["Y"], reading, self._printed)
             case "BinaryCmd" if command["Op"] == "&&":
                 self._statement(command["X"], shell)
                 self._statement(command["Y"], shell)
@@ -146,6 +151,12 @@ class _Reader:
             case _:
                 self._branch(command, shell)
 
+    def _search_since(self, first_step: int, shell: _Shell) -> Search | None:
+        """The `find` among the latest steps, whose output the next command is given."""
+        self._allowance.spend(0, len(self.steps) - first_step)
+        finds = (Search(step.argv[1:], step.directory) for step in self.steps[first_step:] if step.program == "find")
+        return next(finds, shell.search)
+
     def _branch(self, node: Any, shell: _Shell) -> None:
         """What may or may not run. A variable that it changes could hold either value afterwards."""
         self._any(node, inner := shell.child())
@@ -154,10 +165,13 @@ class _Reader:
         }
 
     def _loop(self, command: Node, shell: _Shell) -> None:
+        before, outer_search = len(self.steps), shell.search
         items = [item for word in command["Loop"].get("Items") or () for item in self._words(shell).fields(word)]
+        shell.search = self._search_since(before, shell)
         for item in items if 0 < len(items) <= _MAX_LOOP_ITEMS else [UNKNOWN]:
             shell.variables[command["Loop"]["Name"]["Value"]] = item
             self._branch(command.get("Do"), shell)
+        shell.search = outer_search
 
     def _assignments(self, nodes: list[Node] | None, shell: _Shell) -> Iterator[tuple[str, str]]:
         for node in nodes or ():
@@ -168,6 +182,7 @@ class _Reader:
                 yield node["Name"]["Value"], value if is_plain else UNKNOWN
 
     def _call(self, command: Node, shell: _Shell, stdin: str | None) -> None:
+        before = len(self.steps)
         argv = tuple(field for word in command.get("Args") or () for field in self._words(shell).fields(word))
         assigned = dict(self._assignments(command.get("Assigns"), shell))
         if not argv:
@@ -176,7 +191,8 @@ class _Reader:
             self._statement(body, replace(shell, variables=shell.variables | _positional(argv)))
             shell.functions[argv[0]] = body
         else:
-            self._run(Step(argv, shell.directory, shell.variables | assigned, granted=shell.granted), shell, stdin)
+            step = Step(argv, shell.directory, shell.variables | assigned, granted=shell.granted)
+            self._run(step._replace(search=self._search_since(before, shell)), shell, stdin)
 
     def _run(self, step: Step, shell: _Shell, stdin: str | None) -> None:
         self._allowance.spend(0, len(step.env) + len(stdin or "") + sum(map(len, step.argv)) + len(step.argv))
@@ -196,14 +212,17 @@ class _Reader:
             elif step.program in ("eval", "trap"):
                 self.script(script, shell)
             else:
-                self.script(script, _Shell(inner.directory, inner.env | _positional(inner.argv), granted=inner.granted))
+                variables = inner.env | _positional(inner.argv)
+                self.script(script, _Shell(inner.directory, variables, granted=inner.granted, search=inner.search))
 
     def _change_directory(self, step: Step, shell: _Shell) -> None:
         target = next((word for word in step.argv[1:] if word == "-" or not word.startswith("-")), "~")
         if step.program == "popd" or target == "-":
             shell.directory, *earlier = shell.earlier or (shell.directory,)
             shell.earlier = tuple(earlier)
-        elif UNKNOWN not in target:
+        elif UNKNOWN in target:
+            shell.search = shell.search and shell.search._replace(in_each_folder=True)
+        else:
             folder = os.path.normpath(os.path.join(shell.directory, os.path.expanduser(target)))
             # A `cd` that fails leaves the rest of the line to run where it was.
             if os.path.isdir(folder) or (self._may_make_folders and len(folder) <= MAX_PATH_CHARACTERS):

@@ -11,6 +11,15 @@ MAX_PATH_CHARACTERS = 4096
 _WORD_CHARACTERS = 16
 
 
+class Search(NamedTuple):
+    """A `find` whose results another command is given."""
+
+    words: tuple[str, ...]
+    directory: str
+    in_each_folder: bool = False
+    """That command runs in the folders of the results, as under `-execdir`."""
+
+
 class Step(NamedTuple):
     """One command that the line may run."""
 
@@ -24,6 +33,10 @@ class Step(NamedTuple):
     """The resources that a `roost run` around it takes."""
     is_wrapper: bool = False
     """It only runs other commands, which are steps of their own."""
+    inputs: tuple[str, ...] = ()
+    """The files that it is redirected from."""
+    search: Search | None = None
+    """If this is set, its unknown words are taken to be that search's results."""
 
     @property
     def program(self) -> str:

@@ -7,7 +7,8 @@ import shlex
 from collections import deque
 from typing import NamedTuple
 
-from .steps import UNKNOWN, Step
+from . import find_syntax
+from .steps import UNKNOWN, Search, Step
 
 
 class Wrapper(NamedTuple):
@@ -57,7 +58,7 @@ def unwrap(step: Step, stdin: str | None) -> list[Inner]:
     if program == "trap" and len(words) > 1 and not words[0].startswith("-"):
         return [Inner(step._replace(argv=()), words[0])]
     if program == "find":
-        return _find(step, words)
+        return _find(step)
     if program == "roost" and "run" in words:
         return _roost_run(step, words)
     if re.fullmatch(r"python[\d.]*", program) and words[:1] == ["-m"]:
@@ -113,10 +114,12 @@ def _shell(step: Step, words: list[str], stdin: str | None) -> list[Inner]:
     return [Inner(step._replace(argv=()), stdin)] if stdin and (not words or "s" in flags) else []
 
 
-def _find(step: Step, words: list[str]) -> list[Inner]:
-    starts = [place + 1 for place, word in enumerate(words) if word in ("-exec", "-execdir", "-ok", "-okdir")]
-    commands = (itertools.takewhile(lambda word: word not in (";", "+"), words[start:]) for start in starts[:16])
-    return [Inner(step._replace(argv=tuple(word.replace("{}", UNKNOWN) for word in each))) for each in commands]
+def _find(step: Step) -> list[Inner]:
+    words = step.argv[1:]
+    return [
+        Inner(step._replace(argv=run.argv, search=Search(words, step.directory, run.in_each_folder)))
+        for run in find_syntax.read(words).runs
+    ]
 
 
 def _roost_run(step: Step, words: list[str]) -> list[Inner]:

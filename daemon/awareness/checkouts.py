@@ -1,0 +1,53 @@
+"""The other checkouts that a git command can reach: submodules and linked worktrees. All of this blocks."""
+
+import os
+from collections.abc import Iterator
+
+from ..shell_lines.git_syntax import Arguments, GitCall
+from ..shell_lines.steps import UNKNOWN
+from . import git
+
+_CAN_RECURSE = ("checkout", "pull", "read-tree", "reset", "restore", "switch")
+
+
+def submodules(workspace: str, *, recursive: bool) -> list[str]:
+    """The absolute paths of those that are checked out."""
+    return list(_submodules(workspace, recursive))
+
+
+def _submodules(workspace: str, recursive: bool) -> Iterator[str]:
+    if not has_submodules(workspace):
+        return
+    listed = git.ask(workspace, "config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    for entry in filter(None, (listed or "").split("\0")):
+        path = os.path.realpath(os.path.join(workspace, entry.partition("\n")[2]))
+        if path.startswith(f"{workspace}/") and os.path.lexists(f"{path}/.git"):
+            yield path
+            if recursive:
+                yield from _submodules(path, recursive)
+
+
+def has_submodules(workspace: str) -> bool:
+    return os.path.isfile(f"{workspace}/.gitmodules")
+
+
+def recurses(call: GitCall) -> bool:
+    """Whether the command also updates submodules, by an option or by the setting `submodule.recurse`."""
+    if call.command not in _CAN_RECURSE:
+        return False
+    for word in reversed(call.arguments):
+        given = Arguments((word,))
+        if given.has("--recurse-submodules", "--no-recurse-submodules"):
+            return not word.startswith("--no-") and word.partition("=")[2] not in ("no", "false")
+    settings = [word for setting in call.settings if UNKNOWN not in setting for word in ("-c", setting)]
+    return git.ask(call.directory, *settings, "config", "--type=bool", "--get", "submodule.recurse") == "true\n"
+
+
+def worktrees_named(directory: str, name: str) -> list[str]:
+    """The linked worktrees that `git worktree remove NAME` could mean. Git also takes the last parts of a path."""
+    listed = (git.ask(directory, "worktree", "list", "--porcelain") or "").splitlines()
+    linked = [os.path.realpath(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree ")][1:]
+    if UNKNOWN in name:
+        return linked
+    by_ending = [path for path in linked if path.endswith(f"/{name}")]
+    return by_ending if len(by_ending) == 1 else [os.path.realpath(os.path.join(directory, name))]

@@ -1,0 +1,59 @@
+"""The files that the common Unix commands read, write and remove."""
+
+import os
+
+from .git_syntax import Arguments
+from .steps import UNKNOWN, Step
+
+_REMOVE = ("rm", "unlink", "shred")
+_COPY = ("cp", "mv", "install")
+CHANGE_FILES = (*_REMOVE, *_COPY, "tee", "truncate", "sed", "find")
+_READ_OPERANDS = """. base64 cat cmp comm cut diff head hexdump less more nl od paste rev sort source strings tac tail
+uniq wc xxd""".split()  # noqa: SIM905
+_SCRIPT_COMES_FIRST = ("awk", "egrep", "fgrep", "grep", "jq", "rg", "sed")
+_SCRIPT_OPTIONS = "-e -f --expression --regexp --file"
+_TAKES_VALUE = {
+    "truncate": "-s -r",
+    **dict.fromkeys(("egrep", "fgrep", "grep", "rg", "sed"), _SCRIPT_OPTIONS),
+    **dict.fromkeys(_COPY, "-t --target-directory"),
+}
+
+
+def _arguments(step: Step) -> Arguments:
+    return Arguments(step.argv[1:], _TAKES_VALUE.get(step.program, ""))
+
+
+def _after_script(given: Arguments) -> list[str]:
+    return given.paths if given.has(*_SCRIPT_OPTIONS.split()) else given.paths[1:]
+
+
+def _sources_and_target(given: Arguments) -> tuple[list[str], str]:
+    if folder := given.value("-t", "--target-directory"):
+        return given.paths, folder
+    return given.paths[:-1], given.paths[-1] if len(given.paths) > 1 else ""
+
+
+def read(step: Step) -> list[str]:
+    if step.program in _SCRIPT_COMES_FIRST:
+        return _after_script(_arguments(step))
+    if step.program in _COPY:
+        return _sources_and_target(_arguments(step))[0]
+    return _arguments(step).paths if step.program in _READ_OPERANDS else list(step.inputs)
+
+
+def written(step: Step) -> list[str]:
+    if step.program not in CHANGE_FILES:
+        return list(step.outputs)
+    given = _arguments(step)
+    if step.program in _COPY:
+        sources, target = _sources_and_target(given)
+        is_folder = os.path.isdir(os.path.join(step.directory, target.replace(UNKNOWN, "?")))
+        copies = [os.path.join(target, os.path.basename(each.rstrip("/"))) for each in sources]
+        return [*(copies if is_folder else [target]), *(sources if step.program == "mv" else ())]
+    if step.program == "sed":
+        return _after_script(given) if given.has("-i", "--in-place") else []
+    return given.paths if step.program in ("tee", "truncate") else []
+
+
+def removed(step: Step) -> list[str]:
+    return _arguments(step).paths if step.program in _REMOVE else []
