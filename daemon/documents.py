@@ -14,6 +14,10 @@ _TOO_DEEP = f"it is nested over {MAX_DEPTH} deep"
 _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")
 
 
+class Unquoted(str):
+    """The text of a YAML value that was written as a number or a boolean, for the few readers that take any type."""
+
+
 class UnreadableDocument(Exception):
     """Its text is a clause that gives the cause and, where known, the line."""
 

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from yaml.composer import Composer
 
-from .documents import TooManyValues, UnreadableDocument, without_duplicates
+from .documents import TooManyValues, Unquoted, UnreadableDocument, without_duplicates
 from .explain import quoted
 
 MAX_CHARACTERS = 32 << 20
@@ -63,7 +63,9 @@ class _Loader(Composer, yaml.CSafeLoader):  # pyright: ignore[reportIncompatible
         return node
 
 
-for _type in ("bool", "int", "float", "timestamp", "value"):
+for _type in ("bool", "int", "float"):
+    _Loader.add_constructor(f"tag:yaml.org,2002:{_type}", lambda _, node: Unquoted(node.value))
+for _type in ("timestamp", "value"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_type}", _Loader.construct_yaml_str)
 for _type in ("binary", "set", "omap", "pairs"):
     _Loader.add_constructor(f"tag:yaml.org,2002:{_type}", _Loader.construct_undefined)

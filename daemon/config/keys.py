@@ -13,6 +13,7 @@ from pydantic.fields import FieldInfo
 
 from ..explain import dotted, explain, nearest, quoted
 from .fields import Section
+from .provider_settings import ExtraBody
 from .schema import MACHINE_WIDE, SYNONYMS, Settings
 
 Path: TypeAlias = tuple[str, ...]
@@ -39,6 +40,10 @@ class Key:
     def is_machine_wide(self) -> bool:
         return MACHINE_WIDE in self.field.metadata
 
+    @property
+    def holds_object(self) -> bool:
+        return _holds_object(self.field)
+
     def check(self, value: Any) -> Any:
         """The value as its proper type."""
         try:
@@ -49,14 +54,24 @@ class Key:
 
     def read(self, text: str) -> Any:
         """A value as it is typed on a command line or in a variable."""
+        if self.holds_object and text:
+            return self._read_json(text, "object")
         if typing.get_origin(self.field.annotation) is not list:
             return self.check(None if text in ("", "null") else text)
         if not text.lstrip().startswith("["):
             return self.check([item.strip() for item in text.split(",") if item.strip()])
+        return self._read_json(text, "list")
+
+    def _read_json(self, text: str, kind: str) -> Any:
         try:
             return self.check(json.loads(text))
         except (ValueError, RecursionError) as error:
-            raise BadSetting(f"{self.name}: not a JSON list ({error}).") from None
+            raise BadSetting(f"{self.name}: not a JSON {kind} ({error}).") from None
+
+
+def _holds_object(field: FieldInfo) -> bool:
+    """Whether its one value is a JSON object, whose own keys are no settings."""
+    return ExtraBody in typing.get_args(field.annotation)
 
 
 @functools.cache
@@ -106,6 +121,11 @@ def _starting_with(spelt: Path) -> list[Path]:
 def is_section(spelt: Path) -> bool:
     inner = _split_profile(spelt)[1]
     return any(len(spelling) > len(inner) for spelling in _starting_with(inner))
+
+
+def is_object(spelt: Path) -> bool:
+    inner = _split_profile(spelt)[1]
+    return any(len(each) == len(inner) and _holds_object(FIELDS[_SPELLINGS[each]]) for each in _starting_with(inner))
 
 
 def find(spelt: Path) -> Key:

@@ -17,7 +17,7 @@ def entries(mapping: dict[Any, Any], spelt: Path = (), place: Path = ()) -> Iter
     for name, value in mapping.items():
         here = (*spelt, *str(name).split("."))
         if not (isinstance(value, dict | None) and keys.is_section(here)):
-            if isinstance(value, dict) and value:
+            if isinstance(value, dict) and value and not keys.is_object(here):
                 here = _first_leaf(here, value)
             yield keys.find(here), (*place, name), value
         elif value:
@@ -74,7 +74,10 @@ def nest(layer: Layer) -> dict[str, Any]:
 def flatten(section: Section | dict[str, Any], prefix: Path = ()) -> Layer:
     layer: Layer = {}
     for name, value in dict(section).items():
-        layer |= flatten(value, (*prefix, name)) if isinstance(value, Section | dict) else {(*prefix, name): value}
+        path = (*prefix, name)
+        layer |= (
+            flatten(value, path) if isinstance(value, Section | dict) and not keys.is_object(path) else {path: value}
+        )
     return layer
 
 

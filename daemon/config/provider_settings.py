@@ -1,14 +1,21 @@
 """The settings of one model provider, under `providers.NAME`."""
 
-from typing import Annotated, Literal
+import contextlib
+import json
+from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
+from ..documents import Unquoted
 from .fields import Amount, Count, Section, means, not_a_boolean
 
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(not_a_boolean)]
-ApiFormat = Literal["openai-compatible", "anthropic"]
+ApiFormat = Literal["openai-compatible", "openai-responses", "anthropic"]
+PresetName = Literal["openai", "anthropic", "openrouter", "ollama", "llamacpp"]
+ReasoningEffort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+Temperature = Annotated[float, Field(ge=0, le=2), BeforeValidator(not_a_boolean)]
+_OWN_FIELDS = ("model", "messages", "input", "system", "instructions", "tools", "stream")
 
 
 def _is_an_address(url: str) -> str:
@@ -27,7 +34,27 @@ def _names_a_variable(name: str) -> str:
     return name
 
 
+def _as_json_reads_it(value: Any) -> Any:
+    """YAML gives every value as text, and only the provider knows which of these should be numbers or booleans."""
+    if isinstance(value, dict):
+        return {name: _as_json_reads_it(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_as_json_reads_it(each) for each in value]
+    if isinstance(value, Unquoted):
+        with contextlib.suppress(ValueError):
+            return json.loads(value.lower())
+    return value
+
+
+def _can_join_a_request(fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if taken := [name for name in _OWN_FIELDS if name in fields]:
+        raise ValueError(f"may not hold `{taken[0]}`, which Roost writes itself")
+    json.dumps(fields, allow_nan=False)
+    return fields
+
+
 KeyVariable = Annotated[str, AfterValidator(_names_a_variable)]
+ExtraBody = Annotated[dict[str, JsonValue], BeforeValidator(_as_json_reads_it), AfterValidator(_can_join_a_request)]
 
 
 class Prices(Section):
@@ -38,17 +65,17 @@ class Prices(Section):
 
 
 class Provider(Section):
-    preset: Annotated[
-        Literal["openai", "anthropic", "openrouter", "ollama", "llamacpp"] | None,
-        means("The preset that fills in the rest, if not the one called NAME."),
-    ] = None
+    preset: Annotated[PresetName | None, means("The preset that fills in the rest, if not the one called NAME.")] = None
     base_url: Annotated[Annotated[str, AfterValidator(_is_an_address)] | None, means("The API's address.")] = None
     model: Annotated[str | None, means("The model to ask.")] = None
     api_key_env: Annotated[KeyVariable | None, means("The name of the variable that holds the key.")] = None
     api_format: Annotated[ApiFormat | None, means("Unset, the preset's, or else `openai-compatible`.")] = None
     aliases: dict[str, Annotated[str, means("The model that a name such as `haiku` stands for.")]] = {}
-    context_window: Annotated[Count | None, means("The tokens that the model can hold.")] = None
-    max_output_tokens: Annotated[Count | None, means("The longest answer.")] = None
+    context_window: Annotated[Count | None, means("The tokens that the model can hold, if not as listed.")] = None
+    max_output_tokens: Annotated[Count | None, means("The most that one model call writes.")] = None
+    reasoning_effort: Annotated[ReasoningEffort | None, means("How hard the model thinks. Unset, it decides.")] = None
+    temperature: Annotated[Temperature | None, means("Unset, the model's own. Many models refuse any other.")] = None
+    extra_body: Annotated[ExtraBody | None, means("Further fields for each request, as one JSON object.")] = None
     prices: Prices = Field(default_factory=Prices)
     retries: Annotated[
         int, BeforeValidator(not_a_boolean), means("Further attempts at a call before falling back.", ge=0, le=20)
