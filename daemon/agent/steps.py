@@ -86,7 +86,8 @@ def _store(call: Call, run: Row, written: Written, **columns: Any) -> tuple[Row,
         reading.consume(call, acting_peer(call), written.mail)
     for message in () if written.replace else written.messages:
         if message["role"] == "assistant":
-            columns |= {"turns": (loop.turns or 0) + 1, "text": message["text"] or loop.text}
+            beginning = (loop.text or "") if message.get("continues") else ""
+            columns |= {"turns": (loop.turns or 0) + 1, "text": beginning + message["text"] or loop.text}
     denials = loop.denials or 0
     for result in written.results:
         denials = denials + 1 if result == "denied" or denials >= MOST_DENIALS else 0
