@@ -1,9 +1,12 @@
 """What hosts and commands ask for in order to use a package's tools and teams."""
 
+import json
 from typing import Any
 
 from ...peers.protocol import RoostError
+from ...storage import conversations
 from .. import documents
+from ..agent.command_tools import COMMAND_TOOLS
 from ..call import Call
 from ..explain import quoted, suggestion
 from ..runs.agents import calling_run
@@ -26,20 +29,30 @@ class TeamFile(Result):
     text: str
 
 
+def _tools_of_run(call: Call) -> dict[str, tools.ToolFile]:
+    """Those of packages, and the built-in ones of the same kind that the run's definition names."""
+    run, host = calling_run(call)
+    loop = call.db.get(conversations.loops, run.id)
+    named = json.loads(loop.tools) if loop and loop.tools else None
+    built_in = {name: COMMAND_TOOLS[name].file(name) for name in named or () if name in COMMAND_TOOLS}
+    items = call.tx.engine.extensions.contributed(host, "tools")
+    contents = built_in | {name: item.content for name, item in items.items()}
+    return {name: tools.understand(content) for name, content in contents.items()}
+
+
 @method("extensions.tools", "reads")
 def offered(call: Call, _: Params) -> list[ToolSchema]:
-    """For a host: the tools that packages give Roost's own agent."""
-    items = call.tx.engine.extensions.contributed(calling_run(call)[1], "tools").values()
-    found = (tools.understand(item.content) for item in items)
+    """For a host: the tools of Roost's own agent that are each a shell line, such as those that packages give."""
+    found = _tools_of_run(call).values()
     return [ToolSchema(name=each.name, description=each.description, input_schema=each.parameters) for each in found]
 
 
 @method("extensions.line", "reads")
 def line(call: Call, params: UseExtensionTool) -> str:
     """For a host: the shell line for a call of such a tool. It still needs permission."""
-    if not (item := call.tx.engine.extensions.contributed(calling_run(call)[1], "tools").get(params.name)):
+    if not (tool := _tools_of_run(call).get(params.name)):
         raise RoostError("NOT_FOUND", f"No extension has a tool {quoted(params.name)} now.")
-    return call.off_loop(tools.line, tools.understand(item.content), params.arguments, key=params.name)
+    return call.off_loop(tools.line, tool, params.arguments, key=params.name)
 
 
 @method("extensions.team", "reads")
