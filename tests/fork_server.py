@@ -60,6 +60,7 @@ def load_daemon(folder):
 
 
 def load_client(_):
+    from roost.peers import prices
     from roost.peers.agent.providers import http
 
     _load("roost.cli")
@@ -67,8 +68,9 @@ def load_client(_):
     for name in ("roost.daemon.config.edit", "roost.daemon.config.keys", "roost.daemon.yaml_text", "tomlkit", "dotenv"):
         importlib.import_module(name)
     _build_models()
-    for api_format in http.WIRES:
-        http.preload([{"api_format": api_format}])
+    for wire in http.WIRES.values():
+        http._library(wire.LIBRARY)
+    prices.find("any model")
 
 
 def fork_sibling():

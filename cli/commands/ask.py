@@ -25,7 +25,7 @@ from ..typed_lines import hearing
 @click.option("--max-requests", type=click.IntRange(1), metavar="N", help="Model calls, sub-agents' included.")
 @click.option("--max-tokens", type=click.IntRange(1), metavar="N", help="Tokens, sub-agents' included.")
 @click.option("--max-duration", type=Duration(), help="Time, such as 5m.")
-@click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="USD", help="Dollars, at the set prices.")
+@click.option("--max-cost", type=click.FloatRange(0, min_open=True), metavar="USD", help="Dollars for the model calls.")
 @click.option("--output-schema", type=click.File("rb"), metavar="F", help="Answer in JSON that fits this JSON Schema.")
 @click.option("--resume", metavar="ID", help="Go on with a conversation, or with a goal's.")
 @click.option("--continue", "last", is_flag=True, help="Go on with this project's latest conversation.")

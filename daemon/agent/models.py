@@ -11,7 +11,9 @@ from ..values import Ids
 
 IDS = Ids("conversation", "`roost conversations` lists them.")
 Status = Literal["completed", "limited", "denied", "aborted", "failed"]
-Message = Annotated[dict[str, Any], Field(description="`{role, text, calls?, call_id?, is_error?}`.")]
+Message = Annotated[
+    dict[str, Any], Field(description="`{role, text, calls?, reasoning?, continues?, call_id?, is_error?}`.")
+]
 
 
 class NameRun(Params):

@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from ...peers.protocol import RoostError
 from ...peers.protocol.tool_names import allows
 from ...storage import conversations as stored
 from ...storage import runs
@@ -34,6 +33,7 @@ class Terms(Result):
     hooks: for_agents.HookTerms
     delegates: Annotated[bool, Field(description="Whether it has `delegate`.")]
     streams: Annotated[bool, Field(description="Whether its events are written for `conversations.events`.")]
+    limits_cost: Annotated[bool, Field(description="Whether a budget needs the cost of each of its calls.")]
     seconds: Annotated[float | None, Field(description="The time that its budget leaves.")]
 
 
@@ -43,15 +43,8 @@ def endpoints_of(tx: Transaction, host: Row, run: Row, conversation: Row) -> lis
     if not model and run.parent_id:
         lead = tx.db.get(stored.conversations, tx.db.get(stored.loops, run.parent_id).conversation_id)
         return endpoints_of(tx, host, tx.db.get(runs.runs, run.parent_id), lead)
-    found = providers.endpoints(tx.engine.config.resolve_kept(host).settings, model)
-    unpriced = next((each for each in found if each.prices is None), None)
-    if unpriced and budgets.limits_cost(tx, host, run.id):
-        raise RoostError(
-            "INVALID_CONFIG",
-            f"agent.budget.max_cost_usd cannot be held, since the price of {unpriced.model} is unknown. "
-            f"Set its prices under `providers.{unpriced.provider}`, or limit tokens instead.",
-        )
-    return found
+    settings = tx.engine.config.resolve_kept(host).settings
+    return providers.endpoints(settings, model, is_from_definition=not conversation.model)
 
 
 def _within(own: list[str] | None, leads: list[str] | None) -> list[str] | None:
@@ -124,5 +117,17 @@ def open_loop(call: Call, params: Open) -> Terms:
         hooks=for_agents.terms(call, host, run),
         delegates=delegates,
         streams=host.kind == "conversation",
+        limits_cost=budgets.limits_cost(tx, host, run.id),
         seconds=end and end - tx.now,
     )
+
+
+class Window(Params):
+    tokens: Annotated[int, Field(ge=1, le=10**12)]
+
+
+@method("agents.window", "repeatable")
+def set_window(call: Call, params: Window) -> None:
+    """For a host: the context window that its model has turned out to have, which decides when to compact."""
+    run, host = calling_run(call)
+    call.db.update(stored.loops, _loop_of(call.tx, host, run), context_window=params.tokens)

@@ -50,6 +50,8 @@ class Ledger:
         message = copy.deepcopy(message)
         for call in message.get("calls", ()):
             call["arguments"] = self._keys.redact(call["arguments"])
+        if "reasoning" in message:
+            message["reasoning"]["parts"] = self._keys.redact_json(message["reasoning"]["parts"])
         self.messages.append(message)
         self._unmeasured += rough_tokens([message])
         self._written.setdefault("messages", []).append(message)

@@ -6,17 +6,26 @@ from collections.abc import Callable, Iterator
 
 import trio
 
-from ..protocol import Json
+from ..protocol import NUDGE, Json
 from ..protocol.hooks import PROMPT
 from . import compaction
 from .hooks import Hooks
-from .ledger import Directed, Ledger
+from .ledger import Directed, Ledger, rough_tokens
 from .messages import Message, ToolCall
 from .providers import Completion, ModelError, Models
 from .tools import Toolbox
 
 DELEGATE = "delegate"
-_STOP_REASONS = {"length": "max_tokens", "refusal": "refusal"}
+_MOST_CONTINUATIONS = 8
+"""Of one answer that keeps reaching the output limit."""
+_MOST_EMPTY_CONTINUATIONS = 2
+"""Of those, how many may follow an attempt that left no text to go on from."""
+_GO_ON = f"{NUDGE} Your answer reached the output limit. Go on from exactly where it stopped, and repeat nothing."
+_CALL_AGAIN = (
+    f"{NUDGE} Your answer reached the output limit, so none of its tool calls was run. "
+    "Make them again in smaller steps, such as a long file in parts."
+)
+_SUMMARY_ATTEMPTS = 4
 
 
 class Stopped(Exception):
@@ -33,6 +42,8 @@ class Loop:
         self._asked: list[str] = []
         self._seen: set[int] = set()
         self._streamed: list[str] = []
+        self._unfinished = ""
+        """The text so far of an answer that has reached the output limit."""
         self.calls = Counter[str]()
         self.answer = ""
         """What it has said since its last tool call."""
@@ -48,27 +59,50 @@ class Loop:
             await self._box.refresh()
             if prompt:
                 await self._hooks.fire(PROMPT, prompt=prompt)
+            await self._learn_window()
             while True:
-                self.answer = ""
-                completion, is_last = await self._complete()
-                self._ledger.measured(completion.input_tokens)
-                self._say(completion)
-                await self._ledger.flush()
+                completion, is_last = await self._answer()
                 if is_last:
                     return "max_turn_requests"
                 if not (calls := completion.message.get("calls")):
-                    return _STOP_REASONS.get(completion.stop, "end_turn")
+                    return "refusal" if completion.stop == "refusal" else "end_turn"
                 await self._use_tools(calls)
         finally:
             if partial := "".join(self._streamed):
-                self.said, self._streamed = partial, []
-                self._ledger.add({"role": "assistant", "text": partial})
+                self._say({"role": "assistant", "text": partial})
             await self._ledger.flush()
 
-    def _say(self, completion: Completion) -> None:
-        self._ledger.add(completion.message)
-        self._streamed, self.answer = [], completion.message["text"]
-        self.said = self.answer or self.said
+    async def _learn_window(self) -> None:
+        if (window := await self._models.context_window()) != self._window:
+            self._window = window
+            await self._ledger.call("agents.window", tokens=window)
+
+    async def _answer(self) -> tuple[Completion, bool]:
+        """One answer, in as many model calls as the output limit makes it take. Also says if the turns are used up."""
+        self.answer, self._unfinished, continuations, empty = "", "", 0, 0
+        while True:
+            completion, is_last = await self._complete()
+            self._ledger.measured(completion.input_tokens)
+            self._say(completion.message)
+            self.answer = self._unfinished + completion.message["text"]
+            await self._ledger.flush()
+            continuations += 1
+            empty += completion.has_dropped_calls or not completion.message["text"].strip()
+            if completion.stop != "length" or is_last:
+                return completion, is_last
+            if continuations > _MOST_CONTINUATIONS or empty > _MOST_EMPTY_CONTINUATIONS:
+                raise ModelError(
+                    f"The answer reached the output limit {continuations} times in a row. "
+                    "Raise the provider's `max_output_tokens`, or lower its `reasoning_effort`."
+                )
+            self._unfinished = "" if completion.has_dropped_calls else self.answer
+            self._ledger.add({"role": "user", "text": _CALL_AGAIN if completion.has_dropped_calls else _GO_ON})
+
+    def _say(self, message: Message) -> None:
+        if self._unfinished:
+            message["continues"] = True
+        self._ledger.add(message)
+        self._streamed, self.said = [], self._unfinished + message["text"] or self.said
 
     async def _complete(self) -> tuple[Completion, bool]:
         ledger, is_last, has_compacted = self._ledger, False, False
@@ -110,17 +144,29 @@ class Loop:
         ledger = self._ledger
         if not any(message["role"] == "assistant" for message in ledger.messages):
             return
-        request = compaction.request(ledger.messages, self._window)
         try:
-            summary = await self._models.complete(
-                compaction.SYSTEM, request, [], on_text=len, on_retry=self._on_retry, meter=ledger
-            )
+            summary, window = await self._summarise()
         except Directed as directed:
             raise Stopped(directed.directions["stop"]) from None
         if not (text := summary.message["text"].strip()):
             raise ModelError("The model gave no summary of the conversation, which is too long to go on with.")
         self._emit("compaction", messages=len(ledger.messages))
-        ledger.replace(compaction.compacted(ledger.messages, text, self._asked, self._window))
+        ledger.replace(compaction.compacted(ledger.messages, text, self._asked, window))
+
+    async def _summarise(self) -> tuple[Completion, int]:
+        """Also gives the window that it fitted, since a model may hold less than is set or listed for it."""
+        ledger, window, attempts = self._ledger, self._window, 1
+        while True:
+            request = compaction.request(ledger.messages, window)
+            try:
+                summary = await self._models.complete(
+                    compaction.SYSTEM, request, [], on_text=len, on_retry=self._on_retry, meter=ledger
+                )
+                return summary, window
+            except ModelError as error:
+                if error.kind != "context" or attempts == _SUMMARY_ATTEMPTS:
+                    raise
+                window, attempts = rough_tokens(request), attempts + 1
 
     def _on_text(self, text: str) -> None:
         self._streamed.append(text)

@@ -88,6 +88,8 @@ class OwnRun(CommandRun):
         self._terms = terms = await self._call("agents.open", directory=self._directory)
         seconds = math.inf if terms["seconds"] is None else terms["seconds"] + _CLOCK_SLACK_SECONDS
         deadline, models = trio.current_time() + seconds, Models(terms["endpoints"], keys)
+        if terms["limits_cost"] and (cause := models.why_cost_is_unknown()):
+            return f"agent.budget.max_cost_usd cannot be held, since {cause}"
         environment = self._environment | self._command["env"] | {"PWD": self._directory}
         extra: Json = {DELEGATE: (_DELEGATE, self._delegate)} if terms["delegates"] else {}
         box = Toolbox(self._own_link, terms["tools"], self._directory, environment, keys, self._start_process, extra)

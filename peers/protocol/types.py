@@ -205,14 +205,24 @@ class Directions:
 @dataclass(slots=True)
 class Endpoint:
     provider: str
+    preset: str | None
+    """The one that it names, or whose address it has."""
     model: str
     base_url: str
     api_key_env: str | None
-    api_format: Literal["openai-compatible", "anthropic"]
+    api_format: Literal["openai-compatible", "openai-responses", "anthropic"]
+    other_format: Literal["openai-compatible", "openai-responses", "anthropic"] | None
+    """To use if the server lacks `api_format`."""
     context_window: int
+    is_window_assumed: bool
+    """No setting gives it, so the host looks for the real one."""
     max_output_tokens: int
     max_output_field: Literal["max_tokens", "max_completion_tokens"]
     prices: Prices | None
+    """Those that are set. The host looks up the rest."""
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None
+    temperature: float | None
+    extra_body: dict[str, Any]
     retries: int
     stall_seconds: float
     secret_names: list[str]
@@ -957,6 +967,8 @@ class Terms:
     """Whether it has `delegate`."""
     streams: bool
     """Whether its events are written for `conversations.events`."""
+    limits_cost: bool
+    """Whether a budget needs the cost of each of its calls."""
     seconds: float | None
     """The time that its budget leaves."""
 

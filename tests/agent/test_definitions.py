@@ -1,6 +1,13 @@
 """Agent definitions and skills: where they come from, and what is made of them."""
 
 import os
+import subprocess
+
+from own_model import has_result, use_model
+from roost.daemon.agent.providers import endpoints
+from roost.daemon.config.schema import Settings
+from scripted.script import Call
+from scripted.server import Model
 
 # As Claude Code writes them: the description is prose that is not YAML.
 CLAUDE_CODES = """\
@@ -96,3 +103,41 @@ def test_a_repositorys_files_wait_for_trust_and_never_leave_the_workspace(roost)
 
     write(explorer, markdown("Changed since."))
     assert listed(roost)[0]["explorer"]["source"] == "built in"
+
+
+def test_a_definitions_model_is_one_that_the_provider_serves():
+    def sent(provider, model, **own):
+        settings = Settings(provider=provider, providers={provider: {"model": "own", **own}})
+        return endpoints(settings, model, is_from_definition=True)[0].model
+
+    for alias in ("fable", "Fable", "fable[1m]", "opusplan", "best", "claude-opus-4-6", "anthropic/claude-3.5-sonnet"):
+        assert sent("openai", alias) == sent("ollama", alias) == "own"
+    for name in ("haiku", "Haiku[1m]", "claude-haiku-4-5", "anthropic/claude-3-haiku"):
+        assert sent("ollama", name, aliases={"haiku": "small"}) == "small"
+    for name in ("claude-sonnet-4-5[1m]", "anthropic/claude-sonnet-4.5"):
+        assert sent("anthropic", name) == "claude-sonnet-4-5"
+    for name in ("claude-sonnet-4-5-20250929", "anthropic/claude-sonnet-4.5"):
+        assert sent("openrouter", name) == "anthropic/claude-sonnet-4.5"
+    assert sent("gateway", "claude-opus-4-6", base_url="http://127.0.0.1:9") == "claude-opus-4-6"
+    assert endpoints(Settings(provider="openai"), "claude-opus-4-6")[0].model == "claude-opus-4-6", "as it was typed"
+
+
+def test_autohands_tools_resolve_and_give_no_more_than_they_name(roost):
+    names = "read_file, fff_grep, fff_find, list_tree, create_file, apply_patch, git_status, delete_path, web_search"
+    write(roost.home / "agents/tidy.md", markdown("Tidies.", f"tools: {names}"))
+    write(roost.home / "agents/rebaser.md", markdown("Rebases.", "tools: git_rebase"))
+    subprocess.run(["git", "init", "-q", roost.project], check=True, env=roost.env)
+    for name in ("junk; true", "kept"):
+        write(roost.project / name, "")
+    assert [cause.partition(",")[0] for cause in listed(roost)[2].values()] == ["Autohand's 'git_rebase'"]
+
+    calls = [*(Call("delete_path", {"path": name}) for name in ("junk; true", "kept")), Call("git_status")]
+    with Model(lambda request: None if has_result(request) else calls) as model:
+        use_model(roost, model, permissions={"deny": ["rm * kept"]})
+        roost.run("ask", "--agent", "tidy", "--mode", "unrestricted", "Tidy.")
+        offered, status = model.requests[-1].tools, model.requests[-1].items[-1].text
+        assert sorted(offered) == ["delete_path", "edit_file", "git_status", "read_file", "search", "write_file"]
+        assert "?? kept" in status and "junk" not in status
+        model.script = lambda request: None
+        roost.run("ask", "Hello.")
+        assert "git_status" not in model.requests[-1].tools

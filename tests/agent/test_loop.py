@@ -6,11 +6,10 @@ import threading
 
 import psutil
 import pydantic
-import pytest
 import trio
 
 from own_model import use_model
-from roost.peers import Agent, RoostError, aio
+from roost.peers import Agent, aio
 from roost.peers.agent import events
 from scripted.script import Answer, Call, Fail, Say, Shell, Write
 from scripted.server import Model
@@ -171,8 +170,8 @@ def test_each_limit_stops_a_request_by_name_and_long_conversations_are_compacted
             result, made = requests_of(model, lambda: agent.run("#costly", max_tokens=50_000))
             assert (result.limit, len(made)) == ("agent.budget.max_tokens", 1)
             assert agent.run("#stall", max_duration_seconds=1).limit == "agent.budget.max_duration_seconds"
-            with pytest.raises(RoostError, match="price"):
-                agent.run("#endless", max_cost_usd=1)
+            result, made = requests_of(model, lambda: agent.run("#endless", max_cost_usd=1))
+            assert (result.status, made) == ("failed", []) and "the price of scripted is unknown" in result.reason
             usage = agent.run("#silent").usage
             assert (usage.requests, usage.tokens, usage.cost_usd) == (1, None, None)
 

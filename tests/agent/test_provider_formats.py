@@ -8,7 +8,7 @@ import trio
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scripted.caller import TOOLS, Caller, both_formats
+from scripted.caller import TOOLS, Caller, every_format
 from scripted.script import Answer
 from scripted.server import Model
 
@@ -45,6 +45,21 @@ def chat_turns(body):
     return turns
 
 
+def responses_turns(body):
+    turns = []
+    for item in body["input"]:
+        is_models = item.get("role") == "assistant" or item.get("type") == "function_call"
+        if not turns or is_models != (turns[-1][0] == "assistant"):
+            turns.append(("assistant" if is_models else "user", [], []))
+        if item.get("type") == "function_call":
+            turns[-1][2].append((item["call_id"], item["name"], json.loads(item["arguments"])))
+        elif item.get("type") == "function_call_output":
+            turns[-1][1].append(item["call_id"])
+        else:
+            assert item["content"].strip()
+    return turns
+
+
 def anthropic_turns(body):
     for message in body["messages"]:
         blocks = message["content"]
@@ -57,7 +72,7 @@ def anthropic_turns(body):
         yield message["role"], results, calls
 
 
-@both_formats
+@every_format
 def test_any_history_is_sent_in_a_form_that_the_provider_accepts(caller, wire):
     caller.use(wire)
 
@@ -65,7 +80,8 @@ def test_any_history_is_sent_in_a_form_that_the_provider_accepts(caller, wire):
     @given(st.lists(MESSAGES, max_size=8), st.sampled_from([TOOLS, TOOLS, []]))
     def check(history, tools):
         trio.run(functools.partial(caller.ask, history=history, tools=tools))
-        turns = list((anthropic_turns if wire == "anthropic" else chat_turns)(caller.requests[-1].body))
+        turns_of = {"anthropic": anthropic_turns, "openai-responses": responses_turns}.get(wire, chat_turns)
+        turns = list(turns_of(caller.requests[-1].body))
 
         assert [role == "assistant" for role, _, _ in turns] == [False, *[True, False] * (len(turns) // 2)]
         assert [results for _, results, _ in turns] == [[], *([call[0] for call in turn[2]] for turn in turns[:-1])]

@@ -1,4 +1,4 @@
-"""Calls to a model over real HTTP, in both wire formats.
+"""Calls to a model over real HTTP, in each wire formats.
 
 Most go through the interface that the agent's loop uses, in this process, so that each library is imported once.
 """
@@ -13,8 +13,8 @@ import trio
 
 from roost.peers import RoostError
 from roost.peers.agent.keys import Keys
-from scripted.caller import HELLO, TOOLS, Caller, both_formats, resolve
-from scripted.script import Answer, Call, Fail, Say, Shell, Think
+from scripted.caller import CAPPED, HELLO, TOOLS, Caller, every_format, resolve
+from scripted.script import Answer, Call, Fail, Say, Shell
 from scripted.server import Model
 
 KEY = "dummy-key-for-the-scripted-model"
@@ -45,7 +45,7 @@ def test_a_preset_and_a_model_are_enough_and_its_key_stays_with_its_address():
         found = resolve(provider=name, providers={name: {"model": "m", **own}})[0]
         return found["base_url"], found["api_key_env"], found["api_format"]
 
-    assert first("openai") == ("https://api.openai.com/v1", "OPENAI_API_KEY", "openai-compatible")
+    assert first("openai") == ("https://api.openai.com/v1", "OPENAI_API_KEY", "openai-responses")
     assert first("anthropic") == ("https://api.anthropic.com", "ANTHROPIC_API_KEY", "anthropic")
     assert first("openrouter") == ("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "openai-compatible")
     assert first("ollama") == ("http://127.0.0.1:11434/v1", None, "openai-compatible")
@@ -80,7 +80,7 @@ def test_a_model_is_named_by_itself_its_provider_or_an_alias_and_prices_are_for_
     ]
 
 
-@both_formats
+@every_format
 async def test_split_parallel_and_malformed_calls_arrive_whole_on_one_connection(caller, wire):
     caller.use(wire)
     text = "Grüße 🐦\u2028twice\n\ndata: no"
@@ -95,7 +95,7 @@ async def test_split_parallel_and_malformed_calls_arrive_whole_on_one_connection
         ]
     assert len({request.port for request in caller.requests}) == 1
 
-    too_long = await caller.ask(Answer(steps, stop="max_tokens" if wire == "anthropic" else "length"))
+    too_long = await caller.ask(Answer(steps, stop=CAPPED[wire]))
     assert (too_long.stop, too_long.message.get("calls")) == ("length", None)
     refused = await caller.ask(Answer(steps, stop="refusal" if wire == "anthropic" else "content_filter"))
     assert (refused.stop, refused.message.get("calls")) == ("refusal", None)
@@ -104,7 +104,7 @@ async def test_split_parallel_and_malformed_calls_arrive_whole_on_one_connection
     assert caller.requests[-1].body["tool_choice"] in ("none", {"type": "none"})
 
 
-@both_formats
+@every_format
 async def test_a_stream_without_its_stop_reason_is_a_failed_attempt(caller, wire, waits):
     caller.use(wire, retries=6)
     half = [Say("half"), Shell("rm -r build")]
@@ -127,7 +127,7 @@ async def test_a_stream_without_its_stop_reason_is_a_failed_attempt(caller, wire
     assert len(caller.reports) == before + 1, "an interrupted request still counts"
 
 
-@both_formats
+@every_format
 async def test_retry_after_is_honoured_and_each_attempt_is_under_the_budget(caller, wire, waits):
     caller.use(wire, retries=5)
     asked = [
@@ -150,7 +150,7 @@ async def test_retry_after_is_honoured_and_each_attempt_is_under_the_budget(call
     assert len(caller.requests) == caller.allowed
 
 
-@both_formats
+@every_format
 async def test_fallbacks_follow_the_retries_and_errors_say_what_kind_they_are(caller, wire, waits):
     other = "anthropic" if wire != "anthropic" else "openai-compatible"
     with socket.socket() as unheard:
@@ -176,9 +176,11 @@ async def test_fallbacks_follow_the_retries_and_errors_say_what_kind_they_are(ca
         assert f"own:big: the reason (HTTP {status})" in str(error)
 
 
-@both_formats
-async def test_usage_and_cost_come_from_the_provider_and_the_settings_alone(caller, wire):
+@every_format
+async def test_usage_and_cost_come_from_the_provider_then_the_settings_then_the_price_list(caller, wire):
     usage = {"prompt_tokens": 1000, "completion_tokens": 10, "prompt_tokens_details": {"cached_tokens": 900}}
+    if wire == "openai-responses":
+        usage = {"input_tokens": 1000, "output_tokens": 10, "input_tokens_details": {"cached_tokens": 900}}
     if wire == "anthropic":
         cache = {"cache_read_input_tokens": 900, "cache_creation_input_tokens": 60}
         usage = {"input_tokens": 40, "output_tokens": 10, **cache}
@@ -194,9 +196,20 @@ async def test_usage_and_cost_come_from_the_provider_and_the_settings_alone(call
     assert await used(False) == (None, None, None)
     if wire != "anthropic":
         assert await used(usage | {"cost": 0.5}) == (1000, 110, 0.5)
+        own_key = {"cost": 0.5, "is_byok": True, "cost_details": {"upstream_inference_cost": 10}}
+        assert await used(usage | own_key) == (1000, 110, 10.5)
+
+    # Claude Haiku 4.5 lists $1 for input, $5 for output, $0.10 for a cache's reads and $1.25 for its writes.
+    fresh = 40 + 60 * 1.25 if wire == "anthropic" else 100
+    caller.use(wire, model="claude-haiku-4-5-20251001")
+    assert await used(usage) == (1000, 110, pytest.approx((fresh + 900 * 0.1 + 10 * 5) / 1e6))
+    caller.use(wire, model="claude-haiku-4-5", prices={"output": 500})
+    assert await used(usage) == (1000, 110, pytest.approx((fresh + 900 * 0.1 + 10 * 500) / 1e6))
+    caller.use(wire, model="gpt-oss-20b", preset="llamacpp")
+    assert await used(usage) == (1000, 110, 0)
 
 
-@both_formats
+@every_format
 async def test_only_the_configured_key_is_sent_and_only_to_its_endpoint(caller, wire, monkeypatch):
     ambient = dict.fromkeys(
         ("OPENAI_API_KEY", "OPENAI_ADMIN_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "ANTHROPIC_API_KEY"), "ambient"
@@ -242,28 +255,6 @@ def test_a_file_of_keys_must_be_private_and_the_environment_comes_first(tmp_path
         None,
     ]
     assert keys.redact(f"it is {KEY}.") == "it is [redacted]."
-
-
-async def test_anthropic_is_asked_to_cache_and_gets_its_own_thinking_back(caller):
-    caller.use("anthropic")
-    first = (await caller.ask(Answer([Think("Let me look.", "signed"), Shell("ls")], split=5))).message
-    history = [*HELLO, first, {"role": "tool", "text": "a.py", "call_id": first["calls"][0]["id"]}]
-    assert caller.texts == []
-
-    await caller.ask(Fail(400, "Invalid `signature` in `thinking` block"), history=history)
-
-    signed, bare = (request.body for request in caller.requests[1:])
-    assert signed["messages"][1]["content"][0] == {
-        "type": "thinking",
-        "thinking": "Let me look.",
-        "signature": "signed",
-    }
-    assert [block["type"] for block in bare["messages"][1]["content"]] == ["tool_use"]
-    ends = [signed["system"][-1], *(message["content"][-1] for message in signed["messages"])]
-    assert ["cache_control" in block for block in ends] == [True, True, False, True]
-    caller.use("anthropic", model="another")
-    await caller.ask(history=history)
-    assert "signed" not in str(caller.requests[-1].body)
 
 
 def test_a_key_from_the_file_reaches_the_provider_and_nothing_else(roost):

@@ -4,6 +4,7 @@ import json
 
 from .script import INPUT_TOKENS, OUTPUT_TOKENS, Call, Item, Request, Say, Shell, Think, Use, Write, pieces
 from .server import event
+from .signatures import Chain
 
 
 def _blocks(content):
@@ -27,12 +28,33 @@ def read(body, path):
     return Request("anthropic", items, [tool["name"] for tool in body.get("tools", [])], body)
 
 
+def check(body):
+    """Gives the chain, at the end of the conversation."""
+    chain = Chain(body.get("system"), body.get("tools"))
+    for number, message in enumerate(body["messages"]):
+        for index, block in enumerate(_blocks(message["content"])):
+            if block["type"] == "thinking":
+                chain.check(block["thinking"], block.get("signature"), f"messages.{number}.content.{index}")
+            else:
+                chain.add(block)
+    return chain
+
+
+def _signed(blocks, chain):
+    for block in blocks:
+        if block["type"] == "thinking":
+            block["signature"] = chain.sign(block["thinking"])
+        else:
+            chain.add(block)
+    return blocks
+
+
 def _block(step, key):
     match step:
         case Say(text):
             return {"type": "text", "text": text}
-        case Think(text, signature):
-            return {"type": "thinking", "thinking": text, "signature": signature}
+        case Think(text):
+            return {"type": "thinking", "thinking": text}
         case Shell(command, options):
             return _block(Call("Bash", {"command": command, **options}), key)
         case Write(path, content):
@@ -79,8 +101,10 @@ def answer(request, how, number):
         "type": "message",
         "role": "assistant",
         "model": request.body["model"],
-        "content": [_block(step, f"{number}_{index}") for index, step in enumerate(steps)],
-        "stop_reason": "end_turn" if all(isinstance(step, Say) for step in steps) else "tool_use",
+        "content": _signed(
+            [_block(step, f"{number}_{index}") for index, step in enumerate(steps)], check(request.body)
+        ),
+        "stop_reason": "end_turn" if all(isinstance(step, Say | Think) for step in steps) else "tool_use",
         "stop_sequence": None,
         "usage": {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS},
     }

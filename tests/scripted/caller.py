@@ -1,5 +1,7 @@
 """Stands where the agent's loop does, so that calls to a model can be tested without a host."""
 
+import json
+
 import pytest
 import trio
 
@@ -9,9 +11,13 @@ from roost.peers import RoostError
 from roost.peers.agent.keys import Keys
 from roost.peers.agent.providers import ModelError, Models
 
+from .script import Answer
+
 TOOLS = [{"name": "run_command", "description": "Run it.", "inputSchema": {"type": "object"}}]
 HELLO = [{"role": "user", "text": "hello"}]
-both_formats = pytest.mark.parametrize("wire", ["openai-compatible", "anthropic"])
+every_format = pytest.mark.parametrize("wire", ["openai-compatible", "openai-responses", "anthropic"])
+CAPPED = {"openai-compatible": "length", "openai-responses": "max_output_tokens", "anthropic": "max_tokens"}
+"""Each format's word for an answer that has reached the output limit."""
 
 
 def resolve(model=None, **config):
@@ -43,13 +49,19 @@ class Caller:
         self.retries.append(reason)
         self.texts.clear()
 
-    async def ask(self, *answers, history=HELLO, tools=TOOLS, **options):
+    async def ask(self, *answers, history=HELLO, tools=TOOLS, system="Be brief.", **options):
         self.answers[:], self.texts[:], self.retries[:] = answers, [], []
         listeners = {"on_text": self.texts.append, "on_retry": self._void}
-        return await self.models.complete("Be brief.", history, tools, meter=self, **listeners, **options)
+        return await self.models.complete(system, history, tools, meter=self, **listeners, **options)
 
-    async def failure(self, *answers):
+    async def exchange(self, history, *steps, **options):
+        """The history with an answer of these steps, and the results of its calls or else the user's next words."""
+        message = (await self.ask(Answer(list(steps), split=4), history=history, **options)).message
+        results = [{"role": "tool", "text": "a result", "call_id": call["id"]} for call in message.get("calls", ())]
+        return json.loads(json.dumps([*history, message, *(results or HELLO)]))
+
+    async def failure(self, *answers, **options):
         with pytest.raises(ModelError) as caught:
-            await self.ask(*answers)
+            await self.ask(*answers, **options)
         assert not self.answers, "it gave up early"
         return caught.value

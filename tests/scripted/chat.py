@@ -1,9 +1,14 @@
-"""The wire format of OpenAI's chat completions, with opencode's names for tools."""
+"""The wire format of OpenAI's chat completions, with opencode's names for tools.
+
+The start of a model's name chooses whose way of reasoning it has: `deepseek`, `gemini`, `magistral`, Groq's `qwen/`, or
+OpenRouter's `anthropic/`.
+"""
 
 from itertools import zip_longest
 
-from .script import INPUT_TOKENS, OUTPUT_TOKENS, Call, Item, Request, Say, Shell, Use, Write, pieces
+from .script import INPUT_TOKENS, OUTPUT_TOKENS, Call, Fail, Item, Request, Say, Shell, Think, Use, Write, pieces
 from .server import event
+from .signatures import Chain
 
 ROLES = {"developer": "system", "tool": "result"}
 USAGE = {
@@ -24,6 +29,44 @@ def _items(message):
 def read(body, path):
     items = [item for message in body["messages"] for item in _items(message)]
     return Request("chat", items, [tool["function"]["name"] for tool in body.get("tools") or []], body)
+
+
+def check(body):
+    """Gives the chain, at the end of the conversation."""
+    model, messages, chain = body.get("model") or "", body["messages"], Chain(body.get("tools"))
+    if model.startswith("gpt-6") and body.get("tools"):
+        raise Fail(400, f"Function tools are not supported for {model} in /v1/chat/completions. Use /v1/responses.")
+    if str(body).count("'cache_control'") > 4:
+        raise Fail(400, "A maximum of 4 blocks with cache_control may be provided.")
+    turn = max((number for number, message in enumerate(messages) if message["role"] == "user"), default=0)
+    for number, message in enumerate(messages):
+        calls = message.get("tool_calls")
+        if model.startswith("deepseek") and calls and "reasoning_content" not in message:
+            raise Fail(400, "The `reasoning_content` in the thinking mode must be passed back to the API.")
+        if model.startswith("qwen/") and "reasoning" in message:
+            raise Fail(400, f"'messages.{number}' : property 'reasoning' is unsupported")
+        if model.startswith("gemini") and calls and number > turn:
+            signature = calls[0].get("extra_content", {}).get("google", {}).get("thought_signature")
+            if signature not in (f"signed {calls[0]['id']}", "skip_thought_signature_validator"):
+                cause = "Function call is missing a thought_signature in functionCall parts."
+                raise Fail(400, [{"error": {"code": 400, "message": cause, "status": "INVALID_ARGUMENT"}}])
+        for detail in message.get("reasoning_details", ()):
+            chain.check(detail["text"], detail.get("signature"), f"messages.{number}")
+        chain.add({name: value for name, value in message.items() if name != "reasoning_details"})
+    return chain
+
+
+def _reasoning(request, thought, size):
+    """The deltas that come before the answer."""
+    model, parts = request.body["model"], pieces(thought, size)
+    if model.startswith("anthropic/"):
+        detail = {"type": "reasoning.text", "format": "anthropic-claude-v1", "index": 0}
+        yield from ({"reasoning": part, "reasoning_details": [detail | {"text": part}]} for part in parts)
+        yield {"reasoning_details": [detail | {"signature": check(request.body).sign(thought)}]}
+    elif model.startswith("magistral"):
+        yield from ({"content": [{"type": "thinking", "thinking": [{"type": "text", "text": part}]}]} for part in parts)
+    elif not model.startswith("gemini"):
+        yield from ({"reasoning_content" if model.startswith("deepseek") else "reasoning": part} for part in parts)
 
 
 def _function(step):
@@ -47,11 +90,12 @@ def _deltas(message, size):
                 yield {"tool_calls": [{"index": index, "function": {"arguments": part}}]}
 
 
-def _chunks(head, message, reason, how):
+def _chunks(head, reasoning, message, reason, how):
     def chunk(delta, finish_reason=None):
         choice = {"index": 0, "delta": delta, "finish_reason": finish_reason}
         return event(head | {"choices": [choice]})
 
+    yield from map(chunk, reasoning)
     yield from map(chunk, _deltas(message, how.split) if how.split else [message])
     if how.fault:
         return
@@ -66,13 +110,17 @@ def answer(request, how, number):
     message = {"role": "assistant", "content": "".join(step.text for step in steps if isinstance(step, Say)) or None}
     calls = [
         {"index": index, "id": f"call_{number}_{index}", "type": "function", "function": _function(step)}
-        for index, step in enumerate(step for step in steps if not isinstance(step, Say))
+        for index, step in enumerate(step for step in steps if not isinstance(step, Say | Think))
     ]
     if calls:
         message["tool_calls"] = calls
+    thought = "".join(step.text for step in steps if isinstance(step, Think))
+    if thought and calls and request.body["model"].startswith("gemini"):
+        calls[0]["extra_content"] = {"google": {"thought_signature": f"signed {calls[0]['id']}"}}
     reason = "tool_calls" if calls else "stop"
     head = {"id": f"chat_{number}", "created": 0, "model": request.body.get("model")}
     if request.body.get("stream"):
-        return _chunks(head | {"object": "chat.completion.chunk"}, message, reason, how)
+        reasoning = _reasoning(request, thought, how.split) if thought else ()
+        return _chunks(head | {"object": "chat.completion.chunk"}, reasoning, message, reason, how)
     choice = {"index": 0, "message": message, "finish_reason": reason}
     return head | {"object": "chat.completion", "choices": [choice], "usage": USAGE}

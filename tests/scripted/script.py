@@ -38,10 +38,9 @@ class Say:
 
 @dataclass
 class Think:
-    """A signed block of thinking, in the Anthropic format only."""
+    """Reasoning, which the server signs or encrypts as its provider does, and checks when it comes back."""
 
     text: str
-    signature: str
 
 
 @dataclass
@@ -79,7 +78,7 @@ class Call:
 
 @dataclass
 class Answer:
-    """Steps, and how they are streamed in the chat and Anthropic formats."""
+    """Steps, and how they are streamed in any format but Gemini's."""
 
     steps: list
     split: int | None = None
@@ -96,9 +95,12 @@ class Answer:
 
 
 @dataclass
-class Fail:
+class Fail(Exception):
+    """A script returns one. A format's `check` raises one for a request that the real provider would refuse."""
+
     status: int
-    message: str
+    message: str | dict | list
+    """The error's message, or its whole body."""
     headers: dict = field(default_factory=dict)
 
 

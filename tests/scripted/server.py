@@ -11,7 +11,7 @@ from .script import Answer, Fail, Say, own
 
 WIRES = {"/messages": "anthropic", "/responses": "responses", "/chat/completions": "chat", "enerateContent": "gemini"}
 """By the end of the path. Each module has `read(body, path)` for a `Request`, and `answer(request, how, number)`,
-which gives a JSON object or else the chunks of an event stream."""
+which gives a JSON object or else the chunks of an event stream. It may have `check(body)`, for its provider's rules."""
 LAST_WORDS = {
     "error": 'event: error\ndata: {"type": "error", "error": {"type": "overloaded_error", "message": "Busy"}}\n\n',
     "garbage": "event: message_delta\ndata: {not JSON\n\n",
@@ -29,8 +29,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         model, body = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         name = next((name for end, name in WIRES.items() if self.path.partition("?")[0].endswith(end)), None)
-        if not name:
-            return self._send_json(404, {})
+        if not name or name in model.lacks:
+            return self._send_document(json.loads(body or "{}"))
         wire = importlib.import_module(f"{__package__}.{name}")
         request = wire.read(json.loads(body), self.path)
         request.headers = {name.lower(): value for name, value in self.headers.items()}
@@ -38,10 +38,14 @@ class _Handler(BaseHTTPRequestHandler):
         with model.lock:
             model.requests.append(request)
             number = len(model.requests)
+        try:
+            getattr(wire, "check", len)(request.body)
+        except Fail as refusal:
+            model.refusals.append(refusal.message)
+            return self._send_failure(refusal)
         steps = model.script(request) or Say("done")
         if isinstance(steps, Fail):
-            error = {"type": "error", "error": {"type": "error", "code": steps.status, "message": steps.message}}
-            return self._send_json(steps.status, error, steps.headers)
+            return self._send_failure(steps)
         how = steps if isinstance(steps, Answer) else Answer(steps if isinstance(steps, list) else [steps])
         if {"run_command", "read_file"} & set(request.tools) and name != "gemini":  # Gemini has a `read_file` too.
             how = dataclasses.replace(how, steps=[own(step) for step in how.steps])
@@ -51,7 +55,17 @@ class _Handler(BaseHTTPRequestHandler):
         return self._stream(answer, how)
 
     def do_GET(self):
-        self._send_json(404, {})
+        self._send_document({})
+
+    def _send_document(self, body):
+        document = self.server.documents.get(self.path)
+        self._send_json(*((200, document(body)) if document else (404, {})))
+
+    def _send_failure(self, failure):
+        error = failure.message
+        if isinstance(error, str):
+            error = {"type": "error", "error": {"type": "error", "code": failure.status, "message": error}}
+        self._send_json(failure.status, error, failure.headers)
 
     def handle(self):
         with contextlib.suppress(ConnectionError):  # The product was interrupted.
@@ -89,6 +103,12 @@ class Model(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script = script
         self.requests = []
+        self.refusals = []
+        """Why each request that broke its provider's rules was refused."""
+        self.lacks = set()
+        """The formats that this server does not speak."""
+        self.documents = {}
+        """By any other path, a function from the request's JSON to the answer's."""
         self.lock = threading.Lock()
         self.closed = threading.Event()
         self.url = f"http://127.0.0.1:{self.server_port}"

@@ -79,6 +79,7 @@ def _joined(history: list[Message]) -> list[Message]:
     for message in history:
         if joined and joined[-1]["role"] == message["role"] != "tool":
             message = message.copy()
+            message.pop("reasoning", None)  # It would stand for only the later of the two.
             message["text"] = f"{joined.pop()['text']}\n\n{message['text']}"
         joined.append(message)
     return joined

@@ -10,17 +10,20 @@ import importlib
 import json
 import ssl
 from collections.abc import Callable, Iterable
-from contextlib import aclosing
+from contextlib import aclosing, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 import trio
 
-from . import chat, claude
+from ...prices import Tokens
+from ...protocol import Json
+from . import chat, claude, responses
+from .endpoint import Endpoint
 from .failures import ModelError, Transient, refusal
 from .reply import Reply
 
-WIRES = {"openai-compatible": chat, "anthropic": claude}
+WIRES = {"openai-compatible": chat, "openai-responses": responses, "anthropic": claude}
 SENT_HEADERS = {
     "host",
     "accept",
@@ -38,10 +41,11 @@ LINGER_SECONDS = 5
 _clients = trio.lowlevel.RunVar[dict[tuple[str, str, str | None], Any]]("clients")
 
 
-def preload(endpoints: Iterable[dict[str, Any]]) -> None:
-    """Imports the library of the first endpoint. A fallback's is imported if it is ever needed."""
-    for endpoint in list(endpoints)[:1]:
-        _library(WIRES[endpoint["api_format"]].LIBRARY)
+def preload(endpoints: Iterable[Json]) -> None:
+    """Imports the library and the prices of the first endpoint. A fallback's are imported if they are ever needed."""
+    for endpoint in map(Endpoint, list(endpoints)[:1]):
+        _library(WIRES[endpoint.api_format].LIBRARY)
+        endpoint.cost_usd(Tokens(0))
 
 
 @functools.cache
@@ -64,16 +68,24 @@ def _tls() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
-def _client(endpoint: dict[str, Any], key: str | None) -> Any:
-    clients = _clients.get({})
+def _client(endpoint: Endpoint, key: str | None) -> Any:
+    import httpx2
+
+    clients, wire = _clients.get({}), WIRES[endpoint.api_format]
     _clients.set(clients)
-    identity = (endpoint["api_format"], endpoint["base_url"], key)
+    identity = (wire.LIBRARY, endpoint.base_url, key)
     if identity not in clients:
-        clients[identity] = _connect(*identity)
+        clients[identity] = getattr(_library(wire.LIBRARY), wire.CLIENT)(
+            api_key="unused",
+            base_url=endpoint.base_url,
+            max_retries=0,
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            http_client=_connect(endpoint.base_url, key),
+        )
     return clients[identity]
 
 
-def _connect(api_format: str, base_url: str, key: str | None) -> Any:
+def _connect(base_url: str, key: str | None) -> Any:
     import httpx2
 
     async def sign(request: httpx2.Request) -> None:
@@ -84,8 +96,8 @@ def _connect(api_format: str, base_url: str, key: str | None) -> Any:
         if key:
             request.headers["authorization"] = f"Bearer {key}"
 
-    address, wire = urlsplit(base_url), WIRES[api_format]
-    http = httpx2.AsyncClient(
+    address = urlsplit(base_url)
+    return httpx2.AsyncClient(
         # Loading the certificates is slow, and a context without any trusts nobody.
         verify=_tls() if address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         trust_env=address.hostname not in LOOPBACK,
@@ -93,26 +105,39 @@ def _connect(api_format: str, base_url: str, key: str | None) -> Any:
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=30),
         event_hooks={"request": [sign]},
     )
-    timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
-    make = getattr(_library(wire.LIBRARY), wire.CLIENT)
-    return make(api_key="unused", base_url=base_url, max_retries=0, timeout=timeout, http_client=http)
+
+
+async def fetch(endpoint: Endpoint, key: str | None, url: str, body: Json | None = None) -> Json:
+    """A JSON object from the endpoint's server, by POST if there is a body. It is empty after any failure."""
+    import httpx2
+
+    timeout = httpx2.Timeout(endpoint.settings["stall_seconds"], connect=CONNECT_SECONDS)
+    try:
+        async with _connect(endpoint.base_url, key) as http:
+            response = await http.request("POST" if body else "GET", url, json=body, timeout=timeout)
+        document = response.raise_for_status().json()
+    except (httpx2.HTTPError, ValueError):
+        return {}
+    return document if isinstance(document, dict) else {}
 
 
 async def stream(
-    endpoint: dict[str, Any], key: str | None, content: bytes, reply: Reply, on_text: Callable[[str], Any]
+    endpoint: Endpoint, key: str | None, content: bytes, reply: Reply, on_text: Callable[[str], Any]
 ) -> None:
     """Fills `reply` with as much as arrives. `on_text` is awaited."""
-    wire = WIRES[endpoint["api_format"]]
+    wire, stall_seconds = WIRES[endpoint.api_format], endpoint.settings["stall_seconds"]
     library, client = _library(wire.LIBRARY), _client(endpoint, key)
     import httpx2
 
     try:
-        with trio.move_on_after(endpoint["stall_seconds"]) as patience:
+        with trio.move_on_after(stall_seconds) as patience:
             reply.accepted = True
             opened = await client.post(
                 wire.PATH, content=content, cast_to=object, stream=True, stream_cls=library.AsyncStream[object]
             )
             try:
+                if "json" in opened.response.headers.get("content-type", ""):
+                    _raise_if_error(await opened.response.aread())
                 # Read to the very end, or the connection could not be used again.
                 async with aclosing(aiter(httpx2.EventSource(opened.response, None))) as events:  # pyright: ignore
                     async for event in events:
@@ -120,27 +145,32 @@ async def stream(
                             continue
                         if text := _take(wire, reply, event.data):
                             await on_text(text)
-                        patience.relative_deadline = min(
-                            endpoint["stall_seconds"], LINGER_SECONDS if reply.stop else float("inf")
-                        )
+                        patience.relative_deadline = min(stall_seconds, LINGER_SECONDS if reply.stop else float("inf"))
             finally:
                 with trio.move_on_after(1, shield=True):
                     await opened.response.aclose()
     except library.APIStatusError as error:
         reply.accepted = False
-        raise refusal(error.status_code, error.body, error.response.headers) from None
+        raise refusal(error.status_code, error.response.text, error.response.headers) from None
     except httpx2.SSEError:
-        raise ModelError(f"{endpoint['base_url']} did not answer with a stream. Check `base_url`") from None
+        raise ModelError(f"{endpoint.base_url} did not answer with a stream. Check `base_url`") from None
     except (library.APIConnectionError, httpx2.RequestError) as error:
         cause = error.__cause__ if isinstance(error, library.APIConnectionError) else error
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
             reply.accepted = False
-            raise Transient(f"cannot connect to {endpoint['base_url']}: {str(cause) or 'timed out'}") from None
+            raise Transient(f"cannot connect to {endpoint.base_url}: {str(cause) or 'timed out'}") from None
         if reply.stop is None:
             raise Transient("the connection broke before the answer was complete") from None
     else:
         if patience.cancelled_caught and reply.stop is None:
-            raise Transient(f"the answer stalled for {endpoint['stall_seconds']:g} s")
+            raise Transient(f"the answer stalled for {stall_seconds:g} s")
+
+
+def _raise_if_error(document: bytes) -> None:
+    """Some servers send an error with the status 200."""
+    with suppress(ValueError, AttributeError):
+        if (parsed := json.loads(document)).get("error"):
+            raise refusal(None, parsed, {})
 
 
 def _take(wire: Any, reply: Reply, data: str) -> str:
@@ -151,5 +181,6 @@ def _take(wire: Any, reply: Reply, data: str) -> str:
         text = "" + wire.take(reply, event)
     except (ValueError, TypeError, LookupError, AttributeError):
         raise Transient("the answer had a part that is not in the provider's format") from None
-    reply.texts.append(text)
+    if text:
+        reply.texts.append(text)
     return text

@@ -5,22 +5,29 @@ import json
 import math
 import random
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import trio
 
+from ...prices import Tokens
+from ...protocol import Json
 from ..keys import Keys
 from ..messages import Message, ToolSchema, well_formed
-from .failures import ModelError, Transient
+from . import ollama, reasoning
+from .endpoint import Endpoint
+from .failures import ModelError, NoSuchPath, Transient
 from .history import mended
 from .http import WIRES, stream
-from .reply import Completion, Reply, Usage
+from .reasoning import Prompt, Replay
+from .reply import Completion, Reply
 
 FIRST_WAIT_SECONDS, MAX_BACKOFF_SECONDS = 0.5, 8
 MAX_WAIT_SECONDS = 60
 """A provider that asks for more is given up at once. It is also how long one that was given up is passed over."""
 BYTES_PER_TOKEN = 4
 MAX_ERROR_CHARACTERS = 500
+SAFE_SHARE = 0.85
+"""Of a window that is cut silently, since a request's tokens are only estimated."""
 
 Listener = Callable[[str], Any]
 """A plain function or an async one."""
@@ -34,13 +41,46 @@ class Meter(Protocol):
         """Called after every request. None means that the provider did not say."""
 
 
+class _Caller(NamedTuple):
+    on_text: Listener
+    on_retry: Listener
+    meter: Meter
+
+
 class Models:
-    def __init__(self, endpoints: list[dict[str, Any]], keys: Keys) -> None:
-        self.endpoints = endpoints
+    def __init__(self, endpoints: list[Json], keys: Keys) -> None:
+        self._endpoints = [Endpoint(settings) for settings in endpoints]
         self._keys = keys
-        self._resting_until: dict[int, float] = {}
-        for endpoint in endpoints:
-            keys.protect(endpoint["secret_names"])
+        for settings in endpoints:
+            keys.protect(settings["secret_names"])
+
+    def why_cost_is_unknown(self) -> str | None:
+        for endpoint in self._endpoints:
+            if not endpoint.has_known_cost:
+                return (
+                    f"the price of {endpoint.model} is unknown. Set it as the `model` of a provider with `prices`, "
+                    f"such as `providers.{endpoint.settings['provider']}`, or limit tokens instead"
+                )
+        return None
+
+    async def context_window(self) -> int:
+        """That of the model which is asked first."""
+        await self._measure(self._endpoints[0])
+        return self._endpoints[0].context_window
+
+    async def _measure(self, endpoint: Endpoint) -> None:
+        if endpoint.is_measured:
+            return
+        is_assumed = endpoint.settings["is_window_assumed"]
+        if endpoint.preset == "ollama":
+            name = endpoint.settings["api_key_env"]
+            found = endpoint.silent_window = await ollama.window(endpoint, name and self._keys.get(name))
+        else:
+            found = endpoint.listed.context_window if is_assumed and endpoint.listed else None
+        # An Ollama that was not up yet is asked again.
+        endpoint.is_measured = found is not None or endpoint.preset != "ollama"
+        if found and (is_assumed or found < endpoint.context_window):
+            endpoint.hold(found)
 
     async def complete(
         self,
@@ -54,60 +94,53 @@ class Models:
         may_call_tools: bool = True,
     ) -> Completion:
         """`on_retry` is told why another attempt follows, which voids the text so far."""
-        history, now = mended(messages), trio.current_time()
-        everyone = list(enumerate(self.endpoints))
-        ready = [each for each in everyone if self._resting_until.get(each[0], now) <= now] or everyone
+        prompt, caller = Prompt(system, mended(messages), tools, may_call_tools), _Caller(on_text, on_retry, meter)
+        ready = [each for each in self._endpoints if each.resting_until <= trio.current_time()] or self._endpoints
         failures: list[ModelError] = []
-        for index, endpoint in ready:
+        for endpoint in ready:
             if failures:
-                await _tell(on_retry, f"{failures[-1]} Trying {_label(endpoint)}.")
+                await _tell(on_retry, f"{failures[-1]} Trying {endpoint.label}.")
             try:
-                return await self._persist(endpoint, system, history, tools, may_call_tools, on_text, on_retry, meter)
+                return await self._persist(endpoint, prompt, caller)
             except ModelError as error:
                 failures.append(ModelError(self._describe(endpoint, error), error.kind, error.reset_in))
                 if error.kind == "context":  # The caller can mend that, by compacting.
                     raise failures[-1] from None
                 if isinstance(error, Transient) or error.kind != "other":
-                    self._resting_until[index] = trio.current_time() + (error.reset_in or MAX_WAIT_SECONDS)
+                    endpoint.resting_until = trio.current_time() + (error.reset_in or MAX_WAIT_SECONDS)
         limits = [failure for failure in failures if failure.kind == "limit"]
         resets = [failure.reset_in for failure in limits if failure.reset_in is not None]
         raise ModelError(" ".join(map(str, failures)), (limits or failures)[0].kind, min(resets, default=None))
 
-    async def _persist(
-        self,
-        endpoint: dict[str, Any],
-        system: str,
-        history: list[Message],
-        tools: Sequence[ToolSchema],
-        may_call_tools: bool,
-        on_text: Listener,
-        on_retry: Listener,
-        meter: Meter,
-    ) -> Completion:
-        key, attempt = self._key(endpoint), 0
+    async def _persist(self, endpoint: Endpoint, prompt: Prompt, caller: _Caller) -> Completion:
+        key, attempt, without_reasoning = self._key(endpoint), 0, False
         while True:
-            request = WIRES[endpoint["api_format"]].body(endpoint, system, history, tools, may_call_tools)
-            content = json.dumps(request, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+            await self._measure(endpoint)
+            request = _Request(endpoint, prompt, without_reasoning)
             try:
-                reply = await _request(endpoint, key, content, on_text, meter)
-                return reply.completion(endpoint, may_call_tools)
+                return await request.make(key, caller)
             except Transient as error:
-                if attempt == endpoint["retries"] or (error.reset_in or 0) > MAX_WAIT_SECONDS:
+                if attempt == endpoint.settings["retries"] or (error.reset_in or 0) > MAX_WAIT_SECONDS:
                     raise
                 backoff = min(FIRST_WAIT_SECONDS * 2**attempt, MAX_BACKOFF_SECONDS) * random.uniform(0.75, 1)
                 wait = backoff if error.reset_in is None else error.reset_in
                 reason, attempt = self._describe(endpoint, error), attempt + 1
             except ModelError as error:
-                # A signature may no longer hold, as after compaction, and would then fail every later request.
-                if "thinking" not in error.message or not any(message.get("thinking") for message in history):
+                # A refusal of the reasoning, or of its absence, would otherwise fail every later request too.
+                if error.kind != "other" or not reasoning.is_complaint(error.message):
                     raise
-                history = [{**message, "thinking": {}} for message in history]
+                if (demand := reasoning.demanded(error.message)) and not endpoint.demanded_reasoning:
+                    endpoint.demanded_reasoning = demand
+                elif request.replay.has_reasoning:
+                    without_reasoning, endpoint.takes_reasoning = True, not reasoning.is_unwanted(error.message)
+                if _Request(endpoint, prompt, without_reasoning).content == request.content:
+                    raise
                 reason, wait = self._describe(endpoint, error), 0
-            await _tell(on_retry, f"{reason} Trying again in {wait:.1f} s.")
+            await _tell(caller.on_retry, f"{reason} Trying again in {wait:.1f} s.")
             await trio.sleep(wait)
 
-    def _key(self, endpoint: dict[str, Any]) -> str | None:
-        if (name := endpoint["api_key_env"]) is None:
+    def _key(self, endpoint: Endpoint) -> str | None:
+        if (name := endpoint.settings["api_key_env"]) is None:
             return None
         if not (key := self._keys.get(name)):
             raise ModelError(f"{name} is not set. Export it, or add `{name}=...` to {self._keys.file}", "auth")
@@ -115,33 +148,81 @@ class Models:
             raise ModelError(f"{name} has a character that no key has. Copy the key again", "auth")
         return key
 
-    def _describe(self, endpoint: dict[str, Any], error: ModelError) -> str:
+    def _describe(self, endpoint: Endpoint, error: ModelError) -> str:
         text = self._keys.redact(well_formed(error.message))
         if len(text) > MAX_ERROR_CHARACTERS:
             text = f"{text[:MAX_ERROR_CHARACTERS]} [cut]"
-        if error.kind == "auth" and endpoint["api_key_env"] is None:
-            text += f". No key was sent: name its variable in `providers.{endpoint['provider']}.api_key_env`"
-        return f"{_label(endpoint)}: {text.rstrip('.')}."
+        if error.kind == "auth" and endpoint.settings["api_key_env"] is None:
+            text += f". No key was sent: name its variable in `providers.{endpoint.settings['provider']}.api_key_env`"
+        return f"{endpoint.label}: {text.rstrip('.')}."
 
 
-async def _request(endpoint: dict[str, Any], key: str | None, content: bytes, on_text: Listener, meter: Meter) -> Reply:
-    prices, reply, estimate = endpoint["prices"], Reply(), Usage(len(content) // BYTES_PER_TOKEN)
-    reservation = await meter.reserve(estimate.tokens, estimate.cost_usd(prices))
-    try:
-        await stream(endpoint, key, content, reply, lambda text: _tell(on_text, well_formed(text)))
-    finally:
-        usage = reply.usage if reply.accepted else Usage(0)
-        # An interrupted request was still made, but the interruption must not wait long for the daemon.
-        interrupted = trio.current_effective_deadline() == -math.inf
-        with trio.move_on_after(5 if interrupted else math.inf, shield=interrupted):
-            await meter.report(reservation, usage and usage.tokens, usage and usage.cost_usd(prices))
-    return reply
+class _Request:
+    """One attempt, under the budget."""
+
+    def __init__(self, endpoint: Endpoint, prompt: Prompt, without_reasoning: bool) -> None:
+        self._endpoint, self._prompt, self._without_reasoning = endpoint, prompt, without_reasoning
+        self._encode()
+
+    def _encode(self) -> None:
+        endpoint = self._endpoint
+        self.replay = Replay(endpoint, self._prompt, without_reasoning=self._without_reasoning)
+        body = WIRES[endpoint.api_format].body(endpoint, self.replay.prompt)
+        if (temperature := endpoint.settings["temperature"]) is not None:
+            body["temperature"] = temperature
+        self.content = _encoded(_merged(body, endpoint.settings["extra_body"]))
+
+    async def make(self, key: str | None, caller: _Caller) -> Completion:
+        endpoint, reply, estimate = self._endpoint, Reply(), len(self.content) // BYTES_PER_TOKEN
+        self._refuse_a_silent_cut(estimate)
+        reservation = await caller.meter.reserve(estimate, endpoint.cost_usd(Tokens(estimate)))
+        try:
+            await self._stream(key, reply, lambda text: _tell(caller.on_text, well_formed(text)))
+        finally:
+            # An interrupted request was still made, but the interruption must not wait long for the daemon.
+            interrupted = trio.current_effective_deadline() == -math.inf
+            with trio.move_on_after(5 if interrupted else math.inf, shield=interrupted):
+                await caller.meter.report(reservation, *reply.spent(endpoint))
+        return reply.completion(endpoint, self.replay)
+
+    def _refuse_a_silent_cut(self, estimate: int) -> None:
+        if window := self._endpoint.silent_window:
+            # No summary makes room if the instructions and the tools fill a third of it.
+            if len(_encoded([self._prompt.system, self._prompt.tools])) // BYTES_PER_TOKEN > window // 3:
+                raise ModelError(ollama.advice(self._endpoint))
+            if estimate > window * SAFE_SHARE:
+                raise ModelError(ollama.advice(self._endpoint), "context")
+
+    async def _stream(self, key: str | None, reply: Reply, on_text: Listener) -> None:
+        endpoint = self._endpoint
+        try:
+            await stream(endpoint, key, self.content, reply, on_text)
+        except NoSuchPath:
+            if endpoint.settings["other_format"] in (None, endpoint.api_format):
+                raise
+            # No model was reached, so the budget counts the two as one request.
+            endpoint.api_format = endpoint.settings["other_format"]
+            self._encode()
+            await stream(endpoint, key, self.content, reply, on_text)
+
+
+def _encoded(value: Any) -> bytes:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode(errors="replace")
+
+
+def _merged(body: Json, extra: Json) -> Json:
+    """Objects are merged field by field, and a null takes a field away."""
+    merged = dict(body)
+    for name, value in extra.items():
+        if value is None:
+            merged.pop(name, None)
+        elif isinstance(value, dict) and isinstance(body.get(name), dict):
+            merged[name] = _merged(body[name], value)
+        else:
+            merged[name] = value
+    return merged
 
 
 async def _tell(listener: Listener, text: str) -> None:
     if inspect.isawaitable(told := listener(text)):
         await told
-
-
-def _label(endpoint: dict[str, Any]) -> str:
-    return f"{endpoint['provider']}:{endpoint['model']}"

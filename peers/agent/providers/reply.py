@@ -1,11 +1,15 @@
-"""An answer as it arrives, in terms that both wire formats share."""
+"""An answer as it arrives, in terms that the wire formats share."""
 
 import uuid
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
+from ...prices import Tokens
+from ...protocol import Json
 from ..messages import Message, ToolCall, well_formed
+from .endpoint import Endpoint
 from .failures import Transient
+from .reasoning import Replay
 
 Stop = Literal["end", "tools", "length", "refusal"]
 
@@ -14,6 +18,8 @@ Stop = Literal["end", "tools", "length", "refusal"]
 class Completion:
     message: Message
     stop: Stop
+    has_dropped_calls: bool
+    """Whether the model began tool calls that are not to be run."""
     input_tokens: int | None
     """The whole context, cached or not."""
     tokens: int | None
@@ -22,58 +28,48 @@ class Completion:
 
 
 @dataclass
-class Usage:
-    input: int
-    """Neither read from a cache nor written to one."""
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
-    reported_usd: float | None = None
-
-    @property
-    def tokens(self) -> int:
-        return self.input + self.cache_write + self.output
-
-    def cost_usd(self, prices: dict[str, Any] | None) -> float | None:
-        if self.reported_usd is not None or prices is None:
-            return self.reported_usd
-        return sum(
-            getattr(self, part) * (prices["input"] if price is None else price) / 1e6 for part, price in prices.items()
-        )
-
-
-@dataclass
 class Reply:
     texts: list[str] = field(default_factory=list)
     calls: list[ToolCall] = field(default_factory=list)
-    by_index: dict[int | None, ToolCall] = field(default_factory=dict)
-    thinking: dict[int, dict[str, Any]] = field(default_factory=dict)
+    by_index: dict[int | str | None, ToolCall] = field(default_factory=dict)
+    parts: dict[str, Json] = field(default_factory=dict)
+    """What it takes to send the answer back as it came, in its format's own terms."""
+    has_reasoning: bool = False
+    """Whether `parts` holds more than the answer's text and calls do."""
+    is_bound: bool = False
+    """Whether that reasoning is valid only after the very conversation that led to it."""
     stop: Stop | None = None
-    usage: Usage | None = None
+    usage: Tokens | None = None
+    reported_usd: float | None = None
     accepted: bool = False
     """The request may have reached the model, so it may be charged for."""
 
-    def open_call(self, index: int | None, call_id: str, name: str) -> ToolCall:
+    def open_call(self, index: int | str | None, call_id: str, name: str) -> ToolCall:
         self.by_index[index] = call = ToolCall(id=call_id, name=name, arguments="")
         self.calls.append(call)
         return call
 
-    def completion(self, endpoint: dict[str, Any], may_call_tools: bool) -> Completion:
+    def spent(self, endpoint: Endpoint) -> tuple[int | None, float | None]:
+        """The tokens that budgets count, and the cost. None means unknown."""
+        usage = self.usage if self.accepted else Tokens(0)
+        if usage is None:
+            return None, None
+        cost = endpoint.cost_usd(usage) if self.reported_usd is None else self.reported_usd
+        return usage.input + usage.cache_write + usage.output, cost
+
+    def completion(self, endpoint: Endpoint, replay: Replay) -> Completion:
         if self.stop is None:
             raise Transient("the answer ended before it was complete")
-        message = Message(role="assistant", text=well_formed("".join(self.texts)))
-        stop = self.stop
+        message, stop = Message(role="assistant", text=well_formed("".join(self.texts))), self.stop
         # After any other stop the last call may be unfinished, and the others may depend on it.
-        if stop in ("end", "tools"):
-            stop = "end"
-            if self.calls and may_call_tools:
-                stop, message["calls"] = "tools", self._finished_calls()
-                if self.thinking:
-                    message["thinking"] = {endpoint["model"]: list(self.thinking.values())}
-        if (usage := self.usage) is None:
-            return Completion(message, stop, None, None, None)
-        context = usage.input + usage.cache_read + usage.cache_write
-        return Completion(message, stop, context, usage.tokens, usage.cost_usd(endpoint["prices"]))
+        if stop == "end" and self.calls and replay.prompt.may_call_tools:
+            stop, message["calls"] = "tools", self._finished_calls()
+        has_dropped_calls = bool(self.calls) and stop != "tools"
+        # The reasoning of an answer that was cut short may be unfinished, or lead to a call that is not kept.
+        if self.has_reasoning and self.stop == "end" and not has_dropped_calls:
+            message["reasoning"] = replay.keep(self.parts, is_bound=self.is_bound)
+        context = self.usage.context if self.usage else None
+        return Completion(message, stop, has_dropped_calls, context, *self.spent(endpoint))
 
     def _finished_calls(self) -> list[ToolCall]:
         calls: dict[str, ToolCall] = {}

@@ -1,0 +1,68 @@
+"""Models' list prices and context windows, from the data that is installed with `genai-prices`.
+
+The library can fetch newer data, and is never asked to. It is imported at the first look-up, since its data takes
+time and memory that only a process which calls a model should pay.
+"""
+
+import contextlib
+import functools
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from decimal import Decimal
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelInfo
+
+_BY_MODEL_NAME = "litellm"
+"""The provider under which the library finds a model's maker from a name such as `gpt-5` or `openai/gpt-5`."""
+
+
+class Tokens(NamedTuple):
+    """The tokens of one model call, by what they are charged as."""
+
+    input: int
+    """Neither read from a cache nor written to one."""
+    output: int = 0
+    """With the model's reasoning."""
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def context(self) -> int:
+        """The whole input, cached or not."""
+        return self.input + self.cache_read + self.cache_write
+
+
+class ListedModel:
+    def __init__(self, info: "ModelInfo") -> None:
+        self._info = info
+        self.context_window = info.context_window
+
+    def cost_usd(self, tokens: Tokens, own_prices: Mapping[str, float] | None = None) -> float:
+        """`own_prices` replace the listed ones. They are dollars a million tokens, by the fields of `Tokens`."""
+        from genai_prices.types import ModelPrice, Usage
+
+        listed = vars(self._info.get_prices(datetime.now(UTC)))
+        replaced = {f"{part}_mtok": Decimal(str(price)) for part, price in (own_prices or {}).items()}
+        usage = Usage(
+            input_tokens=tokens.context,
+            output_tokens=tokens.output,
+            cache_read_tokens=tokens.cache_read,
+            cache_write_tokens=tokens.cache_write,
+        )
+        return float(ModelPrice(**listed | replaced).calc_price(usage)["total_price"])
+
+
+@functools.cache
+def find(model: str, *, base_url: str | None = None, provider: str | None = None) -> ListedModel | None:
+    """The model as the provider at `base_url` sells it. At an unknown address, as `provider` or else its maker does."""
+    from genai_prices.data_snapshot import get_snapshot
+
+    snapshot, sellers = get_snapshot(), [provider or _BY_MODEL_NAME, _BY_MODEL_NAME]
+    with contextlib.suppress(LookupError):
+        sellers = [snapshot.find_provider(None, None, base_url).id]
+    for seller in sellers:
+        with contextlib.suppress(LookupError):
+            return ListedModel(snapshot.find_provider_model(model, None, seller, None)[1])
+    return None
