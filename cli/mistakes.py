@@ -1,10 +1,10 @@
 """What to say about a command line that does not parse, so that the next try works."""
 
-import difflib
 from collections.abc import Collection
 
 import click
 
+from ..peers.protocol.likeness import close_matches, is_refusal, reverses
 from .declare import CommandAfterDashes, FreeText
 from .examples import EXAMPLES
 
@@ -15,23 +15,26 @@ _SAME_MEANING = (
     ("list", "ls"),
     ("show", "status", "get", "info", "list"),
     ("add", "create", "new", "install", "set"),
-    ("remove", "cancel", "unset", "release", "revoke", "ack", "rm", "delete", "uninstall", "kill", "stop"),
+    ("refuse", "deny", "reject", "decline", "disapprove", "disallow", "no"),
+    ("remove", "cancel", "unset", "release", "unclaim", "revoke", "ack", "rm", "delete", "uninstall", "kill", "stop"),
     ("complete", "done", "finish"),
     ("work", "run", "start"),
-    ("resume", "retry", "unblock"),
+    ("resume", "retry", "unblock", "unpause", "uncancel"),
     ("inbox", "read", "messages"),
 )
 """Words that are tried for one another. The first that a group has is the guess."""
+_START_AFRESH = ("clear", "cls", "reset", "clean")
+"""In other agents' sessions these begin a new conversation. `goals clear` cancels a goal, and is never a guess."""
 
 
 def _guesses(root: click.Group, path: list[str], word: str, hidden: Collection[str]) -> list[str]:
     context = click.Context(root)
 
     def inside(name: str) -> list[str]:
-        return list(getattr(root.get_command(context, name), "commands", ()))
+        return [each for each in getattr(root.get_command(context, name), "commands", ()) if each != "clear"]
 
     def spelt_like(names: list[str]) -> list[str]:
-        return difflib.get_close_matches(word, names, 1, _LIKENESS)
+        return close_matches(word, names, 1, _LIKENESS)
 
     tops = [name for name in root.list_commands(context) if name not in hidden]
     if not path and (near := spelt_like(tops)) and not any(word in inside(name) for name in tops):
@@ -48,7 +51,14 @@ def _guesses(root: click.Group, path: list[str], word: str, hidden: Collection[s
 
 def did_you_mean(root: click.Group, path: list[str], word: str, prefix: str = "", hidden: Collection[str] = ()) -> str:
     """For a word that is no command of the group at `path`. It may be misspelt, a synonym, or another group's."""
-    guesses = ["--version"] if word == "version" and not prefix else _guesses(root, path, word, hidden)
+    if word == "version" and not prefix:
+        guesses = ["--version"]
+    elif not path and word in ("untrust", "distrust"):
+        guesses = ["trust --revoke"]
+    elif not path and prefix and close_matches(word, _START_AFRESH, 1, _LIKENESS):
+        guesses = ["new"]
+    else:
+        guesses = _guesses(root, path, word, hidden)
     return f" Did you mean {' or '.join(prefix + guess for guess in guesses)}?" if guesses else ""
 
 
@@ -58,11 +68,16 @@ def explain(error: click.UsageError, root: click.Group) -> str:
 
 
 def _cause(error: click.UsageError, root: click.Group) -> str:
+    if isinstance(error, click.NoSuchOption):
+        alike = [each for each in error.possibilities or () if not reverses(error.option_name, each)]
+        error = click.NoSuchOption(error.option_name, error.message, alike, error.ctx)
     cause = error.format_message().replace("\n\t", " ")
     if isinstance(error, click.NoSuchOption) and error.ctx:
         name, command = error.option_name, error.ctx.command
         if any(name in option.opts for option in root.params):
             return f"{name} goes before the command: roost {name} VALUE COMMAND."
+        if is_refusal(name) and any("--allow" in param.opts for param in command.params):
+            return f"There is no option {name}. What agents are refused is in the setting permissions.deny."
         if name == "--json":
             return "--json goes after the command."
         if any(isinstance(param, FreeText) for param in command.params):

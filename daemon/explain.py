@@ -1,12 +1,13 @@
 """Validation failures as sentences that name the place, the cause and the nearest valid word."""
 
-import difflib
 import typing
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
+
+from ..peers.protocol.likeness import close_matches
 
 _MAX_PROBLEMS = 5
 _MAX_EXAMINED = 100_000
@@ -16,7 +17,7 @@ _VALID = " Valid: "
 
 def nearest(word: str, valid: Iterable[str], most: int = 1, cutoff: float = 0.5) -> list[str]:
     by_lower = {each.lower(): each for each in valid}
-    matches = difflib.get_close_matches(word[:_MAX_QUOTED_CHARACTERS].lower(), by_lower, most, cutoff)
+    matches = close_matches(word[:_MAX_QUOTED_CHARACTERS].lower(), by_lower, most, cutoff)
     return [by_lower[match] for match in matches]
 
 

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter, ValidationError
 from pydantic.alias_generators import to_camel, to_snake
 from pydantic.fields import FieldInfo
 
+from ...peers.protocol.likeness import is_refusal
 from ..explain import dotted, explain, nearest, quoted
 from .fields import Section
 from .provider_settings import ExtraBody
@@ -145,11 +146,14 @@ def find(spelt: Path) -> Key:
 
 def _nearest_key(spelt: Path) -> str:
     names = [".".join(spelling) for spelling in _SPELLINGS]
+    if is_refusal(spelt[-1]) and (len(spelt) == 1 or nearest(spelt[0], ["permissions"])):
+        return "permissions.deny"
     # A key is often right but for the sections that it belongs in.
     last_words = nearest(to_snake(spelt[-1]), (name.rpartition(".")[2] for name in names), cutoff=0.8)
     alike = [name for name in names if name.rpartition(".")[2] in last_words]
     likely = [name for name in alike if ANY_NAME not in name or len(spelt) > 1] or alike or names
-    return nearest(to_snake(".".join(spelt)), likely, cutoff=0)[0]
+    typed = to_snake(".".join(spelt))
+    return next(iter(nearest(typed, likely, cutoff=0) or nearest(typed, names, cutoff=0)), names[0])
 
 
 _VARIABLES = {

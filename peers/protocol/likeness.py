@@ -1,0 +1,38 @@
+"""The valid words that a mistaken one may have meant. A word that is spelt alike may mean the very opposite."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+_PERMISSIONS = ("allow", "approve", "grant", "trust", "include", "enable", "paths", "unrestricted")
+_REFUSALS = """ban blacklist block blocked blocklist decline denied deny denylist disable disallow disallowed disapprove
+distrust exclude forbid forbidden never no not refuse reject restrict restricted revoke untrust""".split()  # noqa: SIM905
+_NEGATIONS = ("un", "dis", "de", "in", "non", "no", "re")
+_NEVER_GUESSED = ("unrestricted",)
+_SPARE_GUESSES = 5
+
+
+def _words(text: str) -> list[str]:
+    """Those of a key's last part, or of an option."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*", text.rpartition(".")[2])]
+
+
+def is_refusal(text: str) -> bool:
+    nearest = (difflib.get_close_matches(word, [*_REFUSALS, *_PERMISSIONS], 1, 0.8) for word in _words(text))
+    return any(match in _REFUSALS for matches in nearest for match in matches)
+
+
+def reverses(typed: str, guess: str) -> bool:
+    """Whether the guess would do the opposite of what was typed, as `allow` does for `disallow`."""
+    words = _words(guess)
+    if any(word in _NEVER_GUESSED for word in words) or (is_refusal(typed) and set(words) & set(_PERMISSIONS)):
+        return True
+    return any(
+        f"{prefix}{word}" in _words(typed) and word not in _words(typed) for word in words for prefix in _NEGATIONS
+    )
+
+
+def close_matches(typed: str, valid: Iterable[str], most: int, cutoff: float) -> list[str]:
+    """As difflib's function, but never the opposite of what was typed."""
+    matches = difflib.get_close_matches(typed, valid, most + _SPARE_GUESSES, cutoff)
+    return [match for match in matches if not reverses(typed, match)][:most]
