@@ -24,6 +24,9 @@ def without_secrets(path: Path, value: Any, secret_names: list[str]) -> Any:
         return value
     if _SECTIONS_OF_VARIABLES.intersection(path[:-1]) and _is_secret_name(path[-1], secret_names):
         return REDACTED
+    name, equals, assigned = value.partition("=")
+    if equals and len(value.split()) == 1 and assigned and "/" not in name and _is_secret_name(name, secret_names):
+        return f"{name}={REDACTED}"
     for password in embedded_passwords(value):
         for context in (":{}@", "/{}@", "={}"):
             value = value.replace(context.format(password), context.format(REDACTED))

@@ -37,7 +37,8 @@ SECRET_NAMES = (
 _EMBEDDED_PASSWORD = re.compile(
     r"""://[^\s/:]{0,256}:(?P<in_address>[^\s/]{1,4096})(?=@)
     | https?://(?P<token_as_user>[\w.~-]{20,4096})(?=@)
-    | (?:^|[?&;\s])(?:password|pwd|(?:access_|auth_?)?token|api_?key|secret)=(?P<in_parameter>[^\s&;]+)""",
+    | (?:(?:^|[?&;\s])(?:password|pwd|(?:access_|auth_?)?token|api_?key|secret)|[?&](?:key|sig))
+      =(?P<in_parameter>[^\s&;]+)""",
     re.IGNORECASE | re.VERBOSE,
 )
 

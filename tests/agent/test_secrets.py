@@ -105,7 +105,7 @@ def test_the_agent_lacks_secret_variables_and_never_writes_their_mark_back(roost
 
 
 def test_listed_settings_hide_their_secrets_and_the_mark_cannot_be_set(roost):
-    command = ["serve", "--api-key", "hush1", "--token=hush2", "postgres://app:hu$h&3@db/app", "--port", "80"]
+    command = ["serve", "--api-key", "hush1", "--token=/hush2&hush", "postgres://app:hu$h&3@db/app", "--port", "80"]
     servers = {
         "a": {"command": command, "env": {"GH_PAT": "hush4", "REGION": "north"}},
         "b": {"url": "https://example.com/mcp?api_key=hush5", "token_env": "B_BEARER"},

@@ -54,7 +54,7 @@ class Toolbox:
         self._tools: dict[str, Tool] = {}
         self._withheld: set[str] = set(terms["withheld"])
         finder = search.Search(consent, directory, self._environment, seconds, placeholders.hide)
-        self._commands = commands.Commands(consent, start_process, self._environment, limits, keys, placeholders)
+        self._commands = commands.Commands(consent, start_process, self._environment, limits, keys)
         self._contributed: list[str] = []
         self._offer(
             _built_in(files.READ, self._files.read, is_read_only=True),
@@ -141,6 +141,8 @@ class Toolbox:
             if call["name"] in (commands.RUN["name"], *self._contributed) or call["name"].startswith("mcp__"):
                 self.placeholders.check_arguments(str(arguments))
             result = await tool.use(arguments)
+            if not tool.is_read_only:  # A command's output or a task's log has been redacted already.
+                self.placeholders.note_shown(result.text)
         except Denied as refusal:
             result = ToolResult.refusal(refusal)
         except RoostError as error:

@@ -12,7 +12,6 @@ from ...protocol import Json, in_shell
 from ...protocol.secrets import embedded_passwords, is_among
 from ..keys import Keys
 from .consent import Consent
-from .placeholders import Placeholders
 from .results import Mistake, ToolResult, cut, schema
 
 RUN = schema(
@@ -123,16 +122,10 @@ async def execute(
 
 class Commands:
     def __init__(
-        self,
-        consent: Consent,
-        start: StartProcess,
-        environment: dict[str, str],
-        limits: Json,
-        keys: Keys,
-        placeholders: Placeholders,
+        self, consent: Consent, start: StartProcess, environment: dict[str, str], limits: Json, keys: Keys
     ) -> None:
         self._consent, self._start, self._environment = consent, start, environment
-        self._limits, self._keys, self._placeholders = limits, keys, placeholders
+        self._limits, self._keys = limits, keys
 
     async def run(self, command: str, timeout: float = 0) -> ToolResult:
         if not command.strip() or "\0" in command or not timeout >= 0:
@@ -142,7 +135,6 @@ class Commands:
         async with self._consent.to("command", subject=command) as permit:
             env = self._environment | permit.env
             status, output = await execute(self._start, in_shell(command), env, seconds, characters, self._keys)
-        self._placeholders.note_shown(output)
         if status is None:
             limit = ", which is agent.limits.max_tool_seconds" * (seconds == most)
             ending = f"[roost: timed out after {seconds:g}s{limit}]"
