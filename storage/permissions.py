@@ -1,6 +1,6 @@
 """Agents' requests, which are also the log of decisions, and the answers that hold beyond one."""
 
-from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text, func
+from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text, func, select
 
 from .database import Query, metadata, param
 from .runs import hosts, runs
@@ -29,6 +29,12 @@ Index("permission_requests_asked", _request.expires_at, sqlite_where=_asked)
 _of_run = permission_requests.select().where(_request.run_id == param("run_id"))
 BY_CALL = Query(_of_run.where(_request.call == param("call")))
 REFUSED = Query(_of_run.where(_request.state == "refused"))
+OF_RUN_AND_SUB_AGENTS = Query(
+    select(_request.state)
+    .select_from(permission_requests.join(runs))
+    .where(_request.run_id >= param("run_id"))  # A sub-agent's run is later, so the index skips all earlier history.
+    .where((runs.c.id == param("run_id")) | (runs.c.parent_id == param("run_id")))
+)
 ASKED = Query(permission_requests.select().where(_asked))
 DECIDED = Query(
     permission_requests.select()

@@ -130,6 +130,7 @@ def start(call: Call, params: Start) -> Conversation:
     host = launching.enlist(
         call, "conversation", params.host, peer, directory=call.caller.directory, detached=False, **columns
     )
+    authority.require_narrow_workspace(call.tx, host)
     if model := model_behind(call):
         require_threads(call.tx, host)
         if params.mode not in (None, "plan", "restricted") or params.resume or authority.excess(call, model, host):

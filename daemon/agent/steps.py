@@ -6,7 +6,7 @@ from pydantic import AfterValidator, Field
 
 from ...peers.protocol import NUDGE, RoostError
 from ...storage import conversations as stored
-from ...storage import goals, messaging
+from ...storage import goals, messaging, permissions
 from ...storage.database import Row
 from ..call import Call
 from ..messaging import for_models, reading
@@ -197,8 +197,19 @@ def next_turn(call: Call, params: TurnReport) -> Sequel:
     if sequel.prompt is not None:
         call.db.update(stored.loops, loop, turns=0, allowance=loop.step, progressed=None)
     elif run.state == "running" and not call.db.get(stored.loops, run.id).status:
+        if host.kind == "conversation" and not sequel.failure and _was_all_refused(call, run, loop, params):
+            _end(call, loop, "denied")
+            return Sequel(failure="all that it tried was refused")
         _end(call, loop, "failed" if sequel.failure else "completed")
     return sequel
+
+
+def _was_all_refused(call: Call, run: Row, loop: Row, turn: TurnReport) -> bool:
+    """Whether a call was refused, its own or a sub-agent's, and none was carried out."""
+    if turn.calls.succeeded or not turn.calls.failed:
+        return False
+    states = {request.state for request in call.db.each(permissions.OF_RUN_AND_SUB_AGENTS, run_id=run.id)}
+    return "allowed" not in states and bool(loop.denials or "refused" in states)
 
 
 def _sequel(call: Call, run: Row, loop: Row, turn: TurnReport) -> Sequel:

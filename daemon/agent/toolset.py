@@ -8,7 +8,7 @@ from ...storage.database import Row
 from ..config.schema import Caps, McpServer, ShellEnvironment
 from ..config.secret_variables import secret_variables
 from ..permissions import authority
-from ..permissions.rules import OWN_SERVER
+from ..permissions.rule import OWN_SERVER
 from ..runs.limits import lineage
 from ..table import Result
 from ..tools.actions import ToolSchema

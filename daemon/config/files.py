@@ -76,6 +76,8 @@ class Source:
         """The last contents that had no problem; None if there was no file."""
         self.ever_good = False
         self.problem: str | None = None
+        self.digest: str | None = None
+        """Of the file as it was last read, even if it has a problem."""
         self.version = 0
         self._required = required
         self._folder = os.path.dirname(paths[0])
@@ -91,9 +93,12 @@ class Source:
         settled = all(abs(time.time_ns() - changed) > SETTLED_NS for _, _, changed in filter(None, stamp))
         self._stamp = stamp if settled else None
         self.version += 1
+        self.digest = None
         try:
             path = self.paths[0] if self._required else choose(self.paths)
-            self.good = understand(path, read_bytes(path)) if path else None
+            content = read_bytes(path) if path else b""
+            self.digest = digest_of(content) if path else None
+            self.good = understand(path, content) if path else None
             self.ever_good, self.problem = True, None
         except BadSetting as error:
             self.problem = str(error)

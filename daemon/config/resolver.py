@@ -162,6 +162,10 @@ class Resolver:
             return []
         contents, about = source.good, source.paths[0]
         trusted = contents and self.is_trusted(project_id, contents.digest)
+        if source.problem and not contents and source.digest and self.is_trusted(project_id, source.digest):
+            # An older version accepted this very file. Going on without it would drop its deny rules.
+            resolved.problems[about] = source.problem
+            raise BadSetting(source.problem)
         if source.problem:
             outcome = "The last good settings stay in force." if trusted else "Its settings are not in force."
             resolved.problems[about] = f"{source.problem} {outcome}"

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field
 
 from ...peers.protocol.secrets import SECRET_NAMES
 from ..events import names as event_names
-from ..permissions.spelling import MAX_RULE_CHARACTERS, Mode, RuleText
+from ..permissions.spelling import MAX_RULE_CHARACTERS, DenyText, Mode, RuleText
 from ..resources.spelling import Variable, checked_values
 from ..sessions.names import Name
 from .fields import Amount, Count, Section, means
@@ -155,7 +155,7 @@ class Permissions(Section):
     mode: Annotated[Mode, means("What becomes of a request that no rule decides.")] = "interactive"
     paths: Annotated[list[str], means("Folders that count as the workspace does.")] = []
     allow: Annotated[list[RuleText], means("What the agents that Roost runs may do without asking.")] = []
-    deny: Annotated[list[RuleText], means("What they are refused, whatever allows it.")] = []
+    deny: Annotated[list[DenyText], means("What they are refused, whatever allows it.")] = []
     wait_seconds: Annotated[Amount, means("How long any other request waits for you.", le=1e9)] = 600
 
 

@@ -15,6 +15,7 @@ from ..runs.limits import lineage
 from ..runs.models import OWN_RUNNER
 from ..sessions.rights import enclosing_runs, given_overrides
 from ..transaction import Transaction
+from . import workspaces
 from .rules import Rules, Setting
 from .spelling import MODES, Mode
 
@@ -61,8 +62,21 @@ def workspace_of(tx: Transaction, run: Row) -> str:
     return hosts.WORK[host.kind].worktree(tx, host, family.top(tx.db, run)).path if host.base else host.workspace
 
 
+def require_narrow_workspace(tx: Transaction, host: Row) -> None:
+    """Agents that may edit freely are not started in a home folder or a system's. A worktree of one is a copy."""
+    if host.base or host.kind == "plan" or not all(rules.opens_workspace for rules in rules_for(tx, host)):
+        return
+    if refusal := workspaces.refusal(host.workspace):
+        raise RoostError(
+            "NOT_ALLOWED",
+            f"{refusal}. Work in a project's own folder, with `git init` if it lies in a larger repository. "
+            "Here an agent may read, and edit what you approve or what a rule such as `edit:notes/*` names.",
+        )
+
+
 def require_edits(tx: Transaction, host: Row) -> None:
     """Nobody would see the questions of work that is left alone, so it would only wait and fail."""
+    require_narrow_workspace(tx, host)
     each = rules_for(tx, host)
     if host.detached and mode_of(each) != "plan" and not all(rules.may_edit for rules in each):
         raise RoostError(

@@ -5,6 +5,7 @@ import os
 import re
 
 from .floor import is_inside
+from .rule import Rule
 from .rules import Action
 from .spelling import parse
 
@@ -14,8 +15,12 @@ _MOST_CHARACTERS = 300
 
 def rules_for(action: Action, workspace: str) -> list[str]:
     """Narrow ones, or none if they would be long or only a parser could find them. Its paths must be real."""
+    if len(action.subject) > _MOST_CHARACTERS and action.kind == "command":
+        return []
     if action.kind == "command":
-        is_plain = _PLAIN_COMMAND.fullmatch(action.subject) and parse(action.subject).kind == "command"
+        # A line such as `all` or `Bash` would be read as a far wider rule.
+        is_itself = parse([action.subject], denies=False) == [Rule(action.subject, "command", action.subject)]
+        is_plain = _PLAIN_COMMAND.fullmatch(action.subject) and is_itself
         rules = [action.subject] if is_plain else []
     elif action.kind in ("read", "edit"):
         workspace = os.path.realpath(workspace)
@@ -23,4 +28,5 @@ def rules_for(action: Action, workspace: str) -> list[str]:
         rules = [f"{action.kind}:{glob.escape(path)}" for path in paths]
     else:
         rules = [f"{action.kind}:{glob.escape(action.name)}"]
-    return rules if sum(map(len, rules)) <= _MOST_CHARACTERS else []
+    is_short = sum(map(len, rules)) <= _MOST_CHARACTERS
+    return rules if is_short and all(parse([rule], denies=False) for rule in rules) else []

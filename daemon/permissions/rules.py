@@ -1,24 +1,22 @@
 """Judging one action by one set of rules. It reads links and may parse a shell line, so it runs off the loop."""
 
-import glob
 import os
-import re
-import shlex
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import Annotated, Literal, NamedTuple
+from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from ..config.schema import Resource
-from ..resources import gate
-from ..shell_lines import reader
+from ..awareness.hazards import Forecast
+from ..shell_lines import file_commands, reader
 from ..shell_lines.steps import UNKNOWN, Line, Step
 from ..table import Params
+from . import command_rules, denied_commands, path_rules, workspaces
 from .floor import Floor, is_inside
-from .spelling import Mode, Rule, parse
+from .rule import ANY, OWN_SERVER, Rule
+from .spelling import Mode, parse
 
-OWN_SERVER = "roost"
 _CONFIGURATION = {
     ".git",
     ".roost",
@@ -59,12 +57,23 @@ class Rules(NamedTuple):
 
     @property
     def may_edit(self) -> bool:
-        is_allowed = self.mode == "unrestricted" or any(parse(text).kind in ("all", "edit") for text in self.allow)
-        return is_allowed and not self.forbids_edits
+        kinds = {rule.kind for rule in parse(self.allow, denies=False)}
+        return (self.mode == "unrestricted" or bool(kinds & {"all", "edit"})) and not self.forbids_edits
+
+    @property
+    def opens_workspace(self) -> bool:
+        """Whether files anywhere in the workspace may be edited unasked, and not only in the folders that it names."""
+        wide = any(rule.kind == "all" or _edits_anywhere(rule) for rule in parse(self.allow, denies=False))
+        return (wide or self.mode == "unrestricted") and not self.forbids_edits
 
     @property
     def forbids_edits(self) -> bool:
-        return self.mode == "plan" or bool({"all", "edits"} & set(self.deny))
+        denied = parse(self.deny, denies=True)
+        return self.mode == "plan" or any(rule.kind in ("all", "edit") and rule.pattern == ANY for rule in denied)
+
+
+def _edits_anywhere(rule: Rule) -> bool:
+    return rule.kind == "edit" and os.path.normpath(rule.pattern).startswith(ANY)
 
 
 class Setting(NamedTuple):
@@ -88,13 +97,17 @@ class Judgement(NamedTuple):
 
 def judge(action: Action, setting: Setting, *each: Rules) -> Judgement:
     """Allowed if every set allows it and none denies it. What is neither is for the person."""
-    case = _Case(action, os.path.realpath(setting.workspace))
-    deny = [parse(text) for rules in each for text in rules.deny]
+    deny = parse((text for rules in each for text in rules.deny), denies=True)
+    case = _Case(action, os.path.realpath(setting.workspace), deny)
     is_own = action.kind == "tool" and action.server == OWN_SERVER and _JOINT not in action.subject
-    if refusal := case.refusal(Floor(setting.home, setting.config), deny):
+    if refusal := case.refusal(Floor(setting.home, setting.config)):
         return Judgement(False, refusal)
     if not (is_own or action.kind == "read") and any(rules.mode == "plan" for rules in each):
         return Judgement(False, "plan mode only reads")
+    # The launch is refused for this too, but the settings may have changed since.
+    is_open = action.kind in ("edit", "command") and all(rules.opens_workspace for rules in each)
+    if is_open and (refusal := workspaces.refusal(setting.workspace)):
+        return Judgement(False, refusal)
     if not setting.is_screened and any(map(case.may_hide, deny)):
         return Judgement(False)
     if is_own or (action.kind == "read" and all(case.is_within(*one.paths, *setting.readable) for one in each)):
@@ -105,57 +118,87 @@ def judge(action: Action, setting: Setting, *each: Rules) -> Judgement:
 def screen(action: Action, setting: Setting, *each: Rules) -> list[str]:
     """Those of its paths that nothing refuses."""
     floor, workspace = Floor(setting.home, setting.config), os.path.realpath(setting.workspace)
-    deny = [parse(text) for rules in each for text in rules.deny]
-    cases = {path: _Case(action.model_copy(update={"paths": [path]}), workspace) for path in action.paths}
-    return [path for path, case in cases.items() if not case.refusal(floor, deny)]
+    deny = parse((text for rules in each for text in rules.deny), denies=True)
+    cases = {path: _Case(action.model_copy(update={"paths": [path]}), workspace, deny) for path in action.paths}
+    return [path for path, case in cases.items() if not case.refusal(floor)]
+
+
+def _located(directory: str, path: str) -> str:
+    return os.path.join(directory, os.path.expanduser(path))
 
 
 class _Case:
-    def __init__(self, action: Action, workspace: str) -> None:
-        self._action, self._workspace = action, workspace
-        self._line = reader.read(action.subject, action.directory) if action.kind == "command" else Line([])
+    def __init__(self, action: Action, workspace: str, deny: list[Rule]) -> None:
+        self._action, self._workspace, self._deny = action, workspace, deny
+        self._line = self._with_gits_commands = Line([])
+        if action.kind == "command" and deny:
+            forecast = Forecast(action.subject, action.directory, workspace)
+            self._line = forecast.line
+            self._with_gits_commands = Line([*forecast.line.steps, *forecast.inner_steps], forecast.problem)
+        elif action.kind == "command":
+            self._line = reader.read(action.subject, action.directory)
         self._touch = "read" if action.kind == "read" else "edit"
         named = [(action.directory, path) for path in action.paths]
         named += [(step.directory, path) for step in self._line.steps for path in step.outputs]
-        self._paths = [
-            None if UNKNOWN in path else os.path.realpath(os.path.join(folder, os.path.expanduser(path)))
-            for folder, path in named
-        ]
+        self._paths = [None if UNKNOWN in path else os.path.realpath(_located(folder, path)) for folder, path in named]
 
-    def refusal(self, floor: Floor, deny: list[Rule]) -> str | None:
+    def refusal(self, floor: Floor) -> str | None:
         action = self._action
         for path in action.paths:
-            named = os.path.join(action.directory, os.path.expanduser(path))
-            if found := floor.refusal(named, only_reads=action.kind == "read"):
+            if found := floor.refusal(_located(action.directory, path), only_reads=action.kind == "read"):
                 return found
         if action.kind == "command" and (found := floor.refusal_of_line(action.subject, self._line, action.directory)):
             return found
-        rule = next(filter(self._is_denied_by, deny), None)
+        rule = next(filter(self._is_denied_by, self._deny), None)
         return rule and f"permissions.deny has the rule {rule.text!r}"
 
     def is_within(self, *beside: str) -> bool:
         return bool(self._paths) and all(path and self._is_in_reach(path, beside) for path in self._paths)
 
     def _is_in_reach(self, path: str, beside: Iterable[str]) -> bool:
-        """Whether it is in the workspace or another allowed folder."""
-        folders = (os.path.join(self._workspace, os.path.expanduser(each)) for each in ("", *beside))
-        return any(is_inside(path, folder) for folder in folders)
+        """Whether it is in the workspace or another allowed folder. One such as `~` is open only for reading."""
+        folders = (_located(self._workspace, each) for each in beside)
+        return is_inside(path, self._workspace) or any(
+            is_inside(path, folder) and (self._touch == "read" or not workspaces.too_wide(folder)) for folder in folders
+        )
 
     def _is_denied_by(self, rule: Rule) -> bool:
+        action = self._action
         if rule.kind == "command":
-            steps = [step._replace(granted=frozenset()) for step in self._line.steps]
-            return bool(gate.needed(Line(steps), {rule.text: Resource(commands=[rule.pattern])}))
-        if rule.kind == self._touch:
-            is_every = rule.pattern == "*" and (self._action.kind == rule.kind or self._paths)
-            return bool(is_every) or any(path and self._forbids(rule, path) for path in self._paths)
-        if rule.kind == self._action.kind == "tool":
-            return fnmatchcase(self._action.name.replace("/", _JOINT), rule.pattern.replace("/", _JOINT))
+            is_whole = action.kind == "command" and command_rules.denies_whole_line(rule, action.subject)
+            return is_whole or any(denied_commands.denies(rule, step) for step in self._with_gits_commands.steps)
+        if rule.kind in ("read", "edit") and rule.pattern == ANY:
+            return rule.kind == self._touch and (action.kind == rule.kind or bool(self._paths))
+        if rule.kind in ("read", "edit"):
+            # Claude Code's relative globs begin in the folder where the agent works.
+            tops = {
+                self._workspace,
+                os.path.realpath(action.directory) if rule.dialect == "claude" else self._workspace,
+            }
+            return any(path_rules.forbids(rule, path, top) for path in self._files(rule.kind) for top in tops)
+        if rule.kind == "search":
+            return action.kind == "read" and all(path and os.path.isdir(path) for path in self._paths)
+        if rule.kind == action.kind == "tool":
+            names = (action.name.replace("/", _JOINT), action.server or "")
+            return any(name and fnmatchcase(name, rule.pattern.replace("/", _JOINT)) for name in names)
         return rule.kind == "all" or self._is_called(rule)
+
+    def _files(self, touch: str) -> set[str]:
+        """The files that it visibly reads or edits, both as they are named and where their links lead."""
+        named = [_located(self._action.directory, path) for path in self._action.paths if touch == self._touch]
+        for step in self._with_gits_commands.steps:
+            changed = (*file_commands.written(step), *file_commands.removed(step))
+            words = file_commands.read(step) if touch == "read" else changed
+            named += [_located(step.directory, word) for word in words if word and UNKNOWN not in word]
+        return {spelling for path in named for spelling in (os.path.normpath(path), os.path.realpath(path))}
 
     def may_hide(self, rule: Rule) -> bool:
         """Whether only doing it would tell if the rule applies."""
         if rule.kind == "command":
-            return bool(self._line.problem) or any(UNKNOWN in step.program for step in self._line.steps)
+            steps, problem = self._with_gits_commands
+            return bool(problem) or any(
+                UNKNOWN in step.program or denied_commands.denies(rule, step, at_worst=True) for step in steps
+            )
         if rule.kind != self._touch:
             return False
         if not self._paths:
@@ -163,28 +206,12 @@ class _Case:
         known = [path for path in self._paths if path]
         # A folder that is moved makes one of the other path.
         return known != self._paths or (
-            any(map(os.path.isdir, known)) and any(self._may_name_within(rule, path) for path in known)
+            any(map(os.path.isdir, known))
+            and any(path_rules.may_name_within(rule, path, self._workspace) for path in known)
         )
 
-    def _may_name_within(self, rule: Rule, folder: str) -> bool:
-        (fixed, wild), folder = self._widened(rule), os.path.join(folder.lower(), "")
-        return fixed.startswith(folder) or (bool(wild) and folder.startswith(fixed))
-
-    def _forbids(self, rule: Rule, path: str) -> bool:
-        fixed, wild = self._widened(rule)
-        return self._names(rule, path) or fnmatchcase(path.lower(), glob.escape(fixed) + wild)
-
-    def _widened(self, rule: Rule) -> tuple[str, str]:
-        """A deny rule's glob, split at its first wildcard: where its links lead, and without case, as on macOS."""
-        pattern = os.path.expanduser(rule.pattern)
-        fixed = re.split(r"[*?\[]", pattern)[0]
-        path, wild = os.path.join(self._workspace, fixed), pattern.removeprefix(fixed)
-        folder, begun = os.path.split(path)
-        real = os.path.join(os.path.realpath(folder), begun) if wild else os.path.realpath(path)
-        return real.lower(), wild.lower()
-
     def is_allowed_by(self, given: Rules) -> bool:
-        rules = [parse(text) for text in given.allow]
+        rules = parse(given.allow, denies=False)
         if any(rule.kind == "all" for rule in rules):
             return True
         if given.mode == "unrestricted" and (self._action.kind not in ("read", "edit") or self.is_within(*given.paths)):
@@ -195,18 +222,16 @@ class _Case:
             return False
         if self._action.kind != "command":
             return bool(self._paths)
-        patterns = [shlex.split(rule.pattern) for rule in rules if rule.kind == "command"]
-        return bool(patterns and self._line.steps) and not self._line.problem and self._may_run(patterns, given.paths)
+        commands = [rule for rule in rules if rule.kind == "command"]
+        if any(command_rules.allows_whole_line(rule, self._action.subject) for rule in commands):
+            return True
+        return bool(commands and self._line.steps) and not self._line.problem and self._may_run(commands, given.paths)
 
     def _is_called(self, rule: Rule) -> bool:
+        if rule.kind == "host":
+            return self._action.kind == "fetch" and _is_on_host(self._action.subject, rule.pattern)
         is_by_name = rule.kind == self._action.kind and rule.kind in ("fetch", "tool")
         return is_by_name and fnmatchcase(self._action.name, rule.pattern)
-
-    def _names(self, rule: Rule, path: str) -> bool:
-        """A glob that is not absolute is relative to the workspace, and names nothing outside it."""
-        if os.path.isabs(pattern := os.path.expanduser(rule.pattern)):
-            return fnmatchcase(path, pattern)
-        return is_inside(path, self._workspace) and fnmatchcase(os.path.relpath(path, self._workspace), pattern)
 
     def _may_touch(self, path: str, rules: list[Rule], beside: tuple[str, ...]) -> bool:
         is_in_reach = self._is_in_reach(path, beside)
@@ -216,35 +241,48 @@ class _Case:
         naming = [
             rule
             for rule in rules
-            if rule.kind == self._touch and (is_in_reach if rule.pattern == "*" else self._names(rule, path))
+            if rule.kind == self._touch
+            and (is_in_reach if rule.pattern == ANY else path_rules.names(rule, path, self._workspace))
         ]
         if naming and self._touch == "edit":
             parts += [name.lower() for _, folders, files in os.walk(path) for name in (*folders, *files)]
         guarded = _CONFIGURATION.intersection(parts)
         return any(guarded <= set(rule.pattern.split("/")) for rule in naming)
 
-    def _may_run(self, patterns: list[list[str]], beside: tuple[str, ...]) -> bool:
+    def _may_run(self, rules: list[Rule], beside: tuple[str, ...]) -> bool:
         around: tuple[str, ...] = ()
-        for step in self._line.steps:
-            # A variable can make any program run another.
-            if any(name.isidentifier() for name in step.env) or not self._is_in_reach(step.directory, beside):
+        steps = self._line.steps
+        for place, step in enumerate(steps):
+            if not self._is_in_reach(step.directory, beside):
                 return False
             # The rule `uv run pytest` has already spoken for the `pytest` in it.
             is_wrapped = bool(step.argv) and around[1:][-len(step.argv) :] == step.argv
-            is_named = is_wrapped or _begins_with_any(step, patterns)
-            if not (is_named or _does_nothing_itself(step)):
+            is_plain = not command_rules.sets_variables(step)
+            is_named = (is_wrapped and is_plain) or any(command_rules.allows(rule, step) for rule in rules)
+            is_passed_over = step.is_wrapper and any(
+                command_rules.passes_over(rule, step) and command_rules.allows(rule, _innermost(steps[place:]))
+                for rule in rules
+            )
+            if not (is_named or (is_plain and (is_passed_over or _does_nothing_itself(step)))):
                 return False
             around = step.argv if is_named and step.is_wrapper else ()
         return True
 
 
-def _begins_with_any(step: Step, patterns: Iterable[list[str]]) -> bool:
-    for pattern in patterns:
-        words = pattern[:-1] if pattern[-1] == "*" else pattern
-        pairs = list(zip(step.argv, words, strict=False))
-        if len(pairs) == len(words) and all(UNKNOWN not in given and fnmatchcase(given, word) for given, word in pairs):
-            return True
-    return False
+def _innermost(steps: list[Step]) -> Step:
+    return next((step for step in steps if not step.is_wrapper), steps[0])
+
+
+def _is_on_host(address: str, pattern: str) -> bool:
+    """A leading `*.` stands for any subdomains, and any other `*` stays between two dots."""
+    try:
+        labels = (urlsplit(address).hostname or "").removesuffix(".").split(".")
+    except ValueError:
+        return False
+    wanted = pattern.split(".")
+    if wanted[0] == ANY:
+        labels = labels[-len(wanted) :]
+    return len(labels) == len(wanted) and all(map(fnmatchcase, labels, wanted))
 
 
 def _does_nothing_itself(step: Step) -> bool:

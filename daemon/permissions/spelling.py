@@ -1,44 +1,131 @@
-"""How a rule is written: `all`, `edits`, `KIND:GLOB`, or the words that begin a command."""
+"""How a rule is written: `all`, `edits`, `KIND:GLOB`, the words that begin a command, or as another product has it."""
 
+import functools
+import re
 import shlex
-from typing import Annotated, Literal, NamedTuple, get_args
+import unicodedata
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal, get_args
 
 from pydantic import AfterValidator, Field
+
+from . import autohand_rules, claude_rules
+from .rule import ANY, OWN_SERVER, OWN_TOOLS, Kind, NeverMatches, Rule
 
 Mode = Literal["plan", "restricted", "interactive", "unrestricted"]
 MODES: tuple[Mode, ...] = get_args(Mode)
 """Narrowest first."""
 MAX_RULE_CHARACTERS = 4096
 """The time that `shlex.split` takes grows with the square of a word."""
-_PREFIXES = ("read", "edit", "fetch", "tool")
+_PREFIXES: dict[str, Kind] = {"read": "read", "edit": "edit", "fetch": "fetch", "tool": "tool"}
+_FORMS = "A rule is all, edits, read:GLOB, edit:GLOB, fetch:URL, tool:SERVER/NAME, or the words that begin a command"
+_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
+_LOOK_ALIKES = re.compile("[\xa0\u200b-\u200d\u2060\ufeff]|(?<!\\S)[\u2010-\u2015\u2212\u2018\u201c]")
+"""What a word processor puts in place of a space, an option's dash or a quote."""
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
-class Rule(NamedTuple):
-    text: str
-    kind: str
-    """`all`, or the kind of action that it is about."""
-    pattern: str
+def parse(texts: Iterable[str], *, denies: bool) -> list[Rule]:
+    """A text that could never match gives no rule. Only work that an older version stored can still have one."""
+    return [rule for text in texts for rule in _read_or_drop(text, denies)]
 
 
-def parse(text: str) -> Rule:
-    kind, colon, pattern = text.partition(":")
-    if text in ("all", "edits"):
-        return Rule(text, "all" if text == "all" else "edit", "*")
-    return Rule(text, kind, pattern) if colon and kind in _PREFIXES else Rule(text, "command", text)
-
-
-def _checked(text: str) -> str:
-    rule = parse(text)
-    if text.lower() in ("edit", "edits") and rule.kind == "command":
-        raise ValueError(f"{text!r} would name a command. Did you mean edits?")
-    if rule.kind == "command" and "\xa0" in text:
-        raise ValueError(f"{text!r} has a no-break space, and so would match no command")
+@functools.lru_cache(4096)
+def _read_or_drop(text: str, denies: bool) -> tuple[Rule, ...]:
     try:
-        if not (shlex.split(text) if rule.kind == "command" else rule.pattern):
-            raise ValueError("it is blank")
+        return tuple(_read(text, denies))
+    except NeverMatches:
+        return ()
+
+
+def _read(written: str, denies: bool) -> list[Rule]:
+    if not (text := written.strip()):
+        raise NeverMatches("it is blank")
+    for spelling in (claude_rules.read, autohand_rules.read, _in_roosts_spelling):
+        if rules := spelling(text, denies=denies):
+            return [_checked(rule, denies) for rule in rules]
+    raise NeverMatches(_FORMS)
+
+
+def _in_roosts_spelling(text: str, *, denies: bool) -> list[Rule]:
+    prefix, colon, pattern = text.partition(":")
+    if text.lower() in ("all", "edit", "edits"):
+        if text not in ("all", "edits"):
+            raise NeverMatches(f"it would name a command. Did you mean {'all' if text.lower() == 'all' else 'edits'}?")
+        return [Rule(text, "all" if text == "all" else "edit")]
+    if colon and prefix in _PREFIXES:
+        return [Rule(text, _PREFIXES[prefix], pattern.strip())]
+    if text in OWN_TOOLS:
+        raise NeverMatches(f"it would name a command. Did you mean tool:{OWN_SERVER}/{text}?")
+    # `npm run test:*` names scripts, but `git push:*` is Claude Code's wildcard. A deny rule holds for both.
+    if text.endswith(":*") and denies and " " in text:
+        return [Rule(text, "command", text), Rule(text, "command", text.removesuffix(":*"))]
+    return [Rule(text, "command", text)]
+
+
+def has_operators(pattern: str) -> bool:
+    """Whether a command's pattern has a pipe, a redirection or the like, and so can match only a whole line."""
+    return bool(re.search(r"[|&;<>()`\n]|\$(?!HOME\b|\{HOME\})[\w{]", _QUOTED.sub("", pattern)))
+
+
+def _checked(rule: Rule, denies: bool) -> Rule:
+    if not rule.pattern and rule.kind != "host":
+        raise NeverMatches("it has no pattern after the colon")
+    if rule.kind == "command":
+        _check_command(rule, denies)
+    elif rule.kind == "tool":
+        _check_tool(rule)
+    elif rule.kind == "fetch" and rule.dialect == "roost" and not re.match(r"[*?\[]|http|\w+://", rule.pattern):
+        raise NeverMatches(f"an address begins with its scheme. Did you mean fetch:https://{rule.pattern}*?")
+    elif rule.kind in ("read", "edit") and re.match(r"\$\{?\w", rule.pattern):
+        raise NeverMatches("a path's variables are not expanded. Write ~ for your home folder")
+    return rule
+
+
+def _check_command(rule: Rule, denies: bool) -> None:
+    if odd := _LOOK_ALIKES.search(rule.pattern):
+        raise NeverMatches(f"it has a {unicodedata.name(odd[0]).lower()} in place of a plain space, dash or quote")
+    try:
+        program = next(iter(shlex.split(rule.pattern)), "")
     except ValueError as error:
-        raise ValueError(f"{text!r} is not a rule: {str(error).lower()}") from None
-    return text
+        raise NeverMatches(str(error).lower()) from None
+    if rule.dialect != "roost" and (has_operators(rule.pattern) or _ASSIGNMENT.match(program)):
+        if has_operators(rule.pattern) and ANY in rule.pattern and not denies:
+            raise NeverMatches("each command of a line is allowed by itself. Write a rule for each")
+        return
+    if program.startswith("-"):
+        raise NeverMatches(f"it begins with an option. For any program, write {f'* {rule.pattern}'!r}")
+    if _ASSIGNMENT.match(program):
+        raise NeverMatches("it begins with a variable, and not with a program")
+    if not program or (re.search(r"[(),]|.:|:.|^[!^#]", program) and not rule.text.startswith("*:")):
+        raise NeverMatches(f"no program is called {program!r}. {_FORMS}")
+    if has_operators(rule.pattern):
+        raise NeverMatches("a rule is for one command, without pipes, redirections or variables")
 
 
-RuleText = Annotated[str, Field(max_length=MAX_RULE_CHARACTERS), AfterValidator(_checked)]
+def _check_tool(rule: Rule) -> None:
+    server, slash, name = rule.pattern.rpartition("/")
+    if name.startswith("mcp__") and not slash:
+        raise NeverMatches(f"that is not SERVER/NAME. Did you mean {name}?")
+    if server in ("", OWN_SERVER) and name in (*autohand_rules.TOOLS, "Bash", "Read", "Edit", "Write"):
+        raise NeverMatches(f"that tool is judged by its command or its file. Did you mean {name}?")
+    if not slash and name in OWN_TOOLS:
+        raise NeverMatches(f"it names no server. Did you mean tool:{OWN_SERVER}/{name}?")
+    if server == OWN_SERVER and "__" not in name and not any(fnmatchcase(own, name) for own in OWN_TOOLS):
+        raise NeverMatches(f"Roost's own tools are {', '.join(OWN_TOOLS)}")
+
+
+def _validator(*, denies: bool) -> AfterValidator:
+    def validate(text: str) -> str:
+        try:
+            _read(text, denies)
+        except NeverMatches as error:
+            raise ValueError(f"{text[:200]!r} could never match: {error}") from None
+        return text
+
+    return AfterValidator(validate)
+
+
+RuleText = Annotated[str, Field(max_length=MAX_RULE_CHARACTERS), _validator(denies=False)]
+DenyText = Annotated[str, Field(max_length=MAX_RULE_CHARACTERS), _validator(denies=True)]

@@ -89,7 +89,7 @@ def test_a_silent_pipe_is_passed_over_and_a_refusal_is_shown_whole(roost):
     with Model(lambda request: Say("Refused.") if has_result(request) else write_it) as model:
         use_model(roost, model)
         process = roost.spawn("ask", "Write")
-        assert process.wait(PATIENCE_SECONDS) == 0
+        assert process.wait(PATIENCE_SECONDS) == 1
         stderr = process.stderr.read().decode()
         assert "Nothing came on stdin" in stderr
         assert model.requests[-1].text("result") in stderr

@@ -143,7 +143,7 @@ def test_a_model_launches_agents_under_the_configured_rules_and_its_children_hav
     lines = [
         f"roost --set permissions.allow=all team run {wide}",
         f"roost team run {wide} --allow all",
-        f"roost --path .. team run {plain}",
+        f"roost --path ../other team run {plain}",
         f"roost --path sub team run {plain}",
         "roost --set checks.x=false goals add hi --verify x",
         "roost team cancel lead",
@@ -151,6 +151,7 @@ def test_a_model_launches_agents_under_the_configured_rules_and_its_children_hav
     ]
     sibling = "roost notices ack n99"
     roost.git("init", "sub")
+    (roost.folder / "other").mkdir()
     me.run_team(
         team_file(roost, "lead", lead=prompt(*by_tool, *(["run", line] for line in lines)), sibling=sibling),
         allow=["roost"],
@@ -165,7 +166,7 @@ def test_a_model_launches_agents_under_the_configured_rules_and_its_children_hav
     me.decide_notice(proposed.id, True)
     me.decide_notice(notice(me, "permission_asked").id, False)
 
-    for folder in (roost.folder, roost.project / "sub"):
+    for folder in (roost.folder / "other", roost.project / "sub"):
         with roost.connect("outer", folder) as outer:
             proposed = notice(outer, "commands_proposed")
             assert proposed.text.endswith("outside its own workspace")

@@ -1,0 +1,96 @@
+"""Rules in Claude Code's spelling: `Tool` or `Tool(specifier)`."""
+
+import re
+from fnmatch import fnmatchcase
+
+from .rule import ANY, Kind, NeverMatches, Rule
+
+_KINDS: dict[str, Kind] = {
+    "Bash": "command",
+    "WebFetch": "fetch",
+    **dict.fromkeys(("Read", "NotebookRead"), "read"),
+    **dict.fromkeys(("Grep", "Glob", "LS"), "search"),
+    **dict.fromkeys(("Edit", "Write", "MultiEdit", "NotebookEdit"), "edit"),
+}
+_SUB_AGENTS = ("Agent", "Task")
+_OTHER_TOOLS = """AskUserQuestion BashOutput CronCreate CronDelete CronList EnterPlanMode EnterWorktree ExitPlanMode
+ExitWorktree KillShell ListMcpResourcesTool LSP Monitor PowerShell ReadMcpResourceTool SendMessage Skill SlashCommand
+TaskCreate TaskGet TaskList TaskOutput TaskStop TaskUpdate TodoWrite ToolSearch WebSearch""".split()  # noqa: SIM905
+TOOLS = (*_KINDS, *_SUB_AGENTS, *_OTHER_TOOLS)
+_SHAPE = re.compile(r"([\w*.-]+)(?:\((.*)\))?", re.DOTALL)
+
+
+def read(text: str, *, denies: bool) -> list[Rule] | None:
+    """None if the text is not in this spelling."""
+    if not (found := _SHAPE.fullmatch(text)):
+        return None
+    tool, specifier = found[1], found[2]
+    if tool.startswith("mcp__"):
+        return [_mcp_tool(text, tool, specifier, denies)]
+    if tool in TOOLS:
+        return _of_tool(text, tool, ANY if specifier is None else specifier.strip(), denies)
+    if specifier is not None:
+        meant = next((f". Did you mean {each}({specifier})?" for each in TOOLS if each.lower() == tool.lower()), "")
+        raise NeverMatches(f"Claude Code has no tool {tool}{meant}")
+    if denies and tool == ANY:
+        return [Rule(text, "all")]
+    named = [each for each in TOOLS if tool[0].isupper() and fnmatchcase(each, tool)]
+    if named and not denies:
+        raise NeverMatches("only a deny rule may have a wildcard in a tool's name")
+    return [rule for each in named for rule in _of_tool(text, each, ANY, denies)] or None
+
+
+def _mcp_tool(text: str, name: str, specifier: str | None, denies: bool) -> Rule:
+    server, _, tool = name.removeprefix("mcp__").partition("__")
+    if specifier not in (None, ANY):
+        raise NeverMatches(f"Roost does not compare a tool's arguments. Write {name}")
+    if not server or (ANY in server and not denies):
+        raise NeverMatches("it must name one server, as in mcp__SERVER__*")
+    return Rule(text, "tool", f"{server}/{tool or ANY}")
+
+
+def _of_tool(text: str, tool: str, specifier: str, denies: bool) -> list[Rule]:
+    kind = _KINDS.get(tool)
+    if not specifier:
+        raise NeverMatches(f"its brackets are empty. For every use, write {tool}")
+    if not kind and specifier != ANY:
+        raise NeverMatches(f"Roost does not see the arguments of {tool}. For every use, write {tool}")
+    if tool in _SUB_AGENTS:
+        return [Rule(text, "tool", name) for name in (*_SUB_AGENTS, "roost/delegate")]
+    if not kind:
+        # A search of the web is reported as a fetch that has no address.
+        return [Rule(text, "tool", tool), *([Rule(text, "host", "")] if tool == "WebSearch" else [])]
+    if kind == "command":
+        return [Rule(text, kind, _command(specifier), "claude")]
+    if specifier == ANY:
+        return [Rule(text, kind, "/**", "claude") if kind == "read" and not denies else Rule(text, kind)]
+    if kind == "fetch":
+        return [_domain(text, specifier)]
+    kinds: list[Kind] = ["edit"] if kind == "edit" else ["read", "edit"] if denies else ["read"]
+    return [Rule(text, each, _path(specifier, denies), "claude") for each in kinds]
+
+
+def _command(specifier: str) -> str:
+    if re.match(r"\S+:\* ", specifier):
+        raise NeverMatches("`:*` is a wildcard only at the end. Write a space and `*`")
+    return f"{specifier[:-2].rstrip()} *" if specifier.endswith(":*") else specifier
+
+
+def _domain(text: str, specifier: str) -> Rule:
+    if not (found := re.fullmatch(r"domain: ?([^\s/:]+)", specifier)):
+        raise NeverMatches("WebFetch takes the name of a host, as in WebFetch(domain:example.com)")
+    return Rule(text, "fetch") if found[1] == ANY else Rule(text, "host", found[1].lower().removesuffix("."))
+
+
+def _path(specifier: str, denies: bool) -> str:
+    """From a gitignore pattern with Claude Code's anchors, a glob that is absolute or relative to the workspace."""
+    if specifier.startswith("!") or re.match("(file_|notebook_)?path:", specifier):
+        raise NeverMatches("it takes a pattern of paths, with no `!` or parameter's name before it")
+    path = re.sub(r"\\(.)", lambda found: f"[{found[1]}]" if found[1] in "*?[" else found[1], specifier)
+    if path.startswith(("//", "~/")):
+        return path.removeprefix("/")
+    if path.startswith("/"):
+        return path[1:] or "**"
+    name = path.removeprefix("./").removesuffix("/**") if denies else path
+    is_at_any_depth = "/" not in name.removesuffix("/") and name not in (".", "..", "")
+    return f"**/{name}" if is_at_any_depth else path
