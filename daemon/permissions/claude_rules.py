@@ -61,7 +61,7 @@ def _of_tool(text: str, tool: str, specifier: str, denies: bool) -> list[Rule]:
         # A search of the web is reported as a fetch that has no address.
         return [Rule(text, "tool", tool), *([Rule(text, "host", "")] if tool == "WebSearch" else [])]
     if kind == "command":
-        return [Rule(text, kind, _command(specifier), "claude")]
+        return [Rule(text, kind, pattern, "claude") for pattern in _commands(specifier, denies)]
     if specifier == ANY:
         return [Rule(text, kind, "/**", "claude") if kind == "read" and not denies else Rule(text, kind)]
     if kind == "fetch":
@@ -70,10 +70,15 @@ def _of_tool(text: str, tool: str, specifier: str, denies: bool) -> list[Rule]:
     return [Rule(text, each, _path(specifier, denies), "claude") for each in kinds]
 
 
-def _command(specifier: str) -> str:
+def _commands(specifier: str, denies: bool) -> list[str]:
     if re.match(r"\S+:\* ", specifier):
         raise NeverMatches("`:*` is a wildcard only at the end. Write a space and `*`")
-    return f"{specifier[:-2].rstrip()} *" if specifier.endswith(":*") else specifier
+    if not specifier.endswith(":*"):
+        return [specifier]
+    start = specifier[:-2].rstrip()
+    # People also write `npm run deploy:*` for `deploy:prod`, and `curl https://host/:*` for any page.
+    as_meant = specifier if start[-1:].isalnum() else f"{start}*"
+    return [f"{start} *", as_meant] if denies and " " in start else [f"{start} *"]
 
 
 def _domain(text: str, specifier: str) -> Rule:

@@ -1,20 +1,19 @@
 """Comparing a command with a rule's text. An allow rule is taken literally; `denied_commands` reads a deny rule."""
 
 import re
-import shlex
 from fnmatch import fnmatchcase
 
 from ..shell_lines import find_syntax
 from ..shell_lines.steps import UNKNOWN, Step
 from .rule import ANY, Rule
-from .spelling import has_operators
+from .spelling import has_operators, words_of
 
 _PASSED_OVER_BY_CLAUDE = ("builtin", "command", "nice", "nohup", "stdbuf", "timeout")
 
 
 def fits_text(rule: Rule, text: str, pattern: str | None = None) -> bool:
     """For Claude Code's and Autohand's patterns, where `*` stands for any text, spaces included."""
-    pattern = (pattern or " ".join(shlex.split(rule.pattern))).replace("[", "[[]")
+    pattern = (pattern or " ".join(words_of(rule))).replace("[", "[[]")
     if rule.dialect == "autohand":
         return fnmatchcase(text.lower(), pattern.lower())
     pattern = pattern.replace("?", "[?]")
@@ -27,7 +26,7 @@ def with_variables(step: Step) -> str:
 
 def allows(rule: Rule, step: Step) -> bool:
     if rule.dialect == "roost":
-        return not sets_variables(step) and _begins_with(step, shlex.split(rule.pattern))
+        return not sets_variables(step) and _begins_with(step, words_of(rule))
     if has_operators(rule.pattern):
         return False
     if rule.dialect == "claude" and rule.pattern != ANY and ANY in rule.pattern and step.program == "find":

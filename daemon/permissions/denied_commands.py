@@ -4,7 +4,6 @@ import functools
 import itertools
 import os
 import re
-import shlex
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -14,7 +13,7 @@ from ..shell_lines.git_syntax import split_git
 from ..shell_lines.steps import UNKNOWN, Step
 from . import command_rules
 from .rule import ANY, Rule
-from .spelling import has_operators
+from .spelling import has_operators, words_of
 
 _SAME_OPTIONS = {
     "rm": "-r -R --recursive, -f --force",
@@ -64,7 +63,7 @@ class _Syntax:
     def split(self, word: str, following: str | None) -> Iterator[_Option]:
         """The options in one word."""
         name, equals, value = word.partition("=")
-        if word.startswith("--") or self._program in _WITHOUT_BUNDLES:
+        if word.startswith("--") or word[1:].isdigit() or self._program in _WITHOUT_BUNDLES:
             name = f"-{name.lstrip('-')}" if self._program in _WITHOUT_BUNDLES else name
             yield _Option(name, value if equals else following, bool(equals))
             return
@@ -113,7 +112,7 @@ class _Pattern(NamedTuple):
 
 @functools.lru_cache(1024)
 def _pattern(rule: Rule) -> _Pattern:
-    program, *words = (re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/|$)", _home, word) for word in shlex.split(rule.pattern))
+    program, *words = (re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/|$)", _home, word) for word in words_of(rule))
     is_open = rule.dialect == "roost" or rule.pattern.endswith(ANY) or any(map(_is_option, words))
     return _Pattern(program, tuple(words[:-1] if words[-1:] == [ANY] else words), is_open)
 
@@ -153,7 +152,7 @@ def _operands_left(pattern: _Pattern, step: Step, *, has_every_option: bool) -> 
     for word in pattern.words:
         if not _is_option(word):
             if not any(_fits(value, word) for value in values):
-                operands.append(_Operand(word, may_come_later and pattern.is_open))
+                operands.append(_Operand(word, (may_come_later or "=" in word) and pattern.is_open))
             values = []
             continue
         may_come_later = True

@@ -130,11 +130,14 @@ def _located(directory: str, path: str) -> str:
 class _Case:
     def __init__(self, action: Action, workspace: str, deny: list[Rule]) -> None:
         self._action, self._workspace, self._deny = action, workspace, deny
-        self._line = self._with_gits_commands = Line([])
+        self._line = Line([])
+        self._deniable = Line([])
+        """The line's commands, and all else in it that a deny rule could name, such as what a git alias runs."""
         if action.kind == "command" and deny:
             forecast = Forecast(action.subject, action.directory, workspace)
             self._line = forecast.line
-            self._with_gits_commands = Line([*forecast.line.steps, *forecast.inner_steps], forecast.problem)
+            steps = [*self._line.steps, *self._line.declarations, *forecast.inner_steps]
+            self._deniable = Line(steps, forecast.problem)
         elif action.kind == "command":
             self._line = reader.read(action.subject, action.directory)
         self._touch = "read" if action.kind == "read" else "edit"
@@ -166,7 +169,7 @@ class _Case:
         action = self._action
         if rule.kind == "command":
             is_whole = action.kind == "command" and command_rules.denies_whole_line(rule, action.subject)
-            return is_whole or any(denied_commands.denies(rule, step) for step in self._with_gits_commands.steps)
+            return is_whole or any(denied_commands.denies(rule, step) for step in self._deniable.steps)
         if rule.kind in ("read", "edit") and rule.pattern == ANY:
             return rule.kind == self._touch and (action.kind == rule.kind or bool(self._paths))
         if rule.kind in ("read", "edit"):
@@ -186,7 +189,7 @@ class _Case:
     def _files(self, touch: str) -> set[str]:
         """The files that it visibly reads or edits, both as they are named and where their links lead."""
         named = [_located(self._action.directory, path) for path in self._action.paths if touch == self._touch]
-        for step in self._with_gits_commands.steps:
+        for step in self._deniable.steps:
             changed = (*file_commands.written(step), *file_commands.removed(step))
             words = file_commands.read(step) if touch == "read" else changed
             named += [_located(step.directory, word) for word in words if word and UNKNOWN not in word]
@@ -195,8 +198,8 @@ class _Case:
     def may_hide(self, rule: Rule) -> bool:
         """Whether only doing it would tell if the rule applies."""
         if rule.kind == "command":
-            steps, problem = self._with_gits_commands
-            return bool(problem) or any(
+            steps = self._deniable.steps
+            return bool(self._deniable.problem) or any(
                 UNKNOWN in step.program or denied_commands.denies(rule, step, at_worst=True) for step in steps
             )
         if rule.kind != self._touch:

@@ -23,6 +23,7 @@ _FORMS = "A rule is all, edits, read:GLOB, edit:GLOB, fetch:URL, tool:SERVER/NAM
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
 _LOOK_ALIKES = re.compile("[\xa0\u200b-\u200d\u2060\ufeff]|(?<!\\S)[\u2010-\u2015\u2212\u2018\u201c]")
 """What a word processor puts in place of a space, an option's dash or a quote."""
+_KEYWORDS = ("if", "then", "else", "fi", "for", "while", "until", "do", "done", "case", "esac", "function", "[[", "{")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
@@ -64,6 +65,16 @@ def _in_roosts_spelling(text: str, *, denies: bool) -> list[Rule]:
     return [Rule(text, "command", text)]
 
 
+def words_of(rule: Rule) -> list[str]:
+    """A pattern's words. Claude Code saves rules that end inside a quote, as `git commit -m ':*` does."""
+    try:
+        return shlex.split(rule.pattern)
+    except ValueError:
+        if rule.dialect == "roost":
+            raise
+        return re.sub("['\"]", "", rule.pattern).split()
+
+
 def has_operators(pattern: str) -> bool:
     """Whether a command's pattern has a pipe, a redirection or the like, and so can match only a whole line."""
     return bool(re.search(r"[|&;<>()`\n]|\$(?!HOME\b|\{HOME\})[\w{]", _QUOTED.sub("", pattern)))
@@ -87,13 +98,15 @@ def _check_command(rule: Rule, denies: bool) -> None:
     if odd := _LOOK_ALIKES.search(rule.pattern):
         raise NeverMatches(f"it has a {unicodedata.name(odd[0]).lower()} in place of a plain space, dash or quote")
     try:
-        program = next(iter(shlex.split(rule.pattern)), "")
+        program = next(iter(words_of(rule)), "")
     except ValueError as error:
         raise NeverMatches(str(error).lower()) from None
     if rule.dialect != "roost" and (has_operators(rule.pattern) or _ASSIGNMENT.match(program)):
         if has_operators(rule.pattern) and ANY in rule.pattern and not denies:
             raise NeverMatches("each command of a line is allowed by itself. Write a rule for each")
         return
+    if program in _KEYWORDS and denies:
+        raise NeverMatches(f"{program} is a part of the shell's syntax, and no command")
     if program.startswith("-"):
         raise NeverMatches(f"it begins with an option. For any program, write {f'* {rule.pattern}'!r}")
     if _ASSIGNMENT.match(program):

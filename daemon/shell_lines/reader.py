@@ -47,12 +47,13 @@ def read(line: str, directory: str) -> Line:
         return Line(reader.steps, str(error))
     except RecursionError:
         return Line(reader.steps, "it is nested too deeply")
-    return Line(reader.steps)
+    return Line(reader.steps, declarations=tuple(reader.declarations))
 
 
 class _Reader:
     def __init__(self) -> None:
         self.steps: list[Step] = []
+        self.declarations: list[Step] = []
         self._scripts = 0
         self._statements = 0
         self._allowance = Allowance()
@@ -138,10 +139,16 @@ class _Reader:
             case "BinaryCmd":
                 self._statement(command["X"], shell)
                 self._branch(command["Y"], shell)
-            case "Block" | "TimeClause":
+            case "TimeClause":
+                self.declarations.append(Step(("time",), shell.directory, {}))
+                self._any(command, shell)
+            case "Block":
                 self._any(command, shell)
             case "DeclClause":
-                shell.variables |= dict(self._assignments(command.get("Args"), shell))
+                assigned = dict(self._assignments(command.get("Args"), shell))
+                shell.variables |= assigned
+                words = [f"{name}={value}" for name, value in assigned.items()]
+                self.declarations.append(Step((command["Variant"]["Value"], *words), shell.directory, {}))
             case "FuncDecl":
                 shell.functions[command.get("Name", {}).get("Value", "")] = command["Body"]
             case "ForClause" if command["Loop"]["Type"] == "WordIter":

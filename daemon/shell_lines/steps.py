@@ -47,6 +47,8 @@ class Line(NamedTuple):
     steps: list[Step]
     problem: str | None = None
     """Why the steps may not be all."""
+    declarations: tuple[Step, ...] = ()
+    """Its uses of `export`, `time` and their kind, which look like commands but are the shell's own syntax."""
 
 
 class Unreadable(Exception):

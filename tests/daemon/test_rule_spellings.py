@@ -33,6 +33,11 @@ DENY = {
     ),
     "find -delete": ("find . -name a -delete", "find . -depth -name a -type f -ls"),
     "terraform apply -auto-approve": ("terraform apply plan --auto-approve", "terraform apply -no-color"),
+    "kill -9": ("kill 12 -9", "kill -19 12"),
+    "dd if=*": ("dd of=a if=b", "dd of=a"),
+    "Bash(export:*)": ("export ¦ sh -c 'export A=1'", "echo export"),
+    "Bash(npm run deploy:*)": ("npm run deploy a ¦ npm run deploy:prod", "npm run deployed"),
+    "Bash(curl https://example.com/:*)": ("curl -s https://example.com/a", "curl https://example.org/a"),
     "docker push:*": ("docker push a", "docker pull a"),
     "Bash(git push:*)": ("git push ¦ a && X=1 git push b ¦ git -C . push", "git pushy ¦ echo git push"),
     "Bash(git push --force*)": ("git push a --force-with-lease ¦ git push -f", "git push a"),
@@ -77,6 +82,7 @@ ALLOW = {
     "Bash(npm run build)": ("npm run build ¦ timeout 5 npm run build", "npm run build --watch ¦ npm run build; rm a"),
     "Bash(npm test:*)": ("npm test ¦ npm test -- a", "npm testing ¦ A=1 npm test ¦ sudo npm test ¦ npm test > a"),
     "Bash(CI=1 npm test:*)": ("CI=1 npm test a", "CI=1 PATH=. npm test"),
+    "Bash(git commit -m ':*)": ("git commit -m 'a b'", "git commit --amend"),
     "Bash(find:*)": ("find . -name a", "find . -delete"),
     "Bash(make | tail -1)": ("make | tail -1", "make ¦ make | tail -1; rm a"),
     "Bash": ("A=1 make | tail", "edit a"),
@@ -94,6 +100,7 @@ ALLOW = {
 NEVER_MATCH = (
     "bash(git push:*) ¦ Bash(git push ¦ Bash() ¦ Bash(git:* push) ¦ Bash(command:rm *) ¦ Shell(rm) ¦ Agent(Explore)"
     " ¦ WebFetch(example.com) ¦ Read(!a) ¦ mcp__a__b(c) ¦ run_comand:rm * ¦ run_command: ¦ delete_path:src/* ¦ rm:*"
+    " ¦ for"
     " ¦ write:* ¦ curl * | sh ¦ echo > a ¦ A=1 make ¦ --force ¦ git push \u2014force ¦ git\xa0push ¦ ^git push ¦ ALL"
     " ¦ rm $TARGET ¦ fetch:example.com ¦ tool:roost/teem ¦ tool:run_command ¦ tool:mcp__a__b ¦ delegate ¦ edit:$HOME/a"
 )
@@ -169,7 +176,7 @@ def test_a_rule_that_can_never_match_is_refused_when_it_is_read(roost):
 def test_a_trusted_file_whose_rule_is_now_refused_stops_work_until_it_is_mended(roost):
     content = b'[permissions]\ndeny = ["git push", "curl * | sh"]\n'
     (roost.project / ".roost").mkdir()
-    roost.call("config.trust", digest=hashlib.sha256(content).hexdigest())
+    roost.wire(name="person").call("config.trust", digest=hashlib.sha256(content).hexdigest())
     (roost.project / ".roost/config.toml").write_bytes(content)
     roost.run("daemon", "stop")
     assert "could never match" in roost.error("config", "get", "permissions.deny")["message"]
