@@ -55,10 +55,16 @@ suite: .venv/tools install
 	-$(BIN)/pytest -q --collect-only >/dev/null
 	$(BIN)/pytest -q -n 4 --dist worksteal
 
-.agents/installed: tests/agents/package.json
+# Claude Code's ACP adapter needs Node 22.
+.agents/node:
+	$(call conda,node -e 'process.exit(+(parseInt(process.versions.node) < 22))',nodejs=22)
+
+# The tests' PATH has only this folder and the system's, so Node is linked into it.
+.agents/installed: tests/agents/package.json | .agents/node
 	mkdir -p .agents
 	cp $< .agents
 	npm install --prefix .agents --cache .agents/cache --no-audit --no-fund --no-package-lock
+	ln -sf "$$(PATH="$(CURDIR)/.agents/node/bin:$$PATH" command -v node)" .agents/node_modules/.bin/node
 	touch $@
 
 test-agents: .venv/tools install .agents/installed
