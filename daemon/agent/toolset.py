@@ -47,14 +47,14 @@ def terms(tx: Transaction, host: Row, run: Row, tools: list[str] | None) -> Tool
         tools=tools,
         withheld=[*_CHANGING, *TOOLS, "delegate"] if host.kind == "plan" else withheld,
         own=schemas(),
-        servers=[_server(name, server) for name, server in each[0].mcp.items() if may_have_servers],
+        servers=[server_terms(name, server) for name, server in each[0].mcp.items() if may_have_servers],
         env=each[0].shell.env,
         secret_names=secret_variables(each[0]),
         limits=Caps(**{name: min(getattr(one.agent.limits, name) for one in each) for name in Caps.model_fields}),
     )
 
 
-def _server(name: str, server: McpServer) -> ServerTerms:
+def server_terms(name: str, server: McpServer) -> ServerTerms:
     problem = None
     if name == OWN_SERVER:
         problem = "that name is kept for Roost's own tools"

@@ -80,12 +80,12 @@ def _client(endpoint: Endpoint, key: str | None) -> Any:
             base_url=endpoint.base_url,
             max_retries=0,
             timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=_connect(endpoint.base_url, key),
+            http_client=connect(endpoint.base_url, key),
         )
     return clients[identity]
 
 
-def _connect(base_url: str, key: str | None) -> Any:
+def connect(base_url: str, key: str | None) -> Any:
     import httpx2
 
     async def sign(request: httpx2.Request) -> None:
@@ -113,7 +113,7 @@ async def fetch(endpoint: Endpoint, key: str | None, url: str, body: Json | None
 
     timeout = httpx2.Timeout(endpoint.settings["stall_seconds"], connect=CONNECT_SECONDS)
     try:
-        async with _connect(endpoint.base_url, key) as http:
+        async with connect(endpoint.base_url, key) as http:
             response = await http.request("POST" if body else "GET", url, json=body, timeout=timeout)
         document = response.raise_for_status().json()
     except (httpx2.HTTPError, ValueError):

@@ -113,7 +113,7 @@ class Models:
         raise ModelError(" ".join(map(str, failures)), (limits or failures)[0].kind, min(resets, default=None))
 
     async def _persist(self, endpoint: Endpoint, prompt: Prompt, caller: _Caller) -> Completion:
-        key, attempt, without_reasoning = self._key(endpoint), 0, False
+        key, attempt, without_reasoning = key_for(endpoint, self._keys), 0, False
         while True:
             await self._measure(endpoint)
             request = _Request(endpoint, prompt, without_reasoning)
@@ -138,15 +138,6 @@ class Models:
                 reason, wait = self._describe(endpoint, error), 0
             await _tell(caller.on_retry, f"{reason} Trying again in {wait:.1f} s.")
             await trio.sleep(wait)
-
-    def _key(self, endpoint: Endpoint) -> str | None:
-        if (name := endpoint.settings["api_key_env"]) is None:
-            return None
-        if not (key := self._keys.get(name)):
-            raise ModelError(f"{name} is not set. Export it, or add `{name}=...` to {self._keys.file}", "auth")
-        if not (key.isascii() and key.isprintable()):
-            raise ModelError(f"{name} has a character that no key has. Copy the key again", "auth")
-        return key
 
     def _describe(self, endpoint: Endpoint, error: ModelError) -> str:
         text = self._keys.redact(well_formed(error.message))
@@ -226,3 +217,13 @@ def _merged(body: Json, extra: Json) -> Json:
 async def _tell(listener: Listener, text: str) -> None:
     if inspect.isawaitable(told := listener(text)):
         await told
+
+
+def key_for(endpoint: Endpoint, keys: Keys) -> str | None:
+    if (name := endpoint.settings["api_key_env"]) is None:
+        return None
+    if not (key := keys.get(name)):
+        raise ModelError(f"{name} is not set. Export it, or add `{name}=...` to {keys.file}", "auth")
+    if not (key.isascii() and key.isprintable()):
+        raise ModelError(f"{name} has a character that no key has. Copy the key again", "auth")
+    return key
