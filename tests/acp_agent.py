@@ -69,6 +69,9 @@ class Agent:
     def fail(self, code, message):
         self.reply = {"error": {"code": code, "message": message}}
 
+    def update(self, kind, fields):
+        update(kind, **fields)
+
     def print(self, line):
         print(line, flush=True)
 

@@ -22,11 +22,15 @@ class Runner(NamedTuple):
 
 
 _OPENCODE_ASKS = json.dumps(dict.fromkeys(("edit", "bash", "webfetch"), "ask"))
+_CODEX_TAKES_OUR_SERVER = {"DISABLE_MCP_CONFIG_FILTERING": "true"}
+"""Otherwise it keeps the server `roost` from `roost setup`, which is not told which run it serves."""
 BUILT_IN = {
     "claude": Runner(
         ["claude-agent-acp"], "default", {}, "@agentclientprotocol/claude-agent-acp", "run `claude`, then /login"
     ),
-    "codex": Runner(["codex-acp"], "read-only", {}, "@zed-industries/codex-acp", "run `codex login`"),
+    "codex": Runner(
+        ["codex-acp"], "read-only", _CODEX_TAKES_OUR_SERVER, "@agentclientprotocol/codex-acp", "run `codex login`"
+    ),
     "gemini": Runner(["gemini", "--acp"], "default", {}, "@google/gemini-cli", "run `gemini` and sign in"),
     "opencode": Runner(
         ["opencode", "acp"], None, {"OPENCODE_PERMISSION": _OPENCODE_ASKS}, "opencode-ai", "run `opencode auth login`"

@@ -14,6 +14,7 @@ from ..protocol import Json
 
 VERSION = 1
 AUTH_REQUIRED = -32000
+INTERNAL_ERROR = -32603
 _UNKNOWN_METHOD = -32601
 _MAX_LINE_BYTES = 64 * 1024 * 1024
 MALFORMED = (LookupError, TypeError, AttributeError, ValueError, RecursionError)

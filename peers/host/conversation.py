@@ -89,12 +89,14 @@ class Conversation:
         # ACP shows no single model call, so the turn stands for them.
         await self._call("usage.reserve", call=turn["id"], tokens=0)
         before, files = Counter(transcript.calls), await fingerprints.before(turn, self._directory)
-        transcript.answer, result, error = "", {}, None
+        result, error = {}, None
+        transcript.begin_turn()
         reply = await self.agent.request(
             "session/prompt", sessionId=self._session, prompt=[{"type": "text", "text": prompt}]
         )
         try:
             result = await reply.wait()
+            error = transcript.reported_error()
         except AgentError as failure:
             error = failure
         except trio.Cancelled:
@@ -146,7 +148,9 @@ class Conversation:
         with trio.CancelScope() as asking:
             self._asking.add(asking)
             try:
-                if "allow_once" in options:
+                if reason := dialects.cannot_be_judged(call):
+                    answer = {"allowed": False, "reason": reason}
+                elif "allow_once" in options:
                     answer = await self._ask(call, action)
             except RoostError as error:
                 answer = {"allowed": False, "reason": error.message}

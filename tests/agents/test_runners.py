@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from agents.drivers.stage import DRIVERS
+from agents.drivers.stage import DRIVERS, Stage, type_into_shell
 from scripted.script import INPUT_TOKENS, OUTPUT_TOKENS, Fail, Say, Shell, Use, Write
 from support import wait_until
 from teammates import notice, repository
@@ -64,11 +64,11 @@ def test_a_goal_is_worked_under_the_rules_and_completed_with_roosts_tool(roost, 
     assert {"ruled", "asked"} < {path.name for path in roost.project.iterdir()}
     # One turn at the gate, although after set-up both the host and a hook see the command.
     assert [event.type for event in me.events()].count("resource_granted") == 1
-    # Codex reports no usage, and opencode only that of each turn's last call.
-    calls = {"claude": 6, "gemini": 6, "opencode": 2}.get(name)
+    # opencode reports only the usage of each turn's last call.
+    calls = 2 if name == "opencode" else 6
     assert (me.goal(goal.id).status, me.goal(goal.id).tokens_used) == (
         "complete",
-        calls and calls * (INPUT_TOKENS + OUTPUT_TOKENS),
+        calls * (INPUT_TOKENS + OUTPUT_TOKENS),
     )
 
 
@@ -140,3 +140,17 @@ def test_team_start_runs_a_mixed_team_whose_work_merges(roost, model, products):
     assert list(roost.project.glob("*.txt")) == []
     roost.run("team", "merge")
     assert {path.stem for path in roost.project.glob("*.txt")} == set(DRIVERS)
+
+
+def test_what_codex_types_into_an_open_shell_meets_the_rules(roost, model, products):
+    stage = Stage(roost, model, products)
+    roost.env |= DRIVERS["codex"].prepare(roost, model, products)
+    opening = shell("codex", "bash")
+    opening.options |= {"tty": True, "yield_time_ms": 300}
+    stage.plan("codex", opening, type_into_shell("touch typed\n"), type_into_shell("mkdir denied\n"))
+    file = team_file(roost, "t", t={"prompt": "Go", "runner": "codex"})
+
+    team = roost.json("--set", "permissions.deny=mkdir", "team", "run", file, "--allow", "all", status=None)
+
+    assert "refused" in team["tasks"][0]["output"] and "mkdir denied" in team["tasks"][0]["output"]
+    assert {"typed", "denied"} & {path.name for path in roost.project.iterdir()} == {"typed"}

@@ -83,7 +83,7 @@ def test_a_missing_or_signed_out_runner_is_one_error_and_costs_no_goal_an_attemp
     file = team_file(roost, "t", **{f"t{n}": prompt() for n in range(3)}, fine=prompt(["say", "ok"], runner="fake"))
     assert "fake, out" in roost.error("team", "run", file)["message"]
     missing = roost.error("team", "run", file, "--runner", "codex")
-    assert (missing["code"], "npm install -g @zed-industries/codex-acp" in missing["message"]) == (
+    assert (missing["code"], "npm install -g @agentclientprotocol/codex-acp" in missing["message"]) == (
         "RUNNER_UNAVAILABLE",
         True,
     )

@@ -27,7 +27,8 @@ def prepare(world, model, bin, cwd=None):
 
 
 def _command(bin, options):
-    return [Path(bin, "claude"), "--permission-mode", "manual", *options]
+    mode = [] if "--dangerously-skip-permissions" in options else ["--permission-mode", "manual"]
+    return [Path(bin, "claude"), *mode, *options]
 
 
 def headless(world, model, bin, prompt, *options):
@@ -38,5 +39,5 @@ def open(world, model, bin, *options, cwd=None, env=None):
     """The interface, ready for a prompt. It ends with `world` at the latest."""
     env = world.env | prepare(world, model, bin, cwd) | (env or {})
     terminal = Terminal(world.folder).start(_command(bin, options), env, cwd or world.project)
-    terminal.wait_for("for shortcuts")
+    terminal.wait_for("bypass permissions on" if "--dangerously-skip-permissions" in options else "for shortcuts")
     return terminal

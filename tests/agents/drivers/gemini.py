@@ -10,7 +10,8 @@ from .terminal import Terminal
 MODEL = "gemini-2.5-flash"
 SETTINGS = {
     "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
-    "model": {"name": MODEL},
+    # After thirty turns it would ask the model whether it is in a loop, and wait for an answer in JSON.
+    "model": {"name": MODEL, "disableLoopDetection": True},
     "privacy": {"usageStatisticsEnabled": False},
     "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": False}},
     "tools": {"useRipgrep": False},

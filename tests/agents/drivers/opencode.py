@@ -41,5 +41,5 @@ def open(world, model, bin, *options, cwd=None, env=None):
     """The interface, ready for a prompt. It ends with `world` at the latest."""
     env = world.env | prepare(world, model, bin) | (env or {})
     terminal = Terminal(world.folder).start([Path(bin, "opencode"), *options], env, cwd or world.project)
-    terminal.wait_for("Ask anything")
+    terminal.wait_for("commands" if "--continue" in options else "Ask anything")
     return terminal

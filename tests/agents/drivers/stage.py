@@ -1,8 +1,10 @@
 """Products that are set up in a repository, with a model that does what a test lines up for each."""
 
 import os
+import re
 from collections import defaultdict, deque
 
+from scripted.script import Call
 from support import wait_until
 
 from . import claude, codex, gemini, opencode
@@ -11,6 +13,16 @@ DRIVERS = {"claude": claude, "codex": codex, "gemini": gemini, "opencode": openc
 PRODUCT_OF_WIRE = {"anthropic": "claude", "responses": "codex", "gemini": "gemini", "chat": "opencode"}
 SHELL_TOOLS = {"Bash", "exec_command", "run_shell_command", "bash"}
 OPTIONS = {"claude": ["--allowedTools", "Bash,Write"], "gemini": ["--yolo"]}
+
+
+def type_into_shell(text):
+    """A step that types into the command which Codex last left running."""
+
+    def step(request):
+        session = re.findall(r"session ID (\d+)", request.text("result"))[-1]
+        return Call("write_stdin", {"session_id": int(session), "chars": text})
+
+    return step
 
 
 class Stage:
