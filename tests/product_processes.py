@@ -99,6 +99,15 @@ class Child:
         return printed
 
 
+def text_of(result):
+    """Gemini CLI takes text that is JSON for a missing `structuredContent`, which MCP requires to be an object."""
+    text = result["content"][0]["text"]
+    with contextlib.suppress(ValueError):
+        structured = result.get("structuredContent") or json.loads(text)
+        assert isinstance(structured, dict), f"Gemini CLI would fail on {result}"
+    return text
+
+
 class Relay:
     """MCP by hand, on the pipes of a `roost mcp`."""
 
@@ -131,7 +140,7 @@ class Relay:
     def text(self, id, is_error=False):
         result = self.answer(id)["result"]
         assert result.get("isError", False) == is_error, result
-        return result["content"][0]["text"]
+        return text_of(result)
 
     def cancel(self, id):
         self.write(method="notifications/cancelled", params={"requestId": id})

@@ -57,3 +57,17 @@ def list_tools(roost, env=None):
     ) as relay:
         relay.stdin.write(b'{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}\n')
         return [tool["name"] for tool in json.loads(read_line(relay))["result"]["tools"]]
+
+
+def set_up_as_0_2_0(roost, product):
+    """Roost 0.2.0 wrote no fallback hooks, asked for no permission mode, and left Codex its terminals."""
+    roost.run("setup", product)
+    path = user(roost) / {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}[product]
+    settings = json.loads(path.read_text().replace("Bash|Monitor", "Bash"))
+    for (group,) in settings["hooks"].values():
+        group["hooks"] = [hook for hook in group["hooks"] if " fallback " not in hook.get("command", "")]
+        group["hooks"][0].get("input", {}).pop("permission_mode", None)
+    path.write_text(json.dumps(settings))
+    if product == "codex":
+        config = user(roost) / ".codex/config.toml"
+        config.write_text(config.read_text().replace("unified_exec_tty = false\n", ""))

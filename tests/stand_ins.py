@@ -5,6 +5,7 @@ import json
 import sys
 import time
 import uuid
+from datetime import UTC, datetime
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -54,7 +55,7 @@ class Agent:
 
     def hook_process(self, payload, *mode, **options):
         child = self.process.start(*self.hook_command, *mode, **options)
-        child.stdin.write(json.dumps(payload).encode())
+        child.stdin.write(json.dumps(payload, separators=(",", ":")).encode())
         child.stdin.close()
         return child
 
@@ -164,7 +165,8 @@ class Claude(Agent):
 
     def use(self, tokens):
         used = {"input_tokens": tokens - 1, "cache_read_input_tokens": 9000, "output_tokens": 1}
-        self.record(*[{"type": "assistant", "message": {"id": f"msg_{next(_IDS)}", "usage": used}}] * 2)
+        message = {"id": f"msg_{next(_IDS)}", "usage": used}
+        self.record(*[{"type": "assistant", "timestamp": datetime.now(UTC).isoformat(), "message": message}] * 2)
 
     def interrupt(self):
         text = {"type": "text", "text": "[Request interrupted by user for tool use]"}

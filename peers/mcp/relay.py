@@ -13,10 +13,13 @@ from ..long_lines import Line, lines
 from ..products import HOOK_TOOL
 from ..products.bridge import ANSWER_SECONDS, Bridge
 from ..products.patience import Patience
+from ..products.relay_marks import RelayMarks
 from ..protocol import MAX_LINE_BYTES, VERSION, Json, RoostError
 
 _REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _START_SECONDS = 6 * ANSWER_SECONDS
+_PREFER_STRUCTURED_CONTENT = ("claude-code", "codex-mcp-client")
+"""These clients would give the model `structuredContent` in place of the text."""
 _MAX_RUNNING = 256
 _OWN_ID = re.compile(
     rb'\A\s*\{(?:\s*"\w+":\s*"[^"\\]*",)*\s*"id":\s*(\d{1,18}|"[ !#-\[\]-~]*")\s*,'
@@ -28,6 +31,8 @@ Reply = Callable[[Json], None]
 class Relay:
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
+        self._marks = RelayMarks(bridge.link.home)
+        self._needs_text_alone = False
         self._writing = threading.Lock()
         self._running: dict[str | int, Patience] = {}
         self._wakers: dict[str, threading.Thread] = {}
@@ -108,6 +113,8 @@ class Relay:
     def _initialize(self, params: Json, patience: Patience) -> Json:
         if not self._bridge.adapter:
             self._tools(patience)  # With no hooks, this is when it becomes a peer.
+        client = params.get("clientInfo")
+        self._needs_text_alone = isinstance(client, dict) and client.get("name") in _PREFER_STRUCTURED_CONTENT
         wanted = params.get("protocolVersion")
         return {
             "protocolVersion": wanted if wanted in _REVISIONS else _REVISIONS[0],
@@ -120,6 +127,9 @@ class Relay:
 
     def _hook(self, params: Json, patience: Patience, reply: Reply) -> None:
         payload = params["arguments"] | {"_meta": params.get("_meta") or {}}
+        # A sub-agent's relay ends with it, and so cannot stand for the conversation.
+        if payload["_meta"].get("threadId") in (None, payload.get("session_id")):
+            self._marks.mark(payload.get("session_id"))
         self._bridge.handle(payload, patience, lambda output: reply(_text(json.dumps(output) if output else "")))
         if hasattr(self._bridge.adapter, "wake_command") and (key := self._bridge.adapter.thread_to_wake(payload)):
             fresh = threading.Thread(target=self._wake_when_due, args=(key,), daemon=True)
@@ -153,7 +163,7 @@ class Relay:
             )
         if patience.is_cancelled:
             return self._bridge.abandon(asked["reader"])
-        reply(_text(outcome["text"]))
+        reply(_text(outcome["text"]) | ({} if self._needs_text_alone else _structured(outcome["text"])))
         return self._bridge.acknowledge(agent, outcome["ack"])
 
 
@@ -161,6 +171,14 @@ def _likely_id(line: Line) -> str | int | None:
     """Of a request that cannot be read, from either end. A client would wait for ever for an answer without it."""
     found = _OWN_ID.search(line.content[:512] + line.content[512:][-512:])
     return json.loads(found[1] or found[2]) if found else None
+
+
+def _structured(text: str) -> Json:
+    """Gemini CLI takes text that is JSON for a missing `structuredContent`, and fails if that is not an object."""
+    try:
+        return {} if isinstance(json.loads(text), dict) else {"structuredContent": {"text": text}}
+    except ValueError:
+        return {}
 
 
 def _text(text: str) -> Json:

@@ -14,6 +14,7 @@ from ..protocol import GRANTS_VARIABLE, MAX_LINE_BYTES, Json, RoostError
 from ..protocol.home import Home
 from . import HOOK_SECONDS, transcripts
 from .patience import Patience
+from .relay_marks import FALLBACK, RelayMarks
 
 ANSWER_SECONDS = 5.0
 """After this an agent goes on without Roost."""
@@ -115,10 +116,13 @@ def run_hook(product: str, mode: str = "") -> int:
 
     try:
         payload = _payload()
+        # The relay may have got its first hook while this process was starting.
+        if mode == FALLBACK and RelayMarks(Home()).is_marked(payload.get("session_id")):
+            return 0
         is_new = not mode and payload.get("hook_event_name") == "SessionStart"
         hello = greeting(payload["cwd"] if os.path.isdir(payload["cwd"]) else "/")
         bridge = Bridge(product, hello, {}, may_undo_stop=is_new)
-        if not mode:
+        if mode in ("", FALLBACK):
             bridge.handle(payload, Patience(), pass_on)
         elif (agent := bridge.adapter.to_wake(payload)) and (prompt := bridge.await_wake(agent)):
             print(prompt, file=sys.stderr, flush=True)

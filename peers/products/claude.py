@@ -7,7 +7,10 @@ from . import common
 from .common import Event, event
 
 _EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-GUARDED_TOOLS = ("Bash", *_EDITS)
+_SHELLS = ("Bash", "Monitor")
+GUARDED_TOOLS = (*_SHELLS, *_EDITS)
+_MODES_THAT_ASK = ("default", "acceptEdits", "plan")
+"""In any other, nobody may be there to answer, or a model may answer for the user."""
 
 
 def translate(payload: Json) -> Event:
@@ -19,10 +22,12 @@ def translate(payload: Json) -> Event:
             prompt = payload["prompt"]
             return event("prompt", payload, automatic=prompt.startswith("<task-notification>"))
         case "PreToolUse":
-            return event("before_tool", payload, **_tool(payload), can_ask=True)
+            can_ask = payload.get("permission_mode", "default") in _MODES_THAT_ASK
+            return event("before_tool", payload, **_tool(payload), can_ask=can_ask)
         case "PostToolUse":
             response = payload.get("tool_response")
-            goes_on = isinstance(response, dict) and bool(response.get("backgroundTaskId"))
+            is_in_background = isinstance(response, dict) and bool(response.get("backgroundTaskId"))
+            goes_on = is_in_background or payload["tool_name"] == "Monitor"
             return event("after_tool", payload, **_tool(payload), goes_on=goes_on)
         case "PostToolUseFailure":
             return event("after_tool", payload, **_tool(payload), failed=True)
@@ -41,7 +46,7 @@ def _tool(payload: Json) -> Json:
         "tool": payload["tool_use_id"],
         "actor": payload.get("agent_id") or None,
         "paths": [given.get("file_path") or given["notebook_path"]] if name in _EDITS else [],
-        "command": given["command"] if name == "Bash" else None,
+        "command": (given.get("command") or None) if name in _SHELLS else None,
     }
 
 

@@ -7,6 +7,8 @@ const GUARDED = ["bash", "write", "edit", "apply_patch"]
 export const Roost = async ({ client, directory }) => {
   const subAgents = new Set()
   const usage = new Map()
+  // Model calls that were seen to begin. A fork's copies of its parent's are complete when they first appear.
+  const begun = new Set()
   // The conversation that the user last spoke in, and how its turn stands.
   let root, speaker, error, isWorking
 
@@ -64,7 +66,10 @@ export const Roost = async ({ client, directory }) => {
     event: async ({ event: { type, properties } }) => {
       const { info, part, sessionID } = properties
       if (type === "session.created" && info.parentID) subAgents.add(info.id)
-      if (type === "message.updated" && info.time.completed && info.tokens) usage.set(info.id, info)
+      if (type === "message.updated" && info.tokens) {
+        if (!info.time.completed) begun.add(info.id)
+        else if (begun.has(info.id)) usage.set(info.id, info)
+      }
       if (part?.state?.status === "error" && GUARDED.includes(part.tool)) {
         await hook("tool.failed", call(part, part.state.input))
       }

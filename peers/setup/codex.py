@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from ..products import HOOK_SECONDS
 from ..products.codex import GUARDED_TOOLS
 from .commands import COMMANDS, COMMENT
-from .documents import Document
-from .entries import Hooks, Server, our_hooks
+from .documents import Document, spell
+from .entries import Default, Hooks, Server, lacks_fallback, our_hooks
 from .json_text import PlainJson
 from .layout import CANNOT_ASK, Addition, Layout, Settings, Variables, folder
 from .toml_text import Toml
@@ -26,6 +26,11 @@ _FIELDS = {
     "Interrupt": (),
     "Stop": (),
 }
+_GUARDING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Interrupt", "Stop")
+"""The events that a session without the relay must still report."""
+_TERMINALS = ("features", "unified_exec_tty")
+"""No hook sees what `write_stdin` types into a command's terminal. Without a terminal, nothing can be typed."""
+_TYPED_TEXT = "text that it types into an open shell"
 _ONLY_WHEN_NAMED = f"{COMMENT}policy:\n  allow_implicit_invocation: false\n"
 _LAST_WORD_SECONDS = 3
 """The most that Codex allows a hook at an interrupt or a session's end."""
@@ -34,9 +39,15 @@ _TRUST = "Start `codex` anew. It asks you once to trust Roost's hooks, and skips
 
 def layout(variables: Variables, wiring: Wiring) -> Layout:
     home = folder(variables, "CODEX_HOME", ".codex")
-    hooks: dict[str, dict] = {event: {"hooks": [by_relay(event, *fields)]} for event, fields in _FIELDS.items()}
+    hooks: dict[str, dict] = {
+        event: {
+            "hooks": wiring.by_relay_or_command(event, *fields) if event in _GUARDING else [by_relay(event, *fields)]
+        }
+        for event, fields in _FIELDS.items()
+    }
     hooks["PreToolUse"] = {"matcher": matcher(GUARDED_TOOLS), **hooks["PreToolUse"]}
-    hooks["Interrupt"]["hooks"][0]["timeout"] = _LAST_WORD_SECONDS
+    for hook in hooks["Interrupt"]["hooks"]:
+        hook["timeout"] = _LAST_WORD_SECONDS
     hooks["SessionEnd"] = {"hooks": [wiring.by_command(_LAST_WORD_SECONDS)]}  # The relay has ended by then.
     server = {
         "command": wiring.relay[0],
@@ -49,7 +60,9 @@ def layout(variables: Variables, wiring: Wiring) -> Layout:
         home,
         [
             Settings(f"{home}/hooks.json", PlainJson, [Hooks(hooks)]),
-            Settings(f"{home}/config.toml", Toml, [Server("mcp_servers", server)], blank=""),
+            Settings(
+                f"{home}/config.toml", Toml, [Server("mcp_servers", server), Default(_TERMINALS, False)], blank=""
+            ),
         ],
         [
             Addition(
@@ -68,6 +81,7 @@ def layout(variables: Variables, wiring: Wiring) -> Layout:
         (
             CANNOT_ASK,
             "Its commands are skills: $peers, $goals and $team.",
+            f"No hook sees what it types into a command's terminal, so the set-up turns {spell(_TERMINALS)} off.",
             "ROOST_AS cannot name it; $peers rename can.",
         ),
     )
@@ -90,3 +104,17 @@ def obstacles(documents: dict[str, Document]) -> Iterator[tuple[str, str]]:
         yield "Some of Roost's hooks are switched off.", "Switch them on with /hooks in Codex."
     elif not all(state.get("trusted_hash") for state in states):
         yield "Roost's hooks are not trusted yet.", _TRUST
+
+
+def warnings(documents: dict[str, Document]) -> Iterator[str]:
+    _, (path, config) = documents.items()
+    if config.get(_TERMINALS) is True:
+        yield f"Roost cannot guard {_TYPED_TEXT}, because {path} turns {spell(_TERMINALS)} on."
+
+
+def gaps(documents: dict[str, Document]) -> Iterator[str]:
+    hooks, config = documents.values()
+    if lacks_fallback(hooks):
+        yield "a session without Roost's MCP server"
+    if config.get(_TERMINALS) is None:
+        yield _TYPED_TEXT

@@ -90,6 +90,11 @@ def our_hooks(document: Document, event: str) -> list[Keys]:
     ]
 
 
+def lacks_fallback(document: Document) -> bool:
+    """Whether the check before a tool call is made only through the relay."""
+    return {document.get((*keys, "type")) for keys in our_hooks(document, "PreToolUse")} == {"mcp_tool"}
+
+
 class Hooks(NamedTuple):
     """A group for each event. It goes last and then keeps its place, because Codex trusts hooks by position."""
 
@@ -170,7 +175,7 @@ class Default(NamedTuple):
     """A value, unless the user has chosen one for it or for all of its parent."""
 
     keys: Keys
-    value: str
+    value: str | bool
 
     def marks_set_up(self, document: Document) -> bool:
         return False

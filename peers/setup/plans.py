@@ -93,7 +93,8 @@ def to_remove(layout: Layout, origins: Json) -> Iterator[Change]:
         origin, (_, document) = origins.get(settings.path, {}), load(settings)
         had = [tuple(keys) for keys in origin.get("had", [])]
         try:
-            edits = tuple(str(edit) for entry in settings.entries for edit in entry.remove(document, had))
+            # The last that was added goes first, so that each removal finds the text as its addition left it.
+            edits = tuple(str(edit) for entry in reversed(settings.entries) for edit in entry.remove(document, had))
         except ValueError as error:
             raise _refusal(settings.path, error) from None
         if not edits:

@@ -27,6 +27,8 @@ class Toml(Document):
         self.load(("\ufeff" if self.text.startswith("\ufeff") else "") + tree.as_string())
 
     def set(self, keys: Keys, value: Any) -> None:
+        if (table := keys[:-1]) and self.get(table) is None and not isinstance(value, dict):
+            return self.set(table, nested(keys[-1:], value))
         if isinstance(value, dict) and self.get(keys) is None:
             # At the very end, a table comes between no comment and what that is about.
             section = ("\n" if self.text else "") + tomlkit.dumps(nested(keys, value))

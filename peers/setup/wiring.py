@@ -5,6 +5,7 @@ import shlex
 import sys
 
 from ..products import HOOK_SECONDS, HOOK_TOOL
+from ..products.relay_marks import EXIT_IF_MARKED, FALLBACK
 from ..protocol import HOOK_PROGRAM, Json
 from ..protocol.home import Home
 
@@ -27,9 +28,13 @@ class Wiring:
 
     @property
     def hook(self) -> str:
+        return self._prelude + self._hook_program
+
+    @property
+    def _hook_program(self) -> str:
         """It does nothing once Roost is gone. `exec` makes the product its parent, by which a session is known."""
         script, python = _quote(HOOK_SCRIPT), _quote(sys.executable)
-        return f"{self._prelude}[ ! -f {script} ] || [ ! -x {python} ] || exec {python} -IS {script} {self._product}"
+        return f"[ ! -f {script} ] || [ ! -x {python} ] || exec {python} -IS {script} {self._product}"
 
     @property
     def relay(self) -> list[str]:
@@ -40,6 +45,12 @@ class Wiring:
 
     def by_command(self, timeout: int = QUICK_SECONDS) -> Json:
         return {"type": "command", "command": self.hook, "timeout": timeout}
+
+    def by_relay_or_command(self, event: str, *fields: str) -> list[Json]:
+        """A hook through the relay, and its fallback for a session that has no relay."""
+        fast = by_relay(event, *fields)
+        command = f"{self._prelude}{EXIT_IF_MARKED}{self._hook_program} {FALLBACK} <<END\n$payload\nEND\n"
+        return [fast, {"type": "command", "command": command, "timeout": fast["timeout"]}]
 
 
 def by_relay(event: str, *fields: str) -> Json:

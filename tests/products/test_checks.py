@@ -100,3 +100,17 @@ def test_with_the_daemon_stopped_or_frozen_a_hook_allows_the_call_and_tells_the_
         assert "not guarding" in agent.finish(agent.begin({"hook_event_name": "Stop" * (agent is relayed)})).for_user
     roost.run("daemon", "start")
     assert relayed.boundary() == spawned.boundary() == ""
+
+
+def test_claude_code_is_asked_only_in_modes_in_which_its_user_answers_and_for_monitors_commands_too(roost):
+    repository(roost, "shared.txt")
+    (roost.project / "shared.txt").write_text("mine")
+    roost.connect("me").wrote(["shared.txt"])
+    agent = working(Claude, roost)
+    reset = agent.shell("git reset --hard").before
+    for verdict, modes in {"ask": "default acceptEdits plan", "deny": "bypassPermissions dontAsk auto new"}.items():
+        assert {agent.hook(reset | {"permission_mode": mode}).verdict for mode in modes.split()} == {verdict}
+    assert agent.hook(reset | {"tool_name": "Monitor"}).verdict == "ask"
+    assert agent.hook(reset | {"tool_name": "Monitor", "tool_input": {"command": ""}}).verdict is None
+    del reset["permission_mode"]
+    assert agent.hook(reset).verdict == "ask", "the hooks that Roost 0.2.0 set up do not send the mode"

@@ -6,7 +6,7 @@ import trio
 from mcp import ClientSession, MCPError, StdioServerParameters, stdio_client
 
 from builds import standing, wait_for_standing
-from product_processes import Relay
+from product_processes import Relay, text_of
 from stand_ins import Claude, working
 from support import BIN, wait_until
 from teammates import configure
@@ -22,7 +22,7 @@ class Tools:
         result = await self.session.call_tool(name, arguments)
         assert not result.is_error, result
         self.used.add((name, arguments.get("action")))
-        return result.content[0].text
+        return text_of(result.model_dump(by_alias=True))
 
     async def __call__(self, name, action=None, /, **arguments):
         return json.loads(await self.text(name, **arguments, **({"action": action} if action else {})))

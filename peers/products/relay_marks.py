@@ -1,0 +1,75 @@
+"""Which conversations' hooks reach a relay.
+
+A product can be started without Roost's MCP server, or lose it, and then only fails the hooks that call the relay.
+So each such hook has a fallback, a shell line that starts the hook program unless a living relay has left its mark.
+A mark is a file that is named after the product's process and the conversation, holds the relay's pid,
+and is locked for as long as the relay lives.
+"""
+
+import contextlib
+import fcntl
+import os
+import re
+
+from ..protocol.home import Home, open_private
+
+_MAX_OWN_MARKS = 16
+
+FALLBACK = "fallback"
+"""The hook program's mode when it is started in place of the relay."""
+
+# `kill -0` would not do, because Codex leaves a dead relay as a zombie.
+EXIT_IF_MARKED = (
+    "payload=$(cat); key=${payload#'{\"session_id\":\"'}; key=${key%%'\"'*}; "
+    '{ read -r relay <"${ROOST_HOME:-$HOME/.roost}/relays/$PPID-$key" && '
+    'if [ -d /proc/self ]; then [ -e "/proc/$relay/cwd" ]; else ps -o state= -p "$relay" | grep -qv Z; fi; '
+    "} 2>/dev/null && exit 0; "
+)
+"""`is_marked` in shell, which saves starting Python. It leaves the hook's input in `$payload`."""
+
+
+class RelayMarks:
+    def __init__(self, home: Home) -> None:
+        self._folder = f"{home.path}/relays"
+        self._own: dict[str, int] = {}
+        """By path, the descriptors that hold the locks."""
+
+    def _path(self, key: object) -> str | None:
+        is_plain = isinstance(key, str) and re.fullmatch(r"[\w-]{1,100}", key, re.ASCII)
+        return f"{self._folder}/{os.getppid()}-{key}" if is_plain else None
+
+    def is_marked(self, key: object) -> bool:
+        path = self._path(key)
+        return bool(path and _is_locked(path))
+
+    def mark(self, key: object) -> None:
+        """Without its mark a hook is only handled twice, so a failure to write one stops nothing."""
+        if not (path := self._path(key)) or path in self._own:
+            return
+        with contextlib.suppress(OSError):
+            with contextlib.suppress(FileExistsError):
+                os.mkdir(self._folder, 0o700)
+            with contextlib.suppress(FileNotFoundError):
+                os.unlink(path)  # The relay that this one replaces may still hold it.
+            descriptor = self._own[path] = open_private(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            os.write(descriptor, b"%d\n" % os.getpid())
+            if len(self._own) > _MAX_OWN_MARKS:
+                os.close(self._own.pop(next(iter(self._own))))
+            self._remove_unlocked()
+
+    def _remove_unlocked(self) -> None:
+        for name in os.listdir(self._folder):
+            path = f"{self._folder}/{name}"
+            # An empty one is about to be locked.
+            if os.path.getsize(path) and not _is_locked(path):
+                os.unlink(path)
+
+
+def _is_locked(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
