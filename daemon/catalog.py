@@ -1,7 +1,7 @@
 """Everything that the daemon serves. Importing a capability's methods enters them in the table."""
 
 from . import control
-from .agent import asking, conversations, delegation, following, listing, steps, terms, work
+from .agent import asking, checkup, conversations, delegation, following, listing, steps, terms, work
 from .awareness import checking, claims, heads
 from .awareness import methods as files
 from .config import methods as config
@@ -67,6 +67,7 @@ CAPABILITIES = (
     steps,
     delegation,
     listing,
+    checkup,
     census,
     permissions,
     answers,

@@ -190,6 +190,16 @@ class Definitions:
 
 
 @dataclass(slots=True)
+class Dependencies:
+    endpoints: list[Endpoint]
+    provider_problem: str | None
+    """Why the settings give no endpoints."""
+    secret_names: list[str]
+    servers: list[ServerTerms]
+    env: ShellEnvironment
+
+
+@dataclass(slots=True)
 class Directions:
     stop: str | None
     inputs: dict[int, str]
