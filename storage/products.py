@@ -13,6 +13,7 @@ keys = Table(
     Column("key", Text, nullable=False),  # the product's own id for a conversation
     Column("peer_id", ForeignKey("peers.id"), nullable=False),
     Column("read_to", Integer),  # how many bytes of its transcript have been searched for usage
+    Column("first_seen_at", Float),  # older model calls in its transcript are copies, as in a fork's
     Index("product_keys_key", "product", "key", unique=True),
     Index("product_keys_peer", "peer_id"),
     info={REMEMBERED: True},

@@ -55,7 +55,7 @@ def enter(call: Call, agent: Agent) -> Row:
         peer = _begin(call, agent, here)
     known = conversation(call, agent)
     if agent.key and not known:
-        call.db.insert(stored.keys, product=agent.product, key=agent.key, peer_id=peer.id)
+        call.db.insert(stored.keys, product=agent.product, key=agent.key, peer_id=peer.id, first_seen_at=call.tx.now)
     elif known and known.peer_id != peer.id and not _meant(call, agent).session:
         call.db.update(stored.keys, known, peer_id=peer.id)
     return _act_as(call, peer, here)

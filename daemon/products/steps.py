@@ -30,10 +30,12 @@ def unread_transcript(call: Call, event: Event) -> HookAnswer | None:
 
 
 def charge(call: Call, peer: Row, event: Event) -> None:
-    if event.reading:
-        turns.charge(call, peer, event.reading)
-        if event.reading.read_to is not None and (known := identity.conversation(call, event.agent)):
-            call.db.update(stored.keys, known, read_to=event.reading.read_to)
+    if not event.reading:
+        return
+    known = identity.conversation(call, event.agent)
+    turns.charge(call, peer, event.reading, since=(known and known.first_seen_at) or 0)
+    if known and event.reading.read_to is not None:
+        call.db.update(stored.keys, known, read_to=event.reading.read_to)
 
 
 def with_mail(call: Call, event: WithMail, before: str = "") -> HookAnswer:

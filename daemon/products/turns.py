@@ -49,9 +49,12 @@ def needs_reading(call: Call, peer: Row) -> bool:
     return bool(goal and goal.token_budget) or (goal and goal.id) != (turn and turn.goal_id)
 
 
-def charge(call: Call, peer: Row, reading: Reading) -> None:
+def charge(call: Call, peer: Row, reading: Reading, *, since: float) -> None:
+    """Calls from before `since` are left out. A fork's transcript begins with a copy of its parent's."""
     latest = _latest(call, peer)[0].turn_id
     for used in reading.calls:
+        if used.at and used.at.timestamp() < since:
+            continue
         turn_id = (used.at and call.db.value(usage.TURN_AT, peer_id=peer.id, at=used.at.timestamp())) or latest
         amounts = used.model_dump(exclude={"at"})
         metering.report_usage(call, metering.Report(**amounts, turn=turn_id and metering.IDS.show(turn_id)))

@@ -106,3 +106,18 @@ def test_each_products_usage_is_counted_once_and_its_budget_interrupt_and_usage_
             assert agent.meet_usage_limit().prompt is None
             assert me.goal(goal.id).status == "waiting"
         me.cancel_goal(goal.id)
+
+
+def test_a_fork_is_not_charged_its_parents_calls_in_a_new_process_or_the_same(roost):
+    parent = working(Claude, roost, "parent")
+    parent.use(1000)
+    parent.stop()
+    history = parent.transcript.read_text()
+    child = Claude(roost, "child", source="fork")
+    parent.start("fork")
+    for fork in (child, parent):
+        fork.prompt()
+        fork.transcript.write_text(history)  # It appears only after the first hooks.
+        fork.use(7)
+        fork.stop()
+    assert {each["name"]: each["tokens"] for each in roost.json("usage")["peer"]} == {"parent": 1007, "child": 7}
