@@ -21,6 +21,7 @@ from .others import Peers
 
 BASELINE = 'python -c "import socket, json"'
 PROCESS = "Gemini CLI, edit (starts a process)"
+FALLBACK = "the shell line beside each hook of a relay"
 HCOM = "hcom hook"
 SESSION = "0194a000-0000-7000-8000-000000000000"
 LINES = {"shell": "pytest -q tests/test_app.py", "quoted shell": """grep -rn "TODO" src | head -20"""}
@@ -57,7 +58,8 @@ def _payload(scratch: Scratch, event: str, tool: str = "", **given: str) -> dict
 
 def _in_process(scratch: Scratch, line: str, payload: dict[str, Any], **env: str) -> str:
     options = {"cwd": scratch.project, "env": scratch.env | env, "stdout": subprocess.PIPE, "encoding": "utf-8"}
-    return subprocess.run(["/bin/sh", "-c", line], input=json.dumps(payload), check=True, **options).stdout
+    compact = json.dumps(payload, separators=(",", ":"))
+    return subprocess.run(["/bin/sh", "-c", line], input=compact, check=True, **options).stdout
 
 
 def _settings(scratch: Scratch, name: str) -> Any:
@@ -125,6 +127,8 @@ def run(size: Size, peers: Peers) -> None:
         command = _settings(scratch, ".gemini/settings.json")["hooks"]["BeforeTool"][0]["hooks"][0]["command"]
         edit = _payload(scratch, "BeforeTool", "write_file", file_path="free.py")
         steps[PROCESS] = functools.partial(_in_process, scratch, command, edit)
+        fallback = _settings(scratch, ".claude/settings.json")["hooks"]["PreToolUse"][0]["hooks"][1]["command"]
+        steps[FALLBACK] = functools.partial(_in_process, scratch, fallback, before("Write", file_path="free.py"))
         steps[BASELINE] = functools.partial(scratch.run, sys.executable, "-c", "import socket, json")
         if "hcom" in peers:
             steps[HCOM] = _hcom_hook(scratch, peers["hcom"])

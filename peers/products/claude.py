@@ -9,8 +9,8 @@ from .common import Event, event
 _EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
 _SHELLS = ("Bash", "Monitor")
 GUARDED_TOOLS = (*_SHELLS, *_EDITS)
-_MODES_THAT_ASK = ("default", "acceptEdits", "plan")
-"""In any other, nobody may be there to answer, or a model may answer for the user."""
+_MODES_THAT_ASK = ("default", "plan")
+"""In the others, some versions and interfaces of Claude Code answer a hook's question themselves."""
 
 
 def translate(payload: Json) -> Event:

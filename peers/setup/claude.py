@@ -67,6 +67,7 @@ def layout(variables: Variables, wiring: Wiring) -> Layout:
             for name, command in COMMANDS.items()
         ],
         "Start `claude` anew.",
+        ("It puts Roost's question to you in manual and plan mode. In any other, such a step is denied.",),
     )
 
 
@@ -87,7 +88,8 @@ def obstacles(documents: dict[str, Document]) -> Iterator[tuple[str, str]]:
 def gaps(documents: dict[str, Document]) -> Iterator[str]:
     settings, _ = documents.values()
     if lacks_fallback(settings):
-        yield "a session without Roost's MCP server, as under --strict-mcp-config, and the Monitor tool's commands"
+        yield "a session without Roost's MCP server, as under --strict-mcp-config"
+        yield "the Monitor tool's commands, and the permission modes in which a question may not reach you"
 
 
 def _has(items: object, item: object) -> bool:

@@ -61,7 +61,10 @@ def layout(variables: Variables, wiring: Wiring) -> Layout:
         [
             Settings(f"{home}/hooks.json", PlainJson, [Hooks(hooks)]),
             Settings(
-                f"{home}/config.toml", Toml, [Server("mcp_servers", server), Default(_TERMINALS, False)], blank=""
+                f"{home}/config.toml",
+                Toml,
+                [Server("mcp_servers", server), Default(_TERMINALS, False, needs_record=True)],
+                blank="",
             ),
         ],
         [

@@ -176,6 +176,8 @@ class Default(NamedTuple):
 
     keys: Keys
     value: str | bool
+    needs_record: bool = False
+    """It is removed only if the ledger says that Roost added it. Older set-ups did not note whether the user had it."""
 
     def marks_set_up(self, document: Document) -> bool:
         return False

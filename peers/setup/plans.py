@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from ..protocol import Json, RoostError
 from ..user_files import replace_file
-from .documents import Document
+from .documents import Document, Keys
+from .entries import Default
 from .layout import MARK, Addition, Layout, Settings
 
 
@@ -64,16 +65,23 @@ def to_add(layout: Layout, origins: Json) -> Iterator[Change]:
         try:
             is_first = not any(entry.marks_set_up(document) for entry in settings.entries)
             had = [list(keys) for entry in settings.entries for keys in entry.present(document)]
+            missing = [keys for keys in _needing_record(settings) if document.get(keys) is None]
             edits = tuple(str(edit) for entry in settings.entries for edit in entry.add(document))
         except ValueError as error:
             raise _refusal(settings.path, error) from None
         origin = {"created": text is None, "had": had if is_first else []}
         if text is None or settings.path not in origins:
             origins[settings.path] = origin | ({"blank": text} if text is not None and not text.strip() else {})
+        if missing:
+            origins[settings.path]["added"] = [list(keys) for keys in missing]
         if edits:
             yield Change(settings.path, "create" if text is None else "edit", document.text, edits)
     for addition in layout.additions:
         yield from _add_files(addition)
+
+
+def _needing_record(settings: Settings) -> list[Keys]:
+    return [entry.keys for entry in settings.entries if isinstance(entry, Default) and entry.needs_record]
 
 
 def _add_files(addition: Addition) -> Iterator[Change]:
@@ -92,6 +100,7 @@ def to_remove(layout: Layout, origins: Json) -> Iterator[Change]:
     for settings in layout.settings:
         origin, (_, document) = origins.get(settings.path, {}), load(settings)
         had = [tuple(keys) for keys in origin.get("had", [])]
+        had += [keys for keys in _needing_record(settings) if list(keys) not in origin.get("added", [])]
         try:
             # The last that was added goes first, so that each removal finds the text as its addition left it.
             edits = tuple(str(edit) for entry in reversed(settings.entries) for edit in entry.remove(document, had))

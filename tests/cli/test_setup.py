@@ -112,6 +112,25 @@ def test_what_others_add_later_survives_removal(roost):
     assert (home / ".codex/config.toml").read_text() == f"{later}# the end\n"
 
 
+def test_codexs_terminals_are_given_back_only_if_roost_took_them(roost):
+    config = user(roost) / ".codex/config.toml"
+    for own in ("features.plugins = false\n", "features = {plugins = false}\n", "[features.other]\nenabled = true\n"):
+        lay(config.parent, {config.name: own})
+        roost.run("setup", "codex")
+        assert tomllib.loads(config.read_text())["features"]["unified_exec_tty"] is False
+        roost.run("setup", "codex", "--remove")
+        assert tomllib.loads(config.read_text()) == tomllib.loads(own)
+
+    lay(config.parent, {config.name: "[features]\nunified_exec_tty = false\n"})
+    roost.run("setup", "codex")
+    ledger = json.loads((path := roost.home / "installed.json").read_text())
+    ledger["products"]["codex"][str(config.parent)]["files"][str(config)]["had"] = []  # As Roost 0.2.0 noted it.
+    path.write_text(json.dumps(ledger))
+    roost.run("setup", "codex")
+    roost.run("setup", "codex", "--remove")
+    assert config.read_text() == "[features]\nunified_exec_tty = false\n"
+
+
 def test_an_install_at_an_awkward_path_works_does_no_harm_once_gone_and_is_replaced_in_place(roost):
     python = install_a_newer_roost(roost)
     moved = python.parents[1].rename(roost.folder / """it's "$HOME" `x`""")

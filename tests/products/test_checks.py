@@ -108,7 +108,7 @@ def test_claude_code_is_asked_only_in_modes_in_which_its_user_answers_and_for_mo
     roost.connect("me").wrote(["shared.txt"])
     agent = working(Claude, roost)
     reset = agent.shell("git reset --hard").before
-    for verdict, modes in {"ask": "default acceptEdits plan", "deny": "bypassPermissions dontAsk auto new"}.items():
+    for verdict, modes in {"ask": "default plan", "deny": "acceptEdits bypassPermissions dontAsk auto new"}.items():
         assert {agent.hook(reset | {"permission_mode": mode}).verdict for mode in modes.split()} == {verdict}
     assert agent.hook(reset | {"tool_name": "Monitor"}).verdict == "ask"
     assert agent.hook(reset | {"tool_name": "Monitor", "tool_input": {"command": ""}}).verdict is None
