@@ -6,7 +6,8 @@ import threading
 import pytest
 
 from agents.drivers.stage import DRIVERS, Stage, type_into_shell
-from scripted.script import INPUT_TOKENS, OUTPUT_TOKENS, Fail, Say, Shell, Use, Write
+from scripted.script import INPUT_TOKENS, OUTPUT_TOKENS, Answer, Fail, Say, Shell, Use, Write
+from settings_files import user
 from support import wait_until
 from teammates import notice, repository
 from workloads import statuses, team_file
@@ -154,3 +155,37 @@ def test_what_codex_types_into_an_open_shell_meets_the_rules(roost, model, produ
 
     assert "refused" in team["tasks"][0]["output"] and "mkdir denied" in team["tasks"][0]["output"]
     assert {"typed", "denied"} & {path.name for path in roost.project.iterdir()} == {"typed"}
+
+
+@pytest.mark.parametrize("name", DRIVERS)
+def test_a_providers_refusal_fails_the_task_with_its_cause(roost, model, products, name):
+    prepare(roost, model, products, name)
+    model.script = lambda request: Fail(400, "No such model here")
+    file = team_file(roost, "t", t={"prompt": "Go", "runner": name})
+    (task,) = roost.json("team", "run", file, "--allow", "all", status=1)["tasks"]
+    assert (task["status"], "No such model here" in task["reason"]) == ("failed", True), task
+
+
+def test_codex_runs_a_current_model_which_calls_tools_from_inside_a_program(roost, model, products):
+    repository(roost)
+    roost.env |= DRIVERS["codex"].prepare(roost, model, products)
+    config = user(roost) / ".codex/config.toml"
+    config.write_text(config.read_text().replace('model = "gpt-5.5"', 'model = "gpt-6-sol"'))
+    escalated = shell("codex", "").options
+    program = "text(await tools.mcp__roost__list_peers({}));" + "".join(
+        f"await tools.exec_command({json.dumps({'cmd': line, **escalated})});"
+        for line in ("touch made", "mkdir denied")
+    )
+    call = {"type": "custom_tool_call", "call_id": "call_1", "name": "exec", "input": program}
+    events = [
+        {"type": "response.output_item.done", "item": call},
+        {"type": "response.completed", "response": {"id": "r"}},
+    ]
+    model.script = lambda request: None if request.text("result") else Answer([], events=events)
+    file = team_file(roost, "t", t={"prompt": "Go", "runner": "codex"})
+
+    team = roost.json("--set", "permissions.deny=mkdir", "team", "run", file, "--allow", "all", status=None)
+
+    assert model.requests[0].body["model"] == "gpt-6-sol"
+    assert "roost: list_peers" in team["tasks"][0]["output"], team
+    assert {"made", "denied"} & {path.name for path in roost.project.iterdir()} == {"made"}
