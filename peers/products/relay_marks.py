@@ -10,10 +10,13 @@ import contextlib
 import fcntl
 import os
 import re
+import time
 
 from ..protocol.home import Home, open_private
 
 _MAX_OWN_MARKS = 16
+_SETTLING_SECONDS = 3
+"""When a relay dies in a call, Claude Code repeats the call with a new relay, and may then count it as lost too."""
 
 FALLBACK = "fallback"
 """The hook program's mode when it is started in place of the relay."""
@@ -33,6 +36,7 @@ class RelayMarks:
         self._folder = f"{home.path}/relays"
         self._own: dict[str, int] = {}
         """By path, the descriptors that hold the locks."""
+        self._trusted_from: float | None = None
 
     def _path(self, key: object) -> str | None:
         is_plain = isinstance(key, str) and re.fullmatch(r"[\w-]{1,100}", key, re.ASCII)
@@ -45,6 +49,11 @@ class RelayMarks:
     def mark(self, key: object) -> None:
         """Without its mark a hook is only handled twice, so a failure to write one stops nothing."""
         if not (path := self._path(key)) or path in self._own:
+            return
+        if self._trusted_from is None:
+            replaces_another = os.path.exists(path)
+            self._trusted_from = time.monotonic() + (_SETTLING_SECONDS if replaces_another else 0)
+        if time.monotonic() < self._trusted_from:
             return
         with contextlib.suppress(OSError):
             with contextlib.suppress(FileExistsError):

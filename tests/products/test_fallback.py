@@ -6,6 +6,7 @@ import pytest
 
 from settings_files import user
 from stand_ins import Claude, Codex, working
+from support import wait_until
 
 
 @pytest.mark.parametrize(("kind", "file"), [(Claude, ".claude/settings.json"), (Codex, ".codex/hooks.json")])
@@ -30,5 +31,10 @@ def test_a_call_is_checked_by_the_fallback_exactly_when_its_conversation_has_no_
 
     agent.kill_relay()
     assert is_stopped()
+    assert agent.hook(clean).verdict
+    assert is_stopped(), "one call does not show that the product will go on using a new relay"
+    wait_until(lambda: agent.hook(clean).verdict and not is_stopped())
+
+    agent.kill_relay()
     agent.start("clear")
     assert [mark.name.partition("-")[2] for mark in (roost.home / "relays").iterdir()] == [agent.key]
