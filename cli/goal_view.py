@@ -51,6 +51,7 @@ def detail(goal: Goal) -> str:
         artifacts="\n".join(saved.get("artifacts", ())),
         receipt="\n".join(filter(None, [receipt.get("kind"), receipt.get("summary"), *proofs])),
         aside=goal["aside"],
+        notes="\n".join(goal["notes"]),
         usage=usage(goal),
         attempts=goal["attempts"] or None,
         history=output.table(past),
@@ -64,4 +65,6 @@ def outcome(goal: Goal) -> str:
     answer = (goal["receipt"] or {}).get("summary") or "\n".join((goal["output"] or "").splitlines()[-_ANSWER_LINES:])
     first = f"{goal['id']} {goal['status']}{f', {kind}' if kind else ''}: {output.headline(goal['objective'])}"
     changes = f"its changes are set aside on the branch {goal['aside']}" if goal["aside"] else goal["diffstat"]
-    return output.indented("\n".join(filter(None, [first, goal["reason"], answer, changes, usage(goal)])))
+    return output.indented(
+        "\n".join(filter(None, [first, goal["reason"], answer, changes, *goal["notes"], usage(goal)]))
+    )

@@ -21,7 +21,7 @@ def merge_command(method: str, what: str) -> click.Command:
         if both := next((name for name in skip if name in resolved), None):
             raise click.UsageError(f"Give {both!r} to --skip or to --resolved, not both.", click.get_current_context())
         result = shell.run(merging.merge(shell.link, method, named, verify, skip, resolved))
-        lines = [f"Merged {', '.join(result['merged']) or 'nothing'}.", *(f"Kept {path}" for path in result["kept"])]
-        shell.report(result, lambda _: "\n".join(lines))
+        lines = [f"Merged {', '.join(result.merged) or 'nothing'}.", *result.notes]
+        shell.report(result._asdict(), lambda _: "\n".join(lines))
 
     return merge

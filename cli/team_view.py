@@ -67,7 +67,12 @@ def _outcome(shell: Shell, team: dict[str, Any]) -> str:
 
 def _merge_hint(shell: Shell, team: dict[str, Any]) -> list[str]:
     is_left = any(task["diffstat"] and not task["merged"] for task in team["tasks"])
-    return [f"`{shell.spell('team merge ' + team['name'])}` brings its work into this checkout."] if is_left else []
+    notes = [f"{task['id']}: {note}" for task in team["tasks"] if not task["merged"] for note in task["notes"]]
+    return (
+        [*notes, f"`{shell.spell('team merge ' + team['name'])}` brings its work into this checkout."]
+        if is_left
+        else []
+    )
 
 
 def status(shell: Shell, team: dict[str, Any]) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from .flow import Flow
+from .git import without_git_variables
 from .link import Link
 from .protocol import OUTPUT_BYTES, RoostError
 from .redaction import Secrets
@@ -31,7 +32,7 @@ def run_check(check: dict[str, Any], environment: Mapping[str, str] = os.environ
                 stdout=output,
                 stderr=output,
                 cwd=check["directory"],
-                env={**environment} | check["env"] | {"PWD": check["directory"]},
+                env=without_git_variables(environment) | check["env"] | {"PWD": check["directory"]},
                 start_new_session=True,
             )
         except OSError as error:

@@ -1,67 +1,199 @@
 """Running git. All of it blocks."""
 
+import copy
 import functools
 import os
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import IO
 
 from .protocol import RoostError
 
-_IDENTITY = {
+_FALLBACK_IDENTITY = {
     f"GIT_{role}_{part}": value
     for role in ("AUTHOR", "COMMITTER")
     for part, value in (("NAME", "Roost"), ("EMAIL", "roost@localhost"))
 }
-_COMMITTING = ("commit", "commit-tree", "merge", "cherry-pick")
-_OF_ANOTHER_CHECKOUT = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE")
+_COMMANDS_THAT_COMMIT = ("commit-tree", "merge", "cherry-pick")
+
+_VARIABLES_OF_A_CALLING_GIT = """
+    GIT_ALTERNATE_OBJECT_DIRECTORIES GIT_COMMON_DIR GIT_CONFIG GIT_CONFIG_PARAMETERS GIT_DIR GIT_GRAFT_FILE
+    GIT_IMPLICIT_WORK_TREE GIT_INDEX_FILE GIT_INTERNAL_SUPER_PREFIX GIT_NAMESPACE GIT_NO_REPLACE_OBJECTS
+    GIT_OBJECT_DIRECTORY GIT_PREFIX GIT_QUARANTINE_PATH GIT_REFLOG_ACTION GIT_REPLACE_REF_BASE GIT_SHALLOW_FILE
+    GIT_WORK_TREE GIT_GLOB_PATHSPECS GIT_ICASE_PATHSPECS GIT_LITERAL_PATHSPECS GIT_NOGLOB_PATHSPECS
+""".split()  # noqa: SIM905
+_VARIABLES_OF_A_COMMIT_HOOK = ("GIT_AUTHOR_DATE", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_NAME", "GIT_EDITOR")
+
+# Each of these settings could otherwise hide a change from Roost, alter what it reads, or start a background process.
+_FIXED_SETTINGS = {
+    "color.ui": "false",
+    "core.checkStat": "default",
+    "core.fsmonitor": "",
+    "core.fsync": "committed",
+    "core.fsyncMethod": "batch",
+    "core.hooksPath": os.devnull,
+    "core.ignoreStat": "false",
+    "core.logAllRefUpdates": "true",
+    "core.safecrlf": "false",
+    "core.trustctime": "true",
+    "gc.auto": "0",
+    "i18n.commitEncoding": "UTF-8",
+    "i18n.logOutputEncoding": "UTF-8",
+    "log.showSignature": "false",
+    "maintenance.auto": "false",
+    "merge.verifySignatures": "false",
+    "pull.twohead": "ort",
+    "rerere.enabled": "false",
+    "submodule.recurse": "false",
+    "worktree.useRelativePaths": "false",
+}
+
+_UNFINISHED_OPERATIONS = {
+    "rebase-merge": "rebase",
+    "rebase-apply/applying": "`git am`",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "sequencer": "cherry-pick or revert",
+    "BISECT_LOG": "bisect",
+}
 
 
-def run_git(directory: str, *arguments: str, failure: str, env: Mapping[str, str] | None = None) -> str:
-    """Its output, as the user's own git would give it. `failure` is the error's code."""
+def without_git_variables(environment: Mapping[str, str]) -> dict[str, str]:
+    """Drop what git sets for its hooks and aliases, which would aim every later git at the hook's repository."""
+    dropped = set(_VARIABLES_OF_A_CALLING_GIT)
+    # Users set these too, so they go only when the rest of the environment is that of a commit's hook.
+    if "GIT_INDEX_FILE" in environment or ("GIT_PREFIX" in environment and "GIT_AUTHOR_DATE" in environment):
+        dropped.update(_VARIABLES_OF_A_COMMIT_HOOK)
+    return {name: value for name, value in environment.items() if name not in dropped}
+
+
+def run_git(directory: str, *arguments: str, failure: str) -> str:
+    """The output of the user's own git, with the user's settings and hooks. `failure` is the error's code."""
+    return os.fsdecode(_run(directory, arguments, failure, without_git_variables(os.environ)))
+
+
+def _run(
+    directory: str,
+    arguments: Iterable[str],
+    failure: str,
+    environment: Mapping[str, str],
+    source: bytes | IO[bytes] = b"",
+    sink: IO[bytes] | None = None,
+) -> bytes:
     try:
         done = subprocess.run(
-            ["git", "-C", directory, *arguments], env=env, stdin=subprocess.DEVNULL, capture_output=True
+            ["git", "-C", directory, *arguments],
+            env=environment,
+            input=source if isinstance(source, bytes) else None,
+            stdin=None if isinstance(source, bytes) else source,
+            stdout=sink or subprocess.PIPE,
+            stderr=subprocess.PIPE,
         )
     except OSError as error:
         raise RoostError("NOT_FOUND", f"Cannot run git: {error.strerror}.") from None
     if done.returncode:
-        said = (done.stderr or done.stdout).decode(errors="replace").strip()
+        said = (done.stderr or done.stdout or b"").decode(errors="backslashreplace").strip()
         raise RoostError(failure, f"In {directory}, git says: {said}")
-    return done.stdout.decode(errors="replace")
+    return done.stdout
 
 
 class Git:
-    """For Roost's own commits and checkouts, on which none of the user's hooks run."""
+    """Roost's own git in one checkout. It never searches the folders above, and runs none of the user's hooks."""
 
-    def __init__(self, directory: str) -> None:
-        self.directory = directory
-        self._env = {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_CHECKOUT}
+    def __init__(self, top: str, git_directory: str | None = None, variables: Mapping[str, str] | None = None) -> None:
+        self.top = top
+        self._git_directory = git_directory or f"{top}/.git"
+        self._inherited = without_git_variables(os.environ) | dict(variables or {})
+        self._variables: dict[str, str] = {}
+        self._settings = _FIXED_SETTINGS
+
+    def at(self, top: str, git_directory: str | None = None) -> "Git":
+        """The git of another checkout, with the variables that this one was made with."""
+        return Git(top, git_directory, self._inherited)
+
+    def using(self, settings: Mapping[str, str] | None = None, **variables: str) -> "Git":
+        """This git, with further settings and environment variables."""
+        changed = copy.copy(self)
+        changed._settings = self._settings | dict(settings or {})
+        changed._variables = self._variables | variables
+        return changed
 
     @functools.cached_property
     def _identity(self) -> dict[str, str]:
-        return _IDENTITY if self.ask("var", "GIT_COMMITTER_IDENT") is None else {}
+        return _FALLBACK_IDENTITY if self.ask("var", "GIT_COMMITTER_IDENT") is None else {}
 
-    def __call__(self, *arguments: str, **env: str) -> str:
-        env = self._env | (self._identity if arguments[0] in _COMMITTING else {}) | env
-        no_hooks = ("-c", f"core.hooksPath={os.devnull}")
-        return run_git(self.directory, *no_hooks, *arguments, failure="MERGE_FAILED", env=env).strip()
+    def run(self, *arguments: str, source: bytes | IO[bytes] = b"", sink: IO[bytes] | None = None) -> bytes:
+        """The output as bytes, unless it goes to `sink`. `source` is the standard input."""
+        identity = self._identity if arguments[0] in _COMMANDS_THAT_COMMIT else {}
+        place = (f"--git-dir={self._git_directory}", f"--work-tree={self.top}")
+        settings = (word for name, value in self._settings.items() for word in ("-c", f"{name}={value}"))
+        # These two commands make a repository, and would make it in the place that the options name.
+        options = (*settings, *(() if arguments[0] in ("clone", "init") else place))
+        environment = self._inherited | identity | self._variables
+        return _run(self.top, (*options, *arguments), "MERGE_FAILED", environment, source, sink)
+
+    def __call__(self, *arguments: str, source: str = "") -> str:
+        """The output as text, without its last newline. Bytes that are not UTF-8 survive the way there and back."""
+        return os.fsdecode(self.run(*arguments, source=os.fsencode(source))).removesuffix("\n")
 
     def ask(self, *arguments: str) -> str | None:
+        """The output, or None if git fails."""
         try:
             return self(*arguments)
         except RoostError:
             return None
 
+    def lines(self, *arguments: str, source: str = "") -> list[str]:
+        return [line for line in self(*arguments, source=source).split("\n") if line]
+
+    def fields(self, command: str, *arguments: str) -> list[str]:
+        """The output of a command that ends each field with NUL when it is given `-z`."""
+        return os.fsdecode(self.run(command, "-z", *arguments)).split("\0")[:-1]
+
+    def for_paths(self, paths: Iterable[str], *arguments: str) -> None:
+        """Run a command that reads paths from its standard input, unless there are none."""
+        if listed := "".join(f"{path}\0" for path in paths):
+            self(*arguments, "-z", "--stdin", source=listed)
+
     def commit_of(self, name: str) -> str | None:
         return self.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
-    def combine(self, what: str, *arguments: str, remedy: str = "") -> None:
-        """A merge or a cherry-pick, which leaves the tree clean if it conflicts."""
+    def tree_of(self, commit: str) -> str:
+        return self("rev-parse", "--verify", f"{commit}^{{tree}}")
+
+    def is_ancestor(self, earlier: str, later: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", earlier, later) is not None
+
+    def current_branch(self) -> str | None:
+        return (self.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/") or None
+
+    def path_of(self, name: str) -> str:
+        """Where git keeps one of its own files for this checkout, such as `index`."""
+        return self("rev-parse", "--path-format=absolute", "--git-path", name)
+
+    def conflicts(self) -> list[str]:
+        return sorted({entry.partition("\t")[2] for entry in self.fields("ls-files", "--unmerged")})
+
+    def unfinished_operation(self) -> str | None:
+        """The name of the rebase, merge or the like that was begun in this checkout and not finished."""
+        folder = self("rev-parse", "--absolute-git-dir")
+        for name, operation in _UNFINISHED_OPERATIONS.items():
+            # With the reftable format, a name that ends in _HEAD may be a ref and not a file.
+            is_ref = name.endswith("_HEAD") and os.path.isdir(f"{folder}/reftable") and self.commit_of(name)
+            if is_ref or os.path.exists(f"{folder}/{name}"):
+                return operation
+        return None
+
+    def combine(self, *arguments: str) -> list[str]:
+        """Merge or cherry-pick. Gives the paths that conflict, after putting the checkout back as it was."""
         try:
             self(*arguments)
         except RoostError:
-            conflicts = self("-c", "core.quotePath=false", "diff", "--name-only", "--diff-filter=U").splitlines()
+            conflicts = self.conflicts()
             self.ask("reset", "--merge")
             if not conflicts:
                 raise
-            raise RoostError("MERGE_FAILED", f"{what} conflicts in {', '.join(conflicts)}.{remedy}") from None
+            return conflicts
+        return []

@@ -7,95 +7,186 @@ passed, so a conflict or a failed check leaves it clean.
 import os
 import tempfile
 from collections.abc import Collection
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 from .completion import run_check
 from .flow import Flow
 from .git import Git
 from .link import Link
-from .protocol import RoostError, in_shell
-from .worktrees import concluded_start, furnish
+from .operation import load
+from .protocol import Json, RoostError, in_shell
+from .protocol.types import MergePlan, Unmerged
+from .worktrees import files, lead, submodules, tidying, trees
+from .worktrees.history import REFLOG_ACTION
+from .worktrees.linked import LinkedWorktree
+from .worktrees.store import Store, dependent_part_of
+from .worktrees.wording import listed, readable, short
+
+
+class MergeResult(NamedTuple):
+    merged: list[str]
+    kept: list[str]
+    """The paths of the worktrees and folders that are kept."""
+    notes: list[str]
+    """For the person: what was left out, and why each of `kept` is."""
 
 
 def merge(
-    link: Link, method: str, params: dict[str, Any], check: str | None, skip: Collection[str], resolved: Collection[str]
-) -> Flow[dict[str, Any]]:
-    """Gives what was merged, and the worktrees that are kept. What is `resolved` is taken to be in the checkout."""
-    plan = yield from link.call(method, params)
-    left = [work["name"] for work in plan["work"]]
+    link: Link, method: str, params: Json, check: str | None, skip: Collection[str], resolved: Collection[str]
+) -> Flow[MergeResult]:
+    """Merge what `method` lists. What is `resolved` is taken to be in the checkout already."""
+    plan = load(MergePlan, (yield from link.call(method, params)))
+    left = [work.name for work in plan.work]
     if unknown := [name for name in (*skip, *resolved) if name not in left]:
         raise RoostError("NOT_FOUND", f"{unknown[0]!r} is not left to merge. What is: {', '.join(left) or 'nothing'}.")
-    checkout, merged = (yield lambda: Git(link.welcome["workspace"])), []
-    line = check and (plan["checks"].get(check) or check)
-    last_in = {work["path"]: work for work in plan["work"]}
-    holding_skipped = {work["path"] for work in plan["work"] if work["name"] in skip}
-    if resolved and (yield lambda: checkout.commit_of("CHERRY_PICK_HEAD")):
-        raise RoostError(
-            "INVALID_STATE", "A cherry-pick is under way here. Finish it first: git cherry-pick --continue"
-        )
+    store, checkout = Store(link.home), Git(link.welcome["workspace"])
+    line = check and (plan.checks.get(check) or check)
+    merged: list[str] = []
+    notes = [_why_it_waits(work) for work in plan.work if work.waits_for and work.name not in resolved]
+    wanted = [work for work in plan.work if work.name in resolved or not (work.name in skip or work.waits_for)]
+    if wanted:
+        yield lambda: _require_ready(store, checkout, wanted)
     with tempfile.TemporaryDirectory(prefix="roost-merge-") as folder:
-        scratch = f"{folder}/checkout"
+        scratch = _Scratch(store, checkout, f"{os.path.realpath(folder)}/checkout", plan, line)
         try:
-            if plan["work"]:
-                yield lambda: _open_scratch(checkout, scratch, plan, sets_up=bool(line))
-            for work in plan["work"]:
-                if work["name"] in skip:
-                    continue
-                if work["name"] not in resolved:
-                    yield lambda work=work: _bring_in(checkout, scratch, work, line, plan["check_seconds"])
-                yield from link.call("runs.merged", {"run": work["run"]})
-                merged.append(work["name"])
-                if work is last_in[work["path"]] and not (work["in_use"] or work["path"] in holding_skipped):
-                    yield lambda work=work: _tidy(checkout, work["path"], work["branch"], work["commit"])
+            for work in wanted:
+                if work.name not in resolved and (commit := (yield partial(scratch.try_out, work))):
+                    if line and not _still_lists((yield from link.call(method, params)), work):
+                        raise RoostError("INVALID_STATE", f"{work.name} was reopened or merged during its check.")
+                    yield partial(_move_forward, checkout, commit)
+                yield partial(checkout, "update-ref", store.ref_of_run(work.run), work.commit)
+                yield from link.call("runs.merged", {"run": work.run})
+                merged.append(work.name)
+                notes += [f"{work.name}: {note}" for note in work.notes if os.path.lexists(work.path)]
         except RoostError as error:
             before = f"Merged {', '.join(merged)}, and stopped" if merged else "Nothing was merged"
-            raise RoostError(error.code, f"{before}: {error.message}") from None
+            raise RoostError(error.code, f"{before}: {readable(error.message)}") from None
         finally:
-            checkout.ask("worktree", "remove", "--force", scratch)
-    yield lambda: _tidy_idle(checkout, {path: plan["idle"][path] for path in plan["idle"].keys() - holding_skipped})
-    return {"merged": merged, "kept": [path for path in (*last_in, *plan["kept"]) if os.path.exists(path)]}
+            scratch.remove()
+    plan = load(MergePlan, (yield from link.call(method, params)))
+    notes += yield lambda: _keep_withdrawn_work(store, checkout, plan)
+    kept = yield lambda: _tidy(store, checkout, plan)
+    return MergeResult(merged, list(kept), [*notes, *(f"Kept {path}: {reason}." for path, reason in kept.items())])
 
 
-def _run(line: str, directory: str, seconds: float, what: str) -> None:
-    done = run_check({"argv": in_shell(line), "directory": directory, "env": {}, "timeout": seconds})
-    if done["exit_code"] != 0:
-        raise RoostError("VERIFY_FAILED", f"{what} failed: {line}\n{done['output']}".rstrip())
+def _still_lists(plan: Json, work: Unmerged) -> bool:
+    return any(each.run == work.run and not each.waits_for for each in load(MergePlan, plan).work)
 
 
-def _open_scratch(checkout: Git, scratch: str, plan: dict[str, Any], *, sets_up: bool) -> None:
-    checkout("worktree", "add", "--quiet", "--detach", scratch, "HEAD")
-    if sets_up:
-        furnish(checkout.directory, scratch, plan["copy_files"])
-        if plan["setup"]:
-            _run(plan["setup"], scratch, plan["check_seconds"], "the set-up")
+def _why_it_waits(work: Unmerged) -> str:
+    return f"Left out {work.name}: it follows {', '.join(work.waits_for)}, which is no longer complete."
 
 
-def _bring_in(checkout: Git, scratch: str, work: dict[str, Any], line: str | None, seconds: float) -> None:
-    git, name = Git(scratch), work["name"]
-    remedy = (
-        f"\nResolve it with `git cherry-pick {work['commit'][:12]}`, commit, and merge again with --resolved {name}."
-        f" Or go on without it, with --skip {name}."
-    )
-    # The commit alone and not its ancestors, among which are the lead's uncommitted edits.
-    git.combine(f"{name}, on {work['branch']},", "cherry-pick", "--no-commit", work["commit"], remedy=remedy)
-    if git("diff", "--cached", "--name-only"):
-        git("commit", "--quiet", "--reuse-message", work["commit"])
-        if line:
-            _run(line, scratch, seconds, f"with {name}, the check")
-        checkout("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", git("rev-parse", "HEAD"))
-        git("reset", "--quiet", "--hard")
+def _require_ready(store: Store, checkout: Git, wanted: list[Unmerged]) -> None:
+    """Refuse a checkout in which merged work would be lost again."""
+    # A task may merge the work of a team that it ran itself.
+    others = [work.workspace for work in wanted if work.workspace != checkout.top]
+    if others and checkout.top.startswith(f"{store.home.worktrees}/"):
+        raise RoostError("INVALID_STATE", f"This is the worktree of a task or a worker. Merge in {others[0]} instead.")
+    if operation := checkout.unfinished_operation():
+        raise RoostError("INVALID_STATE", f"A {operation} is under way here. Finish or abort it, and merge again.")
 
 
-def _tidy_idle(checkout: Git, branches: dict[str, str]) -> None:
-    for path, branch in branches.items():
-        if os.path.isdir(path) and (start := concluded_start(path)):
-            _tidy(checkout, path, branch, start)
+def _move_forward(checkout: Git, commit: str) -> None:
+    settings = {f"branch.{branch}.mergeOptions": ""} if (branch := checkout.current_branch()) else {}
+    git = checkout.using(settings, GIT_REFLOG_ACTION=REFLOG_ACTION)
+    git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
 
 
-def _tidy(checkout: Git, path: str, branch: str, commit: str) -> None:
-    """Only if it is still at that commit. Git itself refuses to remove a worktree that is dirty."""
-    is_all_merged = os.path.isdir(path) and Git(path).commit_of("HEAD") == commit
-    # Git does not count untracked files if the user's settings hide them.
-    remove = ("-c", "status.showUntrackedFiles=all", "worktree", "remove", path)
-    if is_all_merged and checkout.ask(*remove) is not None:
-        checkout.ask("update-ref", "-d", f"refs/heads/{branch}", commit)
+class _Scratch:
+    """The worktree in which commits are tried. It is made when the first one needs it."""
+
+    def __init__(self, store: Store, checkout: Git, path: str, plan: MergePlan, check: str | None) -> None:
+        self._store, self._checkout, self._plan, self._check = store, checkout, plan, check
+        self._git = checkout.at(path)
+
+    def remove(self) -> None:
+        if os.path.exists(self._git.top):
+            self._checkout.ask("worktree", "remove", "--force", self._git.top)
+
+    def try_out(self, work: Unmerged) -> str | None:
+        """A commit of the work on the checkout's HEAD, which has passed the check. None if it changes nothing."""
+        git, head = self._git, self._checkout("rev-parse", "HEAD")
+        self._move_to(head)
+        # The commit alone, and not its ancestors: those are other work, which is merged by itself or not at all.
+        if conflicts := git.combine("cherry-pick", "--no-commit", work.commit):
+            raise self._conflict(work, conflicts, [work.commit])
+        dependent = self._store.load_private(git, dependent_part_of(work.commit))
+        if dependent and (conflicts := git.combine("cherry-pick", "--no-commit", dependent)):
+            raise self._conflict(work, conflicts, [work.commit, dependent])
+        if (tree := trees.write(git)) == git.tree_of(head):
+            return None
+        commit = self._commit_like(work.commit, tree, head)
+        git("update-ref", "--no-deref", "HEAD", commit)
+        if self._check:
+            submodules.check_out(self._store, git, tree, self._checkout.top, {})
+            self._run(self._check, f"with {work.name}, the check")
+        return commit
+
+    def _move_to(self, commit: str) -> None:
+        git, plan = self._git, self._plan
+        if not os.path.exists(git.top):
+            self._checkout("worktree", "add", "--quiet", "--detach", git.top, commit)
+            if self._check:
+                submodules.check_out(self._store, git, commit, self._checkout.top, {})
+                files.copy_matching(self._checkout.top, git.top, plan.copy_files)
+            if self._check and plan.setup:
+                self._run(plan.setup, "the set-up")
+        # What the set-up or the last check did to tracked files must not join the next commit.
+        git("checkout", "--quiet", "--force", "--detach", commit)
+
+    def _commit_like(self, original: str, tree: str, parent: str) -> str:
+        """With the original's author and message, and signed if the user signs commits."""
+        git = self._git
+        described = git("rev-list", "-1", "--no-commit-header", "--date=raw", "--format=%an%n%ae%n%ad%n%B", original)
+        name, email, date, message = described.split("\n", 3)
+        signing = "--gpg-sign" if git.ask("config", "--type=bool", "commit.gpgSign") == "true" else "--no-gpg-sign"
+        as_author = git.using(GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_AUTHOR_DATE=date)
+        return as_author("commit-tree", signing, "-p", parent, tree, source=message)
+
+    def _conflict(self, work: Unmerged, paths: list[str], commits: list[str]) -> RoostError:
+        cause = f"{work.name} conflicts in {listed(paths)}."
+        if len(commits) > 1:
+            cause = f"{work.name} builds on uncommitted edits to {listed(paths)}. Commit those, and merge again."
+        picks = " ".join(map(short, commits))
+        return RoostError(
+            "MERGE_FAILED",
+            f"{cause}\nTo resolve it by hand, run `git cherry-pick {picks}`, commit, and merge again with"
+            f" --resolved {work.name}. Or go on without it, with --skip {work.name}.",
+        )
+
+    def _run(self, line: str, what: str) -> None:
+        check = {"argv": in_shell(line), "directory": self._git.top, "env": {}, "timeout": self._plan.check_seconds}
+        done = run_check(check)
+        if done["exit_code"] != 0:
+            raise RoostError("VERIFY_FAILED", f"{what} failed: {line}\n{done['output']}".rstrip())
+
+
+def _keep_withdrawn_work(store: Store, checkout: Git, plan: MergePlan) -> list[str]:
+    """Give each version of a goal that will not be merged a ref, before its worktree goes. Gives notes that say so."""
+    notes = []
+    for work in plan.withdrawn:
+        if os.path.lexists(work.path):
+            checkout("update-ref", ref := store.ref_of_run(work.run), work.commit)
+            notes.append(f"Left out the version of {work.name} from before it was reopened. It is kept at {ref}.")
+    return notes
+
+
+def _tidy(store: Store, checkout: Git, plan: MergePlan) -> dict[str, str]:
+    """Remove the worktrees that are no longer needed. Gives the reason for each that is kept, by its path."""
+    reasons = dict.fromkeys(plan.kept, "its work is not complete")
+    reasons |= {path: "" for path in plan.idle if path != checkout.top}
+    reasons |= {work.path: f"{work.name} is not merged" for work in reversed(plan.work)}
+    saved_commits, kept = {*plan.merged_commits, *(work.commit for work in plan.withdrawn)}, {}
+    for path, reason in reasons.items():
+        if not (os.path.lexists(path) or store.has_record(path)):
+            continue
+        worktree = LinkedWorktree(store, checkout, path)
+        reason = reason or tidying.remove_if_saved(worktree, plan.idle[path], saved_commits)
+        if reason and os.path.lexists(path):
+            kept[path] = reason
+        kept |= tidying.kept_folders(worktree)
+    for base in plan.spent_bases:
+        lead.forget(store, checkout, base)
+    return kept

@@ -16,11 +16,13 @@ def _base(link: Link, worktrees: bool | None, method: str, prospect: dict[str, A
     """Unless the caller has chosen, `method` says whether there are worktrees, wherever there can be."""
     if not (worktrees or (worktrees is None and prospect and (yield from link.call(method, prospect)))):
         return None
-    from .git import Git
-    from .worktrees import snapshot
+    from .worktrees import lead
+    from .worktrees.store import Store
 
     workspace = (yield from link.connect())["workspace"]
-    return (yield lambda: snapshot(workspace) if worktrees or Git(workspace).commit_of("HEAD") else None)
+    if not (worktrees or (yield lambda: lead.is_repository(workspace))):
+        return None
+    return (yield lambda: lead.save(Store(link.home), workspace, link.hello["path"]))
 
 
 def _submit(link: Link, method: str, params: dict[str, Any]) -> Flow[dict[str, Any]]:

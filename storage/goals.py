@@ -155,20 +155,27 @@ SHIFT = Query(
     .values(position=_goal.position + param("by"))
 )
 
+_run = runs.c
+_has_commit = _run.commit.is_not(None)
+_is_unmerged = _run.merged_at.is_(None)
 _committed = (
-    select(runs, hosts.c.workspace, hosts.c.ended_at.label("host_ended_at"))
-    .join_from(runs, hosts)
-    .where(runs.c.commit.is_not(None))
+    select(runs, hosts.c.workspace, hosts.c.ended_at.label("host_ended_at")).join_from(runs, hosts).where(_has_commit)
 )
-COMMIT_OF = Query(_committed.where(runs.c.goal_id == param("id")).order_by(runs.c.id.desc()).limit(1))
+COMMIT_OF = Query(
+    _committed.where(_run.goal_id == param("id"), _run.withdrawn.is_(None)).order_by(_run.id.desc()).limit(1)
+)
 LAST_CHANGES = Query(
-    runs.select().where(runs.c.goal_id == param("id"), runs.c.diffstat.is_not(None)).order_by(runs.c.id.desc()).limit(1)
+    runs.select().where(_run.goal_id == param("id"), _run.diffstat.is_not(None)).order_by(_run.id.desc()).limit(1)
 )
-UNMERGED = Query(
-    _committed.join(goals, _goal.id == runs.c.goal_id).where(_here, runs.c.merged_at.is_(None)).order_by(runs.c.id)
+COMMITTED = Query(_committed.join(goals, _goal.id == _run.goal_id).where(_here).order_by(_run.id))
+WITHDRAW_COMMITS = Query(
+    runs.update().where(_run.goal_id == param("id"), _has_commit, _is_unmerged).values(withdrawn=1)
 )
+_commits_of_worker = select(_run.commit).where(_run.host_id == param("host_id"), _run.goal_id.is_not(None), _has_commit)
+LAST_COMMIT_OF_WORKER = Query(_commits_of_worker.order_by(_run.id.desc()).limit(1))
+WITHDRAWN_OF_WORKER = Query(_commits_of_worker.where(_run.withdrawn == 1, _is_unmerged))
 WORKERS_WITH_WORKTREES = Query(
-    select(hosts.c.id, hosts.c.ended_at, peers.c.project_id)
+    select(hosts.c.id, hosts.c.base, hosts.c.ended_at)
     .join(peers, peers.c.id == hosts.c.peer_id)
-    .where(hosts.c.kind == "goals", hosts.c.base.is_not(None))
+    .where(hosts.c.kind == "goals", hosts.c.base.is_not(None), peers.c.project_id == param("project_id"))
 )

@@ -66,9 +66,12 @@ runs = Table(
     Column("commit", Text),
     Column("diffstat", Text),
     Column("merged_at", Float),
+    Column("withdrawn", Integer),  # its goal was reopened before its commit was merged
+    Column("aside", Text),  # the branch that a goal's changes were put on
+    Column("notes", Text),  # JSON: what the person must know of its work in a worktree
     Column("check", Text),  # what must pass after the command, as it stood at the start
     Column("exit_code", Integer),
-    Column("failure", Text),  # why an agent's run failed
+    Column("failure", Text),  # why it failed, where an exit status does not say
     Column("output", Text),
     Column("parent_id", Integer),  # a sub-agent's lead
     Column("agent", Text),  # its definition

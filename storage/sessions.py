@@ -13,6 +13,7 @@ projects = Table(
     Column("id", Integer, primary_key=True),
     Column("path", Text, nullable=False),
     Column("name", Text(collation="NOCASE"), nullable=False),
+    Column("mark", Text),  # also in a file of its repository, by which it is recognised after a move
     Index("projects_path", "path", unique=True),
     Index("projects_name", "name", unique=True),
     info={REMEMBERED: True},
@@ -46,6 +47,7 @@ Index("peers_session", _peer.session, unique=True, sqlite_where=_peer.session.is
 Index("peers_process", _peer.process, sqlite_where=_peer.process.is_not(None))
 
 PROJECT_BY_PATH = Query(projects.select().where(projects.c.path == param("path")))
+PROJECT_BY_MARK = Query(projects.select().where(projects.c.mark == param("mark")))
 PROJECT_BY_NAME = Query(projects.select().where(projects.c.name == param("name")))
 
 _peers = select(peers, projects.c.name.label("project")).join(projects)

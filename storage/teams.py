@@ -112,6 +112,7 @@ _shown = (
         runs.c.output,
         runs.c.commit,
         runs.c.diffstat,
+        runs.c.notes,
         runs.c.merged_at.label("merged"),
         peers.c.name.label("peer"),
     )
@@ -137,5 +138,10 @@ SATISFY = Query(tasks.update().where(_dependants).values(unmet=_task.unmet - 1))
 FOLLOWED = Query(_shown.where(_task.id.in_(select(_link.after_id).where(_link.task_id == param("id")))))
 HOSTS = Query(
     hosts.select().where(hosts.c.id.in_(select(runs.c.host_id).join(tasks, _task.id == runs.c.task_id).where(_in_team)))
+)
+BASES_IN_USE = Query(
+    select(hosts.c.base)
+    .outerjoin(teams, _team.host_id == hosts.c.id)
+    .where(hosts.c.base.is_not(None), hosts.c.ended_at.is_(None) | (_team.status != "completed"))
 )
 ASKING = Query(tasks.select().where(_in_team, _task.request_id.is_not(None)).order_by(_task.id + 0))

@@ -1,5 +1,7 @@
 """A repository with no git identity, and what can be seen of its worktrees."""
 
+import os
+import subprocess
 from pathlib import Path
 
 from checkouts import write
@@ -33,3 +35,28 @@ def history(roost):
 
 def status(roost):
     return roost.git("status", "--porcelain", "--untracked-files=all").splitlines()
+
+
+def give_identity(roost):
+    """Settings for the git that tasks run. Local submodules need the file protocol."""
+    settings = "[user]\nname=Lead\nemail=lead@example.com\n[init]\ndefaultBranch=main\n[protocol.file]\nallow=always\n"
+    (Path(roost.env["HOME"]) / ".gitconfig").write_text(settings)
+
+
+def shell(roost, script, cwd=None):
+    """Run lines of shell in the project, stopping at the first that fails."""
+    done = subprocess.run(["sh", "-ec", script], cwd=cwd or roost.project, env=roost.env, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    return os.fsdecode(done.stdout)
+
+
+def files_at(roost, commit="HEAD"):
+    """The text of each file of a commit, by path. A submodule is left out."""
+    listing = shell(roost, f"git ls-tree -r -z {commit}").split("\0")[:-1]
+    entries = [(details.split(), path) for details, _, path in (line.partition("\t") for line in listing)]
+    return {path: shell(roost, f"git cat-file blob {id}") for (_, kind, id), path in entries if kind == "blob"}
+
+
+def patches(roost, refs="--all"):
+    """All the text that these refs would publish. `--all` includes the HEAD of each worktree."""
+    return shell(roost, f"git log {refs} -m -p --text --no-ext-diff --color=never --format=")

@@ -73,8 +73,11 @@ class GoalWork:
         earlier = (tx.db.one(stored.COMMIT_OF, id=link.id) for link in tx.db.all(stored.AFTER, id=goal.id))
         # What was merged before this worker started is already in its base.
         followed = [each.commit for each in earlier if each and (each.merged_at or tx.now) >= host.started_at]
-        aside = worktrees.aside(tx, IDS.show(goal.id))
-        return worktrees.order(tx, host, where, followed, goal.objective, aside)
+        order = worktrees.order(tx, host, run, where, followed, goal.objective, tx.db.all(runs.OF_GOAL, id=goal.id))
+        order.aside = worktrees.aside(tx, IDS.show(goal.id))
+        order.previous = tx.db.value(stored.LAST_COMMIT_OF_WORKER, host_id=host.id)
+        order.withdrawn = [each.commit for each in tx.db.all(stored.WITHDRAWN_OF_WORKER, host_id=host.id)]
+        return order
 
     def is_accepted(self, tx: Transaction, run: Row) -> bool:
         goal = tx.db.get(stored.goals, run.goal_id)

@@ -133,6 +133,9 @@ class Goal(Result):
     aside: Annotated[
         str | None, Field(description="From `goals.show` and `goals.report`: the branch of changes not accepted.")
     ] = None
+    notes: Annotated[
+        list[str], Field(description="From the same two: what its commit lacks, and where that is kept.")
+    ] = []
     history: Annotated[list[GoalEvent], Field(description="From `goals.show`.")] = []
     next: Annotated["Goal | None", Field(description="From `goals.complete`: the goal that it started.")] = None
 

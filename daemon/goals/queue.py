@@ -80,6 +80,8 @@ def _on_leaving(tx: Transaction, goal: Row, status: str, columns: dict[str, Any]
     columns["finished_at"] = tx.now if status in FINISHED else None
     if "complete" in (status, goal.status):
         tx.db.run(stored.SATISFY, id=goal.id, by=1 if status == "complete" else -1)
+    if goal.status == "complete":
+        tx.db.run(stored.WITHDRAW_COMMITS, id=goal.id)
     if goal.consent == "asked":
         consent.withdraw(tx, goal)
         columns["consent"] = None

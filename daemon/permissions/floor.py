@@ -5,22 +5,16 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
+from ...peers.protocol import credentials
 from ..shell_lines.steps import UNKNOWN, Line
 
-_CREDENTIALS = (
-    ".ssh .gnupg .aws .azure .kube .config/gcloud .config/gh .docker/config.json .netrc .git-credentials "
-    ".config/git/credentials .npmrc .pypirc .pgpass .cargo/credentials .cargo/credentials.toml .password-store "
-    ".claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .local/share/opencode/auth.json "
-    ".local/share/keyrings Library/Keychains /etc/shadow /etc/sudoers"
-)
+_CREDENTIALS = (*credentials.IN_THE_USERS_HOME, "/etc/shadow", "/etc/sudoers")
 _START_UP = (
     ".profile .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .zshenv .zprofile .zshrc .zlogin .zlogout "
     ".kshrc .cshrc .tcshrc .login .config/fish /etc/profile /etc/profile.d /etc/bash.bashrc /etc/bashrc /etc/zsh "
     "/etc/zshrc /etc/zshenv /etc/zprofile"
 )
-_SECRET_ANYWHERE = re.compile(
-    r"(/\.env(\.(?!(example|sample|template|dist)$)[^/]+)?|/id_(rsa|dsa|ecdsa|ed25519)|^/proc/.+/environ)$"
-)
+_SECRET_ANYWHERE = re.compile(rf"{credentials.ANYWHERE.pattern}|^/proc/.+/environ$")
 _PUNCTUATION = re.compile(r"""['"`=(),:@<>;|&\n\0]""")
 _MAX_DIRECTORIES = 8
 _A_CREDENTIAL, _ROOSTS_OWN = "a credential file", "Roost's own configuration"
@@ -46,7 +40,7 @@ class Floor:
     @functools.cached_property
     def _places(self) -> dict[str, tuple[str, ...]]:
         listed: dict[str, Sequence[str]] = {
-            _A_CREDENTIAL: _CREDENTIALS.split(),
+            _A_CREDENTIAL: _CREDENTIALS,
             "a shell's start-up file": _START_UP.split(),
         }
         listed[_ROOSTS_OWN] = [self._config or f"{self._home}/config.toml", f"{self._home}/.env"]

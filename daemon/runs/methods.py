@@ -1,5 +1,6 @@
 """Hosts and runs."""
 
+import json
 import math
 from typing import Annotated, Literal
 
@@ -46,9 +47,11 @@ class Report(Params):
     ending: Literal["succeeded", "failed", "unverified", "timed_out", "stopped"]
     exit_code: Annotated[int | None, Field(ge=-255, le=255)]
     output: Annotated[str, Field(max_length=OUTPUT_BYTES)]
-    failure: Annotated[str | None, Field(max_length=OUTPUT_BYTES, description="Why an agent's run failed.")] = None
+    failure: Annotated[str | None, Field(max_length=OUTPUT_BYTES, description="If no exit status says why.")] = None
     commit: Annotated[str | None, Field(description="With a worktree: the one that holds its changes.")] = None
     diffstat: str | None = None
+    aside: Annotated[str | None, Field(description="For a goal: the branch that this commit is on.")] = None
+    notes: Annotated[list[str], Field(description="What the commit lacks, and where that is kept.")] = []
 
 
 class Progress(Params):
@@ -138,7 +141,9 @@ def finish(call: Call, params: Report) -> bool:
         return params.ending == "succeeded"
     accepted = hosts.WORK[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id))
     if run.ended_at is None and params.commit and (accepted or run.goal_id):
-        call.db.update(stored.runs, run, commit=params.commit if accepted else None, diffstat=params.diffstat)
+        notes = json.dumps(params.notes) if params.notes else None
+        saved = {"diffstat": params.diffstat, "aside": params.aside, "notes": notes}
+        call.db.update(stored.runs, run, commit=params.commit if accepted else None, **saved)
     return accepted
 
 

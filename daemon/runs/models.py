@@ -1,3 +1,4 @@
+import json
 import signal
 from typing import Annotated, Literal
 
@@ -108,16 +109,24 @@ class Command(Result):
 class Worktree(Result):
     repository: Annotated[str, Field(description="The checkout that it is made from.")]
     path: str
-    branch: str
+    branch: Annotated[str, Field(description="The name to give its branch, if the repository allows that.")]
     base: str
     merge: Annotated[list[str], Field(description="The commits of the work that it follows.")]
     copy_files: list[str]
     setup: str | None
     message: str
-    aside: Annotated[str | None, Field(description="For a goal: the branch for changes that were not accepted.")]
+    run: str
+    earlier: Annotated[list[str], Field(description="The runs whose work this one goes on from, newest first.")]
+    aside: Annotated[str | None, Field(description="For a goal: the branch for changes that were not accepted.")] = None
+    previous: Annotated[str | None, Field(description="For a goal: the commit of its worker's last one.")] = None
+    withdrawn: Annotated[list[str], Field(description="That worker's unmerged commits of goals since reopened.")] = []
 
 
 Base = Annotated[str | None, Field(pattern="^[0-9a-f]{40,64}$", description="For worktrees: the commit to start from.")]
+
+
+def notes_of(stored: str | None) -> list[str]:
+    return json.loads(stored) if stored else []
 
 
 def outcome(run: Row) -> str | None:
@@ -126,7 +135,7 @@ def outcome(run: Row) -> str | None:
     if run.state not in ("succeeded", "failed"):
         said = {"timed_out": "timed out", "interrupted": "interrupted: its host died", "unverified": "its check failed"}
         return said.get(run.state, run.state)
-    if run.runner and (run.failure or run.state == "succeeded"):
+    if run.failure or (run.runner and run.state == "succeeded"):
         return run.failure or "done"
     if run.exit_code is None:
         return "could not start"

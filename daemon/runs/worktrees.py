@@ -1,20 +1,21 @@
 """Where a run's worktree is, and its branch. The host and the merging command do all that touches git."""
 
+import itertools
 import zlib
 
 from ...peers.protocol.wording import headline
 from ...storage.database import Row
 from ..sessions.names import slug
 from ..transaction import Transaction
-from .models import Worktree
+from .models import IDS, Worktree
 
 
 def place(tx: Transaction, owner: str, part: str) -> tuple[str, str]:
     """A path and a branch. Two homes may share a repository, so the branch names its home too."""
     safe = slug(part, "task")
     name = f"{owner}/{safe if safe == part.lower() else f'{safe}-{zlib.crc32(part.encode()):08x}'}"
-    home = tx.engine.home.path
-    return f"{home}/worktrees/{name}", f"roost/{zlib.crc32(home.encode()) & 0xFFFF:04x}-{name}"
+    home = tx.engine.home
+    return f"{home.worktrees}/{name}", f"roost/{home.tag}-{name}"
 
 
 def aside(tx: Transaction, goal: str) -> str:
@@ -23,9 +24,11 @@ def aside(tx: Transaction, goal: str) -> str:
 
 
 def order(
-    tx: Transaction, host: Row, where: tuple[str, str], merge: list[str], title: str, aside: str | None
+    tx: Transaction, host: Row, run: Row, where: tuple[str, str], merge: list[str], title: str, attempts: list[Row]
 ) -> Worktree:
+    """`attempts` are all the runs of the same task or goal, oldest first."""
     settings = tx.engine.config.resolve_kept(host).settings.worktrees
+    before = (each for each in reversed(attempts) if each.id < run.id and not each.parent_id)
     return Worktree(
         repository=host.workspace,
         path=where[0],
@@ -35,5 +38,7 @@ def order(
         copy_files=settings.copy_files,
         setup=settings.setup,
         message=headline(title),
-        aside=aside,
+        run=IDS.show(run.id),
+        # A goal that was completed and reopened starts anew.
+        earlier=[IDS.show(each.id) for each in itertools.takewhile(lambda each: not each.commit, before)],
     )

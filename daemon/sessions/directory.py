@@ -9,7 +9,7 @@ from ...storage.database import Database, Row
 from ..call import Call, Caller
 from ..explain import nearest, quoted, suggestion
 from ..transaction import Transaction
-from . import names, places
+from . import moves, names, places
 from .models import address, branch_of
 
 SHELL = "shell"
@@ -25,11 +25,14 @@ def make_latent_peers(call: Call, *, needed: bool = False) -> None:
 
 
 def project_at(tx: Transaction, place: places.Place) -> Row:
-    if project := tx.db.one(stored.PROJECT_BY_PATH, path=place.project):
-        return project
-    offers = names.numbered(names.slug(place.title, "project"))
-    name = next(offer for offer in offers if not tx.db.one(stored.PROJECT_BY_NAME, name=offer))
-    return tx.db.get(stored.projects, tx.db.insert(stored.projects, path=place.project, name=name))
+    """The project of a place, which is made if it is new."""
+    project = tx.db.one(stored.PROJECT_BY_PATH, path=place.project) or moves.follow(tx, place)
+    if not project:
+        offers = names.numbered(names.slug(place.title, "project"))
+        name = next(offer for offer in offers if not tx.db.one(stored.PROJECT_BY_NAME, name=offer))
+        project = tx.db.get(stored.projects, tx.db.insert(stored.projects, path=place.project, name=name))
+    moves.keep_marked(tx, project, place)
+    return project
 
 
 def session_holder(db: Database, session: str) -> Row:

@@ -7,7 +7,7 @@ more than the rest of its request.
 import os
 from typing import NamedTuple
 
-_MAX_LINE_BYTES = 8192
+from ...peers.protocol.git_links import first_line
 
 
 class Place(NamedTuple):
@@ -22,34 +22,24 @@ class Place(NamedTuple):
         return os.path.basename(folder) if name in (".git", ".bare") else name.removesuffix(".git")
 
     def branch(self) -> str | None:
-        head = _first_line(f"{self.git_directory}/HEAD") if self.git_directory else ""
+        head = first_line(f"{self.git_directory}/HEAD") if self.git_directory else ""
         branch = head.removeprefix("ref: refs/heads/")
         # With the reftable format, HEAD holds this placeholder.
-        return None if branch in (head, ".invalid") else branch
+        return None if branch in (head, ".invalid") else os.fsencode(branch).decode(errors="backslashreplace")
 
 
 def locate(directory: str) -> Place:
     start = folder = os.path.realpath(directory)
     while True:
         git_directory = os.path.join(folder, ".git")
-        if (link := _first_line(git_directory)).startswith("gitdir: "):
+        if (link := first_line(git_directory)).startswith("gitdir: "):
             git_directory = os.path.join(folder, link.removeprefix("gitdir: "))
         if os.path.isfile(f"{git_directory}/HEAD"):
-            common = os.path.join(git_directory, _first_line(f"{git_directory}/commondir"))
+            common = os.path.join(git_directory, first_line(f"{git_directory}/commondir"))
             return Place(os.path.realpath(common), folder, git_directory)
         if folder == "/":
             return Place(start, start, None)
         folder = os.path.dirname(folder)
-
-
-def _first_line(path: str) -> str:
-    if not os.path.isfile(path):
-        return ""
-    try:
-        with open(path, "rb") as file:
-            return os.fsdecode(file.readline(_MAX_LINE_BYTES)).rstrip("\r\n")
-    except OSError:
-        return ""
 
 
 def is_text(path: str) -> bool:

@@ -7,6 +7,7 @@ from ...storage.database import Row
 from ...storage.events import LAST_SEQ
 from ..lifecycle import Lifecycle
 from ..runs import logs
+from ..runs.models import notes_of
 from ..table import Result
 from ..transaction import Transaction
 from ..values import Ids, iso, iso_or_none
@@ -47,6 +48,7 @@ class Task(Result):
     after: list[str]
     peer: Annotated[str | None, Field(description="Its name for messages, while it runs.")]
     diffstat: Annotated[str | None, Field(description="With worktrees.")]
+    notes: Annotated[list[str], Field(description="With worktrees: what its commit lacks, and where that is kept.")]
     merged: bool
     attempts: int
     exit_code: int | None
@@ -114,6 +116,7 @@ def task_view(tx: Transaction, task: Row) -> Task:
         after=task.after.split(" ") if task.after else [],
         peer=task.peer if task.status == "running" else None,
         diffstat=task.diffstat,
+        notes=notes_of(task.notes),
         merged=bool(task.merged),
         attempts=task.attempts,
         exit_code=task.exit_code,

@@ -128,7 +128,8 @@ class TeamWork:
         task = tx.db.get(stored.tasks, run.task_id)
         followed = [earlier.commit for earlier in tx.db.all(stored.FOLLOWED, id=task.id) if earlier.commit]
         where = worktrees.place(tx, IDS.show(task.team_id), task.name)
-        return worktrees.order(tx, host, where, followed, f"{task.name}: {task.command}", None)
+        attempts = tx.db.all(runs.OF_TASK, id=task.id)
+        return worktrees.order(tx, host, run, where, followed, f"{task.name}: {task.command}", attempts)
 
     def is_accepted(self, tx: Transaction, run: Row) -> bool:
         return run.state == "succeeded"

@@ -1,21 +1,23 @@
 """One run of a command."""
 
 import contextlib
+import functools
 import math
 import os
 import subprocess
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import trio
 
 from ..link import Link
-from ..protocol import RUN_VARIABLE, RoostError, in_shell
+from ..protocol import OUTPUT_BYTES, RUN_VARIABLE, RoostError, in_shell
 from ..redaction import Secrets
-from ..worktrees import Worktree
+from ..worktrees.wording import readable
 from .output import Output
 
-_ONE_CREATION = trio.CapacityLimiter(1)
+if TYPE_CHECKING:
+    from ..worktrees.attempt import Attempt
 
 
 async def end_processes(marker: str | None, *sessions: int) -> None:
@@ -25,6 +27,15 @@ async def end_processes(marker: str | None, *sessions: int) -> None:
     await trio.to_thread.run_sync(trees.end, marker, *sessions, limiter=trio.CapacityLimiter(1))
 
 
+def _attempt_in_worktree(order: dict[str, Any], link: Link) -> "Attempt":
+    # Loaded late: most hosts never need them.
+    from ..operation import load
+    from ..protocol.types import Worktree
+    from ..worktrees.attempt import Attempt
+
+    return Attempt(link.home, load(Worktree, order["worktree"]), {RUN_VARIABLE: order["command"]["env"][RUN_VARIABLE]})
+
+
 class CommandRun:
     def __init__(
         self, order: dict[str, Any], environment: dict[str, str], link: Link, progressed: Callable[[], None]
@@ -32,7 +43,7 @@ class CommandRun:
         self._order = order
         self._environment = environment
         self._directory: str = order["directory"]
-        self._worktree: Any = order["worktree"] and Worktree(order["worktree"])
+        self._worktree = _attempt_in_worktree(order, link) if order["worktree"] else None
         secrets = Secrets(environment | order["command"]["env"], order["command"]["secret_names"])
         self._output = Output(link.home.run_log(order["run"]), progressed, secrets)
         self._link = link
@@ -60,9 +71,8 @@ class CommandRun:
         """The report. Unless the run succeeded, all its processes are gone by then."""
         reading, writing = os.pipe()
         logs.start_soon(self._output.follow(reading))
-        committed = {}
         try:
-            ending, exit_code = await self._enter_worktree(writing) if self._worktree else ("succeeded", None)
+            ending, exit_code = await self._enter_worktree(writing)
             if ending == "succeeded":
                 ending, exit_code = await self._work(writing)
             if ending == "succeeded" and (check := self._order["check"]):
@@ -71,16 +81,34 @@ class CommandRun:
                 if ending == "timed_out":
                     self._output.remark(f"the check timed out after {check['timeout']:g}s")
                 ending = "unverified" if ending in ("failed", "timed_out") else ending
-            if self._worktree and (ending == "succeeded" or self._order["worktree"]["aside"]):
-                committed = await trio.to_thread.run_sync(self._worktree.commit)
         except (RoostError, OSError) as error:
-            self._output.remark(str(error))
+            self._output.remark(readable(str(error)))
             ending, exit_code = "failed", None
             await self.end_leftovers()
         finally:
             os.close(writing)
+        saved = await self._save_work(has_succeeded=ending == "succeeded")
+        if saved is None and ending == "succeeded":
+            ending = "failed"
+            await self.end_leftovers()
         report = {"ending": ending, "exit_code": exit_code, "failure": self._failure}
-        return {**report, "output": self._output.conclude(), **committed}
+        return {**report, "output": self._output.conclude(), **(saved or {})}
+
+    async def _save_work(self, *, has_succeeded: bool) -> dict[str, Any] | None:
+        """The part of the report that is about the worktree. None if the work there could not be saved."""
+        if not (self._worktree and self._worktree.has_begun):
+            return {}
+        try:
+            saved = await trio.to_thread.run_sync(functools.partial(self._worktree.save, has_succeeded=has_succeeded))
+        except (RoostError, OSError) as error:
+            reason = readable(str(error))[:OUTPUT_BYTES]
+            self._output.remark(reason)
+            self._failure = reason if has_succeeded else self._failure
+            return None
+        for note in saved.notes:
+            self._output.remark(note)
+        aside = self._worktree.aside_branch
+        return {"commit": saved.commit, "diffstat": saved.diffstat, "notes": saved.notes, "aside": aside}
 
     def _link_as_run(self) -> Link:
         marker = self._order["command"]["env"][RUN_VARIABLE]
@@ -90,31 +118,35 @@ class CommandRun:
         return await self._execute(self._order["command"], output)
 
     async def _enter_worktree(self, output: int) -> tuple[str, int | None]:
+        if not self._worktree:
+            return "succeeded", None
         order = self._order["worktree"]
-        # Git reads every worktree's files when it adds one, and fails on one that is half made.
-        await trio.to_thread.run_sync(self._worktree.create, limiter=_ONE_CREATION)
-        is_new = await trio.to_thread.run_sync(self._worktree.prepare)
+        try:
+            if await trio.to_thread.run_sync(self._worktree.prepare) and order["setup"]:
+                self._output.remark(f"setting up: {order['setup']}")
+                setup = {"argv": in_shell(order["setup"]), "stdin": "", "directory": order["path"]}
+                ending, exit_code = await self._execute(self._order["command"] | setup, output)
+                if ending != "succeeded":
+                    self._failure = f"the set-up failed: {order['setup']}"[:OUTPUT_BYTES]
+                    return ending, exit_code
+            await trio.to_thread.run_sync(self._worktree.begin)
+        except (RoostError, OSError) as error:
+            self._failure = f"could not start: {readable(str(error))}"[:OUTPUT_BYTES].removesuffix(".")
+            raise
         inside = os.path.relpath(os.path.realpath(self._directory), order["repository"])
         self._directory = os.path.normpath(os.path.join(order["path"], inside))
         os.makedirs(self._directory, exist_ok=True)
-        if not (is_new and order["setup"]):
-            return "succeeded", None
-        self._output.remark(f"setting up: {order['setup']}")
-        setup = {"argv": in_shell(order["setup"]), "stdin": "", "directory": order["path"]}
-        ending, exit_code = await self._execute(self._order["command"] | setup, output)
-        if ending == "succeeded":
-            await trio.to_thread.run_sync(self._worktree.note_set_up)
-        return ending, exit_code
+        return "succeeded", None
 
     async def end_leftovers(self) -> None:
         if self._sessions:
             await end_processes(self._order["command"]["env"][RUN_VARIABLE], *self._sessions)
 
     async def conclude(self, *, accepted: bool) -> None:
-        """After the daemon has judged a goal's attempt that was committed."""
-        if self._order["worktree"]["aside"]:
-            with contextlib.suppress(RoostError):  # The next attempt meets the same fault, and reports it.
-                await trio.to_thread.run_sync(lambda: self._worktree.conclude(accepted=accepted))
+        """After the daemon has judged an attempt whose work was saved."""
+        if self._worktree:
+            with contextlib.suppress(RoostError, OSError):  # This only moves branches. The run's own ref has the work.
+                await trio.to_thread.run_sync(functools.partial(self._worktree.conclude, is_accepted=accepted))
 
     async def _execute(self, command: dict[str, Any], output: int) -> tuple[str, int | None]:
         ending, process = "stopped", None

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import os
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import trio
@@ -27,13 +28,14 @@ async def outcome(directory: str, files_before: str | None, calls: Counter[str],
 
 def fingerprint(directory: str) -> str | None:
     """Of all that git does not ignore, or None outside git. It takes no lock and writes nothing."""
-    git = Git(directory)
-    if not (head := git.commit_of("HEAD")):
+    top = next((folder for folder in (Path(directory), *Path(directory).parents) if (folder / ".git").exists()), None)
+    git = Git(str(top))
+    if not (top and (head := git.commit_of("HEAD"))):
         return None
-    digest = hashlib.sha256(f"{head}{git.ask('diff-index', '--patch', '--binary', head)}".encode())
-    for name in (git.ask("ls-files", "--others", "--exclude-standard", "-z", ":/") or "").split("\0"):
-        digest.update(name.encode())
-        path = os.path.join(directory, name)
+    digest = hashlib.sha256(os.fsencode(f"{head}{git.ask('diff-index', '--patch', '--binary', head)}"))
+    for name in (git.ask("ls-files", "--others", "--exclude-standard", "-z") or "").split("\0"):
+        digest.update(os.fsencode(name))
+        path = os.path.join(top, name)
         if os.path.isfile(path):
             with contextlib.suppress(OSError), open(path, "rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())

@@ -9,6 +9,7 @@ from typing import Any
 
 from .. import typed_keys
 from ..flow import Flow
+from ..git import without_git_variables
 from ..link import Link
 from ..protocol import RoostError
 
@@ -25,7 +26,7 @@ def submit(link: Link, method: str, params: dict[str, Any], *arguments: str) -> 
             stderr=subprocess.DEVNULL,
             bufsize=0,
             cwd="/",
-            env=os.environ | {"ROOST_HOME": link.home.path},
+            env=without_git_variables(os.environ) | {"ROOST_HOME": link.home.path},
             start_new_session=True,
         )
     except OSError as error:

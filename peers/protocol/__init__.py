@@ -2,7 +2,7 @@
 
 from typing import Any
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
 
 Json = dict[str, Any]
 

@@ -17,6 +17,7 @@ class Home:
         self.database = f"{self.path}/roost.db"
         self.log = f"{self.path}/daemon.log"
         self.run_logs = f"{self.path}/runs"
+        self.worktrees = f"{self.path}/worktrees"
         self.start_lock = f"{self.path}/start.lock"
         self.daemon_lock = f"{self.path}/daemon.lock"
         self.config_lock = f"{self.path}/config.lock"
@@ -29,6 +30,13 @@ class Home:
     @property
     def is_default(self) -> bool:
         return self.path == Home(_DEFAULT).path
+
+    @property
+    def tag(self) -> str:
+        """A short name for this home in branches and refs, since two homes may share a repository."""
+        import zlib
+
+        return f"{zlib.crc32(os.fsencode(self.path)) & 0xFFFF:04x}"
 
     def _short_folders(self) -> list[str]:
         if len(os.fsencode(f"{self.path}/roost.sock")) <= _MAX_SOCKET_PATH_BYTES:

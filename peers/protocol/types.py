@@ -347,6 +347,8 @@ class Goal:
     finished_at: str | None
     aside: str | None
     """From `goals.show` and `goals.report`: the branch of changes not accepted."""
+    notes: list[str]
+    """From the same two: what its commit lacks, and where that is kept."""
     history: list[GoalEvent]
     """From `goals.show`."""
     next: Goal | None
@@ -492,10 +494,15 @@ class LogPage:
 class MergePlan:
     work: list[Unmerged]
     """Each comes after the work that it followed."""
+    withdrawn: list[Unmerged]
+    """Versions of goals that were reopened, never to be merged."""
+    merged_commits: list[str]
     kept: list[str]
     """The other worktrees, which may still exist."""
     idle: dict[str, str]
-    """The worktrees whose worker has ended, with their branches."""
+    """The worktrees that no work will use again, with their branches."""
+    spent_bases: list[str]
+    """The commits from which no more work will start."""
     checks: dict[str, str | None]
     check_seconds: float
     copy_files: list[str]
@@ -888,6 +895,8 @@ class Task:
     """Its name for messages, while it runs."""
     diffstat: str | None
     """With worktrees."""
+    notes: list[str]
+    """With worktrees: what its commit lacks, and where that is kept."""
     merged: bool
     attempts: int
     exit_code: int | None
@@ -1028,6 +1037,12 @@ class Unmerged:
     branch: str
     in_use: bool
     """A worker may still use the worktree."""
+    workspace: str
+    """The checkout where the work was submitted."""
+    notes: list[str]
+    """What the commit lacks, and where that is kept."""
+    waits_for: list[str]
+    """The reopened goals whose unmerged work it builds on."""
 
 
 @dataclass(slots=True)
@@ -1103,14 +1118,22 @@ class Worktree:
     """The checkout that it is made from."""
     path: str
     branch: str
+    """The name to give its branch, if the repository allows that."""
     base: str
     merge: list[str]
     """The commits of the work that it follows."""
     copy_files: list[str]
     setup: str | None
     message: str
+    run: str
+    earlier: list[str]
+    """The runs whose work this one goes on from, newest first."""
     aside: str | None
     """For a goal: the branch for changes that were not accepted."""
+    previous: str | None
+    """For a goal: the commit of its worker's last one."""
+    withdrawn: list[str]
+    """That worker's unmerged commits of goals since reopened."""
 
 
 @dataclass(slots=True)

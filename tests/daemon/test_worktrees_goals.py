@@ -27,7 +27,7 @@ def test_a_completed_goal_is_one_commit_and_a_failed_one_is_set_aside_until_it_i
     assert "1 file changed, 2 insertions(+)" in report
     assert (status(roost), history(roost)) == ([" M edited"], [])
 
-    assert roost.json("goals", "merge") == {"merged": ["g1", "g3"], "kept": []}
+    assert roost.json("goals", "merge") == {"merged": ["g1", "g3"], "kept": [], "notes": []}
     assert (status(roost), history(roost)) == ([" M edited"], [["one"], ["three"]])
     (aside,) = branches(roost)
     assert aside.endswith("-aside/g2")
@@ -39,7 +39,7 @@ def test_a_completed_goal_is_one_commit_and_a_failed_one_is_set_aside_until_it_i
     roost.run("goals", "work", *WORK, status=1)
     assert roost.json("goals", "show", "g6")["aside"] is None
     assert (roost.json("goals", "merge", "--skip", "g4")["merged"], len(linked(roost))) == (["g5"], 1)
-    assert (roost.json("goals", "merge"), linked(roost)) == ({"merged": ["g4"], "kept": []}, {})
+    assert (roost.json("goals", "merge"), linked(roost)) == ({"merged": ["g4"], "kept": [], "notes": []}, {})
 
     roost.run("goals", "resume", "g2")
     roost.run("goals", "work", *WORK)
@@ -77,7 +77,11 @@ def test_a_merge_leaves_a_busy_worker_its_worktree_and_a_goal_keeps_its_changes_
     roost.run("goals", "work", "--detach", *WORK)
     gate.wait_for(1)
     (path,) = linked(roost).values()
-    assert roost.json("goals", "merge") == {"merged": ["g1"], "kept": [str(path)]}
+    assert roost.json("goals", "merge") == {
+        "merged": ["g1"],
+        "kept": [str(path)],
+        "notes": [f"Kept {path}: its work is not complete."],
+    }
 
     roost.run("goals", "stop")
     wait_until(lambda: roost.json("goals", "show", "g2")["status"] == "queued", "the goal to be put back")

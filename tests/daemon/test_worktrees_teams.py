@@ -70,7 +70,7 @@ def test_a_failed_check_and_a_conflict_each_stop_a_merge_cleanly_and_it_goes_on_
     assert "b" in linked(roost)
 
     roost.git("revert", "--no-edit", "HEAD")
-    assert roost.json("team", "merge", "ci") == {"merged": ["b"], "kept": []}
+    assert roost.json("team", "merge", "ci") == {"merged": ["b"], "kept": [], "notes": []}
     assert (lines(roost.project / "shared file"), linked(roost), branches(roost)) == (["b"], {}, [])
 
 
@@ -82,7 +82,7 @@ def test_a_conflict_names_the_way_on_and_can_be_skipped_or_resolved_by_hand(roos
     assert "not both" in roost.error("team", "merge", "--skip", "b", "--resolved", "b", status=2)["message"]
 
     skipped = roost.json("team", "merge", "--skip", "b")
-    assert skipped == {"merged": ["c"], "kept": [str(linked(roost)["b"])]}
+    assert (skipped["merged"], skipped["kept"]) == (["c"], [str(linked(roost)["b"])])
     assert "roost team merge ci" in roost.run("status").stdout
 
     with pytest.raises(subprocess.CalledProcessError):
@@ -90,7 +90,7 @@ def test_a_conflict_names_the_way_on_and_can_be_skipped_or_resolved_by_hand(roos
     assert "under way" in roost.error("team", "merge", "--resolved", "b")["message"]
     write(roost.project, "file", text="both\n")
     roost.git("commit", "-am", "both")
-    assert roost.json("team", "merge", "--resolved", "b") == {"merged": ["b"], "kept": []}
+    assert roost.json("team", "merge", "--resolved", "b") == {"merged": ["b"], "kept": [], "notes": []}
     assert (lines(roost.project / "file"), linked(roost), branches(roost)) == (["both"], {}, [])
     assert "merge" not in roost.run("status").stdout
 

@@ -1,0 +1,48 @@
+"""Recognising a project whose folder was renamed or moved, so that its goals, mail and worktrees follow it.
+
+A file in the repository's git directory holds a random mark, which the project's row has too. A copy of the repository
+has the same mark, but then the original is still in its place.
+"""
+
+import contextlib
+import os
+import secrets
+
+from ...peers.protocol.git_links import first_line, link_worktree, registered_worktrees
+from ...storage import moves as stored
+from ...storage import sessions
+from ...storage.database import Row
+from ..transaction import Transaction
+from .places import Place
+
+
+def _mark_file(tx: Transaction, project_path: str) -> str:
+    return f"{project_path}/roost-project-{tx.engine.home.tag}"
+
+
+def keep_marked(tx: Transaction, project: Row, place: Place) -> None:
+    """Give a repository a mark of its own, unless it has that already or cannot be written."""
+    if place.git_directory and (not project.mark or project.mark != first_line(_mark_file(tx, place.project))):
+        mark = secrets.token_hex(16)
+        with contextlib.suppress(OSError):
+            flags = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_NOFOLLOW | os.O_NONBLOCK
+            with open(os.open(_mark_file(tx, place.project), flags, 0o644), "w") as file:
+                file.write(f"{mark}\n")
+            tx.db.update(sessions.projects, project, mark=mark)
+
+
+def follow(tx: Transaction, place: Place) -> Row:
+    """The project that has moved to this place, with its stored paths put right. None if no project has."""
+    mark = first_line(_mark_file(tx, place.project)) if place.git_directory else ""
+    project = mark and tx.db.one(sessions.PROJECT_BY_MARK, mark=mark)
+    if not project or first_line(_mark_file(tx, project.path)) == mark:
+        return None
+    old, new = (path.removesuffix("/.git").removesuffix("/.bare") for path in (project.path, place.project))
+    for query in stored.MOVE_PATHS:
+        tx.db.run(query, old=old, new=new)
+    for worktree, registration in registered_worktrees(place.project).items():
+        is_roosts = worktree.startswith(f"{tx.engine.home.worktrees}/")
+        if is_roosts and first_line(f"{worktree}/.git").startswith(f"gitdir: {project.path}/"):
+            with contextlib.suppress(OSError):
+                link_worktree(worktree, registration)
+    return tx.db.update(sessions.projects, project, path=place.project)

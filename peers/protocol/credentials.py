@@ -1,0 +1,28 @@
+"""Which files hold credentials, judged by their names."""
+
+import re
+
+IN_THE_USERS_HOME = """
+    .ssh .gnupg .aws .azure .kube .config/gcloud .config/gh .docker/config.json .netrc .git-credentials
+    .config/git/credentials .npmrc .pypirc .pgpass .cargo/credentials .cargo/credentials.toml .password-store
+    .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .local/share/opencode/auth.json
+    .local/share/keyrings Library/Keychains
+""".split()  # noqa: SIM905
+"""Files and folders, relative to the user's home."""
+
+ANYWHERE = re.compile(r"/(\.env(\.(?!(example|sample|template|dist)$)[^/]+)?|id_(rsa|dsa|ecdsa|ed25519))$")
+"""Matches the end of a path in lower case."""
+
+_LIKELY_ANYWHERE = re.compile(
+    r"(\.(env|pem|key|p12|pfx|jks|keystore|ppk|kdbx|tfstate|tfvars)|/\.(envrc|dev\.vars|htpasswd|my\.cnf|s3cfg|boto)"
+    r"|/\.?(credentials|secrets?)(\.(json|ya?ml|toml|ini|txt))?|/(service[-_]?account|client_secret)[^/]*\.json)$"
+)
+_HOME_NAMES = tuple(f"/{name.lower()}/" for name in IN_THE_USERS_HOME)
+
+
+def may_hold_credentials(path: str) -> bool:
+    """Whether Roost should make no copy of this file of a checkout. In doubt, it says yes."""
+    spelt = f"/{path.lower()}"
+    return bool(
+        ANYWHERE.search(spelt) or _LIKELY_ANYWHERE.search(spelt) or any(name in f"{spelt}/" for name in _HOME_NAMES)
+    )

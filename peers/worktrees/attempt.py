@@ -1,0 +1,182 @@
+"""One attempt's use of a worktree, in the steps that a host takes: prepare, set up, begin, save and conclude."""
+
+import os
+from collections.abc import Mapping
+
+from ..git import Git
+from ..protocol import NO_CHANGES, RoostError
+from ..protocol.home import Home
+from ..protocol.types import Worktree
+from . import branches, earlier, files, lead, saving, submodules, trees
+from .linked import LinkedWorktree
+from .saving import SavedWork
+from .store import Store, dependent_part_of
+from .wording import listed
+
+
+class Attempt:
+    def __init__(self, home: Home, order: Worktree, variables: Mapping[str, str]) -> None:
+        """`variables` mark Roost's git as this run's, so that it is ended with the run's other processes."""
+        self._order, self._store = order, Store(home)
+        self._repository = Git(order.repository, variables=variables)
+        self._notes: list[str] = []
+        self._saved: SavedWork | None = None
+        self.aside_branch: str | None = None
+        self.has_begun = False
+
+    def prepare(self) -> bool:
+        """Make the worktree whole, with the files that the work is to see. Says whether the set-up must run now."""
+        order = self._order
+        self._worktree = worktree = LinkedWorktree(self._store, self._repository, order.path)
+        record = worktree.record
+        if not record.branch:
+            record.branch = branches.choose_name(self._repository, order.branch, lambda _: self._had_a_worktree())
+        if order.aside:
+            self._notes += earlier.rescue_from_dead_workers(worktree, order)
+        elif record.stage == "working" and (git := worktree.git()):
+            # A task's attempts share one start, and each goes on from what the last one left.
+            worktree.remove_stale_locks(git)
+            return False
+        base = lead.load(self._store, self._repository, order.base)
+        git = self._clean_worktree(base.commit)
+        record.start = self._merge_followed_work(git, base.commit)
+        self._files_before_setup = self._with_uncommitted_work(git, base, record.start)
+        self._files = self._with_changes_of_the_setup(git, self._files_before_setup)
+        files.write_out(git, record.start, self._files, also=trees.differences(git, base.commit, record.start))
+        submodules.check_out(self._store, git, self._files, order.repository, base.submodule_edits)
+        if not record.is_set_up:
+            files.copy_matching(order.repository, order.path, order.copy_files)
+        return not record.is_set_up
+
+    def _had_a_worktree(self) -> bool:
+        """Whether a branch with the wanted name is this task's, although no record says so, as after Roost 0.2.0."""
+        return not self._order.aside and bool(self._order.earlier)
+
+    def _clean_worktree(self, commit: str) -> Git:
+        """A worktree at `commit`. A worker's is used again if all that it holds was saved, to keep its set-up."""
+        worktree, record = self._worktree, self._worktree.record
+        git = worktree.git()
+        if git and record.stage == "idle" and record.saved and not saving.has_changed(worktree, git, record.saved):
+            worktree.remove_stale_locks(git)
+            saved_files, record.saved = record.saved.files, None
+            worktree.save_record("preparing")
+            git("update-ref", "--no-deref", "HEAD", commit)
+            git("read-tree", "--reset", saved_files)
+            git("read-tree", "--reset", "-u", commit)
+            return git
+        may_hold_work = record.stage in ("working", "idle") or not worktree.is_known
+        if may_hold_work and os.path.lexists(worktree.path):
+            kept = worktree.move_aside("it had changes that Roost had not saved")
+            self._notes += [f"Its worktree had changes that Roost had not saved. They are in {kept}."] if kept else []
+        record.is_set_up = False
+        worktree.save_record("absent")
+        git = worktree.create(commit)
+        worktree.save_record("preparing")
+        return git
+
+    def _merge_followed_work(self, git: Git, base: str) -> str:
+        """Gives the commit that the work starts from."""
+        order = self._order
+        # A worker's next goal builds on its last, unless that rests on a version of a goal that is no longer wanted.
+        goes_on = order.previous and not any(git.is_ancestor(commit, order.previous) for commit in order.withdrawn)
+        options = ("--quiet", "--no-edit", "--ff", "--commit", "--no-squash", "--no-autostash", "--no-gpg-sign")
+        followed = [*([order.previous] if order.previous and goes_on else []), *order.merge]
+        for commit in followed:
+            if conflicts := git.combine("merge", *options, commit):
+                raise RoostError("MERGE_FAILED", f"The work that it follows conflicts in {listed(conflicts)}.")
+        start = git("rev-parse", "HEAD") if followed else base
+        git("update-ref", self._worktree.ref_of_start, start)
+        return start
+
+    def _with_uncommitted_work(self, git: Git, base: lead.Base, start: str) -> str:
+        """The tree of `start`, with the lead's edits and those parts of the followed work that build on them."""
+        merged = trees.merge(git, base=git.tree_of(base.commit), ours=git.tree_of(start), theirs=base.files)
+        for commit in git.lines("rev-list", "--topo-order", "--reverse", start, f"^{base.commit}"):
+            if not merged.conflicts and (dependent := self._store.load_private(git, dependent_part_of(commit))):
+                merged = trees.pick(git, dependent, merged.tree)
+        if merged.conflicts:
+            reason = f"The work that it follows conflicts with your uncommitted edits in {listed(merged.conflicts)}."
+            raise RoostError("MERGE_FAILED", reason)
+        return merged.tree
+
+    def _with_changes_of_the_setup(self, git: Git, tree: str) -> str:
+        """The set-up runs once for a worker, so what it did to tracked files is carried from goal to goal."""
+        worktree = self._worktree
+        last = worktree.record.is_set_up and self._store.load_private(git, worktree.name_of_supplied_files)
+        return trees.pick(git, last, tree).tree if last else tree
+
+    def begin(self) -> None:
+        """After the set-up: note what was supplied, and put in the work of earlier attempts."""
+        order, worktree, record = self._order, self._worktree, self._worktree.record
+        if record.stage != "working":
+            git = worktree.require_git()
+            supplied = self._note_what_was_supplied(git)
+            work = earlier.of_goal(worktree, order) if order.aside else earlier.of_task(worktree, order, record.start)
+            if work:
+                self._write_earlier_work(git, supplied, earlier.apply(worktree, git, work, supplied))
+            self._place_head(git, supplied)
+            record.is_set_up, record.rewritten = True, []
+        record.run, record.aside, record.message, record.saved = order.run, order.aside, order.message, None
+        worktree.save_record("working")
+        self.has_begun = True
+
+    def _note_what_was_supplied(self, git: Git) -> str:
+        """Gives a tree of the files that the work begins with, without those that were copied or set up."""
+        worktree, record = self._worktree, self._worktree.record
+        git("read-tree", "--reset", record.start)
+        laid_out = trees.entries(git, self._files)
+        supplied = files.tree_of_files(git, lambda path: path not in laid_out)
+        contents = worktree.contents_around(git, supplied)
+        record.supplied, record.submodules = contents.outside_trees, contents.submodules
+        before_setup = trees.commit(git, self._files_before_setup, record.start, "Before the set-up")
+        commit = trees.commit(git, supplied, before_setup, "Supplied files")
+        self._store.save_private(git, worktree.name_of_supplied_files, commit, record.start)
+        return supplied
+
+    def _write_earlier_work(self, git: Git, supplied: str, with_work: str) -> None:
+        changed = trees.differences(git, supplied, with_work)
+        files.write_out(git, supplied, with_work)
+        # Staged, since an earlier attempt may have added by force a file that git ignores.
+        trees.set_entries(git, {path: each.after for path, each in changed.items() if not each.before})
+        for path in changed:
+            self._worktree.record.supplied.pop(path, None)
+
+    def _place_head(self, git: Git, supplied: str) -> None:
+        record = self._worktree.record
+        git("update-ref", "--no-deref", "HEAD", record.start)
+        if not self._worktree.restart_branch(record.start):
+            raise RoostError("INVALID_STATE", f"Its branch, {record.branch}, is checked out in another worktree.")
+        record.reflog_mark = f"begin {self._order.run} {os.urandom(4).hex()}"
+        record.branches_at_start = list(branches.tips(git))
+        git("symbolic-ref", "-m", record.reflog_mark, "HEAD", f"refs/heads/{record.branch}")
+        # The task's `git add --all` would put what was supplied on the branch, if only until the attempt's end.
+        if supplied != git.tree_of(record.start) or any(map(trees.within(record.supplied), files.untracked(git))):
+            git("update-ref", "--no-deref", "HEAD", record.start)
+
+    def save(self, *, has_succeeded: bool) -> SavedWork:
+        """Save the work as one commit. If that cannot be done it raises the reason, and everything is kept."""
+        worktree, order = self._worktree, self._order
+        try:
+            saved = saving.save(worktree, order.run)
+        except RoostError as error:
+            is_in_the_way = order.aside or saving.is_unusable(worktree)
+            has_repository = self._repository.ask("rev-parse", "--git-dir")
+            kept = worktree.move_aside(str(error)) if is_in_the_way and has_repository else None
+            raise RoostError(error.code, f"{error}; its files are kept in {kept}" if kept else str(error)) from None
+        if order.aside:
+            self.aside_branch = earlier.aside_branch(worktree, order)
+            branches.move(self._repository, self.aside_branch, saved.commit)
+            saving.settle(worktree, saved, is_accepted=False)
+        elif has_succeeded:
+            saving.settle(worktree, saved, is_accepted=True)
+        self._saved = saved._replace(notes=[*self._notes, *saved.notes])
+        return self._saved
+
+    def conclude(self, *, is_accepted: bool) -> None:
+        """After the daemon has judged a goal's attempt: only changes that were not accepted stay set aside."""
+        if not (self._saved and self.aside_branch):
+            return
+        if is_accepted:
+            saving.settle(self._worktree, self._saved, is_accepted=True)
+        if is_accepted or self._saved.diffstat == NO_CHANGES:
+            branches.delete(self._repository, self.aside_branch, self._saved.commit)

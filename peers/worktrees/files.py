@@ -1,0 +1,177 @@
+"""The files of a checkout: reading them into a tree, writing a tree out, and listing those that no tree holds."""
+
+import contextlib
+import glob
+import hashlib
+import os
+import shutil
+from collections.abc import Callable, Collection, Iterable, Iterator
+
+from ..git import Git
+from ..protocol.credentials import may_hold_credentials
+from ..protocol.git_links import first_line
+from . import trees
+from .trees import Entry
+
+_CACHE_FOLDERS = frozenset(
+    """
+    __pycache__ .pytest_cache .mypy_cache .ruff_cache .hypothesis .tox .nox .eggs node_modules .next .nuxt .turbo
+    .parcel-cache .svelte-kit .vite .nyc_output .gradle .dart_tool .zig-cache zig-cache .terraform .ccache CMakeFiles
+    """.split()  # noqa: SIM905
+)
+_MARKS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg")
+_CACHE_SUFFIXES = (".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", ".DS_Store", ".coverage", ".eslintcache")
+CACHE = "cache"
+"""The signature of a file or folder that a build can make again."""
+REPOSITORY = "repository"
+"""Begins the signature of a nested repository, or of its `.git`."""
+
+
+def is_checked_out(folder: str) -> bool:
+    """Whether a folder is the top of a repository's checkout, as a submodule's is once it has been initialised."""
+    return not os.path.islink(folder) and os.path.exists(f"{folder}/.git")
+
+
+def stage_tracked(index: Git, is_left_out: Callable[[str], bool]) -> None:
+    """Bring a scratch index up to date with the files that it lists."""
+    fields = index.fields("diff-files", "--name-status", "--no-renames", "--ignore-submodules=dirty")
+    changes = {path: status for status, path in zip(fields[::2], fields[1::2], strict=True) if not is_left_out(path)}
+    gone = {path for path in changes if not _exists(index.top, path)}
+    index.for_paths(gone, "update-index", "--force-remove")
+    index.for_paths(changes.keys() - gone, "update-index", "--add", "--remove", "--replace")
+
+
+def _exists(top: str, path: str) -> bool:
+    """As git sees it, which never follows a link to a folder."""
+    is_behind_link = any(os.path.islink(f"{top}/{folder}") for folder in trees.folders_of(path))
+    return not is_behind_link and os.path.lexists(f"{top}/{path}")
+
+
+def untracked(index: Git) -> list[str]:
+    """What git neither tracks nor ignores. A nested repository is listed as one path that ends in `/`."""
+    return index.fields("ls-files", "--others", "--exclude-standard")
+
+
+def stage(index: Git, paths: Iterable[str]) -> None:
+    index.for_paths(paths, "update-index", "--add", "--replace")
+
+
+def reveal_hidden_changes(index: Git) -> None:
+    """Have git look again at the files that it was told to assume unchanged, or to leave out of a sparse checkout."""
+    flagged = [(line[0], line[2:]) for line in index.fields("ls-files", "-v") if line[0] != "H"]
+    index.for_paths((path for flag, path in flagged if flag.islower()), "update-index", "--no-assume-unchanged")
+    present = (path for flag, path in flagged if flag in "Ss" and os.path.lexists(f"{index.top}/{path}"))
+    index.for_paths(present, "update-index", "--no-skip-worktree")
+
+
+def tree_of_files(git: Git, is_left_out: Callable[[str], bool], listed_in: str | None = None) -> str:
+    """A tree of a worktree's files as they are. The worktree and its index are not touched.
+
+    It holds a file that git ignores only if the index lists that file, or the tree `listed_in` does.
+    The files of a repository that was made inside the worktree count as the worktree's own. Those of a clone do not.
+    """
+    with trees.scratch_index(git) as index:
+        if listed_in:
+            index("read-tree", "--reset", listed_in)
+        reveal_hidden_changes(index)
+        stage_tracked(index, is_left_out)
+        trees.set_entries(index, dict.fromkeys(_undeclared_submodules(index)))
+        opened: set[str] = set()
+        while True:
+            new = [path for path in untracked(index) if not is_left_out(path.removesuffix("/"))]
+            nested = {path for path in new if path.endswith("/") and not git.at(f"{git.top}/{path}").ask("remote")}
+            if nested <= opened:
+                break
+            # Git lists the files of a folder, with or without a `.git`, once the index has an entry inside it.
+            placeholder = Entry("100644", index("hash-object", "-w", "--stdin"))
+            trees.set_entries(index, {f"{path}.roost-placeholder": placeholder for path in nested})
+            opened |= nested
+        trees.set_entries(index, {f"{path}.roost-placeholder": None for path in opened})
+        stage(index, (path for path in new if not path.endswith("/")))
+        return trees.write(index)
+
+
+def declared_submodules(git: Git) -> set[str]:
+    """The paths that the checkout's `.gitmodules` names."""
+    listing = git.ask("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$") or ""
+    return {setting.partition("\n")[2] for setting in listing.split("\0")}
+
+
+def _undeclared_submodules(index: Git) -> list[str]:
+    """The repositories without a remote that `git add` recorded as submodules, although `.gitmodules` lacks them."""
+    staged = index.fields("ls-files", "--stage")
+    paths = [line.partition("\t")[2] for line in staged if line.startswith(trees.SUBMODULE_MODE)]
+    if not paths:
+        return []
+    declared = declared_submodules(index)
+    folders = {path: f"{index.top}/{path}" for path in paths if path not in declared}
+    return [path for path, folder in folders.items() if is_checked_out(folder) and not index.at(folder).ask("remote")]
+
+
+def write_out(git: Git, old: str, new: str, also: Collection[str] = ()) -> None:
+    """Change the files from the tree `old` to the tree `new`, and leave the index alone.
+
+    It writes outside a sparse checkout too: the paths that differ, and those in `also`.
+    """
+    changed = {path: each for path, each in trees.differences(git, old, new).items() if not each.is_submodule}
+    for path in (path for path, difference in changed.items() if not difference.after):
+        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+            os.unlink(f"{git.top}/{path}")
+        with contextlib.suppress(OSError):
+            os.removedirs(os.path.dirname(f"{git.top}/{path}"))
+    written = {path for path, difference in changed.items() if difference.after}
+    missing = {path for path in also if not os.path.lexists(f"{git.top}/{path}")}
+    if written or missing:
+        with trees.scratch_index(git.using({"core.sparseCheckout": "false"}), new) as index:
+            written |= missing.intersection(index.fields("ls-files"))
+            index.for_paths(written, "checkout-index", "--force")
+
+
+def outside_trees(top: str, tracked: Collection[str], submodules: Collection[str]) -> dict[str, str]:
+    """A signature, which changes with the file, for each file under `top` that is not among the `tracked` paths.
+
+    A cache or a nested repository with no tracked file is one entry, whose path ends in `/`.
+    """
+    with_tracked_files = {folder for path in tracked for folder in trees.folders_of(path)} | set(submodules)
+
+    def walk(folder: str) -> Iterator[tuple[str, str]]:
+        for found in list(os.scandir(os.path.join(top, folder))):
+            path = os.path.join(folder, found.name)
+            if found.name == ".git":
+                if folder and folder not in submodules:
+                    yield path, REPOSITORY
+            elif found.is_dir(follow_symlinks=False):
+                if path not in with_tracked_files and _is_cache(found):
+                    yield f"{path}/", CACHE
+                elif path not in with_tracked_files and is_checked_out(found.path):
+                    inside = repr([first_line(f"{found.path}/.git/HEAD"), *sorted(walk(path))])
+                    yield f"{path}/", f"{REPOSITORY} {hashlib.sha256(os.fsencode(inside)).hexdigest()}"
+                else:
+                    yield from walk(path)
+            elif path not in tracked and (found.is_symlink() or found.is_file()):
+                status = found.stat(follow_symlinks=False)
+                yield path, CACHE if path.endswith(_CACHE_SUFFIXES) else f"{status.st_size} {status.st_mtime_ns}"
+
+    return dict(walk(""))
+
+
+def _is_cache(folder: os.DirEntry[str]) -> bool:
+    is_marked = any(os.path.exists(f"{folder.path}/{mark}") for mark in _MARKS_OF_A_CACHE)
+    return is_marked or folder.name in _CACHE_FOLDERS or folder.name.endswith(".egg-info")
+
+
+def copy_matching(checkout: str, worktree: str, patterns: list[str]) -> None:
+    """Copy into a worktree the files and folders of a checkout that match, unless it has them.
+
+    A tracked credential file is replaced, since the lead's edits to one reach a worktree only in this way.
+    """
+    for pattern in patterns:
+        for name in glob.glob(pattern, root_dir=checkout, recursive=True, include_hidden=True):
+            source, target = os.path.join(checkout, name), os.path.normpath(os.path.join(worktree, name))
+            is_replaced = may_hold_credentials(name) and os.path.isfile(target) and not os.path.islink(target)
+            if target.startswith(f"{worktree}/") and (is_replaced or not os.path.lexists(target)):
+                os.makedirs(os.path.dirname(target), exist_ok=True)
+                if os.path.isdir(source):
+                    shutil.copytree(source, target, symlinks=True)
+                elif os.path.isfile(source):
+                    shutil.copy2(source, target)

@@ -1,0 +1,102 @@
+"""The lead's checkout at the moment that work is submitted: its commit, and its uncommitted edits."""
+
+import json
+import os
+from collections.abc import Callable
+from typing import NamedTuple
+
+from ..git import Git, run_git
+from ..protocol import RoostError
+from ..protocol.credentials import may_hold_credentials
+from . import files, submodules, trees
+from .store import Store
+
+
+class Base(NamedTuple):
+    commit: str
+    """The lead's HEAD."""
+    files: str
+    """A tree of the lead's files, with the uncommitted edits."""
+    submodule_edits: dict[str, str]
+    """By a submodule's path, the name of the private commit with the lead's uncommitted edits inside it."""
+
+
+def is_repository(workspace: str) -> bool:
+    return Git(workspace).commit_of("HEAD") is not None
+
+
+def save(store: Store, workspace: str, directory: str) -> str:
+    """Keep the checkout's present state for worktrees to start from. Gives the commit by which `load` finds it."""
+    if not is_repository(workspace):
+        raise RoostError("INVALID_PARAMS", f"Worktrees need a git repository with a commit, which {workspace} is not.")
+    # The user's own git refuses a repository that belongs to somebody else. Roost's, told where to look, would not.
+    run_git(workspace, "rev-parse", "--git-dir", failure="INVALID_PARAMS")
+    git = Git(workspace)
+    head = git("rev-parse", "HEAD")
+    base = _save_edits(store, git, head, _untracked_filter(store, workspace, directory)) or head
+    git("update-ref", store.ref_of_base(base), head)
+    return base
+
+
+def load(store: Store, git: Git, base: str) -> Base:
+    if not store.load_private(git, private_name(base)):
+        return Base(base, git.tree_of(base), {})
+    submodule_edits = json.loads(git("cat-file", "commit", base).rpartition("\n\n")[2])
+    return Base(git("rev-parse", f"{base}^"), git.tree_of(base), submodule_edits)
+
+
+def forget(store: Store, git: Git, base: str) -> None:
+    """Drop a base from which no more work can start."""
+    if git.commit_of(store.ref_of_base(base)):
+        for name in (*load(store, git, base).submodule_edits.values(), private_name(base)):
+            store.drop_private(name)
+        git("update-ref", "-d", store.ref_of_base(base))
+
+
+def private_name(commit: str) -> str:
+    return f"lead/{commit}"
+
+
+def _untracked_filter(store: Store, workspace: str, directory: str) -> Callable[[str], bool]:
+    """A test of whether tasks see an untracked file, given its absolute path.
+
+    A repository that holds the user's home has all the user's files as untracked ones. There, only the visible files
+    in the folder where the work begins belong to the work.
+    """
+    user, directory = os.path.realpath(os.path.expanduser("~")), os.path.realpath(directory)
+    holds_the_home = os.path.commonpath([user, workspace]) == workspace
+
+    def is_seen(path: str) -> bool:
+        if path.startswith(f"{store.home.path}/"):
+            return False
+        if not holds_the_home:
+            return True
+        return os.path.commonpath([user, directory]) != directory and (
+            path.startswith(f"{directory}/") and "/." not in path.removeprefix(directory)
+        )
+
+    return is_seen
+
+
+def _save_edits(store: Store, git: Git, head: str, is_seen: Callable[[str], bool]) -> str | None:
+    """Save a checkout's uncommitted edits as a private commit on its HEAD. None if it has none."""
+    with trees.scratch_index(git) as index:
+        files.stage_tracked(index, may_hold_credentials)
+        trees.set_entries(index, dict.fromkeys(index.conflicts()))
+        new = (path for path in files.untracked(index) if not path.endswith("/") and not may_hold_credentials(path))
+        files.stage(index, (path for path in new if is_seen(f"{git.top}/{path}")))
+        # A credential file may have been staged already.
+        tree = trees.with_paths_from(git, trees.write(index), head, may_hold_credentials)
+    submodule_edits = {}
+    for path, commit in submodules.pointers(git, tree).items():
+        if files.is_checked_out(folder := f"{git.top}/{path}"):
+            inner = git.at(folder)
+            if edits := _save_edits(store, inner, commit, is_seen):
+                deeper = load(store, inner, edits).submodule_edits
+                submodule_edits |= {path: private_name(edits)} | {f"{path}/{key}": deeper[key] for key in deeper}
+    if tree == git.tree_of(head) and not submodule_edits:
+        return None
+    # The random part keeps two submissions from sharing a commit, which one of them would drop under the other.
+    commit = trees.commit(git, tree, head, f"Uncommitted edits {os.urandom(8).hex()}\n\n{json.dumps(submodule_edits)}")
+    store.save_private(git, private_name(commit), commit, head)
+    return commit

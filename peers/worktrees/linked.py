@@ -1,0 +1,177 @@
+"""One linked worktree in the home: making it, checking that it is still one, moving it aside and removing it."""
+
+import contextlib
+import fcntl
+import glob
+import os
+import shutil
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ..git import Git
+from ..protocol import RoostError
+from ..protocol.git_links import link_worktree, linked_git_directory, registered_worktrees
+from . import branches, files, record, submodules, trees
+from .record import Record
+from .store import Store
+from .submodules import Submodule
+
+
+class Contents(NamedTuple):
+    """What a worktree holds now."""
+
+    files: str
+    """A tree of its files, without those that were supplied."""
+    submodules: dict[str, Submodule]
+    outside_trees: dict[str, str]
+    """The signature of every other file."""
+
+
+class LinkedWorktree:
+    def __init__(self, store: Store, repository: Git, path: str) -> None:
+        self.store, self.repository, self.path = store, repository, path
+        self.name = os.path.relpath(path, store.home.worktrees)
+        self.record_path = store.record_path(path)
+        self.ref_of_start = f"{store.refs}/starts/{self.name}"
+        self.name_of_supplied_files = f"supplied/{self.name}"
+        """Of a private commit with the files that the work began with. Its parent has them before the set-up."""
+        self.record = record.read(self.record_path) or self._record_from_refs() or Record()
+        self.is_known = store.has_record(path) or self.record.stage != "absent"
+
+    def _record_from_refs(self) -> Record | None:
+        """Roost 0.2.0 kept no record, only these refs in the worktree."""
+        git = self.git()
+        if not (git and (start := git.commit_of("refs/worktree/roost-start"))):
+            return None
+        marks = git.lines("for-each-ref", "--format=%(refname:lstrip=2)", "refs/roost-uncommitted")
+        asides = [aside for aside, worker in map(os.path.split, marks) if self.name == f"workers/{worker}"]
+        return Record(
+            stage="working",
+            branch=branch if (branch := git.current_branch() or "").startswith("roost/") else "",
+            is_set_up=bool(git.commit_of("refs/worktree/roost-set-up")),
+            aside=next(iter(asides), None),
+            message="Changes that an attempt left",
+            start=start,
+            branches_at_start=list(branches.tips(git)),
+        )
+
+    def save_record(self, stage: record.Stage | None = None) -> None:
+        self.record.stage = stage or self.record.stage
+        os.makedirs(self.store.folder, 0o700, exist_ok=True)
+        record.write(self.record_path, self.record)
+
+    def _registration(self) -> str | None:
+        """The folder in the repository where git keeps this worktree's HEAD and index."""
+        common = self.repository.ask("rev-parse", "--path-format=absolute", "--git-common-dir")
+        return registered_worktrees(common).get(self.path) if common else None
+
+    def git(self) -> Git | None:
+        """None unless the folder and the repository still name each other."""
+        git_directory = linked_git_directory(self.path)
+        return self.repository.at(self.path, git_directory) if git_directory else None
+
+    def git_without_files(self) -> Git | None:
+        """For a worktree that has lost its `.git` or its folder: a git that can still read its HEAD and reflog."""
+        registration = self._registration()
+        return self.repository.at(registration, registration) if registration else None
+
+    @contextlib.contextmanager
+    def _one_at_a_time(self) -> Iterator[None]:
+        """Git reads every worktree's registration when it adds one, and fails on one that is half made."""
+        os.makedirs(self.store.folder, 0o700, exist_ok=True)
+        with open(f"{self.store.folder}/lock", "a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    def create(self, commit: str) -> Git:
+        """Make it afresh, with a detached HEAD. Whatever is in its folder is deleted."""
+        self.delete()
+        with self._one_at_a_time():
+            self.repository("worktree", "add", "--quiet", "--no-checkout", "--detach", self.path, commit)
+        git = self.git()
+        assert git
+        git("read-tree", "--reset", "-u", commit)
+        return git
+
+    def delete(self) -> None:
+        if os.path.lexists(self.path):
+            shutil.rmtree(self.path)
+        with self._one_at_a_time():
+            if registration := self._registration():
+                shutil.rmtree(registration)
+
+    def remove_stale_locks(self, git: Git) -> None:
+        """A git that was killed leaves its lock files. Call this only when nothing runs in the worktree."""
+        for lock in glob.glob(f"{glob.escape(git('rev-parse', '--absolute-git-dir'))}/*.lock"):
+            os.unlink(lock)
+
+    def unused_folder(self) -> str:
+        """A path beside the worktree, for what must be kept of it."""
+        number = 1
+        while os.path.lexists(path := f"{self.path}.kept-{number}"):
+            number += 1
+        return path
+
+    def move_aside(self, reason: str) -> str | None:
+        """Free the path, and keep all that is there. Gives the new path, unless the folder was empty or gone."""
+        kept, registration = None, self._registration()
+        if os.path.isdir(self.path) and not os.path.islink(self.path) and os.listdir(self.path) in ([], [".git"]):
+            is_empty = not os.path.isdir(f"{self.path}/.git")
+        else:
+            is_empty = not os.path.lexists(self.path)
+        if (git := self.git_without_files()) and git.current_branch() == self.record.branch and git.commit_of("HEAD"):
+            git("update-ref", "--no-deref", "HEAD", "HEAD")
+        if not is_empty:
+            kept = self.unused_folder()
+            self.record.kept[kept] = reason
+            self.save_record("working")
+            os.rename(self.path, kept)
+            if registration and not os.path.islink(kept) and not os.path.isdir(f"{kept}/.git") and os.path.isdir(kept):
+                link_worktree(kept, registration)
+        if self.record.branch and self.record.start:
+            self.restart_branch(self.record.start)
+        self.record.is_set_up, self.record.saved = False, None
+        self.save_record("absent")
+        return kept
+
+    def restart_branch(self, start: str) -> bool:
+        """Put the worktree's branch at `start`. Commits that only the branch has are given a ref first."""
+        git = self.repository
+        tip = git.commit_of(f"refs/heads/{self.record.branch}")
+        if tip and tip != start and not git("for-each-ref", "--count=1", "--contains", tip, self.store.refs):
+            self.store.keep_commit(git, tip)
+        return branches.move(git, self.record.branch, start)
+
+    def contents(self, git: Git) -> Contents:
+        """Read the whole worktree. It changes nothing there."""
+        return self.contents_around(git, self.tree_of_files(git))
+
+    def tree_of_files(self, git: Git, listed_in: str | None = None) -> str:
+        """Without the files that were supplied. A submodule that the work has not moved stays as the index has it."""
+        submodules = self.record.submodules.items()
+        unmoved = [path for path, each in submodules if git.at(f"{self.path}/{path}").commit_of("HEAD") == each.head]
+        return files.tree_of_files(git, trees.within([*self.record.supplied, *unmoved]), listed_in)
+
+    def contents_around(self, git: Git, tree: str) -> Contents:
+        """Read what the worktree holds beside the files of `tree`."""
+        found = submodules.survey(git, tree)
+        tracked = set(trees.entries(git, tree))
+        for path, submodule in found.items():
+            tracked.update(f"{path}/{name}" for name in trees.entries(git.at(f"{self.path}/{path}"), submodule.files))
+        return Contents(tree, found, files.outside_trees(self.path, tracked, found))
+
+    def leftovers(self, contents: Contents) -> dict[str, str]:
+        """The files that the work made or changed and that no commit holds: mostly ignored ones."""
+        return {
+            path: signature
+            for path, signature in contents.outside_trees.items()
+            if signature not in (files.CACHE, self.record.supplied.get(path))
+        }
+
+    def require_git(self) -> Git:
+        if git := self.git():
+            return git
+        if not self.repository.ask("rev-parse", "--git-dir"):
+            raise RoostError("NOT_FOUND", f"the repository is no longer at {self.repository.top}")
+        what = "worktree's .git" if os.path.isdir(self.path) else "worktree"
+        raise RoostError("INVALID_STATE", f"it removed or replaced its {what}")

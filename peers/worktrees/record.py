@@ -1,0 +1,68 @@
+"""What Roost remembers about one worktree. It is a file in the home, so nothing that a task does with git alters it."""
+
+import dataclasses
+import json
+from dataclasses import dataclass, field
+from typing import Literal
+
+from ..user_files import replace_file
+from .submodules import Submodule
+
+Stage = Literal["absent", "preparing", "working", "idle", "removing"]
+"""How far a worktree is. A kill at any moment leaves a stage that says what may safely be done next.
+
+absent: whatever is in its folder was half made by Roost, and may be deleted.
+preparing: it is whole, but no work has begun since its files were last saved.
+working: it may hold work that exists nowhere else.
+idle: a worker's, between goals. Its work was saved.
+removing: its work was merged, and Roost has begun to delete it.
+"""
+
+
+@dataclass
+class Saved:
+    """A worktree at the moment that its work was saved. As long as it stays so, removing it loses nothing."""
+
+    head: str
+    files: str
+    branch_tip: str
+
+
+@dataclass
+class Record:
+    stage: Stage = "absent"
+    branch: str = ""
+    is_set_up: bool = False
+
+    run: str = ""
+    """The latest run that began here. The fields below are about its work."""
+    aside: str | None = None
+    message: str = ""
+    start: str = ""
+    """The commit that the work starts from."""
+    reflog_mark: str | None = None
+    """The message of the entry in HEAD's reflog after which every entry is the work's."""
+    branches_at_start: list[str] = field(default_factory=list)
+    supplied: dict[str, str] = field(default_factory=dict)
+    """The signature of each file that was here when the work began, and that no tree holds."""
+    submodules: dict[str, Submodule] = field(default_factory=dict)
+    rewritten: list[str] = field(default_factory=list)
+    """The commits that Roost made from the work's own."""
+    saved: Saved | None = None
+
+    kept: dict[str, str] = field(default_factory=dict)
+    """The folders to which Roost moved or copied what it could not save, each with the reason."""
+
+
+def read(path: str) -> Record | None:
+    try:
+        with open(path, "rb") as file:
+            stored = json.load(file)
+    except FileNotFoundError:
+        return None
+    submodules = {path: Submodule(**each) for path, each in stored["submodules"].items()}
+    return Record(**stored | {"submodules": submodules, "saved": stored["saved"] and Saved(**stored["saved"])})
+
+
+def write(path: str, record: Record) -> None:
+    replace_file(path, json.dumps(dataclasses.asdict(record)).encode(), new_mode=0o600)

@@ -1,0 +1,164 @@
+"""Saving the work in a worktree as one commit, at the end of every attempt, however that ended."""
+
+import contextlib
+import os
+import shutil
+from typing import NamedTuple
+
+from ..git import Git
+from ..protocol import NO_CHANGES, RoostError
+from . import branches, files, submodules, trees
+from .history import REFLOG_ACTION
+from .linked import Contents, LinkedWorktree
+from .record import Saved
+from .separating import Separator, Work
+from .store import dependent_part_of
+from .wording import listed, readable
+
+
+class SavedWork(NamedTuple):
+    commit: str
+    diffstat: str
+    notes: list[str]
+    """What the person must know before merging it."""
+    files: str
+    """A tree of the worktree's files at that moment."""
+    is_on_start: bool
+    """Whether those files still build on the commit that the work started from."""
+
+
+def save(worktree: LinkedWorktree, run: str) -> SavedWork:
+    """Raises, with the reason, if the work cannot be told apart. Nothing is lost then either."""
+    record = worktree.record
+    try:
+        git = worktree.require_git()
+        _refuse_unfinished_operation(git)
+        contents = worktree.contents(git)
+        _refuse_emptied(worktree, git, contents)
+        separator = Separator(worktree, git)
+        work = separator.find_work(contents)
+    except (RoostError, OSError) as error:
+        raise RoostError("INVALID_STATE", "; ".join([readable(str(error)), *_keep_what_remains(worktree)])) from None
+    commit = trees.commit(git, work.own.tree, work.parent, record.message)
+    whole = _save_dependent_part(worktree, git, commit, work)
+    git("update-ref", worktree.store.ref_of_run(run), commit)
+    notes = [*work.notes, *separator.strip_branches()]
+    if work.own.depends_on:
+        notes.append(
+            f"Its changes to {listed(work.own.depends_on)} build on your uncommitted edits or on the set-up's. They are"
+            " on no branch, and are merged once those edits are committed."
+        )
+    diffstat = git.using(LC_ALL="C")("diff-tree", "-r", "--shortstat", "--find-renames", f"{whole}^", whole)
+    is_on_start = separator.history.foundations(separator.history.head or commit) == [record.start]
+    notes += _name_what_is_not_saved(worktree, git, contents)
+    return SavedWork(commit, diffstat.strip() or NO_CHANGES, notes, contents.files, is_on_start)
+
+
+def _refuse_unfinished_operation(git: Git) -> None:
+    operation, conflicts = git.unfinished_operation(), git.conflicts()
+    if operation or conflicts:
+        stopped = f"it stopped in the middle of a {operation}" if operation else "it stopped"
+        raise RoostError("INVALID_STATE", stopped + (f", with conflicts in {listed(conflicts)}" if conflicts else ""))
+
+
+def _refuse_emptied(worktree: LinkedWorktree, git: Git, contents: Contents) -> None:
+    """`rm -rf *` spares hidden files, and those outside a sparse checkout were never there, so neither counts."""
+    if not _is_emptied(worktree):
+        return
+    head = git.commit_of("HEAD") or worktree.record.start
+    for commit in (worktree.record.start, head):
+        gone = [path for path, each in trees.differences(git, commit, contents.files).items() if not each.after]
+        if any(not path.startswith(".") for path in gone):
+            raise RoostError("INVALID_STATE", "it deleted every file of its worktree")
+
+
+def _is_emptied(worktree: LinkedWorktree) -> bool:
+    return all(name.startswith(".") for name in os.listdir(worktree.path))
+
+
+def is_unusable(worktree: LinkedWorktree) -> bool:
+    """After a failure to save: whether another attempt could not go on in this worktree."""
+    return not worktree.git() or _is_emptied(worktree)
+
+
+def _keep_what_remains(worktree: LinkedWorktree) -> list[str]:
+    """Keep the task's commits, and take what was supplied off its branches. Gives words for where they are."""
+    with contextlib.suppress(RoostError):  # The worktree and its reflog are kept in any case.
+        if git := worktree.git() or worktree.git_without_files():
+            separator = Separator(worktree, git)
+            refs = separator.keep_all_commits()
+            separator.strip_branches()
+            return [f"its commits are kept at {listed(refs)}"] if refs else []
+    return []
+
+
+def _save_dependent_part(worktree: LinkedWorktree, git: Git, commit: str, work: Work) -> str:
+    """Save, privately, the changes that need the lead's edits. Gives a commit whose diff is all of the work."""
+    if not (changes := work.own.depends_on):
+        return commit
+    supplied, left = ({path: each[side] for path, each in changes.items()} for side in (0, 1))
+    message, after = worktree.record.message, trees.with_entries(git, work.own.tree, left)
+    before = trees.commit(git, trees.with_entries(git, work.own.tree, supplied), commit, "Uncommitted edits")
+    worktree.store.save_private(git, dependent_part_of(commit), trees.commit(git, after, before, message), commit)
+    start = trees.with_entries(git, git.tree_of(work.parent), supplied)
+    return trees.commit(git, after, trees.commit(git, start, work.parent, "Uncommitted edits"), message)
+
+
+def unsaved_parts(worktree: LinkedWorktree, git: Git, contents: Contents) -> list[str]:
+    """Words for each kind of thing that the worktree holds and that no commit of Roost's can."""
+    leftovers = worktree.leftovers(contents)
+    repositories = [path for path, signature in leftovers.items() if signature.startswith(files.REPOSITORY)]
+    kinds = {
+        "work inside the submodule": submodules.with_work(git, worktree.record.submodules, contents.submodules),
+        "the nested repository": repositories,
+        "ignored or uncommittable files:": leftovers.keys() - repositories,
+    }
+    return [f"{kind} {listed(paths)}" for kind, paths in kinds.items() if paths]
+
+
+def _name_what_is_not_saved(worktree: LinkedWorktree, git: Git, contents: Contents) -> list[str]:
+    """A task's worktree is kept for these. A worker's is needed for its next goal, so they are moved out of it."""
+    if not (parts := unsaved_parts(worktree, git, contents)):
+        return []
+    record, folder, leftovers = worktree.record, worktree.path, worktree.leftovers(contents)
+    reason = f"it holds {'; '.join(parts)}"
+    if record.aside:
+        has_repositories = any(signature.startswith(files.REPOSITORY) for signature in leftovers.values())
+        if has_repositories or submodules.with_work(git, record.submodules, contents.submodules):
+            folder = worktree.move_aside(reason)
+        else:
+            folder = worktree.unused_folder()
+            record.kept[folder] = reason
+            worktree.save_record()
+            for path in leftovers:
+                os.makedirs(os.path.dirname(f"{folder}/{path}"), exist_ok=True)
+                shutil.copy2(f"{worktree.path}/{path}", f"{folder}/{path}", follow_symlinks=False)
+            record.supplied |= leftovers
+    return [f"Not in its commit, and kept in {folder}: {'; '.join(parts)}."]
+
+
+def settle(worktree: LinkedWorktree, saved: SavedWork, *, is_accepted: bool) -> None:
+    """Put the worktree's branch at the saved work if that was accepted, and otherwise back at the start.
+
+    No file is touched. HEAD follows the branch only where the files match it, so that `git status` stays true.
+    """
+    record = worktree.record
+    tip = saved.commit if is_accepted else record.start
+    git = worktree.git() if record.stage != "absent" else None
+    if git:
+        git("update-ref", "--no-deref", "HEAD", "HEAD")
+    has_moved = bool(record.branch) and branches.move(worktree.repository, record.branch, tip)
+    if not git:
+        return
+    if saved.is_on_start and has_moved:
+        git("symbolic-ref", "-m", f"{REFLOG_ACTION}: save the work", "HEAD", f"refs/heads/{record.branch}")
+        git("read-tree", "--reset", tip)
+    record.saved = Saved(git("rev-parse", "HEAD"), saved.files, tip)
+    worktree.save_record("idle" if record.aside else None)
+
+
+def has_changed(worktree: LinkedWorktree, git: Git, saved: Saved) -> bool:
+    """Whether somebody has committed or edited in the worktree since its work was saved."""
+    if git.commit_of("HEAD") != saved.head or git.unfinished_operation():
+        return True
+    return worktree.tree_of_files(git, listed_in=saved.files) != saved.files

@@ -1,0 +1,76 @@
+"""Where Roost keeps what belongs to its worktrees: refs of its own in the repository, and private commits in the home.
+
+A private commit holds the lead's uncommitted edits, so no ref may name it: a push could publish it. It is saved as a
+pack in the home, and put back into the repository whenever `git gc` has dropped it there.
+"""
+
+import contextlib
+import os
+import tempfile
+
+from ..git import Git
+from ..protocol.home import Home
+
+_COMMIT_LINE_BYTES = 65
+
+
+class Store:
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self.folder = f"{home.path}/worktree-data"
+        self.refs = f"refs/roost/{home.tag}"
+
+    def ref_of_run(self, run: str) -> str:
+        """The ref that holds a run's work, as one commit on the commit that it started from."""
+        return f"{self.refs}/runs/{run}"
+
+    def ref_of_base(self, base: str) -> str:
+        return f"{self.refs}/bases/{base}"
+
+    def keep_commit(self, git: Git, commit: str) -> str:
+        """Give a commit a ref of its own, so that it outlives the worktree where it was made. Gives the ref."""
+        ref = f"{self.refs}/commits/{commit[:12]}"
+        git("update-ref", ref, commit)
+        return ref
+
+    def record_path(self, worktree: str) -> str:
+        return f"{self.folder}/records/{os.path.relpath(worktree, self.home.worktrees)}.json"
+
+    def has_record(self, worktree: str) -> bool:
+        return os.path.exists(self.record_path(worktree))
+
+    def _pack(self, name: str) -> str:
+        return f"{self.folder}/packs/{name}"
+
+    def has_private(self, name: str) -> bool:
+        return os.path.exists(self._pack(name))
+
+    def save_private(self, git: Git, name: str, commit: str, public_ancestor: str) -> None:
+        """Save a commit with every object that `public_ancestor`, which some ref keeps, does not have."""
+        os.makedirs(os.path.dirname(path := self._pack(name)), 0o700, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=self.folder, prefix=".draft-") as folder:
+            with open(f"{folder}/pack", "wb", buffering=0) as draft:
+                os.fchmod(draft.fileno(), 0o600)
+                draft.write(commit.ljust(_COMMIT_LINE_BYTES - 1).encode() + b"\n")
+                packing = ("pack-objects", "--quiet", "--revs", "--stdout", "--window=0", "--compression=1")
+                git.run(*packing, source=f"{commit}\n^{public_ancestor}\n".encode(), sink=draft)
+                os.fsync(draft.fileno())
+            os.replace(draft.name, path)
+
+    def load_private(self, git: Git, name: str) -> str | None:
+        """The commit that was saved under this name, now whole in the repository. None if there is none."""
+        if not self.has_private(name):
+            return None
+        with open(self._pack(name), "rb", buffering=0) as pack:
+            commit = pack.read(_COMMIT_LINE_BYTES).decode().strip()
+            git.run("unpack-objects", "-q", source=pack)
+        return commit
+
+    def drop_private(self, name: str) -> None:
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(self._pack(name))
+
+
+def dependent_part_of(commit: str) -> str:
+    """The name of the private commit with the part of some work that builds on the lead's uncommitted edits."""
+    return f"dependent/{commit}"

@@ -1,0 +1,70 @@
+"""Removing a worktree whose work was merged. Nothing is removed that exists nowhere else."""
+
+import contextlib
+import os
+import shlex
+from collections.abc import Collection
+
+from ..git import Git
+from ..protocol import RoostError
+from . import branches, saving
+from .linked import LinkedWorktree
+from .record import Saved
+
+
+def remove_if_saved(worktree: LinkedWorktree, branch: str, merged_commits: Collection[str]) -> str | None:
+    """Remove the worktree and its branch, or give the reason why they are kept."""
+    record, repository = worktree.record, worktree.repository
+    try:
+        if record.stage not in ("absent", "preparing", "removing") and os.path.lexists(worktree.path):
+            if not (git := worktree.git()):
+                return "it is no longer a worktree of this repository"
+            record.saved = record.saved or _saved_by_an_older_roost(worktree, git, merged_commits)
+            if reason := _reason_to_keep(worktree, git):
+                return reason
+        elif not worktree.is_known and os.path.lexists(worktree.path):
+            return "Roost has no record of it"
+        worktree.save_record("removing")
+        worktree.delete()
+    except (RoostError, OSError) as error:
+        return f"it could not be removed ({error})"
+    branch = record.branch or branch
+    tip = repository.commit_of(f"refs/heads/{branch}")
+    if tip and (tip in merged_commits or tip in (record.start, record.saved and record.saved.branch_tip)):
+        branches.delete(repository, branch, tip)
+    repository("update-ref", "-d", worktree.ref_of_start)
+    worktree.store.drop_private(worktree.name_of_supplied_files)
+    if not kept_folders(worktree):
+        with contextlib.suppress(FileNotFoundError):
+            os.unlink(worktree.record_path)
+    return None
+
+
+def _saved_by_an_older_roost(worktree: LinkedWorktree, git: Git, merged_commits: Collection[str]) -> Saved | None:
+    """Roost 0.2.0 left a finished worktree with HEAD at the work, or at its start, and nothing uncommitted."""
+    head = git.commit_of("HEAD")
+    if worktree.record.reflog_mark or not head or head not in (*merged_commits, worktree.record.start):
+        return None
+    return Saved(head, git.tree_of(head), head)
+
+
+def _reason_to_keep(worktree: LinkedWorktree, git: Git) -> str | None:
+    if not (saved := worktree.record.saved):
+        return "it holds work that was not saved"
+    if saving.has_changed(worktree, git, saved):
+        return "it has changed since its work was saved"
+    if os.path.exists(git.path_of("locked")):
+        return "it is locked"
+    if parts := saving.unsaved_parts(worktree, git, worktree.contents_around(git, saved.files)):
+        return f"it holds {'; '.join(parts)}, which no merge takes. `{_removal(worktree.path)}` removes it"
+    return None
+
+
+def _removal(path: str) -> str:
+    return f"{'git worktree remove --force' if os.path.isfile(f'{path}/.git') else 'rm -r'} {shlex.quote(path)}"
+
+
+def kept_folders(worktree: LinkedWorktree) -> dict[str, str]:
+    """The folders beside a worktree with what Roost could not save, each with the reason."""
+    found = worktree.record.kept.items()
+    return {path: f"{reason}. `{_removal(path)}` removes it" for path, reason in found if os.path.lexists(path)}

@@ -1,0 +1,159 @@
+"""Comparing, editing and merging git's trees, without touching any checkout."""
+
+import contextlib
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from ..git import Git
+from ..protocol import RoostError
+
+SUBMODULE_MODE = "160000"
+_PLAIN_INDEX = {"core.splitIndex": "false", "core.untrackedCache": "false", "index.sparse": "false"}
+_NO_USER_SETTINGS = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_ATTR_NOSYSTEM": "1"}
+
+
+class Entry(NamedTuple):
+    """What a tree holds at one path."""
+
+    mode: str
+    id: str
+
+
+class Difference(NamedTuple):
+    before: Entry | None
+    after: Entry | None
+
+    @property
+    def is_submodule(self) -> bool:
+        return any(entry and entry.mode == SUBMODULE_MODE for entry in self)
+
+
+class Merged(NamedTuple):
+    tree: str
+    conflicts: list[str]
+
+
+@contextlib.contextmanager
+def scratch_index(git: Git, tree: str | None = None) -> Iterator[Git]:
+    """A git whose index is a temporary one that holds `tree`, or else a copy of the checkout's index."""
+    with tempfile.TemporaryDirectory(prefix="roost-index-") as folder:
+        scratch = git.using(_PLAIN_INDEX, GIT_INDEX_FILE=f"{folder}/index")
+        if tree:
+            scratch("read-tree", tree)
+        elif os.path.exists(index := git.path_of("index")):
+            # The copy keeps the file's time, by which git knows which entries it must read again.
+            shutil.copy2(index, f"{folder}/index")
+        else:
+            scratch("read-tree", "HEAD")
+        yield scratch
+
+
+def write(index: Git) -> str:
+    # A partial clone lacks the files outside its sparse checkout, and must not fetch them for this.
+    return index("write-tree", "--missing-ok")
+
+
+def commit(git: Git, tree: str, parent: str, message: str) -> str:
+    return git("commit-tree", "--no-gpg-sign", "-p", parent, tree, source=f"{message}\n")
+
+
+def entries(git: Git, tree: str) -> dict[str, Entry]:
+    """Every file and submodule of a tree, by path."""
+    found = {}
+    for line in git.fields("ls-tree", "-r", "--full-tree", tree):
+        details, _, path = line.partition("\t")
+        mode, _, id = details.split()
+        found[path] = Entry(mode, id)
+    return found
+
+
+def differences(git: Git, old: str, new: str) -> dict[str, Difference]:
+    if old == new:
+        return {}
+    fields = git.fields("diff-tree", "-r", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", old, new)
+    found = {}
+    for details, path in zip(fields[::2], fields[1::2], strict=True):
+        old_mode, new_mode, old_id, new_id, status = details.removeprefix(":").split()
+        found[path] = Difference(
+            None if status == "A" else Entry(old_mode, old_id), None if status == "D" else Entry(new_mode, new_id)
+        )
+    return found
+
+
+def renames(git: Git, old: str, new: str) -> dict[str, str]:
+    """The old path of each file that git takes as renamed, by its new path."""
+    fields = git.fields("diff-tree", "-r", "--name-status", "--find-renames", "--diff-filter=R", old, new)
+    return dict(zip(fields[2::3], fields[1::3], strict=True))
+
+
+def set_entries(index: Git, changes: Mapping[str, Entry | None]) -> None:
+    """Put entries into an index. None removes the path."""
+    index.for_paths((path for path, entry in changes.items() if not entry), "update-index", "--force-remove")
+    if added := "".join(f"{entry.mode} {entry.id}\t{path}\0" for path, entry in changes.items() if entry):
+        index("update-index", "-z", "--index-info", source=added)
+
+
+def with_entries(git: Git, tree: str, changes: Mapping[str, Entry | None]) -> str:
+    if not changes:
+        return tree
+    with scratch_index(git, tree) as index:
+        set_entries(index, changes)
+        return write(index)
+
+
+def with_paths_from(git: Git, tree: str, source: str, is_taken: Callable[[str], bool]) -> str:
+    """`tree`, but as in `source` at each path that `is_taken` accepts."""
+    changes = {path: difference.after for path, difference in differences(git, tree, source).items() if is_taken(path)}
+    return with_entries(git, tree, changes)
+
+
+def folders_of(path: str) -> Iterator[str]:
+    """The folders that lead to a path, outermost first."""
+    return (path[:end] for end, character in enumerate(path) if character == "/")
+
+
+def within(paths: Iterable[str]) -> Callable[[str], bool]:
+    """A test of whether a path is one of these, or lies inside one of them."""
+    known = {path.removesuffix("/") for path in paths}
+    return lambda path: path in known or not known.isdisjoint(folders_of(path))
+
+
+def merge(git: Git, *, base: str, ours: str, theirs: str) -> Merged:
+    """Apply to the tree `ours` what changed from `base` to `theirs`. Each path that conflicts stays as in `ours`.
+
+    It runs in an empty repository that shares only the objects. A merge driver such as `union` or `ours` would keep
+    lines that are being taken out, or drop lines of the work, so no attribute or setting of the user's may apply.
+    """
+    if theirs in (base, ours):
+        return Merged(ours, [])
+    if ours == base:
+        return Merged(theirs, [])
+    with tempfile.TemporaryDirectory(prefix="roost-merge-") as folder:
+        settings = {"core.attributesFile": os.devnull, "merge.directoryRenames": "false"}
+        plain = git.at(folder).using(settings, **_NO_USER_SETTINGS)
+        plain("init", "--quiet", "--template=", f"--object-format={git('rev-parse', '--show-object-format')}")
+        os.makedirs(f"{folder}/.git/info", exist_ok=True)
+        with open(f"{folder}/.git/info/attributes", "w") as attributes:
+            attributes.write("* !merge !text !eol !filter !ident !working-tree-encoding !diff\n")
+        plain = plain.using(GIT_OBJECT_DIRECTORY=git.path_of("objects"))
+        plain("read-tree", ours)
+        try:
+            plain("merge-recursive", base, "--", ours, theirs)
+            unmerged = []
+        except RoostError:
+            if not (unmerged := plain.conflicts()):
+                raise
+        plain.for_paths(unmerged, "update-index", "--force-remove")
+        tree = write(plain)
+    # Where a file meets a folder, git moves the file to PATH~SIDE.
+    conflicts = sorted({re.sub(f"~({ours}|{theirs})$", "", path) for path in unmerged})
+    return Merged(with_paths_from(git, tree, ours, within(conflicts)) if conflicts else tree, conflicts)
+
+
+def pick(git: Git, change: str, onto: str) -> Merged:
+    """Apply to the tree `onto` what the commit `change` did."""
+    return merge(git, base=git.tree_of(f"{change}^"), ours=onto, theirs=git.tree_of(change))

@@ -1,0 +1,21 @@
+"""Naming files and commits in what a person reads."""
+
+import os
+from collections.abc import Iterable
+
+_SHOWN_NAMES = 8
+
+
+def readable(text: str) -> str:
+    """The text, with each byte that is not UTF-8 written as an escape, so that it can be sent and printed."""
+    return os.fsencode(text).decode(errors="backslashreplace")
+
+
+def listed(names: Iterable[str]) -> str:
+    ordered = sorted(names)
+    rest = f" and {len(ordered) - _SHOWN_NAMES} more" if len(ordered) > _SHOWN_NAMES else ""
+    return readable(", ".join(ordered[:_SHOWN_NAMES])) + rest
+
+
+def short(commit: str) -> str:
+    return commit[:12]

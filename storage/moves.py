@@ -1,0 +1,30 @@
+"""Every stored path that must change when a project's folder is moved."""
+
+from sqlalchemy import Column, func
+
+from . import awareness, extensions, lifecycle_hooks, resources, runs, sessions
+from .database import Query, param
+
+
+def _move(column: Column[str]) -> Query:
+    """Replace the folder `old` with `new` at the start of each value."""
+    length = func.length(param("old"))
+    is_inside = func.substr(column.concat("/"), 1, length + 1) == func.printf("%s/", param("old"))
+    moved = func.printf("%s%s", param("new"), func.substr(column, length + 1))
+    return Query(column.table.update().prefix_with("OR IGNORE").where(is_inside).values({column.name: moved}))
+
+
+MOVE_PATHS = [
+    _move(column)
+    for column in (
+        sessions.peers.c.workspace,
+        runs.hosts.c.directory,
+        runs.hosts.c.workspace,
+        awareness.claims.c.workspace,
+        awareness.edits.c.workspace,
+        awareness.heads.c.workspace,
+        resources.requests.c.workspace,
+        lifecycle_hooks.followers.c.workspace,
+        extensions.runtimes.c.path,
+    )
+]
