@@ -61,7 +61,7 @@ class Attempt:
             saved_files, record.saved = record.saved.files, None
             worktree.save_record("preparing")
             git("update-ref", "--no-deref", "HEAD", commit)
-            git("read-tree", "--reset", saved_files)
+            files.reset_index(git, saved_files)
             git("read-tree", "--reset", "-u", commit)
             return git
         may_hold_work = record.stage in ("working", "idle") or not worktree.is_known
@@ -123,7 +123,7 @@ class Attempt:
     def _note_what_was_supplied(self, git: Git) -> str:
         """Gives a tree of the files that the work begins with, without those that were copied or set up."""
         worktree, record = self._worktree, self._worktree.record
-        git("read-tree", "--reset", record.start)
+        files.reset_index(git, record.start)
         laid_out = trees.entries(git, self._files)
         supplied = files.tree_of_files(git, lambda path: path not in laid_out)
         contents = worktree.contents_around(git, supplied)

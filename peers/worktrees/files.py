@@ -64,6 +64,13 @@ def reveal_hidden_changes(index: Git) -> None:
     index.for_paths(present, "update-index", "--no-skip-worktree")
 
 
+def reset_index(git: Git, tree: str) -> None:
+    """Have the index list a tree. No file is touched."""
+    # Git refuses this for a file that has changed although it was told to assume otherwise.
+    reveal_hidden_changes(git)
+    git("read-tree", "--reset", tree)
+
+
 def tree_of_files(git: Git, is_left_out: Callable[[str], bool], listed_in: str | None = None) -> str:
     """A tree of a worktree's files as they are. The worktree and its index are not touched.
 
@@ -72,7 +79,7 @@ def tree_of_files(git: Git, is_left_out: Callable[[str], bool], listed_in: str |
     """
     with trees.scratch_index(git) as index:
         if listed_in:
-            index("read-tree", "--reset", listed_in)
+            reset_index(index, listed_in)
         reveal_hidden_changes(index)
         stage_tracked(index, is_left_out)
         trees.set_entries(index, dict.fromkeys(_undeclared_submodules(index)))

@@ -59,6 +59,8 @@ class History:
         self.own = self.commits.keys() & {*made, *record.rewritten}
         self._copies: set[str] = set()
         """The commits that a rebase made from other people's, such as the lead's."""
+        self._mixed: set[str] = set()
+        """The commits in which a rebase has joined the task's work and another's, with nothing to tell them apart."""
         self._amended: dict[str, str] = {}
         """For each commit that amends one that is not the task's, that commit, on which it really builds."""
         self._find_copies_and_amendments()
@@ -93,15 +95,17 @@ class History:
                 continue
             if move.before not in commit.parents:
                 # It takes the place of the commit before it, as after `--amend`, a squash or a fixup.
-                if move.before not in self.own or move.before in self._amended:
+                if move.before in self._mixed:
+                    self._mixed.add(move.after)
+                elif move.before not in self.own or move.before in self._amended:
                     self._amended[move.after] = self._amended.get(move.before, move.before)
             elif any(self.commits[each].authorship == commit.authorship for each in self._amended):
-                # The copy of such an amendment mixes the task's work with another's, and nothing shows where they part.
-                self.own.discard(move.after)
+                self._mixed.add(move.after)
             elif rebased and commit.authorship in self._foreign_authorships(move.after):
-                self.own.discard(move.after)
-                # A commit whose conflicts the task resolved is neither its own nor plainly somebody else's.
-                if rebased["step"] != "continue":
+                if rebased["step"] == "continue":
+                    self._mixed.add(move.after)
+                else:
+                    self.own.discard(move.after)
                     self._copies.add(move.after)
 
     def _foreign_authorships(self, copy: str) -> set[str]:
@@ -142,8 +146,10 @@ class History:
             raise RoostError("INVALID_STATE", "it left its work on a branch with a history of its own")
         return self._git.lines("merge-base", "--independent", *sorted(foreign))
 
-    def require_known(self, foundations: list[str]) -> None:
+    def require_known(self, tip: str, foundations: list[str]) -> None:
         """Refuse to call commits somebody else's unless they plainly are, since that leaves them out of the work."""
+        if mixed := sorted(self._mixed & self.own_ancestry(tip)[0]):
+            raise RoostError("INVALID_STATE", f"its rebase mixed its work with another's, in {short(mixed[0])}")
         if foundations == [self._record.start]:
             return
         if not self._is_reflog_whole:
@@ -153,6 +159,18 @@ class History:
             raise RoostError("INVALID_STATE", f"it took in commits of others that build on its own {short(buried[0])}")
         if unknown := sorted(self._unknown_elsewhere(foundations) - self._copies):
             raise RoostError("INVALID_STATE", f"Roost cannot tell whether the commit {short(unknown[0])} is its own")
+
+    def foreign_commits_reset_away(self, foundations: list[str]) -> list[str]:
+        """Other people's commits that a reset took off HEAD. Unless it was a hard one, their changes stayed behind."""
+        resets = (move for move in self.moves if move.message.startswith("reset:") and move.before != move.after)
+        taken_off = {
+            commit for move in resets for commit in self.own_ancestry(move.before)[1] if commit in self.commits
+        }
+        return [
+            commit
+            for commit in sorted(taken_off)
+            if not any(self._git.is_ancestor(commit, each) for each in foundations)
+        ]
 
     def tips_left_behind(self) -> tuple[list[str], list[str]]:
         """The task's commits that HEAD moved away from: those that it only left, and those that it threw away.

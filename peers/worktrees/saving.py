@@ -152,7 +152,7 @@ def settle(worktree: LinkedWorktree, saved: SavedWork, *, is_accepted: bool) -> 
         return
     if saved.is_on_start and has_moved:
         git("symbolic-ref", "-m", f"{REFLOG_ACTION}: save the work", "HEAD", f"refs/heads/{record.branch}")
-        git("read-tree", "--reset", tip)
+        files.reset_index(git, tip)
     record.saved = Saved(git("rev-parse", "HEAD"), saved.files, tip)
     worktree.save_record("idle" if record.aside else None)
 

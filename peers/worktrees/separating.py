@@ -50,12 +50,13 @@ class Separator:
         lines = {tip: git.tree_of(tip) for tip in left} | {history.head: contents.files}
         parent, own, notes = self._record.start, Stripped(self._start, {}), []
         for tip, tree in lines.items():
-            history.require_known(foundations := history.foundations(tip))
+            history.require_known(tip, foundations := history.foundations(tip))
             foundation = self._combined(foundations)
             line = self._strip(tree, foundation)
             if line.tree == foundation and not line.depends_on:
                 continue
             self._refuse_mixed_files(line.tree, foundation)
+            self._refuse_foreign_changes(line.tree, foundations)
             merged = trees.merge(git, base=foundation, ours=own.tree, theirs=line.tree)
             # Work that needs newer commits of the same history stays on them. Its merge still takes only the work.
             if merged.conflicts and len(lines) == len(foundations) == 1 and git.is_ancestor(parent, foundations[0]):
@@ -114,6 +115,15 @@ class Separator:
         if as_at_start and as_elsewhere:
             reason = f"it mixed the files of two commits, and may or may not mean to change {listed(as_elsewhere)}"
             raise RoostError("INVALID_STATE", reason)
+
+    def _refuse_foreign_changes(self, tree: str, foundations: list[str]) -> None:
+        """After a pull and a soft reset, the pulled changes look like the task's. Taking them out shows if any are."""
+        git = self._git
+        for commit in self.history.foreign_commits_reset_away(foundations):
+            common = git.ask("merge-base", commit, self._record.start, *foundations) or self._record.start
+            if trees.merge(git, base=git.tree_of(commit), ours=git.tree_of(common), theirs=tree) != (tree, []):
+                reason = f"it reset away {short(commit)}, which is not its own, and kept or redid that commit's changes"
+                raise RoostError("INVALID_STATE", reason)
 
     def _without_unpublished_submodules(self, before: str, tree: str) -> str:
         """Nobody could check out a commit that names a submodule's commit which only this worktree has."""

@@ -95,7 +95,8 @@ def with_work(git: Git, before: Mapping[str, Submodule], now: Mapping[str, Submo
     found = []
     for path, submodule in now.items():
         inner, earlier = git.at(f"{git.top}/{path}"), before.get(path)
-        is_edited = submodule.files not in (inner.tree_of(submodule.head), earlier and earlier.files)
+        supplied = trees.differences(inner, earlier.head, earlier.files) if earlier else {}
+        is_edited = trees.differences(inner, submodule.head, submodule.files).items() - supplied.items()
         if is_edited or not are_published(inner, submodule.tips, earlier):
             found.append(path)
     # `git submodule deinit` and `git rm` move a submodule's repository in with the worktree's own.

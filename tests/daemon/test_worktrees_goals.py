@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import psutil
 
 from checkouts import write
@@ -110,3 +112,47 @@ def test_a_goal_gets_work_that_was_merged_after_its_worker_started(roost):
     gate.let_through()
     worker.communicate()
     assert roost.json("goals", "show", "g3")["status"] == "complete"
+
+
+def test_a_merge_takes_only_the_current_version_of_a_complete_goal(roost):
+    begin(roost)
+    add(roost, "echo $ROOST_RUN >> redone")
+    add(roost, "touch cancelled")
+    add(roost, "touch reopened")
+    add(roost, "touch follows", "--after", "g3")
+    add(roost, "touch by-hand")
+    roost.run("goals", "work", "--follow", "--detach", *WORK)
+    wait_until(lambda: not roost.json("goals") and not roost.json("status")["runs"], "every goal to be complete")
+    roost.run("goals", "resume", "g1")
+    wait_until(lambda: not roost.json("goals") and not roost.json("status")["runs"], "g1 to be redone")
+    roost.run("goals", "stop")
+    wait_until(lambda: not roost.json("peers", "list"), "the worker to end")
+    for id, then in (("g2", "cancel"), ("g3", "pause"), ("g5", "complete")):
+        roost.run("goals", "resume", id)
+        roost.run("goals", then, id)
+
+    result = roost.json("goals", "merge")
+    assert (result["merged"], history(roost), len(lines(roost.project / "redone"))) == (["g1"], [["redone"]], 1)
+    assert "Left out g4: it follows g3" in result["notes"][0]
+    assert {"cancelled", "reopened", "follows", "by-hand"} <= set(roost.git("log", "--all", "--name-only").split())
+
+    roost.run("goals", "resume", "g3")
+    roost.run("goals", "work", *WORK)
+    assert roost.json("goals", "merge")["merged"] == ["g3", "g4"]
+
+
+def test_a_worker_keeps_what_each_goal_left_beside_its_commit_and_goes_on_in_a_whole_worktree(roost):
+    begin(roost)
+    add(roost, "echo first > report.json")
+    add(roost, "echo second > report.json")
+    add(roost, "echo half > half; rm .git")
+    add(roost, "test ! -e half && git status && touch last")
+    roost.run("goals", "work", *WORK, status=1)
+    assert "removed or replaced its worktree's .git" in roost.json("goals", "show", "g3")["reason"]
+    assert "report.json" in roost.run("goals", "report").stdout
+
+    result = roost.json("goals", "merge")
+    assert (result["merged"], history(roost)) == (["g1", "g2", "g4"], [["last"]])
+    first, second, broken = map(Path, result["kept"])
+    assert [lines(first / "report.json"), lines(second / "report.json")] == [["first"], ["second"]]
+    assert lines(broken / "half") == ["half"]

@@ -23,7 +23,6 @@ class Team:
         self._roost, self._env, self._file, self._has_begun = roost, env, team_file(roost, "ci", **scripts), False
 
     def work(self):
-        """Run what is not done yet, and say whether there was any."""
         if self._has_begun and len(self.completed()) == len(self.names):
             return
         start = ("resume",) if self._has_begun else ("run", self._file, "--worktrees")
@@ -84,10 +83,8 @@ def test_random_git_operations_and_kills_lose_no_work_and_merge_nothing_foreign(
     assert [words(on_branches, author) for author in ("lead", "supplied", "secret")] == [set(), set(), set()]
     assert not words(patches(roost), "secret")
 
-    shell(
-        roost, "rm -f .env; git gc -q --prune=now; git -c core.ignoreStat=false update-index -q --really-refresh || :"
-    )
-    shell(roost, "git update-index --no-assume-unchanged edited; git add -A; git commit -q --allow-empty -m lead")
+    shell(roost, "rm -f .env; git gc -q --prune=now; git update-index --no-assume-unchanged edited")
+    shell(roost, "git add -A; git commit -q --allow-empty -m lead")
     fuse.light(chance.randrange(200))
     roost.run(*kind.merge, env=fuse.env, status=None)
     skipped = merge_what_can_be(roost, kind.merge)
@@ -99,9 +96,11 @@ def test_random_git_operations_and_kills_lose_no_work_and_merge_nothing_foreign(
     assert "<<<<<<<" not in on_main
     assert all(words(text, "base") <= words(merged.get(path, ""), "base") for path, text in at_start.items())
     anywhere = patches(roost, "--all --reflog") + shell(roost, f"grep -rah work- {roost.home}/worktrees || :")
+    # After a kill, the attempt that completes may be one that began anew, since the first could not be saved.
+    moved_aside = shell(roost, f"grep -rah work- {roost.home}/worktrees/*/*.kept-* || :")
     for name in kind.names:
         assert survivors(roost, name, "files", "committed") <= words(anywhere, "work"), name
         if name not in completed:
             assert not words(on_main, f"work-{name}"), name
         elif name not in skipped:
-            assert survivors(roost, name, "mergeable") <= words(on_main, "work"), name
+            assert survivors(roost, name, "mergeable") <= words(on_main + moved_aside, "work"), name
