@@ -58,7 +58,6 @@ def merge(
                 yield partial(checkout, "update-ref", store.ref_of_run(work.run), work.commit)
                 yield from link.call("runs.merged", {"run": work.run})
                 merged.append(work.name)
-                notes += [f"{work.name}: {note}" for note in work.notes if os.path.lexists(work.path)]
         except RoostError as error:
             before = f"Merged {', '.join(merged)}, and stopped" if merged else "Nothing was merged"
             raise RoostError(error.code, f"{before}: {readable(error.message)}") from None

@@ -15,7 +15,7 @@ from ..teams import models as team_models
 from ..teams.naming import NameTeam, find
 from . import worktrees
 from .limits import check_seconds
-from .models import IDS, notes_of
+from .models import IDS
 
 
 class Unmerged(Result):
@@ -26,7 +26,6 @@ class Unmerged(Result):
     branch: str
     in_use: Annotated[bool, Field(description="A worker may still use the worktree.")]
     workspace: Annotated[str, Field(description="The checkout where the work was submitted.")]
-    notes: Annotated[list[str], Field(description="What the commit lacks, and where that is kept.")]
     waits_for: Annotated[list[str], Field(description="The reopened goals whose unmerged work it builds on.")] = []
 
 
@@ -82,7 +81,6 @@ def of_team(call: Call, params: NameTeam) -> MergePlan:
                 branch=branch,
                 in_use=False,
                 workspace=team.workspace,
-                notes=notes_of(task.notes),
             )
             plan.work.append(unmerged)
         elif task.run_id:
@@ -129,7 +127,6 @@ def _of_goal(call: Call, run: Row) -> Unmerged:
         branch=branch,
         in_use=run.host_ended_at is None,
         workspace=run.workspace,
-        notes=notes_of(run.notes),
     )
 
 

@@ -1039,8 +1039,6 @@ class Unmerged:
     """A worker may still use the worktree."""
     workspace: str
     """The checkout where the work was submitted."""
-    notes: list[str]
-    """What the commit lacks, and where that is kept."""
     waits_for: list[str]
     """The reopened goals whose unmerged work it builds on."""
 

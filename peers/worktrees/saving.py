@@ -111,7 +111,7 @@ def unsaved_parts(worktree: LinkedWorktree, git: Git, contents: Contents) -> lis
     kinds = {
         "work inside the submodule": submodules.with_work(git, worktree.record.submodules, contents.submodules),
         "the nested repository": repositories,
-        "ignored or uncommittable files:": leftovers.keys() - repositories,
+        "the ignored or untracked": leftovers.keys() - repositories,
     }
     return [f"{kind} {listed(paths)}" for kind, paths in kinds.items() if paths]
 
@@ -134,7 +134,7 @@ def _name_what_is_not_saved(worktree: LinkedWorktree, git: Git, contents: Conten
                 os.makedirs(os.path.dirname(f"{folder}/{path}"), exist_ok=True)
                 shutil.copy2(f"{worktree.path}/{path}", f"{folder}/{path}", follow_symlinks=False)
             record.supplied |= leftovers
-    return [f"Not in its commit, and kept in {folder}: {'; '.join(parts)}."]
+    return [f"Its commit lacks {'; '.join(parts)}, kept in {folder}."]
 
 
 def settle(worktree: LinkedWorktree, saved: SavedWork, *, is_accepted: bool) -> None:

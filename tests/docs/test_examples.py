@@ -78,3 +78,15 @@ def test_the_examples_of_awareness_and_resources(roost):
     assert (done.returncode, done.stderr) == (0, "")
     for shown in ("has claimed src/", "discard or hide", "serving on 8000", "a pool of test_a, test_b", "released"):
         assert shown in done.stdout
+
+
+def test_the_session_with_worktrees(roost):
+    (session,) = blocks("docs/worktrees.md", "console")
+    _, team_file, *steps = session.replace("~/.roost", str(roost.home)).split("$ ")
+    (roost.project / "work.yaml").write_text(team_file.partition("\n")[2])
+    (roost.project / ".gitignore").write_text("dist/\n")
+    roost.git("init")
+    roost.git("add", ".")
+    roost.git("commit", "-m", "Start")
+    for command, _, shown in (step.partition("\n") for step in steps):
+        assert roost.run(*shlex.split(command)[1:]).stdout == shown
