@@ -69,9 +69,9 @@ def without_git_variables(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if name not in dropped}
 
 
-def run_git(directory: str, *arguments: str, failure: str) -> str:
+def run_git(directory: str, *arguments: str, failure: str, environment: Mapping[str, str] = os.environ) -> str:
     """The output of the user's own git, with the user's settings and hooks. `failure` is the error's code."""
-    return os.fsdecode(_run(directory, arguments, failure, without_git_variables(os.environ)))
+    return os.fsdecode(_run(directory, arguments, failure, environment))
 
 
 def _run(

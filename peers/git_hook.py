@@ -36,7 +36,8 @@ def locate(directory: str) -> str:
 
 
 def staged(workspace: str) -> list[str]:
-    return _git(workspace, "diff", "--cached", "--name-only", "--no-renames", "-z").split("\0")[:-1]
+    listing = _git(workspace, "diff", "--cached", "--name-only", "--no-renames", "-z")
+    return os.fsencode(listing).decode(errors="replace").split("\0")[:-1]
 
 
 def _read(hook: str) -> bytes:

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..git import Git, run_git
+from ..git import Git, run_git, without_git_variables
 from ..protocol import RoostError
 from ..protocol.credentials import may_hold_credentials
 from . import files, submodules, trees
@@ -30,7 +30,9 @@ def save(store: Store, workspace: str, directory: str) -> str:
     if not is_repository(workspace):
         raise RoostError("INVALID_PARAMS", f"Worktrees need a git repository with a commit, which {workspace} is not.")
     # The user's own git refuses a repository that belongs to somebody else. Roost's, told where to look, would not.
-    run_git(workspace, "rev-parse", "--git-dir", failure="INVALID_PARAMS")
+    run_git(
+        workspace, "rev-parse", "--git-dir", failure="INVALID_PARAMS", environment=without_git_variables(os.environ)
+    )
     git = Git(workspace)
     head = git("rev-parse", "HEAD")
     base = _save_edits(store, git, head, _untracked_filter(store, workspace, directory)) or head
