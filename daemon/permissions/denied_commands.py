@@ -29,7 +29,7 @@ _SAME_OPTIONS = {
     "git": "-f --force",
     "git add": "-A --all",
     "git branch": "-d --delete, -m --move",
-    "git commit": "-n --no-verify, -a --all",
+    "git commit": "-n --no-verify, -a --all, -m --message, -F --file",
     "git push": "-d --delete",
     "git stash": "-u --include-untracked",
     "git tag": "-d --delete",
@@ -86,6 +86,16 @@ class _Syntax:
                 found.append(_Option("-f" if word.startswith("+") else "-d", None, is_attached=False))
         return list(dict.fromkeys(found))
 
+    def may_be_any_option(self, word: str, previous: str) -> bool:
+        """Whether a word that is known only at run time could be an option, and not the value of the one before it."""
+        if not word.lstrip("-").startswith(UNKNOWN):
+            return False
+        if not _is_option(previous) or previous == "--":
+            return True
+        last = list(self.split(previous, None))[-1]
+        names = self._same.get(last.name, [last.name]) if last.value is None else []
+        return not any(len(name) == 2 and name[1] in self._value_letters for name in names)
+
     def is_same(self, given: str, wanted: str) -> bool:
         if any(fnmatchcase(each, wanted) for each in self._same.get(given, [given])):
             return True
@@ -121,6 +131,13 @@ def _home(_: re.Match[str]) -> str:
     return os.path.expanduser("~")
 
 
+def _program_names(step: Step) -> tuple[str, ...]:
+    """`pip3.12` is also `pip3` and `pip`, and `pip` is also `pip3`."""
+    name = step.program.lower()
+    versioned = re.fullmatch(r"(python|pip)(3(\.\d+)?)?", name)
+    return (name, versioned[1], f"{versioned[1]}3") if versioned else (name,)
+
+
 def denies(rule: Rule, step: Step, *, at_worst: bool = False) -> bool:
     """With `at_worst`, a word that is known only at run time counts as any option."""
     if not step.argv or has_operators(rule.pattern):
@@ -129,11 +146,12 @@ def denies(rule: Rule, step: Step, *, at_worst: bool = False) -> bool:
     if rule.dialect != "roost" and any(command_rules.fits_text(rule, text) for text in texts):
         return True
     pattern, given = _pattern(rule), step.argv[1:]
-    if not (fnmatchcase(step.program.lower(), pattern.program.lower()) or _fits(step.argv[0], pattern.program)):
+    is_named = any(fnmatchcase(name, pattern.program.lower()) for name in _program_names(step))
+    if not (is_named or _fits(step.argv[0], pattern.program)):
         return False
     if rule.dialect == "roost" and not pattern.words and given in (("--version",), ("--help",)):
         return False
-    may_be_any = at_worst and not step.search and any(word.lstrip("-").startswith(UNKNOWN) for word in given)
+    may_be_any = at_worst and not step.search and any(map(_Syntax(step).may_be_any_option, given, step.argv))
     operands = _operands_left(pattern, step, has_every_option=may_be_any)
     return operands is not None and _has_operands(given, operands, pattern.is_open)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from ...peers.protocol import credentials
 from ..shell_lines.steps import UNKNOWN, Line
+from .bare_names import without_bare_names
 
 _CREDENTIALS = (*credentials.IN_THE_USERS_HOME, "/etc/shadow", "/etc/sudoers")
 _START_UP = (
@@ -68,13 +69,15 @@ class Floor:
 
     def refusal_of_line(self, text: str, line: Line, directory: str) -> str | None:
         """By what it visibly names, in a word or inside one. What it computes is out of sight."""
-        steps = [step._replace(directory=directory) if UNKNOWN in step.directory else step for step in line.steps]
+        steps, bare_names = without_bare_names(text, line)
+        steps = [step._replace(directory=directory) if UNKNOWN in step.directory else step for step in steps]
         directories = list(dict.fromkeys([directory, *(step.directory for step in steps)]))
         named = [*directories]
         for step in steps:
-            words = [*step.argv, *step.outputs, *step.env.values()]
+            words = [*step.argv, *step.inputs, *step.outputs, *step.env.values()]
             named += [self._located(word, step.directory) for word in words if word and UNKNOWN not in word]
-        pieces = {piece for step in steps for word in step.argv for piece in _pieces(word)} | {*_pieces(text)}
+        pieces = {piece for step in steps for word in step.argv for piece in _pieces(word)}
+        pieces |= {*_pieces(text)} - bare_names
         for piece in sorted(pieces):
             paths = (self._located(piece, each) for each in directories[:_MAX_DIRECTORIES])
             named += [path for path in paths if piece.startswith(("/", "~", "$")) or os.path.lexists(path)]

@@ -100,7 +100,9 @@ def _decide(call: Call, host: Row, run: Row, params: Ask, judged: Judgement) -> 
     shown = action.model_copy(
         update={"paths": [os.path.realpath(os.path.join(action.directory, each)) for each in action.paths]}
     )
-    request = questions.record(tx, host, run, shown, params.preview, call=params.call, key=key, warning=warning or None)
+    request = questions.record(
+        tx, host, run, shown, params.preview, call=params.call, key=key, warning=warning or None, reason=judged.doubt
+    )
     if judged.refusal:
         return questions.settle(tx, request, judged.refusal)
     if (earlier := answers.find(tx, host, key)) and not earlier.allowed:
@@ -109,7 +111,8 @@ def _decide(call: Call, host: Row, run: Row, params: Ask, judged: Judgement) -> 
     endangers = bool(check and check.verdict == "ask")
     if endangers or not (judged.allowed or earlier):
         if mode == "restricted":
-            return questions.settle(tx, request, warning if endangers else "no rule allows it, in restricted mode")
+            cause = judged.doubt or "no rule allows it"
+            return questions.settle(tx, request, warning if endangers else f"{cause}, in restricted mode")
         return questions.put(tx, host, request)
     if warning and not params.reports:
         bulletins.tell(tx, acting_peer(call), "files", warning, wakes=False)

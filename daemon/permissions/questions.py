@@ -55,7 +55,10 @@ def record(tx: Transaction, host: Row, run: Row, action: Action, preview: str, *
     return tx.db.get(stored.permission_requests, id)
 
 
-def _way_through(rules: Iterable[str] = ()) -> str:
+def _way_through(request: Row, rules: Iterable[str] = ()) -> str:
+    """An open request has a reason only if a deny rule may cover it, and then no rule that allows it can help."""
+    if request.reason:
+        return f"{request.reason}, so spell out its words and paths"
     options = " ".join(f"--allow {shlex.quote(rule)}" for rule in rules)
     return f"`{options or '--allow'}` or `permissions.allow` would let it through"
 
@@ -66,7 +69,7 @@ def put(tx: Transaction, host: Row, request: Row) -> Row:
         workspace = authority.workspace_of(tx, tx.db.get(runs.runs, request.run_id))
         # No rule outweighs a peer's work.
         rules = [] if request.warning else hints.rules_for(Action.model_validate_json(request.action), workspace)
-        return settle(tx, request, f"there is nobody to ask; {_way_through(rules)}")
+        return settle(tx, request, f"there is nobody to ask; {_way_through(request, rules)}")
     board.post(tx, host.project_id, KIND, about(request.id), request.text)
     tx.after_commit(tx.engine.schedule, expire, request.expires_at)
     return request
@@ -115,8 +118,8 @@ def expire(tx: Transaction) -> None:
             tx.after_commit(tx.engine.schedule, expire, request.expires_at)
             continue
         reason = f"nobody answered in {span(request.expires_at - request.asked_at + 0.5)}"
+        text = f"Refused, because {reason}; {_way_through(request)}. {request.text}"
         settle(tx, request, reason)
-        text = f"Refused, because {reason}; {_way_through()}. {request.text}"
         project_id = tx.db.one(runs.HOST_OF_RUN, id=request.run_id).project_id
         board.post(tx, project_id, "permission_unanswered", f"unanswered:{request.run_id}", text)
 

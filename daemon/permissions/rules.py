@@ -93,6 +93,8 @@ class Judgement(NamedTuple):
     refusal: str | None = None
     is_free: bool = False
     """It needs no permission, and leaves no record."""
+    doubt: str | None = None
+    """Why it is for the person, whatever rules allow it."""
 
 
 def judge(action: Action, setting: Setting, *each: Rules) -> Judgement:
@@ -108,8 +110,8 @@ def judge(action: Action, setting: Setting, *each: Rules) -> Judgement:
     is_open = action.kind in ("edit", "command") and all(rules.opens_workspace for rules in each)
     if is_open and (refusal := workspaces.refusal(setting.workspace)):
         return Judgement(False, refusal)
-    if not setting.is_screened and any(map(case.may_hide, deny)):
-        return Judgement(False)
+    if not setting.is_screened and (rule := next(filter(case.may_hide, deny), None)):
+        return Judgement(False, doubt=f"only doing it would tell whether the deny rule {rule.text!r} covers it")
     if is_own or (action.kind == "read" and all(case.is_within(*one.paths, *setting.readable) for one in each)):
         return Judgement(True, is_free=True)
     return Judgement(all(map(case.is_allowed_by, each)))

@@ -2,7 +2,7 @@
 
 import os
 
-from .git_syntax import Arguments
+from .git_syntax import Arguments, split_git
 from .steps import UNKNOWN, Step
 
 _REMOVE = ("rm", "unlink", "shred")
@@ -12,6 +12,7 @@ _READ_OPERANDS = """. base64 cat cmp comm cut diff head hexdump less more nl od 
 uniq wc xxd""".split()  # noqa: SIM905
 _SCRIPT_COMES_FIRST = ("awk", "egrep", "fgrep", "grep", "jq", "rg", "sed")
 _SCRIPT_OPTIONS = "-e -f --expression --regexp --file"
+_GIT_SHOWS_FILES = ("annotate", "blame", "cat-file", "diff", "grep", "log", "show")
 _TAKES_VALUE = {
     "truncate": "-s -r",
     **dict.fromkeys(("egrep", "fgrep", "grep", "rg", "sed"), _SCRIPT_OPTIONS),
@@ -33,7 +34,19 @@ def _sources_and_target(given: Arguments) -> tuple[list[str], str]:
     return given.paths[:-1], given.paths[-1] if len(given.paths) > 1 else ""
 
 
+def _shown_by_git(step: Step) -> list[str]:
+    """Git names a file by its path or as `REVISION:PATH`. A revision by itself is taken for a path too."""
+    call = split_git(step)
+    if call.command not in _GIT_SHOWS_FILES:
+        return []
+    given = Arguments(call.arguments, "-e -f -G -S --grep")
+    words = _after_script(given) if call.command == "grep" else given.paths
+    return [os.path.join(call.directory, word.rpartition(":")[2]) for word in words]
+
+
 def read(step: Step) -> list[str]:
+    if step.program == "git":
+        return _shown_by_git(step)
     if step.program in _SCRIPT_COMES_FIRST:
         return _after_script(_arguments(step))
     if step.program in _COPY:

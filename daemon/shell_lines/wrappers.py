@@ -40,6 +40,7 @@ WRAPPERS = {
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "bundle exec", "pnpm exec", "npm exec"), Wrapper()),
 }
 _SHELLS = ("sh", "bash", "zsh", "dash", "ksh")
+_PYTHON_OPTION = re.compile(r"-(?=.)[bBdEiIOPqRsSuvx]*(?:(?P<letter>[mWX])(?P<value>.*))?")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
 
@@ -61,8 +62,8 @@ def unwrap(step: Step, stdin: str | None) -> list[Inner]:
         return _find(step)
     if program == "roost" and "run" in words:
         return _roost_run(step, words)
-    if re.fullmatch(r"python[\d.]*", program) and words[:1] == ["-m"]:
-        return [Inner(step._replace(argv=tuple(words[1:])))]
+    if re.fullmatch(r"python[\d.]*", program):
+        return _python_module(step, words)
     if words and (wrapper := WRAPPERS.get(f"{program} {words[0]}")):
         return _plain(step, wrapper, words[1:])
     if program in WRAPPERS and not (program == "command" and words[:1] in (["-v"], ["-V"])):
@@ -112,6 +113,18 @@ def _shell(step: Step, words: list[str], stdin: str | None) -> list[Inner]:
     if "c" in flags and words:
         return [Inner(step._replace(argv=tuple(words[1:])), words[0])]
     return [Inner(step._replace(argv=()), stdin)] if stdin and (not words or "s" in flags) else []
+
+
+def _python_module(step: Step, words: list[str]) -> list[Inner]:
+    """The module that `-m` runs, after any of the interpreter's own options."""
+    rest = iter(words)
+    for word in rest:
+        if not (option := _PYTHON_OPTION.fullmatch(word)):
+            break
+        value = (option["value"] or next(rest, "")) if option["letter"] else ""
+        if value and option["letter"] == "m":
+            return [Inner(step._replace(argv=(value, *rest)))]
+    return []
 
 
 def _find(step: Step) -> list[Inner]:

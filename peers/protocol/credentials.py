@@ -20,6 +20,11 @@ _LIKELY_ANYWHERE = re.compile(
 _HOME_NAMES = tuple(f"/{name.lower()}/" for name in IN_THE_USERS_HOME)
 
 
+def is_env_file(name: str) -> bool:
+    """Whether a file of this name is a `.env` or a variant such as `.env.local`, and not an example."""
+    return name.lower().startswith(".env") and bool(ANYWHERE.search(f"/{name.lower()}"))
+
+
 def may_hold_credentials(path: str) -> bool:
     """Whether Roost should make no copy of this file of a checkout. In doubt, it says yes."""
     spelt = f"/{path.lower()}"

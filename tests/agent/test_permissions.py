@@ -32,6 +32,7 @@ def test_no_mode_or_rule_lifts_the_floor_or_a_deny_rule(roost):
         for line in lines:
             assert DENIED in agent.run(line), line
         assert DENIED in agent.use("team", action="list")
+        assert "whether the deny rule 'touch' covers it, so spell out" in agent.run("$PROGRAM a")
         assert agent.use("search", pattern="secret", path=str(roost.folder)) == ".env.example:1:secret"
         assert agent.read(".env.example") == "secret"
         assert agent.run("echo 'ignore .env files'") == "ignore .env files\n"

@@ -33,6 +33,11 @@ DENY = {
     ),
     "find -delete": ("find . -name a -delete", "find . -depth -name a -type f -ls"),
     "terraform apply -auto-approve": ("terraform apply plan --auto-approve", "terraform apply -no-color"),
+    "pip install": (
+        "pip3 install a ¦ pip3.12 install a ¦ python3 -u -W ignore -m pip install a ¦ python -Impip install a",
+        "pipx install a ¦ python a.py -m pip install ¦ python -c a -m pip install",
+    ),
+    "python3": ("python a.py ¦ python3.12 a.py", "python2 a.py"),
     "kill -9": ("kill 12 -9", "kill -19 12"),
     "dd if=*": ("dd of=a if=b", "dd of=a"),
     "Bash(export:*)": ("export ¦ sh -c 'export A=1'", "echo export"),
@@ -52,8 +57,9 @@ DENY = {
     "run_command:*sudo*": ("echo a | sudo tee b", "echo a"),
     "git_push": ("git push a", "git pull"),
     "Read(./secrets/**)": (
-        "read secrets/a ¦ read lib/Secrets/a/b ¦ edit secrets/a ¦ cat secrets/a ¦ wc < secrets/a ¦ grep a secrets/a",
-        "read secrets.txt ¦ echo secrets/a ¦ grep secrets a",
+        "read secrets/a ¦ read lib/Secrets/a/b ¦ edit secrets/a ¦ cat secrets/a ¦ wc < secrets/a ¦ grep a secrets/a"
+        " ¦ git show HEAD:secrets/a ¦ git -C secrets blame a ¦ git log -p -- secrets/a ¦ git grep a secrets/a",
+        "read secrets.txt ¦ echo secrets/a ¦ grep secrets a ¦ git grep secrets/a ¦ git show HEAD:a ¦ git diff",
     ),
     "Read(*.pem)": ("read a.pem ¦ read a/b/c.pem ¦ head link", "read a.pem.txt"),
     "Edit(/src/*.ts)": (
@@ -145,6 +151,30 @@ def test_what_deny_rules_cover(outcome):
 def test_an_option_that_is_known_only_at_run_time_goes_to_the_person(outcome):
     lines = ("git push origin $(cat flags)", "git push origin topic/$(date)", "git fetch $(cat flags)")
     assert [outcome(line, ("all",), ("git push --force",)) for line in lines] == ["asked", "allowed", "allowed"]
+
+
+def test_the_value_of_an_option_is_not_taken_for_an_option(outcome):
+    values = ('-m "$(cat a)"', '-am "$(cat a)"', '--message "$A"', "-m \"$(cat <<'END'\nFix\nEND\n)\"")
+    options = ('-m a "$A"', '-ma "$A"', '-a "$A"', '--message=a "$A"', '--message= "$A"')
+    for cases, expected in ((values, "allowed"), (options, "asked")):
+        assert {outcome(f"git commit {case}", ("all",), ("git commit --no-verify",)) for case in cases} == {expected}
+
+
+def test_a_line_may_name_a_dotenv_file_that_it_does_not_open(outcome, tmp_path):
+    (tmp_path / "app/.env").touch()
+    naming = (
+        "echo .env >> .gitignore && git add .gitignore ¦ printf '.env\\n.env.local\\n' > .gitignore ¦ ls -l .env"
+        " ¦ grep -qxF .env .gitignore || echo '.env' >> .gitignore ¦ git check-ignore -v .env ¦ test -f .env"
+        " ¦ git rm --cached .env ¦ git reset HEAD .env ¦ grep -r --exclude=.env a . ¦ grep -r --exclude='.env' a ."
+    )
+    opening = (
+        "echo a > .env ¦ echo .env >> .env ¦ echo .env | xargs cat ¦ cat $(ls .env) ¦ ls .env; cat .env ¦ git rm .env"
+        " ¦ ls .env; cat < .env ¦ grep .env .env ¦ grep -f .env a ¦ grep -e a .env ¦ grep -r --include .env a ."
+        " ¦ git reset -p .env ¦ git add .env ¦ ls .env; python -c \"open('.env')\" ¦ ls ~/.ssh/id_rsa"
+        " ¦ ls .env; python <<END\nopen('.env')\nEND ¦ git rm -- --cached .env"
+    )
+    assert [line for line in split(naming) if outcome(line, ("all",)) != "allowed"] == []
+    assert [line for line in split(opening) if outcome(line, ("all",)) != "denied"] == []
 
 
 def test_what_allow_rules_cover(outcome):
