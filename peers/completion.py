@@ -48,6 +48,7 @@ def run_check(check: dict[str, Any], environment: Mapping[str, str] = os.environ
                 trees.end(None, process.pid)
                 process.wait()
         secrets = Secrets({**os.environ, **environment}, check.get("secret_names", ()))
+        secrets.add_env_files(check["directory"], check.get("secret_names", ()))
         # More is read than is kept, so that no secret is halved before it can be redacted.
         size = OUTPUT_BYTES + secrets.longest_bytes
         output.seek(max(0, output.seek(0, os.SEEK_END) - size))

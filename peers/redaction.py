@@ -3,13 +3,16 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import unquote
 
+from . import env_files
 from .protocol.secrets import REDACTED, SECRET_NAMES, embedded_passwords, is_among
 
 MIN_SECRET_CHARACTERS = 8
 """Local servers are given keys such as `x` or `none`, and hiding those would garble every text."""
+_ORDINARY_WORD = re.compile(r"[A-Za-z_-]{,15}|\d+")
+"""A `.env` for development holds values such as `postgres` or `change-me`, which the project's code holds too."""
 
 
 def _printed_forms(value: str) -> set[str]:
@@ -19,6 +22,13 @@ def _printed_forms(value: str) -> set[str]:
     return {form.strip() for form in forms if len(form.strip()) >= MIN_SECRET_CHARACTERS}
 
 
+def _secret_forms(variables: Iterable[tuple[str, str]], more_names: Iterable[str]) -> Iterator[str]:
+    names = (*SECRET_NAMES, *more_names)
+    for name, value in variables:
+        if len(value) >= MIN_SECRET_CHARACTERS and (is_among(name, names) or embedded_passwords(value)):
+            yield from _printed_forms(value)
+
+
 class Secrets:
     def __init__(self, environment: Mapping[str, str], more_names: Iterable[str] = ()) -> None:
         self._values: list[bytes] = []
@@ -26,11 +36,15 @@ class Secrets:
 
     def add(self, environment: Mapping[str, str], more_names: Iterable[str] = ()) -> None:
         """Also hide the secrets among these variables. `more_names` are globs, beside the default ones."""
-        names, values = (*SECRET_NAMES, *more_names), set(self._values)
-        for name, value in environment.items():
-            if len(value) >= MIN_SECRET_CHARACTERS and (is_among(name, names) or embedded_passwords(value)):
-                values.update(map(os.fsencode, _printed_forms(value)))
-        self._values = sorted(values, key=len, reverse=True)
+        self._hide(_secret_forms(environment.items(), more_names))
+
+    def add_env_files(self, directory: str, more_names: Iterable[str] = ()) -> None:
+        """Also hide the secrets in the `.env` files of the checkout that holds this directory."""
+        forms = _secret_forms(env_files.variables_near(directory), more_names)
+        self._hide(form for form in forms if not _ORDINARY_WORD.fullmatch(form))
+
+    def _hide(self, forms: Iterable[str]) -> None:
+        self._values = sorted({*self._values, *map(os.fsencode, forms)}, key=len, reverse=True)
 
     @property
     def longest_bytes(self) -> int:

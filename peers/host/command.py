@@ -74,6 +74,7 @@ class CommandRun:
         try:
             ending, exit_code = await self._enter_worktree(writing)
             if ending == "succeeded":
+                await self._hide_env_files(self._directory)
                 ending, exit_code = await self._work(writing)
             if ending == "succeeded" and (check := self._order["check"]):
                 self._output.remark(f"checking: {check['argv'][-1]}")
@@ -110,6 +111,10 @@ class CommandRun:
         aside = self._worktree.aside_branch
         return {"commit": saved.commit, "diffstat": saved.diffstat, "notes": saved.notes, "aside": aside}
 
+    async def _hide_env_files(self, directory: str) -> None:
+        names = self._order["command"]["secret_names"]
+        await trio.to_thread.run_sync(self._output.secrets.add_env_files, directory, names)
+
     def _link_as_run(self) -> Link:
         marker = self._order["command"]["env"][RUN_VARIABLE]
         return Link(self._link.home, self._link.hello | {"run": marker}, may_undo_stop=False)
@@ -123,6 +128,7 @@ class CommandRun:
         order = self._order["worktree"]
         try:
             if await trio.to_thread.run_sync(self._worktree.prepare) and order["setup"]:
+                await self._hide_env_files(order["path"])
                 self._output.remark(f"setting up: {order['setup']}")
                 setup = {"argv": in_shell(order["setup"]), "stdin": "", "directory": order["path"]}
                 ending, exit_code = await self._execute(self._order["command"] | setup, output)

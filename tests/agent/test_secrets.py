@@ -1,6 +1,7 @@
 """Secrets stay out of logs, the database, listings and prompts, and their mark never replaces them."""
 
 import json
+import os
 import random
 import sys
 
@@ -60,6 +61,25 @@ def test_a_checks_output_and_a_products_words_lose_their_secrets(roost):
     file = team_file(roost, "t", t=prompt(*halves))
     roost.run("team", "run", file, "--allow", "edits", env=SECRETS, status=None)
     assert roost.connect("me").wait_team("t").tasks[0].output.startswith("It is [redacted].")
+
+
+def test_the_secrets_in_a_projects_dotenv_files_are_hidden_too(roost):
+    (api := roost.project / "apps/api").mkdir(parents=True)
+    (api / ".env.local").write_text("DATABASE_URL=postgres://app:hush-4567@db/app\nDB_PASSWORD=postgres\n")
+    (roost.project / ".env").write_bytes(
+        b'\xef\xbb\xbfexport API_TOKEN="hush-0123"\r\nbroken \xff\r\nHOST=db-12345\r\n'
+    )
+    (roost.project / ".env.example").write_text("API_TOKEN=example-123\n")
+    os.mkfifo(roost.project / ".env.piped")
+    line = "grep -rah = . --exclude-dir=.git"
+    roost.run("team", "run", team_file(roost, "t", a=line), "--no-worktrees")
+    goal = roost.json("goals", "add", "Pass", "--verify", f"{line}; false")
+    outputs = [roost.run("tasks", "logs", "t", "a").stdout, roost.error("goals", "complete", goal["id"])["message"]]
+    with hands(roost, {}, allow=["all"]) as agent:
+        outputs.append(agent.run(line))
+    for output in outputs:
+        assert "hush" not in output
+        assert all(kept in output for kept in ("[redacted]", "PASSWORD=postgres", "db-12345", "example-123"))
 
 
 def test_a_stream_is_redacted_alike_wherever_it_is_split():

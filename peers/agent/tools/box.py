@@ -46,6 +46,7 @@ class Toolbox:
         consent = self._consent = Consent(link, directory, environment.get(GRANTS_VARIABLE, ""))
         for variables in (environment, terms["env"]["set"], *(server["env"] for server in terms["servers"])):
             keys.secrets.add(variables, terms["secret_names"])
+        keys.secrets.add_env_files(directory, terms["secret_names"])
         placeholders = self.placeholders = Placeholders(keys.redact_output)
         self._files = files.Files(consent, directory, limits, placeholders)
         self._own = OwnTools(link, directory, self._environment, seconds)

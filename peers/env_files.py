@@ -1,0 +1,51 @@
+"""The variables in a project's `.env` files. No agent may open these, but a test or a `grep -r` can print them."""
+
+import io
+import os
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from .protocol import credentials
+
+MAX_FOLDERS = 500
+MAX_DEPTH = 2
+"""Deep enough for a monorepo's `apps/web/.env`."""
+MAX_FILE_BYTES = 256 * 1024
+
+
+def variables_near(directory: str) -> Iterator[tuple[str, str]]:
+    """The names and values in the `.env` files of the checkout that holds this directory."""
+    for file in _find_files(Path(directory)):
+        with suppress(OSError), open(file, "rb") as opened:
+            # Loaded late: many projects have no such file.
+            from dotenv.parser import parse_stream
+
+            text = opened.read(MAX_FILE_BYTES).decode("utf-8-sig", errors="replace")
+            lines = parse_stream(io.StringIO(text, newline=None))
+            yield from ((line.key, line.value) for line in lines if line.key and line.value)
+
+
+def _find_files(directory: Path) -> Iterator[str]:
+    """Look in the folders from the directory up to the checkout's root, and then in those a little below them."""
+    upwards = [directory, *directory.parents]
+    root = next((place for place, folder in enumerate(upwards) if os.path.lexists(folder / ".git")), 0)
+    waiting = deque((str(folder), 0) for folder in upwards[: root + 1])
+    seen: set[str] = set()
+    while waiting and len(seen) < MAX_FOLDERS:
+        folder, depth = waiting.popleft()
+        if folder in seen:
+            continue
+        seen.add(folder)
+        with suppress(OSError), os.scandir(folder) as entries:
+            for entry in entries:
+                # A password manager may put a named pipe there, and reading that would block.
+                if credentials.is_env_file(entry.name) and os.path.isfile(entry):
+                    yield entry.path
+                elif depth < MAX_DEPTH and _may_hold_own_code(entry):
+                    waiting.append((entry.path, depth + 1))
+
+
+def _may_hold_own_code(entry: os.DirEntry[str]) -> bool:
+    return entry.is_dir(follow_symlinks=False) and not entry.name.startswith(".") and entry.name != "node_modules"
