@@ -108,6 +108,7 @@ class Git:
         self._inherited = without_git_variables(os.environ) | dict(variables or {})
         self._variables: dict[str, str] = {}
         self._settings = _FIXED_SETTINGS
+        self._trees: dict[str, str] = {}
 
     def at(self, top: str, git_directory: str | None = None) -> "Git":
         """The git of another checkout, with the variables that this one was made with."""
@@ -161,7 +162,10 @@ class Git:
         return self.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
     def tree_of(self, commit: str) -> str:
-        return self("rev-parse", "--verify", f"{commit}^{{tree}}")
+        """The tree of a commit, which must be named in a way that cannot come to mean another."""
+        if commit not in self._trees:
+            self._trees[commit] = self("rev-parse", "--verify", f"{commit}^{{tree}}")
+        return self._trees[commit]
 
     def is_ancestor(self, earlier: str, later: str) -> bool:
         return self.ask("merge-base", "--is-ancestor", earlier, later) is not None

@@ -38,8 +38,8 @@ class Attempt:
             worktree.remove_stale_locks(git)
             return False
         base = lead.load(self._store, self._repository, order.base)
-        git = self._clean_worktree(base.commit)
-        record.start = self._merge_followed_work(git, base.commit)
+        git = self._clean_worktree(first := self._first_commit(base.commit))
+        record.start = self._merge_followed_work(git, first)
         self._files_before_setup = self._with_uncommitted_work(git, base, record.start)
         self._files = self._with_changes_of_the_setup(git, self._files_before_setup)
         files.write_out(git, record.start, self._files, also=trees.differences(git, base.commit, record.start))
@@ -74,17 +74,20 @@ class Attempt:
         worktree.save_record("preparing")
         return git
 
-    def _merge_followed_work(self, git: Git, base: str) -> str:
+    def _first_commit(self, base: str) -> str:
+        """A worker's next goal builds on its last, unless that rests on work that has since been withdrawn."""
+        previous, withdrawn = self._order.previous, self._order.withdrawn
+        if previous and not any(self._repository.is_ancestor(commit, previous) for commit in withdrawn):
+            return previous
+        return base
+
+    def _merge_followed_work(self, git: Git, first: str) -> str:
         """Gives the commit that the work starts from."""
-        order = self._order
-        # A worker's next goal builds on its last, unless that rests on a version of a goal that is no longer wanted.
-        goes_on = order.previous and not any(git.is_ancestor(commit, order.previous) for commit in order.withdrawn)
         options = ("--quiet", "--no-edit", "--ff", "--commit", "--no-squash", "--no-autostash", "--no-gpg-sign")
-        followed = [*([order.previous] if order.previous and goes_on else []), *order.merge]
-        for commit in followed:
+        for commit in self._order.merge:
             if conflicts := git.combine("merge", *options, commit):
                 raise RoostError("MERGE_FAILED", f"The work that it follows conflicts in {listed(conflicts)}.")
-        start = git("rev-parse", "HEAD") if followed else base
+        start = git("rev-parse", "HEAD") if self._order.merge else first
         git("update-ref", self._worktree.ref_of_start, start)
         return start
 
