@@ -129,10 +129,12 @@ class Git:
         """The output as bytes, unless it goes to `sink`. `source` is the standard input."""
         identity = self._identity if arguments[0] in _COMMANDS_THAT_COMMIT else {}
         place = (f"--git-dir={self._git_directory}", f"--work-tree={self.top}")
-        settings = (word for name, value in self._settings.items() for word in ("-c", f"{name}={value}"))
+        # Git's option -c would split a setting of a branch whose name holds an equals sign.
+        settings = (f"--config-env={name}=ROOST_GIT_SETTING_{number}" for number, name in enumerate(self._settings))
+        values = {f"ROOST_GIT_SETTING_{number}": value for number, value in enumerate(self._settings.values())}
         # These two commands make a repository, and would make it in the place that the options name.
         options = (*settings, *(() if arguments[0] in ("clone", "init") else place))
-        environment = self._inherited | identity | self._variables
+        environment = self._inherited | identity | self._variables | values
         return _run(self.top, (*options, *arguments), "MERGE_FAILED", environment, source, sink)
 
     def __call__(self, *arguments: str, source: str = "") -> str:

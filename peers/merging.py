@@ -1,6 +1,6 @@
 """Bringing finished work into the checkout.
 
-Each commit is tried, and checked, in a scratch worktree. The checkout only ever moves forward to a result that
+Each commit is merged, and checked, outside it. The checkout only ever moves forward to a result that
 passed, so a conflict or a failed check leaves it clean.
 """
 
@@ -93,8 +93,16 @@ def _move_forward(checkout: Git, commit: str) -> None:
     git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
 
 
+def _conflict(work: Unmerged, cause: str, commits: list[str]) -> RoostError:
+    return RoostError(
+        "MERGE_FAILED",
+        f"{cause}\nTo resolve it by hand, run `git cherry-pick {' '.join(map(short, commits))}`, commit, and merge"
+        f" again with --resolved {work.name}. Or go on without it, with --skip {work.name}.",
+    )
+
+
 class _Scratch:
-    """The worktree in which commits are tried. It is made when the first one needs it."""
+    """Tries commits. Its worktree is made when one needs a real merge or a check."""
 
     def __init__(self, store: Store, checkout: Git, path: str, plan: MergePlan, check: str | None) -> None:
         self._store, self._checkout, self._plan, self._check = store, checkout, plan, check
@@ -106,22 +114,40 @@ class _Scratch:
 
     def try_out(self, work: Unmerged) -> str | None:
         """A commit of the work on the checkout's HEAD, which has passed the check. None if it changes nothing."""
-        git, head = self._git, self._checkout("rev-parse", "HEAD")
-        self._move_to(head)
-        # The commit alone, and not its ancestors: those are other work, which is merged by itself or not at all.
-        if conflicts := git.combine("cherry-pick", "--no-commit", work.commit):
-            raise self._conflict(work, conflicts, [work.commit])
-        dependent = self._store.load_private(git, dependent_part_of(work.commit))
-        if dependent and (conflicts := git.combine("cherry-pick", "--no-commit", dependent)):
-            raise self._conflict(work, conflicts, [work.commit, dependent])
-        if (tree := trees.write(git)) == git.tree_of(head):
+        git, head = self._checkout, self._checkout("rev-parse", "HEAD")
+        tree = self._with_commit(work, head)
+        # No merge driver may apply here: `union` would bring in the uncommitted lines that this part builds on.
+        if dependent := self._store.load_private(git, dependent_part_of(work.commit)):
+            tree, conflicts = trees.pick(git, dependent, tree)
+            if conflicts:
+                needed = [
+                    path for path, change in trees.differences(git, f"{dependent}^", dependent).items() if change.before
+                ]
+                cause = (
+                    f"{work.name} builds on uncommitted edits to {listed(needed or conflicts)}. Commit those, and merge"
+                    " again. If `worktrees.setup` made them, run its line here first."
+                )
+                raise _conflict(work, cause, [work.commit, dependent])
+        if tree == git.tree_of(head):
             return None
         commit = self._commit_like(work.commit, tree, head)
-        git("update-ref", "--no-deref", "HEAD", commit)
         if self._check:
-            submodules.check_out(self._store, git, tree, self._checkout.top, {})
+            self._move_to(commit)
+            submodules.check_out(self._store, self._git, tree, self._checkout.top, {})
             self._run(self._check, f"with {work.name}, the check")
         return commit
+
+    def _with_commit(self, work: Unmerged, head: str) -> str:
+        """The tree of `head` with the commit alone. Its ancestors are other work, merged by itself or not at all."""
+        git, parent = self._checkout, f"{work.commit}^"
+        own, since = trees.differences(git, parent, work.commit), trees.differences(git, parent, head)
+        # A deleted file may be part of a rename, which only a real merge follows.
+        if all(change.after for change in since.values()) and not trees.overlap(own, since):
+            return trees.with_entries(git, git.tree_of(head), {path: change.after for path, change in own.items()})
+        self._move_to(head)
+        if conflicts := self._git.combine("cherry-pick", "--no-commit", work.commit):
+            raise _conflict(work, f"{work.name} conflicts in {listed(conflicts)}.", [work.commit])
+        return trees.write(self._git)
 
     def _move_to(self, commit: str) -> None:
         git, plan = self._git, self._plan
@@ -137,23 +163,12 @@ class _Scratch:
 
     def _commit_like(self, original: str, tree: str, parent: str) -> str:
         """With the original's author and message, and signed if the user signs commits."""
-        git = self._git
+        git = self._checkout
         described = git("rev-list", "-1", "--no-commit-header", "--date=raw", "--format=%an%n%ae%n%ad%n%B", original)
         name, email, date, message = described.split("\n", 3)
         signing = "--gpg-sign" if git.ask("config", "--type=bool", "commit.gpgSign") == "true" else "--no-gpg-sign"
         as_author = git.using(GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_AUTHOR_DATE=date)
         return as_author("commit-tree", signing, "-p", parent, tree, source=message)
-
-    def _conflict(self, work: Unmerged, paths: list[str], commits: list[str]) -> RoostError:
-        cause = f"{work.name} conflicts in {listed(paths)}."
-        if len(commits) > 1:
-            cause = f"{work.name} builds on uncommitted edits to {listed(paths)}. Commit those, and merge again."
-        picks = " ".join(map(short, commits))
-        return RoostError(
-            "MERGE_FAILED",
-            f"{cause}\nTo resolve it by hand, run `git cherry-pick {picks}`, commit, and merge again with"
-            f" --resolved {work.name}. Or go on without it, with --skip {work.name}.",
-        )
 
     def _run(self, line: str, what: str) -> None:
         check = {"argv": in_shell(line), "directory": self._git.top, "env": {}, "timeout": self._plan.check_seconds}

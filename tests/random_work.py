@@ -62,6 +62,8 @@ _ACTIONS = {
     "git rebase -q --autostash other": 0.5,
     "git stash -q -u && git stash pop -q": 1,
     "git stash -q -u": 0.3,
+    "git merge -q --squash other": 0.3,
+    "git tag -am NAME NAME": 0.5,
     "git update-index --assume-unchanged src/TASK": 0.5,
     "git gc -q --prune=now": 0.3,
     "git init -q NAME && echo NEW > NAME/file": 0.5,
@@ -72,7 +74,7 @@ _ACTIONS = {
     "find . -mindepth 1 -delete; exit 0": 0.2,
 }
 _KILLING_GIT = """#!/bin/sh
-case "$*" in *core.hooksPath=/dev/null*) ;; *) exec {git} "$@";; esac
+case "$*" in *--config-env=core.hooksPath*) ;; *) exec {git} "$@";; esac
 read -r left < {fuse} || exec {git} "$@"
 if [ "$left" -gt 1 ]; then echo $((left - 2)) > {fuse}; exec {git} "$@"; fi
 : > {fuse}

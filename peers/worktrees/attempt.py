@@ -1,13 +1,15 @@
 """One attempt's use of a worktree, in the steps that a host takes: prepare, set up, begin, save and conclude."""
 
+import functools
 import os
+import time
 from collections.abc import Mapping
 
 from ..git import Git
 from ..protocol import NO_CHANGES, RoostError
 from ..protocol.home import Home
 from ..protocol.types import Worktree
-from . import branches, earlier, files, lead, saving, submodules, trees
+from . import branches, earlier, files, lead, saving, stashes, submodules, trees
 from .linked import LinkedWorktree
 from .saving import SavedWork
 from .store import Store, dependent_part_of
@@ -21,13 +23,19 @@ class Attempt:
         self._repository = Git(order.repository, variables=variables)
         self._notes: list[str] = []
         self._saved: SavedWork | None = None
+        self._files_before_setup = self._files = ""
+        """Trees of what the worktree is given: without, and with, what a worker's set-up did to tracked files."""
         self.aside_branch: str | None = None
         self.has_begun = False
 
+    @functools.cached_property
+    def _worktree(self) -> LinkedWorktree:
+        """Read when it is first needed, since the worker's last attempt may be using it until then."""
+        return LinkedWorktree(self._store, self._repository, self._order.path)
+
     def prepare(self) -> bool:
         """Make the worktree whole, with the files that the work is to see. Says whether the set-up must run now."""
-        order = self._order
-        self._worktree = worktree = LinkedWorktree(self._store, self._repository, order.path)
+        order, worktree = self._order, self._worktree
         record = worktree.record
         if not record.branch:
             record.branch = branches.choose_name(self._repository, order.branch, lambda _: self._had_a_worktree())
@@ -45,7 +53,8 @@ class Attempt:
         files.write_out(git, record.start, self._files, also=trees.differences(git, base.commit, record.start))
         submodules.check_out(self._store, git, self._files, order.repository, base.submodule_edits)
         if not record.is_set_up:
-            files.copy_matching(order.repository, order.path, order.copy_files)
+            copied = files.copy_matching(order.repository, order.path, order.copy_files)
+            record.copied_blobs = files.blob_ids(git, copied)
         return not record.is_set_up
 
     def _had_a_worktree(self) -> bool:
@@ -130,10 +139,8 @@ class Attempt:
         laid_out = trees.entries(git, self._files)
         supplied = files.tree_of_files(git, lambda path: path not in laid_out)
         contents = worktree.contents_around(git, supplied)
-        record.supplied, record.submodules = contents.outside_trees, contents.submodules
-        before_setup = trees.commit(git, self._files_before_setup, record.start, "Before the set-up")
-        commit = trees.commit(git, supplied, before_setup, "Supplied files")
-        self._store.save_private(git, worktree.name_of_supplied_files, commit, record.start)
+        record.extra_files, record.submodules = contents.outside_trees, contents.submodules
+        worktree.save_supplied_tree(git, self._files_before_setup, supplied)
         return supplied
 
     def _write_earlier_work(self, git: Git, supplied: str, with_work: str) -> None:
@@ -142,18 +149,21 @@ class Attempt:
         # Staged, since an earlier attempt may have added by force a file that git ignores.
         trees.set_entries(git, {path: each.after for path, each in changed.items() if not each.before})
         for path in changed:
-            self._worktree.record.supplied.pop(path, None)
+            self._worktree.record.extra_files.pop(path, None)
 
     def _place_head(self, git: Git, supplied: str) -> None:
         record = self._worktree.record
         git("update-ref", "--no-deref", "HEAD", record.start)
-        if not self._worktree.restart_branch(record.start):
+        has_moved, _ = self._worktree.replace_branch(record.branch, record.start)
+        if not has_moved:
             raise RoostError("INVALID_STATE", f"Its branch, {record.branch}, is checked out in another worktree.")
         record.reflog_mark = f"begin {self._order.run} {os.urandom(4).hex()}"
-        record.branches_at_start = list(branches.tips(git))
+        record.began_at, record.refs_at_start = int(time.time()), branches.all_refs(git)
+        record.stashes_at_start = {stash.commit: stash.message for stash in stashes.listing(git)}
+        record.settings_at_start, record.stashes_taken = saving.shared_settings(git), []
         git("symbolic-ref", "-m", record.reflog_mark, "HEAD", f"refs/heads/{record.branch}")
         # The task's `git add --all` would put what was supplied on the branch, if only until the attempt's end.
-        if supplied != git.tree_of(record.start) or any(map(trees.within(record.supplied), files.untracked(git))):
+        if supplied != git.tree_of(record.start) or any(map(trees.within(record.extra_files), files.untracked(git))):
             git("update-ref", "--no-deref", "HEAD", record.start)
 
     def save(self, *, has_succeeded: bool) -> SavedWork:
@@ -168,7 +178,8 @@ class Attempt:
             raise RoostError(error.code, f"{error}; its files are kept in {kept}" if kept else str(error)) from None
         if order.aside:
             self.aside_branch = earlier.aside_branch(worktree, order)
-            branches.move(self._repository, self.aside_branch, saved.commit)
+            _, kept = worktree.replace_branch(self.aside_branch, saved.commit)
+            self._notes += [f"Your commits on {self.aside_branch} are kept at {kept}."] if kept else []
             saving.settle(worktree, saved, is_accepted=False)
         elif has_succeeded:
             saving.settle(worktree, saved, is_accepted=True)

@@ -7,10 +7,16 @@ from ..git import Git
 from . import trees
 
 
+def all_refs(git: Git) -> dict[str, str]:
+    """What each branch, tag and remote branch names, by its full ref."""
+    lines = git.lines("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
+    return {ref: target for target, _, ref in (line.partition(" ") for line in lines)}
+
+
 def tips(git: Git) -> dict[str, str]:
     """The commit of each branch, by name."""
-    lines = git.lines("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads")
-    return {name: commit for commit, _, name in (line.partition(" ") for line in lines)}
+    refs = all_refs(git).items()
+    return {ref.removeprefix("refs/heads/"): commit for ref, commit in refs if ref.startswith("refs/heads/")}
 
 
 def choose_name(git: Git, wanted: str, is_own: Callable[[str], bool] = lambda _: False) -> str:

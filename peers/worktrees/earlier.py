@@ -57,7 +57,7 @@ def rescue_from_dead_workers(own: LinkedWorktree, order: Worktree) -> list[str]:
             kept = dead.move_aside(str(error))
             notes.append(f"An earlier attempt could not be saved: {error}.{f' It is kept in {kept}.' if kept else ''}")
             continue
-        branches.move(own.repository, aside_branch(own, order), saved.commit)
+        own.replace_branch(aside_branch(own, order), saved.commit)
         own.repository.ask("update-ref", "-d", f"refs/roost-uncommitted/{order.aside}/{os.path.basename(path)}")
         saving.settle(dead, saved, is_accepted=False)
         notes += saved.notes

@@ -19,7 +19,9 @@ _CACHE_FOLDERS = frozenset(
     .parcel-cache .svelte-kit .vite .nyc_output .gradle .dart_tool .zig-cache zig-cache .terraform .ccache CMakeFiles
     """.split()  # noqa: SIM905
 )
-_MARKS_OF_A_CACHE = ("CACHEDIR.TAG", "pyvenv.cfg")
+_PARTS_OF_A_VIRTUALENV = ("bin", "etc", "include", "lib", "lib64", "man", "share", "pyvenv.cfg", ".gitignore", ".lock")
+_CACHES_OF_PYTHON = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"})
+_MARKS_OF_INSTALLED_PACKAGES = (".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml")
 _CACHE_SUFFIXES = (".pyc", ".pyo", ".o", ".class", ".tsbuildinfo", ".DS_Store", ".coverage", ".eslintcache")
 CACHE = "cache"
 """The signature of a file or folder that a build can make again."""
@@ -53,7 +55,8 @@ def untracked(index: Git) -> list[str]:
 
 
 def stage(index: Git, paths: Iterable[str]) -> None:
-    index.for_paths(paths, "update-index", "--add", "--replace")
+    # A file may be gone again by now, if the task left a server running.
+    index.for_paths(paths, "update-index", "--add", "--remove", "--replace")
 
 
 def reveal_hidden_changes(index: Git) -> None:
@@ -142,11 +145,15 @@ def outside_trees(top: str, tracked: Collection[str], submodules: Collection[str
     with_tracked_files = {folder for path in tracked for folder in trees.folders_of(path)} | set(submodules)
 
     def walk(folder: str) -> Iterator[tuple[str, str]]:
-        for found in list(os.scandir(os.path.join(top, folder))):
+        listing = list(os.scandir(os.path.join(top, folder)))
+        is_virtualenv = folder not in with_tracked_files and any(found.name == "pyvenv.cfg" for found in listing)
+        for found in listing:
             path = os.path.join(folder, found.name)
             if found.name == ".git":
                 if folder and folder not in submodules:
                     yield path, REPOSITORY
+            elif is_virtualenv and found.name in (*_PARTS_OF_A_VIRTUALENV, "CACHEDIR.TAG"):
+                yield path, CACHE
             elif found.is_dir(follow_symlinks=False):
                 if path not in with_tracked_files and _is_cache(found):
                     yield f"{path}/", CACHE
@@ -156,22 +163,47 @@ def outside_trees(top: str, tracked: Collection[str], submodules: Collection[str
                 else:
                     yield from walk(path)
             elif path not in tracked and (found.is_symlink() or found.is_file()):
-                status = found.stat(follow_symlinks=False)
-                yield path, CACHE if path.endswith(_CACHE_SUFFIXES) else f"{status.st_size} {status.st_mtime_ns}"
+                with contextlib.suppress(FileNotFoundError):
+                    status = found.stat(follow_symlinks=False)
+                    yield path, CACHE if path.endswith(_CACHE_SUFFIXES) else f"{status.st_size} {status.st_mtime_ns}"
 
     return dict(walk(""))
 
 
 def _is_cache(folder: os.DirEntry[str]) -> bool:
-    is_marked = any(os.path.exists(f"{folder.path}/{mark}") for mark in _MARKS_OF_A_CACHE)
-    return is_marked or folder.name in _CACHE_FOLDERS or folder.name.endswith(".egg-info")
+    if folder.name in _CACHE_FOLDERS or folder.name.endswith(".egg-info"):
+        return True
+    # A virtualenv may be a folder that holds other things too, so its parts are judged one by one.
+    return os.path.exists(f"{folder.path}/CACHEDIR.TAG") and not os.path.exists(f"{folder.path}/pyvenv.cfg")
 
 
-def copy_matching(checkout: str, worktree: str, patterns: list[str]) -> None:
+def without_new_caches(git: Git, before: str, tree: str) -> str:
+    """`tree`, without the new bytecode, virtualenvs and installed packages that `.gitignore` failed to list."""
+    added = [path for path, difference in trees.differences(git, before, tree).items() if not difference.before]
+    caches = []
+    for folder, name in map(os.path.split, added):
+        if name == "pyvenv.cfg" and f"{folder}/bin/python" in added:
+            caches += [f"{folder}/{part}" for part in _PARTS_OF_A_VIRTUALENV]
+        elif name in _MARKS_OF_INSTALLED_PACKAGES and os.path.basename(folder) == "node_modules":
+            caches.append(folder)
+    is_cache = trees.within(caches)
+    dropped = [path for path in added if is_cache(path) or not _CACHES_OF_PYTHON.isdisjoint(path.split("/"))]
+    return trees.with_entries(git, tree, dict.fromkeys(dropped))
+
+
+def blob_ids(git: Git, paths: list[str]) -> list[str]:
+    """The ids that git would give these files, except empty ones. Nothing is written to the repository."""
+    listed = "".join(f"{path}\n" for path in paths if "\n" not in path and os.path.getsize(path))
+    return git.lines("hash-object", "--stdin-paths", source=listed) if listed else []
+
+
+def copy_matching(checkout: str, worktree: str, patterns: list[str]) -> list[str]:
     """Copy into a worktree the files and folders of a checkout that match, unless it has them.
 
     A tracked credential file is replaced, since the lead's edits to one reach a worktree only in this way.
+    Gives the paths of the copied files, except those inside caches.
     """
+    copied = []
     for pattern in patterns:
         for name in glob.glob(pattern, root_dir=checkout, recursive=True, include_hidden=True):
             source, target = os.path.join(checkout, name), os.path.normpath(os.path.join(worktree, name))
@@ -180,5 +212,11 @@ def copy_matching(checkout: str, worktree: str, patterns: list[str]) -> None:
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 if os.path.isdir(source):
                     shutil.copytree(source, target, symlinks=True)
+                    inside = (
+                        {} if name.rstrip("/").rpartition("/")[2] in _CACHE_FOLDERS else outside_trees(target, (), ())
+                    )
+                    copied += [f"{target}/{path}" for path, signature in inside.items() if signature != CACHE]
                 elif os.path.isfile(source):
                     shutil.copy2(source, target)
+                    copied.append(target)
+    return [path for path in copied if os.path.isfile(path)]

@@ -3,8 +3,11 @@
 Ancestry cannot tell: after a pull, a merge or a switch of branch, HEAD holds other people's commits too.
 """
 
+import contextlib
+import functools
 import itertools
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..git import Git
@@ -18,12 +21,15 @@ REFLOG_ACTION = "roost"
 
 _REBASES_A_COMMIT = re.compile(
     r"^(rebase|pull)\b.* \((?P<step>pick|reword|edit|squash|fixup|continue|merge)\): (?!fast-forward$)"
+    # The backend `apply` names no step in git 2.34.
+    r"|^(rebase|pull)\b(?!.*( finished|\)): ).*?: (?!checkout |[Ff]ast-forward$|Merge made by |updating HEAD$)"
 )
 _MAKES_A_COMMIT = re.compile(
     rf"^(commit|revert|am|{REFLOG_ACTION})( \([a-z-]+\))?: |^cherry-pick: (?!fast-forward$)|: Merge made by "
     rf"|{_REBASES_A_COMMIT.pattern}"
 )
 _SWITCH = re.compile(r"checkout: moving from (\S+) to ")
+_SQUASHED = re.compile(r"Squashed commit of the following:\s+commit ([0-9a-f]{40,64})")
 _COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
 
 
@@ -40,6 +46,7 @@ class Commit(NamedTuple):
     parents: list[str]
     authorship: str
     """Its author, date and subject, which a rebase keeps."""
+    committed_at: int
 
 
 class History:
@@ -54,6 +61,7 @@ class History:
         """Those that HEAD has reached and the start does not have. Parents come before their children."""
         if self._is_reflog_whole:
             made = {move.after for move in self.moves if _MAKES_A_COMMIT.search(move.message)}
+            made |= self._made_by_other_tools(self.commits.keys() - made)
         else:
             made = self._unknown_elsewhere(list(self.commits))
         self.own = self.commits.keys() & {*made, *record.rewritten}
@@ -80,12 +88,12 @@ class History:
         ]
 
     def _read_commits(self, tips: list[str], known: str | None = None) -> dict[str, Commit]:
-        options = ("--stdin", "--topo-order", "--reverse", "--no-commit-header", "--format=%H %P%x00%ae %at %s")
+        options = ("--stdin", "--topo-order", "--reverse", "--no-commit-header", "--format=%ct %H %P%x00%ae %at %s")
         lines = self._git.lines("rev-list", *options, source="\n".join([*tips, f"^{known or self._record.start}", ""]))
         found = {}
         for ids, _, authorship in (line.partition("\0") for line in lines):
-            commit, *parents = ids.split()
-            found[commit] = Commit(parents, authorship)
+            at, commit, *parents = ids.split()
+            found[commit] = Commit(parents, authorship, int(at))
         return found
 
     def _find_copies_and_amendments(self) -> None:
@@ -113,17 +121,39 @@ class History:
         visited = (commit for id, commit in self.commits.items() if id not in self.own)
         return {commit.authorship for commit in (*visited, *self._read_commits([self._record.start], copy).values())}
 
-    def _unknown_elsewhere(self, commits: list[str]) -> set[str]:
-        """Those of their ancestors that no remote, tag, fetch or other work's branch has."""
-        others = [
-            tip
-            for name, tip in self.branches.items()
-            if name != self._record.branch and (name in self._record.branches_at_start or name.startswith("roost"))
-        ]
-        fetched = self._git.commit_of("FETCH_HEAD")
-        known = [f"^{tip}" for tip in (self._record.start, *others, *filter(None, [fetched]))]
-        listed = "\n".join([*commits, *known, ""])
-        return set(self._git.lines("rev-list", "--stdin", "--not", "--remotes", "--tags", source=listed))
+    def _made_by_other_tools(self, unexplained: set[str]) -> set[str]:
+        """Commits such as those of `git subtree`, which the reflog does not show: new ones that nobody else has."""
+        recent = [commit for commit in unexplained if self.commits[commit].committed_at >= self._record.began_at]
+        if not recent:
+            return set()
+        own_branches = {self._record.branch, self._git.current_branch(), *self.branches_left()}
+        others = [tip for name, tip in self.branches.items() if name not in own_branches]
+        return self._unknown_elsewhere(recent, others).intersection(recent)
+
+    def _unknown_elsewhere(self, commits: list[str], also_known: Iterable[str] = ()) -> set[str]:
+        """Those of the commits and their ancestors that are not known to be other people's."""
+        known = [f"^{tip}" for tip in (*self._tips_of_others, *also_known)]
+        return set(self._git.lines("rev-list", "--ignore-missing", "--stdin", source="\n".join([*commits, *known, ""])))
+
+    @functools.cached_property
+    def _tips_of_others(self) -> set[str]:
+        """What the repository had at the start, what was fetched since, and what the person and other work committed.
+
+        A tag, a new branch or a pushed branch proves nothing, since the task may have made it.
+        """
+        git, at_start = self._git, self._record.refs_at_start
+        tips = {self._record.start, *at_start.values()}
+        for ref, tip in branches.all_refs(git).items():
+            if tip == at_start.get(ref) or ref == f"refs/heads/{self._record.branch}":
+                continue
+            if ref.startswith("refs/remotes/"):
+                entries = git.lines("log", "--walk-reflogs", "--format=%H %gs", ref, "--") or [f"{tip} fetched"]
+                tips.update(entry.partition(" ")[0] for entry in entries if not entry.endswith(" update by push"))
+            elif ref.startswith("refs/heads/") and (ref in at_start or ref.startswith("refs/heads/roost")):
+                tips.update([tip, *git.lines("rev-list", "--walk-reflogs", ref, "--")])
+        with contextlib.suppress(OSError), open(git.path_of("FETCH_HEAD"), errors="replace") as fetched:
+            tips.update(line.partition("\t")[0] for line in fetched)
+        return tips
 
     def own_ancestry(self, tip: str) -> tuple[set[str], set[str]]:
         """The task's commits that lead to `tip`, and the other commits that those build on directly."""
@@ -160,22 +190,38 @@ class History:
         if unknown := sorted(self._unknown_elsewhere(foundations) - self._copies):
             raise RoostError("INVALID_STATE", f"Roost cannot tell whether the commit {short(unknown[0])} is its own")
 
-    def foreign_commits_reset_away(self, foundations: list[str]) -> list[str]:
-        """Other people's commits that a reset took off HEAD. Unless it was a hard one, their changes stayed behind."""
+    def has_reset(self) -> bool:
+        """Whether the task ran `git reset` or `git stash`, which the reflog does not tell apart."""
+        return any(move.message.startswith("reset:") for move in self.moves)
+
+    def branches_left(self) -> set[str]:
+        """The branches that HEAD was on before it went elsewhere."""
+        return {switch[1] for move in self.moves if (switch := _SWITCH.match(move.message))}
+
+    def foreign_commits_off_head(self, foundations: list[str]) -> list[str]:
+        """Other people's commits whose changes may be in the files although HEAD lacks them: reset away or squashed."""
         resets = (move for move in self.moves if move.message.startswith("reset:") and move.before != move.after)
         taken_off = {
             commit for move in resets for commit in self.own_ancestry(move.before)[1] if commit in self.commits
         }
+        taken_off |= self._squashed() - self.own
         return [
             commit
             for commit in sorted(taken_off)
             if not any(self._git.is_ancestor(commit, each) for each in foundations)
         ]
 
+    def _squashed(self) -> set[str]:
+        """The newest commit of each `git merge --squash`, by the message that git prepares for it."""
+        messages = self._git("rev-list", "--no-walk", "--format=%B", *self.own) if self.own else ""
+        with contextlib.suppress(OSError), open(self._git.path_of("SQUASH_MSG"), errors="replace") as prepared:
+            messages += prepared.read()
+        return {commit for commit in _SQUASHED.findall(messages) if self._git.commit_of(commit)}
+
     def tips_left_behind(self) -> tuple[list[str], list[str]]:
         """The task's commits that HEAD moved away from: those that it only left, and those that it threw away.
 
-        A commit is thrown away by a reset, or by deleting the branch on which it was left.
+        A commit is thrown away by a reset, or by deleting or rebasing the branch on which it was left.
         """
         left: dict[str, str] = {}
         discarded = []
@@ -187,9 +233,16 @@ class History:
             elif move.message.startswith(("reset:", "branch:")):
                 discarded.append(move.before)
             left.pop(move.after, None)
-        kept = [tip for tip, branch in left.items() if branch in self.branches or _COMMIT_ID.fullmatch(branch)]
+        kept = [
+            tip for tip, branch in left.items() if _COMMIT_ID.fullmatch(branch) or self._is_on_a_branch(tip, branch)
+        ]
         discarded += [tip for tip in left if tip not in kept]
         return self._not_reached(kept, []), self._not_reached(discarded, kept)
+
+    def _is_on_a_branch(self, tip: str, left_on: str) -> bool:
+        # Roost may have rewritten the branch itself, at the end of an earlier attempt.
+        was_rewritten = self.branches.get(left_on) in self._record.rewritten and left_on != self._git.current_branch()
+        return tip in self.own and (was_rewritten or bool(self._git("for-each-ref", "--contains", tip, "refs/heads")))
 
     def _not_reached(self, tips: list[str], others: list[str]) -> list[str]:
         """Those of the task's `tips` that are no ancestor of HEAD, of one of `others`, or of each other."""
@@ -199,16 +252,3 @@ class History:
         ahead = [*filter(None, [self.head]), *others]
         newest = self._git.lines("merge-base", "--independent", *own, *ahead)
         return [tip for tip in own if tip in newest and tip not in ahead]
-
-    def stashes(self) -> dict[str, str]:
-        """The stashes that were made in this worktree, by name. All worktrees share one list of them."""
-        resets = {(move.after, move.at) for move in self.moves if move.message == "reset: moving to HEAD"}
-        if not (resets and self._git.commit_of("refs/stash")):
-            return {}
-        lines = self._git.lines("log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--")
-        return {
-            f"stash@{{{number}}}": commit
-            for number, (at, commit, parent, *_) in enumerate(map(str.split, lines))
-            # Making a stash ends with a reset, which for a large one comes some seconds later.
-            if any((parent, int(at) + delay) in resets for delay in range(5))
-        }

@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from ..git import Git
 from ..protocol import RoostError
+from ..protocol.credentials import may_hold_credentials
 from ..protocol.git_links import link_worktree, linked_git_directory, registered_worktrees
 from . import branches, files, record, submodules, trees
 from .record import Record
 from .store import Store
 from .submodules import Submodule
+from .trees import Entry
 
 
 class Contents(NamedTuple):
@@ -35,6 +37,9 @@ class LinkedWorktree:
         self.ref_of_start = f"{store.refs}/starts/{self.name}"
         self.name_of_supplied_files = f"supplied/{self.name}"
         """Of a private commit with the files that the work began with. Its parent has them before the set-up."""
+        self.name_of_saved_files = f"saved/{self.name}"
+        """Of a private commit with the files as they were when the work was saved."""
+        self._supplied_tree: str | None = None
         self.record = record.read(self.record_path) or self._record_from_refs() or Record()
         self.is_known = store.has_record(path) or self.record.stage != "absent"
 
@@ -52,7 +57,7 @@ class LinkedWorktree:
             aside=next(iter(asides), None),
             message="Changes that an attempt left",
             start=start,
-            branches_at_start=list(branches.tips(git)),
+            refs_at_start={ref: tip for ref, tip in branches.all_refs(git).items() if ref != f"refs/heads/{branch}"},
         )
 
     def save_record(self, stage: record.Stage | None = None) -> None:
@@ -90,8 +95,19 @@ class LinkedWorktree:
             self.repository("worktree", "add", "--quiet", "--no-checkout", "--detach", self.path, commit)
         git = self.git()
         assert git
+        self._copy_sparse_checkout(git)
         git("read-tree", "--reset", "-u", commit)
         return git
+
+    def _copy_sparse_checkout(self, git: Git) -> None:
+        """Git does this itself from version 2.36."""
+        patterns, own = self.repository.path_of("info/sparse-checkout"), git.path_of("info/sparse-checkout")
+        if os.path.exists(patterns) and not os.path.exists(own):
+            os.makedirs(os.path.dirname(own), exist_ok=True)
+            shutil.copyfile(patterns, own)
+            for name in ("core.sparseCheckout", "core.sparseCheckoutCone"):
+                if (value := self.repository.ask("config", name)) and value != git.ask("config", name):
+                    git("config", "--worktree", name, value)
 
     def delete(self) -> None:
         if os.path.lexists(self.path):
@@ -102,7 +118,8 @@ class LinkedWorktree:
 
     def remove_stale_locks(self, git: Git) -> None:
         """A git that was killed leaves its lock files. Call this only when nothing runs in the worktree."""
-        for lock in glob.glob(f"{glob.escape(git('rev-parse', '--absolute-git-dir'))}/*.lock"):
+        locks = glob.glob(f"{glob.escape(git('rev-parse', '--absolute-git-dir'))}/*.lock")
+        for lock in (*locks, *glob.glob(glob.escape(git.path_of(f"refs/heads/{self.record.branch}.lock")))):
             os.unlink(lock)
 
     def unused_folder(self) -> str:
@@ -129,18 +146,21 @@ class LinkedWorktree:
             if registration and not os.path.islink(kept) and not os.path.isdir(f"{kept}/.git") and os.path.isdir(kept):
                 link_worktree(kept, registration)
         if self.record.branch and self.record.start:
-            self.restart_branch(self.record.start)
+            self.replace_branch(self.record.branch, self.record.start)
         self.record.is_set_up, self.record.saved = False, None
         self.save_record("absent")
         return kept
 
-    def restart_branch(self, start: str) -> bool:
-        """Put the worktree's branch at `start`. Commits that only the branch has are given a ref first."""
-        git = self.repository
-        tip = git.commit_of(f"refs/heads/{self.record.branch}")
-        if tip and tip != start and not git("for-each-ref", "--count=1", "--contains", tip, self.store.refs):
-            self.store.keep_commit(git, tip)
-        return branches.move(git, self.record.branch, start)
+    def replace_branch(self, branch: str, commit: str) -> tuple[bool, str | None]:
+        """Put one of Roost's branches at `commit`, after giving a ref to any commits that only that branch has.
+
+        Gives whether the branch could be moved, and that ref.
+        """
+        git, kept = self.repository, None
+        tip = git.commit_of(f"refs/heads/{branch}")
+        if tip and tip != commit and not git("for-each-ref", "--count=1", "--contains", tip, self.store.refs):
+            kept = self.store.keep_commit(git, tip)
+        return branches.move(git, branch, commit), kept
 
     def contents(self, git: Git) -> Contents:
         """Read the whole worktree. It changes nothing there."""
@@ -150,7 +170,34 @@ class LinkedWorktree:
         """Without the files that were supplied. A submodule that the work has not moved stays as the index has it."""
         submodules = self.record.submodules.items()
         unmoved = [path for path, each in submodules if git.at(f"{self.path}/{path}").commit_of("HEAD") == each.head]
-        return files.tree_of_files(git, trees.within([*self.record.supplied, *unmoved]), listed_in)
+        tree = files.tree_of_files(git, trees.within([*self.record.extra_files, *unmoved]), listed_in)
+        return self.without_extra_files(git, tree, self.supplied_tree(git))
+
+    def supplied_tree(self, git: Git) -> str:
+        """A tree of the files that the work began with, without those that were copied or set up."""
+        if not self._supplied_tree:
+            commit = self.store.load_private(git, self.name_of_supplied_files)
+            self._supplied_tree = git.tree_of(commit or self.record.start)
+        return self._supplied_tree
+
+    def save_supplied_tree(self, git: Git, before_setup: str, supplied: str) -> None:
+        parent = trees.commit(git, before_setup, self.record.start, "Before the set-up")
+        commit = trees.commit(git, supplied, parent, "Supplied files")
+        self.store.save_private(git, self.name_of_supplied_files, commit, self.record.start)
+        self._supplied_tree = supplied
+
+    def without_extra_files(self, git: Git, tree: str, before: str) -> str:
+        """`tree`, without the copied and set-up files that the task staged, or copied or moved to another name."""
+        record = self.record
+        is_extra, copied = trees.within(record.extra_files), set(record.copied_blobs)
+        has_credentials = any(map(may_hold_credentials, record.extra_files))
+
+        def is_a_copy(path: str, old: Entry | None, new: Entry | None) -> bool:
+            return bool(new and not old and (new.id in copied or (has_credentials and may_hold_credentials(path))))
+
+        changes = trees.differences(git, before, tree) if record.extra_files else {}
+        restored = {path: old for path, (old, new) in changes.items() if is_extra(path) or is_a_copy(path, old, new)}
+        return trees.with_entries(git, tree, restored)
 
     def contents_around(self, git: Git, tree: str) -> Contents:
         """Read what the worktree holds beside the files of `tree`."""
@@ -165,7 +212,7 @@ class LinkedWorktree:
         return {
             path: signature
             for path, signature in contents.outside_trees.items()
-            if signature not in (files.CACHE, self.record.supplied.get(path))
+            if signature not in (files.CACHE, self.record.extra_files.get(path))
         }
 
     def require_git(self) -> Git:

@@ -42,9 +42,18 @@ class Record:
     """The commit that the work starts from."""
     reflog_mark: str | None = None
     """The message of the entry in HEAD's reflog after which every entry is the work's."""
-    branches_at_start: list[str] = field(default_factory=list)
-    supplied: dict[str, str] = field(default_factory=dict)
-    """The signature of each file that was here when the work began, and that no tree holds."""
+    began_at: int = 0
+    refs_at_start: dict[str, str] = field(default_factory=dict)
+    stashes_at_start: dict[str, str] = field(default_factory=dict)
+    """The message of each stash, by its commit."""
+    stashes_taken: list[str] = field(default_factory=list)
+    settings_at_start: dict[str, str] | None = None
+    """A digest of each of the repository's settings, which all its worktrees share."""
+    copied_blobs: list[str] = field(default_factory=list)
+    """The ids of the files that `copy_files` brought, by which a copy of one is known under any name."""
+    extra_files: dict[str, str] = field(default_factory=dict)
+    """The signature of each file that was here when the work began, and that no tree holds: mostly copied
+    or set-up ones."""
     submodules: dict[str, Submodule] = field(default_factory=dict)
     rewritten: list[str] = field(default_factory=list)
     """The commits that Roost made from the work's own."""

@@ -1,6 +1,7 @@
 """Saving the work in a worktree as one commit, at the end of every attempt, however that ended."""
 
 import contextlib
+import hashlib
 import os
 import shutil
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from .linked import Contents, LinkedWorktree
 from .record import Saved
 from .separating import Separator, Work
 from .store import dependent_part_of
+from .stripping import Stripper
 from .wording import listed, readable
 
 
@@ -35,23 +37,42 @@ def save(worktree: LinkedWorktree, run: str) -> SavedWork:
         _refuse_unfinished_operation(git)
         contents = worktree.contents(git)
         _refuse_emptied(worktree, git, contents)
-        separator = Separator(worktree, git)
-        work = separator.find_work(contents)
+        stripper = Stripper(worktree, git)
+        work = Separator(worktree, git, stripper).find_work(contents.files)
     except (RoostError, OSError) as error:
         raise RoostError("INVALID_STATE", "; ".join([readable(str(error)), *_keep_what_remains(worktree)])) from None
     commit = trees.commit(git, work.own.tree, work.parent, record.message)
     whole = _save_dependent_part(worktree, git, commit, work)
     git("update-ref", worktree.store.ref_of_run(run), commit)
-    notes = [*work.notes, *separator.strip_branches()]
-    if work.own.depends_on:
+    notes = [*work.notes, *stripper.strip_refs(), *_name_changed_settings(worktree, git)]
+    if work.own.dependent:
         notes.append(
-            f"Its changes to {listed(work.own.depends_on)} build on your uncommitted edits or on the set-up's. They are"
+            f"Its changes to {listed(work.own.dependent)} build on your uncommitted edits or on the set-up's. They are"
             " on no branch, and are merged once those edits are committed."
         )
     diffstat = git.using(LC_ALL="C")("diff-tree", "-r", "--shortstat", "--find-renames", f"{whole}^", whole)
-    is_on_start = separator.history.foundations(separator.history.head or commit) == [record.start]
+    is_on_start = stripper.history.foundations(stripper.history.head or commit) == [record.start]
+    snapshot = trees.commit(git, contents.files, commit, "Saved files")
+    worktree.store.save_private(git, worktree.name_of_saved_files, snapshot, commit)
     notes += _name_what_is_not_saved(worktree, git, contents)
     return SavedWork(commit, diffstat.strip() or NO_CHANGES, notes, contents.files, is_on_start)
+
+
+def shared_settings(git: Git) -> dict[str, str]:
+    """A digest of each of the repository's settings, apart from those that ordinary git commands write."""
+    values: dict[str, list[str]] = {}
+    for name, _, value in (setting.partition("\n") for setting in git.fields("config", "--local", "--list")):
+        if not name.startswith(("branch.", "submodule.", "lfs.")):
+            values.setdefault(name, []).append(value)
+    return {name: hashlib.sha256(ascii(each).encode()).hexdigest() for name, each in values.items()}
+
+
+def _name_changed_settings(worktree: LinkedWorktree, git: Git) -> list[str]:
+    """A task's `git config user.name` changes that for the person's checkout too."""
+    if (before := worktree.record.settings_at_start) is None:
+        return []
+    changed = {name for name, _ in before.items() ^ shared_settings(git).items()}
+    return [f"While it ran, your repository's git settings changed: {listed(changed)}."] if changed else []
 
 
 def _refuse_unfinished_operation(git: Git) -> None:
@@ -85,16 +106,16 @@ def _keep_what_remains(worktree: LinkedWorktree) -> list[str]:
     """Keep the task's commits, and take what was supplied off its branches. Gives words for where they are."""
     with contextlib.suppress(RoostError):  # The worktree and its reflog are kept in any case.
         if git := worktree.git() or worktree.git_without_files():
-            separator = Separator(worktree, git)
-            refs = separator.keep_all_commits()
-            separator.strip_branches()
+            stripper = Stripper(worktree, git)
+            refs = stripper.keep_all_commits()
+            stripper.strip_refs()
             return [f"its commits are kept at {listed(refs)}"] if refs else []
     return []
 
 
 def _save_dependent_part(worktree: LinkedWorktree, git: Git, commit: str, work: Work) -> str:
     """Save, privately, the changes that need the lead's edits. Gives a commit whose diff is all of the work."""
-    if not (changes := work.own.depends_on):
+    if not (changes := work.own.dependent):
         return commit
     supplied, left = ({path: each[side] for path, each in changes.items()} for side in (0, 1))
     message, after = worktree.record.message, trees.with_entries(git, work.own.tree, left)
@@ -133,7 +154,7 @@ def _name_what_is_not_saved(worktree: LinkedWorktree, git: Git, contents: Conten
             for path in leftovers:
                 os.makedirs(os.path.dirname(f"{folder}/{path}"), exist_ok=True)
                 shutil.copy2(f"{worktree.path}/{path}", f"{folder}/{path}", follow_symlinks=False)
-            record.supplied |= leftovers
+            record.extra_files |= leftovers
     return [f"Its commit lacks {'; '.join(parts)}, kept in {folder}."]
 
 
@@ -161,4 +182,5 @@ def has_changed(worktree: LinkedWorktree, git: Git, saved: Saved) -> bool:
     """Whether somebody has committed or edited in the worktree since its work was saved."""
     if git.commit_of("HEAD") != saved.head or git.unfinished_operation():
         return True
+    worktree.store.load_private(git, worktree.name_of_saved_files)
     return worktree.tree_of_files(git, listed_in=saved.files) != saved.files

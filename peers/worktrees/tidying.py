@@ -34,6 +34,7 @@ def remove_if_saved(worktree: LinkedWorktree, branch: str, merged_commits: Colle
         branches.delete(repository, branch, tip)
     repository("update-ref", "-d", worktree.ref_of_start)
     worktree.store.drop_private(worktree.name_of_supplied_files)
+    worktree.store.drop_private(worktree.name_of_saved_files)
     if not kept_folders(worktree):
         with contextlib.suppress(FileNotFoundError):
             os.unlink(worktree.record_path)

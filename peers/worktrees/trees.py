@@ -5,7 +5,7 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from ..git import Git
@@ -120,6 +120,11 @@ def within(paths: Iterable[str]) -> Callable[[str], bool]:
     """A test of whether a path is one of these, or lies inside one of them."""
     known = {path.removesuffix("/") for path in paths}
     return lambda path: path in known or not known.isdisjoint(folders_of(path))
+
+
+def overlap(paths: Collection[str], others: Collection[str]) -> bool:
+    """Whether a path of one set is, or lies inside, a path of the other."""
+    return any(map(within(paths), others)) or any(map(within(others), paths))
 
 
 def merge(git: Git, *, base: str, ours: str, theirs: str) -> Merged:

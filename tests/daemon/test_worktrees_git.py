@@ -46,6 +46,12 @@ def test_only_a_tasks_own_work_is_merged_wherever_it_went_with_git(roost, reposi
         "scaffolds": f"git init -q web; (cd web; echo work > main.js; {COMMIT}); git add -A; git commit -qm web",
         "hides": "git update-index --assume-unchanged long; echo work >> long",
         "gives_up": f"git checkout -qb try; echo unwanted > try; {COMMIT}; git checkout -q -; git branch -qD try",
+        "renames": f"git checkout -qb old; echo work > renames; {COMMIT}; git checkout -q -; git branch -m old new",
+        "squashes": f"git checkout -qb draft; echo work > squashes; echo junk > debug; {COMMIT}; git checkout -q -;"
+        " git merge -q --squash draft; git rm -qf debug",
+        "uses_plumbing": "echo work > uses_plumbing; git add -A;"
+        " git reset -q $(git commit-tree -p HEAD -m own $(git write-tree)); git push -q origin HEAD:refs/heads/pr",
+        "makes_caches": "python -m venv --without-pip env; mkdir -p a/.ruff_cache; touch a/.ruff_cache/b",
         "odd_name": "echo work > \"$(printf 'caf\\351')\"",
     }
     done = run(roost, **tasks)
@@ -53,6 +59,7 @@ def test_only_a_tasks_own_work_is_merged_wherever_it_went_with_git(roost, reposi
 
     result = roost.json("team", "merge")
     plain = ("branches", "looks_away", "comes_back", "resets", "resets_softly", "amends", "pulls", "rebases")
+    plain += ("renames", "squashes", "uses_plumbing")
     added = dict.fromkeys((*plain, "web/main.js", "caf\udce9"), "work\n")
     assert files_at(roost) == repository | added | {"long": repository["long"] + "work\n"}
     assert result["kept"] == [str(linked(roost)["scaffolds"])]
@@ -68,6 +75,8 @@ def test_work_that_cannot_be_told_apart_fails_with_the_reason_and_is_kept(roost,
         f"git merge clashing; {COMMIT}": "cannot be told from theirs",
         f"git cherry-pick clashing; {COMMIT}": "conflict markers in shared",
         "git merge -q --no-edit other; git reset -q --soft HEAD~1": "which is not its own",
+        "git merge -q --squash other": "which is not its own",
+        "echo stashed >> long; git stash push -q -- long": "its changes to long in stash@",
         "git checkout -q --orphan alone": "no commit",
         "echo stashed > long; git stash -q": "its changes to long in stash@",
         "rm -rf ./*": "deleted every file",
@@ -83,7 +92,7 @@ def test_work_that_cannot_be_told_apart_fails_with_the_reason_and_is_kept(roost,
     assert roost.json("team", "merge")["merged"] == []
     assert files_at(roost) == repository
     kept = patches(roost) + shell(roost, f"grep -rh kept- {roost.home}/worktrees")
-    assert [number for number in range(len(tasks)) if f"kept-{number}" not in kept] == [7]
+    assert [number for number in range(len(tasks)) if f"kept-{number}" not in kept] == [9]
     assert shell(roost, "git diff --cached --name-only", roost.env["HOME"]) == ""
 
 
@@ -112,13 +121,15 @@ def test_tasks_see_the_leads_edits_but_no_credentials_and_no_ref_ever_holds_them
         roost,
         exits=1,
         apart=f"{sees}; (echo work; cat long) > draft; mv draft long; {COMMIT}; {unpublished}",
-        branches=f"git checkout -qb fix; echo work > fix; {COMMIT}",
+        branches=f"git checkout -qb fix; echo work > fix; {COMMIT}; git push -q origin fix",
         fails=f"echo half > half; {COMMIT}; false",
         builds_on="echo more >> untracked; echo work > own",
         follows={"run": "grep -q more untracked && mv untracked moved", "after": ["builds_on"]},
     )
     assert [name for name, task in done.items() if task["status"] != "completed"] == ["fails"]
     assert "untracked build on your uncommitted edits" in done["builds_on"]["notes"][0]
+    assert "It pushed your uncommitted, copied or set-up files to origin/fix" in done["branches"]["notes"][-1]
+    shell(roost, "git push -q origin :fix")
     assert not any(word in patches(roost) for word in ("LEAD", "SECRET", "COPIED", "SETUP"))
     assert files_at(roost, "fix") == repository | {"fix": "work\n"}
 
@@ -129,6 +140,38 @@ def test_tasks_see_the_leads_edits_but_no_credentials_and_no_ref_ever_holds_them
     roost.run("team", "merge")
     changed = {"long": f"work\n{repository['long']}LEAD\n", "moved": "LEAD\nmore\n", "own": "work\n", "fix": "work\n"}
     assert files_at(roost) == repository | changed
+
+
+def test_copied_and_set_up_files_reach_no_ref_under_any_name_and_edits_to_them_are_kept(roost, repository):
+    shell(roost, f"mkdir config; touch config/app; echo /config/local >> .gitignore; {COMMIT}")
+    shell(roost, "echo SECRET1 > config/local; echo SECRET2 > .env")
+    roost.run("config", "set", "worktrees.copy_files", '["config/local", ".env"]')
+    roost.run("config", "set", "worktrees.setup", "echo SETUP > schema")
+    run(
+        roost,
+        moves="git mv config settings",
+        copies="(cat .env; echo more) > .env.test",
+        edits=f"echo work >> schema; touch tagged; {COMMIT}; git tag -am release v1",
+    )
+    roost.run("team", "merge")
+    assert not any(word in patches(roost) for word in ("SECRET", "SETUP"))
+    assert "tagged" in files_at(roost, "v1")
+    assert (linked(roost)["edits"] / "schema").read_text() == "SETUP\nwork\n"
+
+
+def test_a_task_cannot_cost_the_person_a_stash_or_an_edit(roost, repository):
+    shell(roost, "git checkout -qb a=b; echo STASHED >> shared; git stash -q")
+    done = run(roost, pops="git stash; git stash pop; git config user.name Bot; touch pops")
+    assert ["took your stash" in done["pops"]["notes"][0], "user.name" in done["pops"]["notes"][1]] == [True, True]
+    roost.run("team", "merge")
+    assert files_at(roost) == repository | {"pops": ""}
+    assert "+STASHED" in shell(roost, "git stash show -p")
+
+    shell(roost, "sed -i.bak 's/^[19]$/LEAD/' long; rm long.bak; touch obsolete")
+    done = run(roost, resets="git reset -q --hard; sed s/2/work/ long > new; mv new long; rm obsolete")
+    assert "undid uncommitted changes to obsolete" in done["resets"]["notes"][0]
+    shell(roost, f"{COMMIT}; git gc -q --prune=now")
+    assert "conflicts in long" in roost.error("team", "merge")["message"]
 
 
 def test_in_a_repository_at_home_tasks_get_only_the_untracked_files_of_their_own_folder(roost):

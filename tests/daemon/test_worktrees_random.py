@@ -79,7 +79,7 @@ def test_random_git_operations_and_kills_lose_no_work_and_merge_nothing_foreign(
         work.work()
     fuse.put_out()
     work.work()
-    completed, on_branches = work.completed(), patches(roost, "--branches")
+    completed, on_branches = work.completed(), patches(roost, "--branches --tags")
     assert [words(on_branches, author) for author in ("lead", "supplied", "secret")] == [set(), set(), set()]
     assert not words(patches(roost), "secret")
 

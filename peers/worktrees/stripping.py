@@ -1,0 +1,167 @@
+"""Taking what Roost supplied out of a task's trees, commits, branches and tags."""
+
+import os
+import re
+from typing import NamedTuple
+
+from ..git import Git
+from ..protocol import RoostError
+from . import branches, files, trees
+from .history import REFLOG_ACTION, History
+from .linked import LinkedWorktree
+from .trees import Difference, Entry
+from .wording import readable, short
+
+_COMMIT_SIGNATURE = re.compile(rb"^gpgsig(-sha256)? .*(\n .*)*\n?", re.MULTILINE)
+_TAG_SIGNATURE = re.compile(rb"^-----BEGIN [A-Z ]*(SIGNATURE|SIGNED MESSAGE)-----.*", re.MULTILINE | re.DOTALL)
+
+
+class Stripped(NamedTuple):
+    """A tree after Roost has taken out what it supplied."""
+
+    tree: str
+    dependent: dict[str, Difference]
+    """The changes that could not be made without the supplied edits: each file as supplied, and as it was left."""
+
+
+class Stripper:
+    def __init__(self, worktree: LinkedWorktree, git: Git) -> None:
+        self._worktree, self._record, self._git = worktree, worktree.record, git
+        self.history = History(git, self._record)
+        self.start = git.tree_of(self._record.start)
+        self.supplied = worktree.supplied_tree(git)
+        self._supplied_by_foundation: dict[str, str] = {}
+        self._stripped_commits: dict[str, str] = {}
+
+    def tree_of_foundations(self, foundations: list[str]) -> str:
+        """The tree that the task would have had from these commits, with no work of its own."""
+        git, (first, *others) = self._git, foundations
+        tree = git.tree_of(first)
+        for count, other in enumerate(others, 1):
+            common = git.ask("merge-base", other, *foundations[:count])
+            merged = common and trees.merge(git, base=git.tree_of(common), ours=tree, theirs=git.tree_of(other))
+            if not merged or merged.conflicts:
+                reason = f"it merged {short(other)} with {short(first)}, and its work cannot be told from theirs"
+                raise RoostError("INVALID_STATE", reason)
+            tree = merged.tree
+        return tree
+
+    def foundation_or_start(self, commit: str) -> str:
+        """The tree on which a commit of the task's builds, or the start's if that cannot be found."""
+        try:
+            return self.tree_of_foundations(self.history.foundations(commit))
+        except RoostError:
+            return self.start
+
+    def _supplied_on(self, foundation: str) -> str:
+        """The files as the task would have them on another tree, had git carried the supplied edits along."""
+        if foundation not in self._supplied_by_foundation:
+            merged = trees.merge(self._git, base=self.start, ours=foundation, theirs=self.supplied)
+            carried = trees.with_paths_from(self._git, merged.tree, self.supplied, trees.within(merged.conflicts))
+            self._supplied_by_foundation[foundation] = carried
+        return self._supplied_by_foundation[foundation]
+
+    def strip(self, tree: str, foundation: str) -> Stripped:
+        """Gives the tree `foundation` with only what the task itself changed in `tree`."""
+        git, supplied = self._git, self._supplied_on(foundation)
+        tree = files.without_new_caches(git, supplied, self._worktree.without_extra_files(git, tree, supplied))
+        merged = trees.merge(git, base=supplied, ours=foundation, theirs=tree)
+        if not merged.conflicts:
+            return Stripped(merged.tree, {})
+        moved_from = [old for new, old in trees.renames(git, supplied, tree).items() if new in merged.conflicts]
+        is_in_conflict = trees.within([*merged.conflicts, *moved_from])
+        edits = trees.differences(git, foundation, supplied)
+        dependent, entries = {}, {}
+        for path, change in trees.differences(git, supplied, tree).items():
+            if is_in_conflict(path) and self._is_made_without(edits.get(path), change.after):
+                entries[path] = change.after
+            elif is_in_conflict(path):
+                dependent[path] = change
+        rest = trees.with_paths_from(git, merged.tree, foundation, is_in_conflict)
+        return Stripped(trees.with_entries(git, rest, entries), dependent)
+
+    def _is_made_without(self, edit: Difference | None, left: Entry | None) -> bool:
+        """Whether the task discarded the supplied edit of a file before it changed that file itself.
+
+        Its version would otherwise undo that edit once the lead had committed it.
+        """
+        if not (edit and edit.before and edit.after and left) or edit.is_submodule:
+            return False
+        committed, supplied, own = (
+            self._git.run("cat-file", "blob", entry.id).splitlines() for entry in (edit.before, edit.after, left)
+        )
+        if committed == supplied:
+            return True  # Git only converted its line endings.
+        added, removed = set(supplied) - set(committed), set(committed) - set(supplied)
+        if not added.isdisjoint(own):
+            return False
+        return not removed.isdisjoint(own) or (bool(added) and self.history.has_reset())
+
+    def keep(self, commit: str) -> str:
+        """Give a commit of the task's a ref, once it has been stripped."""
+        return self._worktree.store.keep_commit(self._git, self._stripped_commit(commit))
+
+    def keep_all_commits(self) -> list[str]:
+        """For work that could not be saved as one commit: give its commits refs, which outlive the worktree."""
+        left, discarded = self.history.tips_left_behind()
+        return [self.keep(tip) for tip in (self.history.head, *left, *discarded) if tip and tip in self.history.own]
+
+    def _stripped_commit(self, tip: str) -> str:
+        """A commit of the task's as it would be had nothing been supplied, with its ancestors treated alike."""
+        git, done = self._git, self._stripped_commits
+        needed, _ = self.history.own_ancestry(tip)
+        for commit in (each for each in self.history.commits if each in needed and each not in done):
+            tree, parents = git.tree_of(commit), self.history.commits[commit].parents
+            new_tree = self.strip(tree, self.foundation_or_start(commit)).tree
+            new_parents = [done.get(parent, parent) for parent in parents]
+            if (new_tree, new_parents) == (tree, parents):
+                done[commit] = commit
+                continue
+            headers, _, message = git.run("cat-file", "commit", commit).partition(b"\n\n")
+            rest = _COMMIT_SIGNATURE.sub(b"", headers[headers.index(b"\nauthor ") + 1 :]).rstrip(b"\n")
+            first = "".join([f"tree {new_tree}\n", *(f"parent {parent}\n" for parent in new_parents)]).encode()
+            done[commit] = self._write_object("commit", first + rest + b"\n\n" + message)
+        return done[tip]
+
+    def _write_object(self, kind: str, content: bytes) -> str:
+        return self._git.run("hash-object", "-t", kind, "-w", "--stdin", source=content).decode().strip()
+
+    def strip_refs(self) -> list[str]:
+        """Strip the task's commits on HEAD, and on each branch and tag that names one. Gives a note for each such."""
+        git, history = self._git, self.history
+        described = "--format=%(refname) %(objectname) %(*objectname) %(worktreepath)"
+        changes: dict[str, tuple[str, str]] = {}
+        for line in git.lines("for-each-ref", described, "refs/heads", "refs/tags") if history.own else ():
+            ref, target, tagged, checkout = line.split(" ", 3)
+            if tagged in history.own:
+                changes[ref] = (target, self._stripped_tag(target, tagged))
+            elif target in history.own and (not checkout or os.path.realpath(checkout) == self._worktree.path):
+                changes[ref] = (target, self._stripped_commit(target))
+        others = [ref for ref in changes if ref != f"refs/heads/{self._record.branch}"]
+        if history.head and history.head in history.own and not git.current_branch():
+            changes["HEAD"] = (history.head, self._stripped_commit(history.head))
+        if rewritten := {new for old, new in self._stripped_commits.items() if new != old}:
+            self._record.rewritten = sorted(rewritten.union(self._record.rewritten))
+            self._worktree.save_record()
+        for ref, (old, new) in changes.items():
+            if new != old:
+                git("update-ref", "-m", f"{REFLOG_ACTION}: take out what was supplied", ref, new, old)
+        named = (ref.replace("refs/heads/", "branch ", 1).replace("refs/tags/", "tag ", 1) for ref in others)
+        return [*(f"Its commits are also on the {readable(name)}." for name in named), *self._name_pushes()]
+
+    def _name_pushes(self) -> list[str]:
+        """What the task has pushed is beyond Roost's reach, so the person must hear if that held supplied files."""
+        refs = branches.all_refs(self._git) if self.history.own else {}
+        pushed = {ref: tip for ref, tip in refs.items() if ref.startswith("refs/remotes/") and tip in self.history.own}
+        return [
+            f"It pushed your uncommitted, copied or set-up files to {readable(ref.removeprefix('refs/remotes/'))}."
+            " Delete that branch there, and replace any secret that those files hold."
+            for ref, tip in pushed.items()
+            if self._stripped_commit(tip) != tip
+        ]
+
+    def _stripped_tag(self, tag: str, commit: str) -> str:
+        if (stripped := self._stripped_commit(commit)) == commit:
+            return tag
+        content = _TAG_SIGNATURE.sub(b"", self._git.run("cat-file", "tag", tag))
+        return self._write_object("tag", content.replace(commit.encode(), stripped.encode(), 1))
