@@ -33,7 +33,11 @@ class ConversationWork:
             return Sequel(failure=turn.error or turn.fault)
         is_driven = call.tx.engine.config.resolve_kept(host).settings.agent.goal_auto_mode
         goal = is_driven and call.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
-        return Sequel(prompt=for_models.nudge(call) or (driving.go_on(goal) if goal else None))
+        if prompt := for_models.nudge(call) or (driving.go_on(goal) if goal else None):
+            return Sequel(prompt=prompt)
+        # A request that mail began goes on with an earlier one's budget, and silence may be the right answer to mail.
+        has_done_nothing = not (turn.calls.succeeded or turn.calls.failed or call.db.get(stored.loops, run.id).text)
+        return Sequel(failure="the model gave an empty answer" if has_done_nothing and not run.spent_before else None)
 
     def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
         """The request fails, and the next may fare better."""

@@ -52,7 +52,8 @@ class Relay:
 
 
 def _payload(scratch: Scratch, event: str, tool: str = "", **given: str) -> dict[str, Any]:
-    common = {"hook_event_name": event, "session_id": SESSION, "cwd": str(scratch.project), "source": "startup"}
+    # The products put the session's id first, which is where the shell line beside a relay's hook looks for it.
+    common = {"session_id": SESSION, "hook_event_name": event, "cwd": str(scratch.project), "source": "startup"}
     return common | ({"tool_name": tool, "tool_input": given, "tool_use_id": "call"} if tool else {"prompt": "Go on."})
 
 

@@ -81,3 +81,9 @@ def test_no_suggestion_is_the_opposite_of_what_was_typed(roost):
     assert {line: text for line, text in said.items() if suggested[line] not in text} == {}
     session = roost.run(input="/clear\n/claer\n/reset\n", status=1).stderr
     assert (session.count("Did you mean /new?"), "goals" in session) == (3, False)
+
+
+def test_a_request_with_no_answer_and_no_call_fails(roost):
+    with Model(lambda request: Say("")) as model:
+        use_model(roost, model)
+        assert "empty answer" in roost.run("ask", "Fix the bug", status=1).stderr
