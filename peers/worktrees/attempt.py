@@ -183,7 +183,7 @@ class Attempt:
             saving.settle(worktree, saved, is_accepted=False)
         elif has_succeeded:
             saving.settle(worktree, saved, is_accepted=True)
-        self._saved = saved._replace(notes=[*self._notes, *saved.notes])
+        self._saved = saved._replace(notes=list(dict.fromkeys([*self._notes, *saved.notes])))
         return self._saved
 
     def conclude(self, *, is_accepted: bool) -> None:

@@ -106,7 +106,13 @@ def _keep_what_remains(worktree: LinkedWorktree) -> list[str]:
     """Keep the task's commits, and take what was supplied off its branches. Gives words for where they are."""
     with contextlib.suppress(RoostError):  # The worktree and its reflog are kept in any case.
         if git := worktree.git() or worktree.git_without_files():
+            # Git cannot read the reflog of a HEAD whose branch has no commit yet.
+            if unborn := not git.commit_of("HEAD") and git.current_branch():
+                git("update-ref", "--no-deref", "HEAD", worktree.record.start)
             stripper = Stripper(worktree, git)
+            if unborn:
+                git("symbolic-ref", "HEAD", f"refs/heads/{unborn}")
+                stripper.history.head = None
             refs = stripper.keep_all_commits()
             stripper.strip_refs()
             return [f"its commits are kept at {listed(refs)}"] if refs else []

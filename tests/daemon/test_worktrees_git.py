@@ -123,10 +123,11 @@ def test_tasks_see_the_leads_edits_but_no_credentials_and_no_ref_ever_holds_them
         apart=f"{sees}; (echo work; cat long) > draft; mv draft long; {COMMIT}; {unpublished}",
         branches=f"git checkout -qb fix; echo work > fix; {COMMIT}; git push -q origin fix",
         fails=f"echo half > half; {COMMIT}; false",
+        orphans=f"git checkout -qb left; touch left; {COMMIT}; git checkout -q --orphan alone",
         builds_on="echo more >> untracked; echo work > own",
         follows={"run": "grep -q more untracked && mv untracked moved", "after": ["builds_on"]},
     )
-    assert [name for name, task in done.items() if task["status"] != "completed"] == ["fails"]
+    assert [name for name, task in done.items() if task["status"] != "completed"] == ["fails", "orphans"]
     assert "untracked build on your uncommitted edits" in done["builds_on"]["notes"][0]
     assert "It pushed your uncommitted, copied or set-up files to origin/fix" in done["branches"]["notes"][-1]
     shell(roost, "git push -q origin :fix")
