@@ -27,7 +27,7 @@ if __name__ == "__main__":
         os._exit(0)
     # Imports make many objects and next to no garbage. `run` turns the collector on again.
     gc.disable()
-    from .startup import run
+    from .app.startup import run
 
     try:
         run(Home(), _report_ready)

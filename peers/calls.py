@@ -41,12 +41,98 @@ class Calls:
     _link: Link
 
     @operation
-    def check_files(
-        self, paths: list[str] | tuple[str, ...] = (), *, command: str | None = None, again: bool = False
-    ) -> Flow[Check]:
-        """What writing these paths, or running this line here, would run into."""
-        result = yield from self._link.call("files.check", {"paths": paths, "command": command, "again": again})
-        return load(Check, result)
+    def peers(
+        self, scope: Literal["workspace", "repository", "machine"] | None = None, *, all: bool = False
+    ) -> Flow[list[Peer]]:
+        """The online peers in a scope, by project and name."""
+        result = yield from self._link.call("peers.list", {"scope": scope, "all": all})
+        return [load(Peer, item) for item in result]
+
+    @operation
+    def whoami(self) -> Flow[Peer]:
+        """The acting peer."""
+        result = yield from self._link.call("peers.whoami", {})
+        return load(Peer, result)
+
+    @operation
+    def update(
+        self, doing: str | None = None, *, phase: Literal["idle", "working", "waiting"] | None = None
+    ) -> Flow[Peer]:
+        """Show others what the acting peer is doing. Only a session has a phase."""
+        result = yield from self._link.call("peers.update", {"doing": doing, "phase": phase})
+        return load(Peer, result)
+
+    @operation
+    def rename_peer(self, old: str, new: str) -> Flow[Peer]:
+        """Give a peer another name. It keeps its session, mail and goals."""
+        result = yield from self._link.call("peers.rename", {"old": old, "new": new})
+        return load(Peer, result)
+
+    @operation
+    def release_peer(self, name: str) -> Flow[Peer]:
+        """End the session that holds a peer, so that another can. Its process is left alone."""
+        result = yield from self._link.call("peers.release", {"name": name})
+        return load(Peer, result)
+
+    @operation
+    def broadcast(
+        self, text: str, *, topic: str | None = None, ttl: float | None = None, key: str | None = None
+    ) -> Flow[Broadcast]:
+        """Send to every other online peer in scope. One that cannot take it does not stop the rest."""
+        result = yield from self._link.call(
+            "messages.broadcast", {"text": text, "topic": topic, "ttl": ttl, "key": key}
+        )
+        return load(Broadcast, result)
+
+    @operation
+    def inbox(
+        self,
+        *,
+        after: str | None = None,
+        topic: str | None = None,
+        limit: int = 1000,
+        reader: str | None = None,
+        abandoned: list[str] | tuple[str, ...] = (),
+        ack: list[str] | tuple[str, ...] = (),
+        wait: float | None = 0,
+    ) -> Flow[list[Message]]:
+        """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""
+        result = yield from self._link.call(
+            "messages.inbox",
+            {
+                "after": after,
+                "topic": topic,
+                "limit": limit,
+                "reader": reader,
+                "abandoned": abandoned,
+                "ack": ack,
+                "wait": wait,
+            },
+        )
+        return [load(Message, item) for item in result]
+
+    @operation
+    def status(self, id: str) -> Flow[Receipt]:
+        """A message's receipt as it now stands."""
+        result = yield from self._link.call("messages.status", {"id": id})
+        return load(Receipt, result)
+
+    @operation
+    def history(
+        self,
+        *,
+        conversation: str | None = None,
+        peer: str | None = None,
+        topic: str | None = None,
+        before: str | None = None,
+        limit: int = 50,
+    ) -> Flow[list[Message]]:
+        """The latest messages of a conversation, or else of the acting peer, oldest first. It marks none."""
+        result = yield from self._link.call(
+            "messages.history",
+            {"conversation": conversation, "peer": peer, "topic": topic, "before": before, "limit": limit},
+        )
+        return [load(Message, item) for item in result]
 
     @operation
     def files(self) -> Flow[list[FileRecord]]:
@@ -81,46 +167,135 @@ class Calls:
         return [load(FileRecord, item) for item in result]
 
     @operation
-    def settings(self) -> Flow[list[Setting]]:
-        """Every setting in force for this connection, and where it comes from. Secrets are shown as `[redacted]`."""
-        result = yield from self._link.call("config.list", {})
-        return [load(Setting, item) for item in result]
+    def check_files(
+        self, paths: list[str] | tuple[str, ...] = (), *, command: str | None = None, again: bool = False
+    ) -> Flow[Check]:
+        """What writing these paths, or running this line here, would run into."""
+        result = yield from self._link.call("files.check", {"paths": paths, "command": command, "again": again})
+        return load(Check, result)
 
     @operation
-    def setting(self, key: str) -> Flow[Setting]:
-        """One setting in force for this connection. A secret in it is hidden only from a model."""
-        result = yield from self._link.call("config.get", {"key": key})
-        return load(Setting, result)
+    def resources(self) -> Flow[list[Resource]]:
+        """The resources that have been configured, set or used, as this project sees them."""
+        result = yield from self._link.call("resources.list", {})
+        return [load(Resource, item) for item in result]
 
     @operation
-    def begin_turn(self) -> Flow[Turn]:
-        """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
-        result = yield from self._link.call("turns.begin", {})
-        return load(Turn, result)
-
-    @operation
-    def end_turn(
-        self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
-    ) -> Flow[Turn]:
-        """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
-        result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
-        return load(Turn, result)
-
-    @operation
-    def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
-        """Before a model call in a team: set aside one request and this much, until the call is reported."""
-        result = yield from self._link.call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
-        return result
-
-    @operation
-    def report_usage(
-        self, tokens: int, *, cost_usd: float | None = None, call: str | None = None, turn: str | None = None
-    ) -> Flow[Charge]:
-        """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
+    def set_resource(
+        self,
+        name: str,
+        *,
+        capacity: int | None = None,
+        controller: str | None = None,
+        values: list[str] | None = None,
+        env: str | None = None,
+        reset: bool = False,
+    ) -> Flow[Resource]:
+        """Change a resource for everyone, over the configuration. A lower capacity interrupts no holder."""
         result = yield from self._link.call(
-            "usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn}
+            "resources.set",
+            {
+                "name": name,
+                "capacity": capacity,
+                "controller": controller,
+                "values": values,
+                "env": env,
+                "reset": reset,
+            },
         )
-        return load(Charge, result)
+        return load(Resource, result)
+
+    @operation
+    def release_resource(self, which: str) -> Flow[Request]:
+        """End a grant. If it is a command's, the command is left running."""
+        result = yield from self._link.call("resources.release", {"which": which})
+        return load(Request, result)
+
+    @operation
+    def cancel_request(self, which: str) -> Flow[Request]:
+        """Take a request out of the queue, and give up its place."""
+        result = yield from self._link.call("resources.cancel", {"which": which})
+        return load(Request, result)
+
+    @operation
+    def grant_request(self, id: str) -> Flow[Request]:
+        """For a controller: approve a request. It still waits its turn for free units."""
+        result = yield from self._link.call("resources.grant", {"id": id})
+        return load(Request, result)
+
+    @operation
+    def refuse_request(self, id: str, *, reason: str = "") -> Flow[Request]:
+        """For a controller: refuse a request."""
+        result = yield from self._link.call("resources.refuse", {"id": id, "reason": reason})
+        return load(Request, result)
+
+    @operation
+    def add_goal(
+        self,
+        objective: str,
+        *,
+        criteria: list[str] | None = None,
+        verify: str | None = None,
+        tokens: int | None = None,
+        time: float | None = None,
+        after: list[str] | tuple[str, ...] = (),
+        front: bool = False,
+        template: dict[str, str] | None = None,
+    ) -> Flow[Goal]:
+        """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
+        result = yield from self._link.call(
+            "goals.add",
+            {
+                "criteria": criteria,
+                "verify": verify,
+                "tokens": tokens,
+                "time": time,
+                "objective": objective,
+                "after": after,
+                "front": front,
+                "template": template,
+            },
+        )
+        return load(Goal, result)
+
+    @operation
+    def next_goal(self, *, keep_working: bool = False) -> Flow[Goal]:
+        """Take the first goal that is ready. A peer that has an active goal gets that one again."""
+        result = yield from self._link.call("goals.next", {"keep_working": keep_working})
+        return load(Goal, result)
+
+    @operation
+    def edit_goal(
+        self,
+        id: str,
+        *,
+        criteria: list[str] | None = None,
+        verify: str | None = None,
+        tokens: int | None = None,
+        time: float | None = None,
+        objective: str | None = None,
+        after: list[str] | None = None,
+    ) -> Flow[Goal]:
+        """Change a goal. A worker's command starts again if the objective, the criteria or the check is new."""
+        result = yield from self._link.call(
+            "goals.edit",
+            {
+                "criteria": criteria,
+                "verify": verify,
+                "tokens": tokens,
+                "time": time,
+                "id": id,
+                "objective": objective,
+                "after": after,
+            },
+        )
+        return load(Goal, result)
+
+    @operation
+    def move_goal(self, id: str, place: int) -> Flow[Goal]:
+        """Put an unfinished goal at another place in the queue."""
+        result = yield from self._link.call("goals.move", {"id": id, "place": place})
+        return load(Goal, result)
 
     @operation
     def checkpoint_goal(
@@ -215,98 +390,6 @@ class Calls:
         return load(Goal, result)
 
     @operation
-    def conversations(self, *, limit: int = 20) -> Flow[list[Conversation]]:
-        """This project's, latest first."""
-        result = yield from self._link.call("conversations.list", {"limit": limit})
-        return [load(Conversation, item) for item in result]
-
-    @operation
-    def notices(self, *, after: str | None = None, wait: float | None = 0) -> Flow[list[Notice]]:
-        """What needs the person in this project, oldest first."""
-        result = yield from self._link.call("notices.list", {"after": after, "wait": wait})
-        return [load(Notice, item) for item in result]
-
-    @operation
-    def ack_notice(self, id: str) -> Flow[Notice]:
-        """Mark a notice as seen. One that asks for approval stays until it is decided."""
-        result = yield from self._link.call("notices.ack", {"id": id})
-        return load(Notice, result)
-
-    @operation
-    def decide_notice(
-        self, id: str, approve: bool, scope: Literal["once", "session", "project", "user"] = "once"
-    ) -> Flow[Notice]:
-        """Approve or refuse what a notice asks."""
-        result = yield from self._link.call("notices.decide", {"id": id, "approve": approve, "scope": scope})
-        return load(Notice, result)
-
-    @operation
-    def inbox(
-        self,
-        *,
-        after: str | None = None,
-        topic: str | None = None,
-        limit: int = 1000,
-        reader: str | None = None,
-        abandoned: list[str] | tuple[str, ...] = (),
-        ack: list[str] | tuple[str, ...] = (),
-        wait: float | None = 0,
-    ) -> Flow[list[Message]]:
-        """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""
-        result = yield from self._link.call(
-            "messages.inbox",
-            {
-                "after": after,
-                "topic": topic,
-                "limit": limit,
-                "reader": reader,
-                "abandoned": abandoned,
-                "ack": ack,
-                "wait": wait,
-            },
-        )
-        return [load(Message, item) for item in result]
-
-    @operation
-    def status(self, id: str) -> Flow[Receipt]:
-        """A message's receipt as it now stands."""
-        result = yield from self._link.call("messages.status", {"id": id})
-        return load(Receipt, result)
-
-    @operation
-    def history(
-        self,
-        *,
-        conversation: str | None = None,
-        peer: str | None = None,
-        topic: str | None = None,
-        before: str | None = None,
-        limit: int = 50,
-    ) -> Flow[list[Message]]:
-        """The latest messages of a conversation, or else of the acting peer, oldest first. It marks none."""
-        result = yield from self._link.call(
-            "messages.history",
-            {"conversation": conversation, "peer": peer, "topic": topic, "before": before, "limit": limit},
-        )
-        return [load(Message, item) for item in result]
-
-    @operation
-    def event_page(
-        self, *, after: int | None = None, limit: int = 1000, machine: bool = False, wait: float | None = 0
-    ) -> Flow[EventPage]:
-        """A page of the event log, oldest first."""
-        result = yield from self._link.call(
-            "events.list", {"after": after, "limit": limit, "machine": machine, "wait": wait}
-        )
-        return load(EventPage, result)
-
-    @operation
-    def extensions(self) -> Flow[list[Extension]]:
-        """The user's packages and this workspace's, in force or not."""
-        result = yield from self._link.call("extensions.list", {})
-        return [load(Extension, item) for item in result]
-
-    @operation
     def goals(self, *, all: bool = False) -> Flow[list[Goal]]:
         """This project's goals, in queue order."""
         result = yield from self._link.call("goals.list", {"all": all})
@@ -349,209 +432,58 @@ class Calls:
         return [load(Worker, item) for item in result]
 
     @operation
-    def add_goal(
-        self,
-        objective: str,
-        *,
-        criteria: list[str] | None = None,
-        verify: str | None = None,
-        tokens: int | None = None,
-        time: float | None = None,
-        after: list[str] | tuple[str, ...] = (),
-        front: bool = False,
-        template: dict[str, str] | None = None,
-    ) -> Flow[Goal]:
-        """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
+    def begin_turn(self) -> Flow[Turn]:
+        """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
+        result = yield from self._link.call("turns.begin", {})
+        return load(Turn, result)
+
+    @operation
+    def end_turn(
+        self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
+    ) -> Flow[Turn]:
+        """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
+        result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
+        return load(Turn, result)
+
+    @operation
+    def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
+        """Before a model call in a team: set aside one request and this much, until the call is reported."""
+        result = yield from self._link.call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
+        return result
+
+    @operation
+    def report_usage(
+        self, tokens: int, *, cost_usd: float | None = None, call: str | None = None, turn: str | None = None
+    ) -> Flow[Charge]:
+        """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
         result = yield from self._link.call(
-            "goals.add",
-            {
-                "criteria": criteria,
-                "verify": verify,
-                "tokens": tokens,
-                "time": time,
-                "objective": objective,
-                "after": after,
-                "front": front,
-                "template": template,
-            },
+            "usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn}
         )
-        return load(Goal, result)
+        return load(Charge, result)
 
     @operation
-    def next_goal(self, *, keep_working: bool = False) -> Flow[Goal]:
-        """Take the first goal that is ready. A peer that has an active goal gets that one again."""
-        result = yield from self._link.call("goals.next", {"keep_working": keep_working})
-        return load(Goal, result)
+    def usage_summary(self, *, since: float | None = None, utc_offset: int = 0) -> Flow[UsageSummary]:
+        """This project's tokens and cost: most tokens first, and days in order. Estimates are never counted."""
+        result = yield from self._link.call("usage.summary", {"since": since, "utc_offset": utc_offset})
+        return load(UsageSummary, result)
 
     @operation
-    def edit_goal(
-        self,
-        id: str,
-        *,
-        criteria: list[str] | None = None,
-        verify: str | None = None,
-        tokens: int | None = None,
-        time: float | None = None,
-        objective: str | None = None,
-        after: list[str] | None = None,
-    ) -> Flow[Goal]:
-        """Change a goal. A worker's command starts again if the objective, the criteria or the check is new."""
-        result = yield from self._link.call(
-            "goals.edit",
-            {
-                "criteria": criteria,
-                "verify": verify,
-                "tokens": tokens,
-                "time": time,
-                "id": id,
-                "objective": objective,
-                "after": after,
-            },
-        )
-        return load(Goal, result)
+    def teams(self) -> Flow[list[TeamSummary]]:
+        """This project's latest 20 teams, newest first."""
+        result = yield from self._link.call("teams.list", {})
+        return [load(TeamSummary, item) for item in result]
 
     @operation
-    def move_goal(self, id: str, place: int) -> Flow[Goal]:
-        """Put an unfinished goal at another place in the queue."""
-        result = yield from self._link.call("goals.move", {"id": id, "place": place})
-        return load(Goal, result)
+    def team(self, name: str | None = None, id: str | None = None) -> Flow[Team]:
+        """A team and its tasks."""
+        result = yield from self._link.call("teams.status", {"name": name, "id": id})
+        return load(Team, result)
 
     @operation
-    def broadcast(
-        self, text: str, *, topic: str | None = None, ttl: float | None = None, key: str | None = None
-    ) -> Flow[Broadcast]:
-        """Send to every other online peer in scope. One that cannot take it does not stop the rest."""
-        result = yield from self._link.call(
-            "messages.broadcast", {"text": text, "topic": topic, "ttl": ttl, "key": key}
-        )
-        return load(Broadcast, result)
-
-    @operation
-    def resources(self) -> Flow[list[Resource]]:
-        """The resources that have been configured, set or used, as this project sees them."""
-        result = yield from self._link.call("resources.list", {})
-        return [load(Resource, item) for item in result]
-
-    @operation
-    def set_resource(
-        self,
-        name: str,
-        *,
-        capacity: int | None = None,
-        controller: str | None = None,
-        values: list[str] | None = None,
-        env: str | None = None,
-        reset: bool = False,
-    ) -> Flow[Resource]:
-        """Change a resource for everyone, over the configuration. A lower capacity interrupts no holder."""
-        result = yield from self._link.call(
-            "resources.set",
-            {
-                "name": name,
-                "capacity": capacity,
-                "controller": controller,
-                "values": values,
-                "env": env,
-                "reset": reset,
-            },
-        )
-        return load(Resource, result)
-
-    @operation
-    def release_resource(self, which: str) -> Flow[Request]:
-        """End a grant. If it is a command's, the command is left running."""
-        result = yield from self._link.call("resources.release", {"which": which})
-        return load(Request, result)
-
-    @operation
-    def cancel_request(self, which: str) -> Flow[Request]:
-        """Take a request out of the queue, and give up its place."""
-        result = yield from self._link.call("resources.cancel", {"which": which})
-        return load(Request, result)
-
-    @operation
-    def grant_request(self, id: str) -> Flow[Request]:
-        """For a controller: approve a request. It still waits its turn for free units."""
-        result = yield from self._link.call("resources.grant", {"id": id})
-        return load(Request, result)
-
-    @operation
-    def refuse_request(self, id: str, *, reason: str = "") -> Flow[Request]:
-        """For a controller: refuse a request."""
-        result = yield from self._link.call("resources.refuse", {"id": id, "reason": reason})
-        return load(Request, result)
-
-    @operation
-    def permission_answers(self) -> Flow[list[KeptAnswer]]:
-        """The answers that still hold in this project."""
-        result = yield from self._link.call("permissions.list", {})
-        return [load(KeptAnswer, item) for item in result]
-
-    @operation
-    def revoke_answer(self, id: str) -> Flow[KeptAnswer]:
-        """Take an answer back, so that its question is asked again."""
-        result = yield from self._link.call("permissions.revoke", {"id": id})
-        return load(KeptAnswer, result)
-
-    @operation
-    def permission_log(self, *, limit: int = 100) -> Flow[list[Decision]]:
-        """This project's decisions, oldest first, but for what needs no permission."""
-        result = yield from self._link.call("permissions.log", {"limit": limit})
-        return [load(Decision, item) for item in result]
-
-    @operation
-    def overview(
-        self, *, machine: bool = False, limit: int = 250, pages: dict[str, int] | None = None
-    ) -> Flow[Overview]:
-        """What is going on in this project or on the machine, and what each thing waits for. Every list is bounded."""
-        result = yield from self._link.call("overview.get", {"machine": machine, "limit": limit, "pages": pages})
-        return load(Overview, result)
-
-    @operation
-    def live_runs(self) -> Flow[list[LiveRun]]:
-        """What is running in this project."""
-        result = yield from self._link.call("runs.list", {})
-        return [load(LiveRun, item) for item in result]
-
-    @operation
-    def log_page(self, run: str, *, offset: int = 0, wait: float | None = 0) -> Flow[LogPage]:
-        """A page of what a run wrote to stdout and stderr."""
-        result = yield from self._link.call("runs.log", {"run": run, "offset": offset, "wait": wait})
-        return load(LogPage, result)
-
-    @operation
-    def peers(
-        self, scope: Literal["workspace", "repository", "machine"] | None = None, *, all: bool = False
-    ) -> Flow[list[Peer]]:
-        """The online peers in a scope, by project and name."""
-        result = yield from self._link.call("peers.list", {"scope": scope, "all": all})
-        return [load(Peer, item) for item in result]
-
-    @operation
-    def whoami(self) -> Flow[Peer]:
-        """The acting peer."""
-        result = yield from self._link.call("peers.whoami", {})
-        return load(Peer, result)
-
-    @operation
-    def update(
-        self, doing: str | None = None, *, phase: Literal["idle", "working", "waiting"] | None = None
-    ) -> Flow[Peer]:
-        """Show others what the acting peer is doing. Only a session has a phase."""
-        result = yield from self._link.call("peers.update", {"doing": doing, "phase": phase})
-        return load(Peer, result)
-
-    @operation
-    def rename_peer(self, old: str, new: str) -> Flow[Peer]:
-        """Give a peer another name. It keeps its session, mail and goals."""
-        result = yield from self._link.call("peers.rename", {"old": old, "new": new})
-        return load(Peer, result)
-
-    @operation
-    def release_peer(self, name: str) -> Flow[Peer]:
-        """End the session that holds a peer, so that another can. Its process is left alone."""
-        result = yield from self._link.call("peers.release", {"name": name})
-        return load(Peer, result)
+    def task(self, id: str, *, team: str | None = None) -> Flow[TaskDetail]:
+        """A task and its attempts."""
+        result = yield from self._link.call("tasks.show", {"id": id, "team": team})
+        return load(TaskDetail, result)
 
     @operation
     def add_task(
@@ -601,25 +533,93 @@ class Calls:
         return load(Task, result)
 
     @operation
-    def teams(self) -> Flow[list[TeamSummary]]:
-        """This project's latest 20 teams, newest first."""
-        result = yield from self._link.call("teams.list", {})
-        return [load(TeamSummary, item) for item in result]
+    def live_runs(self) -> Flow[list[LiveRun]]:
+        """What is running in this project."""
+        result = yield from self._link.call("runs.list", {})
+        return [load(LiveRun, item) for item in result]
 
     @operation
-    def team(self, name: str | None = None, id: str | None = None) -> Flow[Team]:
-        """A team and its tasks."""
-        result = yield from self._link.call("teams.status", {"name": name, "id": id})
-        return load(Team, result)
+    def log_page(self, run: str, *, offset: int = 0, wait: float | None = 0) -> Flow[LogPage]:
+        """A page of what a run wrote to stdout and stderr."""
+        result = yield from self._link.call("runs.log", {"run": run, "offset": offset, "wait": wait})
+        return load(LogPage, result)
 
     @operation
-    def task(self, id: str, *, team: str | None = None) -> Flow[TaskDetail]:
-        """A task and its attempts."""
-        result = yield from self._link.call("tasks.show", {"id": id, "team": team})
-        return load(TaskDetail, result)
+    def conversations(self, *, limit: int = 20) -> Flow[list[Conversation]]:
+        """This project's, latest first."""
+        result = yield from self._link.call("conversations.list", {"limit": limit})
+        return [load(Conversation, item) for item in result]
 
     @operation
-    def usage_summary(self, *, since: float | None = None, utc_offset: int = 0) -> Flow[UsageSummary]:
-        """This project's tokens and cost: most tokens first, and days in order. Estimates are never counted."""
-        result = yield from self._link.call("usage.summary", {"since": since, "utc_offset": utc_offset})
-        return load(UsageSummary, result)
+    def permission_answers(self) -> Flow[list[KeptAnswer]]:
+        """The answers that still hold in this project."""
+        result = yield from self._link.call("permissions.list", {})
+        return [load(KeptAnswer, item) for item in result]
+
+    @operation
+    def revoke_answer(self, id: str) -> Flow[KeptAnswer]:
+        """Take an answer back, so that its question is asked again."""
+        result = yield from self._link.call("permissions.revoke", {"id": id})
+        return load(KeptAnswer, result)
+
+    @operation
+    def permission_log(self, *, limit: int = 100) -> Flow[list[Decision]]:
+        """This project's decisions, oldest first, but for what needs no permission."""
+        result = yield from self._link.call("permissions.log", {"limit": limit})
+        return [load(Decision, item) for item in result]
+
+    @operation
+    def notices(self, *, after: str | None = None, wait: float | None = 0) -> Flow[list[Notice]]:
+        """What needs the person in this project, oldest first."""
+        result = yield from self._link.call("notices.list", {"after": after, "wait": wait})
+        return [load(Notice, item) for item in result]
+
+    @operation
+    def ack_notice(self, id: str) -> Flow[Notice]:
+        """Mark a notice as seen. One that asks for approval stays until it is decided."""
+        result = yield from self._link.call("notices.ack", {"id": id})
+        return load(Notice, result)
+
+    @operation
+    def decide_notice(
+        self, id: str, approve: bool, scope: Literal["once", "session", "project", "user"] = "once"
+    ) -> Flow[Notice]:
+        """Approve or refuse what a notice asks."""
+        result = yield from self._link.call("notices.decide", {"id": id, "approve": approve, "scope": scope})
+        return load(Notice, result)
+
+    @operation
+    def overview(
+        self, *, machine: bool = False, limit: int = 250, pages: dict[str, int] | None = None
+    ) -> Flow[Overview]:
+        """What is going on in this project or on the machine, and what each thing waits for. Every list is bounded."""
+        result = yield from self._link.call("overview.get", {"machine": machine, "limit": limit, "pages": pages})
+        return load(Overview, result)
+
+    @operation
+    def event_page(
+        self, *, after: int | None = None, limit: int = 1000, machine: bool = False, wait: float | None = 0
+    ) -> Flow[EventPage]:
+        """A page of the event log, oldest first."""
+        result = yield from self._link.call(
+            "events.list", {"after": after, "limit": limit, "machine": machine, "wait": wait}
+        )
+        return load(EventPage, result)
+
+    @operation
+    def extensions(self) -> Flow[list[Extension]]:
+        """The user's packages and this workspace's, in force or not."""
+        result = yield from self._link.call("extensions.list", {})
+        return [load(Extension, item) for item in result]
+
+    @operation
+    def settings(self) -> Flow[list[Setting]]:
+        """Every setting in force for this connection, and where it comes from. Secrets are shown as `[redacted]`."""
+        result = yield from self._link.call("config.list", {})
+        return [load(Setting, item) for item in result]
+
+    @operation
+    def setting(self, key: str) -> Flow[Setting]:
+        """One setting in force for this connection. A secret in it is hidden only from a model."""
+        result = yield from self._link.call("config.get", {"key": key})
+        return load(Setting, result)

@@ -5,6 +5,9 @@ from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text, e
 from .database import Query, metadata, param
 from .sessions import peers, projects
 
+OWN_RUNNER = "roost"
+"""The name of the runner that is Roost's own agent."""
+
 hosts = Table(
     "hosts",
     metadata,

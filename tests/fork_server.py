@@ -41,13 +41,11 @@ def load_daemon(folder):
     """With all that each daemon would otherwise work out at first use, and always alike."""
     _load("roost.daemon")
     importlib.import_module("jsonschema")
-    from roost.daemon.table import METHODS
-    from roost.daemon.tools.offered import schemas
+    from roost.daemon.app.catalog import METHODS
     from roost.storage import opening
     from roost.storage.database import Query
 
     _build_models()
-    schemas()
     for method in METHODS.values():
         _ = method.validate, method.serialize
     for query in [each for each in gc.get_objects() if type(each) is Query]:
@@ -65,7 +63,13 @@ def load_client(_):
 
     _load("roost.cli")
     _load("roost.peers")
-    for name in ("roost.daemon.config.edit", "roost.daemon.config.keys", "roost.daemon.yaml_text", "tomlkit", "dotenv"):
+    for name in (
+        "roost.daemon.config.edit",
+        "roost.daemon.config.keys",
+        "roost.daemon.text.yaml_text",
+        "tomlkit",
+        "dotenv",
+    ):
         importlib.import_module(name)
     _build_models()
     for wire in http.WIRES.values():

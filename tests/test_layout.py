@@ -14,7 +14,7 @@ MAY_IMPORT = {
     "storage": ("storage", "migrations"),
     "migrations": ("migrations",),
     "peers": ("peers",),
-    "cli": ("cli", "peers", "daemon.startup", "daemon.safekeeping.repair", "daemon.config"),
+    "cli": ("cli", "peers", "daemon.app.startup", "daemon.safekeeping.repair", "daemon.config"),
 }
 
 

@@ -78,6 +78,6 @@ def run(shell: Shell, service: bool) -> None:
     if service and (os.path.exists(shell.home.stop_marker) or lifecycle.status(shell.home)["running"]):
         output.note("The daemon was stopped, or is already running.")
         return
-    from ...daemon import startup
+    from ...daemon.app import startup
 
     startup.run(shell.home, lambda: output.note(f"Serving on {shell.home.socket}"))

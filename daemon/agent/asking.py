@@ -10,15 +10,15 @@ from ...peers.protocol import RoostError
 from ...storage import conversations as stored
 from ...storage import goals, runs, sessions
 from ...storage.database import Row
-from ..call import Call
+from ...storage.runs import OWN_RUNNER
 from ..config.schema import Budget
+from ..core.call import Call
+from ..core.table import Result, Wait, method
 from ..messaging import for_models, mailbox, waking
 from ..runs import budgets, hosts
 from ..runs.limits import free_threads, limits_of
-from ..runs.models import IDS, OWN_RUNNER
-from ..sessions.directory import acting_peer
-from ..sessions.rights import given_settings, model_behind
-from ..table import Result, Wait, method
+from ..runs.models import IDS
+from ..sessions.actor import Actor
 from . import answers, terms, work
 from .conversations import NameConversation, Text, own, take_over
 
@@ -44,7 +44,7 @@ class AwaitMail(NameConversation):
 
 def _hand_over_recovered(call: Call, host: Row) -> None:
     """The sender has recovered and resumed a goal that Roost's own agent was working on."""
-    goal = call.db.one(goals.ACTIVE_OF, peer_id=acting_peer(call).id)
+    goal = call.db.one(goals.ACTIVE_OF, peer_id=Actor.of(call).peer().id)
     is_free = not call.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
     if goal and is_free and not goal.host_id and call.db.one(stored.OF_GOAL, goal_id=goal.id):
         take_over(call, goal, host.peer_id)
@@ -69,7 +69,7 @@ def send(call: Call, params: Send) -> Sent:
     conversation, host = _open(call, params.id)
     schema = None if params.output_schema is None else json.dumps(params.output_schema)
     if schema:
-        call.off_loop(answers.check_schema, schema)
+        call.tx.off_loop(answers.check_schema, schema)
     call.db.insert(stored.inputs, conversation_id=conversation.id, text=params.text)
     if running := work.listening_run(call.tx, host):
         return Sent(run=IDS.show(running.id), steered=True)
@@ -77,8 +77,8 @@ def send(call: Call, params: Send) -> Sent:
         raise RoostError("BUDGET_EXHAUSTED", "teams.max_machine_threads are all in use. Try again later.")
     _hand_over_recovered(call, host)
     budget = (params.budget or Budget()).model_dump(exclude_none=True)
-    if model_behind(call):
-        configured = given_settings(call).agent.budget
+    if Actor.of(call).model():
+        configured = Actor.of(call).given_settings().agent.budget
         budget = {name: min(value, getattr(configured, name) or value) for name, value in budget.items()}
     waking.begin_turn(call.tx, call.db.one(sessions.BY_ID, id=host.peer_id), None)
     run_id = _begin(call, conversation, host, schema, budget=json.dumps(budget))

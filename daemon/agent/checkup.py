@@ -5,10 +5,12 @@ from typing import Annotated
 from pydantic import Field
 
 from ...peers.protocol import RoostError
-from ..call import Call
+from ..config import providers
 from ..config.schema import ShellEnvironment
-from ..table import Params, Result, method
-from . import providers, toolset
+from ..core.call import Call
+from ..core.table import Params, Result, method
+from ..sessions.actor import Actor
+from . import toolset
 
 
 class Dependencies(Result):
@@ -22,7 +24,7 @@ class Dependencies(Result):
 @method("agents.dependencies", "reads")
 def dependencies(call: Call, _: Params) -> Dependencies:
     """The providers and MCP servers that are configured here."""
-    settings, endpoints, problem = call.settings, [], None
+    settings, endpoints, problem = Actor.of(call).settings(), [], None
     try:
         endpoints = providers.endpoints(settings) if providers.is_configured(settings) else []
     except RoostError as error:

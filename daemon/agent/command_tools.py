@@ -7,7 +7,7 @@ that, and not the whole shell.
 import json
 from typing import Any, NamedTuple
 
-from ..shell_lines.placeholders import PLACEHOLDER
+from ..text.shell_lines.placeholders import PLACEHOLDER
 
 _NO_OPTION = {"type": "string", "pattern": r"^[^-+:]"}
 """A word that git takes neither for an option, nor for a forced or deleting refspec."""

@@ -10,23 +10,24 @@ from ...peers.protocol import RoostError
 from ...storage import conversations as stored
 from ...storage import runs, sessions
 from ...storage.database import Row
-from .. import processes
-from ..call import Call
+from ...storage.runs import OWN_RUNNER
+from ..config import providers
+from ..core import processes
+from ..core.call import Call
+from ..core.table import Params, Result, Wait, method
+from ..core.values import iso
 from ..goals import limits, naming, queue, stopping
 from ..goals import models as goal_models
 from ..goals.models import exhaustion
 from ..permissions import authority
-from ..permissions.spelling import Mode
 from ..runs import hosts, launching, ownership
 from ..runs.limits import require_threads
-from ..runs.models import OWN_RUNNER, HostPid
+from ..runs.models import HostPid
 from ..sessions import presence
-from ..sessions.directory import acting_peer
-from ..sessions.names import Name
-from ..sessions.rights import given_settings, model_behind
-from ..table import Params, Result, Wait, method
-from ..values import iso
-from . import definitions, history, providers, work
+from ..sessions.actor import Actor
+from ..text.names import Name
+from ..text.rules.spelling import Mode
+from . import definitions, history, work
 from .models import IDS, Message
 
 Text = Annotated[str, Field(pattern=r"\S", max_length=1 << 20)]
@@ -131,12 +132,12 @@ def start(call: Call, params: Start) -> Conversation:
         call, "conversation", params.host, peer, directory=call.caller.directory, detached=False, **columns
     )
     authority.require_narrow_workspace(call.tx, host)
-    if model := model_behind(call):
+    if model := Actor.of(call).model():
         require_threads(call.tx, host)
         if params.mode not in (None, "plan", "restricted") or params.resume or authority.excess(call, model, host):
             raise RoostError("NOT_ALLOWED", f"{model.name} is a model: it may start only a new, no wider conversation.")
     definition = definitions.find(call.tx, host, conversation.agent)
-    providers.endpoints(given_settings(call), conversation.model or definition.model)
+    providers.endpoints(Actor.of(call).given_settings(), conversation.model or definition.model)
     peer = call.db.update(sessions.peers, peer, model=True)
     presence.begin_session(call.tx, peer, secrets.token_hex(12), host.process, "agent")
     if params.resume and _is_goal(params.resume):
@@ -150,7 +151,7 @@ def take_over(call: Call, goal: Row, peer_id: int) -> None:
     if goal.status in ("complete", "cancelled") or exhaustion(goal):
         return
     id = goal_models.IDS.show(goal.id)
-    if goal.status == "active" and goal.owner_id == acting_peer(call).id:
+    if goal.status == "active" and goal.owner_id == Actor.of(call).peer().id:
         queue.change(call.tx, goal, "pause")
     stopping.recover_goal(call, stopping.Recover(id=id))
     goal = queue.change(call.tx, naming.find(call, id), "recover", owner_id=peer_id)

@@ -9,10 +9,10 @@ from pydantic import BeforeValidator, Field
 from ...peers.protocol import RoostError
 from ..config.fields import Count
 from ..config.resolver import Standpoint
-from ..documents import UnreadableDocument
-from ..explain import quoted, suggestion
-from ..table import Result
-from ..transaction import Transaction
+from ..core.table import Result
+from ..core.transaction import Transaction
+from ..text.documents import UnreadableDocument
+from ..text.explain import quoted, suggestion
 from . import headers, sources, tool_names
 
 Tools = Annotated[list[str] | None, BeforeValidator(tool_names.translate)]

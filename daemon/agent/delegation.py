@@ -6,13 +6,15 @@ from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import runs, sessions
-from ..call import Call
-from ..runs import budgets, hosts, task_peers
+from ...storage.runs import OWN_RUNNER
+from ..core.call import Call
+from ..core.table import Params, Result, Wait, method
+from ..runs import budgets, hosts
 from ..runs.agents import calling_run
 from ..runs.limits import free_threads, limits_of, require_threads
-from ..runs.markers import run_marker
-from ..runs.models import IDS, OWN_RUNNER
-from ..table import Params, Result, Wait, method
+from ..runs.models import IDS
+from ..sessions import task_peers
+from ..sessions.run_markers import run_marker
 from . import definitions
 
 

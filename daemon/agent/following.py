@@ -8,12 +8,12 @@ from pydantic import Field
 
 from ...storage import conversations as stored
 from ...storage import runs
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Result, Wait, method
 from ..notices import board
 from ..notices import methods as notices
 from ..runs import hosts
 from ..runs.models import IDS
-from ..table import Result, Wait, method
 from .models import Conclusion, NameRun, outcome
 
 _PAGE_BYTES = 1 << 20

@@ -5,9 +5,9 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
-from .. import documents, front_matter
-from ..documents import UnreadableDocument
-from ..explain import explain
+from ..text import documents, front_matter
+from ..text.documents import UnreadableDocument
+from ..text.explain import explain
 
 MAX_LISTED_CHARACTERS = 1024
 _KEYS = (

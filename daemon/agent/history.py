@@ -6,7 +6,7 @@ from typing import Any
 from ...peers.protocol.wording import headline
 from ...storage import conversations as stored
 from ...storage.database import Database, Row
-from ..transaction import Transaction
+from ..core.transaction import Transaction
 
 
 def begin(tx: Transaction, project_id: int, **columns: Any) -> Row:

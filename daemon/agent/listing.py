@@ -4,9 +4,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ..call import Call
-from ..documents import UnreadableDocument
-from ..table import Params, Result, method
+from ..config.contributions import CONTRIBUTED_FILES
+from ..core.call import Call
+from ..core.table import Params, Result, method
+from ..text.documents import UnreadableDocument
 from . import definitions, skills, sources, tool_names
 
 
@@ -26,7 +27,7 @@ def listed(call: Call, _: Params) -> Definitions:
     )
     in_force = definitions.every(tx, caller)
     problems = [sources.problem(path, each) for path, each in loaded if isinstance(each, UnreadableDocument)]
-    more = list(tx.engine.extensions.contributed(caller, "tools"))
+    more = list(CONTRIBUTED_FILES.of(tx.engine)(tx.engine, caller, "tools"))
     problems += [f"{each.source}: {fault}" for each in in_force for fault in tool_names.unmatched(each.tools, more)]
     return Definitions(
         definitions=in_force,

@@ -5,9 +5,9 @@ from pydantic import Field
 
 from ...storage import conversations as stored
 from ...storage.database import Database, Row
+from ..core.table import Params, Result
+from ..core.values import Ids
 from ..runs import models as run_models
-from ..table import Params, Result
-from ..values import Ids
 
 IDS = Ids("conversation", "`roost conversations` lists them.")
 Status = Literal["completed", "limited", "denied", "aborted", "failed"]

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ...peers.protocol.tool_names import allows
-from ..config.resolver import Standpoint
+from ..config.resolver import Standpoint, kept_settings
+from ..core.transaction import Transaction
 from ..permissions.floor import is_inside
-from ..transaction import Transaction
 from . import definitions, skills
 from .definitions import Definition
 
@@ -37,7 +37,7 @@ def system(
     delegates: bool,
 ) -> str:
     """`workspace` is where the run works, if that is a worktree of its own and not the standpoint's."""
-    settings, tools = tx.engine.config.resolve_kept(standpoint).settings.agent, definition.tools
+    settings, tools = kept_settings(tx, standpoint).agent, definition.tools
     workspace = workspace or standpoint.workspace
     parts = [
         replace or settings.system_prompt or BASE,

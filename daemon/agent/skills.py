@@ -4,8 +4,8 @@ import functools
 import os
 
 from ..config.resolver import Standpoint
-from ..table import Result
-from ..transaction import Transaction
+from ..core.table import Result
+from ..core.transaction import Transaction
 from . import headers, sources
 
 

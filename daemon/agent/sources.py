@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple, TypeVar
 
 from ..config import files
+from ..config.contributions import CONTRIBUTED_FILES
 from ..config.keys import BadSetting
-from ..config.resolver import Standpoint
-from ..documents import UnreadableDocument
+from ..config.resolver import RESOLVER, Standpoint, kept_settings
+from ..core.transaction import Transaction
 from ..permissions.floor import is_inside
-from ..transaction import Transaction
+from ..text.documents import UnreadableDocument
 
 T = TypeVar("T")
 Kind = Literal["agents", "skills"]
@@ -35,7 +36,7 @@ class Untrusted(UnreadableDocument):
 
 def folders(tx: Transaction, standpoint: Standpoint, kind: Kind) -> list[Folder]:
     """A later one wins over an earlier one."""
-    agent, workspace = tx.engine.config.resolve_kept(standpoint).settings.agent, standpoint.workspace
+    agent, workspace = kept_settings(tx, standpoint).agent, standpoint.workspace
     configured = map(os.path.expanduser, agent.definition_folders if kind == "agents" else agent.skill_folders)
     home, project = tx.engine.home.path, files.project_folder(workspace)
     return [
@@ -71,12 +72,14 @@ def load(
     tx: Transaction, standpoint: Standpoint, kind: Kind, understand: Callable[[str, bytes], T]
 ) -> Iterator[tuple[str, T | UnreadableDocument]]:
     """Each file's path, with what it holds or why it cannot be used. A later one wins."""
-    for path, content in tx.engine.extensions.contributed(standpoint, kind).values():
+    for path, content in CONTRIBUTED_FILES.of(tx.engine)(tx.engine, standpoint, kind).values():
         yield path, understand(path, content)
     for path, folder, place in _files(tx, standpoint, kind):
         try:
             content = _read(path, folder, place)
-            if folder.workspace and not tx.engine.config.is_trusted(standpoint.project_id, files.digest_of(content)):
+            if folder.workspace and not RESOLVER.of(tx.engine).is_trusted(
+                standpoint.project_id, files.digest_of(content)
+            ):
                 raise Untrusted("it is not trusted; read it, then run `roost trust`")
             yield path, understand(path, content)
         except UnreadableDocument as error:

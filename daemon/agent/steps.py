@@ -8,13 +8,14 @@ from ...peers.protocol import NUDGE, RoostError
 from ...storage import conversations as stored
 from ...storage import goals, messaging, permissions
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, Wait, method
 from ..messaging import for_models, reading
-from ..runs import agents, budgets, family, hosts
+from ..runs import agents, budgets, hosts
 from ..runs.agents import calling_run
 from ..runs.models import Sequel, TurnReport
-from ..sessions.directory import acting_peer
-from ..table import Params, Result, Wait, method
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry
 from ..usage import methods as usage
 from . import answers, history
 from .models import Message, Status
@@ -83,7 +84,7 @@ def _store(call: Call, run: Row, written: Written, **columns: Any) -> tuple[Row,
     if written.taken:
         call.db.run(stored.DROP_INPUTS, id=conversation.id, last=written.taken)
     if written.mail:
-        reading.consume(call, acting_peer(call), written.mail)
+        reading.consume(call, Actor.of(call).peer(), written.mail)
     for message in () if written.replace else written.messages:
         if message["role"] == "assistant":
             beginning = (loop.text or "") if message.get("continues") else ""
@@ -137,7 +138,11 @@ def _spent_goal(call: Call, host: Row, run: Row) -> budgets.Lack | None:
     """A conversation's goal that ran out during this request. A worker's run is stopped with its goal."""
     conversation = host.kind == "conversation" and call.db.one(stored.BY_HOST, host_id=host.id)
     goal = conversation and conversation.goal_id and call.db.get(goals.goals, conversation.goal_id)
-    if goal and goal.status == "budget_limited" and goal.finished_at >= family.top(call.db, run).started_at:
+    if (
+        goal
+        and goal.status == "budget_limited"
+        and goal.finished_at >= Ancestry.of_run(call.db, run.id).ordered_run.started_at
+    ):
         return budgets.Lack(budgets.OF_GOAL, goal.stop_reason)
     return None
 
@@ -148,7 +153,7 @@ def _directions(call: Call, run: Row, loop: Row, conversation: Row, params: Step
     found = Directions(
         inputs={row.id: row.text for row in call.db.each(stored.INPUTS, id=conversation.id)},
         earlier=[] if run.parent_id or run.task_id else _earlier(call, conversation),
-        mail=bool(messaging.unread_count(call.db, acting_peer(call).id)),
+        mail=bool(messaging.unread_count(call.db, Actor.of(call).peer().id)),
         compact=size >= COMPACT_AT * loop.context_window,
     )
     if (loop.turns or 0) >= loop.allowance:
@@ -221,7 +226,7 @@ def _sequel(call: Call, run: Row, loop: Row, turn: TurnReport) -> Sequel:
     if sequel.prompt or sequel.failure or not loop.output_schema:
         return sequel
     try:
-        call.db.update(stored.loops, loop, output=call.off_loop(answers.read, loop.output_schema, turn.answer))
+        call.db.update(stored.loops, loop, output=call.tx.off_loop(answers.read, loop.output_schema, turn.answer))
     except RoostError as error:
         if (loop.repairs or 0) >= REPAIRS:
             return Sequel(failure=f"its answer does not fit the schema: {error.message}")

@@ -10,18 +10,21 @@ from ...peers.protocol.tool_names import allows
 from ...storage import conversations as stored
 from ...storage import runs
 from ...storage.database import Row
-from ..call import Call
+from ..config import providers
+from ..config.providers import Endpoint
+from ..config.resolver import kept_settings
+from ..core.call import Call
+from ..core.table import Params, Result, method
+from ..core.transaction import Transaction
 from ..lifecycle_hooks import for_agents
 from ..permissions import authority
-from ..runs import budgets, family
+from ..runs import budgets
 from ..runs.agents import calling_run
-from ..sessions.directory import acting_peer
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry
 from ..sessions.greeting import AbsolutePath
-from ..table import Params, Result, method
-from ..transaction import Transaction
-from . import definitions, history, prompts, providers, toolset
+from . import definitions, history, prompts, toolset
 from .models import Message
-from .providers import Endpoint
 
 
 class Terms(Result):
@@ -43,7 +46,7 @@ def endpoints_of(tx: Transaction, host: Row, run: Row, conversation: Row) -> lis
     if not model and run.parent_id:
         lead = tx.db.get(stored.conversations, tx.db.get(stored.loops, run.parent_id).conversation_id)
         return endpoints_of(tx, host, tx.db.get(runs.runs, run.parent_id), lead)
-    settings = tx.engine.config.resolve_kept(host).settings
+    settings = kept_settings(tx, host)
     return providers.endpoints(settings, model, is_from_definition=not conversation.model)
 
 
@@ -67,13 +70,13 @@ def endpoints(call: Call, _: Params) -> list[Endpoint]:
     """For a conversation's host, before its first request: those that it is likely to call."""
     host = call.db.one(runs.HOST_BY_PROCESS, process=call.client.process)
     conversation = host and call.db.one(stored.BY_HOST, host_id=host.id)
-    return providers.endpoints(call.settings, conversation.model) if conversation else []
+    return providers.endpoints(Actor.of(call).settings(), conversation.model) if conversation else []
 
 
 @method("agents.secret_names", "reads")
 def secret_names(call: Call, _: Params) -> list[str]:
     """The variables that hold providers' keys, which a client redacts in what it sends to a conversation."""
-    return providers.secret_names(call.settings)
+    return providers.secret_names(Actor.of(call).settings())
 
 
 class Open(Params):
@@ -86,12 +89,12 @@ def open_loop(call: Call, params: Open) -> Terms:
     (run, host), tx = calling_run(call), call.tx
     loop, definition = _loop_of(tx, host, run), definitions.find(tx, host, run.agent)
     conversation = call.db.get(stored.conversations, loop.conversation_id)
-    above = (call.db.get(stored.loops, each.id) for each in family.chain(call.db, run.id)[1:])
+    above = (call.db.get(stored.loops, each.id) for each in Ancestry.of_run(call.db, run.id).runs[1:])
     lead: Any = next((each for each in above if each and each.tools), None)
     tools = _within(definition.tools, lead and json.loads(lead.tools))
     found = endpoints_of(tx, host, run, conversation)
     run = call.db.update(runs.runs, run, mode=definition.mode)
-    step = definition.max_turns or tx.engine.config.resolve_kept(host).settings.agent.max_iterations
+    step = definition.max_turns or kept_settings(tx, host).agent.max_iterations
     window = found[0].context_window
     call.db.update(stored.loops, loop, tools=json.dumps(tools), context_window=window, step=step, allowance=step)
     delegates = host.kind != "plan" and allows(tools, "delegate")
@@ -109,7 +112,7 @@ def open_loop(call: Call, params: Open) -> Terms:
         system += f"\n\nYour final answer must be JSON alone, which fits this JSON Schema:\n{loop.output_schema}"
     end = budgets.deadline(tx, host, run.id)
     return Terms(
-        peer=acting_peer(call).name,
+        peer=Actor.of(call).peer().name,
         system=system,
         messages=history.read(call.db, conversation),
         endpoints=found,

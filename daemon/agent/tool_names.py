@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ...peers.protocol.tool_names import allows
-from ..explain import quoted, suggestion
+from ..text.explain import quoted, suggestion
 from ..tools.offered import TOOLS
 from .command_tools import COMMAND_TOOLS
 

@@ -5,15 +5,16 @@ from typing import Annotated
 from pydantic import Field
 
 from ...storage.database import Row
+from ..config.resolver import kept_settings
 from ..config.schema import Caps, McpServer, ShellEnvironment
 from ..config.secret_variables import secret_variables
+from ..core.table import Result
+from ..core.transaction import Transaction
 from ..permissions import authority
-from ..permissions.rule import OWN_SERVER
-from ..runs.limits import lineage
-from ..table import Result
+from ..sessions.ancestry import Ancestry
+from ..text.rules.rule import OWN_SERVER
 from ..tools.actions import ToolSchema
-from ..tools.offered import TOOLS, schemas
-from ..transaction import Transaction
+from ..tools.offered import SCHEMAS, TOOLS
 
 _CHANGING = ("write_file", "edit_file", "run_command")
 
@@ -39,14 +40,14 @@ class ToolTerms(Result):
 
 def terms(tx: Transaction, host: Row, run: Row, tools: list[str] | None) -> ToolTerms:
     """Each cap is the lowest of the host's and those of the work around it."""
-    each = [tx.engine.config.resolve_kept(one).settings for one in lineage(tx.db, host)]
+    each = [kept_settings(tx, one) for one in Ancestry.of_host(tx.db, host).hosts]
     mode = authority.mode_of(authority.rules_for(tx, host, run))
     withheld = [*_CHANGING, *(name for name, tool in TOOLS.items() if tool.only_changes)] if mode == "plan" else []
     may_have_servers = mode != "plan" and (tools is None or any(glob.startswith(("mcp", "*")) for glob in tools))
     return ToolTerms(
         tools=tools,
         withheld=[*_CHANGING, *TOOLS, "delegate"] if host.kind == "plan" else withheld,
-        own=schemas(),
+        own=SCHEMAS.of(tx.engine),
         servers=[server_terms(name, server) for name, server in each[0].mcp.items() if may_have_servers],
         env=each[0].shell.env,
         secret_names=secret_variables(each[0]),

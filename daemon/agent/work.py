@@ -5,13 +5,14 @@ from collections.abc import Hashable
 from ...storage import conversations as stored
 from ...storage import goals, runs, sessions
 from ...storage.database import Row
-from ..call import Call
+from ..config.resolver import kept_settings
+from ..core.call import Call
+from ..core.transaction import Transaction
 from ..goals import driving
 from ..messaging import for_models
 from ..products import turns
 from ..runs import hosts, runners
 from ..runs.models import Command, Sequel, TurnReport, Worktree
-from ..transaction import Transaction
 from .models import IDS
 
 
@@ -31,7 +32,7 @@ class ConversationWork:
     def after_turn(self, call: Call, host: Row, run: Row, turn: TurnReport) -> Sequel:
         if turn.fault:
             return Sequel(failure=turn.error or turn.fault)
-        is_driven = call.tx.engine.config.resolve_kept(host).settings.agent.goal_auto_mode
+        is_driven = kept_settings(call.tx, host).agent.goal_auto_mode
         goal = is_driven and call.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
         if prompt := for_models.nudge(call) or (driving.go_on(goal) if goal else None):
             return Sequel(prompt=prompt)
@@ -55,9 +56,6 @@ class ConversationWork:
 
     def host_ended(self, tx: Transaction, host: Row) -> None:
         """The end of its peer's session leaves its goal to be recovered."""
-
-
-hosts.WORK["conversation"] = ConversationWork()
 
 
 def listening_run(tx: Transaction, host: Row) -> Row:

@@ -8,13 +8,12 @@ from pydantic import Field
 
 from ...storage import awareness as stored
 from ...storage.database import Database, Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, method
 from ..resources import gate
-from ..sessions.directory import acting_peer
-from ..sessions.rights import bound_settings
-from ..shell_lines import file_commands, mentions
-from ..shell_lines.parser import MAX_LINE_CHARACTERS
-from ..table import Params, Result, method
+from ..sessions.actor import Actor
+from ..text.shell_lines import file_commands, mentions
+from ..text.shell_lines.parser import MAX_LINE_CHARACTERS
 from . import claims, edits, findings, git, heads, paths
 from .findings import Collision, Finding
 from .git import Change
@@ -44,11 +43,11 @@ class Check(Result):
 @method("files.check", "repeatable", in_client=True)
 def check_files(call: Call, params: CheckFiles) -> Check:
     """What writing these paths, or running this line here, would run into."""
-    settings, peer = call.settings, acting_peer(call)
-    is_told = bound_settings(call).sessions.awareness != "passive"
+    settings, peer = Actor.of(call).settings(), Actor.of(call).peer()
+    is_told = Actor.of(call).bound_settings().sessions.awareness != "passive"
     forecast = None
     if params.command and _could_matter(call, peer, params.command, is_told):
-        forecast = call.off_loop(Forecast, params.command, call.caller.directory, call.caller.workspace)
+        forecast = call.tx.off_loop(Forecast, params.command, call.caller.directory, call.caller.workspace)
     collisions = _collisions(call, peer, params.paths, forecast) if is_told else []
     found, held_back = findings.report(call, peer, collisions, again=params.again)
     # A peer that was warned may well hold off, and the next move would then be somebody else's.
@@ -65,7 +64,7 @@ def check_files(call: Call, params: CheckFiles) -> Check:
 
 def _could_matter(call: Call, peer: Row, line: str, is_told: bool) -> bool:
     named = mentions.programs(line)
-    if gate.may_need(named, call.settings.resources):
+    if gate.may_need(named, Actor.of(call).settings().resources):
         return True
     may_write = named is None or mentions.redirects(line) or not named.isdisjoint(file_commands.CHANGE_FILES)
     is_git = "git" in (line if named is None else named)
@@ -82,7 +81,7 @@ def _collisions(call: Call, peer: Row, written: list[str], forecast: Forecast | 
         candidates += _edits_endangered(call, peer, forecast)
     now = edits.standing(call, (collision.record for collision, _ in candidates)) if candidates else {}
     real = [collision for collision, changes in candidates if now[collision.record.id] & changes]
-    coordinates = bound_settings(call).sessions.awareness == "coordinate"
+    coordinates = Actor.of(call).bound_settings().sessions.awareness == "coordinate"
     return [*_claims_at(call.db, peer, targets, coordinates), *real]
 
 

@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 
-from ..shell_lines.git_syntax import Arguments, GitCall
-from ..shell_lines.steps import UNKNOWN
+from ..text.shell_lines.git_syntax import Arguments, GitCall
+from ..text.shell_lines.steps import UNKNOWN
 from . import git
 
 _CAN_RECURSE = ("checkout", "pull", "read-tree", "reset", "restore", "switch")

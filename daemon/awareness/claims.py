@@ -10,8 +10,7 @@ from ...peers.protocol.durations import span
 from ...storage import awareness as stored
 from ...storage.database import Database, Query, Row
 from ...storage.sessions import projects
-from ..sessions.presence import WHEN_SESSION_ENDS
-from ..transaction import Transaction
+from ..core.transaction import Transaction
 from . import patterns
 from .paths import Target
 from .patterns import Comparer
@@ -92,11 +91,8 @@ def expire(tx: Transaction) -> None:
         tx.after_commit(tx.engine.schedule, expire, next_expiry)
 
 
-def _when_session_ends(tx: Transaction, peer: Row) -> None:
+def release_claims_of_session(tx: Transaction, peer: Row) -> None:
     for claim in tx.db.all(stored.CLAIMS_OF, peer_id=peer.id):
         drop(tx, claim)
     # Its next session remembers nothing that this one was told.
     tx.db.run(stored.FORGET_TOLD, peer_id=peer.id)
-
-
-WHEN_SESSION_ENDS.append(_when_session_ends)

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from ...peers.protocol import places
 from ...storage import awareness as stored
 from ...storage.database import Database, Row
 from ...storage.sessions import projects
-from ..call import Call
-from ..sessions import places
-from ..transaction import Transaction
+from ..core.call import Call
+from ..core.transaction import Transaction
 from . import claims, git, patterns
 from .git import Change
 from .paths import Target
@@ -123,7 +123,7 @@ def standing(call: Call, edits: Iterable[Row]) -> dict[int, frozenset[Change]]:
         by_workspace[edit.workspace][edit.id] = edit
     fates: Fates = {}
     for workspace, there in by_workspace.items():
-        fates |= call.off_loop(look_at, workspace, list(there.values()), key=workspace)
+        fates |= call.tx.off_loop(look_at, workspace, list(there.values()), key=workspace)
     settle(call.tx, fates)
     unseen = Fate(git.UNCOMMITTED)
     return {

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from ...storage import awareness as stored
 from ...storage.database import Row
-from ..call import Call
-from ..table import Result
+from ..core.call import Call
+from ..core.table import Result
 from . import claims
 
 Kind = Literal["claim", "uncommitted", "merge", "discard", "sweep", "head", "unstash", "unreadable"]

@@ -5,7 +5,7 @@ import subprocess
 import time
 from typing import Literal, NamedTuple
 
-from ..sessions import places
+from ...peers.protocol import places
 
 _PATIENCE_SECONDS = 20
 # Git compares every file with every pathspec, so past this many it is quicker to ask about all.

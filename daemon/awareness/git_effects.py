@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Literal, NamedTuple
 
-from ..shell_lines.git_syntax import Arguments
-from ..shell_lines.steps import UNKNOWN
+from ..text.shell_lines.git_syntax import Arguments
+from ..text.shell_lines.steps import UNKNOWN
 from .git import ANY, TRACKED, UNCOMMITTED, Change
 
 _STAGED = frozenset[Change]({"staged"})

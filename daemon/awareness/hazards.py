@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple, TypeVar
 
-from ..sessions import places
-from ..shell_lines import file_commands, find_syntax, reader
-from ..shell_lines.git_syntax import ONLY_READ, Arguments, GitCall, foreach, lines_run_by, split_git
-from ..shell_lines.steps import MAX_PATH_CHARACTERS, UNKNOWN, Line, Search, Step, Unreadable
+from ...peers.protocol import places
+from ..text.shell_lines import file_commands, find_syntax, reader
+from ..text.shell_lines.git_syntax import ONLY_READ, Arguments, GitCall, foreach, lines_run_by, split_git
+from ..text.shell_lines.steps import MAX_PATH_CHARACTERS, UNKNOWN, Line, Search, Step, Unreadable
 from . import checkouts, git, git_effects, paths, pathspecs, patterns
 from .git import Change
 from .patterns import Comparer

@@ -7,14 +7,16 @@ from functools import partial
 
 import trio
 
+from ...peers.protocol import places
 from ...storage import awareness as stored
 from ...storage import sessions
 from ...storage.database import Row
-from ..call import Call
-from ..engine import Engine
+from ..config.resolver import RESOLVER
+from ..core.call import Call
+from ..core.engine import Engine
+from ..core.transaction import Transaction
 from ..messaging import bulletins
-from ..sessions import directory, places
-from ..transaction import Transaction
+from ..sessions import directory
 from . import edits, git
 from .git import Head
 
@@ -28,7 +30,7 @@ def follow(call: Call, workspace: str) -> str | None:
     if not places.locate(workspace).git_directory:
         return None
     known = call.db.one(stored.HEAD_OF, workspace=workspace)
-    head = call.off_loop(git.head, workspace, known and (known.branch, known.commit), key=workspace)
+    head = call.tx.off_loop(git.head, workspace, known and (known.branch, known.commit), key=workspace)
     if known:
         _note(call.tx, known, head)
     else:
@@ -128,5 +130,5 @@ def _spell(head: Row) -> str:
 
 
 def is_told(tx: Transaction, peer: Row) -> bool:
-    settings = tx.engine.config.resolve_kept(peer).in_force
+    settings = RESOLVER.of(tx.engine).resolve_kept(peer).in_force
     return not settings or settings.sessions.awareness != "passive"

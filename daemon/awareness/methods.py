@@ -9,12 +9,12 @@ from ...peers.protocol import RoostError
 from ...storage import awareness as stored
 from ...storage import sessions
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, Seconds, method
+from ..core.values import iso, iso_or_none
 from ..messaging import bulletins
 from ..sessions import directory
-from ..sessions.rights import bound_settings, model_behind
-from ..table import Params, Result, Seconds, method
-from ..values import iso, iso_or_none
+from ..sessions.actor import Actor
 from . import claims, edits, findings, git, heads, paths
 from .findings import Collision
 from .paths import Paths, Target
@@ -80,7 +80,7 @@ def files(call: Call, _: Params) -> list[FileRecord]:
 @method("files.claim", "changes", in_client=True)
 def claim(call: Call, params: Claim) -> list[FileRecord]:
     """Claim paths, folders or globs: all of them, or none if one overlaps another peer's claim."""
-    peer, targets = directory.acting_peer(call), _targets(call, params.paths)
+    peer, targets = Actor.of(call).peer(), _targets(call, params.paths)
     if rival := next(iter(claims.rivals(call.db, targets, peer)), None):
         way = (
             f"Ask with `roost peers send {rival.peer} TEXT`."
@@ -97,9 +97,9 @@ def claim(call: Call, params: Claim) -> list[FileRecord]:
 @method("files.release", "changes", in_client=True)
 def release_files(call: Call, params: Release) -> list[FileRecord]:
     """End claims, and give those that were ended."""
-    peer = directory.acting_peer(call)
+    peer = Actor.of(call).peer()
     holder = directory.find(call, params.peer) if params.peer else peer
-    if holder.id != peer.id and model_behind(call):
+    if holder.id != peer.id and Actor.of(call).model():
         raise RoostError("NOT_ALLOWED", f"A model cannot end the claims of {holder.name}. Ask it, or the person.")
     covers = Comparer().covers
     named = {
@@ -120,19 +120,19 @@ def _digests(targets: tuple[Target, ...]) -> dict[Target, str]:
 @method("files.wrote", "changes", in_client=True)
 def wrote(call: Call, params: NamePaths) -> list[FileRecord]:
     """Record that the acting peer has changed these files. One that is in no workspace is passed over."""
-    peer = directory.acting_peer(call)
+    peer = Actor.of(call).peer()
     targets = list(dict.fromkeys(target for path in params.paths if (target := paths.resolve(call, path))))
     if folder := next((target for target in targets if target.path.endswith("/")), None):
         raise RoostError("INVALID_PARAMS", f"{folder.path} is a folder. Name the files that were changed.")
     bases = {workspace: heads.follow(call, workspace) for workspace in {target.workspace for target in targets}}
-    digests = call.off_loop(_digests, tuple(targets))
+    digests = call.tx.off_loop(_digests, tuple(targets))
     _tell_authors(
         call,
         peer,
         _uncommitted(call, [edit for each in targets for edit in _edits_of(call, each) if edit.peer_id != peer.id]),
     )
     recorded = [_record(call, peer, target, base=bases[target.workspace], digest=digests[target]) for target in targets]
-    if bound_settings(call).sessions.awareness == "coordinate":
+    if Actor.of(call).bound_settings().sessions.awareness == "coordinate":
         held = {target for target, each in claims.overlapping(call.db, targets) if each.workspace == target.workspace}
         for target in (target for target in targets if target not in held):
             claims.take(call.tx, peer, target, automatic=True)
@@ -169,7 +169,7 @@ def _tell_authors(call: Call, writer: Row, overwritten: list[Row]) -> None:
 @method("files.adopt", "changes", in_client=True)
 def adopt(call: Call, params: NamePaths) -> list[FileRecord]:
     """Take over the uncommitted edits and the claims that offline peers have in these paths."""
-    peer, targets = directory.acting_peer(call), _targets(call, params.paths)
+    peer, targets = Actor.of(call).peer(), _targets(call, params.paths)
     recorded = {edit.id: edit for one, edit in edits.under(call.db, targets) if edit.workspace == one.workspace}
     changed = _uncommitted(call, [edit for edit in recorded.values() if edit.peer_id != peer.id])
     claimed = claims.rivals(call.db, targets, peer)
@@ -197,4 +197,4 @@ def _target_of(record: Row) -> Target:
 def guard(call: Call, params: NamePaths) -> list[FileRecord]:
     """For the pre-commit hook: other peers' claims on these paths in this workspace, whatever the tier."""
     targets = [target for path in params.paths if (target := paths.resolve(call, path))]
-    return [_view(each) for each in claims.rivals(call.db, targets, directory.acting_peer(call))]
+    return [_view(each) for each in claims.rivals(call.db, targets, Actor.of(call).peer())]

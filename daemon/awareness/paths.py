@@ -5,10 +5,10 @@ from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field
 
-from ...peers.protocol import RoostError
-from ..call import Call
-from ..sessions import directory, places
-from ..shell_lines.steps import MAX_PATH_CHARACTERS
+from ...peers.protocol import RoostError, places
+from ..core.call import Call
+from ..sessions import directory
+from ..text.shell_lines.steps import MAX_PATH_CHARACTERS
 from .patterns import WHOLE
 
 MAX_PATHS = 10_000

@@ -3,7 +3,7 @@
 import os
 import re
 
-from ..shell_lines.steps import UNKNOWN
+from ..text.shell_lines.steps import UNKNOWN
 from . import git, paths, patterns
 
 

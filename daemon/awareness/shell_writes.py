@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from ...storage import awareness as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.transaction import Transaction
 from ..resources.gate import is_read_only
-from ..sessions.presence import WHEN_SESSION_ENDS
 from . import edits, git, paths
 from .hazards import Forecast
 
@@ -52,7 +52,7 @@ def end(call: Call, peer: Row, tool: str) -> list[str]:
     call.tx.after_commit(_open[peer.id].pop, tool, None)
     others = [each for id, own in _open.items() if id != peer.id for each in own.values()]
     found = []
-    for path, digest in call.off_loop(_touched, command, others, key=tool).items():
+    for path, digest in call.tx.off_loop(_touched, command, others, key=tool).items():
         target = paths.resolve(call, path)
         same = call.db.all(stored.EDITS_OF_PATH, project_id=target.project_id, path=target.path) if target else []
         if not any(edit.peer_id != peer.id and edit.digest == digest for edit in same):
@@ -84,4 +84,5 @@ def _changed_at(path: str) -> float:
         path = os.path.dirname(path)
 
 
-WHEN_SESSION_ENDS.append(lambda tx, peer: tx.after_commit(_open.pop, peer.id, None))
+def forget_open_commands(tx: Transaction, peer: Row) -> None:
+    tx.after_commit(_open.pop, peer.id, None)

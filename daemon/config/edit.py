@@ -13,8 +13,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
 
-from .. import documents
-from ..documents import UnreadableDocument
+from ..text import documents
+from ..text.documents import UnreadableDocument
 from . import files, keys, layers
 from .keys import BadSetting, Key, Path
 from .schema import SYNONYMS

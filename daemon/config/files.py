@@ -6,8 +6,8 @@ import stat
 import time
 from dataclasses import dataclass
 
-from .. import documents
-from ..documents import UnreadableDocument
+from ..text import documents
+from ..text.documents import UnreadableDocument
 from . import layers
 from .keys import BadSetting
 

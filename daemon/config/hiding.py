@@ -4,7 +4,7 @@ import itertools
 from typing import Any
 
 from ...peers.protocol.secrets import REDACTED, embedded_passwords, is_among
-from ..permissions.secrets import redact
+from ..text.secrets import redact
 from .keys import Path
 
 _SECTIONS_OF_VARIABLES = {"env", "set", "headers", "extra_body"}

@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_camel, to_snake
 from pydantic.fields import FieldInfo
 
 from ...peers.protocol.likeness import is_refusal
-from ..explain import dotted, explain, nearest, quoted
+from ..text.explain import dotted, explain, nearest, quoted
 from .fields import Section
 from .provider_settings import ExtraBody
 from .schema import MACHINE_WIDE, SYNONYMS, Settings

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..explain import quoted
+from ..text.explain import quoted
 from . import keys
 from .keys import BadSetting
 from .layers import Layer

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from ...peers.protocol import RoostError
-from ...peers.protocol.home import Home
 from ...storage import trust
-from ...storage.database import Database
-from ..explain import quoted, suggestion
+from ..core.engine import Engine
+from ..core.transaction import Transaction
+from ..core.wiring import Slot
+from ..text.explain import quoted, suggestion
 from . import files, keys, layers
 from .files import Source
 from .keys import BadSetting
@@ -37,6 +38,9 @@ class Standpoint(Protocol):
 
 Contributed = list[tuple[str, Layer]]
 """The layers of extensions, each with its origin."""
+
+CONTRIBUTED_LAYERS = Slot[Callable[[Engine, Standpoint], Contributed]]()
+WHEN_HOOKS_ARE_READ = Slot[Callable[[Engine, Standpoint], None]]()
 
 
 class _Plain(NamedTuple):
@@ -68,13 +72,10 @@ class Resolved:
 
 
 class Resolver:
-    def __init__(self, home: Home, db: Database, contributed: Callable[[Standpoint], Contributed]) -> None:
-        self._contributed = contributed
-        self._home = home
-        self._db = db
+    def __init__(self, engine: Engine) -> None:
+        self._engine, self._home, self._db = engine, engine.home, engine.db
         self._refreshed: set[Source | Resolved] = set()
         self._trust_version = 0
-        self.when_hooks_are_read: Callable[[Standpoint], None] | None = None
         self._source = functools.lru_cache(_REMEMBERED)(Source)
         self._resolved = functools.lru_cache(_REMEMBERED)(self._locate)
 
@@ -97,7 +98,7 @@ class Resolver:
             if source and source not in self._refreshed:
                 self._refreshed.add(source)
                 source.refresh()
-        lowest = self._contributed(standpoint)
+        lowest = CONTRIBUTED_LAYERS.of(self._engine)(self._engine, standpoint)
         versions = (resolved.user.version, resolved.project and resolved.project.version, self._trust_version, lowest)
         if versions != resolved.versions:
             resolved.problems = {}
@@ -108,8 +109,8 @@ class Resolver:
                 if resolved.in_force:
                     resolved.problems["overrides"] = f"{error} The last good settings stay in force."
             resolved.versions = versions
-            if resolved.in_force and resolved.in_force.hooks and self.when_hooks_are_read:
-                self.when_hooks_are_read(standpoint)
+            if resolved.in_force and resolved.in_force.hooks:
+                WHEN_HOOKS_ARE_READ.of(self._engine)(self._engine, standpoint)
         return resolved
 
     def resolve_kept(self, standpoint: Standpoint) -> Resolved:
@@ -180,3 +181,21 @@ class Resolver:
             ignored = f"{contents.path}: {'.'.join(barred[0])} is ignored. {layers.ONLY_THE_USERS}"
             resolved.problems.setdefault(about, ignored)
         return [(contents.path, {path: value for path, value in contents.layer.items() if path not in barred})]
+
+
+RESOLVER = Slot(Resolver)
+
+
+def expect_changes(engine: Engine) -> None:
+    """Have the files looked at again when settings are next needed."""
+    RESOLVER.of(engine).expect_changes()
+
+
+def settings_at(tx: Transaction, standpoint: Standpoint) -> Settings:
+    """The settings in force for a caller. It raises if they are invalid."""
+    return RESOLVER.of(tx.engine).resolve(standpoint).settings
+
+
+def kept_settings(tx: Transaction, standpoint: Standpoint) -> Settings:
+    """The settings in force for a peer or a host, whose overrides may name a file or profile that has since gone."""
+    return RESOLVER.of(tx.engine).resolve_kept(standpoint).settings

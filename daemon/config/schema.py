@@ -6,10 +6,10 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from ...peers.protocol.secrets import SECRET_NAMES
-from ..events import names as event_names
-from ..permissions.spelling import MAX_RULE_CHARACTERS, DenyText, Mode, RuleText
-from ..resources.spelling import Variable, checked_values
-from ..sessions.names import Name
+from ..text import event_names
+from ..text.names import Name
+from ..text.resource_names import Variable, checked_values
+from ..text.rules.spelling import MAX_RULE_CHARACTERS, DenyText, Mode, RuleText
 from .fields import Amount, Count, Section, means
 from .provider_settings import Provider
 

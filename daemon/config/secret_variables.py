@@ -1,7 +1,7 @@
 """The variables whose values are secret under some settings."""
 
 from ...peers.protocol.secrets import SECRET_NAMES
-from ..agent import providers
+from . import providers
 from .schema import Settings
 
 

@@ -6,10 +6,10 @@ from pydantic import Field
 from pydantic_core import from_json
 
 from ...storage import events as stored
-from ..call import Call
-from ..table import Params, Result, Wait, method
-from ..transaction import EVENTS
-from ..values import iso
+from ..core.call import Call
+from ..core.table import Params, Result, Wait, method
+from ..core.transaction import EVENTS
+from ..core.values import iso
 
 _MAX_SCANNED = 100_000
 

@@ -6,13 +6,12 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ...peers.protocol.hooks import PRE_TOOL, REFUSAL
-from ..agent import providers
-from ..config import layers
+from ...storage.runs import OWN_RUNNER
+from ..config import layers, providers
 from ..config.keys import BadSetting
 from ..config.layers import Layer
+from ..core.table import Params
 from ..runs import runners
-from ..runs.models import OWN_RUNNER
-from ..table import Params
 
 _BUILT_IN = {"hooks": (), "runners": (*runners.BUILT_IN, OWN_RUNNER), "providers": tuple(providers.PRESETS)}
 _REFUSES = f"echo 'The extension that checks this call is out of force. Tell your user.'; exit {REFUSAL}"

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from .. import documents
-from ..documents import UnreadableDocument
-from ..explain import explain, quoted
+from ..text import documents
+from ..text.documents import UnreadableDocument
+from ..text.explain import explain, quoted
 
 Kind = Literal["tools", "agents", "skills", "goals", "teams", "runtime"]
 

@@ -8,18 +8,18 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...storage import extensions as stored
 from ..agent.sources import is_inside
-from ..call import Call
+from ..app import config_methods as config
 from ..config import layers
-from ..config import methods as config
-from ..explain import quoted, suggestion
+from ..core.call import Call
+from ..core.table import Params, Result, method
 from ..notices import board
-from ..sessions.rights import model_behind
-from ..table import Params, Result, method
+from ..sessions.actor import Actor
+from ..text.explain import quoted, suggestion
 from . import contents, declarations, packages, placing, registry
 from .contents import Broken
 from .declarations import Declared
 from .packages import Package
-from .registry import Installed, Scope, Status
+from .registry import REGISTRY, Installed, Scope, Status
 
 
 class Extension(Result):
@@ -61,7 +61,7 @@ class NameExtension(Params):
 
 
 def require_person(call: Call) -> None:
-    if model := model_behind(call):
+    if model := Actor.of(call).model():
         raise RoostError("NOT_ALLOWED", f"Extensions are for the person to change, and {model.name} is a model.")
 
 
@@ -77,7 +77,7 @@ def shown(each: Installed) -> Extension:
 
 
 def find(call: Call, id: str, scope: Scope | None) -> Installed:
-    known = {each.id: each for each in call.tx.engine.extensions.every(call.caller) if scope in (None, each.scope)}
+    known = {each.id: each for each in REGISTRY.of(call.tx.engine).every(call.caller) if scope in (None, each.scope)}
     if id not in known:
         hint = suggestion(id, known) or " `roost extensions list` lists them."
         raise RoostError("NOT_FOUND", f"There is no {scope + ' ' if scope else ''}extension {quoted(id)}.{hint}")
@@ -91,7 +91,7 @@ def announce(call: Call, event: str, id: str, scope: Scope) -> None:
 
 
 def keep_trust(call: Call, each: Installed, digest: str, declared: Declared) -> None:
-    if declared.problem and (before := call.tx.engine.extensions.runtimes.get(each.path)):
+    if declared.problem and (before := REGISTRY.of(call.tx.engine).runtimes.get(each.path)):
         kept = layers.nest(declarations.only_denials(declarations.understand(before.declared)[0]))
         declared = Declared(problem=declared.problem, settings=kept)
     call.db.run(stored.FORGET, path=each.path)
@@ -109,7 +109,7 @@ def _read(path: str) -> Package | str:
 
 
 def _refuse_clash(call: Call, id: str, names: dict[str, list[str]]) -> None:
-    if problem := registry.clash(names, id, call.tx.engine.extensions.every(call.caller)):
+    if problem := registry.clash(names, id, REGISTRY.of(call.tx.engine).every(call.caller)):
         raise RoostError("NAME_IN_USE", f"{problem} Disable or remove that first.")
 
 
@@ -126,7 +126,7 @@ def _enable(call: Call, id: str, scope: Scope) -> None:
 @method("extensions.validate", "reads")
 def validate(call: Call, params: PackageFolder) -> Validity:
     """Check a package's folder. None of its code is run."""
-    if isinstance(package := call.off_loop(_read, params.path), str):
+    if isinstance(package := call.tx.off_loop(_read, params.path), str):
         return Validity(valid=False, problem=package)
     manifest = package.manifest
     return Validity(valid=True, id=manifest.id, version=manifest.version, contributes=registry.names_in(package))
@@ -135,7 +135,7 @@ def validate(call: Call, params: PackageFolder) -> Validity:
 @method("extensions.list", "reads", in_client=True)
 def extensions(call: Call, _: Params) -> list[Extension]:
     """The user's packages and this workspace's, in force or not."""
-    return [shown(each) for each in call.tx.engine.extensions.every(call.caller)]
+    return [shown(each) for each in REGISTRY.of(call.tx.engine).every(call.caller)]
 
 
 @method("extensions.show", "reads")
@@ -158,9 +158,9 @@ def _place(params: InstallExtension, package: Package, path: str) -> None:
 def install(call: Call, params: InstallExtension) -> Extension:
     """Copy or link a package. In a project, its content is then trusted. Refused for a model."""
     require_person(call)
-    if isinstance(package := call.off_loop(_read, params.path), str):
+    if isinstance(package := call.tx.off_loop(_read, params.path), str):
         raise RoostError("INVALID_PARAMS", f"{package} Nothing was installed.")
-    id, folder = package.manifest.id, call.tx.engine.extensions.folders(call.caller).get(params.scope)
+    id, folder = package.manifest.id, REGISTRY.of(call.tx.engine).folders(call.caller).get(params.scope)
     if not folder:
         raise RoostError("INVALID_PARAMS", "Here .roost is Roost's home, and no project's. Leave out --scope.")
     if package.items["runtime"] and not params.runtime:
@@ -169,7 +169,7 @@ def install(call: Call, params: InstallExtension) -> Extension:
         )
     _refuse_escape(call, params.scope, folder)
     _refuse_clash(call, id, registry.names_in(package))
-    call.off_loop(_place, params, package, f"{folder}/{id}", key=id)
+    call.tx.off_loop(_place, params, package, f"{folder}/{id}", key=id)
     _enable(call, id, params.scope)
     if params.scope == "project":
         config.trust(call, config.Trust(digest=package.digest))
@@ -210,7 +210,7 @@ def remove(call: Call, params: NameExtension) -> Extension:
     # The handler runs again once the folder is gone, and must then still know what it was.
     gone = call.remembered("extension", lambda: shown(find(call, params.id, params.scope)))
     _refuse_escape(call, gone.scope, os.path.dirname(gone.path))
-    call.off_loop(placing.take_away, gone.path)
+    call.tx.off_loop(placing.take_away, gone.path)
     _enable(call, gone.id, gone.scope)
     call.db.run(stored.FORGET, path=gone.path)
     board.withdraw(call.tx, f"extension:{gone.path}")

@@ -9,13 +9,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...peers.protocol import RoostError
-from .. import documents
 from ..agent import definitions, skills, sources, tool_names
-from ..documents import UnreadableDocument
-from ..explain import suggestion
+from ..core.log import log_fault
 from ..goals import templates
-from ..log import log_fault
 from ..teams import plan
+from ..text import documents
+from ..text.documents import UnreadableDocument
+from ..text.explain import suggestion
 from . import tools
 from .contents import MANIFESTS, Broken, Contents
 from .manifest import Kind, Manifest, Strict, read_json

@@ -16,7 +16,9 @@ from ...storage import trust
 from ...storage.database import Database, Row
 from ..config import files
 from ..config.layers import Layer
-from ..config.resolver import Standpoint
+from ..config.resolver import Contributed, Standpoint
+from ..core.engine import Engine
+from ..core.wiring import Slot
 from . import contents, declarations, packages
 from .contents import Broken, Contents
 from .manifest import Kind
@@ -240,3 +242,18 @@ def _listed(folder: str) -> list[str]:
 
 def _present(folder: str, names: Iterable[str]) -> list[str]:
     return [name for name in names if os.path.lexists(path := f"{folder}/{name}") and not os.path.isfile(path)]
+
+
+REGISTRY = Slot(lambda engine: Registry(engine.home, engine.db))
+
+
+def contributed_layers(engine: Engine, standpoint: Standpoint) -> Contributed:
+    return REGISTRY.of(engine).layers(standpoint)
+
+
+def contributed_files(engine: Engine, standpoint: Standpoint, kind: Kind) -> dict[str, Item]:
+    return REGISTRY.of(engine).contributed(standpoint, kind)
+
+
+def any_runtime_is_trusted(engine: Engine) -> bool:
+    return bool(REGISTRY.of(engine).runtimes)

@@ -5,15 +5,15 @@ from typing import Annotated
 from pydantic import Field
 
 from ...peers.protocol import RoostError
-from ..call import Call
-from ..config import methods as config
-from ..sessions.rights import model_behind
-from ..table import Params, Result, method
+from ..app import config_methods as config
+from ..core.call import Call
+from ..core.table import Params, Result, method
+from ..sessions.actor import Actor
 from . import declarations, methods, registry
 from .declarations import Declared
 from .methods import Extension, NameExtension
 from .packages import Package
-from .registry import Installed, Scope
+from .registry import REGISTRY, Installed, Scope
 
 
 class RuntimeCode(Result):
@@ -64,10 +64,10 @@ def _as_seen(call: Call, params: NameContent) -> tuple[Installed, Package]:
 @method("extensions.runtimes", "reads")
 def runtimes(call: Call, params: LoadedRuntimes) -> list[RuntimeCode]:
     """The code for a session to load. A model's session gets none."""
-    extensions = call.tx.engine.extensions
+    extensions = REGISTRY.of(call.tx.engine)
     return [
         _code(each, each.package, with_sources=each.package.digest not in params.loaded)
-        for each in (extensions.active(call.caller) if extensions.runtimes and not model_behind(call) else ())
+        for each in (extensions.active(call.caller) if extensions.runtimes and not Actor.of(call).model() else ())
         if each.package and each.package.items["runtime"]
     ]
 
@@ -86,7 +86,7 @@ def declare(call: Call, params: DeclareRuntime) -> Extension:
         config.trust(call, config.Trust(digest=package.digest))
     if each.needs_own_trust:
         _, names, problem = declarations.understand(declared.model_dump_json())
-        problem = problem or registry.clash(names, each.id, call.tx.engine.extensions.every(call.caller))
+        problem = problem or registry.clash(names, each.id, REGISTRY.of(call.tx.engine).every(call.caller))
         methods.keep_trust(call, each, package.digest, Declared(problem=problem) if problem else declared)
     return methods.shown(methods.find(call, each.id, each.scope))
 

@@ -8,9 +8,9 @@ from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ..agent import answers
-from ..documents import UnreadableDocument
-from ..explain import suggestion
-from ..shell_lines import placeholders
+from ..text.documents import UnreadableDocument
+from ..text.explain import suggestion
+from ..text.shell_lines import placeholders
 from .manifest import Strict, like, read_json
 
 

@@ -5,14 +5,15 @@ from typing import Any
 
 from ...peers.protocol import RoostError
 from ...storage import conversations
-from .. import documents
 from ..agent.command_tools import COMMAND_TOOLS
-from ..call import Call
-from ..explain import quoted, suggestion
+from ..core.call import Call
+from ..core.table import Params, Result, method
 from ..runs.agents import calling_run
-from ..table import Params, Result, method
+from ..text import documents
+from ..text.explain import quoted, suggestion
 from ..tools.actions import ToolSchema
 from . import tools
+from .registry import REGISTRY
 
 
 class UseExtensionTool(Params):
@@ -35,7 +36,7 @@ def _tools_of_run(call: Call) -> dict[str, tools.ToolFile]:
     loop = call.db.get(conversations.loops, run.id)
     named = json.loads(loop.tools) if loop and loop.tools else None
     built_in = {name: COMMAND_TOOLS[name].file(name) for name in named or () if name in COMMAND_TOOLS}
-    items = call.tx.engine.extensions.contributed(host, "tools")
+    items = REGISTRY.of(call.tx.engine).contributed(host, "tools")
     contents = built_in | {name: item.content for name, item in items.items()}
     return {name: tools.understand(content) for name, content in contents.items()}
 
@@ -52,13 +53,13 @@ def line(call: Call, params: UseExtensionTool) -> str:
     """For a host: the shell line for a call of such a tool. It still needs permission."""
     if not (tool := _tools_of_run(call).get(params.name)):
         raise RoostError("NOT_FOUND", f"No extension has a tool {quoted(params.name)} now.")
-    return call.off_loop(tools.line, tool, params.arguments, key=params.name)
+    return call.tx.off_loop(tools.line, tool, params.arguments, key=params.name)
 
 
 @method("extensions.team", "reads")
 def team(call: Call, params: NameTeamFile) -> TeamFile:
     """A team file that a package contributes."""
-    known = call.tx.engine.extensions.contributed(call.caller, "teams")
+    known = REGISTRY.of(call.tx.engine).contributed(call.caller, "teams")
     if not (item := known.get(params.name)):
         hint = suggestion(params.name, known)
         raise RoostError("INVALID_PARAMS", f"There is no file {params.name}, and no extension has such a team.{hint}")

@@ -7,14 +7,15 @@ from ...peers.protocol import RoostError
 from ...storage import goals as stored
 from ...storage import runs
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.transaction import Transaction
+from ..core.values import Ids, count
 from ..messaging import for_models
-from ..runs import budgets, family, hosts, runners, worktrees
+from ..runs import budgets, hosts, runners, worktrees
 from ..runs import models as run_models
 from ..runs.limits import free_threads, limits_of
 from ..runs.models import Command, Sequel, TurnReport, Worktree
-from ..transaction import Transaction
-from ..values import Ids, count
+from ..sessions.ancestry import Ancestry
 from . import completion, driving, queue
 from .models import IDS, criteria_of
 
@@ -84,7 +85,7 @@ class GoalWork:
         return goal.status == "complete" and run.state != "stopped"
 
     def subject(self, tx: Transaction, run: Row) -> str:
-        return f"goal {IDS.show(family.top(tx.db, run).goal_id)}"
+        return f"goal {IDS.show(Ancestry.of_run(tx.db, run.id).ordered_run.goal_id)}"
 
     def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
         goal = tx.db.one(stored.BY_ID, id=run.goal_id)
@@ -117,9 +118,6 @@ class GoalWork:
                 queue.orphan(tx, goal, f"its worker {host.peer} died{left}")
             else:
                 queue.change(tx, goal, "give up")
-
-
-hosts.WORK["goals"] = GoalWork()
 
 
 def _take_back_if_unproven(tx: Transaction, host: Row, run: Row, goal: Row) -> None:

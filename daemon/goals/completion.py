@@ -7,14 +7,14 @@ from pydantic import Field
 
 from ...peers.protocol import OUTPUT_BYTES, RoostError, in_shell
 from ...storage.database import Row
-from ..call import Call
 from ..config.secret_variables import secret_variables
-from ..explain import quoted
+from ..core.call import Call
+from ..core.table import Params, Result, method
+from ..core.transaction import Transaction
 from ..runs.limits import check_seconds
 from ..runs.models import Command
-from ..sessions.directory import acting_peer
-from ..table import Params, Result, method
-from ..transaction import Transaction
+from ..sessions.actor import Actor
+from ..text.explain import quoted
 from . import naming, queue
 from .models import IDS, LIFECYCLE, Evidence, Goal, GoalReceipt, NameGoal, criteria_of, view
 
@@ -78,13 +78,13 @@ def prepare(call: Call, params: Claim) -> Preparation:
     goal = naming.as_owner(call, params.id)
     _examine(goal, params.evidence)
     id, seconds = IDS.show(goal.id), check_seconds(call.tx, call.caller)
-    where = call.caller.workspace if naming.attempt_of_caller(call) else acting_peer(call).workspace
+    where = call.caller.workspace if naming.attempt_of_caller(call) else Actor.of(call).peer().workspace
     check = goal.verify and Command(
         argv=in_shell(goal.verify),
         env={"ROOST_GOAL_ID": id},
         timeout=seconds,
         directory=where,
-        secret_names=secret_variables(call.settings),
+        secret_names=secret_variables(Actor.of(call).settings()),
     )
     return Preparation(id=id, check=check)
 
@@ -92,7 +92,7 @@ def prepare(call: Call, params: Claim) -> Preparation:
 @method("goals.complete", "changes")
 def complete_goal(call: Call, params: Complete) -> Goal:
     """Mark a goal as done. Only its owner may, if it has one."""
-    goal, peer, checked = naming.as_owner(call, params.id), acting_peer(call), params.checked
+    goal, peer, checked = naming.as_owner(call, params.id), Actor.of(call).peer(), params.checked
     if checked and checked.exit_code != 0:
         how = "timed out" if checked.exit_code is None else f"failed with exit status {checked.exit_code}"
         raise RoostError(

@@ -5,17 +5,17 @@ from typing import Any
 from ...storage import goals as stored
 from ...storage import runs
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.transaction import Transaction
 from ..notices import board
 from ..permissions import authority
-from ..sessions.rights import model_behind
-from ..transaction import Transaction
+from ..sessions.actor import Actor
 from .models import IDS, criteria_of
 
 
 def authorship(call: Call) -> dict[str, Any]:
     """The columns that go with a new objective."""
-    model = model_behind(call)
+    model = Actor.of(call).model()
     return {"author": model and model.name, "consent": None}
 
 

@@ -6,9 +6,8 @@ import time
 from ...storage import goals as stored
 from ...storage import sessions
 from ...storage.database import Row
-from ..messaging.mailbox import WHEN_MAIL_ARRIVES
+from ..core.transaction import Transaction
 from ..runs import hosts
-from ..transaction import Transaction
 from . import queue
 from .models import FINISHED, IDS, active_seconds, exhaustion
 
@@ -60,7 +59,7 @@ def _next_look(tx: Transaction, goal: Row) -> float:
     return goal.resume_at or tx.now + min(max(left, 0.001), _CHARGE_EVERY_SECONDS)
 
 
-def _when_mail_arrives(tx: Transaction, sender: Row, recipient: Row) -> None:
+def resume_goals_that_await_mail(tx: Transaction, sender: Row, recipient: Row) -> None:
     if queue.AWAITING_MAIL not in tx.db.tallies:
         tx.db.tallies[queue.AWAITING_MAIL] = len(tx.db.all(stored.WAITING_ON, cause="message"))
     if tx.db.tallies[queue.AWAITING_MAIL] and sender.name != sessions.ROOST:
@@ -69,12 +68,6 @@ def _when_mail_arrives(tx: Transaction, sender: Row, recipient: Row) -> None:
                 queue.resume(tx, goal)
 
 
-WHEN_MAIL_ARRIVES.append(_when_mail_arrives)
-
-
-def _when_changed(tx: Transaction, goal: Row) -> None:
+def plan_timers(tx: Transaction, goal: Row) -> None:
     if goal.status == "active" or goal.resume_at:
         tx.after_commit(tx.engine.schedule, keep_time, _next_look(tx, goal))
-
-
-queue.WHEN_CHANGED.append(_when_changed)

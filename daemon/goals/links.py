@@ -3,7 +3,7 @@
 from ...peers.protocol import RoostError
 from ...storage import goals as stored
 from ...storage.database import Database
-from ..call import Call
+from ..core.call import Call
 from .models import IDS
 from .naming import find
 

@@ -9,13 +9,12 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...storage import goals as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Seconds, method
+from ..core.transaction import Transaction
 from ..notices import board
 from ..runs import launching
-from ..sessions.directory import acting_peer
-from ..sessions.rights import model_behind
-from ..table import Params, Seconds, method
-from ..transaction import Transaction
+from ..sessions.actor import Actor
 from . import consent, limits, links, naming, queue, templates
 from .models import IDS, After, CheckLine, Criteria, Goal, Objective, view
 
@@ -63,7 +62,7 @@ def _columns(call: Call, terms: Terms) -> dict[str, Any]:
     }
     if terms.verify is not None:
         configured = launching.configured_check(call, terms.verify)
-        if terms.verify and not configured and model_behind(call):
+        if terms.verify and not configured and Actor.of(call).model():
             given["proposed_verify"] = terms.verify
         else:
             given |= {"verify": configured or terms.verify.strip(), "proposed_verify": ""}
@@ -80,21 +79,15 @@ def _ask_about_check(tx: Transaction, goal: Row) -> None:
         board.withdraw(tx, f"check:{goal.id}")
 
 
-def _check_decided(tx: Transaction, goal_id: int, approved: bool) -> None:
+def decide_check(tx: Transaction, goal_id: int, approved: bool) -> None:
     goal = tx.db.one(stored.BY_ID, id=goal_id)
     queue.change(tx, goal, "edit", verify=goal.proposed_verify if approved else goal.verify, proposed_verify=None)
 
 
-board.DECISIONS["check_proposed"] = _check_decided
-
-
-def _goal_decided(tx: Transaction, goal_id: int, approved: bool) -> None:
+def decide_goal(tx: Transaction, goal_id: int, approved: bool) -> None:
     goal = tx.db.one(stored.BY_ID, id=goal_id)
     consent.withdraw(tx, goal)
     queue.change(tx, goal, "edit" if approved else "cancel", consent="given" if approved else None)
-
-
-board.DECISIONS["goal_proposed"] = _goal_decided
 
 
 @method("goals.add", "changes", in_client=True)
@@ -149,7 +142,7 @@ def _why_not_ready(goal: Row) -> str:
 def next_goal(call: Call, params: NextGoal) -> Goal:
     """Take the first goal that is ready. A peer that has an active goal gets that one again."""
     naming.refuse_late_word(call)
-    peer = acting_peer(call)
+    peer = Actor.of(call).peer()
     taken = queue.take_next(
         call.tx, peer.project_id, peer.id, **({"keep_working": True} if params.keep_working else {})
     )
@@ -172,7 +165,7 @@ def edit_goal(call: Call, params: Edit) -> Goal:
     is_reworded = params.objective not in (None, goal.objective)
     # A template's terms would be lost with it, or outweighed by the added check.
     changes_terms = (columns or is_reworded) if goal.template else (columns and not only_adds_a_check)
-    if changes_terms and (model := model_behind(call)):
+    if changes_terms and (model := Actor.of(call).model()):
         raise RoostError(
             "NOT_ALLOWED", f"{model.name} is a model, and cannot change a goal's criteria, check or budget."
         )

@@ -9,11 +9,11 @@ from pydantic.alias_generators import to_camel
 from ...peers.protocol.durations import span
 from ...storage import goals as stored
 from ...storage.database import Database, Row
-from ..explain import quoted
-from ..lifecycle import Lifecycle
+from ..core.lifecycle import Lifecycle
+from ..core.table import Params, Result
+from ..core.values import Ids, iso, iso_or_none
 from ..runs.models import executable
-from ..table import Params, Result
-from ..values import Ids, iso, iso_or_none
+from ..text.explain import quoted
 
 IDS = Ids("goal", "`roost goals list --all` lists them.")
 

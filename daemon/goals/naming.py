@@ -4,9 +4,8 @@ from ...peers.protocol import RoostError
 from ...storage import goals as stored
 from ...storage import runs
 from ...storage.database import Row
-from ..call import Call
-from ..sessions.directory import acting_peer
-from ..sessions.rights import model_behind
+from ..core.call import Call
+from ..sessions.actor import Actor
 from .models import IDS
 
 
@@ -29,7 +28,7 @@ def named(call: Call, id: str | None, statuses: tuple[str, ...] = ("active",)) -
         return find(call, id)
     if (attempt := attempt_of_caller(call)) and not call.caller.named:
         return find(call, IDS.show(attempt.goal_id))
-    peer = acting_peer(call)
+    peer = Actor.of(call).peer()
     owned = [goal for goal in call.db.each(stored.OWNED_BY, peer_id=peer.id) if goal.status in statuses]
     if len(owned) != 1:
         found = "several" if owned else "no"
@@ -49,7 +48,7 @@ def to_change(call: Call, id: str | None, statuses: tuple[str, ...] = ("active",
     """The person may change any goal, and a model only one that it or its worker owns."""
     refuse_late_word(call)
     goal = named(call, id, statuses)
-    if model := model_behind(call):
+    if model := Actor.of(call).model():
         is_its_workers = (attempt := attempt_of_caller(call)) and attempt.goal_id == goal.id
         if goal.owner_id != model.id and not is_its_workers:
             raise RoostError("NOT_OWNER", f"{model.name} is a model, and may change only a goal that it owns.")
@@ -59,7 +58,7 @@ def to_change(call: Call, id: str | None, statuses: tuple[str, ...] = ("active",
 def as_owner(call: Call, id: str | None) -> Row:
     """For what only the owner may say of a goal, if it has one."""
     refuse_late_word(call)
-    goal, peer = named(call, id), acting_peer(call)
+    goal, peer = named(call, id), Actor.of(call).peer()
     if goal.owner_id not in (None, peer.id):
         raise RoostError(
             "NOT_OWNER", f"{IDS.show(goal.id)} belongs to {goal.owner}, and you are {peer.name}. Only its owner can."

@@ -9,11 +9,11 @@ from ...peers.protocol.wording import headline
 from ...storage import goals as stored
 from ...storage import sessions
 from ...storage.database import Row
+from ..core.transaction import Transaction
+from ..core.wiring import Slot
 from ..messaging import bulletins
 from ..notices import board
 from ..runs import hosts
-from ..sessions.presence import WHEN_SESSION_ENDS
-from ..transaction import Transaction
 from . import consent, templates
 from .models import FINISHED, IDS, LIFECYCLE, active_seconds
 
@@ -33,7 +33,7 @@ _EVENTS = {
     "move": "goal_moved",
 }
 _OF_ONE_STATUS = dict.fromkeys(("stop_reason", "resume_when", "resume_at", "resume_on", "idle_turns"))
-WHEN_CHANGED: list[Callable[[Transaction, Row], None]] = []
+WHEN_CHANGED = Slot[list[Callable[[Transaction, Row], None]]]()
 AWAITING_MAIL = "goals that wait for a message"
 
 
@@ -65,7 +65,7 @@ def change(tx: Transaction, goal: Row, action: str, *, lets_attempt_end: bool = 
     changed = announce(tx, _EVENTS[action], goal.id)
     if action == "start":
         tx.wake(assigned(changed.owner_id))
-    for react in WHEN_CHANGED:
+    for react in WHEN_CHANGED.of(tx.engine):
         react(tx, changed)
     if status in FINISHED and goal.status not in FINISHED:
         cause_has_come(tx, f"goal:{goal.id}")
@@ -188,13 +188,10 @@ def orphan(tx: Transaction, goal: Row, reason: str) -> None:
     tell_person(tx, change(tx, goal, "pause", orphaned=True, stop_reason=reason))
 
 
-def _when_session_ends(tx: Transaction, peer: Row) -> None:
+def orphan_goals_of_session(tx: Transaction, peer: Row) -> None:
     spent = tx.db.all(stored.SPENT_OF, project_id=peer.project_id, peer_id=peer.id)
     for goal in (*tx.db.all(stored.OWNED_BY, peer_id=peer.id), *spent):
         if goal.status != "active":
             tx.db.update(stored.goals, goal, orphaned=True)
         elif not goal.host_id:
             orphan(tx, goal, f"the session of {peer.name} ended")
-
-
-WHEN_SESSION_ENDS.append(_when_session_ends)

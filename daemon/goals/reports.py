@@ -8,13 +8,13 @@ from ...peers.protocol import NO_CHANGES
 from ...storage import goals as stored
 from ...storage import runs
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Seconds, method
+from ..core.values import iso
 from ..runs import models as run_models
 from ..runs import worktrees
 from ..runs.models import Run
-from ..sessions.directory import acting_peer
-from ..table import Params, Seconds, method
-from ..values import iso
+from ..sessions.actor import Actor
 from . import naming
 from .models import STOPPED, Goal, GoalEvent, NameGoal, view
 
@@ -58,7 +58,7 @@ def _with_aside(call: Call, goal: Row) -> Goal:
 
 
 def _has_active(call: Call) -> bool:
-    return bool(call.db.one(stored.ACTIVE_OF, peer_id=acting_peer(call).id))
+    return bool(call.db.one(stored.ACTIVE_OF, peer_id=Actor.of(call).peer().id))
 
 
 def plain_reason(call: Call, goal: Row) -> str | None:

@@ -8,12 +8,11 @@ from ...peers.protocol import RoostError
 from ...storage import goals as stored
 from ...storage import sessions, teams
 from ...storage.database import Row
-from ..call import Call
-from ..explain import quoted
-from ..sessions.directory import acting_peer
-from ..sessions.rights import model_behind
-from ..table import Params, Seconds, method
-from ..transaction import Transaction
+from ..core.call import Call
+from ..core.table import Params, Seconds, method
+from ..core.transaction import Transaction
+from ..sessions.actor import Actor
+from ..text.explain import quoted
 from . import limits, naming, queue
 from .models import FINISHED, IDS, STOPPED, Checkpoint, Goal, NameGoal, Words, exhaustion, view
 
@@ -56,7 +55,7 @@ def pause_restored(tx: Transaction) -> None:
 def _keep_for_the_person(call: Call, goal: Row) -> None:
     """A model cannot move a goal on once it is finished, or the breaker has paused it."""
     is_tripped = goal.status == "paused" and (goal.idle_turns or goal.stop_reason in (_BY_THE_PERSON, _BY_A_REPAIR))
-    if (goal.status in FINISHED or is_tripped) and (model := model_behind(call)):
+    if (goal.status in FINISHED or is_tripped) and (model := Actor.of(call).model()):
         raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and only the person can take this goal up again.")
 
 
@@ -122,7 +121,7 @@ def defer_goal(call: Call, params: Defer) -> Goal:
 @method("goals.pause", "changes", in_client=True)
 def pause_goal(call: Call, params: NameGoal) -> Goal:
     """Hold a goal until it is resumed. A worker's command for it is ended."""
-    reason = None if model_behind(call) else _BY_THE_PERSON
+    reason = None if Actor.of(call).model() else _BY_THE_PERSON
     return view(call.db, queue.change(call.tx, naming.to_change(call, params.id), "pause", stop_reason=reason))
 
 
@@ -167,7 +166,7 @@ def abandoned_goals(call: Call, _: Params) -> list[Goal]:
 def recover_goal(call: Call, params: Recover) -> Goal:
     """Take over such a goal with its checkpoint. It stays paused until it is resumed."""
     naming.refuse_late_word(call)
-    goal, peer = naming.find(call, params.id), acting_peer(call)
+    goal, peer = naming.find(call, params.id), Actor.of(call).peer()
     if goal.owner_id not in (None, peer.id) and not _is_abandoned(call, goal):
         raise RoostError("NOT_OWNER", f"{IDS.show(goal.id)} still belongs to {goal.owner}, who has not left it.")
     if goal.status == "budget_limited":

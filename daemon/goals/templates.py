@@ -10,15 +10,17 @@ from typing import Annotated, Any, NamedTuple
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from ...peers.protocol.durations import parse_duration
-from .. import documents, front_matter
 from ..config import files
+from ..config.contributions import CONTRIBUTED_FILES
 from ..config.keys import BadSetting
-from ..documents import UnreadableDocument
-from ..explain import explain, quoted, suggestion
-from ..shell_lines import placeholders
-from ..shell_lines.placeholders import PLACEHOLDER
-from ..table import Params
-from ..transaction import Transaction
+from ..config.resolver import RESOLVER
+from ..core.table import Params
+from ..core.transaction import Transaction
+from ..text import documents, front_matter
+from ..text.documents import UnreadableDocument
+from ..text.explain import explain, quoted, suggestion
+from ..text.shell_lines import placeholders
+from ..text.shell_lines.placeholders import PLACEHOLDER
 from .models import CheckLine, Criteria, Objective
 
 _QUOTED_OR_NOT = re.compile(r"""'[^']*+'|"(?:[^"\\]|\\.)*+"|(?:[^'"\\]|\\.)++""", re.DOTALL)
@@ -62,7 +64,7 @@ def locate(tx: Transaction, project_id: int, workspace: str, name: str) -> tuple
     """The workspace's, or else the user's, or else an extension's, which comes with its content."""
     folders = (f"{tx.engine.home.path}/goals", f"{files.project_folder(workspace)}/goals")
     known: dict[str, tuple[str, bytes | None]] = {
-        **tx.engine.extensions.contributed(_Place(project_id, workspace), "goals"),
+        **CONTRIBUTED_FILES.of(tx.engine)(tx.engine, _Place(project_id, workspace), "goals"),
         **{os.path.basename(path).removesuffix(".md"): (path, None) for folder in folders for path in _paths(folder)},
     }
     if name not in known:
@@ -94,7 +96,7 @@ def _split(content: bytes) -> tuple[FrontMatter, str]:
 def _trusted_content(tx: Transaction, project_id: int, path: str) -> bytes:
     content = files.read_bytes(path)
     is_users = os.path.realpath(os.path.dirname(path)) == os.path.realpath(f"{tx.engine.home.path}/goals")
-    if not is_users and not tx.engine.config.is_trusted(project_id, files.digest_of(content)):
+    if not is_users and not RESOLVER.of(tx.engine).is_trusted(project_id, files.digest_of(content)):
         raise UnreadableDocument("it is not trusted; read it, then run `roost trust`")
     return content
 

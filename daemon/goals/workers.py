@@ -10,13 +10,12 @@ from ...peers.protocol import RoostError
 from ...storage import goals as stored
 from ...storage import runs
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, Wait, method
 from ..runs import hosts, launching, ownership, runners
 from ..runs import models as run_models
 from ..runs.models import Argument, Base, HostState, Run
-from ..sessions.directory import acting_peer
-from ..sessions.rights import given_settings
-from ..table import Params, Result, Wait, method
+from ..sessions.actor import Actor
 from .attempts import WORKER_IDS
 from .models import Goal, view
 
@@ -93,13 +92,13 @@ def is_isolated(_: Call, params: Prospect) -> bool:
 @method("workers.start", "changes")
 def start_worker(call: Call, params: StartWorker) -> Worker:
     """Have a host work through the queue, for the peer that `hello` named or else a generated one."""
-    peer = acting_peer(call) if call.caller.named else None
+    peer = Actor.of(call).peer() if call.caller.named else None
     if peer and any(host.peer_id == peer.id for host in _live(call)):
         raise RoostError("NAME_IN_USE", f"{peer.name} already has a worker. Leave out --as to start another.")
     if params.command and (params.runner or params.allow):
         raise RoostError("INVALID_PARAMS", "--runner and --allow are for an agent. Give those or a command.")
     if not params.command:
-        params.runner = runners.choose(given_settings(call), params.runner, params.available)
+        params.runner = runners.choose(Actor.of(call).given_settings(), params.runner, params.available)
     columns = {"base": params.base, **launching.columns(params.allow, params)}
     host = launching.enlist(
         call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached, **columns

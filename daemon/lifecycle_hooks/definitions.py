@@ -9,10 +9,12 @@ from typing import NamedTuple
 from ...peers.protocol.hooks import AGENT_EVENTS
 from ...storage.database import Row
 from ...storage.sessions import PROJECT_BY_NAME, projects
+from ..config.contributions import ANY_RUNTIME_IS_TRUSTED
 from ..config.overrides import Overrides
+from ..config.resolver import RESOLVER
 from ..config.schema import Hook
-from ..events.names import meant_by
-from ..transaction import Transaction
+from ..core.transaction import Transaction
+from ..text.event_names import meant_by
 
 
 class _Plain(NamedTuple):
@@ -26,7 +28,7 @@ def logged_events(hook: Hook) -> list[str]:
 
 
 def _all(tx: Transaction, project_id: int, workspace: str) -> dict[str, Hook]:
-    return tx.engine.config.resolve(_Plain(project_id, workspace)).settings.hooks
+    return RESOLVER.of(tx.engine).resolve(_Plain(project_id, workspace)).settings.hooks
 
 
 def in_files(tx: Transaction, project_id: int | None = None, workspace: str | None = None) -> dict[str, Hook]:
@@ -47,7 +49,7 @@ def main_checkout(project: Row) -> str:
 
 def holds_in(tx: Transaction, name: str, project_name: str | None) -> bool:
     """One of the user's does not where it came with a package that the project's has replaced."""
-    project = tx.db.one(PROJECT_BY_NAME, name=project_name) if tx.engine.extensions.runtimes else None
+    project = tx.db.one(PROJECT_BY_NAME, name=project_name) if ANY_RUNTIME_IS_TRUSTED.of(tx.engine)(tx.engine) else None
     return not project or name in _all(tx, project.id, main_checkout(project))
 
 

@@ -16,13 +16,14 @@ from ...storage import lifecycle_hooks as stored
 from ...storage import sessions
 from ...storage.database import Row
 from ...storage.events import LAST_SEQ
-from .. import processes
-from ..config.resolver import Standpoint
+from ..config.resolver import RESOLVER, Standpoint
 from ..config.schema import Hook
-from ..engine import Engine
-from ..transaction import Transaction
-from ..values import iso
-from . import causes, definitions, notices, running
+from ..core import processes
+from ..core.engine import Engine
+from ..core.transaction import Transaction
+from ..core.values import iso
+from ..sessions import hook_causes as causes
+from . import definitions, notices, running
 from .running import Place
 from .steps import next_event, step
 
@@ -34,14 +35,14 @@ _GATHER_SECONDS = 0.1
 Event = dict[str, Any]
 
 
+def start_following(engine: Engine, standpoint: Standpoint) -> None:
+    """When settings that name hooks are read: have those hooks follow the log from here on."""
+    where = {"project_id": standpoint.project_id, "workspace": standpoint.workspace}
+    engine.schedule(functools.partial(_adopt, cursor=engine.db.value(LAST_SEQ), **where))
+
+
 def resume_hooks(tx: Transaction) -> None:
     engine = tx.engine
-
-    def found(standpoint: Standpoint) -> None:
-        where = {"project_id": standpoint.project_id, "workspace": standpoint.workspace}
-        engine.schedule(functools.partial(_adopt, cursor=engine.db.value(LAST_SEQ), **where))
-
-    engine.config.when_hooks_are_read = found
     causes.recall(tx)
     for follower in tx.db.all(stored.FOLLOWERS):
         tx.after_commit(engine.start_once, _follow, follower.id)
@@ -104,7 +105,7 @@ def _advance(tx: Transaction, id: int, cursor: int, dropped: int, first: Event |
     hook, workspace = definitions.followed(tx, follower)
     if not hook:
         tx.db.run(stored.DROP_FOLLOWER, id=id)
-        tx.engine.config.trust_changed()  # All are read afresh, as another workspace may still define it.
+        RESOLVER.of(tx.engine).trust_changed()  # All are read afresh, as another workspace may still define it.
         return None, Place("", False)
     if cursor != follower.cursor:
         follower = tx.db.update(stored.followers, follower, cursor=cursor, dropped=follower.dropped + dropped)

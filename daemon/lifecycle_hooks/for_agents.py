@@ -7,15 +7,17 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...peers.protocol.hooks import AGENT_EVENTS, PRE_TOOL
 from ...storage.database import Row
-from .. import processes
-from ..call import Call
+from ..config.resolver import kept_settings
 from ..config.schema import Hook
+from ..core import processes
+from ..core.call import Call
+from ..core.table import Params, Result, method
 from ..runs.agents import calling_run
-from ..runs.limits import lineage
 from ..runs.models import IDS
-from ..sessions.rights import model_behind
-from ..table import Params, Result, method
-from . import causes, notices
+from ..sessions import hook_causes as causes
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry
+from . import notices
 
 
 class AgentHook(Result):
@@ -40,8 +42,8 @@ def terms(call: Call, host: Row, run: Row) -> HookTerms:
     """Those of the work around it hold too. An agent that a hook started keeps only those that can refuse."""
     events = (PRE_TOOL,) if causes.is_hooks(call.tx, call.client) else AGENT_EVENTS
     found: list[AgentHook] = []
-    for each in lineage(call.db, host):
-        for name, hook in call.tx.engine.config.resolve_kept(each).settings.hooks.items():
+    for each in Ancestry.of_host(call.db, host).hosts:
+        for name, hook in kept_settings(call.tx, each).hooks.items():
             if hook.command and (one := agent_hook(name, hook, events)).on and one not in found:
                 found.append(one)
     return HookTerms(project=host.project, run=IDS.show(run.id), hooks=found)
@@ -61,7 +63,7 @@ class HookEnded(Params):
 @method("lifecycle.began", "repeatable")
 def began(call: Call, params: HookBegan) -> str:
     """For a host or a test: this process is a hook's, so what it causes sets off no other. Gives its marker."""
-    if model_behind(call):
+    if Actor.of(call).model():
         calling_run(call)
     if not (process := processes.identify_child(params.pid, call.client.process)):
         raise RoostError("NOT_FOUND", "The hook's process is gone.")

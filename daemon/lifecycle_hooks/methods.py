@@ -9,15 +9,17 @@ from pydantic import Field
 from ...peers.protocol import RoostError, hooks
 from ...storage import events as log
 from ...storage import lifecycle_hooks as stored
-from ..call import Call
+from ..config.resolver import RESOLVER
 from ..config.schema import Hook, ShellEnvironment
-from ..engine import Engine
-from ..events.names import LOGGED, meant_by
-from ..explain import quoted, suggestion
-from ..sessions.rights import model_behind
-from ..table import Params, Result, method
-from ..values import iso
-from . import causes, definitions, following, for_agents, running
+from ..core.call import Call
+from ..core.engine import Engine
+from ..core.table import Params, Result, method
+from ..core.values import iso
+from ..sessions import hook_causes as causes
+from ..sessions.actor import Actor
+from ..text.event_names import LOGGED, meant_by
+from ..text.explain import quoted, suggestion
+from . import definitions, following, for_agents, running
 from .steps import step
 
 _SEARCHED_EVENTS = 1000
@@ -68,7 +70,7 @@ def _problem(call: Call, name: str, hook: Hook) -> str | None:
 @method("lifecycle.list", "reads")
 def list_hooks(call: Call, _: Params) -> list[ListedHook]:
     """The lifecycle hooks that are configured here."""
-    resolved = call.tx.engine.config.resolve(call.caller)
+    resolved = RESOLVER.of(call.tx.engine).resolve(call.caller)
     here = (None, call.caller.project_id)
     return [
         ListedHook(
@@ -108,9 +110,9 @@ async def _try(engine: Engine, hook: Hook, trial: HookTrial, place: running.Plac
 @method("lifecycle.test", "repeatable")
 def try_hook(call: Call, params: TryHook) -> HookTrial:
     """Run a hook once, as an event would."""
-    if model_behind(call):
+    if Actor.of(call).model():
         raise RoostError("NOT_ALLOWED", "Only the person may test a hook, since it runs with their rights.")
-    known = call.settings.hooks
+    known = Actor.of(call).settings().hooks
     if not (hook := known.get(params.name)):
         hint = suggestion(params.name, known) or " `roost hooks list` shows them."
         raise RoostError("NOT_FOUND", f"There is no hook {quoted(params.name)} here.{hint}")
@@ -126,9 +128,9 @@ def try_hook(call: Call, params: TryHook) -> HookTrial:
     event["data"] = event["data"] | params.data
     trial = HookTrial(input=event, matches=hooks.passes(hook.filter, event))
     if event["type"] in hooks.AGENT_EVENTS:
-        env = call.settings.shell.env
+        env = Actor.of(call).settings().shell.env
         return trial.model_copy(update={"to_run": for_agents.agent_hook(params.name, hook), "env": env})
     workspace = call.caller.workspace
     is_own = params.name in definitions.of_project(call.tx, call.caller.project_id, workspace)
     attempt = functools.partial(_try, call.tx.engine, hook, trial, running.Place(workspace, is_own))
-    return call.off_loop(trio.from_thread.run, attempt, key=params.name)
+    return call.tx.off_loop(trio.from_thread.run, attempt, key=params.name)

@@ -1,11 +1,11 @@
 """What the person is told about a hook. No hook hears of these notices, or a failing one could feed itself."""
 
 from ...storage.notices import ABOUT
+from ..core.transaction import Transaction
+from ..core.values import count
 from ..notices import board
-from ..permissions import secrets
-from ..transaction import Transaction
-from ..values import count
-from .causes import unheard
+from ..sessions.hook_causes import unheard
+from ..text import secrets
 
 KIND = "hook"
 

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import trio
 
 from ...peers.protocol import RUN_VARIABLE, hooks
-from .. import processes
 from ..config.schema import Hook
+from ..core import processes
 from ..runs.losses import END_TREES
 
 _KEPT_VARIABLES = ("HOME", "LANG", "LC_ALL", "LC_CTYPE")

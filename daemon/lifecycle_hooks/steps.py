@@ -8,8 +8,8 @@ import trio
 
 from ...peers.protocol import RoostError
 from ...storage.events import LAST_SEQ
-from ..engine import Engine
-from ..transaction import EVENTS, Job, Transaction
+from ..core.engine import Engine
+from ..core.transaction import EVENTS, Job, Transaction
 
 T = TypeVar("T")
 _RETRY_SECONDS = 1.0

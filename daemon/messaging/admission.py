@@ -7,19 +7,19 @@ from ...peers.protocol import RoostError
 from ...storage.database import Row
 from ...storage.messaging import unread_count
 from ...storage.sessions import ROOST
-from ..call import Call
-from ..config.resolver import Resolved, Standpoint
+from ..config.resolver import RESOLVER, Resolved, Standpoint, kept_settings
 from ..config.schema import Communication, Scope
+from ..core.call import Call
 from ..sessions import directory, scope
+from ..sessions.actor import Actor
 from ..sessions.models import address
-from ..sessions.rights import bound_caller
 
 _SECTION = ("sessions", "communication")
 
 
 def _resolved(call: Call, side: Standpoint) -> Resolved:
-    config = call.tx.engine.config
-    side = bound_caller(call) if side is call.caller else side
+    config = RESOLVER.of(call.tx.engine)
+    side = Actor.of(call).bound_caller() if side is call.caller else side
     return config.resolve(side) if side is call.caller else config.resolve_kept(side)
 
 
@@ -87,7 +87,7 @@ def admit(call: Call, recipient: Row, text: str) -> None:
     if recipient.name == ROOST:
         raise RoostError("UNKNOWN_PEER", "That message came from Roost itself, which takes no replies.")
     ours = _resolved(call, call.caller).settings.sessions.communication
-    theirs = call.tx.engine.config.resolve_kept(recipient).settings.sessions.communication
+    theirs = kept_settings(call.tx, recipient).sessions.communication
     needed = scope.needed(call.caller, recipient)
     for terms in (ours, theirs):
         if any(_obstacles(terms, needed)) and (refusal := out_of_scope(call, recipient)):

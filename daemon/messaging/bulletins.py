@@ -3,7 +3,8 @@
 from ...storage import messaging as stored
 from ...storage import sessions
 from ...storage.database import Row
-from ..transaction import Transaction
+from ..config.resolver import RESOLVER
+from ..core.transaction import Transaction
 from . import mailbox
 
 
@@ -12,7 +13,7 @@ def tell(tx: Transaction, peer: Row, topic: str, text: str, *, supersedes: bool 
 
     Without `wakes` it is only news, which an idle agent reads at its next turn.
     """
-    settings = tx.engine.config.resolve_kept(peer).in_force
+    settings = RESOLVER.of(tx.engine).resolve_kept(peer).in_force
     if settings and stored.unread_count(tx.db, peer.id) >= settings.sessions.communication.limits.max_unread:
         return
     sender = _roost(tx, peer)

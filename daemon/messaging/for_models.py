@@ -11,8 +11,8 @@ from ...peers.protocol import NUDGE
 from ...storage import messaging as stored
 from ...storage import sessions
 from ...storage.database import Row
-from ..call import Call
-from ..sessions.directory import acting_peer
+from ..core.call import Call
+from ..sessions.actor import Actor
 from . import mailbox, waking
 from .models import IDS, Message, view
 
@@ -81,7 +81,7 @@ def nudge_for(call: Call, peer: Row, readers: list[str]) -> str | None:
 
 def nudge(call: Call) -> str | None:
     """As a turn of an agent that Roost runs ends: the prompt for another, if mail calls for one."""
-    return nudge_for(call, acting_peer(call), ["nudge"])
+    return nudge_for(call, Actor.of(call).peer(), ["nudge"])
 
 
 def undo_nudge(call: Call, peer: Row) -> None:

@@ -10,10 +10,10 @@ from typing import Any
 from ...peers.protocol import RoostError
 from ...storage import messaging as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.transaction import Transaction
+from ..core.wiring import Slot
 from ..sessions.models import address
-from ..sessions.presence import WHEN_SESSION_ENDS
-from ..transaction import Transaction
 from . import waking
 from .models import IDS, LIFECYCLE, UNREAD
 
@@ -21,7 +21,7 @@ _EXPIRED_A_BATCH = 500
 _TIME_OF = {"deliver": "delivered_at", "consume": "consumed_at", "reply": "replied_at"}
 
 
-WHEN_MAIL_ARRIVES: list[Callable[[Transaction, Row, Row], None]] = []
+WHEN_MAIL_ARRIVES = Slot[list[Callable[[Transaction, Row, Row], None]]]()
 """Each gets the sender and the recipient. They are on every message's way, so they must be quick."""
 
 
@@ -52,7 +52,7 @@ def store(tx: Transaction, sender: Row, recipient: Row, columns: dict[str, Any])
     origin = address(sender.name, sender.project, recipient.project)
     tx.emit("message_sent", recipient.project, id=IDS.show(message.id), to=recipient.name, **{"from": origin})
     tx.wake(arrivals(recipient.id))
-    for react in WHEN_MAIL_ARRIVES:
+    for react in WHEN_MAIL_ARRIVES.of(tx.engine):
         react(tx, sender, recipient)
     if message.expires_at:
         tx.after_commit(tx.engine.schedule, expire, message.expires_at)
@@ -131,7 +131,8 @@ def _release_leases(tx: Transaction, peer_id: int, process: str) -> None:
     tx.wake(arrivals(peer_id))
 
 
-WHEN_SESSION_ENDS.append(lambda tx, peer: _release_leases(tx, peer.id, peer.process))
+def release_leases_of_session(tx: Transaction, peer: Row) -> None:
+    _release_leases(tx, peer.id, peer.process)
 
 
 def expire(tx: Transaction) -> None:

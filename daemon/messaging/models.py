@@ -3,10 +3,10 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ...storage.database import Row
-from ..lifecycle import Lifecycle
+from ..core.lifecycle import Lifecycle
+from ..core.table import Result
+from ..core.values import Ids, iso, iso_or_none
 from ..sessions.models import address
-from ..table import Result
-from ..values import Ids, iso, iso_or_none
 
 IDS = Ids("message", "`roost peers history` lists yours.")
 

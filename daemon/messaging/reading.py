@@ -8,9 +8,10 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...storage import messaging as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Wait, method
 from ..sessions import directory
-from ..table import Params, Wait, method
+from ..sessions.actor import Actor
 from . import mailbox
 from .models import IDS, UNREAD, Message, Receipt, Topic, receipt, view
 
@@ -62,7 +63,7 @@ class History(Params):
 @method("messages.inbox", "repeatable", in_client=True)
 def inbox(call: Call, params: Inbox) -> list[Message]:
     """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""
-    peer = directory.acting_peer(call)
+    peer = Actor.of(call).peer()
     if params.ack:
         consume(call, peer, params.ack)
         # Once is enough, and the run that a send wakes is on that message's way.
@@ -79,7 +80,7 @@ def inbox(call: Call, params: Inbox) -> list[Message]:
 @method("messages.ack", "repeatable")
 def acknowledge(call: Call, params: Acknowledge) -> None:
     """Mark messages as consumed. A reader does this only after it has passed their text on."""
-    consume(call, directory.acting_peer(call), params.ids)
+    consume(call, Actor.of(call).peer(), params.ids)
 
 
 @method("messages.status", "reads", in_client=True)
@@ -91,7 +92,7 @@ def status(call: Call, params: NameMessage) -> Receipt:
 @method("messages.answer", "repeatable")
 def answer(call: Call, params: AwaitAnswer) -> Receipt:
     """The receipt of a message that the acting peer sent, with the first reply to it if there is one."""
-    peer, sent = directory.acting_peer(call), mailbox.find(call, params.id)
+    peer, sent = Actor.of(call).peer(), mailbox.find(call, params.id)
     if sent.sender_id != peer.id:
         raise RoostError("NOT_OWNER", f"{params.id} was sent by {sent.sender}, and you are {peer.name}.")
     reply = call.db.one(stored.FIRST_REPLY, id=sent.id, conversation=sent.conversation or sent.id)
@@ -111,7 +112,7 @@ def history(call: Call, params: History) -> list[Message]:
         queries, whose = stored.IN_CONVERSATION, {"conversation": member.conversation or member.id}
     else:
         other_id = directory.find(call, params.peer).id if params.peer else None
-        own_id, queries = directory.acting_peer(call).id, stored.OF_PEER
+        own_id, queries = Actor.of(call).peer().id, stored.OF_PEER
         whose = {"peer_id": own_id, "other_id": other_id, "mailboxes": stored.mailboxes_used(call.db, own_id)}
     ids = {row.id for query in queries for row in call.db.each(query, topic=params.topic, **bounds, **whose)}
     newest_first = (call.db.one(stored.BY_ID, id=id) for id in sorted(ids, reverse=True))

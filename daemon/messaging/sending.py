@@ -8,12 +8,12 @@ from ...peers.protocol import RoostError
 from ...storage import messaging as stored
 from ...storage import sessions
 from ...storage.database import Row
-from .. import request_keys
-from ..call import Call
-from ..sessions import directory, scope
+from ..core import request_keys
+from ..core.call import Call
+from ..core.table import Params, Result, Seconds, method
+from ..sessions import scope
+from ..sessions.actor import Actor
 from ..sessions.models import address
-from ..sessions.rights import bound_settings
-from ..table import Params, Result, Seconds, method
 from . import admission, mailbox
 from .models import Receipt, Topic, receipt
 
@@ -49,7 +49,7 @@ class Broadcast(Result):
 @method("messages.send", "changes")
 def send(call: Call, params: Send) -> Receipt:
     """Store a message in a peer's mailbox, online or not."""
-    sender = directory.acting_peer(call)
+    sender = Actor.of(call).peer()
     if params.key and (earlier := _sent_before(call, sender, params)):
         return earlier[0]
     return _receipt(call, _post(call, sender, admission.choose_recipient(call, params.to), params))
@@ -58,7 +58,7 @@ def send(call: Call, params: Send) -> Receipt:
 @method("messages.reply", "changes")
 def reply(call: Call, params: Reply) -> Receipt:
     """Answer a message that was sent to the acting peer. The answer keeps its topic."""
-    sender = directory.acting_peer(call)
+    sender = Actor.of(call).peer()
     if params.key and (earlier := _sent_before(call, sender, params)):
         return earlier[0]
     original = mailbox.find(call, params.id)
@@ -74,13 +74,13 @@ def reply(call: Call, params: Reply) -> Receipt:
 @method("messages.broadcast", "changes", in_client=True)
 def broadcast(call: Call, params: Letter) -> Broadcast:
     """Send to every other online peer in scope. One that cannot take it does not stop the rest."""
-    sender = directory.acting_peer(call)
+    sender = Actor.of(call).peer()
     if params.key and (earlier := _sent_before(call, sender, params)):
         return Broadcast(receipts=earlier, refused=[])
-    admission.check_size(params.text, bound_settings(call).sessions.communication)
+    admission.check_size(params.text, Actor.of(call).bound_settings().sessions.communication)
     if refusal := admission.out_of_scope(call, sender._replace(workspace=call.caller.workspace)):
         raise refusal
-    own_scope = bound_settings(call).sessions.communication.scope
+    own_scope = Actor.of(call).bound_settings().sessions.communication.scope
     sent, refused = [], []
     for peer in call.db.all(sessions.ONLINE):
         if peer.id == sender.id or not scope.reaches(own_scope, scope.needed(call.caller, peer)):

@@ -7,19 +7,20 @@ agents that only answer each other therefore reaches the limit, whether it goes 
 from ...storage import messaging as stored
 from ...storage.database import Row
 from ...storage.sessions import peers
+from ..config.resolver import RESOLVER
+from ..core.transaction import Transaction
 from ..notices import board
-from ..transaction import Transaction
 from .models import Wake
 
 
 def is_automatic(tx: Transaction, peer: Row) -> bool:
-    settings = tx.engine.config.resolve_kept(peer).in_force
+    settings = RESOLVER.of(tx.engine).resolve_kept(peer).in_force
     return bool(settings) and settings.sessions.communication.idle_behavior == "auto"
 
 
 def outlook(tx: Transaction, sender: Row, recipient: Row, depth: int | None) -> Wake | None:
     """What a new message to a model can expect. It becomes `woken` only when it has started a turn."""
-    limit = (settings := tx.engine.config.resolve_kept(recipient).in_force) and (
+    limit = (settings := RESOLVER.of(tx.engine).resolve_kept(recipient).in_force) and (
         settings.sessions.communication.limits.max_auto_replies
     )
     if depth and limit and depth > limit:

@@ -10,17 +10,18 @@ from typing import Any, Literal
 from ...storage.database import Database, Row
 from ...storage.notices import ABOUT, notices
 from ...storage.sessions import projects
-from ..transaction import Transaction
-from ..values import Ids
+from ..core.transaction import Transaction
+from ..core.values import Ids
+from ..core.wiring import Slot
 
 IDS = Ids("notice", "`roost notices` lists them.")
 POSTED = "notices"
 
-DECISIONS: dict[str, Callable[[Transaction, int, bool], None]] = {}
+DECISIONS = Slot[dict[str, Callable[[Transaction, int, bool], None]]]()
 """By the kind of notice that asks for approval. Each gets the number that ends its `about`, and the answer."""
-LASTING_DECISIONS: dict[str, Callable[[Transaction, int, bool, str], None]] = {}
+LASTING_DECISIONS = Slot[dict[str, Callable[[Transaction, int, bool, str], None]]]()
 """The same, for the kinds whose answer can hold more than once. Each gets its scope too."""
-DETAILS: dict[str, Callable[[Database, int], dict[str, Any]]] = {}
+DETAILS = Slot[dict[str, Callable[[Database, int], dict[str, Any]]]]()
 """More fields of a notice, by its kind."""
 
 

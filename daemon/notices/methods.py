@@ -7,11 +7,11 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...storage import notices as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, Wait, method
+from ..core.values import iso
 from ..permissions.rules import Action
-from ..sessions.rights import model_behind
-from ..table import Params, Result, Wait, method
-from ..values import iso
+from ..sessions.actor import Actor
 from . import board
 from .board import IDS
 
@@ -48,11 +48,11 @@ def _number(notice: Row) -> int:
 
 
 def notice_view(call: Call, notice: Row) -> Notice:
-    details = board.DETAILS.get(notice.kind)
+    details = board.DETAILS.of(call.tx.engine).get(notice.kind)
     return Notice(
         id=IDS.show(notice.id),
         kind=notice.kind,
-        asks=notice.kind in board.DECISIONS,
+        asks=notice.kind in board.DECISIONS.of(call.tx.engine),
         text=notice.text,
         created_at=iso(notice.created_at),
         **(details(call.db, _number(notice)) if details else {}),
@@ -74,7 +74,7 @@ def open_after(call: Call, id: str | None) -> list[Notice]:
 
 
 def _refuse_a_model(call: Call) -> None:
-    if model := model_behind(call):
+    if model := Actor.of(call).model():
         raise RoostError("NOT_ALLOWED", f"Notices are for the person, and {model.name} is a model.")
 
 
@@ -90,7 +90,7 @@ def _for_the_person(call: Call, id: str) -> Row:
 def ack_notice(call: Call, params: Acknowledge) -> Notice:
     """Mark a notice as seen. One that asks for approval stays until it is decided."""
     notice = _for_the_person(call, params.id)
-    if notice.state == "open" and notice.kind in board.DECISIONS:
+    if notice.state == "open" and notice.kind in board.DECISIONS.of(call.tx.engine):
         raise RoostError("INVALID_STATE", f"{params.id} needs `roost notices approve {params.id}`, or `refuse`.")
     if notice.state == "open":
         board.close(call.tx, notice, "acknowledged")
@@ -102,7 +102,9 @@ def ack_notices(call: Call, _: Params) -> list[Notice]:
     """Mark as seen all of this project's that ask nothing."""
     _refuse_a_model(call)
     found = [
-        row for row in call.db.all(stored.OPEN, project_id=call.caller.project_id) if row.kind not in board.DECISIONS
+        row
+        for row in call.db.all(stored.OPEN, project_id=call.caller.project_id)
+        if row.kind not in board.DECISIONS.of(call.tx.engine)
     ]
     for notice in found:
         board.close(call.tx, notice, "acknowledged")
@@ -113,13 +115,13 @@ def ack_notices(call: Call, _: Params) -> list[Notice]:
 def decide_notice(call: Call, params: Decide) -> Notice:
     """Approve or refuse what a notice asks."""
     notice = _for_the_person(call, params.id)
-    if notice.state != "open" or notice.kind not in board.DECISIONS:
+    if notice.state != "open" or notice.kind not in board.DECISIONS.of(call.tx.engine):
         raise RoostError("INVALID_STATE", f"{params.id} is not waiting for a decision.")
     board.close(call.tx, notice, "withdrawn")
     if params.scope == "once":
-        board.DECISIONS[notice.kind](call.tx, _number(notice), params.approve)
-    elif notice.kind in board.LASTING_DECISIONS:
-        board.LASTING_DECISIONS[notice.kind](call.tx, _number(notice), params.approve, params.scope)
+        board.DECISIONS.of(call.tx.engine)[notice.kind](call.tx, _number(notice), params.approve)
+    elif notice.kind in board.LASTING_DECISIONS.of(call.tx.engine):
+        board.LASTING_DECISIONS.of(call.tx.engine)[notice.kind](call.tx, _number(notice), params.approve, params.scope)
     else:
         raise RoostError("INVALID_PARAMS", f"{params.id} is not about a permission, so its answer holds only once.")
     return notice_view(call, notice)

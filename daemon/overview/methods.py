@@ -6,24 +6,24 @@ from typing import Annotated
 
 from pydantic import Field
 
-from ...peers.protocol import RoostError
+from ...peers.protocol import RoostError, places
 from ...storage import overview as stored
 from ...storage import resources, runs, sessions
 from ...storage.database import Row
 from ...storage.events import LAST_SEQ
 from ...storage.messaging import unread_count
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, method
+from ..core.values import iso
 from ..messaging.models import IDS as MESSAGE_IDS
 from ..notices import board
 from ..notices.methods import notice_view
 from ..resources import definitions
 from ..resources.methods import resource_view
 from ..resources.models import IDS as REQUEST_IDS
-from ..sessions import directory, places
+from ..sessions import directory
+from ..sessions.actor import Actor
 from ..sessions.models import address, branch_of
-from ..sessions.rights import model_behind
-from ..table import Params, method
-from ..values import iso
 from . import work
 from .models import TEXT_CHARACTERS, MessageRow, NoticeRow, Overview, PeerRow, ResourceRow, Threads
 from .waits import Waits
@@ -113,16 +113,19 @@ def _directory(call: Call, name: str) -> str | None:
 @method("overview.get", "reads", in_client=True)
 def overview(call: Call, params: GetOverview) -> Overview:
     """What is going on in this project or on the machine, and what each thing waits for. Every list is bounded."""
-    db, caller, model = call.db, call.caller, model_behind(call)
+    db, caller, model = call.db, call.caller, Actor.of(call).model()
     if model and params.machine:
         raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and may see only its own project.")
     project_id, waits = None if params.machine else caller.project_id, Waits(call)
-    me = directory.acting_peer_if_any(call) or db.one(
+    me = Actor.of(call).peer_unless_shell() or db.one(
         sessions.BY_NAME, project_id=caller.project_id, name=directory.SHELL
     )
     found = {
         "notices": db.all(
-            stored.NOTICES, project_id=project_id, limit=params.limit, asking=json.dumps(list(board.DECISIONS))
+            stored.NOTICES,
+            project_id=project_id,
+            limit=params.limit,
+            asking=json.dumps(list(board.DECISIONS.of(call.tx.engine))),
         ),
         "peers": db.all(stored.PEERS, project_id=project_id, limit=params.limit),
         "goals": db.all(stored.GOALS, project_id=project_id, limit=params.limit, peer_id=me.id if me else 0),
@@ -142,7 +145,7 @@ def overview(call: Call, params: GetOverview) -> Overview:
         directories={},
         page_tasks=work.PAGE_TASKS,
         threads=Threads(
-            in_use=db.one(runs.THREADS, root_id=None).machine, limit=call.settings.teams.max_machine_threads
+            in_use=db.one(runs.THREADS, root_id=None).machine, limit=Actor.of(call).settings().teams.max_machine_threads
         ),
         totals=totals,
         notices=[NoticeRow(**dict(notice_view(call, each)), project=each.project) for each in found["notices"]],

@@ -2,11 +2,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ..core.table import Result
 from ..goals.models import Status
 from ..notices.methods import Notice
 from ..resources.models import Resource
 from ..sessions.models import SessionKind
-from ..table import Result
 from ..teams.models import TaskStatus, TeamStatus
 
 TEXT_CHARACTERS = 400

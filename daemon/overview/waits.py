@@ -3,7 +3,7 @@
 from ...storage import goals, notices, permissions, runs
 from ...storage import overview as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
 from ..goals.models import IDS as GOAL_IDS
 from ..goals.models import Goal
 from ..goals.reports import plain_reason
@@ -12,7 +12,7 @@ from ..permissions import questions
 from ..resources.ledger import Ledger
 from ..runs import budgets
 from ..runs.limits import is_held
-from ..runs.task_peers import acting_id
+from ..sessions.ancestry import acting_id
 
 _NAMED_TASKS = 3
 _TEAM_WAITS = {"interrupted": "`roost team resume`: its host is gone", "cancelling": "its processes to end"}

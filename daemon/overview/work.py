@@ -3,7 +3,7 @@
 from ...storage import goals, runs, sessions, teams
 from ...storage import overview as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
 from ..goals import models as goal_models
 from ..runs import logs
 from ..runs.models import IDS as RUN_IDS

@@ -11,13 +11,13 @@ from ...peers.protocol import RoostError
 from ...storage import permissions as stored
 from ...storage import runs
 from ...storage.database import Row
-from ..call import Call
-from ..runs.limits import lineage
+from ..core.call import Call
+from ..core.table import Params, Result, method
+from ..core.transaction import Transaction
+from ..core.values import Ids, iso
 from ..runs.models import IDS as RUN_IDS
-from ..sessions.rights import model_behind
-from ..table import Params, Result, method
-from ..transaction import Transaction
-from ..values import Ids, iso
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry
 from .floor import is_inside
 from .rules import Action
 
@@ -66,7 +66,7 @@ def key_of(action: Action, workspace: str, checkout: str) -> str:
 
 
 def _session(tx: Transaction, host: Row) -> int:
-    return lineage(tx.db, host)[-1].id
+    return Ancestry.of_host(tx.db, host).outermost_host.id
 
 
 def find(tx: Transaction, host: Row, key: str) -> Row:
@@ -97,7 +97,7 @@ def _view(answer: Row) -> KeptAnswer:
 
 
 def _require_person(call: Call) -> None:
-    if model := model_behind(call):
+    if model := Actor.of(call).model():
         raise RoostError("NOT_ALLOWED", f"Permissions are for the person, and {model.name} is a model.")
 
 

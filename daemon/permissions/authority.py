@@ -7,17 +7,17 @@ from collections.abc import Iterable
 from ...peers.protocol import RoostError
 from ...storage import runs
 from ...storage.database import Row
-from ..call import Call
+from ...storage.runs import OWN_RUNNER
 from ..config.overrides import Overrides
-from ..config.resolver import Standpoint
-from ..runs import family, hosts
-from ..runs.limits import lineage
-from ..runs.models import OWN_RUNNER
-from ..sessions.rights import enclosing_runs, given_overrides
-from ..transaction import Transaction
+from ..config.resolver import Standpoint, kept_settings
+from ..core.call import Call
+from ..core.transaction import Transaction
+from ..runs import hosts
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry
+from ..text.rules.spelling import MODES, Mode
 from . import workspaces
 from .rules import Rules, Setting
-from .spelling import MODES, Mode
 
 
 def granted(host: Row) -> list[str]:
@@ -26,7 +26,7 @@ def granted(host: Row) -> list[str]:
 
 
 def rules_at(tx: Transaction, standpoint: Standpoint, allow: Iterable[str], mode: Mode | None = None) -> Rules:
-    configured = tx.engine.config.resolve_kept(standpoint).settings.permissions
+    configured = kept_settings(tx, standpoint).permissions
     return Rules((*configured.allow, *allow), tuple(configured.deny), mode or configured.mode, tuple(configured.paths))
 
 
@@ -37,8 +37,8 @@ def rules_for(tx: Transaction, host: Row, run: Row = None) -> list[Rules]:
     """
     found: list[Rules] = []
     allow, mode = [], None
-    around = family.chain(tx.db, run.id if run else host.parent_run_id)
-    for each in reversed(lineage(tx.db, host)):
+    around = Ancestry.of_run(tx.db, run.id if run else host.parent_run_id).runs
+    for each in reversed(Ancestry.of_host(tx.db, host).hosts):
         allow, mode = granted(each) or allow, each.mode or mode
         its_runs = [one for one in around if one.host_id == each.id and one.runner]
         if each is host or its_runs:
@@ -59,7 +59,11 @@ def setting_of(tx: Transaction, host: Row, run: Row) -> Setting:
 
 def workspace_of(tx: Transaction, run: Row) -> str:
     host = tx.db.one(runs.HOST_BY_ID, id=run.host_id)
-    return hosts.WORK[host.kind].worktree(tx, host, family.top(tx.db, run)).path if host.base else host.workspace
+    return (
+        hosts.WORK.of(tx.engine)[host.kind].worktree(tx, host, Ancestry.of_run(tx.db, run.id).ordered_run).path
+        if host.base
+        else host.workspace
+    )
 
 
 def require_narrow_workspace(tx: Transaction, host: Row) -> None:
@@ -88,7 +92,7 @@ def require_edits(tx: Transaction, host: Row) -> None:
 
 def excess(call: Call, model: Row, host: Row) -> list[str]:
     """What a host's agents would have beyond the configured rules in the model's own workspace, in words."""
-    run = next(iter(enclosing_runs(call)), None)
+    run = next(iter(Actor.of(call).enclosing_runs()), None)
     if run and run.host_id == host.id:
         return []
     own = workspace_of(call.tx, run) if run else model.workspace
@@ -100,5 +104,5 @@ def excess(call: Call, model: Row, host: Row) -> list[str]:
         *(f"agents with --allow {rule}" for rule in granted(host)),
         *([f"agents with --mode {host.mode}"] if is_wider else []),
         *([] if is_own else ["agents outside its own workspace"]),
-        *([] if host.overrides == given_overrides(call) else ["agents under other settings than its own"]),
+        *([] if host.overrides == Actor.of(call).given_overrides() else ["agents under other settings than its own"]),
     ]

@@ -4,8 +4,8 @@ import os
 import re
 
 from ...peers.protocol import credentials
-from ..shell_lines.git_syntax import Arguments, split_git
-from ..shell_lines.steps import Line, Step
+from ..text.shell_lines.git_syntax import Arguments, split_git
+from ..text.shell_lines.steps import Line, Step
 
 _HANDS_TEXT_ON = re.compile(r"(?<!\|)\|(?!\|)|<<|[<>$]\(|`")
 """Through a pipe, a here-document or a substitution, a name can reach a command that opens it."""

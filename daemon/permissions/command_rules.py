@@ -3,10 +3,10 @@
 import re
 from fnmatch import fnmatchcase
 
-from ..shell_lines import find_syntax
-from ..shell_lines.steps import UNKNOWN, Step
-from .rule import ANY, Rule
-from .spelling import has_operators, words_of
+from ..text.rules.rule import ANY, Rule
+from ..text.rules.spelling import has_operators, words_of
+from ..text.shell_lines import find_syntax
+from ..text.shell_lines.steps import UNKNOWN, Step
 
 _PASSED_OVER_BY_CLAUDE = ("builtin", "command", "nice", "nohup", "stdbuf", "timeout")
 

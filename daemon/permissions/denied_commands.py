@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from ..shell_lines import file_commands
-from ..shell_lines.git_syntax import split_git
-from ..shell_lines.steps import UNKNOWN, Step
+from ..text.rules.rule import ANY, Rule
+from ..text.rules.spelling import has_operators, words_of
+from ..text.shell_lines import file_commands
+from ..text.shell_lines.git_syntax import split_git
+from ..text.shell_lines.steps import UNKNOWN, Step
 from . import command_rules
-from .rule import ANY, Rule
-from .spelling import has_operators, words_of
 
 _SAME_OPTIONS = {
     "rm": "-r -R --recursive, -f --force",

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...peers.protocol import credentials
-from ..shell_lines.steps import UNKNOWN, Line
+from ..text.shell_lines.steps import UNKNOWN, Line
 from .bare_names import without_bare_names
 
 _CREDENTIALS = (*credentials.IN_THE_USERS_HOME, "/etc/shadow", "/etc/sudoers")

@@ -7,12 +7,13 @@ from ...storage.database import Row
 from ..awareness import shell_writes
 from ..awareness.checking import Check, CheckFiles, check_files
 from ..awareness.methods import NamePaths, wrote
-from ..call import Call
+from ..config.resolver import kept_settings
+from ..core.call import Call
+from ..core.transaction import Transaction
 from ..resources import gate, tool_grants
-from ..runs import hosts, task_peers
-from ..sessions.directory import acting_peer
-from ..shell_lines import mentions, reader
-from ..transaction import Transaction
+from ..sessions.actor import Actor
+from ..sessions.ancestry import acting_id
+from ..text.shell_lines import mentions, reader
 from . import authority
 from .rules import Action
 
@@ -31,35 +32,32 @@ def check(call: Call, host: Row, run: Row, action: Action) -> Check:
 
 def begin(call: Call, host: Row, run: Row, action: Action, tool: str) -> None:
     _act_as_run(call, host, run, action.directory)
-    shell_writes.begin(call, acting_peer(call), tool, action.subject)
+    shell_writes.begin(call, Actor.of(call).peer(), tool, action.subject)
 
 
 def end(call: Call, host: Row, run: Row, directory: str, tool: str, edited: list[str]) -> list[str]:
     """Record what an edit, or a command that was begun, wrote."""
     _act_as_run(call, host, run, directory)
-    if written := edited or shell_writes.end(call, acting_peer(call), tool):
+    if written := edited or shell_writes.end(call, Actor.of(call).peer(), tool):
         wrote(call, NamePaths(paths=written))
     return written
 
 
 def take(call: Call, host: Row, run: Row, action: Action, tool: str, grants: str) -> str | None:
     """The request to wait for, if it needs one."""
-    defined = call.tx.engine.config.resolve_kept(host).settings.resources
+    defined = kept_settings(call.tx, host).resources
     if action.kind != "command" or not gate.may_need(mentions.programs(action.subject), defined):
         return None
-    if not (names := gate.needed(call.off_loop(reader.read, action.subject, action.directory), defined)):
+    if not (names := gate.needed(call.tx.off_loop(reader.read, action.subject, action.directory), defined)):
         return None
     _act_as_run(call, host, run, action.directory)
-    return tool_grants.ask(call, acting_peer(call), names, action.subject, tool_grants.HOST, tool, grants).id
+    return tool_grants.ask(call, Actor.of(call).peer(), names, action.subject, tool_grants.HOST, tool, grants).id
 
 
 def free(tx: Transaction, run: Row, tool: str | None = None, *, goes_on: bool = False) -> None:
     """One call's grant, or all the run's."""
-    peer_id = task_peers.acting_id(tx.db, run)
+    peer_id = acting_id(tx.db, run)
     for request in tx.db.all(resources.LIVE):
         actor, _, name = (request.tool or "").partition("/")
         if (request.peer_id, actor) == (peer_id, tool_grants.HOST) and tool in (None, name) and not request.is_command:
             tool_grants.tool_ended(tx, tx.db.get(sessions.peers, request.peer_id), actor, name, goes_on=goes_on)
-
-
-hosts.WHEN_AGENT_ENDS.append(free)

@@ -4,10 +4,10 @@ import glob
 import os
 import re
 
+from ..text.rules.rule import Rule
+from ..text.rules.spelling import parse
 from .floor import is_inside
-from .rule import Rule
 from .rules import Action
-from .spelling import parse
 
 _PLAIN_COMMAND = re.compile(r"[\w@%+:,./ -]+")
 _MOST_CHARACTERS = 300

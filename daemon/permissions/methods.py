@@ -9,13 +9,13 @@ from ...storage import permissions as stored
 from ...storage.database import Row
 from ..agent import skills
 from ..awareness.paths import Paths
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, Wait, method
 from ..messaging import bulletins
 from ..messaging.for_models import defuse
 from ..runs.agents import calling_run
-from ..runs.limits import lineage
-from ..sessions.directory import acting_peer
-from ..table import Params, Result, Wait, method
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry
 from . import answers, authority, gating, questions
 from .rules import Action, Judgement, Path, judge, screen
 
@@ -86,7 +86,7 @@ def _judge(call: Call, host: Row, run: Row, params: Ask) -> Judgement:
     is_near = all(os.path.normpath(path).startswith(f"{setting.workspace}/") for path in action.paths)
     if action.kind == "read" and not is_near:
         setting = setting._replace(readable=tuple(skills.readable_folders(call.tx, host)))
-    judged = call.off_loop(judge, action, setting, *rules, key=params.call)
+    judged = call.tx.off_loop(judge, action, setting, *rules, key=params.call)
     if host.kind == "plan" and not (judged.is_free and action.kind == "read"):
         return Judgement(False, "planning only reads the workspace")
     return judged
@@ -96,7 +96,9 @@ def _decide(call: Call, host: Row, run: Row, params: Ask, judged: Judgement) -> 
     tx, action = call.tx, params.action
     check = None if judged.refusal or action.kind not in ("edit", "command") else gating.check(call, host, run, action)
     warning = " ".join(finding.text for finding in check.findings) if check else ""
-    key = answers.key_of(action, authority.workspace_of(tx, run), lineage(call.db, host)[-1].workspace)
+    key = answers.key_of(
+        action, authority.workspace_of(tx, run), Ancestry.of_host(call.db, host).outermost_host.workspace
+    )
     shown = action.model_copy(
         update={"paths": [os.path.realpath(os.path.join(action.directory, each)) for each in action.paths]}
     )
@@ -115,7 +117,7 @@ def _decide(call: Call, host: Row, run: Row, params: Ask, judged: Judgement) -> 
             return questions.settle(tx, request, warning if endangers else f"{cause}, in restricted mode")
         return questions.put(tx, host, request)
     if warning and not params.reports:
-        bulletins.tell(tx, acting_peer(call), "files", warning, wakes=False)
+        bulletins.tell(tx, Actor.of(call).peer(), "files", warning, wakes=False)
     if not judged.allowed:
         return questions.settle_by(tx, request, earlier)
     return questions.settle(
@@ -139,4 +141,4 @@ def screen_paths(call: Call, params: Screen) -> list[str]:
     """For a host: those of these files that neither the floor nor a deny rule keeps from being read."""
     run, host = calling_run(call)
     action, rules = Action(kind="read", **params.model_dump()), authority.rules_for(call.tx, host, run)
-    return call.off_loop(screen, action, authority.setting_of(call.tx, host, run), *rules, key="screen")
+    return call.tx.off_loop(screen, action, authority.setting_of(call.tx, host, run), *rules, key="screen")

@@ -6,8 +6,8 @@ import re
 from fnmatch import fnmatchcase
 
 from ..awareness.patterns import Comparer
+from ..text.rules.rule import Rule
 from .floor import is_inside
-from .rule import Rule
 
 
 def names(rule: Rule, path: str, workspace: str) -> bool:

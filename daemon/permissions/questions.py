@@ -8,15 +8,16 @@ from ...peers.protocol.durations import span
 from ...storage import permissions as stored
 from ...storage import runs
 from ...storage.database import Database, Row
-from ..lifecycle import Lifecycle
+from ..config.resolver import kept_settings
+from ..core.lifecycle import Lifecycle
+from ..core.transaction import Transaction
 from ..notices import board
-from ..runs import family, hosts
-from ..runs.limits import lineage
+from ..runs import hosts
 from ..runs.models import IDS as RUN_IDS
-from ..transaction import Transaction
+from ..sessions.ancestry import Ancestry
+from ..text.secrets import redact
 from . import answers, authority, hints
 from .rules import Action
-from .secrets import redact
 
 LIFECYCLE = Lifecycle[Literal["asked", "allowed", "refused"]](
     {"allow": {"asked": "allowed"}, "refuse": {"asked": "refused"}}
@@ -39,8 +40,8 @@ def record(tx: Transaction, host: Row, run: Row, action: Action, preview: str, *
     """It is `asked` until it is settled. Nothing of it is stored with its secrets."""
     action = action.model_copy(update={"subject": redact(action.subject)})
     who = f"a sub-agent ({run.agent or RUN_IDS.show(run.id)})" if run.parent_id else run.runner
-    lead = f", under {lineage(tx.db, host)[-1].peer}" if host.parent_run_id else ""
-    subject = hosts.WORK[host.kind].subject(tx, family.top(tx.db, run))
+    lead = f", under {Ancestry.of_host(tx.db, host).outermost_host.peer}" if host.parent_run_id else ""
+    subject = hosts.WORK.of(tx.engine)[host.kind].subject(tx, Ancestry.of_run(tx.db, run.id).ordered_run)
     text = f"{who}, on {subject}{lead}, asks to {_in_words(action)}"
     id = tx.db.insert(
         stored.permission_requests,
@@ -49,7 +50,7 @@ def record(tx: Transaction, host: Row, run: Row, action: Action, preview: str, *
         action=action.model_dump_json(),
         text=redact("\n".join(filter(None, (text, preview, columns["warning"])))),
         asked_at=tx.now,
-        expires_at=tx.now + tx.engine.config.resolve_kept(host).settings.permissions.wait_seconds,
+        expires_at=tx.now + kept_settings(tx, host).permissions.wait_seconds,
         **columns,
     )
     return tx.db.get(stored.permission_requests, id)
@@ -65,7 +66,7 @@ def _way_through(request: Row, rules: Iterable[str] = ()) -> str:
 
 def put(tx: Transaction, host: Row, request: Row) -> Row:
     """A teammate's question goes wherever its lead's would."""
-    if any(each.attended == 0 for each in lineage(tx.db, host)):
+    if any(each.attended == 0 for each in Ancestry.of_host(tx.db, host).hosts):
         workspace = authority.workspace_of(tx, tx.db.get(runs.runs, request.run_id))
         # No rule outweighs a peer's work.
         rules = [] if request.warning else hints.rules_for(Action.model_validate_json(request.action), workspace)
@@ -82,7 +83,7 @@ def settle(tx: Transaction, request: Row, reason: str, *, allowed: bool = False)
     return tx.db.update(stored.permission_requests, request, state=state, reason=reason)
 
 
-def _decided(tx: Transaction, request_id: int, approved: bool, scope: str = "once") -> None:
+def decide_permission(tx: Transaction, request_id: int, approved: bool, scope: str = "once") -> None:
     request, reason = tx.db.get(stored.permission_requests, request_id), f"the person {_verb(approved)}"
     if scope != "once" and request.key:
         answers.keep(tx, request, scope, allowed=approved)
@@ -99,17 +100,13 @@ def settle_by(tx: Transaction, request: Row, answer: Row) -> Row:
     return settle(tx, request, reason, allowed=answer.allowed)
 
 
-def _details(db: Database, request_id: int) -> dict[str, Any]:
+def details_of_notice(db: Database, request_id: int) -> dict[str, Any]:
     request = db.get(stored.permission_requests, request_id)
     return {
         "run": RUN_IDS.show(request.run_id),
-        "leads": [RUN_IDS.show(each.id) for each in family.chain(db, request.run_id)[1:]],
+        "leads": [RUN_IDS.show(each.id) for each in Ancestry.of_run(db, request.run_id).runs[1:]],
         "action": request.action and Action.model_validate_json(request.action),
     }
-
-
-board.DECISIONS[KIND] = board.LASTING_DECISIONS[KIND] = _decided
-board.DETAILS[KIND] = _details
 
 
 def expire(tx: Transaction) -> None:
@@ -124,10 +121,7 @@ def expire(tx: Transaction) -> None:
         board.post(tx, project_id, "permission_unanswered", f"unanswered:{request.run_id}", text)
 
 
-def _when_agent_ends(tx: Transaction, run: Row) -> None:
+def withdraw_questions_of_run(tx: Transaction, run: Row) -> None:
     for request in tx.db.all(stored.ASKED):
         if request.run_id == run.id:
             settle(tx, request, "the run is over")
-
-
-hosts.WHEN_AGENT_ENDS.append(_when_agent_ends)

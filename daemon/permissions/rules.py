@@ -9,13 +9,13 @@ from urllib.parse import urlsplit
 from pydantic import Field
 
 from ..awareness.hazards import Forecast
-from ..shell_lines import file_commands, reader
-from ..shell_lines.steps import UNKNOWN, Line, Step
-from ..table import Params
+from ..core.table import Params
+from ..text.rules.rule import ANY, OWN_SERVER, Rule
+from ..text.rules.spelling import Mode, parse
+from ..text.shell_lines import file_commands, reader
+from ..text.shell_lines.steps import UNKNOWN, Line, Step
 from . import command_rules, denied_commands, path_rules, workspaces
 from .floor import Floor, is_inside
-from .rule import ANY, OWN_SERVER, Rule
-from .spelling import Mode, parse
 
 _CONFIGURATION = {
     ".git",

@@ -3,9 +3,9 @@
 from typing import Literal
 
 from ...storage import products as stored
-from ..call import Call
-from ..table import Params, Result, method
-from ..values import iso
+from ..core.call import Call
+from ..core.table import Params, Result, method
+from ..core.values import iso
 
 Route = Literal["hooks", "tools"]
 

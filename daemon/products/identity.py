@@ -10,19 +10,18 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ...peers.protocol import RoostError
+from ...peers.protocol import RoostError, places
 from ...storage import products as stored
 from ...storage import runs, sessions
 from ...storage.database import Row
-from .. import processes
 from ..awareness import heads
-from ..call import Call, Caller
-from ..runs import task_peers
-from ..sessions import directory, greeting, places, presence
+from ..core import processes
+from ..core.call import Call, Caller
+from ..core.table import Params
+from ..sessions import directory, greeting, presence, task_peers
+from ..sessions.actor import Actor
 from ..sessions.greeting import AbsolutePath
-from ..sessions.names import Name
-from ..sessions.rights import bound_caller
-from ..table import Params
+from ..text.names import Name
 from . import terminals
 
 
@@ -47,7 +46,7 @@ def enter(call: Call, agent: Agent) -> Row:
     if run := run_around(call, agent):
         task_peers.mark_as_model(call, run)
         call.act_as(replace(call.caller, directory=here))
-        return directory.acting_peer(call)
+        return Actor.of(call).peer()
     peer = _holder(call, agent)
     if peer and _has_turned_to_another(call, agent, peer):
         peer = presence.end_session(call.tx, peer, "goodbye")
@@ -117,7 +116,9 @@ def _begin(call: Call, agent: Agent, here: str) -> Row:
         raise RoostError("INVALID_PARAMS", f"{agent.product} did not say which of its sessions this is.")
     call.act_as(greeting.caller_at(call.tx, here, call.caller.overrides))
     before = agent.created_at or call.tx.now
-    terminal = agent.shared and call.off_loop(terminals.likely, agent.product, call.caller.workspace, before, key=here)
+    terminal = agent.shared and call.tx.off_loop(
+        terminals.likely, agent.product, call.caller.workspace, before, key=here
+    )
     heads.follow(call, call.caller.workspace)
     # A client that has no conversations is known again by the process that starts its relay.
     agent.key = agent.key or (next(iter(call.client.ancestors), None) if agent.product == "mcp" else None)
@@ -147,7 +148,7 @@ def _resumed(call: Call, agent: Agent) -> Row:
         return None
     if peer.session and (agent.shared or not call.is_alive(peer.process)):
         peer = presence.end_session(call.tx, peer, "died")
-    return None if peer.session else directory.act_for(call.tx, bound_caller(call), peer.name)
+    return None if peer.session else directory.act_for(call.tx, Actor.of(call).bound_caller(), peer.name)
 
 
 def _fresh(call: Call, agent: Agent) -> Row:

@@ -3,13 +3,15 @@
 import math
 
 from ...storage import products as stored
-from ..call import Call
+from ...storage.database import Row
+from ..core.call import Call
+from ..core.table import Wait, method
+from ..core.transaction import Transaction
 from ..goals import queue
 from ..messaging import for_models, mailbox, reading, waking
 from ..messaging.reading import Ids
 from ..resources import tool_grants
 from ..sessions import presence
-from ..table import Wait, method
 from . import contacts, identity, recap, terminals, turns
 from .models import Event, FromAgent, HookAnswer, Prompt, Start, Stop
 from .steps import charge, is_own_session, set_phase, unread_transcript, with_mail
@@ -141,4 +143,5 @@ def end(call: Call, params: FromAgent) -> HookAnswer:
     return HookAnswer()
 
 
-presence.WHEN_SESSION_ENDS.append(lambda tx, peer: tx.after_commit(_wakers.pop, peer.session, None))
+def forget_waker(tx: Transaction, peer: Row) -> None:
+    tx.after_commit(_wakers.pop, peer.session, None)

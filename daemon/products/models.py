@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ..awareness.paths import Paths
+from ..core.table import Params, Result, Seconds
 from ..messaging.reading import Ids, Reader
-from ..shell_lines.parser import MAX_LINE_CHARACTERS
-from ..table import Params, Result, Seconds
+from ..text.shell_lines.parser import MAX_LINE_CHARACTERS
 from .identity import Agent
 from .turns import Reading
 

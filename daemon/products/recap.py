@@ -5,10 +5,10 @@ from ...storage import goals, sessions, teams
 from ...storage.database import Row
 from ...storage.messaging import unread_count
 from ..awareness.findings import listed
-from ..call import Call
+from ..core.call import Call
+from ..core.values import count
 from ..goals.models import IDS
 from ..messaging.for_models import quote
-from ..values import count
 
 
 def of(call: Call, peer: Row, *, can_quote: bool = True) -> str:

@@ -3,9 +3,10 @@
 from ...storage import products as stored
 from ...storage import sessions
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
 from ..messaging import for_models
 from ..sessions import directory
+from ..sessions.actor import Actor
 from . import identity, terminals, turns
 from .models import Event, HookAnswer, WithMail
 
@@ -39,12 +40,12 @@ def charge(call: Call, peer: Row, event: Event) -> None:
 
 
 def with_mail(call: Call, event: WithMail, before: str = "") -> HookAnswer:
-    mail = for_models.take(call, directory.acting_peer(call), event.readers, _CONTEXT_CHARACTERS * event.can_quote)
+    mail = for_models.take(call, Actor.of(call).peer(), event.readers, _CONTEXT_CHARACTERS * event.can_quote)
     return HookAnswer(context="\n".join(filter(None, (before, mail.text))), ack=mail.ids)
 
 
 def set_phase(call: Call, phase: str) -> None:
-    peer = directory.acting_peer(call)
+    peer = Actor.of(call).peer()
     if peer.phase != phase:
         directory.announce(call.tx, "session_peer_updated", call.db.update(sessions.peers, peer, phase=phase))
         call.tx.wake(terminals.phase_changes(peer.id))

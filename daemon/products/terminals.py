@@ -12,9 +12,9 @@ import psutil
 from ...storage import products as stored
 from ...storage import sessions, usage
 from ...storage.database import Row
-from .. import processes
-from ..call import Call
-from ..transaction import Transaction
+from ..core import processes
+from ..core.call import Call
+from ..core.transaction import Transaction
 
 DOUBT_SECONDS = 75
 

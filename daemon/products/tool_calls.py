@@ -8,12 +8,13 @@ from ...peers.protocol import RoostError
 from ..awareness import shell_writes
 from ..awareness.checking import CheckFiles, check_files
 from ..awareness.methods import NamePaths, wrote
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Wait, method
 from ..messaging import bulletins
 from ..messaging.for_models import defuse
 from ..resources import holders, requests, tool_grants
 from ..resources.models import Request
-from ..table import Wait, method
+from ..sessions.actor import Actor
 from . import identity, steps, turns
 from .models import AfterTool, BeforeTool, FromAgent, HookAnswer, Pending
 
@@ -47,7 +48,7 @@ def before_tool(call: Call, params: BeforeTool) -> HookAnswer:
         request = tool_grants.ask(call, peer, check.resources, params.command, params.actor, params.tool, params.grants)
     except RoostError as error:
         return _denied(error.message)
-    seconds = call.settings.sessions.communication.resource_wait_timeout_ms / 1000
+    seconds = Actor.of(call).settings().sessions.communication.resource_wait_timeout_ms / 1000
     if request.state == "waiting" or request.env:
         answer.pending = Pending(request=request.id, wait=min(seconds, params.patience))
     return answer

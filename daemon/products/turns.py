@@ -7,11 +7,12 @@ from pydantic import AwareDatetime, Field, OnErrorOmit
 from ...storage import goals, usage
 from ...storage import products as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params
 from ..goals import driving, queue
 from ..goals.models import IDS
 from ..messaging import for_models, waking
-from ..table import Params
+from ..sessions.actor import Actor
 from ..usage import methods as metering
 from ..usage.methods import Amounts
 from . import terminals
@@ -121,7 +122,7 @@ def following(call: Call, peer: Row, readers: list[str]) -> str | None:
     """The prompt for another turn, if mail or the agent's goal calls for one. That turn then begins."""
     if terminals.is_in_doubt(call.tx, call.db.get(stored.progress, peer.id)):
         return None
-    goal = _goal(call, peer) if call.settings.agent.goal_auto_mode else None
+    goal = _goal(call, peer) if Actor.of(call).settings().agent.goal_auto_mode else None
     nudge = for_models.nudge_for(call, peer, readers) if waking.is_automatic(call.tx, peer) else None
     if prompt := "\n".join(filter(None, [nudge, goal and driving.go_on(goal)])):
         begin(call, peer)

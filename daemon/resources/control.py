@@ -3,11 +3,12 @@
 from ...peers.protocol import RoostError
 from ...storage import sessions
 from ...storage.database import Row
-from ..call import Call
 from ..config.overrides import Overrides
+from ..config.resolver import kept_settings
+from ..core.call import Call
+from ..core.transaction import Transaction
 from ..messaging import bulletins
-from ..sessions.rights import enclosing_model, is_outside, model_behind
-from ..transaction import Transaction
+from ..sessions.actor import Actor
 from .definitions import limits
 from .ledger import describe
 from .models import IDS
@@ -16,7 +17,7 @@ _NO_OVERRIDES = Overrides(None, None, {}, []).store()
 
 
 def check_may_control(call: Call, model: Row) -> None:
-    if model and not call.tx.engine.config.resolve_kept(model).settings.sessions.communication.allow_resource_control:
+    if model and not kept_settings(call.tx, model).sessions.communication.allow_resource_control:
         raise RoostError(
             "NOT_ALLOWED",
             f"{model.name} is a model, which may control resources only if the person allows it: "
@@ -25,13 +26,13 @@ def check_may_control(call: Call, model: Row) -> None:
 
 
 def check_caller(call: Call) -> None:
-    check_may_control(call, model_behind(call))
+    check_may_control(call, Actor.of(call).model())
 
 
 def check_own_name(call: Call, peer: Row) -> None:
     """A model that acts under the name of another's session is not that peer."""
-    model = enclosing_model(call) if peer.session and peer.process != call.client.process else None
-    if model and model.id != peer.id and is_outside(call, peer, model):
+    model = Actor.of(call).enclosing_model() if peer.session and peer.process != call.client.process else None
+    if model and model.id != peer.id and Actor.of(call).is_held_outside(peer, model):
         check_may_control(call, model)
 
 
@@ -39,7 +40,7 @@ def check_overrides(call: Call, name: str) -> None:
     """To give a resource other limits with `--set` or a variable is to set it."""
     given = limits(call, call.caller.overrides, name)
     if given != limits(call, _NO_OVERRIDES, name):
-        model = enclosing_model(call)
+        model = Actor.of(call).enclosing_model()
         if model and given != limits(call, model.overrides, name):
             check_may_control(call, model)
 

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from ...storage import resources as stored
 from ...storage.database import Row
-from ..call import Call
-from ..config.resolver import Standpoint
+from ..config.resolver import RESOLVER, Standpoint
 from ..config.schema import Resource
-from ..transaction import Transaction
-from .spelling import default_variable, pool_values
+from ..core.call import Call
+from ..core.transaction import Transaction
+from ..sessions.actor import Actor
+from ..text.resource_names import default_variable, pool_values
 
 
 class Definition(NamedTuple):
@@ -32,7 +33,7 @@ def _written_out(*written: str) -> list[str]:
 
 def configured(tx: Transaction, standpoint: Standpoint, name: str) -> Resource:
     # With no settings at all, a queue that exists must still move: at the default, one holder at a time.
-    settings = tx.engine.config.resolve_kept(standpoint).in_force
+    settings = RESOLVER.of(tx.engine).resolve_kept(standpoint).in_force
     return (settings and settings.resources.get(name)) or _unconfigured()
 
 
@@ -53,7 +54,7 @@ def define(tx: Transaction, standpoint: Standpoint, resource: Row) -> Definition
 
 def owner_of(call: Call, name: str) -> int:
     """The `project_id` of the resource that this name means to the caller."""
-    settings = call.settings.resources.get(name)
+    settings = Actor.of(call).settings().resources.get(name)
     if not settings or settings.scope != "project":
         return stored.MACHINE
     # As elsewhere, what `resources set` gave wins, so no setting leads around a controller.

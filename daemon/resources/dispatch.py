@@ -6,16 +6,17 @@ from typing import Any
 
 from ...storage import resources as stored
 from ...storage.database import Row
-from ..transaction import Transaction
+from ..core.transaction import Transaction
+from ..core.wiring import Slot
 from . import control, fairness
 from .definitions import define
 from .fairness import Ask, Link, Need
 from .ledger import Ledger, describe
 from .models import IDS, LIFECYCLE
 
-LACKS_THREAD: list[Callable[[Transaction, Row], bool]] = []
+LACKS_THREAD = Slot[Callable[[Transaction, Row], bool]]()
 """Asked of a task's request, which is granted only together with a thread."""
-WHEN_CHANGED: list[Callable[[Transaction], None]] = []
+WHEN_CHANGED = Slot[list[Callable[[Transaction], None]]]()
 
 
 def answered(request_id: int) -> tuple[str, int]:
@@ -32,7 +33,7 @@ def announce(tx: Transaction, request: Row) -> Row:
     asked = json.loads(request.asked)
     tx.emit(f"resource_{request.state}", request.project, id=IDS.show(request.id), peer=request.peer, resources=asked)
     tx.wake(answered(request.id))
-    for react in WHEN_CHANGED:
+    for react in WHEN_CHANGED.of(tx.engine):
         react(tx)
     return request
 
@@ -100,7 +101,7 @@ def _ask(tx: Transaction, ledger: Ledger, request: Row) -> Ask | None:
             )
             return None
         needs.append(Need(need.resource_id, need.units, capacity))
-    if ledger.unapproved(request) or (request.task_id and any(lacks(tx, request) for lacks in LACKS_THREAD)):
+    if ledger.unapproved(request) or (request.task_id and LACKS_THREAD.of(tx.engine)(tx, request)):
         return None
     within = {grant.id for grant in ledger.own_grants(request.peer_id, request.tool)}
     return Ask(

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
 from ..config.schema import Resource
-from ..shell_lines import git_syntax
-from ..shell_lines.git_syntax import split_git
-from ..shell_lines.steps import UNKNOWN, Line, Step
+from ..text.shell_lines import git_syntax
+from ..text.shell_lines.git_syntax import split_git
+from ..text.shell_lines.steps import UNKNOWN, Line, Step
 
 _BUILD_TOOLS = {
     "make gmake ninja ctest mvn mvnw gradle gradlew ant sbt msbuild xcodebuild scons rake": "",

@@ -10,10 +10,9 @@ import trio
 from ...peers.protocol import GRANTS_VARIABLE
 from ...storage import resources as stored
 from ...storage.database import Row
-from .. import processes
-from ..engine import Engine
-from ..sessions.presence import WHEN_SESSION_ENDS
-from ..transaction import Transaction
+from ..core import processes
+from ..core.engine import Engine
+from ..core.transaction import Transaction
 from . import news
 from .dispatch import change, dispatch
 from .ledger import marker
@@ -122,12 +121,9 @@ def _release_if_held(tx: Transaction, id: int) -> None:
         release(tx, request)
 
 
-def _when_session_ends(tx: Transaction, peer: Row) -> None:
+def release_requests_of_session(tx: Transaction, peer: Row) -> None:
     own = [request for request in tx.db.all(stored.LIVE) if request.peer_id == peer.id and not request.is_command]
     for request in own:
         change(tx, request, "release" if request.state == "granted" else "cancel")
     if own:
         dispatch(tx, *own)
-
-
-WHEN_SESSION_ENDS.append(_when_session_ends)

@@ -11,11 +11,11 @@ from ...peers.protocol.wording import headline
 from ...storage import resources as stored
 from ...storage import sessions
 from ...storage.database import Row
-from ..processes import pid_of
+from ..core.processes import pid_of
+from ..core.transaction import Transaction
+from ..core.values import iso
 from ..sessions.directory import SHELL
 from ..sessions.models import address
-from ..transaction import Transaction
-from ..values import iso
 from .definitions import define
 from .models import IDS, Request
 

@@ -9,17 +9,18 @@ from ...peers.protocol import RoostError
 from ...storage import resources as stored
 from ...storage import sessions
 from ...storage.database import Row
-from ..call import Call
 from ..config.schema import PoolValues
-from ..explain import quoted
+from ..core.call import Call
+from ..core.table import Params, method
 from ..sessions import directory
+from ..sessions.actor import Actor
 from ..sessions.models import address
-from ..table import Params, method
+from ..text.explain import quoted
+from ..text.resource_names import ResourceName, Variable
 from . import control, definitions, holders, requests
 from .dispatch import change, dispatch, refuse
 from .ledger import Ledger, view
 from .models import IDS, Request, Resource
-from .spelling import ResourceName, Variable
 
 
 class SetResource(Params):
@@ -58,7 +59,7 @@ def resource_view(call: Call, ledger: Ledger, resource: Row, most_queued: int | 
 @method("resources.list", "repeatable", in_client=True)
 def resources(call: Call, _: Params) -> list[Resource]:
     """The resources that have been configured, set or used, as this project sees them."""
-    for name in call.settings.resources:
+    for name in Actor.of(call).settings().resources:
         definitions.find(call, name)
     dispatch(call.tx)
     ledger = Ledger(call.tx)
@@ -94,7 +95,7 @@ def set_resource(call: Call, params: SetResource) -> Resource:
 
 def _chosen(call: Call, which: str, states: tuple[str, ...]) -> Row:
     """Anyone but a model may name another peer's request by its id."""
-    peer = directory.acting_peer(call)
+    peer = Actor.of(call).peer()
     for request in (*call.db.all(stored.LIVE), *call.db.all(stored.AWAY)):
         is_own = request.peer_id == peer.id and request.state in states
         if is_own and which in json.loads(request.asked) and not (request.is_command and request.state == "granted"):
@@ -125,7 +126,7 @@ def cancel_request(call: Call, params: Choose) -> Request:
 
 def _controlled(call: Call, id: str) -> tuple[Row, list[Row]]:
     """A request, and those of its needs that the acting peer decides."""
-    request, peer = requests.find(call, id), directory.acting_peer(call)
+    request, peer = requests.find(call, id), Actor.of(call).peer()
     needs = [need for need in call.db.all(stored.NEEDS, id=request.id) if need.controller_id == peer.id]
     if not needs:
         raise RoostError("NOT_OWNER", f"{peer.name} is not the controller of a resource that {id} asks for.")
@@ -150,9 +151,7 @@ def grant_request(call: Call, params: requests.NameRequest) -> Request:
 def refuse_request(call: Call, params: Refuse) -> Request:
     """For a controller: refuse a request."""
     request, needs = _controlled(call, params.id)
-    reason = (
-        f"{directory.acting_peer(call).name} refused {needs[0].name}{': ' + params.reason if params.reason else '.'}"
-    )
+    reason = f"{Actor.of(call).peer().name} refused {needs[0].name}{': ' + params.reason if params.reason else '.'}"
     refused = refuse(call.tx, request, "REFUSED", reason)
     dispatch(call.tx)
     return view(call.tx, refused, call.caller.project)

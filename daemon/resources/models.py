@@ -2,9 +2,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from ..lifecycle import Lifecycle
-from ..table import Result
-from ..values import Ids
+from ..core.lifecycle import Lifecycle
+from ..core.table import Result
+from ..core.values import Ids
 
 IDS = Ids("request", "`roost resources` lists them.", initial="q")
 

@@ -3,8 +3,9 @@
 import time
 from typing import NamedTuple
 
-from ..engine import Engine
-from ..transaction import Transaction
+from ..config.resolver import RESOLVER
+from ..core.engine import Engine
+from ..core.transaction import Transaction
 from . import dispatch
 from .ledger import Ledger
 
@@ -28,12 +29,12 @@ class _WhenSettingsChange(NamedTuple):
 def follow_settings(tx: Transaction) -> None:
     """A capacity that is raised in a file lets waiters in."""
     standpoints = {(each.workspace, each.overrides): each for each in Ledger(tx).waiting}.values()
-    for resolved in map(tx.engine.config.resolve_kept, standpoints):
+    for resolved in map(RESOLVER.of(tx.engine).resolve_kept, standpoints):
         paths = [path for source in (resolved.user, resolved.project) if source for path in source.paths]
         if not tx.engine.file_events.once(paths, _WhenSettingsChange(tx.engine)):
             tx.after_commit(tx.engine.schedule, follow_settings, tx.now + _WITHOUT_EVENTS_SECONDS)
     if standpoints:
-        tx.engine.config.expect_changes()  # They may have changed between the reading above and the watch.
+        RESOLVER.of(tx.engine).expect_changes()  # They may have changed between the reading above and the watch.
         dispatch.dispatch(tx)
 
 
@@ -49,4 +50,5 @@ def about(request_id: int) -> tuple[str, int]:
     return ("news", request_id)
 
 
-dispatch.WHEN_CHANGED.append(lambda tx: tx.after_commit(tx.engine.schedule, _tell_the_front, tx.now + _GATHER_SECONDS))
+def plan_telling_the_front(tx: Transaction) -> None:
+    tx.after_commit(tx.engine.schedule, _tell_the_front, tx.now + _GATHER_SECONDS)

@@ -10,15 +10,15 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...storage import resources as stored
 from ...storage.database import Row
-from .. import processes
-from ..call import Call
-from ..sessions.directory import acting_peer
-from ..table import Params, Wait, method
+from ..core import processes
+from ..core.call import Call
+from ..core.table import Params, Wait, method
+from ..sessions.actor import Actor
+from ..text.resource_names import ResourceName
 from . import control, definitions, holders, news
 from .dispatch import announce, answered, change, dispatch
 from .ledger import Ledger, marker, view
 from .models import IDS, Request
-from .spelling import ResourceName
 
 MAX_LIVE_REQUESTS = 2000
 
@@ -70,7 +70,7 @@ def request(call: Call, params: Ask) -> Request:
 
 def join(call: Call, params: Ask, *, tool: str | None = None) -> Request:
     """`tool` is the agent's call that it is for."""
-    peer, ledger = acting_peer(call), Ledger(call.tx)
+    peer, ledger = Actor.of(call).peer(), Ledger(call.tx)
     if len(ledger.waiting) + len(ledger.granted) >= MAX_LIVE_REQUESTS:
         raise RoostError("QUEUE_FULL", f"{MAX_LIVE_REQUESTS:,} requests are waiting or granted. Try again later.")
     for name in params.resources:
@@ -111,7 +111,7 @@ def join(call: Call, params: Ask, *, tool: str | None = None) -> Request:
 
 def waiting_for(call: Call, resources: dict[str, int]) -> str | None:
     """The acting peer's own request for just these, if one is in the queue."""
-    same = (acting_peer(call).id, "waiting", json.dumps(resources, sort_keys=True), False, None)
+    same = (Actor.of(call).peer().id, "waiting", json.dumps(resources, sort_keys=True), False, None)
     live = call.db.all(stored.LIVE)
     return next((IDS.show(r.id) for r in live if (r.peer_id, r.state, r.asked, r.is_command, r.tool) == same), None)
 

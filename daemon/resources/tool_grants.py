@@ -19,11 +19,12 @@ from ...peers.protocol import HOOK_PROGRAM
 from ...storage import resources as stored
 from ...storage import runs, sessions
 from ...storage.database import Row
-from .. import processes
-from ..call import Call
-from ..engine import Engine
-from ..runs import task_peers
-from ..transaction import Transaction
+from ..config.resolver import RESOLVER
+from ..core import processes
+from ..core.call import Call
+from ..core.engine import Engine
+from ..core.transaction import Transaction
+from ..sessions.ancestry import acting_id
 from . import holders, requests
 from .models import Request
 
@@ -61,7 +62,7 @@ def _stands_for(request: Row, actor: str | None, tool: str, names: list[str]) ->
 def _agent(tx: Transaction, request: Row) -> str:
     """A teammate's session is held by its host, under which all the others run too."""
     for run in tx.db.all(runs.OF_MODELS):
-        if run.process and task_peers.acting_id(tx.db, run) == request.peer_id:
+        if run.process and acting_id(tx.db, run) == request.peer_id:
             return run.process
     return tx.db.get(sessions.peers, request.peer_id).process or request.process
 
@@ -97,7 +98,7 @@ def turn_ended(tx: Transaction, peer: Row) -> None:
 def limit_holds(tx: Transaction) -> None:
     live = [each for each in tx.db.all(stored.LIVE) if each.tool and not each.is_command]
     for request in live:
-        settings = tx.engine.config.resolve_kept(request).in_force
+        settings = RESOLVER.of(tx.engine).resolve_kept(request).in_force
         seconds = settings.sessions.communication.resource_hold_timeout_ms / 1000 if settings else 0
         if any(_is_overtaken(tx, request, other) for other in live):
             seconds = min(seconds, _PARALLEL_SECONDS)

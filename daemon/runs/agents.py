@@ -7,11 +7,11 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...storage import runs as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, method
 from ..notices import board
 from ..permissions import gating
-from ..sessions.rights import given_settings
-from ..table import Params, Result, method
+from ..sessions.actor import Actor
 from . import hosts, runners
 from .models import Sequel, TurnReport
 
@@ -43,7 +43,7 @@ def _about(host: Row, run: Row) -> str:
 @method("runners.list", "reads")
 def known_runners(call: Call, _: Params) -> list[KnownRunner]:
     """Every runner. Whoever submits work looks for their programs, and says which are `available`."""
-    found = runners.known(given_settings(call))
+    found = runners.known(Actor.of(call).given_settings())
     return [KnownRunner(name=name, command=each.command, path=each.env.get("PATH")) for name, each in found.items()]
 
 
@@ -56,7 +56,7 @@ def next_turn(call: Call, params: TurnReport) -> Sequel:
     gating.free(call.tx, run)
     if not params.error:
         board.withdraw(call.tx, _about(host, run))
-    return hosts.WORK[host.kind].after_turn(call, host, run, params)
+    return hosts.WORK.of(call.tx.engine)[host.kind].after_turn(call, host, run, params)
 
 
 @method("runs.unavailable", "changes")
@@ -69,5 +69,5 @@ def unavailable(call: Call, params: Trouble) -> str:
         problems = dict.fromkeys([*(host.problem or "").splitlines(), problem])
         host = call.db.update(stored.hosts, host, problem="\n".join(problems))
         board.post(call.tx, host.project_id, "runner_unavailable", _about(host, run), problem)
-        hosts.WORK[host.kind].runner_failed(call.tx, host, run)
+        hosts.WORK.of(call.tx.engine)[host.kind].runner_failed(call.tx, host, run)
     return problem

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from ...storage import goals
 from ...storage import runs as stored
 from ...storage.database import Row
+from ..config.resolver import kept_settings
 from ..config.schema import Budget
+from ..core.transaction import Transaction
 from ..goals.models import IDS, exhaustion
-from ..transaction import Transaction
-from . import family
-from .limits import lineage
+from ..sessions.ancestry import Ancestry
 
 OF_GOAL = "the goal's budget"
 REFUNDS = "refunds"
@@ -32,7 +32,7 @@ class Lack(NamedTuple):
 
 def _charged(tx: Transaction, host: Row) -> dict[int, Row]:
     """By id, those around a host and those that have resumed their teams: what a task left running still counts."""
-    for each in (found := lineage(tx.db, host)):
+    for each in (found := Ancestry.of_host(tx.db, host).hosts):
         if each.successor_id:
             found.append(tx.db.one(stored.HOST_BY_ID, id=each.successor_id))
     return {each.id: each for each in found}
@@ -54,10 +54,10 @@ def _budgets(tx: Transaction, host: Row, run_id: int | None) -> Iterator[tuple[B
     for each in around.values():
         if each.kind == "team" or each.pool:
             began = each.started_at - (each.seconds_before or 0)
-            yield tx.engine.config.resolve_kept(each).settings.agent.budget, each._replace(started_at=began)
-    for run in family.chain(tx.db, run_id or host.parent_run_id):
+            yield kept_settings(tx, each).agent.budget, each._replace(started_at=began)
+    for run in Ancestry.of_run(tx.db, run_id or host.parent_run_id).runs:
         if run.budget:
-            configured = tx.engine.config.resolve_kept(around[run.host_id]).settings.agent.budget
+            configured = kept_settings(tx, around[run.host_id]).agent.budget
             yield configured.model_copy(update=json.loads(run.budget)), _with_earlier(run)
 
 
@@ -91,7 +91,7 @@ def limits_cost(tx: Transaction, host: Row, run_id: int) -> bool:
 
 def goals_of(tx: Transaction, host: Row) -> set[int]:
     """Those that it is charged to, because a model had them when it submitted this work or the work around it."""
-    return {each.goal_id for each in lineage(tx.db, host) if each.goal_id}
+    return {each.goal_id for each in Ancestry.of_host(tx.db, host).hosts if each.goal_id}
 
 
 def spent_goal(tx: Transaction, host: Row) -> str | None:
@@ -127,13 +127,13 @@ def spend(tx: Transaction, host: Row, run_id: int | None, requests: int, tokens:
     if tokens < 0 or cost_usd < 0:
         tx.wake(REFUNDS)
     more = {"requests": requests, "tokens": tokens, "cost_usd": cost_usd}
-    own = [(stored.runs, run) for run in family.chain(tx.db, run_id) if run.budget]
+    own = [(stored.runs, run) for run in Ancestry.of_run(tx.db, run_id).runs if run.budget]
     for table, each in (*((stored.hosts, each) for each in _charged(tx, host).values()), *own):
         tx.db.update(table, each, **{name: (getattr(each, name) or 0) + value for name, value in more.items()})
 
 
 def note_unknown(tx: Transaction, run_id: int, *, tokens: bool, cost: bool) -> None:
     """A sum with an unknown part is unknown."""
-    for run in family.chain(tx.db, run_id) if tokens or cost else ():
+    for run in Ancestry.of_run(tx.db, run_id).runs if tokens or cost else ():
         if run.budget and (tokens > bool(run.unmetered) or cost > bool(run.unpriced)):
             tx.db.update(stored.runs, run, unmetered=run.unmetered or tokens, unpriced=run.unpriced or cost)

@@ -5,9 +5,9 @@ from typing import Annotated
 from pydantic import Field
 
 from ...storage import runs as stored
-from .. import processes
-from ..call import Call
-from ..table import Params, Result, method
+from ..core import processes
+from ..core.call import Call
+from ..core.table import Params, Result, method
 from . import runners
 
 

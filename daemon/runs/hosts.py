@@ -6,15 +6,18 @@ from typing import Any, Literal, Protocol
 from ...storage import runs as stored
 from ...storage import sessions
 from ...storage.database import Row
-from .. import processes
-from ..call import Call
+from ...storage.runs import OWN_RUNNER
+from ..core import processes
+from ..core.call import Call
+from ..core.transaction import Transaction
+from ..core.values import Ids
+from ..core.wiring import Slot
 from ..notices import board
 from ..sessions import presence
-from ..transaction import Transaction
-from ..values import Ids
+from ..sessions.ancestry import Ancestry
 from . import budgets, logs
-from .limits import is_held, lineage
-from .models import HOST_LIFECYCLE, IDS, OWN_RUNNER, RUN_LIFECYCLE, Command, Sequel, TurnReport, Worktree
+from .limits import is_held
+from .models import HOST_LIFECYCLE, IDS, RUN_LIFECYCLE, Command, Sequel, TurnReport, Worktree
 
 THREADS = "threads"
 """Woken when a thread may have become free."""
@@ -44,9 +47,9 @@ class Work(Protocol):
     def host_ended(self, tx: Transaction, host: Row) -> None: ...
 
 
-WORK: dict[str, Work] = {}
+WORK = Slot[dict[str, Work]]()
 """By the kind of host."""
-WHEN_AGENT_ENDS: list[Callable[[Transaction, Row], None]] = []
+WHEN_AGENT_ENDS = Slot[list[Callable[[Transaction, Row], None]]]()
 
 
 def changes(host_id: int) -> tuple[str, int]:
@@ -94,7 +97,7 @@ def stop_host(tx: Transaction, host: Row) -> None:
 
 def hold(tx: Transaction, host: Row, until: float) -> None:
     """Have it start nothing more before this time, nor any work that it is part of."""
-    for each in lineage(tx.db, host):
+    for each in Ancestry.of_host(tx.db, host).hosts:
         tx.db.update(stored.hosts, each, held_until=max(until, each.held_until or 0))
     for each in tx.db.all(stored.LIVE_HOSTS):
         if is_held(tx, each):
@@ -113,7 +116,7 @@ def end_host(tx: Transaction, host: Row, action: Literal["finish", "lose"] = "fi
     host = tx.db.update(stored.hosts, host, state=state, ended_at=tx.now)
     for run in tx.db.all(stored.UNFINISHED, host_id=host.id):
         end_run(tx, host, run, "interrupted" if state == "lost" else "stopped", None, logs.tail(tx.engine.home, run.id))
-    WORK[host.kind].host_ended(tx, host)
+    WORK.of(tx.engine)[host.kind].host_ended(tx, host)
     board.withdraw(tx, f"host:{host.id}")
     announce(tx, host)
     tx.wake(ending(host.id))
@@ -156,9 +159,9 @@ def end_run(tx: Transaction, host: Row, run: Row, how: str, exit_code: int | Non
     tx.emit(f"run_{state}", host.project, id=IDS.show(run.id), exit_code=exit_code)
     if run.peer_id and (peer := tx.db.one(sessions.BY_ID, id=run.peer_id)).session:
         presence.end_session(tx, peer, "goodbye")
-    for let_go in WHEN_AGENT_ENDS if run.runner else ():
+    for let_go in WHEN_AGENT_ENDS.of(tx.engine) if run.runner else ():
         let_go(tx, run)
     if not run.parent_id:
-        WORK[host.kind].run_ended(tx, host, run)
+        WORK.of(tx.engine)[host.kind].run_ended(tx, host, run)
     for key in (THREADS, changes(host.id), output(run.id)):
         tx.wake(key)

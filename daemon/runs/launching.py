@@ -11,15 +11,16 @@ from ...peers.protocol import RoostError
 from ...storage import runs as stored
 from ...storage import sessions
 from ...storage.database import Row
-from .. import processes
-from ..call import Call
+from ..config.resolver import RESOLVER, kept_settings
+from ..core import processes
+from ..core.call import Call
+from ..core.table import Params
+from ..core.transaction import Transaction
 from ..notices import board
 from ..permissions import authority
-from ..permissions.spelling import RuleText
 from ..sessions import presence
-from ..sessions.rights import enclosing_runs, given_overrides, given_settings, model_behind
-from ..table import Params
-from ..transaction import Transaction
+from ..sessions.actor import Actor
+from ..text.rules.spelling import RuleText
 from . import hosts, losses, ownership, runners
 from .models import HostPid
 
@@ -43,7 +44,7 @@ def columns(allow: list[str], chosen: Runners) -> dict[str, Any]:
 
 
 def configured_check(call: Call, name: str) -> str | None:
-    return given_settings(call).checks.get(name)
+    return Actor.of(call).given_settings().checks.get(name)
 
 
 def enlist(
@@ -57,7 +58,7 @@ def enlist(
     **columns: Any,
 ) -> Row:
     """Record a host that works for `peer`, or if that is None, holds a generated peer of its own."""
-    call.tx.engine.config.resolve(call.caller).require()
+    RESOLVER.of(call.tx.engine).resolve(call.caller).require()
     process = processes.identify_child(pid, call.client.process)
     if not process:
         raise RoostError("HOST_FAILED", "The host has already exited, or runs where the daemon cannot see it.")
@@ -66,7 +67,7 @@ def enlist(
         is_agent = role == "worker" and bool(columns.get("runner"))
         peer = call.db.update(sessions.peers, presence.generate_peer(call, role), model=is_agent)
         peer = presence.begin_session(call.tx, peer, secrets.token_hex(12), process, role)
-    parent_run_id = next((run.id for run in enclosing_runs(call)), None)
+    parent_run_id = next((run.id for run in Actor.of(call).enclosing_runs()), None)
     parent = parent_run_id and call.db.one(stored.HOST_OF_RUN, id=parent_run_id)
     id = call.db.insert(
         stored.hosts,
@@ -75,7 +76,7 @@ def enlist(
         process=process,
         state="working",
         directory=directory,
-        overrides=given_overrides(call),
+        overrides=Actor.of(call).given_overrides(),
         root_id=parent.root_id if parent else peer.id,
         parent_run_id=parent_run_id,
         detached=detached,
@@ -91,7 +92,7 @@ def enlist(
 
 
 def runner_for(tx: Transaction, host: Row, name: str | None) -> str:
-    settings = tx.engine.config.resolve_kept(host).settings
+    settings = kept_settings(tx, host)
     return runners.choose(settings, name or host.runner, json.loads(host.available or "[]"))
 
 
@@ -102,7 +103,7 @@ def proposal(call: Call, host: Row, commands: Iterable[str], *, agents: bool, au
     """
     if agents:
         authority.require_edits(call.tx, host)
-    model = model_behind(call)
+    model = Actor.of(call).model()
     if not (model or author):
         return None
     wishes = [*dict.fromkeys(commands), *(authority.excess(call, model, host) if model and agents else ())]
@@ -117,13 +118,10 @@ def admit(call: Call, host: Row, commands: Iterable[str], *, agents: bool, autho
         board.post(call.tx, host.project_id, "commands_proposed", f"host:{host.id}", text)
 
 
-def _decided(tx: Transaction, host_id: int, approved: bool) -> None:
+def decide_commands(tx: Transaction, host_id: int, approved: bool) -> None:
     host = tx.db.one(stored.HOST_BY_ID, id=host_id)
     if approved:
         tx.db.update(stored.hosts, host, unapproved=False)
         tx.wake(hosts.changes(host_id))
     else:
         hosts.stop_host(tx, host)
-
-
-board.DECISIONS["commands_proposed"] = _decided

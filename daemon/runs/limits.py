@@ -5,9 +5,9 @@ from typing import NamedTuple
 from ...peers.protocol import RoostError
 from ...storage import runs as stored
 from ...storage.database import Database, Row
-from ..config.resolver import Standpoint
-from ..transaction import Transaction
-from . import family
+from ..config.resolver import Standpoint, kept_settings
+from ..core.transaction import Transaction
+from ..sessions.ancestry import Ancestry
 
 
 class Limits(NamedTuple):
@@ -17,14 +17,8 @@ class Limits(NamedTuple):
     depth: int
 
 
-def lineage(db: Database, host: Row) -> list[Row]:
-    """A host, then the one whose run submitted it, and so on."""
-    parent = host.parent_run_id and db.one(stored.HOST_OF_RUN, id=host.parent_run_id)
-    return [host, *lineage(db, parent)] if parent else [host]
-
-
 def limits_of(tx: Transaction, host: Row) -> Limits:
-    each = [tx.engine.config.resolve_kept(ancestor).settings for ancestor in lineage(tx.db, host)]
+    each = [kept_settings(tx, ancestor) for ancestor in Ancestry.of_host(tx.db, host).hosts]
     return Limits(
         lead=min(min(one.max_agents - 1, one.teams.max_teammates or one.max_agents) for one in each),
         machine=min(one.teams.max_machine_threads for one in each),
@@ -43,9 +37,11 @@ def require_threads(tx: Transaction, host: Row, lead_id: int | None = None) -> N
         )
     levels = sum(
         each.kind in ("team", "plan") or (each.kind == "conversation" and bool(each.parent_run_id))
-        for each in lineage(tx.db, host)
+        for each in Ancestry.of_host(tx.db, host).hosts
     )
-    levels += bool(lead_id) + sum(bool(run.parent_id) for run in family.chain(tx.db, lead_id or host.parent_run_id))
+    levels += bool(lead_id) + sum(
+        bool(run.parent_id) for run in Ancestry.of_run(tx.db, lead_id or host.parent_run_id).runs
+    )
     if levels > limits.depth:
         what = "This agent may not delegate" if lead_id else "This task may not run a team of its own"
         raise RoostError("BUDGET_EXHAUSTED", f"{what}: teams.max_depth is {limits.depth}.")
@@ -53,7 +49,7 @@ def require_threads(tx: Transaction, host: Row, lead_id: int | None = None) -> N
 
 def held_until(db: Database, host: Row) -> float:
     """The reset of a provider's limit that was met by it, or anywhere in the work that it is part of."""
-    return max(each.held_until or 0 for each in lineage(db, host))
+    return max(each.held_until or 0 for each in Ancestry.of_host(db, host).hosts)
 
 
 def is_held(tx: Transaction, host: Row) -> bool:
@@ -75,4 +71,4 @@ def free_threads(db: Database, host: Row, limits: Limits, *, delegating: bool = 
 
 
 def check_seconds(tx: Transaction, standpoint: Standpoint) -> float:
-    return tx.engine.config.resolve_kept(standpoint).settings.goals.verify_timeout_seconds
+    return kept_settings(tx, standpoint).goals.verify_timeout_seconds

@@ -7,14 +7,19 @@ import trio
 
 from ...storage import runs as stored
 from ...storage.database import Row
-from .. import processes
-from ..engine import Engine
-from ..log import log
-from ..transaction import Transaction
+from ..core import processes
+from ..core.engine import Engine
+from ..core.log import log
+from ..core.transaction import Transaction
+from ..core.wiring import Slot
+from ..sessions.run_markers import host_marker
 from . import hosts
-from .markers import host_marker
 
 END_TREES = (sys.executable, "-P", "-m", "roost.peers.host.trees")
+
+
+DEAD_HOSTS = Slot[set[int]](lambda _: set())
+"""The hosts that have died and are not yet given up as lost. A request that one made just before may still come."""
 
 
 def recover_hosts(tx: Transaction) -> None:
@@ -29,7 +34,7 @@ def watch(tx: Transaction, host: Row) -> None:
 
 def _mark_dead(engine: Engine, host: Row) -> None:
     """At once, since any job that runs before the chore could wake its last request."""
-    engine.dead_hosts.add(host.id)
+    DEAD_HOSTS.of(engine).add(host.id)
     engine.schedule(partial(_after_death, host_id=host.id, marker=host_marker(host)))
 
 
@@ -39,7 +44,7 @@ def _after_death(tx: Transaction, host_id: int, marker: str) -> None:
         pids = [str(processes.pid_of(leader)) for leader in leaders if processes.is_alive(leader)]
         tx.after_commit(tx.engine.start_once, _clear_up, host_id, marker, *pids)
     else:
-        tx.after_commit(tx.engine.dead_hosts.discard, host_id)
+        tx.after_commit(DEAD_HOSTS.of(tx.engine).discard, host_id)
 
 
 async def _clear_up(engine: Engine, host_id: int, marker: str, *pids: str) -> None:
@@ -52,7 +57,7 @@ async def _clear_up(engine: Engine, host_id: int, marker: str, *pids: str) -> No
 
 
 def _lose(tx: Transaction, host_id: int) -> None:
-    tx.after_commit(tx.engine.dead_hosts.discard, host_id)
+    tx.after_commit(DEAD_HOSTS.of(tx.engine).discard, host_id)
     host = tx.db.one(stored.HOST_BY_ID, id=host_id)
     if host.ended_at is not None:
         return

@@ -7,10 +7,11 @@ from pydantic import Field
 
 from ...storage import goals, teams
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, method
 from ..goals import models as goal_models
 from ..goals.attempts import worktree_of
-from ..table import Params, Result, method
+from ..sessions.actor import Actor
 from ..teams import models as team_models
 from ..teams.naming import NameTeam, find
 from . import worktrees
@@ -45,7 +46,7 @@ class MergePlan(Result):
 
 
 def _empty_plan(call: Call, bases: Iterable[str]) -> MergePlan:
-    settings, in_use = call.settings, {host.base for host in call.db.all(teams.BASES_IN_USE)}
+    settings, in_use = Actor.of(call).settings(), {host.base for host in call.db.all(teams.BASES_IN_USE)}
     return MergePlan(
         work=[],
         withdrawn=[],

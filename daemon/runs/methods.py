@@ -10,13 +10,15 @@ from ...peers.protocol import OUTPUT_BYTES, RUN_VARIABLE, RoostError, in_shell
 from ...storage import runs as stored
 from ...storage import sessions
 from ...storage.database import Row
-from .. import processes
-from ..call import Call
+from ..config.resolver import kept_settings
 from ..config.secret_variables import secret_variables
-from ..table import Params, Result, Wait, method
-from . import budgets, hosts, logs, task_peers
+from ..core import processes
+from ..core.call import Call
+from ..core.table import Params, Result, Wait, method
+from ..sessions import task_peers
+from ..sessions.run_markers import host_marker, run_marker
+from . import budgets, hosts, logs, losses
 from .limits import check_seconds, held_until
-from .markers import host_marker, run_marker
 from .models import IDS, Command, HostState, Run, Worktree, view
 
 
@@ -90,9 +92,9 @@ def _calling_host(call: Call) -> Row:
 def poll(call: Call, params: Poll) -> Orders:
     """For a host: the runs to start and to stop. Threads are granted here."""
     host, keys = _calling_host(call), ()
-    work = hosts.WORK[host.kind]
+    work = hosts.WORK.of(call.tx.engine)[host.kind]
     now, held, end = call.tx.now, held_until(call.db, host), budgets.deadline(call.tx, host) or math.inf
-    is_working = host.state == "working" and host.id not in call.tx.engine.dead_hosts
+    is_working = host.state == "working" and host.id not in losses.DEAD_HOSTS.of(call.tx.engine)
     if is_working and (end <= now or not (host.unapproved or held > now)):
         keys = work.advance(call, host)
     elif host.state == "stopping" and params.swept:
@@ -112,9 +114,9 @@ def poll(call: Call, params: Poll) -> Orders:
 
 
 def _order(call: Call, host: Row, run: Row) -> Order:
-    command = hosts.WORK[host.kind].command(call.tx, host, run)
+    command = hosts.WORK.of(call.tx.engine)[host.kind].command(call.tx, host, run)
     command.env |= {RUN_VARIABLE: run_marker(host, run), "ROOST_ATTEMPT": str(run.attempt)}
-    command.secret_names = secret_variables(call.tx.engine.config.resolve_kept(host).settings)
+    command.secret_names = secret_variables(kept_settings(call.tx, host))
     check = run.check and Command(argv=in_shell(run.check), env=command.env, timeout=check_seconds(call.tx, host))
     if check and host.kind == "goals" and not host.base:
         check.directory = host.workspace
@@ -123,7 +125,7 @@ def _order(call: Call, host: Row, run: Row) -> Order:
         directory=host.directory,
         command=command,
         check=check,
-        worktree=host.base and hosts.WORK[host.kind].worktree(call.tx, host, run),
+        worktree=host.base and hosts.WORK.of(call.tx.engine)[host.kind].worktree(call.tx, host, run),
     )
 
 
@@ -139,7 +141,7 @@ def finish(call: Call, params: Report) -> bool:
         hosts.end_run(call.tx, host, run, params.ending, params.exit_code, params.output)
     if run.parent_id:
         return params.ending == "succeeded"
-    accepted = hosts.WORK[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id))
+    accepted = hosts.WORK.of(call.tx.engine)[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id))
     if run.ended_at is None and params.commit and (accepted or run.goal_id):
         notes = json.dumps(params.notes) if params.notes else None
         saved = {"diffstat": params.diffstat, "aside": params.aside, "notes": notes}
@@ -160,7 +162,7 @@ def progress(call: Call, params: Progress) -> None:
 
 
 def _subject(call: Call, host: Row, run: Row) -> str:
-    subject = hosts.WORK[host.kind].subject(call.tx, run)
+    subject = hosts.WORK.of(call.tx.engine)[host.kind].subject(call.tx, run)
     if not run.parent_id:
         return subject
     return f"{subject}, as {call.db.get(sessions.peers, run.peer_id).name} under {IDS.show(run.parent_id)}"

@@ -5,14 +5,13 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, Field
 
 from ...storage.database import Row
-from ..lifecycle import Lifecycle
-from ..processes import pid_of
-from ..table import Params, Result
-from ..values import Ids, iso, iso_or_none
+from ..core.lifecycle import Lifecycle
+from ..core.processes import pid_of
+from ..core.table import Params, Result
+from ..core.values import Ids, iso, iso_or_none
 
 IDS = Ids("run", "`roost tasks logs` and `roost goals logs` find runs by their task or goal.")
 
-OWN_RUNNER = "roost"
 
 HostState = Literal["working", "stopping", "done", "stopped", "lost"]
 HOST_LIFECYCLE = Lifecycle[HostState](

@@ -6,10 +6,10 @@ from ...peers.protocol import RoostError
 from ...storage import goals, sessions
 from ...storage import runs as stored
 from ...storage.database import Row
-from ..call import Call
-from ..sessions.rights import enclosing_runs, model_behind
-from . import task_peers
-from .limits import lineage
+from ..core.call import Call
+from ..sessions import task_peers
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry
 
 
 class _Model(NamedTuple):
@@ -19,9 +19,9 @@ class _Model(NamedTuple):
 
 def _nearest_model(call: Call) -> _Model | None:
     """An agent that Roost runs stands for itself here, and not for the model that leads it."""
-    if not (model := model_behind(call)):
+    if not (model := Actor.of(call).model()):
         return None
-    if not (run := next((each for each in enclosing_runs(call) if each.model), None)):
+    if not (run := next((each for each in Actor.of(call).enclosing_runs() if each.model), None)):
         return _Model(model, None)
     if not (peer_id := task_peers.peer_of(call, run)):
         raise RoostError("NOT_OWNER", "This task is over, and may change no work.")
@@ -34,7 +34,7 @@ def columns(call: Call, parent: Row) -> dict[str, Any]:
         return {}
     pool = f"run:{model.run_id}" if model.run_id else model.peer.session or f"peer:{model.peer.id}"
     # What work spends is also added to those around it.
-    is_counted = parent and any(each.pool == pool for each in lineage(call.db, parent))
+    is_counted = parent and any(each.pool == pool for each in Ancestry.of_host(call.db, parent).hosts)
     return {
         "model_id": model.peer.id,
         "goal_id": call.db.value(goals.ACTIVE_OF, peer_id=model.peer.id),
@@ -45,7 +45,7 @@ def columns(call: Call, parent: Row) -> dict[str, Any]:
 def may_change(call: Call, host_id: int) -> bool:
     return not (model := _nearest_model(call)) or any(
         model.peer.id in (each.model_id, each.peer_id if each.kind == "team" else None)
-        for each in lineage(call.db, call.db.one(stored.HOST_BY_ID, id=host_id))
+        for each in Ancestry.of_host(call.db, call.db.one(stored.HOST_BY_ID, id=host_id)).hosts
     )
 
 

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from ...peers.protocol import RoostError
 from ...storage.database import Row
-from ..agent import providers
+from ...storage.runs import OWN_RUNNER
+from ..config import providers
+from ..config.resolver import kept_settings
 from ..config.schema import Settings
-from ..explain import quoted, suggestion
-from ..transaction import Transaction
-from .models import OWN_RUNNER, AgentTerms, Command
+from ..core.transaction import Transaction
+from ..text.explain import quoted, suggestion
+from .models import AgentTerms, Command
 
 
 class Runner(NamedTuple):
@@ -82,7 +84,7 @@ def choose(settings: Settings, name: str | None, available: list[str]) -> str:
 
 def of_run(tx: Transaction, host: Row, run: Row) -> Runner:
     """One that has left the settings since is tried by its name, and so is reported as unavailable."""
-    return known(tx.engine.config.resolve_kept(host).settings).get(run.runner, Runner([run.runner]))
+    return known(kept_settings(tx, host)).get(run.runner, Runner([run.runner]))
 
 
 def command(tx: Transaction, host: Row, run: Row, prompt: str, env: dict[str, str]) -> Command:

@@ -5,8 +5,9 @@ import zlib
 
 from ...peers.protocol.wording import headline
 from ...storage.database import Row
-from ..sessions.names import slug
-from ..transaction import Transaction
+from ..config.resolver import kept_settings
+from ..core.transaction import Transaction
+from ..text.names import slug
 from .models import IDS, Worktree
 
 
@@ -27,7 +28,7 @@ def order(
     tx: Transaction, host: Row, run: Row, where: tuple[str, str], merge: list[str], title: str, attempts: list[Row]
 ) -> Worktree:
     """`attempts` are all the runs of the same task or goal, oldest first."""
-    settings = tx.engine.config.resolve_kept(host).settings.worktrees
+    settings = kept_settings(tx, host).worktrees
     before = (each for each in reversed(attempts) if each.id < run.id and not each.parent_id)
     return Worktree(
         repository=host.workspace,

@@ -8,10 +8,10 @@ import trio
 from ...storage import backups, events
 from ...storage.database import StorageError
 from ...storage.inspection import Damaged
-from ..engine import Engine
-from ..log import log
+from ..core.engine import Engine
+from ..core.log import log
+from ..core.transaction import Transaction
 from ..notices import board
-from ..transaction import Transaction
 
 _HOUR = 3600
 DAY = 24 * _HOUR

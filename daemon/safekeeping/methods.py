@@ -11,10 +11,10 @@ from ...peers.protocol import RoostError
 from ...storage import backups, export
 from ...storage.database import Row, StorageError
 from ...storage.inspection import Damaged, UnusableDatabase, inspect
-from ..call import Call
-from ..sessions.rights import model_behind
-from ..table import Params, Result, method
-from ..values import iso
+from ..core.call import Call
+from ..core.table import Params, Result, method
+from ..core.values import iso
+from ..sessions.actor import Actor
 
 _MAX_SCANNED = 2000
 _PAGE_BYTES = 256 * 1024
@@ -50,7 +50,7 @@ def _examine(path: str) -> DatabaseHealth:
 @method("database.check", "reads")
 def check(call: Call, _: Params) -> DatabaseHealth:
     """Run SQLite's integrity check."""
-    return call.off_loop(_examine, call.db.path)
+    return call.tx.off_loop(_examine, call.db.path)
 
 
 def _shown(row: Row) -> dict[str, Any]:
@@ -63,7 +63,7 @@ def _shown(row: Row) -> dict[str, Any]:
 @method("database.export", "reads")
 def export_page(call: Call, params: ExportCursor) -> ExportPage:
     """A page of this project's rows, which may be empty. For the person only."""
-    if model := model_behind(call):
+    if model := Actor.of(call).model():
         raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and only the person can export every peer's mail.")
     if params.table >= len(export.parts()):
         raise RoostError("INVALID_PARAMS", "There is no such page. Pass the `next` of the page before.")

@@ -17,12 +17,13 @@ from ...storage import pruning as stored
 from ...storage.database import Row
 from ...storage.events import LAST_SEQ
 from ...storage.numbering import run_files
-from .. import request_keys
 from ..config.overrides import Overrides
-from ..engine import Engine
-from ..log import log
-from ..transaction import Transaction
-from ..values import iso
+from ..config.resolver import RESOLVER
+from ..core import request_keys
+from ..core.engine import Engine
+from ..core.log import log
+from ..core.transaction import Transaction
+from ..core.values import iso
 from .daily import DAY
 
 _KEY_DAYS = 2
@@ -54,7 +55,7 @@ def _horizon(tx: Transaction) -> Row:
     """The latest mark that is old enough and that every hook has passed. None without usable settings."""
     no_overrides = Overrides(None, None, {}, []).store()
     nowhere: Any = SimpleNamespace(project_id=0, workspace=tx.engine.home.path, overrides=no_overrides)
-    if not (settings := tx.engine.config.resolve(nowhere).in_force):
+    if not (settings := RESOLVER.of(tx.engine).resolve(nowhere).in_force):
         return None
     cursor, old = tx.db.value(stored.SLOWEST_HOOK), tx.db.all(stored.LATEST_DAYS)[settings.history.keep_days :]
     return next((day for day in old if cursor is None or day.seq <= cursor), None)

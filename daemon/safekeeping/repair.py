@@ -13,8 +13,8 @@ from ...peers.protocol import RoostError
 from ...peers.protocol.home import Home
 from ...storage import backups, restoring
 from ...storage.inspection import Damaged, UnusableDatabase, inspect, salvage
-from .. import processes
-from ..lock import take_lock
+from ..core import processes
+from ..core.lock import take_lock
 
 _MARKS_OF_AGENTS = ("ROOST_RUN", "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE")
 """Set for the commands of a run or an agent product, whose session the database may no longer be able to name."""

@@ -3,24 +3,26 @@
 import os
 from collections.abc import Callable
 
-from ...peers.protocol import RoostError
+from ...peers.protocol import RoostError, places
 from ...storage import sessions as stored
 from ...storage.database import Database, Row
-from ..call import Call, Caller
-from ..explain import nearest, quoted, suggestion
-from ..transaction import Transaction
-from . import moves, names, places
+from ..core.call import Call, Caller
+from ..core.transaction import Transaction
+from ..core.wiring import Slot
+from ..text import names
+from ..text.explain import nearest, quoted, suggestion
+from . import moves
 from .models import address, branch_of
 
 SHELL = "shell"
 
-BEFORE_LOOKING: list[Callable[[Call], None]] = []
+BEFORE_LOOKING = Slot[list[Callable[[Call], None]]]()
 """Each makes peers that exist only once somebody looks for them."""
 
 
 def make_latent_peers(call: Call, *, needed: bool = False) -> None:
     """Unless they are needed, a list goes without them while the disk is full."""
-    for make in BEFORE_LOOKING if needed or not call.found_no_room else ():
+    for make in BEFORE_LOOKING.of(call.tx.engine) if needed or not call.found_no_room else ():
         make(call)
 
 
@@ -39,20 +41,6 @@ def session_holder(db: Database, session: str) -> Row:
     if peer := db.remembered(stored.BY_SESSION, session=session):
         return peer
     raise RoostError("SESSION_ENDED", "This session has ended, or its name was released. Connect again.")
-
-
-def acting_peer(call: Call) -> Row:
-    caller = call.caller
-    if caller.session:
-        return session_holder(call.db, caller.session)
-    if caller.peer_id:
-        return call.db.remembered(stored.BY_ID, id=caller.peer_id)
-    return act_for(call.tx, caller, SHELL)
-
-
-def acting_peer_if_any(call: Call) -> Row:
-    """None for a caller that would only act as `shell`."""
-    return acting_peer(call) if call.caller.session or call.caller.peer_id else None
 
 
 def act_for(tx: Transaction, caller: Caller, name: str, *, generated: bool = False) -> Row:

@@ -5,21 +5,21 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from ...peers.protocol import VERSION, RoostError
+from ...peers.protocol import VERSION, RoostError, places
 from ...storage import products
 from ...storage import sessions as stored
 from ...storage.database import Row
-from ..call import Call, Caller
+from ..config.contributions import REPORT_PROBLEMS
 from ..config.keys import BadSetting
-from ..config.methods import report_problems
 from ..config.overrides import Overrides
-from ..control import is_older_than
-from ..runs import task_peers
-from ..runs.markers import run_of
-from ..table import Params, Result, method
-from ..transaction import Transaction
-from . import directory, places, rights
-from .names import Name
+from ..core.call import Call, Caller
+from ..core.table import Params, Result, method
+from ..core.transaction import Transaction
+from ..core.versions import is_older_than
+from ..text.names import Name
+from . import directory, task_peers
+from .actor import Actor
+from .run_markers import run_of
 
 AbsolutePath = Annotated[str, Field(pattern=r"^/[^\x00]*$", max_length=4096)]
 
@@ -68,7 +68,7 @@ def hello(call: Call, params: Hello) -> Welcome:
     else:
         caller = _sessionless(call, params, overrides, run, host, warnings)
     call.client.caller = replace(caller, run_id=run.id) if run else caller
-    warnings += report_problems(call)
+    warnings += REPORT_PROBLEMS.of(call.tx.engine)(call)
     return Welcome(version=VERSION, project=caller.project, workspace=caller.workspace, warnings=warnings)
 
 
@@ -92,7 +92,7 @@ def _sessionless(call: Call, params: Hello, overrides: str, run: Row, host: Row,
             warnings.append(f"{params.name} is a new peer. Did you mean {meant}?")
         # A peer's settings say what it receives, so one that a model names gets those that the model was given.
         call.client.caller = replace(caller, run_id=run and run.id)
-        peer = directory.act_for(call.tx, rights.bound_caller(call), params.name)
+        peer = directory.act_for(call.tx, Actor.of(call).bound_caller(), params.name)
         return replace(caller, peer_id=peer.id, named=True)
     if host and host.project_id == caller.project_id:
         return replace(caller, peer_id=task_peers.peer_of(call, run) or host.peer_id)

@@ -9,12 +9,13 @@ from ...peers.protocol import RoostError
 from ...storage import sessions as stored
 from ...storage.database import Row
 from ..awareness import heads
-from ..call import Call
 from ..config.schema import Scope
-from ..table import Params, Result, method
-from . import directory, presence, rights, scope
+from ..core.call import Call
+from ..core.table import Params, Result, method
+from ..text.names import Name
+from . import directory, presence, scope
+from .actor import Actor
 from .models import Peer, view
-from .names import Name
 
 _MISLEADING = ("roost", "user", directory.SHELL)
 
@@ -58,7 +59,7 @@ def open_session(call: Call, params: OpenSession) -> Session:
     heads.follow(call, call.caller.workspace)
     peer = presence.choose_peer(call, params.kind, params.name, exact=params.exact)
     peer = call.db.update(
-        stored.peers, peer, model=params.model or bool(rights.enclosing_model(call)), inherited_name=None
+        stored.peers, peer, model=params.model or bool(Actor.of(call).enclosing_model()), inherited_name=None
     )
     token = secrets.token_hex(12)
     peer = presence.begin_session(call.tx, peer, token, call.client.process, params.kind)
@@ -76,7 +77,7 @@ def close_session(call: Call, _: Params) -> None:
 def peers(call: Call, params: ListPeers) -> list[Peer]:
     """The online peers in a scope, by project and name."""
     directory.make_latent_peers(call)
-    wanted = params.scope or call.settings.sessions.communication.scope
+    wanted = params.scope or Actor.of(call).settings().sessions.communication.scope
     query = stored.ONLINE if not params.all else stored.EVERY if wanted == "machine" else stored.IN_PROJECT
     found = call.db.each(query, project_id=call.caller.project_id)
     return [view(call, peer) for peer in found if scope.reaches(wanted, scope.needed(call.caller, peer))]
@@ -85,13 +86,13 @@ def peers(call: Call, params: ListPeers) -> list[Peer]:
 @method("peers.whoami", "repeatable", in_client=True)
 def whoami(call: Call, _: Params) -> Peer:
     """The acting peer."""
-    return view(call, directory.acting_peer(call))
+    return view(call, Actor.of(call).peer())
 
 
 @method("peers.update", "repeatable", in_client=True)
 def update(call: Call, params: Update) -> Peer:
     """Show others what the acting peer is doing. Only a session has a phase."""
-    peer = directory.acting_peer(call)
+    peer = Actor.of(call).peer()
     doing = peer.doing if params.doing is None else " ".join(params.doing.split()) or None
     phase = peer.session and (params.phase or peer.phase)
     if (doing, phase) != (peer.doing, peer.phase):
@@ -101,8 +102,8 @@ def update(call: Call, params: Update) -> Peer:
 
 
 def _to_change(call: Call, name: str) -> Row:
-    peer, model = directory.find(call, name), rights.model_behind(call)
-    if model and (peer.id != directory.acting_peer(call).id or rights.is_outside(call, peer, model)):
+    peer, model = directory.find(call, name), Actor.of(call).model()
+    if model and (peer.id != Actor.of(call).peer().id or Actor.of(call).is_held_outside(peer, model)):
         raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and may rename or release only its own peer.")
     return peer
 
@@ -111,7 +112,7 @@ def _to_change(call: Call, name: str) -> Row:
 def rename_peer(call: Call, params: Rename) -> Peer:
     """Give a peer another name. It keeps its session, mail and goals."""
     peer = _to_change(call, params.old)
-    if params.new.lower() in _MISLEADING and rights.model_behind(call):
+    if params.new.lower() in _MISLEADING and Actor.of(call).model():
         raise RoostError("NOT_ALLOWED", f"A model's messages must not seem to come from {params.new}. Choose another.")
     taken = call.db.one(stored.BY_NAME, project_id=peer.project_id, name=params.new)
     if taken and taken.id != peer.id:

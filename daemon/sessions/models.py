@@ -2,14 +2,14 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ...peers.protocol import places
 from ...storage.awareness import HEAD_OF, LATEST_EDITS
 from ...storage.database import Database, Row
 from ...storage.messaging import unread_count
-from ..call import Call
-from ..processes import pid_of
-from ..table import Result
-from ..values import iso
-from . import places
+from ..core.call import Call
+from ..core.processes import pid_of
+from ..core.table import Result
+from ..core.values import iso
 
 SessionKind = Literal[
     "terminal", "python", "lead", "worker", "task", "agent", "claude", "codex", "gemini", "opencode", "mcp"

@@ -9,11 +9,11 @@ import os
 import secrets
 
 from ...peers.protocol.git_links import first_line, link_worktree, registered_worktrees
+from ...peers.protocol.places import Place
 from ...storage import moves as stored
 from ...storage import sessions
 from ...storage.database import Row
-from ..transaction import Transaction
-from .places import Place
+from ..core.transaction import Transaction
 
 
 def _mark_file(tx: Transaction, project_path: str) -> str:

@@ -3,34 +3,37 @@
 from collections.abc import Callable
 from typing import Literal
 
-from ...peers.protocol import RoostError
+from ...peers.protocol import RoostError, places
 from ...storage import sessions as stored
 from ...storage.database import Row
 from ...storage.names import NAMES_IN_USE
-from .. import processes
-from ..call import Call, Caller
-from ..lifecycle_hooks import causes
-from ..log import log
-from ..transaction import Transaction
-from . import directory, names, places, rights
+from ..core import processes
+from ..core.call import Call, Caller
+from ..core.log import log
+from ..core.transaction import Transaction
+from ..core.wiring import Slot
+from ..text import names
+from . import directory
+from . import hook_causes as causes
+from .actor import Actor
 from .models import SessionKind
 
 Reason = Literal["goodbye", "died", "released"]
 
-WHEN_SESSION_ENDS: list[Callable[[Transaction, Row], None]] = []
+WHEN_SESSION_ENDS = Slot[list[Callable[[Transaction, Row], None]]]()
 """Other capabilities let go here of what the session held. They get the peer as it was."""
 
 
 def choose_peer(call: Call, kind: SessionKind, name: str | None, *, exact: bool) -> Row:
     """For a new session: by the name that was given, or else the configured alias, or else a generated one."""
-    if wanted := name or call.settings.sessions.communication.alias:
+    if wanted := name or Actor.of(call).settings().sessions.communication.alias:
         return claim_name(call, wanted, exact=exact and bool(name))
     return generate_peer(call, kind)
 
 
 def claim_name(call: Call, name: str, *, exact: bool) -> Row:
     """A peer that no session holds: the one of that name, or unless `exact`, a numbered one."""
-    caller = rights.bound_caller(call)
+    caller = Actor.of(call).bound_caller()
     for offer in names.numbered(name):
         peer = directory.act_for(call.tx, caller, offer)
         if peer.session and not processes.is_alive(peer.process):
@@ -51,7 +54,7 @@ def generate_peer(call: Call, kind: SessionKind) -> Row:
     """A peer named like `terminal-main`. An earlier one is used again only if nothing of it would be inherited."""
     place = places.locate(call.caller.workspace)
     name = f"{kind}-{names.slug(place.branch() or place.title, 'here')}"
-    return unused_peer(call.tx, rights.bound_caller(call), name)
+    return unused_peer(call.tx, Actor.of(call).bound_caller(), name)
 
 
 def unused_peer(tx: Transaction, there: Caller, name: str) -> Row:
@@ -76,7 +79,7 @@ def end_session(tx: Transaction, peer: Row, reason: Reason) -> Row:
     with causes.unheard(tx, bool(peer.process) and causes.is_known(tx, peer.process)):
         directory.announce(tx, "session_peer_left", ended, reason=reason)
     tx.after_commit(log.info, "%s@%s left (%s)", peer.name, peer.project, reason)
-    for let_go in WHEN_SESSION_ENDS:
+    for let_go in WHEN_SESSION_ENDS.of(tx.engine):
         let_go(tx, peer)
     return ended
 

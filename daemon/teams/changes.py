@@ -5,10 +5,10 @@ from typing import Any
 from ...storage import runs
 from ...storage import teams as stored
 from ...storage.database import Row
+from ..core.transaction import Transaction
 from ..goals import queue
 from ..notices import board
 from ..runs import hosts
-from ..transaction import Transaction
 from . import task_grants
 from .models import IDS, TASK_LIFECYCLE, TEAM_LIFECYCLE
 

@@ -6,13 +6,13 @@ from ...peers.protocol import RoostError
 from ...storage import runs
 from ...storage import teams as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import method
+from ..core.transaction import Transaction
 from ..notices import board
 from ..runs import hosts, launching, ownership
 from ..runs.losses import END_TREES
-from ..runs.markers import host_marker
-from ..table import method
-from ..transaction import Transaction
+from ..sessions.run_markers import host_marker
 from . import changes, plan
 from .models import Task, TeamSummary, summary, task_view
 from .naming import NameTask, NameTeam, TeamName, by_name, find, find_task, task_in
@@ -55,7 +55,7 @@ def add_task(call: Call, params: AddTask) -> Task:
     return task_view(call.tx, task_in(call, team, params.id))
 
 
-def _decided(tx: Transaction, task_id: int, approved: bool) -> None:
+def decide_task(tx: Transaction, task_id: int, approved: bool) -> None:
     task = tx.db.get(stored.tasks, task_id)
     team = tx.db.one(stored.BY_ID, id=task.team_id)
     tx.wake(hosts.changes(team.host_id))
@@ -63,9 +63,6 @@ def _decided(tx: Transaction, task_id: int, approved: bool) -> None:
         tx.db.update(stored.tasks, task, unmet=task.unmet - 1)
     else:
         changes.cancel_task(tx, team, task, "the person refused it")
-
-
-board.DECISIONS["task_proposed"] = _decided
 
 
 @method("tasks.cancel", "changes", in_client=True)
@@ -100,7 +97,7 @@ def shut_down(call: Call, params: NameTeam) -> TeamSummary:
     is_busy = team.status == "running" and not changes.is_idle(call.tx, team)
     # A host that is stopped ends its own.
     earlier = [each for each in call.db.all(stored.HOSTS, team_id=team.id) if not (is_busy and each.id == host.id)]
-    call.off_loop(_end_leftovers, *map(host_marker, earlier), key=team.id)
+    call.tx.off_loop(_end_leftovers, *map(host_marker, earlier), key=team.id)
     if is_busy or team.status == "interrupted":
         changes.change_team(call.tx, team, "cancel")
         hosts.stop_host(call.tx, host)

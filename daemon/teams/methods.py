@@ -3,13 +3,13 @@
 from ...peers.protocol import RoostError
 from ...storage import runs
 from ...storage import teams as stored
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Wait, method
 from ..notices import board
 from ..runs import hosts, ownership
 from ..runs import models as run_models
 from ..runs.models import Run
 from ..sessions.directory import make_latent_peers
-from ..table import Params, Wait, method
 from . import changes
 from .models import IDS, TEAM_LIFECYCLE, Task, Team, TeamSummary, summary, task_view, view
 from .naming import LISTED_TEAMS, NameTask, NameTeam, find, find_task

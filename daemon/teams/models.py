@@ -5,12 +5,12 @@ from pydantic import Field
 from ...storage import teams as stored
 from ...storage.database import Row
 from ...storage.events import LAST_SEQ
-from ..lifecycle import Lifecycle
+from ..core.lifecycle import Lifecycle
+from ..core.table import Result
+from ..core.transaction import Transaction
+from ..core.values import Ids, iso, iso_or_none
 from ..runs import logs
 from ..runs.models import notes_of
-from ..table import Result
-from ..transaction import Transaction
-from ..values import Ids, iso, iso_or_none
 
 IDS = Ids("team", "`roost team` lists them.")
 

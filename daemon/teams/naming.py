@@ -7,9 +7,9 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...storage import teams as stored
 from ...storage.database import Row
-from ..call import Call
-from ..explain import quoted, suggestion
-from ..table import Params
+from ..core.call import Call
+from ..core.table import Params
+from ..text.explain import quoted, suggestion
 from .models import IDS
 
 LISTED_TEAMS = 20

@@ -8,13 +8,14 @@ from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, Validat
 
 from ...peers.protocol import RoostError
 from ...peers.protocol.durations import parse_duration
-from .. import documents
+from ...storage.runs import OWN_RUNNER
 from ..config.fields import not_a_boolean
-from ..documents import UnreadableDocument
-from ..explain import dotted, explain, quoted, suggestion
-from ..resources.spelling import ResourceName
-from ..runs.models import OWN_RUNNER, executable
-from ..table import Params
+from ..core.table import Params
+from ..runs.models import executable
+from ..text import documents
+from ..text.documents import UnreadableDocument
+from ..text.explain import dotted, explain, quoted, suggestion
+from ..text.resource_names import ResourceName
 
 MAX_FILE_CHARACTERS = 8 * 1024 * 1024
 MAX_TASKS = 50_000

@@ -11,15 +11,15 @@ from ...storage import runs
 from ...storage import teams as stored
 from ...storage.database import Row
 from ..agent import answers
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, Wait, method
+from ..core.transaction import Transaction
+from ..core.values import Ids
 from ..permissions import authority
 from ..runs import budgets, hosts, launching, ownership, runners
 from ..runs.limits import free_threads, limits_of, require_threads
 from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
-from ..sessions.rights import given_settings
-from ..table import Params, Result, Wait, method
-from ..transaction import Transaction
-from ..values import Ids
+from ..sessions.actor import Actor
 from . import plan
 
 IDS = Ids("plan", "`roost team start` makes one.")
@@ -68,7 +68,7 @@ class PlanWork:
             return Sequel(failure=turn.fault)
         asked = call.db.get(stored.plans, host.id)
         try:
-            tasks = call.off_loop(plan.read, FILE, answers.document(turn.answer)).tasks
+            tasks = call.tx.off_loop(plan.read, FILE, answers.document(turn.answer)).tasks
             for name in {task.runner for task in tasks if task.prompt}:
                 launching.runner_for(call.tx, host, name)
         except RoostError as error:
@@ -98,9 +98,6 @@ class PlanWork:
 
     def host_ended(self, tx: Transaction, host: Row) -> None:
         """Whoever waits for the plan hears how it went."""
-
-
-hosts.WORK["plan"] = PlanWork()
 
 
 class StartPlan(launching.Launch, launching.Runners):
@@ -140,7 +137,7 @@ def text_of(call: Call, host: Row) -> str:
 @method("plans.start", "changes")
 def start_plan(call: Call, params: StartPlan) -> Planned:
     """Have a host's agent split a request into tasks. It may only read."""
-    params.runner = runner = runners.choose(given_settings(call), params.runner, params.available)
+    params.runner = runner = runners.choose(Actor.of(call).given_settings(), params.runner, params.available)
     columns = launching.columns([], params)
     host = launching.enlist(call, "plan", params.host, None, directory=call.caller.directory, detached=False, **columns)
     require_threads(call.tx, host)

@@ -7,14 +7,15 @@ from ...peers.protocol import in_shell
 from ...storage import resources, runs, sessions
 from ...storage import teams as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.transaction import Transaction
 from ..messaging import bulletins
 from ..notices import board
 from ..resources import dispatch
-from ..runs import budgets, family, hosts, runners, worktrees
+from ..runs import budgets, hosts, runners, worktrees
 from ..runs.limits import Limits, free_threads, limits_of
 from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
-from ..transaction import Transaction
+from ..sessions.ancestry import Ancestry
 from . import prompts, task_grants
 from .changes import (
     cancel_pending,
@@ -135,7 +136,7 @@ class TeamWork:
         return run.state == "succeeded"
 
     def subject(self, tx: Transaction, run: Row) -> str:
-        task = tx.db.get(stored.tasks, family.top(tx.db, run).task_id)
+        task = tx.db.get(stored.tasks, Ancestry.of_run(tx.db, run.id).ordered_run.task_id)
         return f"task {task.name} of team {tx.db.get(stored.teams, task.team_id).name}"
 
     def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
@@ -191,6 +192,3 @@ def _results(followed: list[Row]) -> str:
             return json.dumps({**results, "[cut]": "`roost tasks logs ID` has the rest"})
         results[task.name] = task.output
     return json.dumps(results)
-
-
-hosts.WORK["team"] = TeamWork()

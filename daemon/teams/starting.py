@@ -10,17 +10,17 @@ from ...peers.protocol import RoostError
 from ...storage import runs
 from ...storage import teams as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, method
 from ..permissions import authority
 from ..resources.ledger import Ledger
 from ..resources.requests import enclosing_grants
 from ..runs import budgets, hosts, launching, ownership
 from ..runs.limits import limits_of, require_threads
 from ..runs.models import Base
-from ..sessions import names
-from ..sessions.directory import acting_peer_if_any
-from ..sessions.names import Name
-from ..table import Params, method
+from ..sessions.actor import Actor
+from ..text import names
+from ..text.names import Name
 from . import changes, plan, planning, scheduler
 from .models import TEAM_LIFECYCLE, TeamSummary, summary
 from .naming import NameTeam, find, task_in
@@ -57,12 +57,14 @@ class Prospect(Source):
 
 def _read(call: Call, source: Source) -> list[plan.TaskPlan]:
     if source.plan:
-        return call.off_loop(plan.read, planning.FILE, planning.text_of(call, planning.find(call, source.plan))).tasks
-    return [] if source.text is None else call.off_loop(plan.read, source.file, source.text).tasks
+        return call.tx.off_loop(
+            plan.read, planning.FILE, planning.text_of(call, planning.find(call, source.plan))
+        ).tasks
+    return [] if source.text is None else call.tx.off_loop(plan.read, source.file, source.text).tasks
 
 
 def _enlist(call: Call, params: LaunchTeam, directory: str, base: str | None, workspace: str) -> Row:
-    lead = acting_peer_if_any(call)
+    lead = Actor.of(call).peer_unless_shell()
     within = json.dumps([grant.id for grant in enclosing_grants(call, Ledger(call.tx), params.grants)])
     host = launching.enlist(
         call,

@@ -6,11 +6,12 @@ from ...peers.protocol import GRANTS_VARIABLE
 from ...storage import resources as stored
 from ...storage import runs, teams
 from ...storage.database import Row
-from ..call import Call
+from ..config.resolver import RESOLVER
+from ..core.call import Call
+from ..core.transaction import Transaction
 from ..resources import dispatch, ledger, requests
 from ..runs import budgets
 from ..runs.limits import free_threads, is_held, limits_of
-from ..transaction import Transaction
 
 
 def of_host(tx: Transaction, host: Row) -> list[Row]:
@@ -57,17 +58,14 @@ def give_up(tx: Transaction, host: Row, task_id: int | None = None) -> None:
         dispatch.dispatch(tx, *own)
 
 
-def _lacks_thread(tx: Transaction, request: Row) -> bool:
+def lacks_thread(tx: Transaction, request: Row) -> bool:
     team = tx.db.get(teams.teams, tx.db.get(teams.tasks, request.task_id).team_id)
     host = tx.db.one(runs.HOST_BY_ID, id=team.host_id)
     running = len(tx.db.all(runs.UNFINISHED, host_id=host.id))
     is_stopped = (
         host.state != "working"
         or is_held(tx, host)
-        or not tx.engine.config.resolve_kept(host).in_force
+        or not RESOLVER.of(tx.engine).resolve_kept(host).in_force
         or bool(budgets.shortfall(tx, host))
     )
     return is_stopped or running >= team.threads or not free_threads(tx.db, host, limits_of(tx, host))
-
-
-dispatch.LACKS_THREAD.append(_lacks_thread)

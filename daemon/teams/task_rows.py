@@ -8,9 +8,9 @@ from ...peers.protocol import RoostError
 from ...storage import teams as stored
 from ...storage.database import Row
 from ..agent import definitions
-from ..call import Call
+from ..core.call import Call
 from ..runs import launching
-from ..sessions.rights import given_settings
+from ..sessions.actor import Actor
 from . import changes, plan
 
 STOPPED = ("failed", "skipped", "cancelled")
@@ -36,7 +36,7 @@ def task_row(call: Call, host: Row, team_id: int, task: plan.TaskPlan) -> dict[s
 
 def lines_of(call: Call, *rows: Mapping[str, Any]) -> list[str]:
     """The shell lines of these tasks, but for the checks that the person configured."""
-    checks = given_settings(call).checks.values()
+    checks = Actor.of(call).given_settings().checks.values()
     commands = [row["command"] for row in rows if not row["runner"]]
     return [*commands, *(row["verify"] for row in rows if row["verify"] and row["verify"] not in checks)]
 

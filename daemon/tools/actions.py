@@ -1,6 +1,6 @@
 """How a tool is made from methods: its schema from their parameters, and its text from their results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any
 
@@ -9,11 +9,11 @@ from pydantic_core import from_json
 
 from ...peers.protocol import RoostError
 from ...storage import keys
-from .. import request_keys
-from ..call import Call
-from ..explain import explain, quoted, suggestion
+from ..core import request_keys
+from ..core.call import Call
+from ..core.table import METHODS, Method, Params, Result
 from ..messaging.for_models import quote
-from ..table import METHODS, Params, Result
+from ..text.explain import explain, quoted, suggestion
 
 _EMPTY = (None, "", [], {})
 _MOST_ITEMS = 100
@@ -57,7 +57,7 @@ class Use:
 
     def invoke(self, name: str, /, **given: Any) -> Any:
         """A method's result as it is on the wire. A retry of this call gets the same."""
-        method = METHODS[name]
+        method = METHODS.of(self.call.tx.engine)[name]
         params = validated(method.params, {key: value for key, value in given.items() if value is not None})
         return from_json(request_keys.carry_out(self.call, method, params) or b"null")
 
@@ -121,11 +121,11 @@ class Tool:
     def only_changes(self) -> bool:
         return not any(action.only_looks for action in self.actions.values())
 
-    def schema(self) -> dict[str, Any]:
+    def schema(self, methods: Mapping[str, Method]) -> dict[str, Any]:
         has_choice = len(self.actions) > 1
         properties: dict[str, Any] = {"action": {"type": "string", "enum": list(self.actions)}} if has_choice else {}
         for action in self.actions.values():
-            whole = METHODS[action.method].params.model_json_schema(by_alias=False)
+            whole = methods[action.method].params.model_json_schema(by_alias=False)
             for name, own in action.names.items():
                 properties.setdefault(name, _plain(whole["properties"][own], whole.get("$defs", {})))
         required = ["action"] if has_choice else list(self.required)

@@ -6,20 +6,19 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from ...peers.protocol import RoostError
 from ...storage import runs
-from ..call import Call
-from ..explain import quoted, suggestion
+from ..core.call import Call
+from ..core.table import Params, Wait, method
 from ..messaging import for_models
 from ..notices import board
 from ..permissions import authority
-from ..permissions.secrets import redact
 from ..products import contacts, identity
 from ..products.models import FromAgent
 from ..runs.agents import calling_run
-from ..sessions.directory import acting_peer
-from ..sessions.rights import enclosing_runs
-from ..table import Params, Wait, method
+from ..sessions.actor import Actor
+from ..text.explain import quoted, suggestion
+from ..text.secrets import redact
 from .actions import Outcome, ToolSchema, Use
-from .offered import MAIL_CHARACTERS, MAX_WAIT_MS, TOOLS, schemas
+from .offered import MAIL_CHARACTERS, MAX_WAIT_MS, SCHEMAS, TOOLS
 
 
 class CallTool(FromAgent):
@@ -50,7 +49,7 @@ def list_tools(call: Call, params: FromAgent) -> list[ToolSchema]:
         identity.enter(call, params.agent)
     else:
         contacts.note(call, params.agent.product, "tools")
-    return schemas()
+    return SCHEMAS.of(call.tx.engine)
 
 
 @method("tools.call", "repeatable")
@@ -58,7 +57,7 @@ def call_tool(call: Call, params: CallTool) -> Outcome:
     """Use a tool as the agent's peer. What it changes is changed once for each request key."""
     if params.name not in TOOLS:
         raise RoostError("UNKNOWN_METHOD", f"There is no tool {quoted(params.name)}.{suggestion(params.name, TOOLS)}")
-    around = [(call.db.one(runs.HOST_BY_ID, id=run.host_id), run) for run in enclosing_runs(call)]
+    around = [(call.db.one(runs.HOST_BY_ID, id=run.host_id), run) for run in Actor.of(call).enclosing_runs()]
     if any(host.kind == "plan" for host, _ in around):
         raise RoostError("NOT_ALLOWED", "Planning only reads the workspace, and has none of Roost's tools.")
     identity.enter(call, params.agent)
@@ -72,7 +71,7 @@ def call_tool(call: Call, params: CallTool) -> Outcome:
 @method("tools.mail", "repeatable")
 def take_mail(call: Call, params: FromAgent) -> Outcome:
     """For a host, between its agent's tool calls: the mail that has come."""
-    mail = for_models.take(call, acting_peer(call), params.readers, MAIL_CHARACTERS)
+    mail = for_models.take(call, Actor.of(call).peer(), params.readers, MAIL_CHARACTERS)
     return Outcome(text=mail.text, ack=mail.ids)
 
 

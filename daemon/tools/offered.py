@@ -1,15 +1,16 @@
 """The tools."""
 
-import functools
 from collections.abc import Callable
 from typing import Any
 
 from ...peers.protocol import RoostError
+from ..core.engine import Engine
+from ..core.table import METHODS, Params
+from ..core.wiring import Slot
 from ..messaging import for_models, mailbox
 from ..resources import requests
-from ..resources.spelling import ResourceName
-from ..sessions.directory import acting_peer
-from ..table import Params
+from ..sessions.actor import Actor
+from ..text.resource_names import ResourceName
 from .actions import Action, Errand, Outcome, Tool, ToolSchema, Use, shown, validated
 
 MAX_WAIT_MS = 540_000
@@ -26,14 +27,14 @@ _WHOLE_GOAL = f"{_GOAL} objective criteria verify checkpoint token_budget tokens
 
 
 def _list_peers(use: Use, given: dict[str, Any]) -> Outcome:
-    me = acting_peer(use.call).name
+    me = Actor.of(use.call).peer().name
     others = [peer for peer in use.invoke("peers.list", **given) if peer["address"] != me]
     return shown({"you": me, "peers": others}, f"you {' '.join(f'peers.{name}' for name in _PEER.split())}")
 
 
 def _describe_self(use: Use, given: dict[str, Any]) -> Outcome:
     if "new" in given and not use.is_retry:
-        use.invoke("peers.rename", old=acting_peer(use.call).name, new=given["new"])
+        use.invoke("peers.rename", old=Actor.of(use.call).peer().name, new=given["new"])
     return shown(use.invoke("peers.update", doing=use.arguments.get("doing")), "name doing")
 
 
@@ -47,7 +48,7 @@ def _send(use: Use, given: dict[str, Any]) -> Outcome:
 
 
 def _read_mail(use: Use, _: dict[str, Any]) -> Outcome:
-    peer = acting_peer(use.call)
+    peer = Actor.of(use.call).peer()
     mail = for_models.take(use.call, peer, use.readers, MAIL_CHARACTERS, at_least_one=True)
     if not mail.ids:
         use.call.wait_for(mailbox.arrivals(peer.id))
@@ -170,8 +171,12 @@ TOOLS = {
 }
 
 
-@functools.cache
-def schemas() -> list[ToolSchema]:
+def _schemas(engine: Engine) -> list[ToolSchema]:
+    methods = METHODS.of(engine)
     return [
-        ToolSchema(name=name, description=tool.description, input_schema=tool.schema()) for name, tool in TOOLS.items()
+        ToolSchema(name=name, description=tool.description, input_schema=tool.schema(methods))
+        for name, tool in TOOLS.items()
     ]
+
+
+SCHEMAS = Slot(_schemas)

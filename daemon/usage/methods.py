@@ -8,14 +8,15 @@ from ...peers.protocol import RoostError
 from ...storage import goals, runs
 from ...storage import usage as stored
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, Seconds, method
+from ..core.values import Ids
 from ..goals import limits, queue
 from ..goals import models as goal_models
 from ..goals.models import Goal
-from ..runs import budgets, family, hosts, task_peers
-from ..sessions.directory import acting_peer
-from ..table import Params, Result, Seconds, method
-from ..values import Ids
+from ..runs import budgets, hosts
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry, acting_id
 
 IDS = Ids("turn", "`turns.begin` gives one.", initial="u")
 BREAKER_TURNS = 3
@@ -56,13 +57,15 @@ class Charge(Result):
 
 def goal_in_hand(call: Call) -> int | None:
     """Work that a goal's command has delegated is that goal's too."""
-    around = family.chain(call.db, call.caller.run_id)
+    around = Ancestry.of_run(call.db, call.caller.run_id).runs
     if goal_id := next((each.goal_id for each in around if each.goal_id), None):
         return goal_id
-    own = call.db.value(goals.ACTIVE_OF, peer_id=acting_peer(call).id)
+    own = call.db.value(goals.ACTIVE_OF, peer_id=Actor.of(call).peer().id)
     if own or not (around and around[0].parent_id):
         return own
-    return call.db.value(goals.ACTIVE_OF, peer_id=task_peers.acting_id(call.db, family.top(call.db, around[0])))
+    return call.db.value(
+        goals.ACTIVE_OF, peer_id=acting_id(call.db, Ancestry.of_run(call.db, around[0].id).ordered_run)
+    )
 
 
 def _shown(call: Call, goal_id: int | None) -> Goal | None:
@@ -73,7 +76,7 @@ def _own_turn(call: Call, id: str) -> Row:
     turn = call.db.get(stored.turns, IDS.read(id))
     if not turn:
         raise IDS.unknown(id)
-    if turn.peer_id != acting_peer(call).id:
+    if turn.peer_id != Actor.of(call).peer().id:
         raise RoostError("NOT_OWNER", f"{id} is another peer's turn.")
     return turn
 
@@ -82,7 +85,7 @@ def _own_turn(call: Call, id: str) -> Row:
 def begin_turn(call: Call, _: Params) -> Turn:
     """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
     goal_id = goal_in_hand(call)
-    id = call.db.insert(stored.turns, peer_id=acting_peer(call).id, goal_id=goal_id, began_at=call.tx.now)
+    id = call.db.insert(stored.turns, peer_id=Actor.of(call).peer().id, goal_id=goal_id, began_at=call.tx.now)
     return Turn(id=IDS.show(id), goal=_shown(call, goal_id))
 
 
@@ -132,7 +135,7 @@ def reserve_usage(call: Call, params: Reserve) -> None:
 
 
 def reserve(call: Call, host: Row, params: Reserve) -> None:
-    peer = acting_peer(call)
+    peer = Actor.of(call).peer()
     whose = {"project_id": peer.project_id, "peer_id": peer.id, "call": params.call}
     if call.db.one(stored.BY_CALL, **whose):
         raise RoostError("KEY_CONFLICT", f"The call {params.call!r} is already reserved or reported.")
@@ -151,7 +154,7 @@ def report_usage(call: Call, params: Report) -> Charge:
 
 def report(call: Call, params: Report) -> tuple[bool, int | None]:
     """Whether it was counted, and the goal that it is charged to."""
-    peer = acting_peer(call)
+    peer = Actor.of(call).peer()
     whose = {"project_id": peer.project_id, "peer_id": peer.id, "call": params.call}
     earlier = params.call and call.db.one(stored.BY_CALL, **whose)
     if earlier and not earlier.reserved:

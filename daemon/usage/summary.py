@@ -9,9 +9,9 @@ from pydantic import Field
 
 from ...storage import spending
 from ...storage.database import Row
-from ..call import Call
+from ..core.call import Call
+from ..core.table import Params, Result, Seconds, method
 from ..goals.models import IDS as GOAL_IDS
-from ..table import Params, Result, Seconds, method
 
 
 class UsagePeriod(Params):

@@ -4,8 +4,8 @@ import typing
 
 from shapes import fields, models, spell, wire_name
 
-from roost.daemon.catalog import METHODS
-from roost.daemon.table import Method
+from roost.daemon.app.catalog import METHODS
+from roost.daemon.core.table import Method
 
 NOTE = "Generated from the daemon's method table by `make generate`."
 RESULTS = models(method.result for method in METHODS.values())

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from shapes import fields, models, spell, wire_name
 
 from roost.cli.root import roost
-from roost.daemon.catalog import CAPABILITIES, METHODS
+from roost.daemon.app.catalog import CAPABILITIES, METHODS
 from roost.daemon.config.keys import FIELDS
 from roost.daemon.config.schema import MACHINE_WIDE
 from roost.peers.protocol.codes import CODES

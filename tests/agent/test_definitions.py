@@ -4,7 +4,7 @@ import os
 import subprocess
 
 from own_model import has_result, use_model
-from roost.daemon.agent.providers import endpoints
+from roost.daemon.config.providers import endpoints
 from roost.daemon.config.schema import Settings
 from scripted.script import Call
 from scripted.server import Model

@@ -179,7 +179,7 @@ def test_prices_are_the_sellers_own_with_its_tiers_and_are_found_without_a_netwo
     assert prices.find("big", base_url="http://127.0.0.1:9", provider="openai") is None
     program = """
 import sys
-import roost.daemon.catalog, roost.daemon.startup, roost.peers.prices
+import roost.daemon.app.catalog, roost.daemon.app.startup, roost.peers.prices
 assert "genai_prices" not in sys.modules
 used = []
 sys.addaudithook(lambda event, _: event in ("socket.connect", "socket.getaddrinfo") and used.append(event))

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from roost.daemon.permissions.rule import OWN_TOOLS
 from roost.daemon.permissions.rules import Action, Rules, Setting, judge
+from roost.daemon.text.rules.rule import OWN_TOOLS
 from roost.daemon.tools.offered import TOOLS
 from roost.peers import RoostError
 

@@ -9,11 +9,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-import roost.daemon.catalog  # noqa: F401
 from fuzz import hostile
 from fuzz.schemas import Values
 from packages import package, tool
-from roost.daemon.table import METHODS
+from roost.daemon.app.catalog import METHODS
 from roost.peers.protocol.home import Home
 from support import PATIENCE_SECONDS, Wire
 

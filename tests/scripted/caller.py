@@ -5,7 +5,7 @@ import json
 import pytest
 import trio
 
-from roost.daemon.agent.providers import endpoints
+from roost.daemon.config.providers import endpoints
 from roost.daemon.config.schema import Settings
 from roost.peers import RoostError
 from roost.peers.agent.keys import Keys

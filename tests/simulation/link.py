@@ -5,7 +5,7 @@ Programs are generators. One yields to let others run, or yields a condition to 
 
 import json
 
-from roost.daemon.catalog import METHODS
+from roost.daemon.app.catalog import METHODS
 
 from .invariants import NO_FAULT, RETRY, require
 

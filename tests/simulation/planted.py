@@ -4,14 +4,14 @@ from dataclasses import replace
 from functools import partial
 from unittest import mock
 
-from roost.daemon.catalog import METHODS
+from roost.daemon.app.catalog import METHODS
+from roost.daemon.core.transaction import Transaction
 from roost.daemon.goals import naming
 from roost.daemon.messaging import mailbox
 from roost.daemon.resources import dispatch, fairness
 from roost.daemon.runs import budgets
 from roost.daemon.sessions import presence
 from roost.daemon.teams import scheduler
-from roost.daemon.transaction import Transaction
 
 
 def _instead(owner, name, faulty):
@@ -62,6 +62,6 @@ FAULTS = {
     "a grant wakes nobody": ("grants", _instead(Transaction, "wake", _no_waking_for_a_grant)),
     "an ended attempt may speak": ("goals", _instead(naming, "refuse_late_word", lambda *_: None)),
     "a team has one thread more": ("teams", _instead(scheduler, "free_threads", lambda real, *args: real(*args) + 1)),
-    "an inner team has a new budget": ("teams", _instead(budgets, "lineage", lambda real, *args: real(*args)[:1])),
+    "an inner team has a new budget": ("teams", _instead(budgets, "_charged", lambda _, tx, host: {host.id: host})),
     "a task ends with no event": ("teams", _instead(Transaction, "emit", _no_event_for_a_task)),
 }

@@ -8,11 +8,11 @@ from types import SimpleNamespace
 
 import trio
 
-from roost.daemon.catalog import CHORES
-from roost.daemon.connection import Connection
-from roost.daemon.engine import Engine
-from roost.daemon.extensions.registry import Registry
-from roost.daemon.log import log
+from roost.daemon.app.catalog import CHORES
+from roost.daemon.app.reactions import WIRING
+from roost.daemon.core.connection import Connection
+from roost.daemon.core.engine import Engine
+from roost.daemon.core.log import log
 from roost.storage.opening import open_database
 
 from .disk import Crash, Disk
@@ -75,7 +75,7 @@ class Server(logging.Handler):
         disk = Disk(self._home.database, self.trouble, self._committed)
         try:
             async with trio.open_nursery() as nursery:
-                self.engine = Engine(self._home, disk, self, nursery, CHORES, Registry(self._home, disk))
+                self.engine = Engine(self._home, disk, self, nursery, CHORES, WIRING)
                 self.engine.file_events = SimpleNamespace(once=lambda *_: True)  # No file changes.
                 task_status.started()
                 await self.engine.run()

@@ -1,0 +1,1 @@
+"""The running daemon: the one place that knows every capability, and joins them together."""

@@ -1,0 +1,106 @@
+"""Everything that the daemon serves."""
+
+from ..agent import asking, checkup, conversations, delegation, following, listing, steps, terms, work
+from ..awareness import checking, claims, heads
+from ..awareness import methods as files
+from ..core.table import declared_in
+from ..events import methods as events
+from ..extensions import methods as extensions
+from ..extensions import runtimes, using
+from ..goals import completion, limits, reports, stopping, workers
+from ..goals import methods as goals
+from ..lifecycle_hooks import following as hook_followers
+from ..lifecycle_hooks import for_agents
+from ..lifecycle_hooks import methods as lifecycle_hooks
+from ..messaging import mailbox, reading, sending
+from ..notices import methods as notices
+from ..overview import methods as overview
+from ..permissions import answers, questions
+from ..permissions import methods as permissions
+from ..products import contacts, lifecycle, tool_calls
+from ..resources import holders, requests, tool_grants
+from ..resources import methods as resources
+from ..runs import agents, census, losses, merges
+from ..runs import methods as runs
+from ..safekeeping import daily, pruning
+from ..safekeeping import methods as safekeeping
+from ..sessions import greeting, presence
+from ..sessions import methods as sessions
+from ..teams import live, planning, starting
+from ..teams import methods as teams
+from ..tools import methods as tools
+from ..usage import methods as usage
+from ..usage import summary
+from . import config_methods as config
+from . import control
+
+CAPABILITIES = (
+    greeting,
+    control,
+    sessions,
+    sending,
+    reading,
+    files,
+    checking,
+    resources,
+    requests,
+    goals,
+    completion,
+    stopping,
+    reports,
+    workers,
+    usage,
+    summary,
+    planning,
+    starting,
+    teams,
+    live,
+    merges,
+    runs,
+    agents,
+    conversations,
+    asking,
+    following,
+    terms,
+    steps,
+    delegation,
+    listing,
+    checkup,
+    census,
+    permissions,
+    answers,
+    lifecycle,
+    tool_calls,
+    contacts,
+    tools,
+    notices,
+    overview,
+    events,
+    lifecycle_hooks,
+    for_agents,
+    extensions,
+    using,
+    runtimes,
+    config,
+    safekeeping,
+)
+"""In the order of the protocol reference."""
+
+METHODS = {method.name: method for module in CAPABILITIES for method in declared_in(module)}
+
+CHORES = (
+    stopping.pause_restored,
+    hook_followers.resume_hooks,
+    limits.recover_goals,
+    presence.recover_sessions,
+    losses.recover_hosts,
+    work.recover_conversations,
+    questions.expire,
+    holders.recover_requests,
+    tool_grants.limit_holds,
+    heads.recover_heads,
+    claims.expire,
+    mailbox.expire,
+    daily.plan_backups,
+    pruning.count_day,
+)

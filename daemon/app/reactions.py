@@ -1,0 +1,71 @@
+"""What reacts to what. Each list runs in the order in which it stands here, inside the transaction of its cause."""
+
+from ..agent.work import ConversationWork
+from ..awareness import claims, shell_writes
+from ..config import contributions, resolver
+from ..core import engine, rpc, table
+from ..extensions import registry
+from ..goals import limits as goal_limits
+from ..goals import methods as goal_methods
+from ..goals import queue
+from ..goals.attempts import GoalWork
+from ..lifecycle_hooks import following as hook_followers
+from ..messaging import mailbox
+from ..notices import board
+from ..permissions import gating, questions
+from ..products import lifecycle as product_sessions
+from ..resources import dispatch, holders, news
+from ..runs import hosts, launching
+from ..sessions import directory, hook_causes, presence, task_peers
+from ..teams import live, task_grants
+from ..teams.planning import PlanWork
+from ..teams.scheduler import TeamWork
+from . import config_methods
+from .catalog import METHODS
+
+WIRING = (
+    # A request
+    table.METHODS.filled_with(METHODS),
+    rpc.CARRY_OUT.filled_with(hook_causes.carry_out),
+    engine.BEFORE_EACH_BATCH.filled_with(resolver.expect_changes),
+    # Settings
+    resolver.CONTRIBUTED_LAYERS.filled_with(registry.contributed_layers),
+    contributions.CONTRIBUTED_FILES.filled_with(registry.contributed_files),
+    contributions.ANY_RUNTIME_IS_TRUSTED.filled_with(registry.any_runtime_is_trusted),
+    contributions.REPORT_PROBLEMS.filled_with(config_methods.report_problems),
+    resolver.WHEN_HOOKS_ARE_READ.filled_with(hook_followers.start_following),
+    # Sessions and mail
+    directory.BEFORE_LOOKING.filled_with([task_peers.make_all]),
+    presence.WHEN_SESSION_ENDS.filled_with(
+        [
+            mailbox.release_leases_of_session,
+            queue.orphan_goals_of_session,
+            claims.release_claims_of_session,
+            shell_writes.forget_open_commands,
+            holders.release_requests_of_session,
+            product_sessions.forget_waker,
+        ]
+    ),
+    mailbox.WHEN_MAIL_ARRIVES.filled_with([goal_limits.resume_goals_that_await_mail]),
+    # Work
+    hosts.WORK.filled_with(
+        {"team": TeamWork(), "plan": PlanWork(), "goals": GoalWork(), "conversation": ConversationWork()}
+    ),
+    hosts.WHEN_AGENT_ENDS.filled_with([gating.free, questions.withdraw_questions_of_run]),
+    queue.WHEN_CHANGED.filled_with([goal_limits.plan_timers]),
+    # Resources
+    dispatch.LACKS_THREAD.filled_with(task_grants.lacks_thread),
+    dispatch.WHEN_CHANGED.filled_with([news.plan_telling_the_front]),
+    # The person's answer to a notice, by the notice's kind
+    board.DECISIONS.filled_with(
+        {
+            "commands_proposed": launching.decide_commands,
+            "task_proposed": live.decide_task,
+            "check_proposed": goal_methods.decide_check,
+            "goal_proposed": goal_methods.decide_goal,
+            questions.KIND: questions.decide_permission,
+        }
+    ),
+    board.LASTING_DECISIONS.filled_with({questions.KIND: questions.decide_permission}),
+    board.DETAILS.filled_with({questions.KIND: questions.details_of_notice}),
+)

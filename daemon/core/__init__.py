@@ -1,0 +1,1 @@
+"""The engine, its transactions and connections, and the method table. It knows no feature."""

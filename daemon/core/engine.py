@@ -1,0 +1,229 @@
+"""Group commit: the one task that runs every job, on the loop.
+
+A thread hop costs more than a fast disk's fsync, and while a slow one syncs, the next batch gathers in the
+kernel's socket buffers.
+"""
+
+import functools
+import math
+import time
+from collections.abc import Awaitable, Callable, Hashable, Iterable
+from typing import Any, TypeAlias
+
+import trio
+
+from ...peers.protocol import RoostError
+from ...peers.protocol.home import Home
+from ...storage.database import Database, StorageError
+from .bus import Bus
+from .deaths import Deaths
+from .file_events import FileEvents
+from .hub import Hub
+from .log import log, log_fault
+from .parking import Parking
+from .transaction import Job, StartOver, Transaction
+from .wiring import Filling, Slot
+
+Chore: TypeAlias = Callable[[Transaction], object]
+"""Work of the daemon's own. It runs at start, and again when it is scheduled."""
+
+BEFORE_EACH_BATCH = Slot[Callable[["Engine"], None]]()
+
+_RETRY_SECONDS = 1.0
+_STEP_SECONDS = 1.0
+
+
+class _OwnJob(Job):
+    def __init__(self, engine: "Engine", chore: Chore) -> None:
+        self.name = getattr(chore, "__name__", "a chore")
+        self._engine = engine
+        self._chore = chore
+
+    def run(self, tx: Transaction) -> None:
+        self._chore(tx)
+
+    def finish(self, outcome: Any) -> None:
+        # Nobody else would ask again: a death seen while the disk is full must still be recorded.
+        if isinstance(outcome, RoostError):
+            self._engine.schedule(self._chore, time.time() + _RETRY_SECONDS)
+
+
+def _wake_all(tx: Transaction) -> None:
+    """A job may have been parked after a time that is now ahead again."""
+    for key in tx.engine.parking.awaited():
+        tx.wake(key)
+
+
+class Engine:
+    def __init__(
+        self,
+        home: Home,
+        db: Database,
+        bus: Bus,
+        nursery: trio.Nursery,
+        chores: Iterable[Chore],
+        wiring: Iterable[Filling],
+    ) -> None:
+        self.home = home
+        self.db = db
+        self.bus = bus
+        self.bus_is_watched = False
+        self.nursery = nursery
+        self.hub = Hub()
+        self.deaths = Deaths(self.hub, nursery)
+        self.parking = Parking()
+        self.slots: dict[object, object] = dict(wiring)
+        self._before_each_batch = BEFORE_EACH_BATCH.of(self)
+        self.queue: list[Job] = []
+        self._arrived = trio.lowlevel.ParkingLot()
+        self._due: dict[Chore, float] = dict.fromkeys(chores, 0.0)
+        self._next_due = 0.0
+        self._commit_seconds = 0.0
+        self._wall_offset = -math.inf
+        self._alarm = trio.CancelScope()
+        self._background: set[Hashable] = set()
+
+    @functools.cached_property
+    def file_events(self) -> FileEvents:
+        return FileEvents(self.hub)
+
+    def submit(self, job: Job) -> None:
+        self.queue.append(job)
+        self._arrived.unpark()
+
+    def schedule(self, chore: Chore, at: float = 0.0) -> None:
+        """Run a chore at this wall-clock time or before, ahead of any request that comes later."""
+        self._due[chore] = min(at, self._due.get(chore, math.inf))
+        self._next_due = min(at, self._next_due)
+        self._arrived.unpark()
+
+    def when_dead(self, process: str, chore: Callable[..., object], *args: Hashable) -> None:
+        """Run `chore(tx, *args)` once a process has died. Asking twice changes nothing."""
+        self.deaths.watch(process, (chore, *args), lambda: self.schedule(lambda tx: chore(tx, *args)))
+
+    def start_once(self, task: Callable[..., Awaitable[None]], *args: Hashable) -> None:
+        """Run `task(engine, *args)` in the background, unless it is running already."""
+        key = (task, args)
+
+        async def run() -> None:
+            try:
+                await task(self, *args)
+            except Exception as error:
+                log_fault(task.__name__, error)
+            finally:
+                self._background.remove(key)
+
+        if key not in self._background:
+            self._background.add(key)
+            self.nursery.start_soon(run)
+
+    def stop(self) -> None:
+        self.nursery.cancel_scope.cancel()
+
+    def check_database(self) -> bool:
+        """Stop if the file is no longer the one that was opened. The next daemon says what it finds."""
+        in_place = self.db.is_in_place()
+        if not in_place:
+            log.error("%s was removed, replaced or cut short", self.db.path)
+            self.stop()
+        return in_place
+
+    async def run(self) -> None:
+        self.nursery.start_soon(self._ring)
+        self.nursery.start_soon(self._serve_hub)
+        while True:
+            self._turn()
+            await self._arrived.park()
+
+    async def _serve_hub(self) -> None:
+        descriptor = self.hub.fileno()
+        while True:
+            await trio.lowlevel.wait_readable(descriptor)
+            self._turn()
+
+    def _turn(self) -> None:
+        if (batch := self._gather()) and self.check_database():
+            self.bus_is_watched = self.bus.watched
+            self._commit(batch, may_grow=True)
+        before, self._wall_offset = self._wall_offset, time.time() - trio.current_time()
+        if self._wall_offset < before - _STEP_SECONDS:
+            # The clock was set back, which would put off a retry by as much. A chore that is early plans itself again.
+            for chore in (*self._due, _wake_all):
+                self.schedule(chore)
+        deadline = min(self._next_due - self._wall_offset, self.parking.next_deadline())
+        if deadline < self._alarm.deadline - 0.001:
+            self._alarm.deadline = deadline
+
+    def _gather(self) -> list[Job]:
+        self.hub.poll()
+        self._before_each_batch(self)
+        # Wall-clock times are compared before every batch: trio's clock stands still during a suspend.
+        now = time.time()
+        batch, self.queue = self.queue, []
+        if self._next_due <= now:
+            due = [chore for chore, at in self._due.items() if at <= now]
+            batch[:0] = [_OwnJob(self, chore) for chore in due]
+            for chore in due:
+                del self._due[chore]
+            self._next_due = min(self._due.values(), default=math.inf)
+        return batch
+
+    async def _ring(self) -> None:
+        while True:
+            with self._alarm:
+                await trio.sleep_forever()
+            self._alarm = trio.CancelScope()
+            self.queue += self.parking.take_overdue(trio.current_time())
+            self._arrived.unpark()
+
+    def _commit(self, batch: list[Job], *, may_grow: bool = False) -> None:
+        failures = {}
+        while True:
+            tx = Transaction(self, time.time(), failures)
+            try:
+                changes = self.db.changes
+                self.db.begin()
+                for job in batch:
+                    tx.run(job)
+                if may_grow and self.db.changes != changes:
+                    may_grow = False
+                    began = self._grow(tx, batch)
+                    self.db.commit()
+                    self._commit_seconds = time.time() - began
+                else:
+                    self.db.commit()
+            except (StorageError, StartOver) as error:
+                self.db.rollback()
+                tx.roll_back()
+                if isinstance(error, StartOver):
+                    continue
+                self._recover(batch, error)
+            else:
+                tx.committed()
+            return
+
+    def _grow(self, tx: Transaction, batch: list[Job]) -> float:
+        """What has arrived meanwhile joins the batch, for no longer than a commit of its own would take."""
+        began = now = time.time()
+        while 0 <= now - began < self._commit_seconds and (more := self._gather()):
+            batch += more
+            for job in more:
+                tx.run(job)
+            now = time.time()
+        return now
+
+    def _recover(self, batch: list[Job], error: StorageError) -> None:
+        if len(batch) > 1:
+            # Alone, each fails only if it must: reads and small writes may still succeed.
+            for job in batch:
+                self._commit([job])
+            return
+        if not batch[0].found_no_room:
+            batch[0].found_no_room = True
+            self._commit(batch)
+            return
+        log.error("%s failed in %s: %s", self.db.path, batch[0].name, error)
+        batch[0].done = True
+        batch[0].finish(
+            RoostError("STORAGE_FAILED", f"The database {self.db.path} failed ({error}). Nothing was changed.")
+        )

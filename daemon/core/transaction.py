@@ -1,0 +1,194 @@
+"""One commit, shared by the jobs that arrived together.
+
+Jobs are plain functions of the database and never await, so nothing sees a transaction half done. What
+must happen outside the database is held until the commit, and is dropped with a job that fails.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable, Hashable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import trio
+from pydantic_core import to_json
+
+from ...peers.protocol import RoostError
+from ...storage.database import STATEMENT_FAULTS, Row, StorageError
+from ...storage.events import events
+from .log import log_fault
+from .values import iso
+
+if TYPE_CHECKING:
+    from .engine import Engine
+
+T = TypeVar("T")
+_Deferred = tuple[Callable[..., object], tuple[Any, ...]]
+
+EVENTS = "events"
+"""Woken by every event."""
+
+
+class Job:
+    name = "a job"
+    deadline = 0.0
+    """When a parked job is answered anyway, on trio's clock."""
+    waits_for: tuple[Hashable, ...] = ()
+    """Set by `run` to be parked, and run again once one of these is woken."""
+    was_parked = False
+    found_no_room = False
+    """Its commit has failed once, so it should write only what it must."""
+    done = False
+
+    @functools.cached_property
+    def prepared(self) -> dict[Hashable, Any]:
+        """The results of slow work, which are kept from one run of the job to the next."""
+        return {}
+
+    def run(self, tx: Transaction) -> Any:
+        raise NotImplementedError
+
+    def finish(self, outcome: Any) -> None:
+        """After the commit, with the result or a RoostError."""
+        raise NotImplementedError
+
+
+class Suspended(Exception):
+    """Undoes a job without finishing it. `resume` is called after the commit, and must submit it again."""
+
+    def __init__(self, resume: Callable[[], None]) -> None:
+        self.resume = resume
+
+
+class StartOver(BaseException):
+    """A job failed after it had written. The batch is undone and run again, with that job only refused.
+
+    This is rare, and a savepoint around each job would copy every page that any job touches.
+    """
+
+
+class Transaction:
+    def __init__(self, engine: Engine, now: float, failures: dict[Job, RoostError | Suspended]) -> None:
+        self._failures = failures
+        self.engine = engine
+        self.db = engine.db
+        self.now = now
+        self.written: dict[Hashable, Row] = {}
+        """Rows that the running job, or one that it wakes, may want again. This saves reading them."""
+        self.job = Job()
+        """The job that is running."""
+        self._effects: list[_Deferred] = []
+        self._undo: list[_Deferred] = []
+        self._woken: dict[Hashable, None] = {}
+
+    def after_commit(self, effect: Callable[..., object], *args: Any) -> None:
+        self._effects.append((effect, args))
+
+    def on_rollback(self, undo: Callable[..., object], *args: Any) -> None:
+        self._undo.append((undo, args))
+
+    def emit(self, type: str, project: str | None, /, **data: Any) -> None:
+        """Record a state change. Events are watched by anyone on the machine, so they hold no message or objective."""
+        seq = self.db.insert(events, at=self.now, type=type, project=project, data=to_json(data).decode())
+        self.wake(EVENTS)
+        if self.engine.bus_is_watched:
+            event = {"seq": seq, "type": type, "at": iso(self.now), "project": project, "data": data}
+            self.after_commit(self.engine.bus.publish, b"event", event)
+
+    def wake(self, key: Hashable) -> None:
+        """Have the jobs parked on `key` run again in this transaction, after the current one."""
+        if self.engine.parking.has(key):
+            self._woken[key] = None
+
+    def settle(self) -> None:
+        """Run the woken jobs now."""
+        running = self.job
+        while self._woken:
+            key = next(iter(self._woken))
+            del self._woken[key]
+            for job in self.engine.parking.jobs(key):
+                self._attempt(job)
+        self.job = running
+
+    def off_loop(self, work: Callable[..., T], *args: Any, key: Hashable = None) -> T:
+        """The result of slow work. The first time, the job is undone, and is run again once a thread has the result.
+
+        The work is done once for the same arguments, or if those may change meanwhile, once for the same `key`.
+        """
+        job, key = self.job, (work, args if key is None else key)
+        if key not in job.prepared:
+            raise Suspended(lambda: self.engine.nursery.start_soon(self._prepare, job, key, work, args))
+        if isinstance(outcome := job.prepared[key], RoostError):
+            raise outcome
+        return outcome
+
+    async def _prepare(self, job: Job, key: Hashable, work: Callable[..., object], args: tuple[object, ...]) -> None:
+        try:
+            outcome = await trio.to_thread.run_sync(work, *args, abandon_on_cancel=True)
+        except RoostError as error:
+            outcome = error
+        except Exception as error:
+            outcome = self._fault(job, error)
+        job.prepared[key] = outcome
+        self.engine.submit(job)
+
+    def run(self, job: Job) -> None:
+        self._attempt(job)
+        if self._woken:
+            self.settle()
+        self.written.clear()
+
+    def committed(self) -> None:
+        for effect, args in self._effects:
+            try:
+                effect(*args)
+            except Exception as error:
+                log_fault("an effect of a commit", error)
+
+    def roll_back(self, effects: int = 0, undo: int = 0) -> None:
+        del self._effects[effects:]
+        while len(self._undo) > undo:
+            step, args = self._undo.pop()
+            step(*args)
+
+    def _attempt(self, job: Job) -> None:
+        if job.done:
+            return
+        parking = self.engine.parking
+        if was_parked_on := parking.remove(job):
+            self.on_rollback(parking.add, job, was_parked_on)
+        self.job, job.waits_for = job, ()
+        if (failure := self._failures.get(job)) is None:
+            marks, changes = (len(self._effects), len(self._undo)), self.db.changes
+            try:
+                outcome = job.run(self)
+            except Exception as error:
+                if isinstance(error, StorageError) and not isinstance(error, STATEMENT_FAULTS):
+                    raise
+                failure = error if isinstance(error, RoostError | Suspended) else self._fault(job, error)
+                if self.db.changes != changes:
+                    self._failures[job] = failure
+                    raise StartOver from None
+                self.roll_back(*marks)
+            else:
+                self._conclude(job, outcome)
+                return
+        if isinstance(failure, Suspended):
+            self.after_commit(failure.resume)
+        else:
+            job.waits_for = ()
+            self._conclude(job, failure)
+
+    def _conclude(self, job: Job, outcome: Any) -> None:
+        if job.waits_for:
+            self.engine.parking.add(job, job.waits_for)
+            self._undo += [(self.engine.parking.remove, (job,)), (setattr, (job, "was_parked", job.was_parked))]
+            job.was_parked = True
+        else:
+            job.done = True
+            self._undo.append((setattr, (job, "done", False)))
+            self._effects.append((job.finish, (outcome,)))
+
+    def _fault(self, job: Job, error: Exception) -> RoostError:
+        log_fault(job.name, error)
+        return RoostError("INTERNAL", f"Roost failed in {job.name} and changed nothing. See {self.engine.home.log}.")

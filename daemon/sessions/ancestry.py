@@ -1,0 +1,47 @@
+"""On whose behalf some work is done: the runs and hosts above it."""
+
+from typing import NamedTuple
+
+from ...storage import runs as stored
+from ...storage.database import Database, Row
+
+
+class Ancestry(NamedTuple):
+    """Work is submitted by a run, which a host executes, whose own work another run may have submitted, and so on.
+
+    Limits, rules and budgets hold along this whole line. Both lists begin with the nearest.
+    """
+
+    hosts: list[Row]
+    runs: list[Row]
+
+    @classmethod
+    def of_run(cls, db: Database, run_id: int | None) -> "Ancestry":
+        """A run and its host, then the runs that delegated to it or submitted its work, and their hosts."""
+        found = cls([], [])
+        while run_id:
+            found.runs.append(run := db.get(stored.runs, run_id))
+            if not (found.hosts and found.hosts[-1].id == run.host_id):
+                found.hosts.append(db.one(stored.HOST_BY_ID, id=run.host_id))
+            run_id = run.parent_id or found.hosts[-1].parent_run_id
+        return found
+
+    @classmethod
+    def of_host(cls, db: Database, host: Row) -> "Ancestry":
+        """A host, and all that is above the run that submitted its work."""
+        above = cls.of_run(db, host.parent_run_id)
+        return cls([host, *above.hosts], above.runs)
+
+    @property
+    def ordered_run(self) -> Row:
+        """The run that the nearest host was ordered to execute. The runs before it are its sub-agents."""
+        return next(run for run in self.runs if not run.parent_id)
+
+    @property
+    def outermost_host(self) -> Row:
+        return self.hosts[-1]
+
+
+def acting_id(db: Database, run: Row) -> int | None:
+    """The peer that a run is. A task or a sub-agent has its own, or none yet. Any other run is its host's peer."""
+    return run.peer_id if run.task_id or run.parent_id else db.get(stored.hosts, run.host_id).peer_id

@@ -1,0 +1,1 @@
+"""How permission rules are written, in Roost and in other products."""

@@ -1,0 +1,247 @@
+"""Walking a line's syntax tree, keeping track of the directory and the variables.
+
+Every branch counts as run, since the question is what the line could do. Scripts in files are not opened.
+"""
+
+import os
+from collections.abc import Iterator, Sized
+from dataclasses import dataclass, field, replace
+from pathlib import PurePath
+from typing import Any
+
+from ....peers.protocol import places
+from .parser import Node, parse
+from .steps import MAX_PATH_CHARACTERS, UNKNOWN, Allowance, Line, Search, Step, Unreadable
+from .words import Words, unescape
+from .wrappers import unwrap
+
+MAX_STEPS = 5000
+_MAX_SCRIPTS = 32
+_MAX_LOOP_ITEMS = 20
+_MAX_VALUE_CHARACTERS = 65536
+_WRITING_REDIRECTIONS = (">", ">>", ">|", "&>", "&>>", "<>", ">&")
+_DEVICES = {PurePath("/dev", name) for name in ("null", "zero", "tty", "stdout", "stderr", "fd/1", "fd/2")}
+"""Writing these changes no file. A path with `..` is none of them, since it may lead through a link."""
+_MAKE_FOLDERS = ("mkdir", "git", "cp", "mv", "tar", "unzip", "gh")
+
+
+@dataclass
+class _Shell:
+    directory: str
+    variables: dict[str, str] = field(default_factory=dict)
+    functions: dict[str, Node] = field(default_factory=dict)
+    granted: frozenset[str] = frozenset()
+    earlier: tuple[str, ...] = ()
+    """Where `cd -` and `popd` lead."""
+    search: Search | None = None
+
+    def child(self) -> "_Shell":
+        return replace(self, variables=dict(self.variables), functions=dict(self.functions))
+
+
+def read(line: str, directory: str) -> Line:
+    reader = _Reader()
+    try:
+        reader.script(line, _Shell(directory))
+    except Unreadable as error:
+        return Line(reader.steps, str(error))
+    except RecursionError:
+        return Line(reader.steps, "it is nested too deeply")
+    return Line(reader.steps, declarations=tuple(reader.declarations))
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self.declarations: list[Step] = []
+        self._scripts = 0
+        self._statements = 0
+        self._allowance = Allowance()
+        self._may_make_folders = False
+        self._printed: str | None = None
+        """What the last command prints, if that is known."""
+
+    def script(self, text: str, shell: _Shell) -> None:
+        self._scripts += 1
+        if self._scripts > _MAX_SCRIPTS:
+            raise Unreadable(f"it starts more than {_MAX_SCRIPTS} shells")
+        self._allowance.spend(0, len(text))
+        self._any(parse(text.replace(UNKNOWN, "${ROOST_UNKNOWN}")), shell)
+
+    def _words(self, shell: _Shell) -> Words:
+        return Words(shell.variables, shell.directory, lambda part: self._substitute(part, shell), self._allowance)
+
+    def _spend_on(self, *copied: Sized) -> None:
+        self._allowance.spend(1, sum(map(len, copied)))
+
+    def _substitute(self, part: Node, shell: _Shell) -> str:
+        before = len(self.steps)
+        self._spend_on(shell.variables, shell.functions)
+        self._any({**part, "Type": None}, shell.child())
+        match [step.argv for step in self.steps[before:]] if part["Type"] == "CmdSubst" else None:
+            case [("pwd",)]:
+                return shell.directory
+            case [("git", "rev-parse", "--show-toplevel")]:
+                self._allowance.spend(shell.directory.count("/"))
+                return places.locate(shell.directory).workspace
+            case [("echo", *words)]:
+                return " ".join(words)
+            case [("which", program)] | [("command", "-v", program)]:
+                return program
+        return UNKNOWN
+
+    def _any(self, node: Any, shell: _Shell) -> None:
+        """Any part of the tree that has no rule of its own: whatever commands it holds."""
+        if isinstance(node, dict) and ("Cmd" in node or "Redirs" in node):
+            self._statement(node, shell)
+        elif isinstance(node, dict) and "Parts" in node:
+            self._words(shell).text(node)
+        elif isinstance(node, dict | list):
+            self._allowance.spend(0, len(node))
+            for inner in node.values() if isinstance(node, dict) else node:
+                self._any(inner, shell)
+
+    def _statement(self, statement: Node, shell: _Shell, stdin: str | None = None) -> None:
+        self._statements += 1
+        if self._statements > MAX_STEPS:
+            raise Unreadable(f"it has more than {MAX_STEPS:,} commands")
+        self._spend_on(shell.variables, shell.functions)
+        if statement.get("Background"):
+            shell = shell.child()
+        outputs, inputs = [], []
+        for redirection in statement.get("Redirs") or ():
+            operator, target = redirection["Op"], self._words(shell).text(redirection.get("Word"))
+            if operator.startswith("<<"):
+                stdin = target if operator == "<<<" else self._words(shell).text(redirection.get("Hdoc"))
+            is_descriptor = operator == ">&" and (target.isdigit() or target == "-")
+            if operator in _WRITING_REDIRECTIONS and not is_descriptor and PurePath(target) not in _DEVICES:
+                outputs.append(target)
+            if operator == "<" and PurePath(target) not in _DEVICES:
+                inputs.append(target)
+        if outputs or inputs:
+            files = Step((), shell.directory, {}, tuple(outputs), shell.granted, inputs=tuple(inputs))
+            self.steps.append(files._replace(search=shell.search))
+        if command := statement.get("Cmd"):
+            self._command(command, shell, stdin)
+
+    def _command(self, command: Node, shell: _Shell, stdin: str | None) -> None:
+        match command["Type"]:
+            case "CallExpr":
+                self._call(command, shell, stdin)
+            case "BinaryCmd" if command["Op"] in ("|", "|&"):
+                self._printed, before = None, len(self.steps)
+                self._statement(command["X"], shell.child(), stdin)
+                reading = replace(shell.child(), search=self._search_since(before, shell))
+                self._statement(command["Y"], reading, self._printed)
+            case "BinaryCmd" if command["Op"] == "&&":
+                self._statement(command["X"], shell)
+                self._statement(command["Y"], shell)
+            case "BinaryCmd":
+                self._statement(command["X"], shell)
+                self._branch(command["Y"], shell)
+            case "TimeClause":
+                self.declarations.append(Step(("time",), shell.directory, {}))
+                self._any(command, shell)
+            case "Block":
+                self._any(command, shell)
+            case "DeclClause":
+                assigned = dict(self._assignments(command.get("Args"), shell))
+                shell.variables |= assigned
+                words = [f"{name}={value}" for name, value in assigned.items()]
+                self.declarations.append(Step((command["Variant"]["Value"], *words), shell.directory, {}))
+            case "FuncDecl":
+                shell.functions[command.get("Name", {}).get("Value", "")] = command["Body"]
+            case "ForClause" if command["Loop"]["Type"] == "WordIter":
+                self._loop(command, shell)
+            case "Subshell":
+                self._any(command, shell.child())
+            case _:
+                self._branch(command, shell)
+
+    def _search_since(self, first_step: int, shell: _Shell) -> Search | None:
+        """The `find` among the latest steps, whose output the next command is given."""
+        self._allowance.spend(0, len(self.steps) - first_step)
+        finds = (Search(step.argv[1:], step.directory) for step in self.steps[first_step:] if step.program == "find")
+        return next(finds, shell.search)
+
+    def _branch(self, node: Any, shell: _Shell) -> None:
+        """What may or may not run. A variable that it changes could hold either value afterwards."""
+        self._any(node, inner := shell.child())
+        shell.variables |= {
+            name: UNKNOWN for name, was in shell.variables.items() if inner.variables.get(name) != was and name != "#"
+        }
+
+    def _loop(self, command: Node, shell: _Shell) -> None:
+        before, outer_search = len(self.steps), shell.search
+        items = [item for word in command["Loop"].get("Items") or () for item in self._words(shell).fields(word)]
+        shell.search = self._search_since(before, shell)
+        for item in items if 0 < len(items) <= _MAX_LOOP_ITEMS else [UNKNOWN]:
+            shell.variables[command["Loop"]["Name"]["Value"]] = item
+            self._branch(command.get("Do"), shell)
+        shell.search = outer_search
+
+    def _assignments(self, nodes: list[Node] | None, shell: _Shell) -> Iterator[tuple[str, str]]:
+        for node in nodes or ():
+            self._any(node.get("Array"), shell)
+            value = self._words(shell).text(node.get("Value"))
+            if "Name" in node and not node.get("Naked"):
+                is_plain = not (node.get("Append") or node.get("Array")) and len(value) <= _MAX_VALUE_CHARACTERS
+                yield node["Name"]["Value"], value if is_plain else UNKNOWN
+
+    def _call(self, command: Node, shell: _Shell, stdin: str | None) -> None:
+        before = len(self.steps)
+        argv = tuple(field for word in command.get("Args") or () for field in self._words(shell).fields(word))
+        assigned = dict(self._assignments(command.get("Assigns"), shell))
+        if not argv:
+            shell.variables |= assigned
+        elif body := shell.functions.pop(argv[0], None):
+            self._statement(body, replace(shell, variables=shell.variables | _positional(argv)))
+            shell.functions[argv[0]] = body
+        else:
+            step = Step(argv, shell.directory, shell.variables | assigned, granted=shell.granted)
+            self._run(step._replace(search=self._search_since(before, shell)), shell, stdin)
+
+    def _run(self, step: Step, shell: _Shell, stdin: str | None) -> None:
+        self._allowance.spend(0, len(step.env) + len(stdin or "") + sum(map(len, step.argv)) + len(step.argv))
+        self._may_make_folders |= step.program in _MAKE_FOLDERS
+        inside = unwrap(step, stdin)
+        self.steps.append(step._replace(is_wrapper=bool(inside) and step.program != "find"))
+        self._printed = _printed(step, stdin)
+        if step.program in ("shift", "read"):
+            positional = [name for name in shell.variables if name.isdigit() or name == "#"]
+            for name in step.argv[1:] if step.program == "read" else positional:
+                shell.variables.pop(name, None)
+        if step.program in ("cd", "pushd", "popd"):
+            self._change_directory(step, shell)
+        for inner, script in inside:
+            if script is None:
+                self._run(inner, shell, stdin)
+            elif step.program in ("eval", "trap"):
+                self.script(script, shell)
+            else:
+                variables = inner.env | _positional(inner.argv)
+                self.script(script, _Shell(inner.directory, variables, granted=inner.granted, search=inner.search))
+
+    def _change_directory(self, step: Step, shell: _Shell) -> None:
+        target = next((word for word in step.argv[1:] if word == "-" or not word.startswith("-")), "~")
+        if step.program == "popd" or target == "-":
+            shell.directory, *earlier = shell.earlier or (shell.directory,)
+            shell.earlier = tuple(earlier)
+        elif UNKNOWN in target:
+            shell.search = shell.search and shell.search._replace(in_each_folder=True)
+        else:
+            folder = os.path.normpath(os.path.join(shell.directory, os.path.expanduser(target)))
+            # A `cd` that fails leaves the rest of the line to run where it was.
+            if os.path.isdir(folder) or (self._may_make_folders and len(folder) <= MAX_PATH_CHARACTERS):
+                self._allowance.spend(0, len(folder))
+                shell.directory, shell.earlier = folder, (shell.directory, *shell.earlier)
+
+
+def _printed(step: Step, stdin: str | None) -> str | None:
+    if step.program in ("echo", "printf"):
+        return unescape(" ".join(step.argv[1 + (step.argv[1:2] in (("-e",), ("-n",))) :]))
+    return stdin if step.argv == ("cat",) else None
+
+
+def _positional(argv: tuple[str, ...]) -> dict[str, str]:
+    return {"#": str(len(argv[1:])), **{str(place): word for place, word in enumerate(argv)}}

@@ -1,0 +1,73 @@
+"""The order of the daemon's folders, who may import handlers, and who writes each table."""
+
+import ast
+import graphlib
+import importlib.util
+
+from support import REPOSITORY
+
+LAYERS = """
+    text core config sessions notices events runs messaging resources awareness permissions changes goals usage
+    lifecycle_hooks products tools agent teams extensions overview safekeeping app
+""".split()  # noqa: SIM905
+
+
+def module_of(file):
+    return ".".join(("roost", *file.relative_to(REPOSITORY).with_suffix("").parts)).removesuffix(".__init__")
+
+
+MODULES = {
+    module_of(file): (file, ast.parse(file.read_bytes()))
+    for folder in ("cli", "daemon", "peers", "storage")
+    for file in (REPOSITORY / folder).rglob("*.py")
+}
+
+
+def imported_by(module):
+    """Roost's own modules, also those that it imports inside a function or only for the type checker."""
+    file, tree = MODULES[module]
+    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
+    for node in ast.walk(tree):
+        if isinstance(node, ast.ImportFrom):
+            source = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            named = (f"{source}.{alias.name}" for alias in node.names)
+            yield from {name if name in MODULES else source for name in named}.intersection(MODULES)
+
+
+def layer_of(module):
+    parts = module.split(".")
+    if parts[1] != "daemon" or len(parts) < 3:
+        return None
+    return "app" if parts[2] == "__main__" else parts[2]
+
+
+def has_handlers(module):
+    functions = (node for node in MODULES[module][1].body if isinstance(node, ast.FunctionDef))
+    return any(ast.unparse(decorator).startswith("method(") for each in functions for decorator in each.decorator_list)
+
+
+def test_each_folder_of_the_daemon_imports_only_those_before_it():
+    wrong = [
+        f"{module} imports {other}"
+        for module in filter(layer_of, MODULES)
+        for other in filter(layer_of, imported_by(module))
+        if LAYERS.index(layer_of(other)) > LAYERS.index(layer_of(module))
+    ]
+    assert not wrong, "\n".join(wrong)
+
+
+def test_only_the_catalog_imports_handlers_and_their_files_say_that_they_hold_them():
+    with_handlers = set(filter(has_handlers, MODULES))
+    wrong = [
+        f"{module} imports {other}"
+        for module in MODULES.keys() - {"roost.daemon.app.catalog"}
+        for other in with_handlers.intersection(imported_by(module))
+    ]
+    wrong += [f"{module} is misnamed" for module in MODULES if module.endswith("methods") != (module in with_handlers)]
+    assert not wrong, "\n".join(sorted(wrong))
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    # The engine and its transactions are one mechanism, and name each other in annotations only.
+    graph = {module: set(imported_by(module)) - {"roost.daemon.core.engine"} for module in MODULES}
+    assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(MODULES)
