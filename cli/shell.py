@@ -3,17 +3,18 @@
 import contextlib
 import os
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, overload
 
 from ..peers import flow
-from ..peers.link import Link, dial, greeting, request
-from ..peers.protocol import VERSION, RoostError
+from ..peers.link import Link, call_once, dial, greeting, request
+from ..peers.protocol import VERSION, Call, RoostError
 from ..peers.protocol.home import Home
 from . import output
 
 if TYPE_CHECKING:
     from .session.talk import Talk
 
+T = TypeVar("T")
 TIMED_OUT = 124
 INTERRUPTED = 130
 _PEEK_SECONDS = 2.0
@@ -77,10 +78,18 @@ class Shell:
             self._link = Link(self.home, self.session.hello if self.session else {**self.greeting(), "name": name})
         return self._link
 
-    def call(self, method: str, /, **params: Any) -> Any:
-        return self.run(self.link.call(method, params))
+    @overload
+    def call(self, call: Call[T], /) -> T: ...
+    @overload
+    def call(self, call: str, /, **params: Any) -> Any: ...
+    def call(self, call: Call[Any] | str, /, **params: Any) -> Any:
+        return self.run(self.link.call(Call(call, params) if isinstance(call, str) else call))
 
-    def peek(self, method: str, /, **params: Any) -> Any:
+    @overload
+    def peek(self, call: Call[T], /) -> T | None: ...
+    @overload
+    def peek(self, call: str, /, **params: Any) -> Any: ...
+    def peek(self, call: Call[Any] | str, /, **params: Any) -> Any:
         """Ask only a daemon that is running, once and briefly. None if there is none, or it does not answer."""
         if not (connection := dial(self.home)):
             return None
@@ -88,11 +97,11 @@ class Shell:
             connection.settimeout(_PEEK_SECONDS)
             try:
                 flow.run(request(connection, "hello", {"version": VERSION, **self.link.hello}))
-                return flow.run(request(connection, method, params))
+                return flow.run(call_once(connection, Call(call, params) if isinstance(call, str) else call))
             except OSError:
                 return None
 
-    def run(self, steps: flow.Flow[Any]) -> Any:
+    def run(self, steps: flow.Flow[T]) -> T:
         result = flow.run(steps, telling_of_stop(self.home, note_stop))
         self.warn(self.link.welcome.get("warnings", []))
         return result

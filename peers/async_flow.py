@@ -8,9 +8,16 @@ import anyio.lowlevel
 import anyio.to_thread
 
 from .flow import NO_SIGPIPE, Exchange, Flow, Pause, Step
+from .link import Link
+from .protocol import Call
 
 T = TypeVar("T")
 _TIDYING_SECONDS = 5.0
+
+
+async def call(link: Link, call: Call[T], *, outwait_stop: bool = True) -> T:
+    """Send a call over a link, and give its result."""
+    return await run(link.call(call, outwait_stop=outwait_stop))
 
 
 async def run(flow: Flow[T]) -> T:

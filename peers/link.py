@@ -8,13 +8,14 @@ import json
 import os
 import socket
 import time
-from typing import Any
+from typing import Any, TypeVar, overload
 
 from . import typed_keys
 from .flow import Exchange, Flow, Pause
-from .protocol import MAX_LINE_BYTES, RUN_VARIABLE, VERSION, RoostError
+from .protocol import MAX_LINE_BYTES, RUN_VARIABLE, VERSION, Call, RoostError
 from .protocol.home import Home
 
+T = TypeVar("T")
 _MAX_TRIES = 20
 _MAX_PAUSE_SECONDS = 0.5
 _decode_json = json.JSONDecoder().raw_decode
@@ -46,6 +47,11 @@ def greeting(
 def new_key() -> str:
     # Time first, so that the daemon's index of keys grows at one end.
     return f"{time.time_ns():016x}{os.urandom(6).hex()}"
+
+
+def call_once(connection: socket.socket, call: Call[T]) -> Flow[T]:
+    """Send a call on one connection, without a request key or a retry."""
+    return request(connection, call.method, call.params)
 
 
 def request(connection: socket.socket, method: str, params: dict[str, Any]) -> Flow[Any]:
@@ -104,8 +110,14 @@ class Link:
         self._idle: list[socket.socket] = []
         self._closed = False
 
-    def call(self, method: str, params: dict[str, Any], *, outwait_stop: bool = True) -> Flow[Any]:
+    @overload
+    def call(self, method: Call[T], /, *, outwait_stop: bool = True) -> Flow[T]: ...
+    @overload
+    def call(self, method: str, params: dict[str, Any], /, *, outwait_stop: bool = True) -> Flow[Any]: ...
+    def call(self, method: Call[Any] | str, params: Any = None, /, *, outwait_stop: bool = True) -> Flow[Any]:
         """Repeat a request until it is answered. Its key makes the daemon carry it out once."""
+        if isinstance(method, Call):
+            method, params = method.method, method.params
         if typed_keys.stores_work(method, params):
             params = yield from typed_keys.screen(self, method, params, outwait_stop=outwait_stop)
         params = {**params, "request_key": new_key()}

@@ -6,13 +6,14 @@ from pathlib import Path
 
 import client
 import references
+import stub
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
-def formatted(source: str) -> str:
+def formatted(source: str, suffix: str = ".py") -> str:
     for step in (["check", "--fix-only", "--quiet"], ["format"]):
-        ruff = [sys.executable, "-m", "ruff", *step, "--stdin-filename", "peers/generated.py"]
+        ruff = [sys.executable, "-m", "ruff", *step, "--stdin-filename", f"peers/generated{suffix}"]
         source = subprocess.run(ruff, input=source, cwd=ROOT, text=True, stdout=subprocess.PIPE, check=True).stdout
     return source
 
@@ -20,6 +21,7 @@ def formatted(source: str) -> str:
 FILES = {
     "peers/protocol/types.py": lambda: formatted(client.types()),
     "peers/calls.py": lambda: formatted(client.calls()),
+    "peers/rpc.pyi": lambda: formatted(stub.source(), ".pyi"),
     "docs/commands.md": references.commands,
     "docs/settings.md": references.settings,
     "docs/protocol.md": references.protocol,

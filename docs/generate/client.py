@@ -2,13 +2,12 @@
 
 import typing
 
-from shapes import fields, models, spell, wire_name
+from shapes import RESULT_MODELS, documented_name, fields, spell, wire_name
 
 from roost.daemon.app.catalog import METHODS
 from roost.daemon.core.table import Method
 
 NOTE = "Generated from the daemon's method table by `make generate`."
-RESULTS = models(method.result for method in METHODS.values())
 POSITIONAL = ("id", "run", "name", "scope", "paths", "doing")
 
 
@@ -19,9 +18,12 @@ def types() -> str:
         "from dataclasses import dataclass, field",
         "from typing import Any, Literal",
     ]
-    for model in sorted(RESULTS, key=lambda model: len(model.__mro__)):
-        parent = model.__base__ if model.__base__ in RESULTS else None
-        lines += ["@dataclass(slots=True)", f"class {model.__name__}{f'({parent.__name__})' if parent else ''}:"]
+    for model in sorted(RESULT_MODELS, key=lambda model: len(model.__mro__)):
+        parent = model.__base__ if model.__base__ in RESULT_MODELS else None
+        lines += [
+            "@dataclass(slots=True)",
+            f"class {documented_name(model)}({documented_name(parent) if parent else ''}):",
+        ]
         for name, field in fields(model).items():
             if parent and name in fields(parent):
                 continue
@@ -39,7 +41,7 @@ def calls() -> str:
         "from .flow import Flow",
         "from .link import Link",
         "from .operation import load, operation",
-        f"from .protocol.types import {', '.join(model.__name__ for model in RESULTS)}",
+        f"from .protocol.types import {', '.join(map(documented_name, RESULT_MODELS))}",
         "class Calls:",
         "    _link: Link",
     ]
@@ -48,10 +50,7 @@ def calls() -> str:
 
 def _as_given(shape: object) -> str:
     """A parameter's type, where a model is given as a dict and a time as text."""
-    text = spell(shape).replace("AwareDatetime", "str")
-    for model in models([shape]):
-        text = text.replace(model.__name__, "dict[str, Any]")
-    return text
+    return spell(shape, lambda model: "dict[str, Any]").replace("AwareDatetime", "str")
 
 
 def _call(method: Method) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 from pydantic import BaseModel
-from shapes import fields, models, spell, wire_name
+from shapes import PARAMETER_MODELS, RESULT_MODELS, documented_name, fields, models, spell, wire_name
 
 from roost.cli.root import roost
 from roost.daemon.app.catalog import CAPABILITIES, METHODS
@@ -86,8 +86,7 @@ def protocol() -> str:
                     _fields_table(method.params, defaults=True),
                 ]
     parts.append("## Results")
-    given = [field.annotation for method in METHODS.values() for field in fields(method.params).values()]
-    for model in models([*given, *(method.result for method in METHODS.values())]):
-        parts += [f"### {model.__name__}", _fields_table(model, defaults=False)]
+    for model in models([*PARAMETER_MODELS, *RESULT_MODELS]):
+        parts += [f"### {documented_name(model)}", _fields_table(model, defaults=False)]
     parts += ["## Error codes", _table(["code", "meaning"], [(f"`{code}`", text) for code, text in CODES.items()])]
     return _page("protocol", *parts)

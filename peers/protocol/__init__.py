@@ -1,6 +1,6 @@
 """What the daemon and its clients must agree on. Standard library only, since every shell command loads it."""
 
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 VERSION = "0.3.0"
 
@@ -26,6 +26,19 @@ NO_CHANGES = "no changes"
 
 NUDGE = "[Roost, not your user]"
 """Begins each prompt with which Roost starts an agent's turn."""
+
+
+Result = TypeVar("Result", covariant=True)
+
+
+class Call(Generic[Result]):
+    """A method's name and parameters, ready to be sent. `roost.peers.rpc` makes these, and types their results."""
+
+    __slots__ = ("method", "params")
+
+    def __init__(self, method: str, params: Json) -> None:
+        self.method = method
+        self.params = params
 
 
 class RoostError(Exception):
