@@ -10,7 +10,7 @@ from roost.peers.protocol.codes import CODES
 from support import REPOSITORY
 
 MAY_IMPORT = {
-    "daemon": ("daemon", "storage", "peers.protocol"),
+    "daemon": ("daemon", "storage", "peers.protocol", "peers.subprocesses"),
     "storage": ("storage", "migrations"),
     "migrations": ("migrations",),
     "peers": ("peers",),

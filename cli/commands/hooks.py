@@ -57,20 +57,18 @@ def _run_here(shell: Shell, hook: dict[str, Any], event: dict[str, Any]) -> dict
 
     from ...peers.agent import hooks as agent_hooks
     from ...peers.agent.keys import Keys
-    from ...peers.agent.tools.commands import inherited
+    from ...peers.agent.tools.commands import end_tree, inherited
+    from ...peers.subprocesses import Launcher
 
     keys, directory = Keys(shell.home.path, os.environ), shell.link.hello["path"]
     keys.protect(shell.call("agents.secret_names"))
     env = inherited(dict(os.environ), hook["env"], keys)
 
-    async def start(argv: list[str], env: dict[str, str], **streams: Any) -> trio.Process:
-        return await trio.lowlevel.open_process(argv, **streams, cwd=directory, env=env, start_new_session=True)
-
     async def mark(pid: int) -> str:
         return shell.call("lifecycle.began", pid=pid)
 
-    ending = trio.run(agent_hooks.run, hook, event, start, env, mark, keys)
-    return {"failure": ending.failure, "output": ending.output}
+    ending, printed = trio.run(agent_hooks.run, hook, event, Launcher(directory, env, end_tree), mark, keys)
+    return {"failure": ending.failure, "output": printed}
 
 
 def _describe_trial(trial: dict[str, Any]) -> str:

@@ -1,16 +1,15 @@
 """Running an event hook's command, beside the daemon's loop."""
 
-import contextlib
 import os
 import secrets
-import subprocess
 import sysconfig
 from collections.abc import Awaitable, Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import trio
 
-from ...peers.protocol import RUN_VARIABLE, hooks
+from ...peers.protocol import RUN_VARIABLE, Json, hooks
+from ...peers.subprocesses import Capture, Launcher, run_hook
 from ..config.schema import Hook
 from ..core import processes
 from ..runs.losses import END_TREES
@@ -18,7 +17,8 @@ from ..runs.losses import END_TREES
 _KEPT_VARIABLES = ("HOME", "LANG", "LC_ALL", "LC_CTYPE")
 # A hook that prints without end then waits on its pipe, and does not keep the loop busy.
 _READ_PAUSE_SECONDS = 0.005
-_LAST_WORDS_SECONDS = 0.1
+# How long to wait, after a hook has exited, for the output of what it left running.
+_LATE_OUTPUT_SECONDS = 0.1
 
 
 class Ending(NamedTuple):
@@ -45,7 +45,7 @@ def _environment(home: str, marker: str, checkout: str) -> dict[str, str]:
 
 
 async def end_tree(marker: str, *leaders: int) -> None:
-    """If the daemon is stopping, the ending goes on without it."""
+    """End all of a hook's processes. A separate program does so, and goes on if the daemon stops meanwhile."""
     with trio.CancelScope(shield=True) as scope:
         ender = await trio.lowlevel.open_process([*END_TREES, marker, *map(str, leaders)], start_new_session=True)
         scope.shield = False
@@ -53,51 +53,24 @@ async def end_tree(marker: str, *leaders: int) -> None:
 
 
 async def run(
-    home: str, hook: Hook, event: dict[str, Any], place: Place, began: Callable[[str, str], Awaitable[object]]
+    home: str, hook: Hook, event: Json, place: Place, began: Callable[[str, str], Awaitable[object]]
 ) -> Ending:
-    """The command is held until `began(process, marker)` returns."""
-    marker, output, status = f"hook-{secrets.token_hex(8)}/", bytearray(), None
-    streams: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    try:
-        process = await trio.lowlevel.open_process(
-            hooks.held(hook.command or ""),
-            cwd=place.directory,
-            env=_environment(home, marker, place.checkout),
-            start_new_session=True,
-            **streams,
-        )
-    except (OSError, ValueError) as error:
-        return Ending(f"could not start ({error})", "")
-    stdin, stdout = process.stdin, process.stdout
-    assert stdin
-    assert stdout
+    """Run a hook on one event. Its command does not begin until `began(process, marker)` has returned."""
+    marker = f"hook-{secrets.token_hex(8)}/"
 
-    async def feed(name: str) -> None:
-        with contextlib.suppress(trio.BrokenResourceError):
-            await stdin.send_all(hooks.input_for(name, event))
-        await stdin.aclose()
+    async def register(pid: int) -> str:
+        process = processes.identify(pid)
+        if process:
+            await began(process, marker)
+        return process or ""
 
-    async def listen() -> None:
-        """Until the last writer has gone: what a hook leaves running must not meet a broken pipe."""
-        async with stdout:
-            async for data in stdout:
-                output[:] = (output + data)[-hooks.OUTPUT_BYTES :]
-                await trio.sleep(_READ_PAUSE_SECONDS)
-        silent.set()
+    async def end_hook(process: trio.Process) -> None:
+        await end_tree(marker, process.pid)
+        await process.wait()
 
-    silent = trio.Event()
-    trio.lowlevel.spawn_system_task(listen)
-    async with stdin:
-        try:
-            if name := processes.identify(process.pid):
-                await began(name, marker)
-            with trio.move_on_after(hook.timeout_seconds):
-                await feed(name or "")
-                status = await process.wait()
-        finally:
-            if status is None:
-                await end_tree(marker, process.pid)
-                await process.wait()
-    with trio.move_on_after(_LAST_WORDS_SECONDS):
-        await silent.wait()
-    return Ending(hooks.failure(status, hook.timeout_seconds), output.decode(errors="replace"))
+    launcher = Launcher(place.directory, _environment(home, marker, place.checkout), end_hook)
+    capture = Capture(head_bytes=0, tail_bytes=hooks.OUTPUT_BYTES, pause_seconds=_READ_PAUSE_SECONDS)
+    ending = await run_hook(hook.command or "", hook.timeout_seconds, event, launcher, capture, register)
+    with trio.move_on_after(_LATE_OUTPUT_SECONDS):
+        await capture.closed.wait()
+    return Ending(ending.failure, capture.text)

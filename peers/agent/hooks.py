@@ -2,43 +2,29 @@
 
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..protocol import Json, RoostError, hooks
+from ..protocol import Json, hooks
+from ..subprocesses import HookEnding, Launcher, run_hook
 from .keys import Keys
 from .messages import ToolCall
-from .tools.commands import StartProcess, execute
+from .tools.commands import RedactedCapture
 from .tools.results import Mistake, ToolResult, parse_arguments
 
 
-class Ending(NamedTuple):
-    status: int | None
-    failure: str | None
-    output: str
-
-
 async def run(
-    hook: Json, event: Json, start: StartProcess, env: dict[str, str], mark: Callable[[int], Awaitable[str]], keys: Keys
-) -> Ending:
-    """`mark` gives the marker for its pid."""
-
-    async def input_for(pid: int) -> bytes:
-        return hooks.input_for(await mark(pid), event)
-
-    argv, seconds = hooks.held(hook["command"]), hook["timeout_seconds"]
-    try:
-        status, output = await execute(start, argv, env, seconds, hooks.OUTPUT_BYTES, keys, input_for)
-    except (OSError, ValueError, RoostError) as error:
-        return Ending(None, f"could not start ({str(error).rstrip('.')})", "")
-    return Ending(status, hooks.failure(status, seconds), output)
+    hook: Json, event: Json, launcher: Launcher, register: Callable[[int], Awaitable[str]], keys: Keys
+) -> tuple[HookEnding, str]:
+    """Run one hook, and return how it ended and its redacted output."""
+    capture = RedactedCapture(hooks.OUTPUT_BYTES, keys)
+    ending = await run_hook(hook["command"], hook["timeout_seconds"], event, launcher, capture, register)
+    return ending, capture.text
 
 
 class Hooks:
-    def __init__(
-        self, terms: Json, call: Callable[..., Awaitable[Any]], start: StartProcess, env: dict[str, str], keys: Keys
-    ) -> None:
+    def __init__(self, terms: Json, call: Callable[..., Awaitable[Any]], launcher: Launcher, keys: Keys) -> None:
         self._terms, self._peer = terms["hooks"], terms["peer"]
-        self._call, self._start, self._env, self._keys = call, start, env, keys
+        self._call, self._launcher, self._keys = call, launcher, keys
 
     async def fire(self, type: str, **data: Any) -> str | None:
         """One after another. Before a tool, the first that fails ends it, and this gives the cause."""
@@ -52,7 +38,7 @@ class Hooks:
             }
             if not hooks.passes(hook["filter"], event):
                 continue
-            status, failure, output = await run(hook, event, self._start, self._env, self._mark, self._keys)
+            (status, failure), output = await run(hook, event, self._launcher, self._mark, self._keys)
             refuses = type == hooks.PRE_TOOL and status == hooks.REFUSAL
             fault = None if refuses else failure
             await self._call("lifecycle.ended", name=hook["name"], event=type, failure=fault, output=output)

@@ -92,11 +92,11 @@ class OwnRun(CommandRun):
             return f"agent.budget.max_cost_usd cannot be held, since {cause}"
         environment = self._environment | self._command["env"] | {"PWD": self._directory}
         extra: Json = {DELEGATE: (_DELEGATE, self._delegate)} if terms["delegates"] else {}
-        box = Toolbox(self._own_link, terms["tools"], self._directory, environment, keys, self._start_process, extra)
+        box = Toolbox(self._own_link, terms["tools"], self._directory, environment, keys, self._sessions.append, extra)
         for earlier in (self._command["agent"]["prompt"], *(message["text"] for message in terms["messages"])):
             box.placeholders.note_shown(earlier)
         async with box:
-            hooks = Hooks(terms, self._call, self._start_process, box.environment, keys)
+            hooks = Hooks(terms, self._call, box.launcher, keys)
             ledger = Ledger(self._own_link, keys, terms["messages"])
             self._loop = loop = Loop(terms, ledger, models, box, hooks, self._emit)
             sequel = {"prompt": self._command["agent"]["prompt"]}
@@ -130,13 +130,6 @@ class OwnRun(CommandRun):
             outcome = await fingerprints.outcome(self._directory, files, loop.calls - before, failed="error" in how)
             await self._call("turns.end", id=turn["id"], **limited or {"outcome": outcome})
         return how
-
-    async def _start_process(self, argv: list[str], env: dict[str, str], **streams: Any) -> trio.Process:
-        process = await trio.lowlevel.open_process(
-            argv, **streams, cwd=self._directory, env=env, start_new_session=True
-        )
-        self._sessions.append(process.pid)
-        return process
 
     async def _delegate(self, arguments: Json) -> ToolResult:
         asked = checked(arguments, _DELEGATE)

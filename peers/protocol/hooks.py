@@ -13,15 +13,6 @@ REFUSAL = 2
 """The status with which a pre-tool hook means to refuse. Any other failure refuses too, and is a notice."""
 
 
-def held(line: str) -> list[str]:
-    """The command waits for a first line of input, its marker, so the daemon knows it before it does anything."""
-    return ["/bin/sh", "-c", f'read -r {HOOK_VARIABLE} && export {HOOK_VARIABLE} && exec /bin/sh -c -- "$0"', line]
-
-
-def input_for(marker: str, event: Mapping[str, Any]) -> bytes:
-    return f"{marker}\n{json.dumps(event)}\n".encode()
-
-
 def passes(filter: Mapping[str, list[str]], event: Mapping[str, Any]) -> bool:
     """Each field must fit one of its globs. It is one of the event's data, a tool's argument or `project`."""
     fields = {**event["data"].get("arguments", {}), "project": event["project"], **event["data"]}
@@ -33,10 +24,3 @@ def passes(filter: Mapping[str, list[str]], event: Mapping[str, Any]) -> bool:
         return any(fnmatchcase(text, glob) for glob in globs)
 
     return all(name in fields and fits(fields[name], globs) for name, globs in filter.items())
-
-
-def failure(status: int | None, seconds: float) -> str | None:
-    """For an exit status, which is None after a time-out."""
-    if status is None:
-        return f"timed out after {seconds:g}s"
-    return f"was ended by signal {-status}" if status < 0 else f"exited with status {status}" if status else None

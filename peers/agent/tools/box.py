@@ -10,6 +10,7 @@ import trio
 from ...link import Link
 from ...protocol import GRANTS_VARIABLE, RUN_VARIABLE, Json, RoostError
 from ...protocol.tool_names import allows
+from ...subprocesses import Launcher
 from ..keys import Keys
 from ..messages import ToolCall, ToolSchema, well_formed
 from . import commands, contributed, files, search
@@ -34,7 +35,7 @@ class Toolbox:
         directory: str,
         environment: dict[str, str],
         keys: Keys,
-        start_process: commands.StartProcess,
+        on_process_start: Callable[[int], None],
         extra: dict[str, tuple[ToolSchema, Use]] | None = None,
     ) -> None:
         """`link` is greeted with the run's marker. An `extra` tool is judged as Roost's own, and caps itself."""
@@ -55,7 +56,8 @@ class Toolbox:
         self._tools: dict[str, Tool] = {}
         self._withheld: set[str] = set(terms["withheld"])
         finder = search.Search(consent, directory, self._environment, seconds, placeholders.hide)
-        self._commands = commands.Commands(consent, start_process, self._environment, limits, keys)
+        self.launcher = Launcher(directory, self._environment, commands.end_tree, on_process_start)
+        self._commands = commands.Commands(consent, self.launcher, limits, keys)
         self._contributed: list[str] = []
         self._offer(
             _built_in(files.READ, self._files.read, is_read_only=True),
@@ -119,11 +121,6 @@ class Toolbox:
     @property
     def schemas(self) -> list[ToolSchema]:
         return [tool.schema for tool in self._tools.values()]
-
-    @property
-    def environment(self) -> dict[str, str]:
-        """What its commands inherit."""
-        return self._environment
 
     def begin_turn(self) -> None:
         self._files.writes = 0

@@ -1,15 +1,11 @@
 """Running a shell line."""
 
-import contextlib
-import os
-import subprocess
-from collections.abc import Awaitable, Callable
-
 import trio
 
-from ...host.command import end_processes, feed
+from ...host.command import end_processes
 from ...protocol import Json, in_shell
 from ...protocol.secrets import embedded_passwords, is_among
+from ...subprocesses import Capture, Launcher, run_command
 from ..keys import Keys
 from .consent import Consent
 from .results import Mistake, ToolResult, cut, schema
@@ -22,11 +18,6 @@ RUN = schema(
     timeout="number?",
 )
 
-StartProcess = Callable[..., Awaitable[trio.Process]]
-"""Takes `argv`, the whole environment, and the streams. The process leads a session of its own."""
-
-_READ_BYTES = 1 << 16
-_MAX_PIPE_READS = 16
 _KEY_BYTES = 4096
 
 
@@ -53,78 +44,30 @@ def without_keys(environment: dict[str, str], keys: Keys) -> dict[str, str]:
     }
 
 
-class _Capture:
-    """The start and the end of a pipe's content, in bounded memory."""
-
-    def __init__(self, descriptor: int, characters: int) -> None:
-        os.set_blocking(descriptor, False)
-        self._descriptor = descriptor
-        # More than is shown, so that no key is halved before it can be redacted.
-        self._half = 2 * characters + _KEY_BYTES
-        self.kept, self.dropped, self._is_open = bytearray(), 0, True
-
-    async def follow(self) -> None:
-        """Until the last writer has gone: what a command leaves running must not meet a broken pipe."""
-        try:
-            while self._is_open:
-                await trio.lowlevel.wait_readable(self._descriptor)
-                self.drain()
-        finally:
-            self._is_open = False
-            os.close(self._descriptor)
-
-    def drain(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            for _ in range(_MAX_PIPE_READS):
-                if not (self._is_open and (data := os.read(self._descriptor, _READ_BYTES))):
-                    self._is_open = False
-                    return
-                self.kept += data
-                excess = max(0, len(self.kept) - 2 * self._half)
-                del self.kept[self._half : self._half + excess]
-                self.dropped += excess
+async def end_tree(process: trio.Process) -> None:
+    """End a command and all that it started, even while the run is being cancelled."""
+    with trio.CancelScope(shield=True):
+        await end_processes(None, process.pid)
+        await process.wait()
 
 
-async def execute(
-    start: StartProcess,
-    argv: list[str],
-    env: dict[str, str],
-    seconds: float,
-    characters: int,
-    keys: Keys,
-    input_for: Callable[[int], Awaitable[bytes]] | None = None,
-) -> tuple[int | None, str]:
-    """The status, or None if it timed out, and the output, redacted and cut. `input_for` is given the pid."""
-    reading, writing = os.pipe()
-    capture, status = _Capture(reading, characters + keys.secrets.longest_bytes), None
-    trio.lowlevel.spawn_system_task(capture.follow)
-    try:
-        stdin = subprocess.PIPE if input_for else subprocess.DEVNULL
-        process = await start(argv, env, stdin=stdin, stdout=writing, stderr=writing)
-    finally:
-        os.close(writing)
-    try:
-        data = await input_for(process.pid) if input_for else b""
-        with trio.move_on_after(seconds):
-            if process.stdin:
-                await feed(process.stdin, data)
-            status = await process.wait()
-    finally:
-        if status is None:
-            with trio.CancelScope(shield=True):
-                await end_processes(None, process.pid)
-                if process.stdin:
-                    await process.stdin.aclose()
-                await process.wait()
-    capture.drain()
-    return status, cut(keys.redact_output(capture.kept.decode(errors="replace")), characters, dropped=capture.dropped)
+class RedactedCapture(Capture):
+    """A command's output as a model may see it: without secrets, and cut to a number of characters."""
+
+    def __init__(self, characters: int, keys: Keys) -> None:
+        # More is kept than is shown, so that no secret is cut in two before it can be redacted.
+        each_end = 2 * (characters + keys.secrets.longest_bytes) + _KEY_BYTES
+        super().__init__(each_end, each_end)
+        self._characters, self._keys = characters, keys
+
+    @property
+    def text(self) -> str:
+        return cut(self._keys.redact_output(super().text), self._characters, dropped=self.dropped_bytes)
 
 
 class Commands:
-    def __init__(
-        self, consent: Consent, start: StartProcess, environment: dict[str, str], limits: Json, keys: Keys
-    ) -> None:
-        self._consent, self._start, self._environment = consent, start, environment
+    def __init__(self, consent: Consent, launcher: Launcher, limits: Json, keys: Keys) -> None:
+        self._consent, self._launcher = consent, launcher
         self._limits, self._keys = limits, keys
 
     async def run(self, command: str, timeout: float = 0) -> ToolResult:
@@ -133,8 +76,10 @@ class Commands:
         most, characters = self._limits["max_tool_seconds"], self._limits["max_tool_output_characters"]
         seconds = min(timeout or most, most)
         async with self._consent.to("command", subject=command) as permit:
-            env = self._environment | permit.env
-            status, output = await execute(self._start, in_shell(command), env, seconds, characters, self._keys)
+            launcher = self._launcher._replace(environment=self._launcher.environment | permit.env)
+            capture = RedactedCapture(characters, self._keys)
+            status = await run_command(in_shell(command), launcher, capture, seconds)
+            output = capture.text
         if status is None:
             limit = ", which is agent.limits.max_tool_seconds" * (seconds == most)
             ending = f"[roost: timed out after {seconds:g}s{limit}]"
