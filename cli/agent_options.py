@@ -4,11 +4,10 @@ from collections.abc import Callable
 
 import click
 
+from ..peers.protocol.products import PRODUCTS
 from .declare import Handler, together
 
-runner = click.option(
-    "--runner", metavar="NAME", help="The agent: roost, claude, codex, gemini, opencode or a configured one."
-)
+runner = click.option("--runner", metavar="NAME", help=f"The agent: roost, {', '.join(PRODUCTS)} or a configured one.")
 _allow = click.option(
     "--allow",
     metavar="RULE",

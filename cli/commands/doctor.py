@@ -6,9 +6,9 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 
 from ...peers import lifecycle
-from ...peers.products import PRODUCTS
 from ...peers.protocol import Json, RoostError
 from ...peers.protocol.home import Home
+from ...peers.protocol.products import PRODUCTS
 from ...peers.setup import health, versions
 from ...peers.setup.installation import everywhere
 from ..declare import command
@@ -153,7 +153,7 @@ def _describe(result: Json) -> str:
 
 def _describe_product(product: Json) -> str:
     status = product["status"].replace("_", " ") + ("" if product["program"] else ", and not on PATH")
-    lines = [f"{PRODUCTS[product['product']]}: {status}"]
+    lines = [f"{PRODUCTS[product['product']].title}: {status}"]
     lines += [f"{fault['problem']} {fault['next_step']}" for fault in product["faults"]]
     lines += [f"Set up in {folder}, which this shell's variables do not name." for folder in product["elsewhere"]]
     runner = product["runner"]

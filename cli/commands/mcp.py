@@ -3,8 +3,8 @@
 import click
 
 from ...peers.mcp.relay import Relay
-from ...peers.products import PRODUCTS
 from ...peers.products.bridge import Bridge
+from ...peers.protocol.products import PRODUCTS
 from ..shell import Shell
 
 

@@ -2,8 +2,8 @@
 
 import click
 
-from ...peers.products import PRODUCTS
 from ...peers.protocol import Json, RoostError
+from ...peers.protocol.products import PRODUCTS
 from ...peers.setup.installation import Installation, everywhere
 from ..declare import command
 from ..shell import Shell
@@ -16,7 +16,7 @@ from ..shell import Shell
 def setup(shell: Shell, product: str | None, dry_run: bool, remove: bool) -> int:
     """Add Roost's hooks, tools and commands to an agent product.
 
-    PRODUCT is claude, codex, gemini or opencode. Without it, each one that is on PATH is set up.
+    PRODUCT is {products}. Without it, each one that is on PATH is set up.
     """
     names = [product] if product else list(PRODUCTS)
     if remove:
@@ -26,13 +26,17 @@ def setup(shell: Shell, product: str | None, dry_run: bool, remove: bool) -> int
     if not chosen:
         raise RoostError(
             "NOT_FOUND",
-            f"None of {', '.join(PRODUCTS)} is on PATH. Name one to set it up anyway: `roost setup claude`.",
+            f"None of {', '.join(PRODUCTS)} is on PATH. Name one to set it up anyway: `roost setup {names[0]}`.",
         )
     results = [carry_out(each, remove=remove, dry_run=dry_run) for each in chosen]
     if product and (error := results[0]["error"]):
         raise RoostError(error["code"], error["message"])
     shell.report(results, lambda _: "\n".join(describe(each) for each in results))
     return int(any(each["error"] for each in results))
+
+
+*_others, _last = PRODUCTS
+setup.help = str(setup.help).format(products=f"{', '.join(_others)} or {_last}")
 
 
 def carry_out(installation: Installation, *, remove: bool, dry_run: bool = False) -> Json:
@@ -66,7 +70,7 @@ def describe(result: Json) -> str:
         outcome = "nothing was changed. Without --dry-run:"
     else:
         outcome = "removed." if result["remove"] else "set up."
-    lines = [f"{PRODUCTS[result['product']]}: {outcome}"]
+    lines = [f"{PRODUCTS[result['product']].title}: {outcome}"]
     for file in result["files"]:
         lines += [f"  {file['action']:<7}{file['path']}", *(f"           {entry}" for entry in file["entries"])]
     if result["next_step"]:

@@ -5,8 +5,8 @@ import glob
 import os
 
 from ...peers import git_hook, lifecycle
-from ...peers.products import PRODUCTS
 from ...peers.protocol import Json, RoostError
+from ...peers.protocol.products import PRODUCTS
 from ...peers.setup import ledger, service
 from ...peers.setup.installation import everywhere
 from ..declare import command

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
+from ...peers.protocol.products import PRODUCTS
 from ..awareness.hazards import Forecast
 from ..core.table import Params
 from ..text.rules.rule import ANY, OWN_SERVER, Rule
@@ -17,17 +18,7 @@ from ..text.shell_lines.steps import UNKNOWN, Line, Step
 from . import command_rules, denied_commands, path_rules, workspaces
 from .floor import Floor, is_inside
 
-_CONFIGURATION = {
-    ".git",
-    ".roost",
-    ".claude",
-    ".codex",
-    ".gemini",
-    ".opencode",
-    ".mcp.json",
-    "opencode.json",
-    "opencode.jsonc",
-}
+_CONFIGURATION = {".git", ".roost", *(name for product in PRODUCTS.values() for name in product.project_settings)}
 """Writing these can run commands or widen permissions, so a wildcard does not cover them."""
 _JOINT = "__"
 """Claude Code puts it between a server and a tool, and either name may hold it too."""

@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ...peers.protocol import RoostError, places
+from ...peers.protocol.products import ProductName
 from ...storage import products as stored
 from ...storage import runs, sessions
 from ...storage.database import Row
@@ -27,7 +28,7 @@ from . import terminals
 
 class Agent(Params):
     product: Annotated[
-        Literal["claude", "codex", "gemini", "opencode", "mcp"],
+        Literal[ProductName, "mcp"],
         Field(description="With `mcp`, the caller's own process is the session, and otherwise its parent."),
     ]
     key: Annotated[str | None, Field(max_length=200, description="The product's id for the conversation.")] = None

@@ -9,6 +9,7 @@ from functools import partial
 
 import psutil
 
+from ...peers.protocol.products import PRODUCTS
 from ...storage import products as stored
 from ...storage import sessions, usage
 from ...storage.database import Row
@@ -27,10 +28,11 @@ def phase_changes(peer_id: int) -> tuple[str, int]:
 def likely(program: str, workspace: str, before: float) -> str | None:
     """Blocks. The last of the product's terminals to have opened in this workspace before that time."""
     found = []
+    shared = PRODUCTS[program].shared_process
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
             # psutil's `terminal()` knows only the terminals that existed when it was first asked.
-            is_terminal = process.name() == program and "app-server" not in process.cmdline()
+            is_terminal = process.name() == program and not (shared and shared.server_argument in process.cmdline())
             if is_terminal and f"{process.cwd()}/".startswith(f"{workspace}/"):
                 found.append((processes.started_at(process), process.pid))
     earlier = [each for each in found if each[0] <= before]

@@ -16,6 +16,7 @@ import psutil
 import trio
 
 from ...peers.protocol import HOOK_PROGRAM
+from ...peers.protocol.products import SHARED_PROCESSES
 from ...storage import resources as stored
 from ...storage import runs, sessions
 from ...storage.database import Row
@@ -166,8 +167,9 @@ def _belongs(process: psutil.Process, search: Search) -> bool:
     session = os.getsid(process.pid)
     if session == os.getsid(search.agent_pid) or any(HOOK_PROGRAM in word for word in process.cmdline()):
         return False
-    # Codex's one process runs the commands of all its terminals.
-    if process.environ().get("CODEX_TOOL_CALL_ID", search.tool) != search.tool:
+    # A product's shared process runs the commands of all its terminals.
+    environment = process.environ()
+    if any(environment.get(shared.tool_call_variable, search.tool) != search.tool for shared in SHARED_PROCESSES):
         return False
     if any(parent.pid == search.agent_pid for parent in process.parents()):
         return True

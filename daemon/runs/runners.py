@@ -1,9 +1,9 @@
-"""The agents that can do work: Roost's own, four products, and any other ACP agent in the settings."""
+"""The agents that can do work: Roost's own, the agent products, and any other ACP agent in the settings."""
 
-import json
 from typing import NamedTuple
 
 from ...peers.protocol import RoostError
+from ...peers.protocol.products import PRODUCTS
 from ...storage.database import Row
 from ...storage.runs import OWN_RUNNER
 from ..config import providers
@@ -23,20 +23,15 @@ class Runner(NamedTuple):
     sign_in: str = "sign in to it"
 
 
-_OPENCODE_ASKS = json.dumps(dict.fromkeys(("edit", "bash", "webfetch"), "ask"))
-_CODEX_TAKES_OUR_SERVER = {"DISABLE_MCP_CONFIG_FILTERING": "true"}
-"""Otherwise it keeps the server `roost` from `roost setup`, which is not told which run it serves."""
 BUILT_IN = {
-    "claude": Runner(
-        ["claude-agent-acp"], "default", {}, "@agentclientprotocol/claude-agent-acp", "run `claude`, then /login"
-    ),
-    "codex": Runner(
-        ["codex-acp"], "read-only", _CODEX_TAKES_OUR_SERVER, "@agentclientprotocol/codex-acp", "run `codex login`"
-    ),
-    "gemini": Runner(["gemini", "--acp"], "default", {}, "@google/gemini-cli", "run `gemini` and sign in"),
-    "opencode": Runner(
-        ["opencode", "acp"], None, {"OPENCODE_PERMISSION": _OPENCODE_ASKS}, "opencode-ai", "run `opencode auth login`"
-    ),
+    name: Runner(
+        command=product.runner.command,
+        mode=product.runner.asking_mode,
+        env=product.runner.env,
+        package=product.runner.package,
+        sign_in=product.runner.sign_in,
+    )
+    for name, product in PRODUCTS.items()
 }
 
 

@@ -11,12 +11,13 @@ from collections.abc import Iterator
 
 from ...peers.protocol import RoostError
 from ...peers.protocol.home import Home
+from ...peers.protocol.products import PRODUCTS
 from ...storage import backups, restoring
 from ...storage.inspection import Damaged, UnusableDatabase, inspect, salvage
 from ..core import processes
 from ..core.lock import take_lock
 
-_MARKS_OF_AGENTS = ("ROOST_RUN", "CLAUDECODE", "CODEX_THREAD_ID", "GEMINI_CLI", "OPENCODE")
+_MARKS_OF_AGENTS = ("ROOST_RUN", *(product.command_marker for product in PRODUCTS.values()))
 """Set for the commands of a run or an agent product, whose session the database may no longer be able to name."""
 
 

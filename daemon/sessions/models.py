@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from ...peers.protocol import places
+from ...peers.protocol.products import ProductName
 from ...storage.awareness import HEAD_OF, LATEST_EDITS
 from ...storage.database import Database, Row
 from ...storage.messaging import unread_count
@@ -11,9 +12,7 @@ from ..core.processes import pid_of
 from ..core.table import Result
 from ..core.values import iso
 
-SessionKind = Literal[
-    "terminal", "python", "lead", "worker", "task", "agent", "claude", "codex", "gemini", "opencode", "mcp"
-]
+SessionKind = Literal["terminal", "python", "lead", "worker", "task", "agent", ProductName, "mcp"]
 
 
 class Peer(Result):

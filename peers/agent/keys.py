@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ..protocol import RoostError
+from ..protocol.products import PRODUCTS
 from ..protocol.secrets import REDACTED
 from ..redaction import MIN_SECRET_CHARACTERS, Secrets
 
@@ -21,6 +22,7 @@ WELL_KNOWN = frozenset(
         "OPENAI_API_KEY",
         "OPENAI_CUSTOM_HEADERS",
         "OPENROUTER_API_KEY",
+        *(name for product in PRODUCTS.values() for name in product.key_variables),
     }
 )
 _MAX_FILE_BYTES = 256 * 1024

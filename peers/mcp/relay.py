@@ -15,10 +15,11 @@ from ..products.bridge import ANSWER_SECONDS, Bridge
 from ..products.patience import Patience
 from ..products.relay_marks import RelayMarks
 from ..protocol import MAX_LINE_BYTES, VERSION, Json, RoostError
+from ..protocol.products import PRODUCTS
 
 _REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 _START_SECONDS = 6 * ANSWER_SECONDS
-_PREFER_STRUCTURED_CONTENT = ("claude-code", "codex-mcp-client")
+_PREFER_STRUCTURED_CONTENT = [each.text_only_mcp_client for each in PRODUCTS.values() if each.text_only_mcp_client]
 """These clients would give the model `structuredContent` in place of the text."""
 _MAX_RUNNING = 256
 _OWN_ID = re.compile(

@@ -3,8 +3,6 @@
 A process starts for some of these hooks, so they import little.
 """
 
-PRODUCTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI", "opencode": "opencode"}
-
 HOOK_SECONDS = 600
 """The time-out that `roost setup` gives a hook before a tool, and a call of one of Roost's tools."""
 

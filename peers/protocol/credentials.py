@@ -2,12 +2,14 @@
 
 import re
 
-IN_THE_USERS_HOME = """
+from .products import PRODUCTS
+
+_OF_COMMON_TOOLS = """
     .ssh .gnupg .aws .azure .kube .config/gcloud .config/gh .docker/config.json .netrc .git-credentials
     .config/git/credentials .npmrc .pypirc .pgpass .cargo/credentials .cargo/credentials.toml .password-store
-    .claude/.credentials.json .codex/auth.json .gemini/oauth_creds.json .local/share/opencode/auth.json
     .local/share/keyrings Library/Keychains
 """.split()  # noqa: SIM905
+IN_THE_USERS_HOME = [*_OF_COMMON_TOOLS, *(file for product in PRODUCTS.values() for file in product.credential_files)]
 """Files and folders, relative to the user's home."""
 
 ANYWHERE = re.compile(r"/(\.env(\.(?!(example|sample|template|dist)$)[^/]+)?|id_(rsa|dsa|ecdsa|ed25519))$")

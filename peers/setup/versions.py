@@ -1,4 +1,4 @@
-"""The versions of the programs that Roost works with, and which of them are too old."""
+"""Asking a program for its version, and judging whether that is too old for Roost."""
 
 import os
 import re
@@ -6,35 +6,37 @@ import subprocess
 import tempfile
 from typing import NamedTuple
 
-Version = tuple[int, ...]
-_PATIENCE_SECONDS = 15
-_ARCHIVED_CODEX_ADAPTER = "@zed-industries/codex-acp"
+from ..protocol.products import PRODUCTS, Version
+
+_TIMEOUT_SECONDS = 15
 
 
 class Support(NamedTuple):
     oldest: Version
-    """An older one lacks something that Roost needs."""
+    """Older versions lack something that Roost needs."""
     tested: Version = ()
-    """The one that `make test-agents` runs."""
+    """The version in `make test-agents`."""
 
 
-SUPPORT = {
-    "git": Support((2, 34)),
-    "claude": Support((2, 1, 118), (2, 1, 358)),  # Hooks that call an MCP tool.
-    "codex": Support((0, 149), (0, 177, 4)),  # Hooks that call an MCP tool, and `codex queue`.
-    "gemini": Support((0, 26), (0, 72, 0)),  # Hooks.
-    "opencode": Support((1, 1), (1, 19, 5)),  # The event `permission.asked`.
-    "claude-agent-acp": Support((), (0, 117, 1)),
-    "codex-acp": Support((), (2, 14, 1)),
-}
+def _supported_programs() -> dict[str, Support]:
+    programs = {"git": Support(oldest=(2, 34))}
+    for name, product in PRODUCTS.items():
+        programs[name] = Support(product.oldest_version, product.tested_version)
+        if product.runner.tested_version:
+            programs[product.runner.command[0]] = Support(oldest=(), tested=product.runner.tested_version)
+    return programs
+
+
+SUPPORT = _supported_programs()
 """By the name of the program."""
 
 
 class Finding(NamedTuple):
     version: str | None = None
     problem: str | None = None
-    """Why it cannot work."""
+    """Why the program cannot work with Roost."""
     remark: str | None = None
+    """Why the program might not work with Roost."""
 
 
 def spell(version: Version) -> str:
@@ -42,12 +44,14 @@ def spell(version: Version) -> str:
 
 
 def examine(name: str, path: str) -> Finding:
-    """Ask the program at `path` for its version."""
-    if f"/{_ARCHIVED_CODEX_ADAPTER}" in os.path.realpath(path):
-        return Finding(
-            problem=f"{path} is from {_ARCHIVED_CODEX_ADAPTER}, which is archived and too old for current models. "
-            f"Run `npm uninstall -g {_ARCHIVED_CODEX_ADAPTER}`, then `npm install -g @agentclientprotocol/codex-acp`."
-        )
+    """Ask the program at `path` for its version, and compare that with the versions of `name` that Roost supports."""
+    for product in PRODUCTS.values():
+        archived = product.runner.archived_package
+        if archived and f"/{archived}" in os.path.realpath(path):
+            return Finding(
+                problem=f"{path} is from {archived}, which is archived and too old for current models. "
+                f"Run `npm uninstall -g {archived}`, then `npm install -g {product.runner.package}`."
+            )
     support, version = SUPPORT[name], _version_of(path)
     if not version:
         return Finding(remark=f"`{path} --version` gave no version, so it may be too old or broken.")
@@ -61,13 +65,20 @@ def examine(name: str, path: str) -> Finding:
 
 
 def _version_of(path: str) -> Version | None:
-    # A file, since a child that outlives the program would keep a pipe open.
+    """The first version number that `path --version` prints, or None if it fails or prints none."""
+    # The output goes to a file, since a child that outlives the program would keep a pipe open.
     with tempfile.TemporaryFile() as output:
         try:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": subprocess.DEVNULL}
-            subprocess.run([path, "--version"], check=True, timeout=_PATIENCE_SECONDS, **streams)
+            subprocess.run(
+                [path, "--version"],
+                check=True,
+                timeout=_TIMEOUT_SECONDS,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.DEVNULL,
+            )
         except (OSError, subprocess.SubprocessError):
             return None
         output.seek(0)
         found = re.search(rb"(\d{1,9})\.(\d{1,9})(?:\.(\d{1,9}))?", output.read(4096))
-    return tuple(map(int, found.groups(b"0"))) if found else None
+    return tuple(map(int, found.groups(default=b"0"))) if found else None

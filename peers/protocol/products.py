@@ -1,0 +1,173 @@
+"""One record for each agent product, which holds everything that the rest of Roost must know about it.
+
+Every list of products is built from `PRODUCTS`, including the lists that keep credentials and settings safe. No field
+has a default, so a new product cannot be left out of one. A product also has a hook adapter in `peers/products` and a
+set-up in `peers/setup`, each in a module of its name.
+"""
+
+from typing import Literal, dataclass_transform
+
+ProductName = Literal["claude", "codex", "gemini", "opencode"]
+"""A product's name is also that of its program, of its runner and of its kind of session."""
+
+Version = tuple[int, ...]
+
+
+@dataclass_transform(kw_only_default=True)
+class _Record:
+    """A dataclass for the type checker. A real one would slow the start of every hook and shell command."""
+
+    def __init__(self, **fields: object) -> None:
+        vars(self).update(fields)
+
+
+class AcpRunner(_Record):
+    """How Roost starts a product to work on a task or a goal, over the Agent Client Protocol."""
+
+    command: list[str]
+    asking_mode: str | None
+    """The ACP mode in which the product asks before it acts. None if `env` makes it ask."""
+    env: dict[str, str]
+    package: str
+    """The npm package that installs the command."""
+    archived_package: str | None
+    """An abandoned npm package that installs a command of the same name."""
+    tested_version: Version | None
+    """The command's version in `make test-agents`. None if the command is the product's own program."""
+    sign_in: str
+    """What to tell a user who is not signed in."""
+
+
+class SharedProcess(_Record):
+    """How to tell the sessions apart when one server process of a product serves all its terminals."""
+
+    server_argument: str
+    """The argument by which the server's command line differs from a terminal's."""
+    conversation_variable: str
+    """The variable that gives an agent's shell command the id of its conversation."""
+    tool_call_variable: str
+    """The variable that gives an agent's shell command the id of its tool call."""
+
+
+class Product(_Record):
+    title: str
+    oldest_version: Version
+    """Older versions lack something that Roost needs."""
+    tested_version: Version
+    """The version in `make test-agents`."""
+    credential_files: tuple[str, ...]
+    """Where it keeps its sign-in, relative to the user's home. No agent may read these, and Roost never copies them."""
+    key_variables: tuple[str, ...]
+    """Variables with its provider's keys. Roost's own agent keeps them from its tools, whatever the settings say."""
+    project_settings: tuple[str, ...]
+    """Names of its files and folders in a project. They can run commands, so the rule `edits` does not cover them."""
+    command_marker: str
+    """A variable that it sets for an agent's shell commands, by which Roost can tell them from a person's."""
+    can_ask: bool
+    """Whether a hook can make it put a question to its user. If not, a step that needs an answer is denied."""
+    woken_by: Literal["hook", "command"] | None
+    """How Roost starts a turn when the agent is idle: from a hook that waits, with a command, or not at all."""
+    shared_process: SharedProcess | None
+    """None if each session has a process of its own."""
+    text_only_mcp_client: str | None
+    """The name of its MCP client, if that would show the model a result's `structuredContent` in place of the text."""
+    runner: AcpRunner
+
+
+PRODUCTS: dict[str, Product] = {
+    "claude": Product(
+        title="Claude Code",
+        oldest_version=(2, 1, 118),  # For hooks that call an MCP tool.
+        tested_version=(2, 1, 358),
+        credential_files=(".claude/.credentials.json",),
+        key_variables=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_CUSTOM_HEADERS"),
+        project_settings=(".claude", ".mcp.json"),
+        command_marker="CLAUDECODE",
+        can_ask=True,
+        woken_by="hook",
+        shared_process=None,
+        text_only_mcp_client="claude-code",
+        runner=AcpRunner(
+            command=["claude-agent-acp"],
+            asking_mode="default",
+            env={},
+            package="@agentclientprotocol/claude-agent-acp",
+            archived_package=None,
+            tested_version=(0, 117, 1),
+            sign_in="run `claude`, then /login",
+        ),
+    ),
+    "codex": Product(
+        title="Codex",
+        oldest_version=(0, 149),  # For hooks that call an MCP tool, and for `codex queue`.
+        tested_version=(0, 177, 4),
+        credential_files=(".codex/auth.json",),
+        key_variables=("OPENAI_API_KEY",),
+        project_settings=(".codex",),
+        command_marker="CODEX_THREAD_ID",
+        can_ask=False,
+        woken_by="command",
+        shared_process=SharedProcess(
+            server_argument="app-server",
+            conversation_variable="CODEX_THREAD_ID",
+            tool_call_variable="CODEX_TOOL_CALL_ID",
+        ),
+        text_only_mcp_client="codex-mcp-client",
+        runner=AcpRunner(
+            command=["codex-acp"],
+            asking_mode="read-only",
+            # Otherwise Codex keeps the server `roost` from `roost setup`, which is not told which run it serves.
+            env={"DISABLE_MCP_CONFIG_FILTERING": "true"},
+            package="@agentclientprotocol/codex-acp",
+            archived_package="@zed-industries/codex-acp",
+            tested_version=(2, 14, 1),
+            sign_in="run `codex login`",
+        ),
+    ),
+    "gemini": Product(
+        title="Gemini CLI",
+        oldest_version=(0, 26),  # For hooks.
+        tested_version=(0, 72, 0),
+        credential_files=(".gemini/oauth_creds.json",),
+        key_variables=(),
+        project_settings=(".gemini",),
+        command_marker="GEMINI_CLI",
+        can_ask=False,  # Without its interface, a hook's question would wait for ever.
+        woken_by=None,
+        shared_process=None,
+        text_only_mcp_client=None,
+        runner=AcpRunner(
+            command=["gemini", "--acp"],
+            asking_mode="default",
+            env={},
+            package="@google/gemini-cli",
+            archived_package=None,
+            tested_version=None,
+            sign_in="run `gemini` and sign in",
+        ),
+    ),
+    "opencode": Product(
+        title="opencode",
+        oldest_version=(1, 1),  # For the event `permission.asked`.
+        tested_version=(1, 19, 5),
+        credential_files=(".local/share/opencode/auth.json",),
+        key_variables=("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"),
+        project_settings=(".opencode", "opencode.json", "opencode.jsonc"),
+        command_marker="OPENCODE",
+        can_ask=False,
+        woken_by="hook",
+        shared_process=None,
+        text_only_mcp_client=None,
+        runner=AcpRunner(
+            command=["opencode", "acp"],
+            asking_mode=None,
+            env={"OPENCODE_PERMISSION": '{"edit": "ask", "bash": "ask", "webfetch": "ask"}'},
+            package="opencode-ai",
+            archived_package=None,
+            tested_version=None,
+            sign_in="run `opencode auth login`",
+        ),
+    ),
+}
+
+SHARED_PROCESSES = [product.shared_process for product in PRODUCTS.values() if product.shared_process]
