@@ -19,7 +19,7 @@ class Unquoted(str):
 
 
 class UnreadableDocument(Exception):
-    """Its text is a clause that gives the cause and, where known, the line."""
+    """A document cannot be used. The message is a clause that gives the cause and, where known, the line."""
 
 
 class TooManyValues(UnreadableDocument):
@@ -28,6 +28,7 @@ class TooManyValues(UnreadableDocument):
 
 
 def suffix_of(path: str) -> str:
+    """Return a path's suffix in lower case, or raise if it is not that of a supported format."""
     suffix = os.path.splitext(path)[1].lower()
     if suffix not in SUFFIXES:
         raise UnreadableDocument(f"its name must end in {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]}")
@@ -43,11 +44,12 @@ def decode(content: bytes) -> str:
 
 
 def with_newlines(text: str) -> str:
+    """Replace Windows and old Mac line endings with plain newlines."""
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse(text: str, suffix: str, most_values: int = MAX_VALUES) -> Any:
-    """The document, or None if it is blank."""
+    """Parse text in the format that `suffix` names, and check its size. Blank text gives None."""
     if not text.strip():
         return None
     text = with_newlines(text)
@@ -62,7 +64,7 @@ def parse(text: str, suffix: str, most_values: int = MAX_VALUES) -> Any:
 
 
 def _likely_cause(text: str, error: ValueError) -> str:
-    """What an editor or a paste leaves behind, and the parsers' own words do not name."""
+    """Return a hint to append to a parser's error, for common mistakes that the parser does not name."""
     if isinstance(error, json.JSONDecodeError):
         before, after = text[: error.pos].rstrip(), text[error.pos :]
         if after.startswith(("//", "/*", "#")):
@@ -91,11 +93,13 @@ def _load(text: str, suffix: str, most_values: int) -> Any:
 
 
 def _check_size(document: Any, most_values: int) -> None:
+    """Refuse a document that is too deep, has too many values, or holds text that UTF-8 cannot encode."""
     count = 0
     for depth, level in enumerate(levels(document)):
         if depth > MAX_DEPTH:
             raise UnreadableDocument(_TOO_DEEP)
-        if (count := count + len(level)) > most_values:
+        count += len(level)
+        if count > most_values:
             raise TooManyValues(most_values)
         for value in level:
             if isinstance(value, str) and not value.isascii() and re.search("[\ud800-\udfff]", value):
@@ -103,18 +107,21 @@ def _check_size(document: Any, most_values: int) -> None:
 
 
 def levels(document: Any) -> Iterator[list[Any]]:
-    """Its keys and values, one depth at a time."""
+    """Yield a document's keys and values one depth at a time, beginning with the document itself."""
     level = [document]
     while level:
         yield level
         inner = []
         for value in level:
-            if isinstance(value, dict | list):
-                inner += [*value, *value.values()] if isinstance(value, dict) else value
+            if isinstance(value, dict):
+                inner += [*value.keys(), *value.values()]
+            elif isinstance(value, list):
+                inner += value
         level = inner
 
 
 def without_duplicates(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
+    """Build a dict from pairs, and raise ValueError if a key is repeated."""
     mapping = {}
     for key, value in pairs:
         if key in mapping:

@@ -1,4 +1,4 @@
-"""The types of events, as a hook names them."""
+"""The names of the events that a lifecycle hook can subscribe to."""
 
 from fnmatch import fnmatchcase
 
@@ -27,12 +27,16 @@ LOGGED = tuple(f"{subject}_{what}" for subject, words in _BY_SUBJECT.items() for
 
 
 def meant_by(patterns: list[str]) -> list[str]:
-    """A glob means none of the agent's events, so that `*` never stands in the way of a tool."""
+    """Return the names of the events that any of the patterns match.
+
+    Wildcards match only logged events. An agent's events can block a tool call, so each must be listed by name.
+    """
     logged = [name for name in LOGGED if any(fnmatchcase(name, pattern) for pattern in patterns)]
     return logged + [name for name in AGENT_EVENTS if name in patterns]
 
 
 def checked(patterns: list[str]) -> list[str]:
+    """Return the patterns, or raise ValueError for the first that matches no event."""
     for pattern in patterns:
         if not meant_by([pattern]):
             hint = suggestion(pattern, (*LOGGED, *AGENT_EVENTS), cutoff=0).removesuffix("?")

@@ -16,27 +16,33 @@ _VALID = " Valid: "
 
 
 def nearest(word: str, valid: Iterable[str], most: int = 1, cutoff: float = 0.5) -> list[str]:
+    """Return up to `most` valid words that resemble `word`, best first, ignoring case."""
     by_lower = {each.lower(): each for each in valid}
     matches = close_matches(word[:_MAX_QUOTED_CHARACTERS].lower(), by_lower, most, cutoff)
     return [by_lower[match] for match in matches]
 
 
 def suggestion(word: str, valid: Iterable[str], most: int = 1, cutoff: float = 0.5) -> str:
-    """A question to put after a sentence, or nothing."""
+    """Return " Did you mean ...?" to append to a sentence, or "" if no valid word is close."""
     matches = nearest(word, valid, most, cutoff)
     return f" Did you mean {' or '.join(matches)}?" if matches else ""
 
 
 def quoted(value: str) -> str:
+    """Quote a user's text for an error message, cutting it short if it is long."""
     return repr(value[:_MAX_QUOTED_CHARACTERS])
 
 
 def dotted(location: Sequence[int | str]) -> str:
+    """Write a location in a document as `a.0.b`."""
     return ".".join(str(part)[:_MAX_QUOTED_CHARACTERS] for part in location)
 
 
 def explain(error: ValidationError, shape: Any, place: Callable[[Sequence[int | str]], str] = dotted) -> str:
-    """`shape` is the type that was validated, and `place` names a location in it."""
+    """Describe the first few problems of a failed validation, in a sentence each.
+
+    `shape` is the type that was validated, and `place` names a location in it.
+    """
     if error.error_count() > _MAX_EXAMINED:
         return f"{error.error_count():,} keys or values are wrong."
     # An unknown key comes first: it is often why another is missing.
@@ -44,7 +50,7 @@ def explain(error: ValidationError, shape: Any, place: Callable[[Sequence[int | 
     sentences = [
         f"{place(problem['loc'])}: {_cause(problem, shape)}".removeprefix(": ") for problem in problems[:_MAX_PROBLEMS]
     ]
-    # The same valid keys are listed once, the last time.
+    # If several sentences end with the same list of valid keys, only the last keeps it.
     for number, (start, _, valid) in enumerate([each.partition(_VALID) for each in sentences]):
         if valid and any(later.endswith(_VALID + valid) for later in sentences[number + 1 :]):
             sentences[number] = start
@@ -54,11 +60,14 @@ def explain(error: ValidationError, shape: Any, place: Callable[[Sequence[int | 
 
 
 def _cause(problem: ErrorDetails, shape: Any) -> str:
+    """Reword one of pydantic's errors for a user, suggesting a valid key or value where one is close."""
     kind, value, location = problem["type"], problem["input"], problem["loc"]
     if kind == "extra_forbidden":
-        keys = list(_at(shape, location[:-1]).model_fields)
+        keys = list(_model_at(shape, location[:-1]).model_fields)
         guess = suggestion(str(location[-1]), keys, cutoff=0.6)
-        return f"unknown key.{guess or _VALID + (', '.join(keys) or 'none') + '.'}"
+        if guess:
+            return f"unknown key.{guess}"
+        return f"unknown key.{_VALID}{', '.join(keys) or 'none'}."
     if kind == "missing":
         return "missing."
     if kind == "model_type":
@@ -69,15 +78,16 @@ def _cause(problem: ErrorDetails, shape: Any) -> str:
         return cause if cause.endswith("?") else f"{cause}."
     cause = f"{cause}; got {quoted(str(value))}."
     if kind == "literal_error":
-        return cause + suggestion(str(value), problem.get("ctx", {})["expected"].split("'")[1::2])
+        expected = problem.get("ctx", {})["expected"]  # Such as "'a', 'b' or 'c'".
+        return cause + suggestion(str(value), expected.split("'")[1::2])
     return cause
 
 
-def _at(shape: Any, location: Sequence[int | str]) -> type[BaseModel]:
-    """The model that is found by following a location through fields and containers."""
+def _model_at(shape: Any, location: Sequence[int | str]) -> type[BaseModel]:
+    """Return the model at a location in `shape`, following fields, lists, dicts and optional types."""
     while not (isinstance(shape, type) and issubclass(shape, BaseModel)):
         if typing.get_origin(shape) in (list, dict):
             shape, location = typing.get_args(shape)[-1], location[1:]
         else:
             shape = typing.get_args(shape)[0]
-    return _at(shape.model_fields[str(location[0])].annotation, location[1:]) if location else shape
+    return _model_at(shape.model_fields[str(location[0])].annotation, location[1:]) if location else shape

@@ -10,7 +10,7 @@ _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
 
 
 def split(content: bytes) -> tuple[str, str]:
-    """The front matter, which is empty if there is none, and the body."""
+    """Return a Markdown file's front matter, which is empty if there is none, and its body."""
     text = documents.with_newlines(documents.decode(content))
     if not (opening := _OPENING.match(text)):
         return "", text

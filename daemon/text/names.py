@@ -23,13 +23,13 @@ Name = Annotated[str, AfterValidator(_checked)]
 
 
 def slug(text: str, otherwise: str) -> str:
-    """The part of any text that can stand in a name."""
+    """Reduce any text to at most 40 characters that are valid in a name. Return `otherwise` if none are left."""
     plain = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
     return "-".join(re.findall(r"[A-Za-z0-9_]+", plain))[:40].rstrip("-") or otherwise
 
 
 def numbered(name: str) -> Iterator[str]:
-    """`name`, `name-2`, `name-3` and so on."""
+    """Yield `name`, `name-2`, `name-3` and so on, shortening the name where the number would not fit."""
     yield name
     for number in itertools.count(2):
         yield f"{name[: _MAX_CHARACTERS - len(str(number)) - 1]}-{number}"

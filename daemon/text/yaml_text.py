@@ -15,8 +15,12 @@ MAX_CHARACTERS = 32 << 20
 _MERGE = "tag:yaml.org,2002:merge"
 
 
-# libyaml parses, for speed. Python composes, because deep nesting overflows the C composer's stack.
 class _Loader(Composer, yaml.CSafeLoader):  # pyright: ignore[reportIncompatibleMethodOverride]
+    """A safe loader that limits a document's size and refuses duplicate keys.
+
+    libyaml parses, for speed. Python composes, because deep nesting overflows the C composer's stack.
+    """
+
     def __init__(self, text: str, most_values: int) -> None:
         yaml.CSafeLoader.__init__(self, text)
         Composer.__init__(self)
@@ -25,7 +29,10 @@ class _Loader(Composer, yaml.CSafeLoader):  # pyright: ignore[reportIncompatible
         self._anchored: dict[str, tuple[int, int]] = {}
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        """An alias counts as all that it stands for, since a few lines of them can stand for more than memory holds."""
+        """Compose a node, and count its values and characters against the limits.
+
+        An alias counts as all that it stands for, since a few lines of aliases can stand for more than memory holds.
+        """
         event: Any = self.peek_event()
         values, characters = self._values, self._characters
         node = super().compose_node(parent, index)
@@ -72,6 +79,7 @@ for _type in ("binary", "set", "omap", "pairs"):
 
 
 def load(text: str, most_values: int) -> Any:
+    """Parse one YAML document. A syntax error is raised as a ValueError that quotes the line."""
     try:
         return _Loader(text, most_values).get_single_data()
     except yaml.MarkedYAMLError as error:
@@ -79,8 +87,9 @@ def load(text: str, most_values: int) -> Any:
         cause = " ".join(filter(None, (error.problem, error.context)))
         if mark:
             # The line shows a tab or a no-break space, which libyaml's words do not name.
-            line = [*text.splitlines(), ""][mark.line :][:1]
-            cause += f" (line {mark.line + 1}, column {mark.column + 1}: {quoted(''.join(line))})"
+            lines = text.splitlines()
+            line = lines[mark.line] if mark.line < len(lines) else ""
+            cause += f" (line {mark.line + 1}, column {mark.column + 1}: {quoted(line)})"
         raise ValueError(cause) from None
     except yaml.YAMLError as error:
         raise ValueError(str(error).splitlines()[0]) from None

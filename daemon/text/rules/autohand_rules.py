@@ -18,36 +18,47 @@ TOOLS = (*_KINDS, *_DONE_BY_COMMANDS)
 
 
 def read(text: str, *, denies: bool) -> list[Rule] | None:
-    """None if the text is not in this spelling."""
+    """Parse a rule in Autohand's spelling. Return None if the text is in another spelling."""
     tool, colon, pattern = text.partition(":")
     pattern = pattern.strip() if colon else ANY
     if tool == ANY and colon:
+        if pattern == ANY:
+            return [Rule(text, "all")]
         kinds: tuple[Kind, ...] = ("command", "read", "edit", "fetch")
-        return [Rule(text, "all")] if pattern == ANY else [r for k in kinds for r in _of_kind(text, k, pattern, denies)]
+        return [rule for kind in kinds for rule in _rules_of_kind(text, kind, pattern, denies)]
     if tool in _KINDS:
-        return _of_kind(text, _KINDS[tool], pattern, denies)
+        return _rules_of_kind(text, _KINDS[tool], pattern, denies)
     if tool == "web_search" and pattern == ANY:
         return [Rule(text, "host", "")]
-    is_git = tool.startswith("git_") and tool.removeprefix("git_") in _GIT_COMMANDS
-    if command := tool.replace("_", " ", 1).replace("_", "-") if is_git else _DONE_BY_COMMANDS.get(tool):
+    if command := _equivalent_command(tool):
         if pattern != ANY:
             raise NeverMatches(f"Roost's agents do that with `{command}`. Write a rule for that command, or edit:GLOB")
         return [Rule(text, "command", command)]
     return None
 
 
-def _of_kind(text: str, kind: Kind, pattern: str, denies: bool) -> list[Rule]:
+def _equivalent_command(tool: str) -> str | None:
+    """Return the shell command that does the work of an Autohand tool: `git cherry-pick` for `git_cherry_pick`."""
+    if tool.startswith("git_") and tool.removeprefix("git_") in _GIT_COMMANDS:
+        return "git " + tool.removeprefix("git_").replace("_", "-")
+    return _DONE_BY_COMMANDS.get(tool)
+
+
+def _rules_of_kind(text: str, kind: Kind, pattern: str, denies: bool) -> list[Rule]:
+    """Translate a pattern into rules of one kind. A final `:*` means the prefix and anything below or after it."""
     if not pattern:
         raise NeverMatches("it has no pattern after the colon")
     if pattern == ANY:
         return [Rule(text, kind, ANY, "autohand")]
     prefix = pattern.removesuffix(":*")
-    patterns = (
-        [pattern] if prefix == pattern else [prefix, f"{prefix}/*", *([f"{prefix} *"] if kind == "command" else [])]
-    )
+    patterns = [prefix]
+    if prefix != pattern:
+        patterns.append(f"{prefix}/*")
+        if kind == "command":
+            patterns.append(f"{prefix} *")
     if kind == "command":
         return [Rule(text, kind, each, "autohand") for each in patterns]
     if denies and pattern.startswith(ANY):
-        # It is compared with the whole path, so it also holds outside the workspace.
+        # Autohand compares the pattern with the whole path, so the rule also holds outside the workspace.
         patterns.append(f"/{pattern}")
     return [Rule(text, "read" if kind == "search" else kind, each.replace("[", "[[]"), "autohand") for each in patterns]

@@ -21,14 +21,14 @@ _SHAPE = re.compile(r"([\w*.-]+)(?:\((.*)\))?", re.DOTALL)
 
 
 def read(text: str, *, denies: bool) -> list[Rule] | None:
-    """None if the text is not in this spelling."""
+    """Parse a rule in Claude Code's spelling. Return None if the text is in another spelling."""
     if not (found := _SHAPE.fullmatch(text)):
         return None
     tool, specifier = found[1], found[2]
     if tool.startswith("mcp__"):
-        return [_mcp_tool(text, tool, specifier, denies)]
+        return [_mcp_tool_rule(text, tool, specifier, denies)]
     if tool in TOOLS:
-        return _of_tool(text, tool, ANY if specifier is None else specifier.strip(), denies)
+        return _rules_for_tool(text, tool, ANY if specifier is None else specifier.strip(), denies)
     if specifier is not None:
         meant = next((f". Did you mean {each}({specifier})?" for each in TOOLS if each.lower() == tool.lower()), "")
         raise NeverMatches(f"Claude Code has no tool {tool}{meant}")
@@ -37,10 +37,11 @@ def read(text: str, *, denies: bool) -> list[Rule] | None:
     named = [each for each in TOOLS if tool[0].isupper() and fnmatchcase(each, tool)]
     if named and not denies:
         raise NeverMatches("only a deny rule may have a wildcard in a tool's name")
-    return [rule for each in named for rule in _of_tool(text, each, ANY, denies)] or None
+    return [rule for each in named for rule in _rules_for_tool(text, each, ANY, denies)] or None
 
 
-def _mcp_tool(text: str, name: str, specifier: str | None, denies: bool) -> Rule:
+def _mcp_tool_rule(text: str, name: str, specifier: str | None, denies: bool) -> Rule:
+    """Translate `mcp__SERVER__TOOL` or `mcp__SERVER` into a rule for `SERVER/TOOL`."""
     server, _, tool = name.removeprefix("mcp__").partition("__")
     if specifier not in (None, ANY):
         raise NeverMatches(f"Roost does not compare a tool's arguments. Write {name}")
@@ -49,7 +50,8 @@ def _mcp_tool(text: str, name: str, specifier: str | None, denies: bool) -> Rule
     return Rule(text, "tool", f"{server}/{tool or ANY}")
 
 
-def _of_tool(text: str, tool: str, specifier: str, denies: bool) -> list[Rule]:
+def _rules_for_tool(text: str, tool: str, specifier: str, denies: bool) -> list[Rule]:
+    """Translate a rule for one of Claude Code's built-in tools. The specifier is the text in its brackets."""
     kind = _KINDS.get(tool)
     if not specifier:
         raise NeverMatches(f"its brackets are empty. For every use, write {tool}")
@@ -61,16 +63,19 @@ def _of_tool(text: str, tool: str, specifier: str, denies: bool) -> list[Rule]:
         # A search of the web is reported as a fetch that has no address.
         return [Rule(text, "tool", tool), *([Rule(text, "host", "")] if tool == "WebSearch" else [])]
     if kind == "command":
-        return [Rule(text, kind, pattern, "claude") for pattern in _commands(specifier, denies)]
+        return [Rule(text, kind, pattern, "claude") for pattern in _command_patterns(specifier, denies)]
     if specifier == ANY:
         return [Rule(text, kind, "/**", "claude") if kind == "read" and not denies else Rule(text, kind)]
     if kind == "fetch":
-        return [_domain(text, specifier)]
-    kinds: list[Kind] = ["edit"] if kind == "edit" else ["read", "edit"] if denies else ["read"]
-    return [Rule(text, each, _path(specifier, denies), "claude") for each in kinds]
+        return [_domain_rule(text, specifier)]
+    kinds: list[Kind] = ["edit"] if kind == "edit" else ["read"]
+    if denies and kind != "edit":
+        kinds.append("edit")  # A file that may not be read may not be edited either.
+    return [Rule(text, each, _path_glob(specifier, denies), "claude") for each in kinds]
 
 
-def _commands(specifier: str, denies: bool) -> list[str]:
+def _command_patterns(specifier: str, denies: bool) -> list[str]:
+    """Translate the specifier of `Bash(...)` into patterns, rewriting a final `:*` as a plain wildcard."""
     if re.match(r"\S+:\* ", specifier):
         raise NeverMatches("`:*` is a wildcard only at the end. Write a space and `*`")
     if not specifier.endswith(":*"):
@@ -81,14 +86,16 @@ def _commands(specifier: str, denies: bool) -> list[str]:
     return [f"{start} *", as_meant] if denies and " " in start else [f"{start} *"]
 
 
-def _domain(text: str, specifier: str) -> Rule:
+def _domain_rule(text: str, specifier: str) -> Rule:
     if not (found := re.fullmatch(r"domain: ?([^\s/:]+)", specifier)):
         raise NeverMatches("WebFetch takes the name of a host, as in WebFetch(domain:example.com)")
     return Rule(text, "fetch") if found[1] == ANY else Rule(text, "host", found[1].lower().removesuffix("."))
 
 
-def _path(specifier: str, denies: bool) -> str:
-    """From a gitignore pattern with Claude Code's anchors, a glob that is absolute or relative to the workspace."""
+def _path_glob(specifier: str, denies: bool) -> str:
+    """Translate a gitignore pattern with Claude Code's anchors into a glob that is absolute or relative to the
+    workspace.
+    """
     if specifier.startswith("!") or re.match("(file_|notebook_)?path:", specifier):
         raise NeverMatches("it takes a pattern of paths, with no `!` or parameter's name before it")
     path = re.sub(r"\\(.)", lambda found: f"[{found[1]}]" if found[1] in "*?[" else found[1], specifier)

@@ -1,4 +1,4 @@
-"""A permission rule, once its spelling has been read."""
+"""A parsed permission rule, in one form for every product's spelling."""
 
 from typing import Literal, NamedTuple
 
@@ -7,6 +7,7 @@ Kind = Literal["all", "command", "read", "search", "edit", "fetch", "host", "too
 Dialect = Literal["roost", "claude", "autohand"]
 ANY = "*"
 OWN_SERVER = "roost"
+"""The MCP server that offers Roost's own tools."""
 OWN_TOOLS = (
     "coordinate_resource",
     "delegate",
@@ -22,12 +23,12 @@ OWN_TOOLS = (
 
 class Rule(NamedTuple):
     text: str
-    """As it was written. One text may give several rules."""
+    """The rule as the user wrote it. One text may give several rules."""
     kind: Kind
     pattern: str = ANY
     dialect: Dialect = "roost"
-    """Whose wildcards the pattern has."""
+    """The product whose wildcard syntax the pattern uses."""
 
 
 class NeverMatches(Exception):
-    """Its text says why the rule could never match, and what to write instead."""
+    """A rule could never match. The message says why, and what to write instead."""

@@ -15,9 +15,9 @@ from .rule import ANY, OWN_SERVER, OWN_TOOLS, Kind, NeverMatches, Rule
 
 Mode = Literal["plan", "restricted", "interactive", "unrestricted"]
 MODES: tuple[Mode, ...] = get_args(Mode)
-"""Narrowest first."""
+"""The permission modes, from the one that allows least to the one that allows most."""
 MAX_RULE_CHARACTERS = 4096
-"""The time that `shlex.split` takes grows with the square of a word."""
+"""Rules are limited because the time that `shlex.split` takes grows with the square of a word's length."""
 _PREFIXES: dict[str, Kind] = {"read": "read", "edit": "edit", "fetch": "fetch", "tool": "tool"}
 _FORMS = "A rule is all, edits, read:GLOB, edit:GLOB, fetch:URL, tool:SERVER/NAME, or the words that begin a command"
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*\"""")
@@ -28,19 +28,24 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 
 
 def parse(texts: Iterable[str], *, denies: bool) -> list[Rule]:
-    """A text that could never match gives no rule. Only work that an older version stored can still have one."""
-    return [rule for text in texts for rule in _read_or_drop(text, denies)]
+    """Parse the texts of allow rules, or with `denies`, of deny rules.
+
+    A text that could never match gives no rule. Such texts are refused on input, but an older version may have stored
+    one.
+    """
+    return [rule for text in texts for rule in _parse_or_drop(text, denies)]
 
 
 @functools.lru_cache(4096)
-def _read_or_drop(text: str, denies: bool) -> tuple[Rule, ...]:
+def _parse_or_drop(text: str, denies: bool) -> tuple[Rule, ...]:
     try:
-        return tuple(_read(text, denies))
+        return tuple(_parse_one(text, denies))
     except NeverMatches:
         return ()
 
 
-def _read(written: str, denies: bool) -> list[Rule]:
+def _parse_one(written: str, denies: bool) -> list[Rule]:
+    """Parse a text in the first spelling that recognizes it. Raise NeverMatches if it could never match."""
     if not (text := written.strip()):
         raise NeverMatches("it is blank")
     for spelling in (claude_rules.read, autohand_rules.read, _in_roosts_spelling):
@@ -50,6 +55,7 @@ def _read(written: str, denies: bool) -> list[Rule]:
 
 
 def _in_roosts_spelling(text: str, *, denies: bool) -> list[Rule]:
+    """Parse `all`, `edits` or `KIND:GLOB`. Any other text is the words that begin a command."""
     prefix, colon, pattern = text.partition(":")
     if text.lower() in ("all", "edit", "edits"):
         if text not in ("all", "edits"):
@@ -66,7 +72,10 @@ def _in_roosts_spelling(text: str, *, denies: bool) -> list[Rule]:
 
 
 def words_of(rule: Rule) -> list[str]:
-    """A pattern's words. Claude Code saves rules that end inside a quote, as `git commit -m ':*` does."""
+    """Split a command rule's pattern into words.
+
+    Claude Code saves rules that end inside a quote, such as `git commit -m ':*`. Their quotes are dropped.
+    """
     try:
         return shlex.split(rule.pattern)
     except ValueError:
@@ -81,6 +90,7 @@ def has_operators(pattern: str) -> bool:
 
 
 def _checked(rule: Rule, denies: bool) -> Rule:
+    """Return the rule, or raise NeverMatches if its pattern has a mistake that keeps it from matching."""
     if not rule.pattern and rule.kind != "host":
         raise NeverMatches("it has no pattern after the colon")
     if rule.kind == "command":
@@ -95,6 +105,7 @@ def _checked(rule: Rule, denies: bool) -> Rule:
 
 
 def _check_command(rule: Rule, denies: bool) -> None:
+    """Raise NeverMatches unless the pattern could match a command, or in another product's dialect, a whole line."""
     if odd := _LOOK_ALIKES.search(rule.pattern):
         raise NeverMatches(f"it has a {unicodedata.name(odd[0]).lower()} in place of a plain space, dash or quote")
     try:
@@ -118,6 +129,7 @@ def _check_command(rule: Rule, denies: bool) -> None:
 
 
 def _check_tool(rule: Rule) -> None:
+    """Raise NeverMatches if a `tool:` rule misnames one of Roost's tools, or names a tool that other rules cover."""
     server, slash, name = rule.pattern.rpartition("/")
     if name.startswith("mcp__") and not slash:
         raise NeverMatches(f"that is not SERVER/NAME. Did you mean {name}?")
@@ -132,7 +144,7 @@ def _check_tool(rule: Rule) -> None:
 def _validator(*, denies: bool) -> AfterValidator:
     def validate(text: str) -> str:
         try:
-            _read(text, denies)
+            _parse_one(text, denies)
         except NeverMatches as error:
             raise ValueError(f"{text[:200]!r} could never match: {error}") from None
         return text

@@ -24,37 +24,44 @@ def _arguments(step: Step) -> Arguments:
     return Arguments(step.argv[1:], _TAKES_VALUE.get(step.program, ""))
 
 
-def _after_script(given: Arguments) -> list[str]:
+def _files_after_script(given: Arguments) -> list[str]:
+    """Return the file operands of a command like grep, whose first operand is a script unless an option gives one."""
     return given.paths if given.has(*_SCRIPT_OPTIONS.split()) else given.paths[1:]
 
 
 def _sources_and_target(given: Arguments) -> tuple[list[str], str]:
+    """Split the operands of `cp`, `mv` or `install`. The target is empty if none is given."""
     if folder := given.value("-t", "--target-directory"):
         return given.paths, folder
     return given.paths[:-1], given.paths[-1] if len(given.paths) > 1 else ""
 
 
 def _shown_by_git(step: Step) -> list[str]:
-    """Git names a file by its path or as `REVISION:PATH`. A revision by itself is taken for a path too."""
+    """Return the files whose content a git command may print.
+
+    Git names a file by its path or as `REVISION:PATH`. A revision by itself is taken for a path too.
+    """
     call = split_git(step)
     if call.command not in _GIT_SHOWS_FILES:
         return []
     given = Arguments(call.arguments, "-e -f -G -S --grep")
-    words = _after_script(given) if call.command == "grep" else given.paths
+    words = _files_after_script(given) if call.command == "grep" else given.paths
     return [os.path.join(call.directory, word.rpartition(":")[2]) for word in words]
 
 
 def read(step: Step) -> list[str]:
+    """Return the paths that a command reads, as it spells them."""
     if step.program == "git":
         return _shown_by_git(step)
     if step.program in _SCRIPT_COMES_FIRST:
-        return _after_script(_arguments(step))
+        return _files_after_script(_arguments(step))
     if step.program in _COPY:
         return _sources_and_target(_arguments(step))[0]
     return _arguments(step).paths if step.program in _READ_OPERANDS else list(step.inputs)
 
 
 def written(step: Step) -> list[str]:
+    """Return the paths that a command writes, as it spells them. The sources of `mv` count as written."""
     if step.program not in CHANGE_FILES:
         return list(step.outputs)
     given = _arguments(step)
@@ -62,11 +69,13 @@ def written(step: Step) -> list[str]:
         sources, target = _sources_and_target(given)
         is_folder = os.path.isdir(os.path.join(step.directory, target.replace(UNKNOWN, "?")))
         copies = [os.path.join(target, os.path.basename(each.rstrip("/"))) for each in sources]
-        return [*(copies if is_folder else [target]), *(sources if step.program == "mv" else ())]
+        targets = copies if is_folder else [target]
+        return targets + sources if step.program == "mv" else targets
     if step.program == "sed":
-        return _after_script(given) if given.has("-i", "--in-place") else []
+        return _files_after_script(given) if given.has("-i", "--in-place") else []
     return given.paths if step.program in ("tee", "truncate") else []
 
 
 def removed(step: Step) -> list[str]:
+    """Return the paths that a command such as `rm` removes, as it spells them."""
     return _arguments(step).paths if step.program in _REMOVE else []

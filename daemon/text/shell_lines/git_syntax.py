@@ -13,6 +13,8 @@ _GLOBAL_VALUES = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--conf
 
 
 class GitCall(NamedTuple):
+    """A git subcommand with its arguments, and the directory that it works in."""
+
     command: str
     arguments: tuple[str, ...]
     directory: str
@@ -21,11 +23,13 @@ class GitCall(NamedTuple):
 
     @property
     def aliases(self) -> dict[str, str]:
+        """The aliases that `-c alias.NAME=...` defines for this call."""
         pairs = (setting.partition("=") for setting in self.settings if setting.startswith("alias."))
         return {key.removeprefix("alias."): meaning for key, _, meaning in pairs}
 
 
 def split_git(step: Step) -> GitCall:
+    """Separate git's global options from its subcommand, applying those that change the directory."""
     directory, work_tree, settings = step.directory, step.env.get("GIT_WORK_TREE"), []
     words = list(step.argv[1:])
     while words and words[0].startswith("-"):
@@ -51,7 +55,10 @@ class Foreach(NamedTuple):
 
 
 def foreach(arguments: tuple[str, ...]) -> Foreach | None:
-    """What `git submodule ARGUMENTS` runs in each submodule. A shell reads only its first word."""
+    """Return the line that `git submodule ARGUMENTS` runs in each submodule, or None if it is no `foreach`.
+
+    Git has a shell read only the first word of that command, so the other words are quoted.
+    """
     own = list(itertools.takewhile(lambda word: word == "foreach" or word.startswith("-"), arguments))
     if "foreach" not in own or not (command := arguments[len(own) :]):
         return None
@@ -59,7 +66,7 @@ def foreach(arguments: tuple[str, ...]) -> Foreach | None:
 
 
 def lines_run_by(call: GitCall) -> list[str]:
-    """The commands that `git bisect run` and `git rebase --exec` are given."""
+    """Return the shell lines that `git bisect run` or `git rebase --exec` is given."""
     if call.command == "bisect" and call.arguments[:1] == ("run",):
         return [shlex.join(call.arguments[1:])]
     words = call.arguments if call.command == "rebase" else ()
@@ -68,7 +75,11 @@ def lines_run_by(call: GitCall) -> list[str]:
 
 
 class Arguments:
-    """Options, with bundles such as `-fdx` taken apart, and what is left. Most Unix commands read so too."""
+    """A command's options and operands, parsed as git and most Unix commands do.
+
+    Bundles such as `-fdx` are taken apart. `takes_value` lists, with spaces between them, the options that are followed
+    by a value. `after_dashes` holds the words after `--`, and is None if there is no `--`.
+    """
 
     def __init__(self, words: tuple[str, ...], takes_value: str = "") -> None:
         self._values: dict[str, str] = {}
@@ -96,7 +107,7 @@ class Arguments:
         return self.times(*names) > 0
 
     def times(self, *names: str) -> int:
-        """A long option may be cut short."""
+        """Count how often any of these options is given. A long option may be abbreviated."""
         return sum(
             given == name or (len(given) > 3 and name.startswith(given)) for given in self._given for name in names
         )
@@ -106,4 +117,5 @@ class Arguments:
 
     @property
     def paths(self) -> list[str]:
+        """All the operands, before and after `--`."""
         return self.operands + (self.after_dashes or [])

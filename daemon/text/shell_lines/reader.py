@@ -27,11 +27,13 @@ _MAKE_FOLDERS = ("mkdir", "git", "cp", "mv", "tar", "unzip", "gh")
 
 @dataclass
 class _Shell:
+    """The state of one shell or subshell at a point in the line. `granted` and `search` are as in `Step`."""
+
     directory: str
     variables: dict[str, str] = field(default_factory=dict)
     functions: dict[str, Node] = field(default_factory=dict)
     granted: frozenset[str] = frozenset()
-    earlier: tuple[str, ...] = ()
+    earlier_directories: tuple[str, ...] = ()
     """Where `cd -` and `popd` lead."""
     search: Search | None = None
 
@@ -40,6 +42,7 @@ class _Shell:
 
 
 def read(line: str, directory: str) -> Line:
+    """Return every command that a line may run when it starts in `directory`."""
     reader = _Reader()
     try:
         reader.script(line, _Shell(directory))
@@ -51,6 +54,8 @@ def read(line: str, directory: str) -> Line:
 
 
 class _Reader:
+    """Collects the commands of one line, within limits on the work that this may take."""
+
     def __init__(self) -> None:
         self.steps: list[Step] = []
         self.declarations: list[Step] = []
@@ -62,23 +67,27 @@ class _Reader:
         """What the last command prints, if that is known."""
 
     def script(self, text: str, shell: _Shell) -> None:
+        """Parse and walk the line itself, or a script inside it such as the argument of `sh -c`."""
         self._scripts += 1
         if self._scripts > _MAX_SCRIPTS:
             raise Unreadable(f"it starts more than {_MAX_SCRIPTS} shells")
         self._allowance.spend(0, len(text))
-        self._any(parse(text.replace(UNKNOWN, "${ROOST_UNKNOWN}")), shell)
+        self._visit(parse(text.replace(UNKNOWN, "${ROOST_UNKNOWN}")), shell)
 
     def _words(self, shell: _Shell) -> Words:
         return Words(shell.variables, shell.directory, lambda part: self._substitute(part, shell), self._allowance)
 
-    def _spend_on(self, *copied: Sized) -> None:
+    def _charge_for_copying(self, *copied: Sized) -> None:
         self._allowance.spend(1, sum(map(len, copied)))
 
     def _substitute(self, part: Node, shell: _Shell) -> str:
+        """Collect the commands inside an expansion, and return its text: UNKNOWN, but for a few common idioms."""
         before = len(self.steps)
-        self._spend_on(shell.variables, shell.functions)
-        self._any({**part, "Type": None}, shell.child())
-        match [step.argv for step in self.steps[before:]] if part["Type"] == "CmdSubst" else None:
+        self._charge_for_copying(shell.variables, shell.functions)
+        self._visit({**part, "Type": None}, shell.child())
+        if part["Type"] != "CmdSubst":
+            return UNKNOWN
+        match [step.argv for step in self.steps[before:]]:
             case [("pwd",)]:
                 return shell.directory
             case [("git", "rev-parse", "--show-toplevel")]:
@@ -90,8 +99,8 @@ class _Reader:
                 return program
         return UNKNOWN
 
-    def _any(self, node: Any, shell: _Shell) -> None:
-        """Any part of the tree that has no rule of its own: whatever commands it holds."""
+    def _visit(self, node: Any, shell: _Shell) -> None:
+        """Collect the commands in any part of the tree that needs no special handling."""
         if isinstance(node, dict) and ("Cmd" in node or "Redirs" in node):
             self._statement(node, shell)
         elif isinstance(node, dict) and "Parts" in node:
@@ -99,13 +108,14 @@ class _Reader:
         elif isinstance(node, dict | list):
             self._allowance.spend(0, len(node))
             for inner in node.values() if isinstance(node, dict) else node:
-                self._any(inner, shell)
+                self._visit(inner, shell)
 
     def _statement(self, statement: Node, shell: _Shell, stdin: str | None = None) -> None:
+        """Collect a statement's command, and its redirections to or from files as a step with no arguments."""
         self._statements += 1
         if self._statements > MAX_STEPS:
             raise Unreadable(f"it has more than {MAX_STEPS:,} commands")
-        self._spend_on(shell.variables, shell.functions)
+        self._charge_for_copying(shell.variables, shell.functions)
         if statement.get("Background"):
             shell = shell.child()
         outputs, inputs = [], []
@@ -119,12 +129,14 @@ class _Reader:
             if operator == "<" and PurePath(target) not in _DEVICES:
                 inputs.append(target)
         if outputs or inputs:
-            files = Step((), shell.directory, {}, tuple(outputs), shell.granted, inputs=tuple(inputs))
-            self.steps.append(files._replace(search=shell.search))
+            self.steps.append(
+                Step((), shell.directory, {}, tuple(outputs), shell.granted, inputs=tuple(inputs), search=shell.search)
+            )
         if command := statement.get("Cmd"):
             self._command(command, shell, stdin)
 
     def _command(self, command: Node, shell: _Shell, stdin: str | None) -> None:
+        """Collect a simple or compound command. `stdin` is the text of its input, if that is known."""
         match command["Type"]:
             case "CallExpr":
                 self._call(command, shell, stdin)
@@ -141,9 +153,9 @@ class _Reader:
                 self._branch(command["Y"], shell)
             case "TimeClause":
                 self.declarations.append(Step(("time",), shell.directory, {}))
-                self._any(command, shell)
+                self._visit(command, shell)
             case "Block":
-                self._any(command, shell)
+                self._visit(command, shell)
             case "DeclClause":
                 assigned = dict(self._assignments(command.get("Args"), shell))
                 shell.variables |= assigned
@@ -154,24 +166,26 @@ class _Reader:
             case "ForClause" if command["Loop"]["Type"] == "WordIter":
                 self._loop(command, shell)
             case "Subshell":
-                self._any(command, shell.child())
+                self._visit(command, shell.child())
             case _:
                 self._branch(command, shell)
 
     def _search_since(self, first_step: int, shell: _Shell) -> Search | None:
-        """The `find` among the latest steps, whose output the next command is given."""
+        """Return the first `find` among the steps from `first_step` on, or else the search that feeds this shell."""
         self._allowance.spend(0, len(self.steps) - first_step)
         finds = (Search(step.argv[1:], step.directory) for step in self.steps[first_step:] if step.program == "find")
         return next(finds, shell.search)
 
     def _branch(self, node: Any, shell: _Shell) -> None:
-        """What may or may not run. A variable that it changes could hold either value afterwards."""
-        self._any(node, inner := shell.child())
+        """Walk code that may or may not run. A variable that the code changes is unknown afterwards."""
+        inner = shell.child()
+        self._visit(node, inner)
         shell.variables |= {
             name: UNKNOWN for name, was in shell.variables.items() if inner.variables.get(name) != was and name != "#"
         }
 
     def _loop(self, command: Node, shell: _Shell) -> None:
+        """Walk a `for` loop's body once for each item, or once with an unknown item if there are none or many."""
         before, outer_search = len(self.steps), shell.search
         items = [item for word in command["Loop"].get("Items") or () for item in self._words(shell).fields(word)]
         shell.search = self._search_since(before, shell)
@@ -181,27 +195,32 @@ class _Reader:
         shell.search = outer_search
 
     def _assignments(self, nodes: list[Node] | None, shell: _Shell) -> Iterator[tuple[str, str]]:
+        """Yield the name and value of each assignment. Arrays, `+=` and very long values give UNKNOWN."""
         for node in nodes or ():
-            self._any(node.get("Array"), shell)
+            self._visit(node.get("Array"), shell)
             value = self._words(shell).text(node.get("Value"))
             if "Name" in node and not node.get("Naked"):
                 is_plain = not (node.get("Append") or node.get("Array")) and len(value) <= _MAX_VALUE_CHARACTERS
                 yield node["Name"]["Value"], value if is_plain else UNKNOWN
 
     def _call(self, command: Node, shell: _Shell, stdin: str | None) -> None:
+        """Expand a simple command's words, and treat it as an assignment, a function call or a program."""
         before = len(self.steps)
         argv = tuple(field for word in command.get("Args") or () for field in self._words(shell).fields(word))
         assigned = dict(self._assignments(command.get("Assigns"), shell))
         if not argv:
             shell.variables |= assigned
         elif body := shell.functions.pop(argv[0], None):
+            # The function is undefined while its body is walked, so that a recursive one ends.
             self._statement(body, replace(shell, variables=shell.variables | _positional(argv)))
             shell.functions[argv[0]] = body
         else:
-            step = Step(argv, shell.directory, shell.variables | assigned, granted=shell.granted)
-            self._run(step._replace(search=self._search_since(before, shell)), shell, stdin)
+            search = self._search_since(before, shell)
+            step = Step(argv, shell.directory, shell.variables | assigned, granted=shell.granted, search=search)
+            self._run(step, shell, stdin)
 
     def _run(self, step: Step, shell: _Shell, stdin: str | None) -> None:
+        """Record a command, apply its effect on the shell, and go on to the commands that it wraps."""
         self._allowance.spend(0, len(step.env) + len(stdin or "") + sum(map(len, step.argv)) + len(step.argv))
         self._may_make_folders |= step.program in _MAKE_FOLDERS
         inside = unwrap(step, stdin)
@@ -223,25 +242,32 @@ class _Reader:
                 self.script(script, _Shell(inner.directory, variables, granted=inner.granted, search=inner.search))
 
     def _change_directory(self, step: Step, shell: _Shell) -> None:
+        """Apply `cd`, `pushd` or `popd` to the shell."""
         target = next((word for word in step.argv[1:] if word == "-" or not word.startswith("-")), "~")
         if step.program == "popd" or target == "-":
-            shell.directory, *earlier = shell.earlier or (shell.directory,)
-            shell.earlier = tuple(earlier)
+            shell.directory, *earlier_directories = shell.earlier_directories or (shell.directory,)
+            shell.earlier_directories = tuple(earlier_directories)
         elif UNKNOWN in target:
-            shell.search = shell.search and shell.search._replace(in_each_folder=True)
+            if shell.search:
+                shell.search = shell.search._replace(in_each_folder=True)
         else:
             folder = os.path.normpath(os.path.join(shell.directory, os.path.expanduser(target)))
             # A `cd` that fails leaves the rest of the line to run where it was.
             if os.path.isdir(folder) or (self._may_make_folders and len(folder) <= MAX_PATH_CHARACTERS):
                 self._allowance.spend(0, len(folder))
-                shell.directory, shell.earlier = folder, (shell.directory, *shell.earlier)
+                shell.directory, shell.earlier_directories = folder, (shell.directory, *shell.earlier_directories)
 
 
 def _printed(step: Step, stdin: str | None) -> str | None:
+    """Return what `echo`, `printf` or a bare `cat` prints, or None for any other command."""
     if step.program in ("echo", "printf"):
-        return unescape(" ".join(step.argv[1 + (step.argv[1:2] in (("-e",), ("-n",))) :]))
+        words = step.argv[1:]
+        if words and words[0] in ("-e", "-n"):
+            words = words[1:]
+        return unescape(" ".join(words))
     return stdin if step.argv == ("cat",) else None
 
 
 def _positional(argv: tuple[str, ...]) -> dict[str, str]:
+    """Return the variables `$#`, `$0`, `$1` and so on for these arguments."""
     return {"#": str(len(argv[1:])), **{str(place): word for place, word in enumerate(argv)}}

@@ -1,4 +1,4 @@
-"""What reading a line gives."""
+"""The result of reading a shell line: the commands that it may run, each of which is called a step."""
 
 import os
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Search(NamedTuple):
     words: tuple[str, ...]
     directory: str
     in_each_folder: bool = False
-    """That command runs in the folders of the results, as under `-execdir`."""
+    """The other command runs in the folders of the results, as under `-execdir`."""
 
 
 class Step(NamedTuple):
@@ -32,7 +32,7 @@ class Step(NamedTuple):
     granted: frozenset[str] = frozenset()
     """The resources that a `roost run` around it takes."""
     is_wrapper: bool = False
-    """It only runs other commands, which are steps of their own."""
+    """The command only runs other commands, which are steps of their own."""
     inputs: tuple[str, ...] = ()
     """The files that it is redirected from."""
     search: Search | None = None
@@ -44,15 +44,17 @@ class Step(NamedTuple):
 
 
 class Line(NamedTuple):
+    """All that is known of a shell line."""
+
     steps: list[Step]
     problem: str | None = None
-    """Why the steps may not be all."""
+    """Why the line could not be read to its end. If this is set, steps may be missing."""
     declarations: tuple[Step, ...] = ()
     """Its uses of `export`, `time` and their kind, which look like commands but are the shell's own syntax."""
 
 
 class Unreadable(Exception):
-    pass
+    """A line cannot be parsed, or exceeds a limit. The message is a clause that gives the cause."""
 
 
 class Allowance:

@@ -1,4 +1,4 @@
-"""From a word of the syntax tree to the arguments that it becomes."""
+"""Shell expansion: turning a word of the syntax tree into the arguments that it stands for."""
 
 import codecs
 import fnmatch
@@ -17,30 +17,35 @@ from .steps import MAX_PATH_CHARACTERS, UNKNOWN, Allowance
 
 MAX_EXPANSIONS = 10_000
 PLAIN_PARAMETER = {"Type", "Pos", "End", "Short", "Dollar", "Rbrace", "Param"}
+"""The fields of a node for `$NAME` or `${NAME}`. Any other field means an operator, as in `${NAME:-x}`."""
 
 
 class Piece(NamedTuple):
+    """A part of a word. `splits` is set on the result of an unquoted expansion, which is split at white space."""
+
     text: str
     quoted: bool
     splits: bool = False
 
 
 class Words:
+    """Expands words, given one shell's variables and directory."""
+
     def __init__(
         self, variables: dict[str, str], directory: str, substitute: Callable[[Node], str], allowance: Allowance
     ) -> None:
-        """`substitute` gives the text of any other expansion, having read the commands inside it."""
+        """`substitute` gives the text of any expansion but a plain variable, and collects the commands inside it."""
         self._variables = variables
         self._directory = directory
         self._substitute = substitute
         self._allowance = allowance
 
     def text(self, word: Node | None) -> str:
-        """As in an assignment or a here-document: one string."""
+        """Expand a word to one string, as in an assignment or a here-document."""
         return "".join(piece.text for piece in self._pieces(word or {}, quoted=False))
 
     def fields(self, word: Node) -> list[str]:
-        """As in a command: split, with braces and patterns expanded."""
+        """Expand a word as in a command: split it, and expand its braces and globs."""
         match word.get("Parts"):
             case [{"Param": {"Value": "@"}} as part] | [{"Parts": [{"Param": {"Value": "@"}} as part]}]:
                 if "#" in self._variables and part.keys() <= PLAIN_PARAMETER:
@@ -56,10 +61,12 @@ class Words:
         return [argument for field in kept for argument in self._expand(field)]
 
     def _counted(self, text: str) -> str:
+        """Charge text to the line's allowance, and return it."""
         self._allowance.spend(1, len(text))
         return text
 
     def _pieces(self, word: Node, *, quoted: bool) -> Iterator[Piece]:
+        """Yield a word's parts with `~`, escapes and expansions resolved, each marked as quoted or not."""
         for place, part in enumerate(word.get("Parts") or ()):
             kind, value = part["Type"], self._counted(part.get("Value", ""))
             if kind == "Lit" and quoted:
@@ -79,13 +86,17 @@ class Words:
                 yield Piece(self._counted(self._expansion(part)), quoted, splits=not quoted)
 
     def _expansion(self, part: Node) -> str:
+        """Return the text of a variable or a substitution, or UNKNOWN."""
         if part["Type"] == "ParamExp" and part.keys() <= PLAIN_PARAMETER:
-            name, usual = part.get("Param", {}).get("Value"), {"PWD": self._directory, "HOME": os.path.expanduser("~")}
-            return self._variables.get(name, usual.get(name, UNKNOWN))
+            name = part.get("Param", {}).get("Value")
+            defaults = {"PWD": self._directory, "HOME": os.path.expanduser("~")}
+            return self._variables.get(name, defaults.get(name, UNKNOWN))
         return self._substitute(part)
 
     def _expand(self, field: list[Piece]) -> list[str]:
-        text, bare = "".join(piece.text for piece in field), "".join(p.text for p in field if not p.quoted)
+        """Expand the unquoted braces and globs of one field. A glob that matches nothing stays as it is."""
+        text = "".join(piece.text for piece in field)
+        bare = "".join(piece.text for piece in field if not piece.quoted)
         if UNKNOWN in text or not re.search(r"[*?\[{]", bare):
             return [text]
         if len(text) > MAX_PATH_CHARACTERS:
@@ -104,7 +115,11 @@ class Words:
         return self._matches(pattern) or [text]
 
     def _matches(self, pattern: str) -> list[str]:
-        """Not `glob`, which could search a whole disk for a pattern that matches nothing."""
+        """Return the existing paths that match a glob, sorted.
+
+        `glob.glob` could search a whole disk for a pattern that matches nothing, so this charges for each name it
+        reads.
+        """
         if not glob.has_magic(pattern):
             return []
         found = [""]
@@ -114,6 +129,7 @@ class Words:
         return sorted(itertools.islice(paths, MAX_EXPANSIONS))
 
     def _names(self, folder: str, pattern: str) -> list[str]:
+        """Return the names in a folder that match one component of a glob."""
         if not glob.has_magic(pattern):
             return [pattern]
         with suppress(OSError), os.scandir(os.path.join(self._directory, folder)) as entries:
@@ -124,6 +140,6 @@ class Words:
 
 
 def unescape(text: str) -> str:
-    """The inside of `$'...'`."""
+    """Resolve the backslash escapes of `$'...'`."""
     escape = r"\\(x[0-9a-fA-F]{2}|[0-3][0-7]{2}|[\\'\"abfnrtv])"
     return re.sub(escape, lambda match: codecs.decode(match[0], "unicode_escape"), text)

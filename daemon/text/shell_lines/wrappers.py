@@ -12,6 +12,8 @@ from .steps import UNKNOWN, Search, Step
 
 
 class Wrapper(NamedTuple):
+    """How to find the command among a wrapper's arguments. Options are listed with spaces between them."""
+
     takes_value: str = ""
     operands: int = 0
     """How many words of its own come before the command."""
@@ -45,33 +47,37 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=(.*)", re.DOTALL)
 
 
 class Inner(NamedTuple):
+    """A command, or a script, that a wrapper runs."""
+
     step: Step
     script: str | None = None
     """A line to read where `step` is, whose arguments are then `$0`, `$1` and so on."""
 
 
 def unwrap(step: Step, stdin: str | None) -> list[Inner]:
+    """Return what a command runs in turn, which is nothing if it is no wrapper. `stdin` is its input, if known."""
     program, words = step.program, list(step.argv[1:])
     if program in _SHELLS:
-        return _shell(step, words, stdin)
+        return _unwrap_shell(step, words, stdin)
     if program == "eval":
         return [Inner(step._replace(argv=()), " ".join(words))]
     if program == "trap" and len(words) > 1 and not words[0].startswith("-"):
         return [Inner(step._replace(argv=()), words[0])]
     if program == "find":
-        return _find(step)
+        return _unwrap_find(step)
     if program == "roost" and "run" in words:
-        return _roost_run(step, words)
+        return _unwrap_roost_run(step, words)
     if re.fullmatch(r"python[\d.]*", program):
-        return _python_module(step, words)
+        return _unwrap_python(step, words)
     if words and (wrapper := WRAPPERS.get(f"{program} {words[0]}")):
-        return _plain(step, wrapper, words[1:])
+        return _unwrap_by_table(step, wrapper, words[1:])
     if program in WRAPPERS and not (program == "command" and words[:1] in (["-v"], ["-V"])):
-        return _plain(step, WRAPPERS[program], words)
+        return _unwrap_by_table(step, WRAPPERS[program], words)
     return []
 
 
-def _plain(step: Step, wrapper: Wrapper, words: list[str]) -> list[Inner]:
+def _unwrap_by_table(step: Step, wrapper: Wrapper, words: list[str]) -> list[Inner]:
+    """Skip a wrapper's own options, assignments and operands, and return the command that follows them."""
     directory, env, operands, placeholder = step.directory, dict(step.env), wrapper.operands, None
     rest = deque(words)
     while rest:
@@ -103,7 +109,8 @@ def _plain(step: Step, wrapper: Wrapper, words: list[str]) -> list[Inner]:
     return [Inner(inner)] if words else []
 
 
-def _shell(step: Step, words: list[str], stdin: str | None) -> list[Inner]:
+def _unwrap_shell(step: Step, words: list[str], stdin: str | None) -> list[Inner]:
+    """Return the script that a shell is given with `-c` or on its input. A script in a file is not read."""
     flags = ""
     while words and words[0].startswith(("-", "+")):
         option = words.pop(0)
@@ -115,8 +122,8 @@ def _shell(step: Step, words: list[str], stdin: str | None) -> list[Inner]:
     return [Inner(step._replace(argv=()), stdin)] if stdin and (not words or "s" in flags) else []
 
 
-def _python_module(step: Step, words: list[str]) -> list[Inner]:
-    """The module that `-m` runs, after any of the interpreter's own options."""
+def _unwrap_python(step: Step, words: list[str]) -> list[Inner]:
+    """Return the module that `python -m` runs, as if it were a program."""
     rest = iter(words)
     for word in rest:
         if not (option := _PYTHON_OPTION.fullmatch(word)):
@@ -127,7 +134,7 @@ def _python_module(step: Step, words: list[str]) -> list[Inner]:
     return []
 
 
-def _find(step: Step) -> list[Inner]:
+def _unwrap_find(step: Step) -> list[Inner]:
     words = step.argv[1:]
     return [
         Inner(step._replace(argv=run.argv, search=Search(words, step.directory, run.in_each_folder)))
@@ -135,8 +142,10 @@ def _find(step: Step) -> list[Inner]:
     ]
 
 
-def _roost_run(step: Step, words: list[str]) -> list[Inner]:
+def _unwrap_roost_run(step: Step, words: list[str]) -> list[Inner]:
+    """Return the command after the `--` of `roost run`, noting the resources that it will have been granted."""
     start = words.index("run")
+    # Each word before `run` must be a long option or the value of one.
     are_options = all("--" in (one[:2], other[:2]) for one, other in itertools.pairwise(["", *words[:start]]))
     if not are_options or "--" not in words[start:]:
         return []
