@@ -49,7 +49,7 @@ class Group(click.Group):
 
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
         if not (ctx.resilient_parsing or args[0].startswith("-") or self.get_command(ctx, args[0])):
-            from .mistakes import did_you_mean
+            from .usage_errors import did_you_mean
 
             path, root = ctx.command_path.split()[1:], cast(Group, ctx.find_root().command)
             ctx.fail(f"There is no command {' '.join([*path, args[0]])!r}.{did_you_mean(root, path, args[0])}")

@@ -43,7 +43,7 @@ def questions_shown(shell: Shell, *, expected: bool) -> contextlib.AbstractConte
     """Meanwhile, show what waits for approval. Plain commands ask nothing, and do not pay for loading this."""
     if not expected:
         return contextlib.nullcontext()
-    from .attending import attending
+    from .approval_prompts import attending
 
     return attending(shell)
 

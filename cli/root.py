@@ -80,7 +80,7 @@ def execute(arguments: list[str], shell: Shell | None = None) -> int:
         _report(shell.as_json, error.code, error.message)
         return TIMED_OUT if error.code == "TIMED_OUT" else shell.failure_status
     except click.UsageError as error:
-        from .mistakes import explain
+        from .usage_errors import explain
 
         options = arguments[: arguments.index("--")] if "--" in arguments else arguments
         _report("--json" in options, "INVALID_PARAMS", explain(error, roost))

@@ -12,7 +12,7 @@ from ..peers.protocol.home import Home
 from . import output
 
 if TYPE_CHECKING:
-    from .session.talk import Talk
+    from .session.conversation import Talk
 
 T = TypeVar("T")
 TIMED_OUT = 124

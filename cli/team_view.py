@@ -138,7 +138,7 @@ def _live(progress: _Progress) -> Iterator[bool]:
     if not sys.stdout.isatty():
         yield False
         return
-    from .region import region
+    from .live_region import region
 
     with region(progress.view, every=0.125):
         yield True

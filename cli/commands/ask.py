@@ -13,10 +13,10 @@ from .. import agent_options, output
 from ..alerts import alert
 from ..declare import Duration, command, free_text
 from ..narration import Narrator, Streams
-from ..piped import with_stdin
-from ..questions import Questions, has_terminal
+from ..permission_questions import Questions, has_terminal
+from ..piped_input import with_stdin
 from ..shell import INTERRUPTED, Shell
-from ..typed_lines import hearing
+from ..terminal_input import hearing
 
 
 @command(None)

@@ -11,7 +11,7 @@ from ..narration import describe_call
 from ..shell import Shell
 
 if TYPE_CHECKING:
-    from ..session.talk import Talk
+    from ..session.conversation import Talk
 
 
 @group

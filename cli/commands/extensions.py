@@ -77,7 +77,7 @@ def validate(shell: Shell, folder: str) -> int:
 
 def _trusted(shell: Shell, each: Json) -> Json:
     from ...peers.extensions import loading
-    from ..session.extended import built_in
+    from ..session.extensions import built_in
 
     if not each["digest"]:
         return each

@@ -54,7 +54,7 @@ def _list(shell: Shell, all: bool, *, is_live: bool = False) -> None:
         return "\n".join(lines)
 
     if is_live:
-        from .. import live
+        from .. import live_view as live
 
         live.watch(shell, read)
     else:

@@ -83,7 +83,7 @@ def run(ctx: click.Context, resources: tuple[str, ...], units: int, timeout: flo
 
 def _in_own_process(shell: Shell, wanted: dict[str, int], timeout: float | None, argv: list[str]) -> int:
     """A session has threads, so it cannot fork, and must outlive the command's signals."""
-    from ..session.shell_line import call
+    from ..session.shell_escape import call
 
     hello = shell.link.hello
     options = ["--as", shell.call("peers.whoami")["name"], "--path", hello["path"]]

@@ -12,8 +12,8 @@ from ...peers import work
 from .. import agent_options, output, suggest, team_view
 from ..declare import Duration, command, free_text, group
 from ..following import questions_shown, supervise
-from ..merging import merge_command
 from ..shell import INTERRUPTED, TIMED_OUT, Shell
+from .merge import merge_command
 
 _team_name = click.argument("name", required=False, shell_complete=suggest.teams)
 _jobs = click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="At most N at once, within max_agents.")
@@ -166,7 +166,7 @@ def view(shell: Shell, name: str | None) -> None:
     if not shell.is_watched():
         shell.report(found, lambda _: team_view.status(shell, found))
         return
-    from .. import live
+    from .. import live_view as live
 
     live.watch(shell, lambda: functools.partial(team_view.glance, shell, shell.call("teams.status", id=found["id"])))
 

@@ -25,7 +25,7 @@ def top(shell: Shell, machine: bool, svg: TextIO | None) -> int:
         import asyncio
         import shutil
 
-        from ..top import picture
+        from ..top import screenshot as picture
 
         columns, lines = shutil.get_terminal_size()
         svg.write(asyncio.run(picture.take(app, (columns, lines))))

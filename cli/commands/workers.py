@@ -11,8 +11,8 @@ from ...peers.protocol import RoostError
 from .. import agent_options, output
 from ..declare import command
 from ..following import questions_shown, read_log, supervise
-from ..merging import merge_command
 from ..shell import INTERRUPTED, Shell, advising
+from .merge import merge_command
 
 _FAILED = ("blocked", "budget_limited")
 _SHOWN_LEFT = 10

@@ -10,15 +10,15 @@ from ...peers import flow
 from ...peers.link import Link, new_key
 from ...peers.protocol import RoostError
 from ..alerts import alert
-from ..changes import Changes
+from ..change_waiter import Changes
 from ..commands.messages import describe_message
 from ..commands.notices import describe_notice
-from ..notice_news import Notice, NoticeNews, settled_line
+from ..notice_watcher import Notice, NoticeNews, settled_line
 from ..shell import telling_of_stop
-from . import status
-from .extended import Extended
+from . import status_line as status
+from .conversation import LiveTalk
+from .extensions import Extended
 from .screen import Screen
-from .talk import LiveTalk
 
 _RETRY_SECONDS = 1.0
 _MESSAGES_AT_ONCE = 100

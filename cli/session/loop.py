@@ -15,9 +15,10 @@ from .. import output
 from ..commands.notices import describe_notice
 from ..root import SHELL_ONLY, execute, roost
 from ..shell import INTERRUPTED, Shell
-from . import shell_line, slash
-from .extended import Extended
-from .talk import LiveTalk, Talk
+from . import shell_escape as shell_line
+from . import slash
+from .conversation import LiveTalk, Talk
+from .extensions import Extended
 
 _OPENING_NOTICES = 10
 _QUIT = ("/quit", "/exit", "quit", "exit")

@@ -12,7 +12,7 @@ from .. import output
 from .board import Board
 from .dialogs import LogReader, Reader, Writer
 from .feed import Feed
-from .items import Action, Cell
+from .rows import Action, Cell
 
 _SIGNALS = ("ctrl+c", "ctrl+z")
 _PATIENCE_SECONDS = 5

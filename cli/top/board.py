@@ -10,10 +10,11 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from . import listings, trees
+from . import listings
+from . import team_tree as trees
 from .feed import Feed
-from .items import Action, Cell, bar
 from .panes import Line, Pane, fit, one_line, share
+from .rows import Action, Cell, bar
 
 _TITLES = ("Needs you", "Peers", "Goals", "Teams", "Resources", "Messages")
 _GOALS = _TITLES.index("Goals")

@@ -5,7 +5,7 @@ from typing import Any
 
 from .. import output, status_view
 from .feed import Snapshot
-from .items import Action, Cell, Listing, Row, bar, cancel, log, send, state, waiting
+from .rows import Action, Cell, Listing, Row, bar, cancel, log, send, state, waiting
 
 _NEARLY_SPENT = 0.8
 ADD_GOAL = {"n": Action("new", "write", "goals.add", {}, "New goal", "objective")}

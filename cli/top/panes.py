@@ -3,7 +3,7 @@
 from rich.cells import cell_len, set_cell_size
 
 from .. import output
-from .items import Cell, Listing, Row
+from .rows import Cell, Listing, Row
 
 Line = list[Cell]
 

@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from .declare import command
-from .shell import Shell
+from ..declare import command
+from ..shell import Shell
 
 
 def merge_command(method: str, what: str) -> click.Command:
@@ -16,7 +16,7 @@ def merge_command(method: str, what: str) -> click.Command:
     @click.option("--resolved", metavar="ID", multiple=True, help="You have merged this one by hand: go on after it.")
     @click.option("--skip", metavar="ID", multiple=True, help="Leave this one out. A later merge tries it again.")
     def merge(shell: Shell, verify: str | None, skip: tuple[str, ...], resolved: tuple[str, ...], **named: Any) -> None:
-        from ..peers import merging
+        from ...peers import merging
 
         if both := next((name for name in skip if name in resolved), None):
             raise click.UsageError(f"Give {both!r} to --skip or to --resolved, not both.", click.get_current_context())

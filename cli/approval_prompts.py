@@ -13,10 +13,10 @@ from ..peers.protocol import RoostError
 from . import output
 from .alerts import alert
 from .commands.notices import describe_notice, question, read_answer
-from .notice_news import NoticeNews, settled_line
-from .questions import has_terminal
+from .notice_watcher import NoticeNews, settled_line
+from .permission_questions import has_terminal
 from .shell import Shell
-from .typed_lines import in_background, read_line
+from .terminal_input import in_background, read_line
 
 
 @contextlib.contextmanager

@@ -14,8 +14,8 @@ from rich.text import Text
 
 from ..peers import flow
 from . import output
-from .changes import Changes
-from .region import region
+from .change_waiter import Changes
+from .live_region import region
 from .shell import Shell
 
 _LEAVING_KEYS = (b"q", b"\x1b", b"\n", b"\x04", b"")

@@ -11,7 +11,7 @@ from ...peers.link import Link
 from ...peers.protocol import RoostError
 from ..commands.ask import exit_status, follow
 from ..narration import Narrator
-from ..questions import Questions
+from ..permission_questions import Questions
 from ..shell import Shell
 
 if TYPE_CHECKING:

@@ -12,7 +12,7 @@ from ..peers.link import Link
 from ..peers.protocol import RoostError
 from . import output
 from .commands.notices import question, read_answer
-from .notice_news import settled_line
+from .notice_watcher import settled_line
 
 
 def has_terminal() -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import output
 from .feed import Snapshot
-from .items import Action, Cell, Listing, Row, bar, cancel, log, send, state, waiting
+from .rows import Action, Cell, Listing, Row, bar, cancel, log, send, state, waiting
 
 
 def _live(run: dict[str, Any]) -> Cell:

@@ -4,7 +4,7 @@ from typing import Any
 
 from ..peers.flow import Flow, Pause
 from ..peers.link import Link
-from .changes import Changes
+from .change_waiter import Changes
 
 Notice = dict[str, Any]
 _GRACE_SECONDS = 0.2
