@@ -51,17 +51,19 @@ def test_wrong_usage_exits_2_with_its_cause_and_starts_nothing(roost):
     assert not roost.home.exists()
 
 
-def test_the_first_things_that_people_try_work_or_name_the_way_on(roost):
+def test_help_and_list_work_as_subcommands(roost):
     for words in ([], ["goals"]):
         shown = roost.run("help", *words).stdout
         assert (shown, re.findall(r"[a-z,]\.\.\.\n", shown)) == (roost.run(*words, "--help").stdout, [])
     assert roost.json("team", "list") == []
 
+
+def test_a_common_first_mistake_is_answered_with_what_to_do_instead(roost):
     builder = roost.connect("builder")
     builder.add_goal("prove it", criteria=["is fast"])
     builder.claim(["a"])
     builder.request("build")
-    for arguments, way_on in [
+    for arguments, advice in [
         (["goals", "complete", "g1"], "--passed CRITERION EVIDENCE"),
         (["goals", "work"], "goals work -- CMD"),
         (["resources", "release", "build"], "by its id"),
@@ -70,7 +72,7 @@ def test_the_first_things_that_people_try_work_or_name_the_way_on(roost):
         (["files", "check", "git reset --hard"], "--command"),
     ]:
         done = roost.run("--as", "newcomer", *arguments, status=None)
-        assert way_on in done.stdout + done.stderr, done
+        assert advice in done.stdout + done.stderr, done
 
 
 def test_a_new_name_that_looks_misspelt_is_pointed_out(roost):

@@ -38,10 +38,14 @@ def test_a_product_is_working_only_once_its_hooks_and_tools_have_connected_since
     assert report(roost, "gemini")["status"] == "not_connected"
 
 
-def test_each_fault_is_named_and_only_what_was_set_up_can_fail_the_check(roost):
-    home = user(roost)
-    lay(home, {".gemini/settings.json": "{", ".claude/settings.json": '{"disableAllHooks": true}'})
+def test_a_fault_in_a_product_that_was_not_set_up_is_named_but_does_not_fail_the_check(roost):
+    lay(user(roost), {".gemini/settings.json": "{", ".claude/settings.json": '{"disableAllHooks": true}'})
     assert report(roost, "gemini")["status"] == "unreadable"
+
+
+def test_hooks_that_are_switched_off_or_not_trusted_fail_the_check(roost):
+    home = user(roost)
+    lay(home, {".claude/settings.json": '{"disableAllHooks": true}'})
 
     for product in ("claude", "codex"):
         roost.run("setup", product)
@@ -58,6 +62,9 @@ def test_each_fault_is_named_and_only_what_was_set_up_can_fail_the_check(roost):
                 config.write(f'[hooks.state."{hooks}:{name}:0:{index}"]\ntrusted_hash = "sha256:0"\n')
     assert report(roost, "codex")["status"] == "not_connected"
 
+
+def test_a_broken_configuration_is_named_while_the_daemon_runs(roost):
+    roost.run("daemon", "start")
     (roost.home / "config.toml").write_text("max_agents = 'many'")
     result = roost.json("doctor", status=1)
     assert (result["daemon"]["running"], "max_agents" in result["configuration"]["problems"][0]) == (True, True)
@@ -72,6 +79,9 @@ def test_a_set_up_from_0_2_0_is_told_what_a_new_one_would_guard(roost):
         roost.run("setup", product)
         assert report(roost, product, status=None)["status"] != "outdated"
 
+
+def test_codex_terminals_that_the_user_switches_on_again_stay_on_and_are_named_as_a_limit(roost):
+    roost.run("setup", "codex")
     config = user(roost) / ".codex/config.toml"
     config.write_text(config.read_text().replace("unified_exec_tty = false", "unified_exec_tty = true"))
     assert not roost.json("setup", "codex")[0]["changed"]
@@ -119,7 +129,7 @@ def test_a_program_that_is_too_old_is_named(roost):
     assert "npm install -g @agentclientprotocol/codex-acp" in report(roost, "codex", status=1)["runner"]["problem"]
 
 
-def test_the_versions_that_it_calls_tested_are_those_that_the_tests_install():
+def test_the_versions_that_doctor_calls_tested_are_those_that_the_tests_install():
     pinned = json.loads((REPOSITORY / "tests/agents/package.json").read_text())["dependencies"]
     assert sorted(spell(each.tested) for each in SUPPORT.values() if each.tested) == sorted(pinned.values())
 

@@ -34,8 +34,11 @@ def test_the_guard_stops_only_commits_of_anothers_claims_and_none_while_the_daem
     assert not (roost.project / ".git/hooks/pre-commit").exists()
 
 
-def test_a_hook_of_any_kind_still_runs_under_hooks_path_and_is_restored(roost):
+def test_the_guard_cannot_be_installed_outside_a_repository(roost):
     assert roost.error("guard", "install")["code"] == "INVALID_PARAMS"
+
+
+def test_a_hook_of_any_kind_still_runs_under_hooks_path_and_is_restored(roost):
     repository(roost, "src/a.py")
     roost.git("config", "core.hooksPath", "my hooks")
     hook, ran = roost.project / "my hooks/pre-commit", roost.folder / "ran"
@@ -60,6 +63,11 @@ def test_a_hook_of_any_kind_still_runs_under_hooks_path_and_is_restored(roost):
         assert list(hook.parent.iterdir()) == [hook]
         hook.unlink()
 
+
+def test_the_users_own_hook_can_still_stop_a_commit(roost):
+    repository(roost, "src/a.py")
+    hook = roost.project / ".git/hooks/pre-commit"
+    hook.parent.mkdir(exist_ok=True)
     hook.write_text("exit 7\n")
     hook.chmod(0o755)
     roost.run("guard", "install")

@@ -21,7 +21,7 @@ sys.exit(40 + count)
 """
 
 
-def test_the_exit_status_is_the_commands_and_roosts_own_failures_are_told_apart(roost):
+def test_the_exit_status_is_the_commands(roost):
     (roost.project / "plain").write_text("echo never")
     (script := roost.project / "script").write_text('exit "$1"')
     script.chmod(0o755)
@@ -32,16 +32,21 @@ def test_the_exit_status_is_the_commands_and_roosts_own_failures_are_told_apart(
         (["no-such-program"], 127),
     ):
         assert roost.run("run", "build", "--", *command, status=status).stdout == ""
+
+
+def test_roosts_own_failures_exit_125_and_wrong_usage_exits_2(roost):
     assert roost.run("run", "not a name", "--", "echo", "never", status=125).stdout == ""
     for wrong in (["build"], ["--", "true"], ["build=x", "--", "true"], ["build", "--units", 0, "--", "true"]):
         roost.run("run", *wrong, status=2)
 
 
-def test_the_command_has_the_callers_arguments_input_descriptors_and_environment(roost):
+def test_the_command_gets_its_arguments_unchanged(roost):
     words = ["--json", "--help", "--", "", "a b", "$HOME"]
     done = roost.run("run", "build", "--", "printf", "[%s]", *words)
     assert (done.stdout, done.stderr) == ("".join(f"[{word}]" for word in words), "")
 
+
+def test_the_command_has_the_callers_input_descriptors_and_environment(roost):
     inner = "cat; echo $MARK $PWD >&7; yes | head -1; ls /dev/fd >&2"
     script = f"sh -c '{inner}' 7>direct </dev/null; echo >&2; roost run build -- sh -c '{inner}' 7>wrapped"
     shell = roost.spawn("-c", script, program="/bin/sh", env={"MARK": "kept"})
@@ -75,8 +80,7 @@ input()
     build.finish()
 
 
-def test_in_a_terminal_the_command_reads_the_keyboard_and_gets_each_ctrl_c_once(roost):
-    me = roost.connect("me")
+def test_in_a_terminal_the_command_reads_the_keyboard(roost):
     script = "test -t 0 -a -t 1 -a -t 2 && stty size; read word </dev/tty; echo got $word; exit 3"
     terminal = Terminal(roost, "run", "build", "--", "sh", "-c", script)
     terminal.expect("60 160")
@@ -84,6 +88,9 @@ def test_in_a_terminal_the_command_reads_the_keyboard_and_gets_each_ctrl_c_once(
     terminal.expect("got this")
     assert terminal.exit_status() == 3
 
+
+def test_ctrl_c_ends_a_wait_and_reaches_a_running_command_once(roost):
+    me = roost.connect("me")
     terminal = Terminal(roost, "run", "build", "--", "python", "-c", COUNT_INTERRUPTS)
     terminal.expect("ready")
     waiter = Terminal(roost, "--as", "waiter", "run", "build", "--", "touch", "started")

@@ -16,13 +16,21 @@ with connect("agent", model=True) as model:
 """
 
 
-def test_the_prompt_completes_recalls_takes_a_paste_whole_and_runs_shell_commands(roost):
-    builder = roost.connect("builder")
-    builder.add_goal("Mend the roof")
-    (roost.project / "notes.txt").write_text("from the file\n")
-    roost.env["NO_COLOR"] = "1"
+def open_session(roost):
     me = Terminal(roost, "--as", "me", columns=80, rows=24)
     me.expect_prompt("me>")
+    return me
+
+
+def uses_colour(terminal):
+    return re.search(rb"\x1b\[[\d;]*\b(3[0-8]|4[0-8]|9[0-7]|10[0-7])\b[\d;]*m", terminal.raw)
+
+
+def test_tab_completes_commands_options_goals_peers_and_files(roost):
+    roost.connect("builder").add_goal("Mend the roof")
+    (roost.project / "notes.txt").touch()
+    roost.env["NO_COLOR"] = "1"
+    me = open_session(roost)
     for typed, completed in [
         ("/goa\t", "/goals"),
         ("/goal sho\t", "/goal show"),
@@ -36,10 +44,27 @@ def test_the_prompt_completes_recalls_takes_a_paste_whole_and_runs_shell_command
         me.expect_prompt(f"me> {completed}")
         me.type("\x15")
         me.expect_prompt("me>")
+    assert not uses_colour(me)
 
+
+def test_a_paste_is_one_line_and_the_next_session_recalls_it(roost):
+    builder = roost.connect("builder")
+    me = open_session(roost)
     me.type("\x1b[200~:builder first\r/quit\r  third\x1b[201~\r")
     assert builder.receive(30).text == "first\n/quit\n  third"
     me.expect_prompt("me>")
+    me.type("\x04")
+    assert me.exit_status() == 0
+
+    again = open_session(roost)
+    again.type("\x1b[A")
+    again.expect("me> :builder first")
+
+
+def test_a_shell_command_runs_and_a_leading_space_keeps_it_out_of_the_private_history(roost):
+    (roost.project / "notes.txt").write_text("from the file\n")
+    roost.env["NO_COLOR"] = "1"
+    me = open_session(roost)
     me.type(" !cat notes.txt; exit 3\r")
     me.expect("from the file")
     me.expect("roost: It exited with status 3.")
@@ -50,14 +75,10 @@ def test_the_prompt_completes_recalls_takes_a_paste_whole_and_runs_shell_command
     assert "me> /help" in me.lines
     me.type("\x04")
     assert me.exit_status() == 0
-    assert not re.search(rb"\x1b\[[\d;]*\b(3[0-8]|4[0-8]|9[0-7]|10[0-7])\b[\d;]*m", me.raw)
+    assert not uses_colour(me)
 
     history = roost.home / "history"
     assert (history.stat().st_mode & 0o777, "cat notes" in history.read_text()) == (0o600, False)
-    again = Terminal(roost, "--as", "me")
-    again.expect_prompt("me>")
-    again.type("\x1b[A\x1b[A")
-    again.expect("me> :builder first")
 
 
 def test_the_status_line_and_the_live_views_follow_changes_and_a_stopped_daemon(roost):

@@ -56,11 +56,14 @@ def test_set_up_keeps_what_is_the_users_repeats_without_a_change_and_is_undone_t
     assert not (roost.folder / "started").exists()
 
 
+def test_with_no_product_on_the_path_there_is_nothing_to_set_up(roost):
+    assert roost.error("setup", env={"PATH": str(roost.project)})["code"] == "NOT_FOUND"
+
+
 def test_the_products_variables_say_where_and_all_that_was_made_there_goes(roost):
     names = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "XDG_CONFIG_HOME")
     elsewhere = roost.folder / "elsewhere"
     env = {name: str(elsewhere / product) for name, product in zip(names, PRODUCTS, strict=True)}
-    assert roost.error("setup", env={"PATH": str(roost.project)})["code"] == "NOT_FOUND"
     for product in PRODUCTS:
         roost.run("setup", product, env=env)
 
@@ -87,8 +90,10 @@ def test_a_file_that_cannot_be_edited_is_named_and_none_of_its_products_files_ch
         assert snapshot(home) == before
         (home / name).unlink()
 
+
+def test_one_products_failure_holds_up_no_other(roost):
     on_path(roost, "claude", "gemini")
-    lay(home, {".claude.json": "[]"})
+    lay(user(roost), {".claude.json": "[]"})
     results = {each["product"]: each["changed"] for each in roost.json("setup", status=1)}
     assert (results["claude"], results["gemini"]) == (False, True)
 
@@ -112,7 +117,7 @@ def test_what_others_add_later_survives_removal(roost):
     assert (home / ".codex/config.toml").read_text() == f"{later}# the end\n"
 
 
-def test_codexs_terminals_are_given_back_only_if_roost_took_them(roost):
+def test_removal_gives_codex_its_terminals_back(roost):
     config = user(roost) / ".codex/config.toml"
     for own in ("features.plugins = false\n", "features = {plugins = false}\n", "[features.other]\nenabled = true\n"):
         lay(config.parent, {config.name: own})
@@ -121,6 +126,9 @@ def test_codexs_terminals_are_given_back_only_if_roost_took_them(roost):
         roost.run("setup", "codex", "--remove")
         assert tomllib.loads(config.read_text()) == tomllib.loads(own)
 
+
+def test_removal_leaves_codexs_terminals_off_if_the_user_had_switched_them_off(roost):
+    config = user(roost) / ".codex/config.toml"
     lay(config.parent, {config.name: "[features]\nunified_exec_tty = false\n"})
     roost.run("setup", "codex")
     ledger = json.loads((path := roost.home / "installed.json").read_text())
@@ -169,16 +177,19 @@ def test_a_hook_lets_the_agent_go_on_when_the_daemon_cannot_start(roost):
     assert "roost.db" in roost.json("doctor", status=1)["daemon"]["problem"]
 
 
-def test_uninstall_runs_only_from_a_shell_undoes_guards_and_stops_the_daemon_but_destroys_no_work(roost):
+def test_a_session_neither_runs_nor_offers_the_commands_that_are_for_a_shell(roost):
+    session = roost.run(input="/mcp\n/setup\n/uninstall\n/mpc\n/help\n", status=1)
+    assert session.stderr.count("from a shell") == 3
+    assert re.findall("/(mcp|setup|uninstall|doctor)", session.stdout + session.stderr) == ["doctor"]
+
+
+def test_uninstall_undoes_guards_and_stops_the_daemon_but_destroys_no_work(roost):
     roost.git("init")
     roost.git("commit", "--allow-empty", "-m", "first")
     roost.run("guard", "install")
     lay(roost.project, {"slow.yaml": "tasks: [{id: a, run: 'touch $HOME/../begun; tail -f /dev/null'}]"})
     roost.run("team", "run", "slow.yaml", "--detach", "--worktrees")
     wait_until((roost.folder / "begun").exists)
-    session = roost.run(input="/mcp\n/setup\n/uninstall\n/mpc\n/help\n", status=1)
-    assert session.stderr.count("from a shell") == 3
-    assert re.findall("/(mcp|setup|uninstall|doctor)", session.stdout + session.stderr) == ["doctor"]
 
     result = roost.json("uninstall", cwd=roost.folder)
 

@@ -48,6 +48,10 @@ def test_a_session_opens_with_its_waiting_mail_and_notices_and_outlives_the_daem
     builder.expect(r".* notice n2: Goal g2 .*")
     assert sum("while you were out" in line or "notice n1" in line for line in builder.lines) == 2
 
+
+def test_a_slash_command_starts_a_stopped_daemon_and_the_session_follows_its_name(roost):
+    builder = Terminal(roost, "--as", "builder")
+    builder.expect_prompt("builder>")
     roost.run("daemon", "stop")
     builder.expect_prompt("builder>")
     builder.type("/peers rename builder mason\r")

@@ -39,7 +39,7 @@ def start_team(roost, tasks, *options):
     roost.run("--as", "lead", "team", "run", "big.json", "--jobs", "1", "--detach", *options)
 
 
-def test_the_overview_is_bounded_says_what_waits_and_keeps_projects_and_messages_from_a_model(roost):
+def test_the_overview_is_bounded_and_says_what_waits(roost):
     (other := roost.folder / "other").mkdir()
     me, far = roost.connect("me"), roost.connect("far", other)
     roost.connect("idle")
@@ -67,48 +67,104 @@ def test_the_overview_is_bounded_says_what_waits_and_keeps_projects_and_messages
     assert me.overview(machine=True).directories == {"other": str(other)}
     assert (far.overview().teams, far.overview().messages) == ([], [])
     assert "first" in roost.run("top", "--svg", "-", env={"LINES": "40"}).stdout
+
+
+def test_the_overview_keeps_messages_and_other_projects_from_a_model(roost):
+    me = roost.connect("me")
+    roost.connect("idle")
+    me.send("idle", "private")
+    seen = me.overview()
     model = roost.connect("bot", model=True)
     assert (seen.messages[0].text, model.overview().messages[0].text) == ("private", None)
     with pytest.raises(RoostError, match="model"):
         model.overview(machine=True)
+
+
+def test_a_cut_overview_keeps_the_peers_own_goal_and_the_questions_but_counts_everything(roost):
+    me = roost.connect("me")
+    for _ in range(4):
+        me.add_goal("queued")
     for _ in range(2):
         me.block_goal("stuck", id=me.add_goal("stuck").id)
     me.move_goal(taken := me.next_goal().id, 99)
-    model.add_goal("proposed", verify="true")
+    roost.connect("bot", model=True).add_goal("proposed", verify="true")
     least = me.overview(limit=1)
     assert ([goal.id for goal in least.goals], [notice.asks for notice in least.notices]) == ([taken], [True])
-    assert roost.run("status", "--short").stdout.startswith("3 need you, 4 online, 7 goals")
+    assert roost.run("status", "--short").stdout.startswith("3 need you, 2 online, 7 goals")
+
+
+def test_only_a_person_acknowledges_all_notices_and_questions_stay(roost):
+    me = roost.connect("me")
+    for _ in range(2):
+        me.block_goal("stuck", id=me.add_goal("stuck").id)
+    model = roost.connect("bot", model=True)
+    model.add_goal("proposed", verify="true")
     assert roost.error("notices", "ack", "--all")["code"] == "NOT_ALLOWED"
     model.close()
     assert len(roost.json("--as", "person", "notices", "ack", "--all")) == 2
     assert [notice.asks for notice in me.notices()] == [True]
+
+
+def test_top_needs_a_terminal_or_a_file_that_it_can_write(roost):
     assert "needs a terminal" in roost.run("top", status=1).stderr
     assert roost.run("top", "--svg", "missing/top.svg", status=1).stderr.startswith("roost: Could not open")
 
 
-def test_top_steers_this_project_and_others_keeps_selection_and_draft_and_outlasts_the_daemon(roost):
-    configure(roost)
-    (other := roost.folder / "other").mkdir()
-    me, far = roost.connect("me"), roost.connect("far", other)
-    me.add_goal(HOSTILE)
-    me.add_goal("second", tokens=1000)
-    far.add_goal("elsewhere")
-    with roost.connect("bot", model=True) as model:
-        model.add_goal("checked", verify="make proof")
+def open_top(roost, **size):
+    return Terminal(roost, "--as", "person", "top", **size)
+
+
+def quit_top(top):
+    top.type("q")
+    assert top.exit_status() == 0
+
+
+def test_top_follows_a_teams_output_turns_its_pages_and_cancels_it(roost):
     os.mkfifo(gate := roost.project / "gate")
     rest = [{"id": f"t{number}", "run": "true", "after": ["slow"]} for number in range(120)]
     start_team(roost, [{"id": "slow", "run": "echo early; cat gate; cat gate"}, *rest])
-    top = Terminal(roost, "--as", "person", "top")
+    top = open_top(roost)
 
-    see(top, r"g1 +queued +\[red\]x")
     see(top, "slow +running +early")
     gate.write_text("\x1b[31mlater\x1b[0m\n")
     see(top, "slow +running +later")
     see(top, "t0 +pending +waits for slow")
 
+    press(top, "4jl", "│ later")
+    finish(top, "q")
+    press(top, " ", "showing 1-100")
+    press(top, "g]", "showing 101-121")
+    press(top, "x", "Cancel team big")
+    finish(top, "y")
+    see(top, "big +cancelled")
+
+
+def test_top_approves_a_models_check_and_a_teammates_command(roost):
+    configure(roost)
+    me = roost.connect("me")
+    with roost.connect("bot", model=True) as model:
+        model.add_goal("checked", verify="make proof")
+    top = open_top(roost)
+
+    see(top, "g1 +queued +checked")
     press(top, "a", "│ make proof")
     finish(top, "y")
-    wait_until(lambda: me.goal("g4").verify == "make proof")
+    wait_until(lambda: me.goal("g1").verify == "make proof")
+
+    asking = prompt(["ask", {"kind": "execute", "rawInput": {"command": "make deploy"}}])
+    start_team(roost, [{"id": "careful", **asking}], "--allow", "edits")
+    see(top, "careful +running +waits for your answer to n")
+    press(top, "1gA", "│.*make deploy")
+    finish(top, "y")
+    see(top, "big +completed")
+
+
+def test_top_steers_goals_keeps_the_selection_and_a_draft_and_shows_hostile_text_as_text(roost):
+    me = roost.connect("me")
+    me.add_goal(HOSTILE)
+    me.add_goal("second", tokens=1000)
+    top = open_top(roost)
+    see(top, r"g1 +queued +\[red\]x")
 
     # The selection stays on g2 when another goal comes before it.
     press(top, "3j", "0 of 1,000 tokens")
@@ -116,7 +172,7 @@ def test_top_steers_this_project_and_others_keeps_selection_and_draft_and_outlas
     see(top, "urgent")
     press(top, "p", "g2 +paused")
     press(top, "K", "g2 moved")
-    assert [goal.id for goal in me.goals()] == ["g5", "g2", "g1", "g4"]
+    assert [goal.id for goal in me.goals()] == ["g3", "g2", "g1"]
     press(top, "e draft", "│ second draft")
     me.update("meanwhile")
     see(top, "meanwhile")
@@ -128,31 +184,33 @@ def test_top_steers_this_project_and_others_keeps_selection_and_draft_and_outlas
     press(top, "j", "^ second draft")
     press(top, "j\r", f"│ {SHOWN}")
     finish(top, "q")
+    quit_top(top)
+    assert b"\x1b]0;title" not in top.raw
 
-    press(top, "4jl", "│ later")
-    finish(top, "q")
-    press(top, " ", "showing 1-100")
-    press(top, "g]", "showing 101-121")
-    press(top, "x", "Cancel team big")
-    finish(top, "y")
-    see(top, "big +cancelled")
 
-    press(top, "m", "other +g3 +queued +elsewhere")
-    press(top, "3Gx", "Cancel goal g3")
+def test_top_acts_in_other_projects(roost):
+    (other := roost.folder / "other").mkdir()
+    me, far = roost.connect("me"), roost.connect("far", other)
+    me.add_goal("at home")
+    far.add_goal("elsewhere")
+    top = open_top(roost)
+    see(top, "at home")
+
+    press(top, "m", "other +g2 +queued +elsewhere")
+    press(top, "3Gx", "Cancel goal g2")
     finish(top, "y")
-    wait_until(lambda: far.goal("g3").status == "cancelled")
+    wait_until(lambda: far.goal("g2").status == "cancelled")
     press(top, "2/far", "│ far")
     finish(top, "\r")
     press(top, "shello", "│ hello")
     finish(top, "\r")
     assert far.receive(timeout=30).text == "hello"
 
-    asking = prompt(["ask", {"kind": "execute", "rawInput": {"command": "make deploy"}}])
-    start_team(roost, [{"id": "careful", **asking}], "--allow", "edits")
-    see(top, "careful +running +waits for your answer to n")
-    press(top, "1gA", "│.*make deploy")
-    finish(top, "y")
-    see(top, "big +completed")
+
+def test_top_outlasts_a_stopped_and_a_killed_daemon(roost):
+    roost.run("goals", "add", "first")
+    top = open_top(roost)
+    see(top, "g1 +queued +first")
 
     roost.run("daemon", "stop")
     see(top, "STALE.*the daemon was stopped")
@@ -167,15 +225,12 @@ def test_top_steers_this_project_and_others_keeps_selection_and_draft_and_outlas
     press(top, "1ga", "Grant q")
     finish(top, "y")
     assert waiter.wait(30) == 0
-
-    top.type("q")
-    assert top.exit_status() == 0
-    assert b"\x1b]0;title" not in top.raw
+    quit_top(top)
 
 
-def test_top_is_legible_without_colour_keeps_new_mail_in_sight_and_doubts_a_frozen_daemon(roost):
+def test_top_is_legible_on_a_small_screen_without_colour_and_keeps_new_mail_in_sight(roost):
     roost.env["NO_COLOR"] = "1"
-    top = Terminal(roost, "--as", "person", "top", columns=80, rows=24)
+    top = open_top(roost, columns=80, rows=24)
     see(top, "the queue is empty")
     me = roost.connect("me")
     see(top, "s send")
@@ -198,6 +253,14 @@ def test_top_is_legible_without_colour_keeps_new_mail_in_sight_and_doubts_a_froz
     me.cancel_goal()
     gone(top, "active")
     press(top, "z", "the latest")
+    press(top, "6", "^ mail 0 · m1")
+    quit_top(top)
+
+
+def test_top_marks_its_screen_as_stale_while_the_daemon_is_frozen(roost):
+    roost.run("goals", "add", "first")
+    top = open_top(roost)
+    see(top, "p pause")
 
     daemon = roost.json("daemon", "status")["pid"]
     os.kill(daemon, signal.SIGSTOP)
@@ -207,6 +270,3 @@ def test_top_is_legible_without_colour_keeps_new_mail_in_sight_and_doubts_a_froz
         os.kill(daemon, signal.SIGCONT)
     see(top, "g1 +paused")
     gone(top, "STALE")
-    press(top, "6", "^ mail 0 · m1")
-    top.type("q")
-    assert top.exit_status() == 0
