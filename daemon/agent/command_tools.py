@@ -18,15 +18,17 @@ _PARAMETERS: dict[str, dict[str, Any]] = {
     "branch": _NO_OPTION,
     "range": _NO_OPTION | {"description": "Such as main..HEAD."},
 }
-"""Any other is a string."""
+"""The JSON Schemas of the placeholders. A placeholder that is not listed takes any string."""
 
 
 class CommandTool(NamedTuple):
+    """A tool whose `handler` is a shell line with `{{placeholders}}` for its arguments."""
+
     description: str
     handler: str
 
     def file(self, name: str) -> bytes:
-        """As a package would hold it."""
+        """Write the tool as the JSON file that an extension would have for it."""
         properties = {each: _PARAMETERS.get(each, {"type": "string"}) for each in PLACEHOLDER.findall(self.handler)}
         required = [each for each, schema in properties.items() if "default" not in schema]
         parameters = {"type": "object", "properties": properties, "required": required}

@@ -16,11 +16,12 @@ from ..text.explain import quoted, suggestion
 from . import headers, sources, tool_names
 
 Tools = Annotated[list[str] | None, BeforeValidator(tool_names.translate)]
-_NARROWING: dict[str | None, Literal["plan", "restricted"]] = {
+_NARROWING_MODES: dict[str | None, Literal["plan", "restricted"]] = {
     "plan": "plan",
     "restricted": "restricted",
     "dontAsk": "restricted",
 }
+"""A definition can only narrow the mode, so the other modes are accepted and ignored."""
 _Mode = Literal[
     "plan", "restricted", "dontAsk", "interactive", "unrestricted",
     "default", "manual", "acceptEdits", "auto", "bypassPermissions",
@@ -55,11 +56,13 @@ def _stem(path: str) -> str:
 
 
 @functools.lru_cache(sources.MAX_FILES)
-def understand(path: str, content: bytes) -> Definition:
+def parse(path: str, content: bytes) -> Definition:
+    """Read a definition's file. Raises UnreadableDocument if it is broken."""
     header, body = headers.read(content, _Header)
     tools = header.allowed_tools if header.tools is None else header.tools
     if header.disallowed_tools:
-        tools = [*(["*"] if tools is None else tools), *(f"!{name}" for name in header.disallowed_tools)]
+        allowed = ["*"] if tools is None else tools
+        tools = [*allowed, *(f"!{name}" for name in header.disallowed_tools)]
     return Definition(
         name=header.name or _stem(path),
         description=headers.one_line(header.description),
@@ -67,15 +70,18 @@ def understand(path: str, content: bytes) -> Definition:
         tools=tools,
         model=None if header.model == "inherit" else header.model,
         max_turns=header.max_turns,
-        mode=_NARROWING.get(header.permission_mode),
+        mode=_NARROWING_MODES.get(header.permission_mode),
         source="built in" if path.startswith(f"{sources.BUILT_IN}/") else path,
     )
 
 
 def _by_name(tx: Transaction, standpoint: Standpoint) -> dict[str, Definition | str]:
-    """A broken file keeps its name, so that a wider agent of that name does not run in its place."""
+    """Return each definition, or what is wrong with its file, by its name in lower case.
+
+    A broken file keeps its name, so that a wider agent of that name does not run in its place.
+    """
     found: dict[str, Definition | str] = {}
-    for path, each in sources.load(tx, standpoint, "agents", understand):
+    for path, each in sources.load(tx, standpoint, "agents", parse):
         if not isinstance(each, UnreadableDocument):
             found[each.name.lower()] = each
         elif not (isinstance(each, sources.Untrusted) and _stem(path).lower() in found):
@@ -83,13 +89,13 @@ def _by_name(tx: Transaction, standpoint: Standpoint) -> dict[str, Definition | 
     return found
 
 
-def every(tx: Transaction, standpoint: Standpoint) -> list[Definition]:
-    """Those that can be used. The standpoint is a caller, a peer or a host."""
+def usable(tx: Transaction, standpoint: Standpoint) -> list[Definition]:
+    """Return the definitions that a caller, a peer or a host can use, sorted by name."""
     return [each for _, each in sorted(_by_name(tx, standpoint).items()) if isinstance(each, Definition)]
 
 
 def find(tx: Transaction, standpoint: Standpoint, name: str | None) -> Definition:
-    """With no name, the agent that has no special role."""
+    """Return the definition with a name, or raise an error. With no name, return the agent that has no special role."""
     if not name:
         return GENERAL
     known = {GENERAL.name: GENERAL} | _by_name(tx, standpoint)

@@ -22,15 +22,15 @@ def listed(call: Call, _: Params) -> Definitions:
     """The agent definitions and skills in force here."""
     tx, caller = call.tx, call.caller
     loaded = (
-        *sources.load(tx, caller, "agents", definitions.understand),
-        *sources.load(tx, caller, "skills", skills.understand),
+        *sources.load(tx, caller, "agents", definitions.parse),
+        *sources.load(tx, caller, "skills", skills.parse),
     )
-    in_force = definitions.every(tx, caller)
+    in_force = definitions.usable(tx, caller)
     problems = [sources.problem(path, each) for path, each in loaded if isinstance(each, UnreadableDocument)]
     more = list(CONTRIBUTED_FILES.of(tx.engine)(tx.engine, caller, "tools"))
     problems += [f"{each.source}: {fault}" for each in in_force for fault in tool_names.unmatched(each.tools, more)]
     return Definitions(
         definitions=in_force,
-        skills=skills.every(tx, caller),
+        skills=skills.in_force(tx, caller),
         problems=problems,
     )

@@ -13,7 +13,7 @@ from . import definitions, skills
 from .definitions import Definition
 
 MAX_INSTRUCTION_BYTES = 32 * 1024
-"""Of all AGENTS.md files together."""
+"""The limit on all AGENTS.md files together."""
 MAX_LIST_CHARACTERS = 8000
 
 BASE = """\
@@ -36,7 +36,10 @@ def system(
     append: str | None = None,
     delegates: bool,
 ) -> str:
-    """`workspace` is where the run works, if that is a worktree of its own and not the standpoint's."""
+    """Build the system prompt: its base, the agent's role, AGENTS.md files, skills, and agents to delegate to.
+
+    `workspace` is where the run works, if that is a worktree of its own and not the standpoint's.
+    """
     settings, tools = kept_settings(tx, standpoint).agent, definition.tools
     workspace = workspace or standpoint.workspace
     parts = [
@@ -46,16 +49,16 @@ def system(
         *_instructions(workspace, directory),
     ]
     if allows(tools, "read_file"):
-        lines = [f"- {each.name} ({each.path}): {each.description}" for each in skills.every(tx, standpoint)]
-        parts.append(_listed("Skills. When one fits the task, read its file first:", lines))
+        lines = [f"- {each.name} ({each.path}): {each.description}" for each in skills.in_force(tx, standpoint)]
+        parts.append(_titled_list("Skills. When one fits the task, read its file first:", lines))
     if delegates:
-        lines = [f"- {each.name}: {each.description}" for each in definitions.every(tx, standpoint)]
-        parts.append(_listed("Agents that you can delegate to:", lines))
+        lines = [f"- {each.name}: {each.description}" for each in definitions.usable(tx, standpoint)]
+        parts.append(_titled_list("Agents that you can delegate to:", lines))
     return "\n\n".join(filter(None, [*parts, settings.append_system_prompt, append]))
 
 
-def _listed(title: str, lines: list[str]) -> str:
-    """Every entry keeps its beginning, however many there are."""
+def _titled_list(title: str, lines: list[str]) -> str:
+    """Put a title above some lines. If they are too long together, each is shortened, so that none is left out."""
     if sum(map(len, lines)) > MAX_LIST_CHARACTERS:
         share = max(MAX_LIST_CHARACTERS // len(lines), 200)
         lines = [line if len(line) <= share else f"{line[:share]} [cut]" for line in lines]
@@ -63,10 +66,14 @@ def _listed(title: str, lines: list[str]) -> str:
 
 
 def _instructions(workspace: str, directory: str) -> Iterator[str]:
-    """From the root down. The nearest have first call on the room, since they are the most specific."""
+    """Return the text of each AGENTS.md from the workspace's root down to the directory.
+
+    If they are too long together, the nearest are kept whole, since they are the most specific.
+    """
     root, start = os.path.realpath(workspace), Path(os.path.realpath(directory))
     room, found = MAX_INSTRUCTION_BYTES, []
-    for folder in [each for each in (start, *start.parents) if each.is_relative_to(root)] or [Path(root)]:
+    nearest_first = [folder for folder in (start, *start.parents) if folder.is_relative_to(root)]
+    for folder in nearest_first or [Path(root)]:
         path = f"{folder}/AGENTS.md"
         if not (os.path.isfile(path) and is_inside(path, root) and _is_markdown(path)):
             continue
@@ -83,5 +90,5 @@ def _instructions(workspace: str, directory: str) -> Iterator[str]:
 
 
 def _is_markdown(path: str) -> bool:
-    """A link to CLAUDE.md is usual. One to the workspace's `.env` would send its keys to the model."""
+    """Whether a path leads to a Markdown file. A link to CLAUDE.md is usual, but one to `.env` would leak its keys."""
     return os.path.realpath(path).lower().endswith(".md")

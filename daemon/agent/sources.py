@@ -19,7 +19,7 @@ Kind = Literal["agents", "skills"]
 BUILT_IN = f"{os.path.dirname(__file__)}/built_in"
 MAX_FILE_BYTES = 128 * 1024
 MAX_FILES = 500
-"""In one folder."""
+"""The most definitions, or skills, that one folder may hold."""
 # Not `**`, which would follow a link round in circles.
 _PATTERNS = {"agents": ("*.md", "*/*.md", "*/*/*.md"), "skills": ("*/SKILL.md", "*/*/SKILL.md")}
 
@@ -27,15 +27,15 @@ _PATTERNS = {"agents": ("*.md", "*/*.md", "*/*/*.md"), "skills": ("*/SKILL.md", 
 class Folder(NamedTuple):
     path: str
     workspace: str | None = None
-    """Set if it came with a repository. Its files must then be trusted, and lie inside it."""
+    """Set if the folder came with a repository. Its files must then be trusted, and lie inside this workspace."""
 
 
 class Untrusted(UnreadableDocument):
-    """Unlike a broken file, it does not hide another of its name."""
+    """A repository's file is not trusted. Unlike a broken file, it does not hide another file of the same name."""
 
 
 def folders(tx: Transaction, standpoint: Standpoint, kind: Kind) -> list[Folder]:
-    """A later one wins over an earlier one."""
+    """Return the folders to read, in rising precedence: built in, configured, the user's, and the project's."""
     agent, workspace = kept_settings(tx, standpoint).agent, standpoint.workspace
     configured = map(os.path.expanduser, agent.definition_folders if kind == "agents" else agent.skill_folders)
     home, project = tx.engine.home.path, files.project_folder(workspace)
@@ -48,14 +48,16 @@ def folders(tx: Transaction, standpoint: Standpoint, kind: Kind) -> list[Folder]
 
 
 def _files(tx: Transaction, standpoint: Standpoint, kind: Kind) -> Iterator[tuple[str, Folder, int]]:
+    """Yield the path of each file of a kind, with its folder and its index in that folder."""
     for folder in folders(tx, standpoint, kind):
         found = [path for each in _PATTERNS[kind] for path in glob.glob(f"{glob.escape(folder.path)}/{each}")]
         usable = sorted(path for path in found if path.isprintable() and not path.endswith("/README.md"))
-        yield from ((os.path.normpath(path), folder, place) for place, path in enumerate(usable))
+        yield from ((os.path.normpath(path), folder, index) for index, path in enumerate(usable))
 
 
-def _read(path: str, folder: Folder, place: int) -> bytes:
-    if place >= MAX_FILES:
+def _read(path: str, folder: Folder, index: int) -> bytes:
+    """Read a file, or raise UnreadableDocument if it is past a limit or is a link out of its workspace."""
+    if index >= MAX_FILES:
         raise UnreadableDocument(f"its folder has over {MAX_FILES} such files")
     if folder.workspace and not is_inside(path, folder.workspace):
         raise Untrusted("it is a link that leaves the workspace")
@@ -69,35 +71,38 @@ def _read(path: str, folder: Folder, place: int) -> bytes:
 
 
 def load(
-    tx: Transaction, standpoint: Standpoint, kind: Kind, understand: Callable[[str, bytes], T]
+    tx: Transaction, standpoint: Standpoint, kind: Kind, parse: Callable[[str, bytes], T]
 ) -> Iterator[tuple[str, T | UnreadableDocument]]:
-    """Each file's path, with what it holds or why it cannot be used. A later one wins."""
+    """Yield each file's path, with what `parse` makes of it or why it cannot be used.
+
+    Extensions' files come first. Of two files that give the same name, the later takes precedence.
+    """
+    resolver = RESOLVER.of(tx.engine)
     for path, content in CONTRIBUTED_FILES.of(tx.engine)(tx.engine, standpoint, kind).values():
-        yield path, understand(path, content)
-    for path, folder, place in _files(tx, standpoint, kind):
+        yield path, parse(path, content)
+    for path, folder, index in _files(tx, standpoint, kind):
         try:
-            content = _read(path, folder, place)
-            if folder.workspace and not RESOLVER.of(tx.engine).is_trusted(
-                standpoint.project_id, files.digest_of(content)
-            ):
+            content = _read(path, folder, index)
+            if folder.workspace and not resolver.is_trusted(standpoint.project_id, files.digest_of(content)):
                 raise Untrusted("it is not trusted; read it, then run `roost trust`")
-            yield path, understand(path, content)
+            yield path, parse(path, content)
         except UnreadableDocument as error:
             yield path, error
 
 
 def digests(tx: Transaction, standpoint: Standpoint) -> dict[str, str]:
-    """Of the files that need trust, by path. One that cannot be read cannot be trusted, and is listed as broken."""
+    """Return, by path, the digests of the files that need trust. A file that cannot be read cannot be trusted."""
     found = {}
-    for path, folder, place in (*_files(tx, standpoint, "agents"), *_files(tx, standpoint, "skills")):
+    for path, folder, index in (*_files(tx, standpoint, "agents"), *_files(tx, standpoint, "skills")):
         try:
             if folder.workspace:
-                found[path] = files.digest_of(_read(path, folder, place))
+                found[path] = files.digest_of(_read(path, folder, index))
         except UnreadableDocument:
             continue
     return found
 
 
 def problem(path: str, error: UnreadableDocument) -> str:
+    """Write a sentence that says why a file cannot be used."""
     cause = str(error)
     return f"{path}: {cause}{'' if cause.endswith(('.', '?')) else '.'}"

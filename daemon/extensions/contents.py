@@ -19,35 +19,42 @@ Listing = dict[str, os.stat_result]
 
 
 class Broken(Exception):
-    """Its text names the file, within the package, and the cause."""
+    """A package cannot be used. The text names the file, within the package, and the cause."""
 
     def __init__(self, name: str, cause: object) -> None:
         super().__init__(f"{name}: {cause}{'' if str(cause).endswith(('.', '?')) else '.'}")
 
 
 class Contents(NamedTuple):
+    """All of a package's files, by their paths within it."""
+
     files: dict[str, bytes]
     executable: list[str]
+    """The names of the files that may be executed."""
 
     @property
     def digest(self) -> str:
+        """The hash that trust in the package is tied to."""
         each = {name: files.digest_of(content) for name, content in self.files.items()}
         # The NUL keeps this from being the text of a single file that could be trusted for itself.
         return files.digest_of(b"\0" + json.dumps([each, self.executable], sort_keys=True).encode())
 
 
 def _walk(root: str) -> Iterator[tuple[str, os.stat_result]]:
+    """Yield the relative path and the status of everything below a folder, without following links."""
     folders = [""]
     for folder in folders:
         with os.scandir(f"{root}/{folder}") as entries:
             for entry in entries:
                 if entry.name not in _LEFT_OUT:
                     found = entry.stat(follow_symlinks=False)
-                    folders += [f"{folder}{entry.name}/"] * stat.S_ISDIR(found.st_mode)
+                    if stat.S_ISDIR(found.st_mode):
+                        folders.append(f"{folder}{entry.name}/")
                     yield folder + entry.name, found
 
 
 def listing(root: str) -> Listing:
+    """List a package's files with their status. Raises Broken if the folder is no package, has links, or is too big."""
     if not os.path.isdir(root):
         raise Broken(root, "it is a link whose folder is gone" if os.path.islink(root) else "it is not a folder")
     if not any(os.path.lexists(f"{root}/{name}") for name in MANIFESTS):
@@ -69,13 +76,17 @@ def listing(root: str) -> Listing:
 
 
 def stamp(listed: Listing) -> object:
-    """Equal for two listings only if no file changed between them."""
+    """Return a value that is equal for two listings only if no file changed between them.
+
+    A file that changed just now could change again with the same time, so such a listing's stamp equals no other.
+    """
     if any(abs(time.time_ns() - each.st_ctime_ns) <= files.SETTLED_NS for each in listed.values()):
         return object()
     return [(name, each.st_ino, each.st_size, each.st_ctime_ns) for name, each in listed.items()]
 
 
 def read(root: str, listed: Listing) -> Contents:
+    """Read the listed files. Raises Broken if one is not a regular file, or a size limit is passed."""
     found, total = {}, 0
     for name, status in listed.items():
         if not stat.S_ISREG(status.st_mode):
@@ -87,6 +98,7 @@ def read(root: str, listed: Listing) -> Contents:
             raise Broken(name, error.strerror) from None
         if len(content) > MAX_FILE_BYTES:
             raise Broken(name, f"it is over {MAX_FILE_BYTES >> 10} KiB")
-        if (total := total + len(content)) > MAX_PACKAGE_BYTES:
+        total += len(content)
+        if total > MAX_PACKAGE_BYTES:
             raise Broken(name, f"it takes the package over {MAX_PACKAGE_BYTES >> 20} MiB")
     return Contents(found, [name for name, status in listed.items() if status.st_mode & stat.S_IXUSR])

@@ -1,7 +1,7 @@
 """What a runtime declared when it was trusted. The daemon keeps that as data, and so needs none of its code."""
 
 import functools
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
@@ -13,8 +13,8 @@ from ..config.layers import Layer
 from ..core.table import Params
 from ..runs import runners
 
-_BUILT_IN = {"hooks": (), "runners": (*runners.BUILT_IN, OWN_RUNNER), "providers": tuple(providers.PRESETS)}
-_REFUSES = f"echo 'The extension that checks this call is out of force. Tell your user.'; exit {REFUSAL}"
+_BUILT_IN_NAMES = {"hooks": (), "runners": (*runners.BUILT_IN, OWN_RUNNER), "providers": tuple(providers.PRESETS)}
+_REFUSING_COMMAND = f"echo 'The extension that checks this call is out of force. Tell your user.'; exit {REFUSAL}"
 
 
 class Declared(Params):
@@ -23,32 +23,46 @@ class Declared(Params):
     problem: Annotated[str | None, Field(description="Why it could not be loaded.")] = None
 
 
-def only_denials(layer: Layer) -> Layer:
-    """What stays in force when a package stops working, since losing it would allow more.
+class Declaration(NamedTuple):
+    """A runtime's declaration, once it has been checked."""
 
-    A hook's command may run the package's changed files, so one that could refuse a call now refuses each.
+    layer: Layer
+    """The settings that the runtime adds."""
+    names: dict[str, list[str]]
+    """The names of its commands, hooks, runners and providers, by kind."""
+    problem: str | None
+    """Why the runtime cannot be used."""
+
+
+def only_denials(layer: Layer) -> Layer:
+    """Return the settings that stay in force when a package stops working, because losing them would allow more.
+
+    These are its deny rules and its pre-tool hooks. A hook's command may run the package's changed files, so it is
+    replaced by one that refuses every call.
     """
     kept = {path: value for path, value in layer.items() if path == ("permissions", "deny")}
-    for hook in {path[:2] for path, on in layer.items() if path[::2] == ("hooks", "on") and PRE_TOOL in on}:
-        kept |= {path: value for path, value in layer.items() if path[:3] == (*hook, "filter")}
-        kept |= {(*hook, "on"): [PRE_TOOL], (*hook, "command"): _REFUSES}
+    for path, events in layer.items():
+        match path:
+            case ("hooks", name, "on") if PRE_TOOL in events:
+                kept |= {key: value for key, value in layer.items() if key[:3] == ("hooks", name, "filter")}
+                kept |= {("hooks", name, "on"): [PRE_TOOL], ("hooks", name, "command"): _REFUSING_COMMAND}
     return kept
 
 
 @functools.lru_cache(500)
-def understand(stored: str) -> tuple[Layer, dict[str, list[str]], str | None]:
-    """Its settings, the names that it takes by kind, and why it cannot be used."""
+def parse(stored: str) -> Declaration:
+    """Check the JSON of a `Declared`. It may add only hooks, runners, providers and permission rules."""
     declared = Declared.model_validate_json(stored)
     names = {"commands": declared.commands}
     try:
         layer = layers.from_document(declared.settings)
         for path in layer:
-            if path[0] in _BUILT_IN:
-                if path[1] in _BUILT_IN[path[0]]:
+            if path[0] in _BUILT_IN_NAMES:
+                if path[1] in _BUILT_IN_NAMES[path[0]]:
                     raise BadSetting(f"{path[0]}.{path[1]} is built in, and cannot be replaced.")
                 names[path[0]] = sorted({*names.get(path[0], ()), path[1]})
             elif path not in layers.RULES:
                 raise BadSetting(f"an extension cannot set {'.'.join(path)}.")
     except BadSetting as error:
-        return {}, {}, f"Its runtime is refused: {error}"
-    return layer, names, declared.problem
+        return Declaration({}, {}, f"Its runtime is refused: {error}")
+    return Declaration(layer, names, declared.problem)

@@ -15,19 +15,23 @@ Kind = Literal["tools", "agents", "skills", "goals", "teams", "runtime"]
 
 
 class Strict(BaseModel):
+    """The base of the models for a package's JSON files, which refuse unknown keys and convert no types."""
+
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, defer_build=True)
 
 
-def like(pattern: str, words: str) -> AfterValidator:
+def matching(pattern: str, description: str) -> AfterValidator:
+    """Make a validator that requires a regular expression to match. `description` says it in words, for the error."""
+
     def check(text: str) -> str:
         if not re.fullmatch(pattern, text, re.ASCII):
-            raise ValueError(f"should be {words}, not {quoted(text)}")
+            raise ValueError(f"should be {description}, not {quoted(text)}")
         return text
 
     return AfterValidator(check)
 
 
-def _inside(path: str) -> str:
+def _path_inside_package(path: str) -> str:
     if re.match(r"[/~]|[A-Za-z]:", path):
         raise ValueError(f"{quoted(path)} is an absolute path")
     if "\\" in path:
@@ -37,18 +41,20 @@ def _inside(path: str) -> str:
     return posixpath.normpath(path)
 
 
-def _is_known(version: int) -> int:
+def _known_version(version: int) -> int:
     if version != 1:
         raise ValueError(f"this Roost knows only 1, not {version}")
     return version
 
 
-Paths = list[Annotated[str, AfterValidator(_inside)]]
-Version = Annotated[int, AfterValidator(_is_known)]
-Id = Annotated[str, like(r"[a-z0-9]([a-z0-9._-]{0,98}[a-z0-9])?", "in lower case, such as acme.release-notes")]
+Paths = list[Annotated[str, AfterValidator(_path_inside_package)]]
+Version = Annotated[int, AfterValidator(_known_version)]
+Id = Annotated[str, matching(r"[a-z0-9]([a-z0-9._-]{0,98}[a-z0-9])?", "in lower case, such as acme.release-notes")]
 
 
 class Contributes(Strict):
+    """The paths of what a package contributes, by kind."""
+
     tools: Paths = []
     agents: Paths = []
     skills: Paths = []
@@ -62,7 +68,7 @@ class Manifest(Strict):
     extensionApi: Version
     id: Id
     name: Annotated[str, Field(min_length=1, max_length=100)]
-    version: Annotated[str, like(r"\d+\.\d+\.\d+([-+][\w.+-]+)?", "three numbers, such as 1.0.0")]
+    version: Annotated[str, matching(r"\d+\.\d+\.\d+([-+][\w.+-]+)?", "three numbers, such as 1.0.0")]
     description: Annotated[str, Field(max_length=1024)] = ""
     license: str = ""
     repository: str = ""
@@ -73,6 +79,7 @@ Shape = TypeVar("Shape", bound=Strict)
 
 
 def read_json(content: bytes, shape: type[Shape]) -> Shape:
+    """Parse a JSON file into a model. Raises UnreadableDocument with the cause."""
     document: Any = documents.parse(documents.decode(content), ".json")
     try:
         json.dumps(document, allow_nan=False)

@@ -92,7 +92,7 @@ def announce(call: Call, event: str, id: str, scope: Scope) -> None:
 
 def keep_trust(call: Call, each: Installed, digest: str, declared: Declared) -> None:
     if declared.problem and (before := REGISTRY.of(call.tx.engine).runtimes.get(each.path)):
-        kept = layers.nest(declarations.only_denials(declarations.understand(before.declared)[0]))
+        kept = layers.nest(declarations.only_denials(declarations.parse(before.declared)[0]))
         declared = Declared(problem=declared.problem, settings=kept)
     call.db.run(stored.FORGET, path=each.path)
     project_id = call.caller.project_id if each.scope == "project" else None
@@ -103,7 +103,7 @@ def keep_trust(call: Call, each: Installed, digest: str, declared: Declared) -> 
 
 def _read(path: str) -> Package | str:
     try:
-        return packages.understand(contents.read(path, contents.listing(path)))
+        return packages.parse(contents.read(path, contents.listing(path)))
     except Broken as error:
         return str(error)
 

@@ -1,4 +1,4 @@
-"""From a package's files to what it contributes. Any fault refuses the whole of it."""
+"""Turning a package's files into what it contributes. Any fault refuses the whole package."""
 
 import ast
 import functools
@@ -20,7 +20,7 @@ from . import tools
 from .contents import MANIFESTS, Broken, Contents
 from .manifest import Kind, Manifest, Strict, read_json
 
-_BUILT_IN = {
+_BUILT_IN_NAMES = {
     "tools": set(tool_names.BUILT_IN),
     "agents": {
         definitions.GENERAL.name,
@@ -30,26 +30,30 @@ _BUILT_IN = {
 
 
 class Item(NamedTuple):
+    """One file that a package contributes."""
+
     path: str
     content: bytes
 
 
 @dataclass(frozen=True, eq=False)
 class Package:
+    """A package whose manifest and files have been checked."""
+
     manifest: Manifest
     contents: Contents
     digest: str
     items: dict[str, dict[str, Item]]
-    """By kind, then by name."""
+    """What the package contributes, by kind and then by name."""
 
     @functools.cached_property
     def has_checks(self) -> bool:
-        """Whether a template has a line that Roost would run without asking."""
+        """Whether one of its goal templates has a check, which is a line that Roost would run without asking."""
         return any(templates.has_verify(item.content) for item in self.items["goals"].values())
 
 
 class _JsonAgent(Strict):
-    """As Autohand writes them."""
+    """An agent definition in Autohand's JSON format."""
 
     description: str
     systemPrompt: str
@@ -58,38 +62,40 @@ class _JsonAgent(Strict):
 
 
 def _stem(path: str, *suffixes: str) -> str:
+    """Return a file's name without its suffix, which must be one of `suffixes`."""
     stem, suffix = os.path.splitext(os.path.basename(path))
     if suffix not in suffixes:
         raise UnreadableDocument(f"its name must end in {' or '.join(suffixes)}")
     return stem
 
 
-def _tool(path: str, content: bytes) -> tuple[str, bytes]:
-    return tools.understand(content).name, content
+def _read_tool(path: str, content: bytes) -> tuple[str, bytes]:
+    return tools.parse(content).name, content
 
 
-def _agent(path: str, content: bytes) -> tuple[str, bytes]:
+def _read_agent(path: str, content: bytes) -> tuple[str, bytes]:
+    """Check an agent definition. One in JSON is converted to Markdown with front matter."""
     name = _stem(path, ".md", ".json")
     if path.endswith(".json"):
         agent = read_json(content, _JsonAgent)
         header = json.dumps({"name": name, **agent.model_dump(exclude={"systemPrompt"})}, ensure_ascii=False)
         content = f"---\n{header}\n---\n{agent.systemPrompt}".encode()
-    return definitions.understand(path, content).name.lower(), content
+    return definitions.parse(path, content).name.lower(), content
 
 
-def _skill(path: str, content: bytes) -> tuple[str, bytes]:
+def _read_skill(path: str, content: bytes) -> tuple[str, bytes]:
     if not path.endswith("/SKILL.md"):
         raise UnreadableDocument("a skill is a folder with a SKILL.md")
-    skill = skills.understand(path, content)
+    skill = skills.parse(path, content)
     return (skill.name if skill else os.path.basename(os.path.dirname(path))).lower(), content
 
 
-def _goal(path: str, content: bytes) -> tuple[str, bytes]:
+def _read_goal(path: str, content: bytes) -> tuple[str, bytes]:
     templates.check(content)
     return _stem(path, ".md"), content
 
 
-def _team(path: str, content: bytes) -> tuple[str, bytes]:
+def _read_team(path: str, content: bytes) -> tuple[str, bytes]:
     try:
         plan.read(path, documents.decode(content))
     except RoostError as error:
@@ -97,7 +103,8 @@ def _team(path: str, content: bytes) -> tuple[str, bytes]:
     return _stem(path, *documents.SUFFIXES), content
 
 
-def _runtime(path: str, content: bytes) -> tuple[str, bytes]:
+def _read_runtime(path: str, content: bytes) -> tuple[str, bytes]:
+    """Check that a runtime's file is valid Python that can be imported, without running it."""
     _stem(path, ".py")
     if "." in path.removesuffix(".py"):
         raise UnreadableDocument("Python cannot import a file whose path has a dot before .py")
@@ -109,16 +116,18 @@ def _runtime(path: str, content: bytes) -> tuple[str, bytes]:
 
 
 _READERS: dict[Kind, Callable[[str, bytes], tuple[str, bytes]]] = {
-    "tools": _tool,
-    "agents": _agent,
-    "skills": _skill,
-    "goals": _goal,
-    "teams": _team,
-    "runtime": _runtime,
+    "tools": _read_tool,
+    "agents": _read_agent,
+    "skills": _read_skill,
+    "goals": _read_goal,
+    "teams": _read_team,
+    "runtime": _read_runtime,
 }
+"""Each checks a file, and returns the name that it contributes and the content to use. Raises UnreadableDocument."""
 
 
-def _items(kind: Kind, paths: list[str], files: dict[str, bytes]) -> dict[str, Item]:
+def _read_items(kind: Kind, paths: list[str], files: dict[str, bytes]) -> dict[str, Item]:
+    """Check the files that the manifest lists for one kind, and return them by the names that they contribute."""
     found: dict[str, Item] = {}
     for path in paths:
         if kind == "skills" and f"{path}/SKILL.md" in files:
@@ -133,7 +142,7 @@ def _items(kind: Kind, paths: list[str], files: dict[str, bytes]) -> dict[str, I
             # Settings depend on packages, so this must not fail every request.
             log_fault("reading an extension", error)
             raise Broken(path, "Roost failed to read it; see daemon.log") from None
-        if name in _BUILT_IN.get(kind, ()):
+        if name in _BUILT_IN_NAMES.get(kind, ()):
             raise Broken(path, f"{name} is built in, and cannot be replaced")
         if name in found:
             raise Broken(path, f"{name} is already given by {found[name].path}")
@@ -141,7 +150,8 @@ def _items(kind: Kind, paths: list[str], files: dict[str, bytes]) -> dict[str, I
     return found
 
 
-def understand(contents: Contents) -> Package:
+def parse(contents: Contents) -> Package:
+    """Check a package's manifest and all that it lists. Raises Broken."""
     name = next((name for name in MANIFESTS if name in contents.files), None)
     if not name:
         raise Broken(MANIFESTS[0], "it is not a file")
@@ -151,7 +161,7 @@ def understand(contents: Contents) -> Package:
         raise Broken(name, error) from None
     if name != MANIFESTS[0] and manifest.contributes.runtime:
         raise Broken(name, f"only a package with a {MANIFESTS[0]} may have a runtime")
-    items = {kind: _items(kind, getattr(manifest.contributes, kind), contents.files) for kind in _READERS}
+    items = {kind: _read_items(kind, getattr(manifest.contributes, kind), contents.files) for kind in _READERS}
     if not any(items.values()):
         raise Broken(name, "contributes: it lists nothing")
     return Package(manifest, contents, contents.digest, items)

@@ -11,7 +11,7 @@ from .contents import Contents
 
 @contextlib.contextmanager
 def _scratch(path: str) -> Iterator[str]:
-    """A hidden folder beside the path. Clearing it follows no link."""
+    """Provide a hidden temporary folder beside a path. Clearing it follows no link."""
     try:
         os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=os.path.dirname(path), prefix=".") as folder:
@@ -21,6 +21,7 @@ def _scratch(path: str) -> Iterator[str]:
 
 
 def _write(folder: str, contents: Contents) -> None:
+    """Write a package's files into a folder, and flush them to disk."""
     for name, content in contents.files.items():
         os.makedirs(os.path.dirname(f"{folder}/{name}"), 0o700, exist_ok=True)
         with open(f"{folder}/{name}", "wb") as file:
@@ -31,7 +32,7 @@ def _write(folder: str, contents: Contents) -> None:
 
 
 def put(path: str, source: Contents | str) -> None:
-    """A copy of the contents, or a link to the folder."""
+    """Install a package at a path, replacing what is there. Contents are copied, and a folder's path is linked to."""
     with _scratch(path) as scratch:
         new, old = f"{scratch}/new", f"{scratch}/old"
         if isinstance(source, str):
@@ -49,5 +50,6 @@ def put(path: str, source: Contents | str) -> None:
 
 
 def take_away(path: str) -> None:
+    """Delete an installed package, or only its link if it is linked."""
     with _scratch(path) as scratch:
         os.rename(path, f"{scratch}/old")

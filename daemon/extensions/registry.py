@@ -80,7 +80,7 @@ class _Reading:
     def package(self) -> Package | str:
         """Or what is wrong with it."""
         try:
-            return packages.understand(self._contents)
+            return packages.parse(self._contents)
         except Broken as error:
             return str(error)
 
@@ -134,7 +134,7 @@ class Registry:
 
     def _with_settings(self) -> set[str]:
         rows = self.runtimes.values()
-        return {os.path.basename(row.path) for row in rows if declarations.understand(row.declared)[0]}
+        return {os.path.basename(row.path) for row in rows if declarations.parse(row.declared)[0]}
 
     def _survey(
         self, standpoint: Standpoint, names: Callable[[str], Iterable[str]], explained: bool
@@ -185,7 +185,7 @@ class Registry:
         if not row or row.digest != package.digest:
             cause = "It has changed since its code was trusted" if row else "Its code is not trusted"
             return each.refuse("untrusted", f"{cause}. Read it, then run `roost extensions enable {each.id} --trust`.")
-        each.layer, names, problem = declarations.understand(row.declared)
+        each.layer, names, problem = declarations.parse(row.declared)
         each.names |= {kind: given for kind, given in names.items() if given}
         return each.refuse("broken", problem) if problem else each
 
@@ -214,7 +214,7 @@ class Registry:
     def _lapsed_layer(self, each: Installed) -> Layer:
         """The settings that it was trusted with, if it is out of force and the person did not choose that."""
         row = self.runtimes.get(each.path)
-        return declarations.understand(row.declared)[0] if row and each.status in ("untrusted", "broken") else {}
+        return declarations.parse(row.declared)[0] if row and each.status in ("untrusted", "broken") else {}
 
     def lapses(self, standpoint: Standpoint) -> dict[str, str | None]:
         """For each package here that was trusted with settings, by its path: what to tell the person, if anything."""

@@ -1,4 +1,4 @@
-"""A tool's file, and the line that a call of it becomes."""
+"""An extension's tools: reading a tool's file, and turning a call of the tool into a shell line."""
 
 import functools
 import json
@@ -11,20 +11,21 @@ from ..agent import answers
 from ..text.documents import UnreadableDocument
 from ..text.explain import suggestion
 from ..text.shell_lines import placeholders
-from .manifest import Strict, like, read_json
+from .manifest import Strict, matching, read_json
 
 
 class ToolFile(Strict):
-    name: Annotated[str, like(r"(?!mcp__)[a-z][a-z0-9_]{0,63}", "in lower snake case and not start with mcp__")]
+    name: Annotated[str, matching(r"(?!mcp__)[a-z][a-z0-9_]{0,63}", "in lower snake case and not start with mcp__")]
     description: Annotated[str, Field(min_length=1, max_length=1024)]
     parameters: dict[str, Any]
     handler: Annotated[str, Field(pattern=r"\S", max_length=8192)]
     source: str = ""
-    """Autohand's files have it."""
+    """Unused. It is accepted because Autohand's files have it."""
 
 
 @functools.lru_cache(500)
-def understand(content: bytes) -> ToolFile:
+def parse(content: bytes) -> ToolFile:
+    """Read a tool's file, and check its schema and its handler's placeholders. Raises UnreadableDocument."""
     tool = read_json(content, ToolFile)
     if tool.parameters.get("type") != "object":
         raise UnreadableDocument('parameters: it should be a JSON Schema with "type": "object"')
@@ -41,24 +42,25 @@ def understand(content: bytes) -> ToolFile:
     return tool
 
 
-def line(tool: ToolFile, arguments: dict[str, Any]) -> str:
+def shell_line(tool: ToolFile, arguments: dict[str, Any]) -> str:
+    """Check a call's arguments against the tool's schema, and fill them into its handler."""
     properties = tool.parameters.get("properties", {})
-    defaults = {
-        name: each["default"] for name, each in properties.items() if each is not True and "default" in (each or ())
-    }
+    # A property's schema may also be just `true` or `false`.
+    schemas = {name: schema for name, schema in properties.items() if isinstance(schema, dict)}
+    defaults = {name: schema["default"] for name, schema in schemas.items() if "default" in schema}
     # Some models give null for what they leave out.
     values = defaults | {name: value for name, value in arguments.items() if value is not None}
-    if fault := answers.misfit(json.dumps(tool.parameters), values):
+    if fault := answers.mismatch(json.dumps(tool.parameters), values):
         raise RoostError("INVALID_PARAMS", f"The arguments do not fit {tool.name}: {fault}.")
     if missing := sorted(set(placeholders.PLACEHOLDER.findall(tool.handler)) - values.keys()):
         raise RoostError("INVALID_PARAMS", f"Give {' and '.join(missing)}.")
     try:
-        return placeholders.filled(tool.handler, lambda name: _word(values[name]))
+        return placeholders.filled(tool.handler, lambda name: _shell_word(values[name]))
     except UnreadableDocument as error:
         raise RoostError("TOO_LARGE", f"{tool.name}: {error}.") from None
 
 
-def _word(value: Any) -> str:
-    """Always in quotes, unlike `shlex.quote`'s, so that it cannot be an assignment or a file descriptor."""
+def _shell_word(value: Any) -> str:
+    """Quote a value for the shell. Unlike `shlex.quote` it always quotes, so no word can be an assignment."""
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return "'" + text.replace("'", "'\"'\"'") + "'"

@@ -38,7 +38,7 @@ def _tools_of_run(call: Call) -> dict[str, tools.ToolFile]:
     built_in = {name: COMMAND_TOOLS[name].file(name) for name in named or () if name in COMMAND_TOOLS}
     items = REGISTRY.of(call.tx.engine).contributed(host, "tools")
     contents = built_in | {name: item.content for name, item in items.items()}
-    return {name: tools.understand(content) for name, content in contents.items()}
+    return {name: tools.parse(content) for name, content in contents.items()}
 
 
 @method("extensions.tools", "reads")
@@ -53,7 +53,7 @@ def line(call: Call, params: UseExtensionTool) -> str:
     """For a host: the shell line for a call of such a tool. It still needs permission."""
     if not (tool := _tools_of_run(call).get(params.name)):
         raise RoostError("NOT_FOUND", f"No extension has a tool {quoted(params.name)} now.")
-    return call.tx.off_loop(tools.line, tool, params.arguments, key=params.name)
+    return call.tx.off_loop(tools.shell_line, tool, params.arguments, key=params.name)
 
 
 @method("extensions.team", "reads")

@@ -10,9 +10,9 @@ from ...storage.database import Row
 from ..core.call import Call
 from ..core.table import Params, Result, Wait, method
 from ..core.values import iso
-from ..permissions.rules import Action
 from ..sessions.actor import Actor
 from . import board
+from .action import Action
 from .board import IDS
 
 

@@ -15,11 +15,11 @@ from ..core.call import Call
 from ..core.table import Params, Result, method
 from ..core.transaction import Transaction
 from ..core.values import Ids, iso
+from ..notices.action import Action
 from ..runs.models import IDS as RUN_IDS
 from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
 from .floor import is_inside
-from .rules import Action
 
 IDS = Ids("answer", "`roost permissions` lists them.")
 

@@ -17,7 +17,7 @@ from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
 from ..text.rules.spelling import MODES, Mode
 from . import workspaces
-from .rules import Rules, Setting
+from .rules import Rules, Surroundings
 
 
 def granted(host: Row) -> list[str]:
@@ -53,8 +53,8 @@ def mode_of(each: Iterable[Rules]) -> Mode:
     return MODES[min(MODES.index(rules.mode) for rules in each)]
 
 
-def setting_of(tx: Transaction, host: Row, run: Row) -> Setting:
-    return Setting(workspace_of(tx, run), tx.engine.home.path, Overrides.load(host.overrides).config)
+def setting_of(tx: Transaction, host: Row, run: Row) -> Surroundings:
+    return Surroundings(workspace_of(tx, run), tx.engine.home.path, Overrides.load(host.overrides).config)
 
 
 def workspace_of(tx: Transaction, run: Row) -> str:

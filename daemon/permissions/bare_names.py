@@ -1,4 +1,7 @@
-"""The `.env` files that a line only names, as it does to have git ignore one, and never opens."""
+"""Finding the `.env` files that a shell line names but never opens, as `echo .env >> .gitignore` does.
+
+The floor refuses a line that names a credential file. These "bare names" are the exception.
+"""
 
 import os
 import re
@@ -9,34 +12,36 @@ from ..text.shell_lines.steps import Line, Step
 
 _HANDS_TEXT_ON = re.compile(r"(?<!\|)\|(?!\|)|<<|[<>$]\(|`")
 """Through a pipe, a here-document or a substitution, a name can reach a command that opens it."""
-_OPEN_NOTHING = ("echo", "printf", "ls", "stat", "test", "[")
-_SEARCHES = ("grep", "egrep", "fgrep")
+_PROGRAMS_THAT_OPEN_NO_FILE = ("echo", "printf", "ls", "stat", "test", "[")
+_SEARCH_PROGRAMS = ("grep", "egrep", "fgrep")
 _PLAIN_FLAGS = re.compile(r"-[EFcilnqrsvwx]+")
-_OPTIONS_FOR_NAMES = ("-r", "-f", "-q", "-v", "--cached", "--ignore-unmatch", "--error-unmatch", "--")
+_HARMLESS_GIT_OPTIONS = ("-r", "-f", "-q", "-v", "--cached", "--ignore-unmatch", "--error-unmatch", "--")
 
 
 def without_bare_names(text: str, line: Line) -> tuple[list[Step], set[str]]:
-    """The line's steps without the words that only name a `.env` file, and the names in those words."""
+    """Return the line's steps without the words that only name a `.env` file, and the names that were taken out."""
     if line.problem or _HANDS_TEXT_ON.search(text):
         return line.steps, set()
     steps, names = [], set()
     for step in line.steps:
-        bare = {word for word in _unopened_words(step) if _env_names(word)}
-        names.update(name for word in bare for name in _env_names(word))
+        bare = {word for word in _unopened_words(step) if _env_files_in(word)}
+        names.update(name for word in bare for name in _env_files_in(word))
         steps.append(step._replace(argv=tuple(word for word in step.argv if word not in bare)))
     return steps, names
 
 
-def _env_names(word: str) -> list[str]:
+def _env_files_in(word: str) -> list[str]:
+    """Return the `.env` files that a word names. The word may hold several lines, as an argument of `printf` does."""
     parts = re.split(r"\\n|\n", word.removeprefix("--exclude="))
     return [part for part in parts if credentials.is_env_file(os.path.basename(part))]
 
 
 def _unopened_words(step: Step) -> list[str]:
+    """Return the arguments that a command is known not to open as files."""
     words = list(step.argv[1:])
-    if step.program in _OPEN_NOTHING or (step.program == "git" and _git_takes_only_names(step)):
+    if step.program in _PROGRAMS_THAT_OPEN_NO_FILE or (step.program == "git" and _git_takes_only_names(step)):
         return words
-    if step.program not in _SEARCHES:
+    if step.program not in _SEARCH_PROGRAMS:
         return []
     given = Arguments(step.argv[1:])
     exclusions = [word for word in words if word.startswith("--exclude=")]
@@ -47,8 +52,9 @@ def _unopened_words(step: Step) -> list[str]:
 
 
 def _git_takes_only_names(step: Step) -> bool:
+    """Whether this git command uses its paths only as names, and neither shows nor stores the files' content."""
     call = split_git(step)
-    if call.settings or any(word.startswith("-") and word not in _OPTIONS_FOR_NAMES for word in call.arguments):
+    if call.settings or any(word.startswith("-") and word not in _HARMLESS_GIT_OPTIONS for word in call.arguments):
         return False
     if call.command == "rm":
         return Arguments(call.arguments).has("--cached")

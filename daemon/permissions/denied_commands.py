@@ -15,7 +15,7 @@ from ..text.shell_lines.git_syntax import split_git
 from ..text.shell_lines.steps import UNKNOWN, Step
 from . import command_rules
 
-_SAME_OPTIONS = {
+_SYNONYMS = {
     "rm": "-r -R --recursive, -f --force",
     "cp": "-r -R --recursive, -f --force",
     "mv": "-f --force",
@@ -34,18 +34,25 @@ _SAME_OPTIONS = {
     "git stash": "-u --include-untracked",
     "git tag": "-d --delete",
 }
+"""For each command, the groups of options that mean the same."""
 _SHORTHANDS = {"git branch": {"-D": ("-d", "-f"), "-M": ("-m", "-f")}}
-_VALUE_LETTERS = {"git commit": "mFCct", "git push": "o", "git clean": "e", "curl": "XdHoTuAeF", "kubectl": "nofl"}
-"""In a bundle, what follows one of these is its value."""
+_LETTERS_WITH_VALUES = {
+    "git commit": "mFCct",
+    "git push": "o",
+    "git clean": "e",
+    "curl": "XdHoTuAeF",
+    "kubectl": "nofl",
+}
+"""In a bundle of short options, such as `-amfix`, what follows one of these letters is its value."""
 _TAKE_ABBREVIATIONS = ("git", "rm", "cp", "mv", "chmod", "chown", "sed")
 _WITHOUT_BUNDLES = ("find", "java", "go", "gcc", "clang", "terraform", "tofu", "openssl", "ffmpeg", "xcodebuild")
-"""Their long options have one dash."""
+"""These programs write long options with one dash, so `-name` is one option and not four."""
 
 
 class _Option(NamedTuple):
     name: str
     value: str | None
-    """What is attached to it, or else the next word, which may be its value."""
+    """The text attached to the option, or else the next word, which may be its value."""
     is_attached: bool
 
 
@@ -55,13 +62,13 @@ class _Syntax:
     def __init__(self, step: Step) -> None:
         self._program = step.program
         command = f"git {split_git(step).command}" if step.program == "git" else step.program
-        groups = (group.split() for key in {command, step.program} for group in _SAME_OPTIONS.get(key, "").split(","))
-        self._same = {name: group for group in groups for name in group}
-        self._shorthands, self._value_letters = _SHORTHANDS.get(command, {}), _VALUE_LETTERS.get(command, "")
+        groups = (group.split() for key in {command, step.program} for group in _SYNONYMS.get(key, "").split(","))
+        self._synonyms = {name: group for group in groups for name in group}
+        self._shorthands, self._value_letters = _SHORTHANDS.get(command, {}), _LETTERS_WITH_VALUES.get(command, "")
         self._is_push = command == "git push"
 
     def split(self, word: str, following: str | None) -> Iterator[_Option]:
-        """The options in one word."""
+        """Yield the options in one word, such as `-r` and `-f` for `-rf`. `following` is the next word, if any."""
         name, equals, value = word.partition("=")
         if word.startswith("--") or word[1:].isdigit() or self._program in _WITHOUT_BUNDLES:
             name = f"-{name.lstrip('-')}" if self._program in _WITHOUT_BUNDLES else name
@@ -76,7 +83,7 @@ class _Syntax:
                 break
 
     def options(self, words: tuple[str, ...]) -> list[_Option]:
-        """Those after `--` count too, since many programs hand them on."""
+        """Return the options among a command's arguments. Those after `--` count, as many programs pass them on."""
         found = []
         for word, following in itertools.zip_longest(words, words[1:]):
             if _is_option(word):
@@ -93,84 +100,103 @@ class _Syntax:
         if not _is_option(previous) or previous == "--":
             return True
         last = list(self.split(previous, None))[-1]
-        names = self._same.get(last.name, [last.name]) if last.value is None else []
+        names = self._synonyms.get(last.name, [last.name]) if last.value is None else []
         return not any(len(name) == 2 and name[1] in self._value_letters for name in names)
 
-    def is_same(self, given: str, wanted: str) -> bool:
-        if any(fnmatchcase(each, wanted) for each in self._same.get(given, [given])):
+    def is_same_option(self, given: str, wanted: str) -> bool:
+        """Whether the command's option is the one that the rule wants, or a synonym or an abbreviation of it."""
+        if any(fnmatchcase(each, wanted) for each in self._synonyms.get(given, [given])):
             return True
         is_cut_short = self._program in _TAKE_ABBREVIATIONS and len(given) > 2
-        return is_cut_short and any(each.startswith(given) for each in self._same.get(wanted, [wanted]))
+        return is_cut_short and any(each.startswith(given) for each in self._synonyms.get(wanted, [wanted]))
 
 
 def _is_option(word: str) -> bool:
     return word.startswith("-") and word != "-"
 
 
-def _fits(given: str, wanted: str) -> bool:
-    """A path also fits as `./build/` for `build`."""
-    tidy = os.path.normpath(wanted) if wanted else wanted
-    return given == wanted or fnmatchcase(given, wanted) or (bool(given) and fnmatchcase(os.path.normpath(given), tidy))
+def _word_matches(given: str, wanted: str) -> bool:
+    """Whether a command's word matches a rule's glob. Paths are also compared normalized: `./build/` is `build`."""
+    if given == wanted or fnmatchcase(given, wanted):
+        return True
+    return bool(given and wanted) and fnmatchcase(os.path.normpath(given), os.path.normpath(wanted))
 
 
 class _Pattern(NamedTuple):
+    """A deny rule, split into words."""
+
     program: str
     words: tuple[str, ...]
-    is_open: bool
-    """More operands may follow its own. Another product's rule is exact unless it ends in `*` or is about an option."""
+    allows_more_operands: bool
+    """Roost's rules always do. Another product's rule is exact, unless it ends in `*` or names an option."""
 
 
 @functools.lru_cache(1024)
-def _pattern(rule: Rule) -> _Pattern:
-    program, *words = (re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/|$)", _home, word) for word in words_of(rule))
-    is_open = rule.dialect == "roost" or rule.pattern.endswith(ANY) or any(map(_is_option, words))
-    return _Pattern(program, tuple(words[:-1] if words[-1:] == [ANY] else words), is_open)
+def _pattern_of(rule: Rule) -> _Pattern:
+    program, *words = (re.sub(r"^(~|\$HOME|\$\{HOME\})(?=/|$)", _home_folder, word) for word in words_of(rule))
+    allows_more_operands = rule.dialect == "roost" or rule.pattern.endswith(ANY) or any(map(_is_option, words))
+    return _Pattern(program, tuple(words[:-1] if words[-1:] == [ANY] else words), allows_more_operands)
 
 
-def _home(_: re.Match[str]) -> str:
+def _home_folder(_: re.Match[str]) -> str:
     return os.path.expanduser("~")
 
 
 def _program_names(step: Step) -> tuple[str, ...]:
-    """`pip3.12` is also `pip3` and `pip`, and `pip` is also `pip3`."""
+    """Return the names that a rule may use for the command's program: `pip3.12` is also `pip3` and `pip`."""
     name = step.program.lower()
     versioned = re.fullmatch(r"(python|pip)(3(\.\d+)?)?", name)
     return (name, versioned[1], f"{versioned[1]}3") if versioned else (name,)
 
 
 def denies(rule: Rule, step: Step, *, at_worst: bool = False) -> bool:
-    """With `at_worst`, a word that is known only at run time counts as any option."""
+    """Whether a deny rule covers one command: the program matches, and has the rule's options and operands.
+
+    With `at_worst`, a word that is known only at run time is assumed to be whichever option the rule names.
+    """
     if not step.argv or has_operators(rule.pattern):
         return False
     texts = (" ".join(step.argv), " ".join((step.program, *step.argv[1:])), command_rules.with_variables(step))
-    if rule.dialect != "roost" and any(command_rules.fits_text(rule, text) for text in texts):
+    if rule.dialect != "roost" and any(command_rules.matches_text(rule, text) for text in texts):
         return True
-    pattern, given = _pattern(rule), step.argv[1:]
+    pattern, given = _pattern_of(rule), step.argv[1:]
     is_named = any(fnmatchcase(name, pattern.program.lower()) for name in _program_names(step))
-    if not (is_named or _fits(step.argv[0], pattern.program)):
+    if not (is_named or _word_matches(step.argv[0], pattern.program)):
         return False
     if rule.dialect == "roost" and not pattern.words and given in (("--version",), ("--help",)):
         return False
-    may_be_any = at_worst and not step.search and any(map(_Syntax(step).may_be_any_option, given, step.argv))
-    operands = _operands_left(pattern, step, has_every_option=may_be_any)
-    return operands is not None and _has_operands(given, operands, pattern.is_open)
+    operands = _required_operands(pattern, step, has_every_option=at_worst and _may_have_any_option(step))
+    return operands is not None and _has_operands(given, operands, pattern.allows_more_operands)
+
+
+def _may_have_any_option(step: Step) -> bool:
+    """Whether a word that is known only at run time could turn out to be an option. The results of `find` cannot."""
+    if step.search:
+        return False
+    syntax = _Syntax(step)
+    return any(syntax.may_be_any_option(word, previous) for previous, word in itertools.pairwise(step.argv))
 
 
 class _Operand(NamedTuple):
+    """A word of a rule that is neither an option nor an option's value."""
+
     glob: str
     may_come_later: bool
-    """Other operands may come before it, as they may among the files of `rm`, but not before a subcommand."""
+    """Other operands may come first, as they may among the files of `rm`, but not before a subcommand."""
 
 
-def _operands_left(pattern: _Pattern, step: Step, *, has_every_option: bool) -> list[_Operand] | None:
-    """The rule's words that are neither options nor their values. None if the command lacks one of its options."""
+def _required_operands(pattern: _Pattern, step: Step, *, has_every_option: bool) -> list[_Operand] | None:
+    """Check the rule's options against the command, and return the rule's operands, which are still to be matched.
+
+    Returns None if the command lacks one of the options.
+    """
     syntax = _Syntax(step)
     given, operands = syntax.options(step.argv[1:]), []
     may_come_later, values = step.program in file_commands.CHANGE_FILES, []
     for word in pattern.words:
         if not _is_option(word):
-            if not any(_fits(value, word) for value in values):
-                operands.append(_Operand(word, (may_come_later or "=" in word) and pattern.is_open))
+            if not any(_word_matches(value, word) for value in values):
+                operands.append(_Operand(word, (may_come_later or "=" in word) and pattern.allows_more_operands))
             values = []
             continue
         may_come_later = True
@@ -185,30 +211,40 @@ def _operands_left(pattern: _Pattern, step: Step, *, has_every_option: bool) -> 
 
 
 def _matching_options(word: str, given: list[_Option], syntax: _Syntax) -> list[_Option]:
-    """The command's options that match the last one in the rule's word, if it has all those in that word."""
+    """Return the command's options that match the last option in a rule's word, such as `-f` in `-rf`.
+
+    The list is empty unless the command has every option in that word.
+    """
     same = []
     for wanted in syntax.split(word if word.startswith("--") else word.rstrip(ANY), None):
-        same = [option for option in given if syntax.is_same(option.name, wanted.name)]
+        same = [option for option in given if syntax.is_same_option(option.name, wanted.name)]
         if wanted.is_attached:
-            same = [option for option in same if option.value and _fits(option.value, wanted.value or "")]
+            same = [option for option in same if option.value and _word_matches(option.value, wanted.value or "")]
         if not same:
             break
     return same
 
 
-def _has_operands(arguments: tuple[str, ...], wanted: list[_Operand], is_open: bool) -> bool:
-    """Options may come between them, and so may any word that could be an option's value."""
-    matched, previous = {0}, ""
+def _has_operands(arguments: tuple[str, ...], wanted: list[_Operand], allows_more_operands: bool) -> bool:
+    """Whether the wanted operands appear among a command's arguments, in order.
+
+    Options may come between them, and so may any word that could be an option's value. Since a word can be read in
+    more than one way, all readings are followed at once: `counts` holds how many operands each has matched so far.
+    """
+    counts, previous = {0}, ""
     for argument in arguments:
-        if is_open and len(wanted) in matched:
+        if allows_more_operands and len(wanted) in counts:
             break
         may_be_skipped = argument.startswith(("-", "+")) or (previous.startswith("-") and "=" not in previous)
-        waiting = [(count, wanted[count]) for count in matched if count < len(wanted)]
-        advanced = {
-            count + 1
-            for count, operand in waiting
-            if UNKNOWN in argument or _fits(argument, operand.glob) or _fits(argument.lstrip("+"), operand.glob)
-        }
+        waiting = [(count, wanted[count]) for count in counts if count < len(wanted)]
+        advanced = {count + 1 for count, operand in waiting if _may_be_operand(argument, operand)}
         staying = {count for count, operand in waiting if operand.may_come_later or operand.glob == ANY}
-        matched, previous = advanced | (matched if may_be_skipped else staying), argument
-    return len(wanted) in matched
+        counts = advanced | (counts if may_be_skipped else staying)
+        previous = argument
+    return len(wanted) in counts
+
+
+def _may_be_operand(argument: str, operand: _Operand) -> bool:
+    """Whether an argument matches the operand, or might at run time. A forced refspec, `+main`, matches `main`."""
+    spellings = (argument, argument.lstrip("+"))
+    return UNKNOWN in argument or any(_word_matches(spelling, operand.glob) for spelling in spellings)

@@ -10,12 +10,12 @@ from ..awareness.methods import NamePaths, wrote
 from ..config.resolver import kept_settings
 from ..core.call import Call
 from ..core.transaction import Transaction
+from ..notices.action import Action
 from ..resources import gate, tool_grants
 from ..sessions.actor import Actor
 from ..sessions.ancestry import acting_id
 from ..text.shell_lines import mentions, reader
 from . import authority
-from .rules import Action
 
 
 def _act_as_run(call: Call, host: Row, run: Row, directory: str) -> None:

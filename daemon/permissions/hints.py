@@ -1,21 +1,24 @@
-"""The rules to suggest for an action that was refused for want of one."""
+"""Suggesting `--allow` rules for an action that was refused because no rule allows it."""
 
 import glob
 import os
 import re
 
+from ..notices.action import Action
 from ..text.rules.rule import Rule
 from ..text.rules.spelling import parse
 from .floor import is_inside
-from .rules import Action
 
 _PLAIN_COMMAND = re.compile(r"[\w@%+:,./ -]+")
-_MOST_CHARACTERS = 300
+_MAX_CHARACTERS = 300
 
 
-def rules_for(action: Action, workspace: str) -> list[str]:
-    """Narrow ones, or none if they would be long or only a parser could find them. Its paths must be real."""
-    if len(action.subject) > _MOST_CHARACTERS and action.kind == "command":
+def suggest_rules(action: Action, workspace: str) -> list[str]:
+    """Return narrow rules that would allow an action, whose paths must be real paths.
+
+    There are none if they would be long, or if the shell line would have to be parsed to find them.
+    """
+    if len(action.subject) > _MAX_CHARACTERS and action.kind == "command":
         return []
     if action.kind == "command":
         # A line such as `all` or `Bash` would be read as a far wider rule.
@@ -28,5 +31,5 @@ def rules_for(action: Action, workspace: str) -> list[str]:
         rules = [f"{action.kind}:{glob.escape(path)}" for path in paths]
     else:
         rules = [f"{action.kind}:{glob.escape(action.name)}"]
-    is_short = sum(map(len, rules)) <= _MOST_CHARACTERS
+    is_short = sum(map(len, rules)) <= _MAX_CHARACTERS
     return rules if is_short and all(parse([rule], denies=False) for rule in rules) else []

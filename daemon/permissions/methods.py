@@ -13,11 +13,12 @@ from ..core.call import Call
 from ..core.table import Params, Result, Wait, method
 from ..messaging import bulletins
 from ..messaging.for_models import defuse
+from ..notices.action import Action, Path
 from ..runs.agents import calling_run
 from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
 from . import answers, authority, gating, questions
-from .rules import Action, Judgement, Path, judge, screen
+from .rules import Judgement, judge, screen
 
 
 class Ask(Params):

@@ -10,8 +10,11 @@ from ..text.rules.rule import Rule
 from .floor import is_inside
 
 
-def names(rule: Rule, path: str, workspace: str) -> bool:
-    """Taken literally, as an allow rule is. A relative glob leaves the workspace only if it begins with `..`."""
+def allows(rule: Rule, path: str, workspace: str) -> bool:
+    """Whether a rule's glob, taken literally, matches a path.
+
+    A relative glob reaches outside the workspace only if it begins with `..`.
+    """
     pattern = os.path.expanduser(rule.pattern)
     pattern = os.path.normpath(f"{pattern}*" if pattern.endswith("/") else pattern)
     if not os.path.isabs(pattern):
@@ -20,30 +23,40 @@ def names(rule: Rule, path: str, workspace: str) -> bool:
         path = os.path.relpath(path, workspace)
     if rule.dialect == "autohand":
         path, pattern = path.lower(), pattern.lower()
-    return _fits(rule, path, pattern)
+    return _glob_matches(rule, path, pattern)
 
 
-def forbids(rule: Rule, path: str, workspace: str) -> bool:
-    """A deny rule also holds inside the folders that it names, where its links lead, and in any letter case."""
-    fixed, wild = _widened(rule, workspace)
+def denies(rule: Rule, path: str, workspace: str) -> bool:
+    """Whether a deny rule covers a path.
+
+    Beyond what its glob matches literally, it covers what is inside the folders that it names, where its links lead,
+    and any letter case.
+    """
+    fixed, wild = _split_deny_glob(rule, workspace)
     pattern = glob.escape(fixed) + wild.removesuffix("/")
-    return names(rule, path, workspace) or any(_fits(rule, path.lower(), each) for each in (pattern, f"{pattern}/*"))
+    return allows(rule, path, workspace) or any(
+        _glob_matches(rule, path.lower(), each) for each in (pattern, f"{pattern}/*")
+    )
 
 
-def may_name_within(rule: Rule, folder: str, workspace: str) -> bool:
-    (fixed, wild), folder = _widened(rule, workspace), os.path.join(folder.lower(), "")
+def may_match_within(rule: Rule, folder: str, workspace: str) -> bool:
+    """Whether a deny rule could match some file inside a folder."""
+    (fixed, wild), folder = _split_deny_glob(rule, workspace), os.path.join(folder.lower(), "")
     return fixed.startswith(folder) or (bool(wild) and folder.startswith(fixed))
 
 
-def _fits(rule: Rule, path: str, pattern: str) -> bool:
-    """In Claude Code's globs `*` stays within a folder. In the others it crosses folders, and `**/` may be empty."""
+def _glob_matches(rule: Rule, path: str, pattern: str) -> bool:
+    """Match a path in the rule's dialect.
+
+    In Claude Code's globs `*` stays within a folder. In the others it crosses folders, and `**/` may be empty.
+    """
     if rule.dialect == "claude":
         return Comparer().covers(pattern, path)
     return fnmatchcase(path, pattern) or fnmatchcase(path, re.sub(r"(?<![^/])\*\*/", "", pattern))
 
 
-def _widened(rule: Rule, workspace: str) -> tuple[str, str]:
-    """A deny rule's glob, split at its first wildcard: where its links lead, and without case, as on macOS."""
+def _split_deny_glob(rule: Rule, workspace: str) -> tuple[str, str]:
+    """Split a deny rule's glob at its first wildcard. Both parts are in lower case, and the first is a real path."""
     pattern = os.path.expanduser(rule.pattern)
     fixed = re.split(r"[*?\[]", pattern)[0]
     path, wild = os.path.join(workspace, fixed), pattern.removeprefix(fixed)

@@ -12,12 +12,12 @@ from ..config.resolver import kept_settings
 from ..core.lifecycle import Lifecycle
 from ..core.transaction import Transaction
 from ..notices import board
+from ..notices.action import Action
 from ..runs import hosts
 from ..runs.models import IDS as RUN_IDS
 from ..sessions.ancestry import Ancestry
 from ..text.secrets import redact
 from . import answers, authority, hints
-from .rules import Action
 
 LIFECYCLE = Lifecycle[Literal["asked", "allowed", "refused"]](
     {"allow": {"asked": "allowed"}, "refuse": {"asked": "refused"}}
@@ -69,7 +69,7 @@ def put(tx: Transaction, host: Row, request: Row) -> Row:
     if any(each.attended == 0 for each in Ancestry.of_host(tx.db, host).hosts):
         workspace = authority.workspace_of(tx, tx.db.get(runs.runs, request.run_id))
         # No rule outweighs a peer's work.
-        rules = [] if request.warning else hints.rules_for(Action.model_validate_json(request.action), workspace)
+        rules = [] if request.warning else hints.suggest_rules(Action.model_validate_json(request.action), workspace)
         return settle(tx, request, f"there is nobody to ask; {_way_through(request, rules)}")
     board.post(tx, host.project_id, KIND, about(request.id), request.text)
     tx.after_commit(tx.engine.schedule, expire, request.expires_at)

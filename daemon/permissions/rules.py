@@ -1,16 +1,17 @@
-"""Judging one action by one set of rules. It reads links and may parse a shell line, so it runs off the loop."""
+"""Judging one action by the floor, the mode and the rules.
+
+Judging follows links and may parse a shell line, so callers run it off the daemon's loop.
+"""
 
 import os
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from typing import Annotated, Literal, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlsplit
-
-from pydantic import Field
 
 from ...peers.protocol.products import PRODUCTS
 from ..awareness.hazards import Forecast
-from ..core.table import Params
+from ..notices.action import Action
 from ..text.rules.rule import ANY, OWN_SERVER, Rule
 from ..text.rules.spelling import Mode, parse
 from ..text.shell_lines import file_commands, reader
@@ -18,47 +19,38 @@ from ..text.shell_lines.steps import UNKNOWN, Line, Step
 from . import command_rules, denied_commands, path_rules, workspaces
 from .floor import Floor, is_inside
 
-_CONFIGURATION = {".git", ".roost", *(name for product in PRODUCTS.values() for name in product.project_settings)}
-"""Writing these can run commands or widen permissions, so a wildcard does not cover them."""
-_JOINT = "__"
-"""Claude Code puts it between a server and a tool, and either name may hold it too."""
+_PRODUCT_SETTINGS = [name for product in PRODUCTS.values() for name in product.project_settings]
+_CONFIGURATION_NAMES = {".git", ".roost", *_PRODUCT_SETTINGS}
+"""Writing these files and folders can run commands or widen permissions, so a rule must name them to allow it."""
+_TOOL_SEPARATOR = "__"
+"""Claude Code puts this between a server's name and a tool's. Either name may contain it too."""
 _SHELLS = {f"{folder}{name}" for folder in ("", "/bin/", "/usr/bin/") for name in ("sh", "bash", "zsh")}
-
-Path = Annotated[str, Field(pattern=r"^[^\x00]*$")]
-
-
-class Action(Params):
-    kind: Literal["read", "edit", "command", "fetch", "tool"]
-    subject: Annotated[str, Field(description="The shell line, the address, or the tool's name.")] = ""
-    paths: Annotated[list[Path], Field(description="What it reads or edits.")] = []
-    server: Annotated[str | None, Field(description="The MCP server that a tool belongs to.")] = None
-    directory: Annotated[Path, Field(description="Where it happens.")]
-
-    @property
-    def name(self) -> str:
-        return f"{self.server}/{self.subject}" if self.server else self.subject
 
 
 class Rules(NamedTuple):
+    """One set of permission settings. Work that an agent handed on is under several: see `authority.rules_for`."""
+
     allow: tuple[str, ...]
     deny: tuple[str, ...]
     mode: Mode
     paths: tuple[str, ...]
-    """Allowed beside the workspace."""
+    """The folders that count as part of the workspace, from `permissions.paths`."""
 
     @property
     def may_edit(self) -> bool:
+        """Whether at least some file may be edited without asking."""
         kinds = {rule.kind for rule in parse(self.allow, denies=False)}
         return (self.mode == "unrestricted" or bool(kinds & {"all", "edit"})) and not self.forbids_edits
 
     @property
     def opens_workspace(self) -> bool:
-        """Whether files anywhere in the workspace may be edited unasked, and not only in the folders that it names."""
+        """Whether files anywhere in the workspace may be edited without asking, and not only in named folders."""
         wide = any(rule.kind == "all" or _edits_anywhere(rule) for rule in parse(self.allow, denies=False))
         return (wide or self.mode == "unrestricted") and not self.forbids_edits
 
     @property
     def forbids_edits(self) -> bool:
+        """Whether every edit is refused, by plan mode or by a deny rule."""
         denied = parse(self.deny, denies=True)
         return self.mode == "plan" or any(rule.kind in ("all", "edit") and rule.pattern == ANY for rule in denied)
 
@@ -67,60 +59,73 @@ def _edits_anywhere(rule: Rule) -> bool:
     return rule.kind == "edit" and os.path.normpath(rule.pattern).startswith(ANY)
 
 
-class Setting(NamedTuple):
-    """Where an action is judged."""
+class Surroundings(NamedTuple):
+    """The folders and files that an action is judged against."""
 
     workspace: str
     home: str
+    """Roost's home folder."""
     config: str | None
+    """The settings file that replaces the usual one, if any."""
     readable: tuple[str, ...] = ()
-    """The folders of skills."""
+    """Further folders that may be read without asking: those of skills."""
     is_screened: bool = False
-    """The files that it finds in a folder are judged one by one."""
+    """Whether the files that the action finds in a folder will be judged one by one, by `screen`."""
 
 
 class Judgement(NamedTuple):
+    """What the rules say about an action. If it is neither allowed nor refused, the person is asked."""
+
     allowed: bool
     refusal: str | None = None
     is_free: bool = False
-    """It needs no permission, and leaves no record."""
+    """The action needs no permission, and leaves no record."""
     doubt: str | None = None
-    """Why it is for the person, whatever rules allow it."""
+    """Why the person must be asked even if a rule allows the action: a deny rule may turn out to cover it."""
 
 
-def judge(action: Action, setting: Setting, *each: Rules) -> Judgement:
-    """Allowed if every set allows it and none denies it. What is neither is for the person."""
-    deny = parse((text for rules in each for text in rules.deny), denies=True)
-    case = _Case(action, os.path.realpath(setting.workspace), deny)
-    is_own = action.kind == "tool" and action.server == OWN_SERVER and _JOINT not in action.subject
-    if refusal := case.refusal(Floor(setting.home, setting.config)):
+def judge(action: Action, where: Surroundings, *rule_sets: Rules) -> Judgement:
+    """Allow an action if every set of rules allows it, and refuse it if the floor or any deny rule covers it."""
+    deny = _deny_rules(rule_sets)
+    parsed = _ParsedAction(action, os.path.realpath(where.workspace), deny)
+    if refusal := parsed.refusal(Floor(where.home, where.config)):
         return Judgement(False, refusal)
-    if not (is_own or action.kind == "read") and any(rules.mode == "plan" for rules in each):
+    is_read = action.kind == "read"
+    is_roosts_tool = action.kind == "tool" and action.server == OWN_SERVER and _TOOL_SEPARATOR not in action.subject
+    if not (is_roosts_tool or is_read) and any(rules.mode == "plan" for rules in rule_sets):
         return Judgement(False, "plan mode only reads")
     # The launch is refused for this too, but the settings may have changed since.
-    is_open = action.kind in ("edit", "command") and all(rules.opens_workspace for rules in each)
-    if is_open and (refusal := workspaces.refusal(setting.workspace)):
+    edits_freely = action.kind in ("edit", "command") and all(rules.opens_workspace for rules in rule_sets)
+    if edits_freely and (refusal := workspaces.refusal(where.workspace)):
         return Judgement(False, refusal)
-    if not setting.is_screened and (rule := next(filter(case.may_hide, deny), None)):
+    if not where.is_screened and (rule := next(filter(parsed.may_be_denied_by, deny), None)):
         return Judgement(False, doubt=f"only doing it would tell whether the deny rule {rule.text!r} covers it")
-    if is_own or (action.kind == "read" and all(case.is_within(*one.paths, *setting.readable) for one in each)):
+    if is_roosts_tool or (is_read and all(parsed.stays_in_reach(*rules.paths, *where.readable) for rules in rule_sets)):
         return Judgement(True, is_free=True)
-    return Judgement(all(map(case.is_allowed_by, each)))
+    return Judgement(all(parsed.is_allowed_by(rules) for rules in rule_sets))
 
 
-def screen(action: Action, setting: Setting, *each: Rules) -> list[str]:
-    """Those of its paths that nothing refuses."""
-    floor, workspace = Floor(setting.home, setting.config), os.path.realpath(setting.workspace)
-    deny = parse((text for rules in each for text in rules.deny), denies=True)
-    cases = {path: _Case(action.model_copy(update={"paths": [path]}), workspace, deny) for path in action.paths}
-    return [path for path, case in cases.items() if not case.refusal(floor)]
+def screen(action: Action, where: Surroundings, *rule_sets: Rules) -> list[str]:
+    """Return those of an action's paths that neither the floor nor a deny rule covers."""
+    floor, workspace, deny = Floor(where.home, where.config), os.path.realpath(where.workspace), _deny_rules(rule_sets)
+    return [
+        path
+        for path in dict.fromkeys(action.paths)
+        if not _ParsedAction(action.model_copy(update={"paths": [path]}), workspace, deny).refusal(floor)
+    ]
 
 
-def _located(directory: str, path: str) -> str:
+def _deny_rules(rule_sets: Iterable[Rules]) -> list[Rule]:
+    return parse((text for rules in rule_sets for text in rules.deny), denies=True)
+
+
+def _absolute(directory: str, path: str) -> str:
     return os.path.join(directory, os.path.expanduser(path))
 
 
-class _Case:
+class _ParsedAction:
+    """An action with its shell line parsed and its paths resolved, ready to be compared with rules."""
+
     def __init__(self, action: Action, workspace: str, deny: list[Rule]) -> None:
         self._action, self._workspace, self._deny = action, workspace, deny
         self._line = Line([])
@@ -133,88 +138,97 @@ class _Case:
             self._deniable = Line(steps, forecast.problem)
         elif action.kind == "command":
             self._line = reader.read(action.subject, action.directory)
-        self._touch = "read" if action.kind == "read" else "edit"
+        self._access = "read" if action.kind == "read" else "edit"
         named = [(action.directory, path) for path in action.paths]
         named += [(step.directory, path) for step in self._line.steps for path in step.outputs]
-        self._paths = [None if UNKNOWN in path else os.path.realpath(_located(folder, path)) for folder, path in named]
+        self._paths = [None if UNKNOWN in path else os.path.realpath(_absolute(folder, path)) for folder, path in named]
+        """The real paths that the action names or redirects to. None stands for one that is known only at run time."""
 
     def refusal(self, floor: Floor) -> str | None:
+        """Say why the floor or a deny rule refuses the action, or return None."""
         action = self._action
         for path in action.paths:
-            if found := floor.refusal(_located(action.directory, path), only_reads=action.kind == "read"):
+            if found := floor.refusal(_absolute(action.directory, path), only_reads=action.kind == "read"):
                 return found
         if action.kind == "command" and (found := floor.refusal_of_line(action.subject, self._line, action.directory)):
             return found
         rule = next(filter(self._is_denied_by, self._deny), None)
-        return rule and f"permissions.deny has the rule {rule.text!r}"
+        return f"permissions.deny has the rule {rule.text!r}" if rule else None
 
-    def is_within(self, *beside: str) -> bool:
-        return bool(self._paths) and all(path and self._is_in_reach(path, beside) for path in self._paths)
+    def stays_in_reach(self, *extra_folders: str) -> bool:
+        """Whether the action has paths, and all of them are in the workspace or in one of these folders."""
+        return bool(self._paths) and all(path and self._is_in_reach(path, extra_folders) for path in self._paths)
 
-    def _is_in_reach(self, path: str, beside: Iterable[str]) -> bool:
-        """Whether it is in the workspace or another allowed folder. One such as `~` is open only for reading."""
-        folders = (_located(self._workspace, each) for each in beside)
+    def _is_in_reach(self, path: str, extra_folders: Iterable[str]) -> bool:
+        """Whether a path is in the workspace or an extra folder. A wide folder, such as `~`, counts only for reads."""
+        folders = (_absolute(self._workspace, each) for each in extra_folders)
         return is_inside(path, self._workspace) or any(
-            is_inside(path, folder) and (self._touch == "read" or not workspaces.too_wide(folder)) for folder in folders
+            is_inside(path, folder) and (self._access == "read" or not workspaces.too_wide(folder))
+            for folder in folders
         )
 
     def _is_denied_by(self, rule: Rule) -> bool:
+        """Whether a deny rule certainly covers the action."""
         action = self._action
         if rule.kind == "command":
             is_whole = action.kind == "command" and command_rules.denies_whole_line(rule, action.subject)
             return is_whole or any(denied_commands.denies(rule, step) for step in self._deniable.steps)
         if rule.kind in ("read", "edit") and rule.pattern == ANY:
-            return rule.kind == self._touch and (action.kind == rule.kind or bool(self._paths))
+            return rule.kind == self._access and (action.kind == rule.kind or bool(self._paths))
         if rule.kind in ("read", "edit"):
             # Claude Code's relative globs begin in the folder where the agent works.
-            tops = {
-                self._workspace,
-                os.path.realpath(action.directory) if rule.dialect == "claude" else self._workspace,
-            }
-            return any(path_rules.forbids(rule, path, top) for path in self._files(rule.kind) for top in tops)
+            bases = {self._workspace}
+            if rule.dialect == "claude":
+                bases.add(os.path.realpath(action.directory))
+            return any(
+                path_rules.denies(rule, path, base) for path in self._files_accessed(rule.kind) for base in bases
+            )
         if rule.kind == "search":
             return action.kind == "read" and all(path and os.path.isdir(path) for path in self._paths)
         if rule.kind == action.kind == "tool":
-            names = (action.name.replace("/", _JOINT), action.server or "")
-            return any(name and fnmatchcase(name, rule.pattern.replace("/", _JOINT)) for name in names)
-        return rule.kind == "all" or self._is_called(rule)
+            names = (action.name.replace("/", _TOOL_SEPARATOR), action.server or "")
+            return any(name and fnmatchcase(name, rule.pattern.replace("/", _TOOL_SEPARATOR)) for name in names)
+        return rule.kind == "all" or self._matches_fetch_or_tool(rule)
 
-    def _files(self, touch: str) -> set[str]:
-        """The files that it visibly reads or edits, both as they are named and where their links lead."""
-        named = [_located(self._action.directory, path) for path in self._action.paths if touch == self._touch]
+    def _files_accessed(self, access: str) -> set[str]:
+        """Return the files that the action visibly reads, or edits, both as named and with their links followed."""
+        named = [_absolute(self._action.directory, path) for path in self._action.paths if access == self._access]
         for step in self._deniable.steps:
             changed = (*file_commands.written(step), *file_commands.removed(step))
-            words = file_commands.read(step) if touch == "read" else changed
-            named += [_located(step.directory, word) for word in words if word and UNKNOWN not in word]
+            words = file_commands.read(step) if access == "read" else changed
+            named += [_absolute(step.directory, word) for word in words if word and UNKNOWN not in word]
         return {spelling for path in named for spelling in (os.path.normpath(path), os.path.realpath(path))}
 
-    def may_hide(self, rule: Rule) -> bool:
-        """Whether only doing it would tell if the rule applies."""
+    def may_be_denied_by(self, rule: Rule) -> bool:
+        """Whether a deny rule might cover the action, in a way that only carrying it out would show."""
         if rule.kind == "command":
             steps = self._deniable.steps
             return bool(self._deniable.problem) or any(
                 UNKNOWN in step.program or denied_commands.denies(rule, step, at_worst=True) for step in steps
             )
-        if rule.kind != self._touch:
+        if rule.kind != self._access:
             return False
         if not self._paths:
             return self._action.kind == rule.kind
         known = [path for path in self._paths if path]
-        # A folder that is moved makes one of the other path.
+        # Every path counts as a folder if one is, since moving a folder creates one at the other path.
         return known != self._paths or (
             any(map(os.path.isdir, known))
-            and any(path_rules.may_name_within(rule, path, self._workspace) for path in known)
+            and any(path_rules.may_match_within(rule, path, self._workspace) for path in known)
         )
 
     def is_allowed_by(self, given: Rules) -> bool:
+        """Whether one set's mode or allow rules cover the action: all of its paths, and all of its commands."""
         rules = parse(given.allow, denies=False)
         if any(rule.kind == "all" for rule in rules):
             return True
-        if given.mode == "unrestricted" and (self._action.kind not in ("read", "edit") or self.is_within(*given.paths)):
+        if given.mode == "unrestricted" and (
+            self._action.kind not in ("read", "edit") or self.stays_in_reach(*given.paths)
+        ):
             return True
         if self._action.kind in ("fetch", "tool"):
-            return any(map(self._is_called, rules))
-        if not all(path and self._may_touch(path, rules, given.paths) for path in self._paths):
+            return any(map(self._matches_fetch_or_tool, rules))
+        if not all(path and self._may_access(path, rules, given.paths) for path in self._paths):
             return False
         if self._action.kind != "command":
             return bool(self._paths)
@@ -223,54 +237,60 @@ class _Case:
             return True
         return bool(commands and self._line.steps) and not self._line.problem and self._may_run(commands, given.paths)
 
-    def _is_called(self, rule: Rule) -> bool:
+    def _matches_fetch_or_tool(self, rule: Rule) -> bool:
         if rule.kind == "host":
             return self._action.kind == "fetch" and _is_on_host(self._action.subject, rule.pattern)
         is_by_name = rule.kind == self._action.kind and rule.kind in ("fetch", "tool")
         return is_by_name and fnmatchcase(self._action.name, rule.pattern)
 
-    def _may_touch(self, path: str, rules: list[Rule], beside: tuple[str, ...]) -> bool:
-        is_in_reach = self._is_in_reach(path, beside)
-        if self._touch == "read" and is_in_reach:
+    def _may_access(self, path: str, rules: list[Rule], extra_folders: tuple[str, ...]) -> bool:
+        """Whether allow rules let the action read or edit one path.
+
+        Configuration such as `.git`, in the path or in a folder that is edited, needs a rule that spells out its name.
+        """
+        is_in_reach = self._is_in_reach(path, extra_folders)
+        if self._access == "read" and is_in_reach:
             return True
         parts = os.path.relpath(path, self._workspace).lower().split("/")
-        naming = [
+        matching = [
             rule
             for rule in rules
-            if rule.kind == self._touch
-            and (is_in_reach if rule.pattern == ANY else path_rules.names(rule, path, self._workspace))
+            if rule.kind == self._access
+            and (is_in_reach if rule.pattern == ANY else path_rules.allows(rule, path, self._workspace))
         ]
-        if naming and self._touch == "edit":
+        if matching and self._access == "edit":
             parts += [name.lower() for _, folders, files in os.walk(path) for name in (*folders, *files)]
-        guarded = _CONFIGURATION.intersection(parts)
-        return any(guarded <= set(rule.pattern.split("/")) for rule in naming)
+        guarded = _CONFIGURATION_NAMES.intersection(parts)
+        return any(guarded <= set(rule.pattern.split("/")) for rule in matching)
 
-    def _may_run(self, rules: list[Rule], beside: tuple[str, ...]) -> bool:
-        around: tuple[str, ...] = ()
+    def _may_run(self, rules: list[Rule], extra_folders: tuple[str, ...]) -> bool:
+        """Whether every command of the line runs in an allowed folder, and is allowed by a rule or needs none."""
+        allowed_wrapper: tuple[str, ...] = ()
         steps = self._line.steps
-        for place, step in enumerate(steps):
-            if not self._is_in_reach(step.directory, beside):
+        for index, step in enumerate(steps):
+            if not self._is_in_reach(step.directory, extra_folders):
                 return False
             # The rule `uv run pytest` has already spoken for the `pytest` in it.
-            is_wrapped = bool(step.argv) and around[1:][-len(step.argv) :] == step.argv
+            is_wrapped = bool(step.argv) and allowed_wrapper[1:][-len(step.argv) :] == step.argv
             is_plain = not command_rules.sets_variables(step)
             is_named = (is_wrapped and is_plain) or any(command_rules.allows(rule, step) for rule in rules)
-            is_passed_over = step.is_wrapper and any(
-                command_rules.passes_over(rule, step) and command_rules.allows(rule, _innermost(steps[place:]))
+            is_ignored = step.is_wrapper and any(
+                command_rules.ignores_wrapper(rule, step) and command_rules.allows(rule, _innermost(steps[index:]))
                 for rule in rules
             )
-            if not (is_named or (is_plain and (is_passed_over or _does_nothing_itself(step)))):
+            if not (is_named or (is_plain and (is_ignored or _does_nothing_itself(step)))):
                 return False
-            around = step.argv if is_named and step.is_wrapper else ()
+            allowed_wrapper = step.argv if is_named and step.is_wrapper else ()
         return True
 
 
 def _innermost(steps: list[Step]) -> Step:
+    """Return the first command that is not a wrapper: the one that the wrappers before it run."""
     return next((step for step in steps if not step.is_wrapper), steps[0])
 
 
 def _is_on_host(address: str, pattern: str) -> bool:
-    """A leading `*.` stands for any subdomains, and any other `*` stays between two dots."""
+    """Whether a URL's host matches. A leading `*.` stands for any subdomains, and any other `*` stays between dots."""
     try:
         labels = (urlsplit(address).hostname or "").removesuffix(".").split(".")
     except ValueError:
@@ -282,6 +302,7 @@ def _is_on_host(address: str, pattern: str) -> bool:
 
 
 def _does_nothing_itself(step: Step) -> bool:
+    """Whether a step needs no rule: it has no command, is a `cd`, or is a `sh -c` whose commands are steps too."""
     match step.argv:
         case ():
             return True

@@ -9,12 +9,13 @@ from .floor import is_inside
 _SYSTEM_FOLDERS = """/Applications /Library /Volumes /media /mnt /opt /opt/homebrew /private /run /srv /var /var/cache
 /var/lib /var/log /var/spool""".split()  # noqa: SIM905
 _SYSTEM_TREES = "/System /bin /boot /dev /etc /lib /lib32 /lib64 /proc /sbin /sys /usr".split()  # noqa: SIM905
-"""All that is inside these belongs to the system too, except in the folders below."""
+"""Everything inside these belongs to the system too, except for what is inside `_FOR_PROJECTS`."""
 _FOR_PROJECTS = ("/dev/shm", "/usr/src", "/usr/local/src", "/usr/local/var/www", "/usr/share/nginx", "/usr/home")
 _FOLDERS_OF_HOMES = ("/home", "/Users", "/usr/home", "/var/home")
 
 
 def _homes() -> list[str]:
+    """Return the user's home folder, root's, and the folders that hold other people's."""
     homes = [os.path.expanduser("~"), "/root", *_FOLDERS_OF_HOMES]
     with suppress(KeyError):
         homes.append(pwd.getpwuid(os.getuid()).pw_dir)
@@ -22,7 +23,7 @@ def _homes() -> list[str]:
 
 
 def too_wide(folder: str) -> str | None:
-    """What the folder is, if it is one of those."""
+    """Say what makes a folder too wide, such as "a home folder". Returns None for an ordinary folder."""
     real = os.path.realpath(folder)
     if real == "/":
         return "the root folder"
@@ -36,5 +37,6 @@ def too_wide(folder: str) -> str | None:
 
 
 def refusal(workspace: str) -> str | None:
+    """Say why a folder cannot be an agent's writable workspace, or return None if it can."""
     what = too_wide(workspace)
-    return what and f"{workspace} is {what}, which cannot be an agent's writable workspace"
+    return f"{workspace} is {what}, which cannot be an agent's writable workspace" if what else None

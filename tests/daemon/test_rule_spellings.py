@@ -6,7 +6,8 @@ import subprocess
 
 import pytest
 
-from roost.daemon.permissions.rules import Action, Rules, Setting, judge
+from roost.daemon.notices.action import Action
+from roost.daemon.permissions.rules import Rules, Surroundings, judge
 from roost.daemon.text.rules.rule import OWN_TOOLS
 from roost.daemon.tools.offered import TOOLS
 from roost.peers import RoostError
@@ -130,7 +131,7 @@ def outcome(tmp_path, monkeypatch):
         fields = {"read": {"paths": [rest]}, "edit": {"paths": [rest]}, "fetch": {"subject": rest}}
         fields["tool"] = {"server": server, "subject": name}
         given = {"kind": kind, **fields[kind]} if kind in fields else {"kind": "command", "subject": case}
-        setting = Setting(str(app), str(tmp_path / "home/.roost"), None)
+        setting = Surroundings(str(app), str(tmp_path / "home/.roost"), None)
         judged = judge(Action(directory=str(app), **given), setting, Rules(allow, deny, "interactive", ()))
         return "allowed" if judged.allowed else "denied" if judged.refusal else "asked"
 
