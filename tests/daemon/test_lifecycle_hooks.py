@@ -52,10 +52,8 @@ def test_hooks_get_their_new_events_and_neither_hold_up_nor_set_off_each_other(r
             f"({dropped} peers send you two && echo 1 >> {out}/echoed) &",
         },
         dying={"on": "goal_added", "command": f"cd $ROOST_CHECKOUT; python -c '{DIES_IN_A_SESSION}'"},
-        half={"on": "goal_added"},
     )
     listed = {hook["name"]: hook["problem"] for hook in roost.json("hooks", "list", env={"MY_SECRET": "x"})}
-    assert listed.pop("half") == "hooks.half.command is not set"
     assert set(listed.values()) == {None}
 
     goal = roost.json("goals", "add", "Ship")
@@ -81,24 +79,48 @@ def test_hooks_get_their_new_events_and_neither_hold_up_nor_set_off_each_other(r
     assert "timed out after 1s" in slow
     assert not is_alive(int((out / "pid").read_text()))
 
-    trial = roost.json("hooks", "test", "broken", "--event", "message_sent", status=1)
-    assert (trial["input"]["data"]["id"], trial["output"]) == (last["id"], "no such luck\n")
-    assert roost.json("hooks", "test", "yours", "--data", '{"to": "me"}')["matches"] is False
-    assert "Did you mean yours" in roost.error("hooks", "test", "yuors")["message"]
-    assert "mean goal_blocked" in roost.error("config", "set", "hooks.a.on", "goal_bloked")["message"]
     assert {each["type"] for each in roost.json("events")} <= set(roost.json("hooks", "events"))
 
 
-def test_a_restart_loses_no_event_and_an_overflow_is_said(roost):
+def test_a_hook_is_tried_on_its_latest_event_or_on_given_data(roost):
+    me = roost.connect("me")
+    roost.connect("you")
+    configure(
+        roost.home,
+        broken={"on": "*", "command": "echo no such luck >&2; exit 3"},
+        yours={"on": "message_sent", "filter": {"to": "y*"}, "command": "true"},
+    )
+    me.send("you", "hello")
+    last = me.send("you", "bye")
+
+    trial = roost.json("hooks", "test", "broken", "--event", "message_sent", status=1)
+    assert (trial["input"]["data"]["id"], trial["output"]) == (last.id, "no such luck\n")
+    assert roost.json("hooks", "test", "yours", "--data", '{"to": "me"}')["matches"] is False
+    assert "Did you mean yours" in roost.error("hooks", "test", "yuors")["message"]
+
+
+def test_a_hook_without_a_command_or_with_an_unknown_event_is_explained(roost):
+    configure(roost.home, half={"on": "goal_added"})
+    assert [hook["problem"] for hook in roost.json("hooks", "list")] == ["hooks.half.command is not set"]
+    assert "mean goal_blocked" in roost.error("config", "set", "hooks.a.on", "goal_bloked")["message"]
+
+
+def hold_messages(roost):
+    """Configure a hook that notes each message and its own pid, and then waits until `let_one_go`."""
     out = roost.folder
     os.mkfifo(out / "gate")
     held = f"cat >> {out}/held; echo $$ >> {out}/pids; cat {out}/gate"
     configure(roost.home, held={"on": "message_sent", "command": held})
-    me = roost.connect("me")
-    roost.connect("you")
 
-    def let_one_go():
-        (out / "gate").write_text("")
+
+def let_one_go(roost):
+    (roost.folder / "gate").write_text("")
+
+
+def test_a_restart_loses_no_event(roost):
+    hold_messages(roost)
+    out, me = roost.folder, roost.connect("me")
+    roost.connect("you")
 
     ids = [me.send("you", "x").id for _ in range(2)]
     [pid] = heard(out / "pids", 1)
@@ -107,18 +129,27 @@ def test_a_restart_loses_no_event_and_an_overflow_is_said(roost):
     heard(out / "pids", 2)
     assert not is_alive(pid)
     for count in (3, 4):
-        let_one_go()
+        let_one_go(roost)
         heard(out / "pids", count)
     assert [each["data"]["id"] for each in heard(out / "held")] == [ids[0], *ids]
 
-    flood = [me.send("you", "x").id for _ in range(1005)]
-    let_one_go()
-    assert heard(out / "held", 5)[-1]["data"]["id"] == flood[5]
-    [notice] = told(me)
-    assert "missed 5 events" in notice
-    running = heard(out / "pids", 5)[-1]
+    running = heard(out / "pids")[-1]
     roost.run("daemon", "stop")
     wait_until(lambda: not is_alive(running), "the hook to end with the daemon")
+
+
+def test_a_hook_that_falls_too_far_behind_misses_the_oldest_events_and_the_person_is_told(roost):
+    hold_messages(roost)
+    out, me = roost.folder, roost.connect("me")
+    roost.connect("you")
+    me.send("you", "x")
+    heard(out / "pids", 1)
+
+    flood = [me.send("you", "x").id for _ in range(1005)]
+    let_one_go(roost)
+    assert heard(out / "held", 2)[-1]["data"]["id"] == flood[5]
+    [notice] = told(me)
+    assert "missed 5 events" in notice
 
 
 def test_a_repositorys_hooks_need_trust_and_stay_in_its_project_and_overrides_change_none(roost):

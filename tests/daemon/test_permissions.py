@@ -86,15 +86,20 @@ def test_a_deny_rule_holds_in_any_case_and_where_its_links_lead_but_an_allow_rul
     assert judged(roost, others, "edit:open/*", "edit:docs/*") == [edit("docs/a")]
 
 
-def test_a_request_waits_for_the_person_alone_and_unanswered_is_refused_and_reported(roost):
+def test_work_that_is_left_alone_is_refused_if_it_could_not_even_edit(roost):
     configure(roost)
-    me, peer = roost.connect("me"), roost.connect("peer", model=True)
-    file = team_file(roost, "t", t=prompt(["run", "touch yes"], ["run", "touch no"], ["run", "touch never"]))
+    me = roost.connect("me")
+    file = team_file(roost, "t", t=prompt(["run", "touch yes"]))
     with pytest.raises(RoostError, match="--allow"):
         me.run_team(file)
     with pytest.raises(RoostError, match="--allow"):
         me.start_worker()
 
+
+def test_a_request_outlasts_the_daemon_and_only_the_person_can_answer_it(roost):
+    configure(roost)
+    me, peer = roost.connect("me"), roost.connect("peer", model=True)
+    file = team_file(roost, "t", t=prompt(["run", "touch yes"], ["run", "touch no"], ["run", "touch never"]))
     following = roost.spawn("--as", "lead", "team", "run", file)
     assert b"fake, on task t of team t, asks to run" in following.stderr.readline()
     roost.kill_daemon()
@@ -111,12 +116,21 @@ def test_a_request_waits_for_the_person_alone_and_unanswered_is_refused_and_repo
     assert (journal(roost, "answer"), me.notices()) == (["allow_once", "reject_once", None], [])
     assert {path.name for path in roost.project.iterdir()} == {"t.json", "yes"}
 
+
+def test_no_rule_lets_an_agent_discard_a_peers_edits_unasked(roost):
+    configure(roost)
+    me = roost.connect("me")
+    (roost.project / "yes").touch()
     me.wrote(["yes"])
     me.run_team(team_file(roost, "v", v=prompt(["run", "rm yes"])), allow=["all"])
     assert "discard or hide the uncommitted edits of me in yes" in notice(me, "permission_asked").text
     me.cancel_team()
     assert (roost.project / "yes").exists()
 
+
+def test_a_workers_question_names_its_goal_and_ends_with_its_run(roost):
+    configure(roost)
+    me = roost.connect("me")
     goal = me.add_goal(script([["run", "touch unseen"]]))
     me.start_worker(allow=["edits"])
     assert goal.id in notice(me, "permission_asked").text
@@ -124,7 +138,10 @@ def test_a_request_waits_for_the_person_alone_and_unanswered_is_refused_and_repo
     me.stop_workers()
     wait_until(lambda: not me.notices())
 
+
+def test_an_unanswered_request_is_refused_and_reported_and_another_model_cannot_retry_the_work(roost):
     configure(roost, permissions={"wait_seconds": 0.01})
+    me, peer = roost.connect("me"), roost.connect("peer", model=True)
     me.run_team(team_file(roost, "u", u=prompt(["run", "touch late"], ["say", "Done!"])), allow=["edits"])
     (task,) = me.wait_team().tasks
     assert (task.status, "nobody answered" in task.reason) == ("failed", True)
