@@ -112,3 +112,26 @@ with connect("model", model=True):
     }
     assert dict(zip(expected, finish(python(roost, program, *expected)), strict=True)) == expected
     assert (resource(person, "build").capacity, standing(person, "build")) == (1, (["person"], []))
+
+
+def test_no_setting_leads_around_a_controller(roost):
+    person = roost.connect("person")
+    person.set_resource("prod", controller="person")
+    own_scope = ("--as", "other", "--set", "resources.prod.scope=project")
+    roost.run(*own_scope, "run", "prod", "--timeout", "0", "--", "true", status=124)
+
+
+def test_a_model_cannot_allow_itself_through_a_session_that_it_opens(roost):
+    person = roost.connect("person")
+    person.set_resource("prod", controller="person")
+    inner = (
+        "import roost.peers as r, subprocess, sys;"
+        "r.connect('kid', settings={'sessions.communication.allow_resource_control': True});"
+        "sys.exit(subprocess.call('roost resources set prod --no-controller'.split()))"
+    )
+    outer = (
+        "import roost.peers as r, subprocess; r.connect('model', model=True);"
+        f"subprocess.call(['python', '-c', {inner!r}])"
+    )
+    said = roost.spawn("-c", outer, program="python").communicate()[1].decode()
+    assert ("model is a model" in said, resource(person, "prod").controller) == (True, "person")

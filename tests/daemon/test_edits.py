@@ -47,7 +47,7 @@ def test_odd_names_count_before_the_first_commit_and_end_with_it(roost):
     assert edited(me) == []
 
 
-def test_outside_git_an_author_hears_once_of_anothers_write_and_peers_show_their_files(roost):
+def test_outside_git_an_edit_counts_until_its_file_is_removed(roost):
     author, me = roost.connect("author"), roost.connect("me")
     edit(author, roost.project, "dir/a.txt")
     assert found(me, "dir/a.txt") == [("warn", "uncommitted", "author", "dir/a.txt")]
@@ -55,14 +55,18 @@ def test_outside_git_an_author_hears_once_of_anothers_write_and_peers_show_their
     assert me.wrote(["../outside.txt"]) == []
     with refused("INVALID_PARAMS"):
         me.wrote(["dir"])
+    (roost.project / "dir/a.txt").unlink()
+    assert edited(me) == []
 
+
+def test_an_author_hears_once_of_anothers_write_and_still_shows_the_file(roost):
+    author, me = roost.connect("author"), roost.connect("me")
+    edit(author, roost.project, "dir/a.txt")
     for _ in range(2):
         edit(me, roost.project, "dir/a.txt")
     assert author.receive(0).text.startswith("me changed dir/a.txt")
     assert (author.receive(0), me.receive(0)) == (None, None)
     assert {peer.name: peer.files for peer in me.peers()}["author"] == ["dir/a.txt"]
-    (roost.project / "dir/a.txt").unlink()
-    assert edited(me) == []
 
 
 def test_a_peer_shows_its_phase_line_branch_and_files_in_the_list_and_as_events(roost):

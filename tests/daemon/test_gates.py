@@ -46,21 +46,31 @@ WRITES = (
 )
 
 
-def test_a_line_needs_the_resources_whose_patterns_it_matches_in_every_tier_and_whatever_the_verdict(roost):
+def test_the_build_preset_gates_the_lines_that_build(roost):
     repository(roost, "a.py")
     me = roost.connect("me", settings={"resources.cpu.commands": '["build"]'})
     assert {line: me.check_files(command=line).resources == ["cpu"] for line in BUILDS} == BUILDS
 
+
+def test_a_strict_gate_takes_every_line_that_may_write_even_in_the_passive_tier(roost):
+    repository(roost, "a.py")
     strict = roost.connect("strict", settings={"resources.all.commands": '["strict"]', "sessions.awareness": "passive"})
     assert [line for line in READS + WRITES if strict.check_files(command=line).resources == ["all"]] == list(WRITES)
 
+
+def test_a_line_needs_each_resource_whose_patterns_it_matches(roost):
     own = roost.connect(
         "own", settings={"resources.db.commands": '["psql", "rake db:*"]', "resources.ci.commands": '["rake"]'}
     )
     expected = {"sudo -u pg psql app": ["db"], "rake db:migrate": ["ci", "db"], "rake lint": ["ci"], "psqlx": []}
     assert {line: own.check_files(command=line).resources for line in expected} == expected
 
-    edit(own, roost.project, "a.py")
+
+def test_a_line_needs_its_resources_whatever_the_verdict(roost):
+    repository(roost, "a.py")
+    me = roost.connect("me", settings={"resources.cpu.commands": '["build"]'})
+    author = roost.connect("author")
+    edit(author, roost.project, "a.py")
     check = me.check_files(command="git stash && make")
     assert (check.verdict, check.resources) == ("ask", ["cpu"])
 

@@ -118,7 +118,7 @@ def test_the_verdict_is_ask_exactly_when_real_git_loses_or_hides_an_edit(roost):
     assert wrong == []
 
 
-def test_a_finding_names_the_author_and_files_in_each_tier_and_softens_once_the_author_is_offline(roost):
+def test_a_finding_names_the_author_and_files_in_each_tier(roost):
     repository(roost, "a.py", "b.py")
     author, me = roost.connect("author"), roost.connect("me")
     edit(author, roost.project, "a.py", "new.py")
@@ -133,6 +133,11 @@ def test_a_finding_names_the_author_and_files_in_each_tier_and_softens_once_the_
     printed = roost.run("--as", "shell", "files", "check", "--command", "git stash").stdout
     assert printed.startswith("ask: ") and "author" in printed and "a.py" in printed
 
+
+def test_a_finding_softens_once_the_author_is_offline_and_ends_with_adoption(roost):
+    repository(roost, "a.py", "b.py")
+    author, me = roost.connect("author"), roost.connect("me")
+    edit(author, roost.project, "a.py", "new.py")
     author.close()
     wait_until(lambda: verdict(me, "git reset --hard") == "warn")
     assert {record.path for record in me.adopt(["."])} == {"a.py", "new.py"}

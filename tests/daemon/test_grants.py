@@ -26,7 +26,7 @@ def test_commands_take_turns_in_order_of_arrival_and_a_waiter_says_what_it_waits
     assert standing(me, "build") == ([], [])
 
 
-def test_small_requests_never_starve_a_large_one_and_a_changed_capacity_interrupts_nobody(roost):
+def test_small_requests_never_starve_a_large_one(roost):
     me = roost.connect("me")
     roost.run("resources", "set", "cpu", "--capacity", 4)
     one, two = Build(roost, "one", "cpu").started(), Build(roost, "two", "cpu", "--units", 2).started()
@@ -38,13 +38,21 @@ def test_small_requests_never_starve_a_large_one_and_a_changed_capacity_interrup
     assert standing(me, "cpu") == (["one"], ["large", "small"])
     one.finish()
     assert standing(me, "cpu") == (["large"], ["small"])
+    large.started().finish()
+    small.started().finish()
 
+
+def test_a_changed_capacity_interrupts_nobody(roost):
+    me = roost.connect("me")
+    me.set_resource("cpu", capacity=4)
+    large = Build(roost, "large", "cpu=4").started()
+    small = Build(roost, "small", "cpu").queued()
     assert me.set_resource("cpu", capacity=2).in_use == 4
     assert standing(me, "cpu") == (["large"], ["small"])
     assert "capacity, 2" in roost.run("run", "cpu=3", "--", "true", status=125).stderr
     me.set_resource("cpu", capacity=5)
     small.started().finish()
-    large.started().finish()
+    large.finish()
 
 
 def test_several_resources_are_granted_all_at_once_or_not_at_all(roost):

@@ -10,12 +10,15 @@ def ask(roost, peer, *options):
     return roost.spawn("--as", peer, "resources", "request", "staging", "--json", *options)
 
 
-def test_a_grant_lasts_until_release_and_a_retry_after_a_time_out_keeps_its_place(roost):
-    me = roost.connect("me")
+def test_a_peer_that_holds_a_grant_gets_it_again_and_its_commands_pass_through(roost):
     held = finish(ask(roost, "holder", "--reason", "migrating"))
     assert finish(ask(roost, "holder", "--reason", "migrating"))["id"] == held["id"]
     assert roost.run("--as", "holder", "run", "staging", "--", "echo", "through").stdout == "through\n"
 
+
+def test_a_grant_lasts_until_release_and_a_retry_after_a_time_out_keeps_its_place(roost):
+    me = roost.connect("me")
+    held = finish(ask(roost, "holder", "--reason", "migrating"))
     error = finish(ask(roost, "early", "--wait", "10ms"), status=124)["error"]
     assert error["code"] == "TIMED_OUT"
     assert "holder" in error["message"] and "migrating" in error["message"]
@@ -64,10 +67,12 @@ def test_a_peers_grants_end_with_its_session_but_its_commands_keep_theirs(roost)
     assert standing(me, "build") == (["me"], [])
 
 
-def test_peers_that_would_wait_for_each_other_are_told_so_and_unrelated_terminals_share_nothing(roost):
+def test_unrelated_terminals_do_not_share_a_grant(roost):
     roost.run("resources", "request", "printer")
     roost.run("run", "printer", "--timeout", 0, "--", "true", status=124)
 
+
+def test_peers_that_would_wait_for_each_other_are_told_so(roost):
     ann, bob = roost.connect("ann"), roost.connect("bob")
     ann.request("red")
     bob.request("staging")

@@ -43,22 +43,3 @@ def test_killing_a_command_that_waits_is_reported_as_that(roost):
 
     status, said = waiter.failure()
     assert (status, "killed while it waited" in said) == (125, True)
-
-
-def test_no_setting_leads_around_a_controller_and_a_model_cannot_allow_itself(roost):
-    person = roost.connect("person")
-    person.set_resource("prod", controller="person")
-    own_scope = ("--as", "other", "--set", "resources.prod.scope=project")
-    roost.run(*own_scope, "run", "prod", "--timeout", "0", "--", "true", status=124)
-
-    inner = (
-        "import roost.peers as r, subprocess, sys;"
-        "r.connect('kid', settings={'sessions.communication.allow_resource_control': True});"
-        "sys.exit(subprocess.call('roost resources set prod --no-controller'.split()))"
-    )
-    outer = (
-        "import roost.peers as r, subprocess; r.connect('model', model=True);"
-        f"subprocess.call(['python', '-c', {inner!r}])"
-    )
-    said = roost.spawn("-c", outer, program="python").communicate()[1].decode()
-    assert ("model is a model" in said, resource(person, "prod").controller) == (True, "person")

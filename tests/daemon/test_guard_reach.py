@@ -147,7 +147,7 @@ def test_commands_that_remove_a_worktree(roost):
     assert misjudged(roost, me, IN_WORKTREES, [roost.project, trees]) == []
 
 
-def test_commands_that_are_given_the_results_of_find(roost):
+def test_writes_to_the_results_of_find(roost):
     repository(roost, "src/a.txt", "src/keep.md")
     author, me = roost.connect("author"), roost.connect("me")
     edit(author, roost.project, "src/a.txt", text="theirs\n")
@@ -156,4 +156,10 @@ def test_commands_that_are_given_the_results_of_find(roost):
             ("warn", "uncommitted", "author", "src/a.txt")
         ]
         assert found(me, command=f"find . -name '*.md' -exec {command}") == []
+
+
+def test_removals_of_the_results_of_find(roost):
+    repository(roost, "src/a.txt", "src/keep.md")
+    author, me = roost.connect("author"), roost.connect("me")
+    edit(author, roost.project, "src/a.txt", text="theirs\n")
     assert misjudged(roost, me, THROUGH_FIND, [roost.project]) == []

@@ -19,7 +19,7 @@ def move(roost, client, *command):
     wait_until(lambda: moves() > before, "the move to be seen")
 
 
-def test_a_peer_hears_when_head_moves_under_it_unless_it_is_alone_passive_or_the_mover(roost):
+def test_a_peer_that_is_alone_hears_nothing_of_its_own_moves(roost):
     repository(roost, "a.py", "b.py")
     author = roost.connect("author")
     assert verdict(author, "git switch -c alone") == "ok"
@@ -30,6 +30,11 @@ def test_a_peer_hears_when_head_moves_under_it_unless_it_is_alone_passive_or_the
     move(roost, author, "switch", "-c", "alone")
     assert author.receive(0) is None
 
+
+def test_peers_hear_when_head_moves_under_them_unless_they_are_passive(roost):
+    repository(roost, "a.py", "b.py")
+    roost.git("commit", "--allow-empty", "-m", "second")
+    author = roost.connect("author")
     edit(author, roost.project, "b.py")
     mover, deaf = roost.connect("mover"), roost.connect("deaf", settings={"sessions.awareness": "passive"})
     assert verdict(mover, "git switch -c topic/one") == "warn"

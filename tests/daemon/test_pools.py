@@ -43,7 +43,7 @@ def test_a_workspace_gets_its_last_value_again_when_that_is_free(roost):
     assert take(displaced) != taken
 
 
-def test_changing_a_pool_never_gives_one_value_to_two_holders_and_bad_pools_are_refused(roost):
+def test_changing_a_pool_never_gives_one_value_to_two_holders(roost):
     ann, bob, cat = (roost.connect(name) for name in ("ann", "bob", "cat"))
     assert ann.set_resource("port", values=["1", "1-2"], env="PORT", capacity=9).capacity == 2
     assert ann.request("port").env == {"PORT": "1"}
@@ -52,6 +52,10 @@ def test_changing_a_pool_never_gives_one_value_to_two_holders_and_bad_pools_are_
     with refused("TIMED_OUT"):
         cat.request("port", timeout=0)
 
+
+def test_a_bad_pool_is_refused_and_changes_nothing(roost):
+    ann = roost.connect("ann")
+    ann.set_resource("port", values=["1", "7"])
     for bad in ({"values": ["1-10001"]}, {"values": ["a,b"]}, {"values": [""]}, {"env": "NOT A NAME"}):
         with refused("INVALID_PARAMS"):
             ann.set_resource("port", **bad)

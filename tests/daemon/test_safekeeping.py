@@ -26,12 +26,17 @@ def number(id):
     return int(id[1:])
 
 
-def test_a_daily_backup_is_restored_only_when_the_person_asks_with_its_goals_paused_and_no_id_used_again(roost):
+def back_up(roost):
+    """Stop the daemon and copy its database to a daily backup of a minute ago, whose path is returned."""
+    roost.run("daemon", "stop")
+    backup = backup_name(roost, -60)
+    backup.write_bytes((roost.home / "roost.db").read_bytes())
+    return backup
+
+
+def test_a_daily_backup_is_private_and_displaces_one_from_a_wrong_clock(roost):
     database, folder = roost.home / "roost.db", roost.home / "backups"
-    roost.run("--as", "me", "peers", "send", "me", "precious")
-    for objective in ("active", "queued"):
-        roost.run("goals", "add", objective)
-    roost.run("--as", "me", "goals", "next")
+    roost.run("goals", "add", "precious")
     assert roost.json("doctor")["database"] == {"problem": None, "backup": None}
     roost.run("daemon", "stop")
     from_a_wrong_clock, *old = (backup_name(roost, days * DAY) for days in (999, -7, -6, -5, -4, -3, -2))
@@ -45,12 +50,16 @@ def test_a_daily_backup_is_restored_only_when_the_person_asks_with_its_goals_pau
     assert str(backup) in roost.run("doctor").stdout
     assert "is sound" in roost.error("repair", "--yes")["message"]
 
-    (roost.project / "team.json").write_text('{"tasks": [{"id": "a", "run": "echo $WORD"}]}')
-    lost_team = roost.json("team", "run", "team.json", env={"WORD": "lost"})["id"]
-    lost_goal = roost.json("goals", "add", "lost")["id"]
-    lost_message = roost.json("--as", "me", "peers", "send", "me", "lost")["id"]
-    lost_seq = roost.json("events")[-1]["seq"]
     roost.kill_daemon()
+    database.write_bytes(GARBAGE)
+    (roost.home / "roost.db-wal").unlink(missing_ok=True)
+    assert roost.json("repair", "--yes")["restored"] == str(backup)
+
+
+def test_the_newest_sound_backup_is_restored_only_when_the_person_asks_and_the_damaged_files_are_kept(roost):
+    database = roost.home / "roost.db"
+    roost.run("--as", "me", "peers", "send", "me", "precious")
+    backup = back_up(roost)
     database.write_bytes(damaged := GARBAGE)
     (roost.home / "roost.db-wal").write_bytes(log := b"not a log\n" * 1000)
     backup_name(roost, 60).write_bytes(GARBAGE)
@@ -62,10 +71,35 @@ def test_a_daily_backup_is_restored_only_when_the_person_asks_with_its_goals_pau
     assert (repaired["restored"], database.stat().st_mode & 0o777) == (str(backup), 0o600)
     assert [Path(repaired["kept"] + suffix).read_bytes() for suffix in ("", "-wal")] == [damaged, log]
     assert texts(roost.json("--as", "me", "peers", "inbox")) == ["precious"]
+
+
+def test_a_restored_backup_has_its_goals_paused_once(roost):
+    for objective in ("active", "queued"):
+        roost.run("goals", "add", objective)
+    roost.run("--as", "me", "goals", "next")
+    back_up(roost)
+    (roost.home / "roost.db").write_bytes(GARBAGE)
+    roost.run("repair", "--yes")
+
     assert [goal["status"] for goal in roost.json("goals", "list")] == ["paused", "paused"]
     roost.run("goals", "resume", "g2")
     roost.run("daemon", "restart")
     assert [goal["status"] for goal in roost.json("goals", "list", "--all")] == ["paused", "queued"]
+
+
+def test_no_id_is_used_again_after_a_damaged_or_a_missing_database_is_restored(roost):
+    roost.run("--as", "me", "peers", "send", "me", "precious")
+    back_up(roost)
+    (roost.project / "team.json").write_text('{"tasks": [{"id": "a", "run": "echo $WORD"}]}')
+    lost_team = roost.json("team", "run", "team.json", env={"WORD": "lost"})["id"]
+    lost_goal = roost.json("goals", "add", "lost")["id"]
+    lost_message = roost.json("--as", "me", "peers", "send", "me", "lost")["id"]
+    lost_seq = roost.json("events")[-1]["seq"]
+    roost.kill_daemon()
+    (roost.home / "roost.db").write_bytes(GARBAGE)
+    (roost.home / "roost.db-wal").write_bytes(b"not a log\n" * 1000)
+    roost.run("repair", "--yes")
+    assert texts(roost.json("--as", "me", "peers", "inbox")) == ["precious"]
 
     team = roost.json("team", "run", "team.json", env={"WORD": "new"})
     assert (team["tasks"][0]["output"], (roost.home / "runs" / "r1.log").read_text()) == ("new\n", "lost\n")
@@ -109,15 +143,20 @@ def test_repair_waits_for_a_backup_and_for_live_work_to_end_and_brings_an_older_
     assert number(roost.json("goals", "add", "new")["id"]) > 1
 
 
-def test_a_backup_that_fails_is_a_notice_until_one_succeeds_and_a_fresh_start_avoids_the_ids_of_old_logs(roost):
+def test_a_fresh_start_avoids_the_ids_of_old_logs(roost):
     (roost.home / "runs").mkdir(parents=True)
     (old_log := roost.home / "runs" / "r1.log").write_text("old")
-    (in_the_way := roost.home / "backups").touch()
-    clock, me = Clock(roost), roost.connect("me")
+    me = roost.connect("me")
     me.add_goal("one")
     roost.run("goals", "work", "--", "echo", "new")
     assert (roost.run("goals", "logs", me.goals(all=True)[0].id).stdout, old_log.read_text()) == ("new\n", "old")
 
+
+def test_a_backup_that_fails_is_a_notice_until_one_succeeds(roost):
+    roost.home.mkdir()
+    (in_the_way := roost.home / "backups").touch()
+    clock, me = Clock(roost), roost.connect("me")
+    me.add_goal("one")
     clock.set(DAY)
     assert [notice.kind for notice in wait_until(me.notices)] == ["backup_failed"]
     in_the_way.unlink()
