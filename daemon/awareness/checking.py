@@ -115,7 +115,7 @@ def _edits_endangered(call: Call, peer: Row, forecast: Forecast) -> Iterator[Can
     comparer = Comparer()
     for hazard in forecast.hazards:
         kind: Any = hazard.kind
-        for path in hazard.among(in_order[hazard.workspace], comparer) if hazard.changes else ():
+        for path in hazard.reached_among(in_order[hazard.workspace], comparer) if hazard.changes else ():
             for edit in others[hazard.workspace][path]:
                 yield Collision(kind, path, edit, asks=kind == "discard" and bool(edit.online)), hazard.changes
     yield from _edits_nested(call.db, peer, forecast.hazards, comparer)
@@ -136,5 +136,5 @@ def _edits_nested(db: Database, peer: Row, hazards: list[Hazard], comparer: Comp
                 others[f"{edit.workspace.removeprefix(f'{top}/')}/{edit.path}"].append(edit)
         in_order = sorted(others)
         for hazard in same:
-            for edit in (edit for path in hazard.among(in_order, comparer) for edit in others[path]):
+            for edit in (edit for path in hazard.reached_among(in_order, comparer) for edit in others[path]):
                 yield Collision("discard", edit.path, edit, asks=bool(edit.online)), hazard.nested

@@ -1,4 +1,4 @@
-"""The other checkouts that a git command can reach: submodules and linked worktrees. All of this blocks."""
+"""The other checkouts that a git command can reach: submodules and linked worktrees. These functions block."""
 
 import os
 from collections.abc import Iterator
@@ -11,7 +11,7 @@ _CAN_RECURSE = ("checkout", "pull", "read-tree", "reset", "restore", "switch")
 
 
 def submodules(workspace: str, *, recursive: bool) -> list[str]:
-    """The absolute paths of those that are checked out."""
+    """Return the absolute paths of a workspace's submodules that are checked out."""
     return list(_submodules(workspace, recursive))
 
 
@@ -44,9 +44,10 @@ def recurses(call: GitCall) -> bool:
 
 
 def worktrees_named(directory: str, name: str) -> list[str]:
-    """The linked worktrees that `git worktree remove NAME` could mean. Git also takes the last parts of a path."""
+    """Return the linked worktrees that `git worktree remove NAME` could mean. Git also accepts a path's last parts."""
     listed = (git.ask(directory, "worktree", "list", "--porcelain") or "").splitlines()
-    linked = [os.path.realpath(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree ")][1:]
+    every = [os.path.realpath(line.removeprefix("worktree ")) for line in listed if line.startswith("worktree ")]
+    linked = every[1:]  # Git lists the main worktree first.
     if UNKNOWN in name:
         return linked
     by_ending = [path for path in linked if path.endswith(f"/{name}")]

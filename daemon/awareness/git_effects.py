@@ -1,4 +1,7 @@
-"""What each git command can do to uncommitted work. A command that is not here does nothing to it."""
+"""What each git command can do to uncommitted work. A command that is not in `RULES` does nothing to it.
+
+A function named after a git command returns the effects of that command, given its arguments.
+"""
 
 from collections.abc import Callable
 from typing import Literal, NamedTuple
@@ -15,40 +18,57 @@ _STASHED = frozenset[Change]({"stashed"})
 _NONE = frozenset[Change]()
 
 
+EffectKind = Literal["discard", "sweep", "head", "unstash", "commit", "unstage"]
+"""`discard` loses or hides changes, `sweep` stages or commits them, and `unstage` takes them out of the index.
+
+`unstash` applies a stash over them. `commit` adds a commit to HEAD, and `head` moves HEAD in any other way.
+"""
+
+
 class Effect(NamedTuple):
-    kind: Literal["discard", "sweep", "head", "unstash", "commit", "unstage"]
+    """One thing that a git command does to uncommitted work."""
+
+    kind: EffectKind
     changes: frozenset[Change] = UNCOMMITTED
+    """The kinds of change that are affected."""
     pathspecs: list[str] | None = None
-    """With none, it is the whole workspace."""
+    """With none, the whole workspace is affected."""
     source: str | None = None
-    """It reaches only the files that this commit adds, or for stashed changes those in this stash."""
-    takes_checkouts: bool = False
-    """It removes the untracked repositories and worktrees in what it reaches."""
+    """Limits the effect to the files that this commit adds, or for stashed changes, to those in this stash."""
+    removes_checkouts: bool = False
+    """Untracked repositories and worktrees under the pathspecs are removed too."""
     in_submodules: frozenset[Change] = _NONE
-    """What it does this to in the submodules that it reaches, and in theirs."""
+    """The kinds of change that are affected in the submodules under the pathspecs, at any depth."""
 
 
 IsCommit = Callable[[str], bool]
-_MOVE = Effect("head")
-_WIPE = Effect("discard", TRACKED)
+_MOVES_HEAD = Effect("head")
+_DISCARDS_TRACKED = Effect("discard", TRACKED)
 
 
 def _pathspecs(given: Arguments, paths: list[str]) -> list[str]:
+    """Return the paths, or one unknown path if the command reads its pathspecs from a file."""
     return [UNKNOWN] if given.has("--pathspec-from-file") else paths
 
 
+def _first_operand(given: Arguments) -> str | None:
+    return given.operands[0] if given.operands else None
+
+
 def _overwrite(commit: str | None, paths: list[str] | None = None, *, forced: bool = True) -> list[Effect]:
-    """A commit's files replace those that git does not track. Git spares untracked ones unless it is forced."""
+    """Return the effect of checking out a commit on files that git does not track, which the commit's replace.
+
+    Git spares untracked files unless it is forced, but never ignored ones.
+    """
     if commit in (None, "HEAD", "@"):
         return []
-    return [
-        Effect("discard", _IGNORED | (_UNTRACKED if forced else _NONE), paths, "@{-1}" if commit == "-" else commit)
-    ]
+    changes = _IGNORED | _UNTRACKED if forced else _IGNORED
+    return [Effect("discard", changes, paths, source="@{-1}" if commit == "-" else commit)]
 
 
-def _split(given: Arguments, is_commit: IsCommit) -> tuple[str | None, list[str]]:
-    """For `[COMMIT] [--] [PATH...]`. A word that cannot be known is taken for a path, which is the worse case."""
-    first = given.operands[0] if given.operands else None
+def _commit_and_paths(given: Arguments, is_commit: IsCommit) -> tuple[str | None, list[str]]:
+    """Split the operands `[COMMIT] [--] [PATH...]`. An unknown word is taken for a path, which is the worse case."""
+    first = _first_operand(given)
     if first and (given.after_dashes is not None or (UNKNOWN not in first and is_commit(first))):
         return first, _pathspecs(given, given.paths[1:])
     return None, _pathspecs(given, given.paths)
@@ -56,12 +76,13 @@ def _split(given: Arguments, is_commit: IsCommit) -> tuple[str | None, list[str]
 
 def _reset(given: Arguments, is_commit: IsCommit) -> list[Effect]:
     if given.has("--hard", "--soft", "--merge", "--keep"):
-        commit, paths = next(iter(given.operands), None), []
+        commit, paths = _first_operand(given), []
     else:
-        commit, paths = _split(given, is_commit)
-    moves = [_MOVE] if commit not in (None, "HEAD", "@") and not any(UNKNOWN not in path for path in paths) else []
+        commit, paths = _commit_and_paths(given, is_commit)
+    names_paths = any(UNKNOWN not in path for path in paths)
+    moves = [] if commit in (None, "HEAD", "@") or names_paths else [_MOVES_HEAD]
     if given.has("--hard"):
-        return [_WIPE, *_overwrite(commit), *moves]
+        return [_DISCARDS_TRACKED, *_overwrite(commit), *moves]
     if given.has("--merge", "--keep"):
         return [Effect("discard" if given.has("--merge") else "unstage", _STAGED), *moves]
     return moves if given.has("--soft") else [Effect("unstage", _STAGED, paths), *moves]
@@ -69,50 +90,69 @@ def _reset(given: Arguments, is_commit: IsCommit) -> list[Effect]:
 
 def _checkout(given: Arguments, is_commit: IsCommit) -> list[Effect]:
     if not given.has("-b", "-B", "--orphan", "--detach", "-t", "--track"):
-        commit, paths = _split(given, is_commit)
+        commit, paths = _commit_and_paths(given, is_commit)
         if paths or given.has("-p", "--patch"):
             return [Effect("discard", TRACKED if commit else _UNSTAGED, paths), *_overwrite(commit, paths)]
         if commit in (None, "HEAD"):
-            return [_WIPE] * given.has("-f", "--force")
+            return [_DISCARDS_TRACKED] if given.has("-f", "--force") else []
     return _switch(given, is_commit)
 
 
 def _switch(given: Arguments, _: IsCommit) -> list[Effect]:
     forced = given.has("-f", "--force", "--discard-changes")
-    return [*([_WIPE] * forced), *_overwrite(next(iter(given.operands), None), forced=forced), _MOVE]
+    discards = [_DISCARDS_TRACKED] if forced else []
+    return [*discards, *_overwrite(_first_operand(given), forced=forced), _MOVES_HEAD]
 
 
 def _restore(given: Arguments, _: IsCommit) -> list[Effect]:
-    paths, source, staged = _pathspecs(given, given.paths), given.value("-s", "--source"), given.has("-S", "--staged")
+    paths = _pathspecs(given, given.paths)
+    source = given.value("-s", "--source")
+    staged = given.has("-S", "--staged")
     if staged and not given.has("-W", "--worktree"):
         return [Effect("unstage", _STAGED, paths)]
     return [Effect("discard", TRACKED if source or staged else _UNSTAGED, paths), *_overwrite(source, paths)]
 
 
 def _clean(given: Arguments, _: IsCommit) -> list[Effect]:
-    changes = _IGNORED if given.has("-X") else _UNTRACKED | _IGNORED if given.has("-x") else _UNTRACKED
-    return [Effect("discard", changes, given.paths or ["."], takes_checkouts=given.times("-f", "--force") > 1)]
+    if given.has("-X"):
+        changes = _IGNORED
+    elif given.has("-x"):
+        changes = _UNTRACKED | _IGNORED
+    else:
+        changes = _UNTRACKED
+    return [Effect("discard", changes, given.paths or ["."], removes_checkouts=given.times("-f", "--force") > 1)]
 
 
 def _stash(given: Arguments, _: IsCommit) -> list[Effect]:
-    action = next(iter(given.operands), "push")
+    action = given.operands[0] if given.operands else "push"
     if action in ("pop", "apply", "branch"):
         return [Effect("unstash")]
-    if action in ("drop", "clear"):
-        return [Effect("discard", _STASHED, source=[*given.operands, "0"][1] if action == "drop" else None)]
+    if action == "drop":
+        return [Effect("discard", _STASHED, source=given.operands[1] if len(given.operands) > 1 else "0")]
+    if action == "clear":
+        return [Effect("discard", _STASHED)]
     if action in ("list", "show", "create", "store", "export", "import"):
         return []
-    changes = ANY if given.has("-a", "--all") else UNCOMMITTED if given.has("-u", "--include-untracked") else TRACKED
-    paths = [] if action == "save" else _pathspecs(given, given.paths[action in given.operands :])
-    return [Effect("discard", _STAGED if given.has("-S", "--staged") else changes, paths)]
+    if given.has("-S", "--staged"):
+        changes = _STAGED
+    elif given.has("-a", "--all"):
+        changes = ANY
+    elif given.has("-u", "--include-untracked"):
+        changes = UNCOMMITTED
+    else:
+        changes = TRACKED
+    after_action = given.paths[1:] if given.operands else given.paths
+    return [Effect("discard", changes, [] if action == "save" else _pathspecs(given, after_action))]
 
 
 def _add(given: Arguments, _: IsCommit) -> list[Effect]:
-    paths, only_tracked = _pathspecs(given, given.paths), given.has("-u", "--update", "-p", "--patch")
-    changes = (
-        _UNSTAGED if only_tracked else _UNSTAGED | _UNTRACKED | (_IGNORED if given.has("-f", "--force") else _NONE)
-    )
-    return [Effect("sweep", changes, paths)] if paths or only_tracked or given.has("-A", "--all") else []
+    paths = _pathspecs(given, given.paths)
+    if given.has("-u", "--update", "-p", "--patch"):
+        return [Effect("sweep", _UNSTAGED, paths)]
+    changes = _UNSTAGED | _UNTRACKED
+    if given.has("-f", "--force"):
+        changes |= _IGNORED
+    return [Effect("sweep", changes, paths)] if paths or given.has("-A", "--all") else []
 
 
 def _commit(given: Arguments, _: IsCommit) -> list[Effect]:
@@ -120,7 +160,7 @@ def _commit(given: Arguments, _: IsCommit) -> list[Effect]:
     sweeps = [Effect("sweep", TRACKED, paths)] if paths or given.has("-a", "--all") else []
     if not paths or given.has("-i", "--include"):
         sweeps.append(Effect("sweep", _STAGED))
-    return [*sweeps, _MOVE if given.has("--amend") else Effect("commit", _NONE)]
+    return [*sweeps, _MOVES_HEAD if given.has("--amend") else Effect("commit", _NONE)]
 
 
 def _rm(given: Arguments, _: IsCommit) -> list[Effect]:
@@ -132,7 +172,7 @@ def _rm(given: Arguments, _: IsCommit) -> list[Effect]:
 
 
 def _submodule(given: Arguments, _: IsCommit) -> list[Effect]:
-    """Without force, git leaves a submodule that has changes, but ignored files do not count as changes."""
+    """Return the effects of `git submodule`. Unless forced, git spares changes, but not ignored files."""
     action, paths, forced = given.operands[:1], given.paths[1:], given.has("-f", "--force")
     if action == ["deinit"]:
         return [Effect("discard", _NONE, paths, in_submodules=ANY if forced else _IGNORED)]
@@ -144,27 +184,43 @@ def _submodule(given: Arguments, _: IsCommit) -> list[Effect]:
 
 def _mv(given: Arguments, _: IsCommit) -> list[Effect]:
     *sources, target = given.paths or [""]
-    forced = given.has("-f", "--force")
-    return [Effect("sweep", TRACKED, sources), *([Effect("discard", ANY, [target])] * forced)]
+    sweep = Effect("sweep", TRACKED, sources)
+    return [sweep, Effect("discard", ANY, [target])] if given.has("-f", "--force") else [sweep]
 
 
 def _apply(given: Arguments, _: IsCommit) -> list[Effect]:
-    """`git diff | git apply -R` is a checkout by another name."""
+    """Return the effects of `git apply`, of which only `git diff | git apply -R` is known to discard work."""
     is_piped = given.paths in ([], ["-"]) and not given.has("--cached", "--check", "--stat", "--numstat")
-    return [_WIPE] * (is_piped and given.has("-R", "--reverse"))
+    return [_DISCARDS_TRACKED] if is_piped and given.has("-R", "--reverse") else []
 
 
 def _integrate(given: Arguments, _: IsCommit) -> list[Effect]:
+    """Return the effects of a command that brings in commits, such as `merge`, `rebase` or `cherry-pick`."""
     if given.has("--quit", "--edit-todo", "--show-current-patch"):
         return []
-    return [*([_WIPE] * given.has("--abort", "--skip", "--autostash")), _MOVE]
+    return [_DISCARDS_TRACKED, _MOVES_HEAD] if given.has("--abort", "--skip", "--autostash") else [_MOVES_HEAD]
 
 
-def _plumbing(given: Arguments, _: IsCommit) -> list[Effect]:
-    return [_MOVE] if given.operands[:1] == ["HEAD"] and len(given.operands) > 1 else []
+def _set_ref(given: Arguments, _: IsCommit) -> list[Effect]:
+    """Return the effects of `update-ref` or `symbolic-ref`, which matter only when they set HEAD."""
+    return [_MOVES_HEAD] if given.operands[:1] == ["HEAD"] and len(given.operands) > 1 else []
+
+
+def _bisect(given: Arguments, _: IsCommit) -> list[Effect]:
+    return [] if _first_operand(given) in (None, "log", "view", "visualize") else [_MOVES_HEAD]
+
+
+def _read_tree(given: Arguments, _: IsCommit) -> list[Effect]:
+    return [_DISCARDS_TRACKED] if given.has("-u") and given.has("--reset") else []
+
+
+def _checkout_index(given: Arguments, _: IsCommit) -> list[Effect]:
+    return [Effect("discard", _UNSTAGED, given.paths)] if given.has("-f", "--force") else []
 
 
 class Rule(NamedTuple):
+    """How to read one git command: its effects, its options that take a value, and those that make it a dry run."""
+
     effects: Callable[[Arguments, IsCommit], list[Effect]]
     takes_value: str = ""
     dry_run: str = "--dry-run"
@@ -186,15 +242,16 @@ RULES = {
     "apply": Rule(_apply),
     "submodule": Rule(_submodule, "-j --jobs --depth --reference --filter"),
     **dict.fromkeys(("merge", "rebase", "pull", "cherry-pick", "revert", "am"), Rule(_integrate, "-m -s -X")),
-    "bisect": Rule(lambda given, _: [] if given.operands[:1] in ([], ["log"], ["view"], ["visualize"]) else [_MOVE]),
-    "read-tree": Rule(lambda given, _: [_WIPE] * (given.has("-u") and given.has("--reset")), dry_run="-n --dry-run"),
-    "checkout-index": Rule(lambda given, _: [Effect("discard", _UNSTAGED, given.paths)] * given.has("-f", "--force")),
-    "update-ref": Rule(_plumbing, "-m"),
-    "symbolic-ref": Rule(_plumbing, "-m"),
+    "bisect": Rule(_bisect),
+    "read-tree": Rule(_read_tree, dry_run="-n --dry-run"),
+    "checkout-index": Rule(_checkout_index),
+    "update-ref": Rule(_set_ref, "-m"),
+    "symbolic-ref": Rule(_set_ref, "-m"),
 }
 
 
 def effects(command: str, arguments: tuple[str, ...], is_commit: IsCommit) -> list[Effect]:
+    """Return what a command of `RULES` would do with these arguments. `is_commit` tells commits from paths."""
     rule = RULES[command]
     given = Arguments(arguments, rule.takes_value)
     return [] if given.has("-h", "--help", *rule.dry_run.split()) else rule.effects(given, is_commit)

@@ -1,14 +1,13 @@
-"""What a shell line would do to files, whoever's they are. This asks git and the disk, so it runs off the loop."""
+"""What a shell line would do to anyone's files. This asks git and the disk, so it runs off the event loop."""
 
 import bisect
-import functools
 import glob
 import os
 import shlex
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from fnmatch import fnmatchcase
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, ParamSpec, TypeVar
 
 from ...peers.protocol import places
 from ..text.shell_lines import file_commands, find_syntax, reader
@@ -16,6 +15,7 @@ from ..text.shell_lines.git_syntax import ONLY_READ, Arguments, GitCall, foreach
 from ..text.shell_lines.steps import MAX_PATH_CHARACTERS, UNKNOWN, Line, Search, Step, Unreadable
 from . import checkouts, git, git_effects, paths, pathspecs, patterns
 from .git import Change
+from .git_effects import EffectKind
 from .patterns import Comparer
 
 # Git ignores an alias that has the name of one of its own commands, so these need no look.
@@ -25,24 +25,30 @@ _MAX_INNER_LINES = 200
 _MAX_GIT_QUESTIONS = 100
 _MAX_INDEX_CHANGES = 16
 
+P = ParamSpec("P")
 T = TypeVar("T")
+_FileAction = Literal["written", "removed"]
 
 
 class Hazard(NamedTuple):
-    kind: str
+    """A danger to uncommitted work: what would happen, to which kinds of change, in which files of a workspace."""
+
+    kind: EffectKind
     workspace: str
     changes: frozenset[Change]
     included: tuple[str, ...]
-    """Patterns as git has them, where `*` crosses folders. With none, it is the whole workspace."""
+    """Patterns as git has them, where `*` crosses folders. With none, the whole workspace is included."""
     excluded: tuple[str, ...] = ()
     only: frozenset[str] | None = None
-    """It reaches no files but these."""
+    """If set, the hazard reaches no files but these."""
     after: "Hazard | None" = None
-    """It reaches only what this earlier step staged or unstaged."""
+    """If set, the hazard reaches only what this earlier command staged or unstaged."""
     nested: frozenset[Change] = frozenset()
-    """The changes that it endangers in checkouts below its workspace, such as submodules and worktrees."""
+    """The changes that are endangered in checkouts below the workspace, such as submodules and worktrees."""
 
     def reaches(self, path: str) -> bool:
+        """Whether the hazard affects a path, which is relative to its workspace."""
+
         def matches(pattern: str) -> bool:
             return pattern in (patterns.WHOLE, path) or path.startswith(f"{pattern}/") or fnmatchcase(path, pattern)
 
@@ -50,8 +56,8 @@ class Hazard(NamedTuple):
             return False
         return (not self.included or any(map(matches, self.included))) and not any(map(matches, self.excluded))
 
-    def among(self, paths_in_order: list[str], comparer: Comparer) -> Iterator[str]:
-        """Those that it reaches. A pattern is tried only on the paths that begin as it does."""
+    def reached_among(self, paths_in_order: list[str], comparer: Comparer) -> Iterator[str]:
+        """Yield the paths of a sorted list that the hazard reaches. A pattern is tried only where its stem fits."""
         by_start = defaultdict(list)
         for pattern in self.included or [patterns.WHOLE]:
             by_start[patterns.stem(pattern)].append(pattern)
@@ -64,25 +70,30 @@ class Hazard(NamedTuple):
 
 
 class Forecast:
+    """The files that a line would write and remove, and its hazards to uncommitted work. The line is never run."""
+
     def __init__(self, line: str, directory: str, workspace: str) -> None:
         self.line: Line = reader.read(line, directory)
         self.hazards: list[Hazard] = []
         self.written: list[str] = []
         self.removed: list[str] = []
         self.written_globs: list[str] = []
+        """Globs for the files that the line writes by way of `find`. Like `written` and `removed`, absolute."""
         self.inner_steps: list[Step] = []
         """The commands that git runs for the line, as in an alias or under `submodule foreach`."""
         self.problem = self.line.problem
+        """Why the forecast may be incomplete."""
         self._workspace = workspace
         self._aliases = self._inner_lines = self._questions = self._paths = self._parts = 0
         self._index_changes: list[Hazard] = []
         try:
-            self._steps(self.line.steps)
+            self._add_steps(self.line.steps)
         except Unreadable as error:
             self.problem = str(error)
         self.hazards = list(dict.fromkeys(self.hazards))
 
-    def _count(self, words: Sequence[str], directory: str) -> None:
+    def _count_paths(self, words: Sequence[str], directory: str) -> None:
+        """Count paths against the line's limits, and raise Unreadable past them."""
         if len(directory) + max(map(len, words), default=0) > MAX_PATH_CHARACTERS:
             raise Unreadable(f"it names a path of over {MAX_PATH_CHARACTERS:,} characters")
         self._paths += len(words)
@@ -90,59 +101,70 @@ class Forecast:
         if self._paths > paths.MAX_PATHS or self._parts > paths.MAX_PARTS:
             raise Unreadable(f"it names more than {paths.MAX_PATHS:,} paths, or {paths.MAX_PARTS:,} parts of them")
 
-    def _ask_git(self, question: Callable[..., T], *arguments: object) -> T:
+    def _ask_git(self, question: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
+        """Call a function that runs git, and raise Unreadable once the line has needed too many such calls."""
         self._questions += 1
         if self._questions > _MAX_GIT_QUESTIONS:
             raise Unreadable(f"it names more than {_MAX_GIT_QUESTIONS} commits, stashes and checkouts")
-        return question(*arguments)
+        return question(*arguments, **options)
 
-    def _steps(self, steps: list[Step]) -> None:
+    def _add_steps(self, steps: list[Step]) -> None:
         for step in (step for step in steps if not step.is_wrapper):
-            self._files(step, "written", file_commands.written(step))
-            self._files(step, "removed", file_commands.removed(step))
+            self._add_files(step, "written", file_commands.written(step))
+            self._add_files(step, "removed", file_commands.removed(step))
             if step.program == "find" and (find := find_syntax.read(step.argv[1:])).deletes:
-                self._matching(Search(step.argv[1:], step.directory), "removed", find.patterns(with_contents=False))
+                self._add_search_results(
+                    Search(step.argv[1:], step.directory), "removed", find.patterns(with_contents=False)
+                )
             elif step.program == "git":
-                self._git(call := split_git(step))
+                call = split_git(step)
+                self._add_git(call)
                 global_words = step.argv[: len(step.argv) - len(call.arguments)]
                 if step.search and (step.search.in_each_folder or UNKNOWN in "".join(global_words)):
-                    self._git_in_results(call, step.search)
+                    self._add_git_in_results(call, step.search)
 
-    def _files(self, step: Step, how: str, words: Sequence[str]) -> None:
+    def _add_files(self, step: Step, how: _FileAction, words: Sequence[str]) -> None:
+        """Add the files that a command writes or removes. An unknown word counts only if a `find` supplies it."""
         for word in filter(None, words):
             if step.search and (ends := _ends_among_results(word, step.search)):
-                self._matching(step.search, how, ends)
+                self._add_search_results(step.search, how, ends)
             elif UNKNOWN not in word:
-                self._file(os.path.join(step.directory, word), how)
+                self._add_file(os.path.join(step.directory, word), how)
 
-    def _file(self, path: str, how: str) -> None:
-        self._count([path], "")
+    def _add_file(self, path: str, how: _FileAction) -> None:
+        self._count_paths([path], "")
         if how == "written":
             self.written.append(path)
         elif not (os.path.islink(path) or (patterns.is_many(path) and not os.path.exists(path))):
             # Removing a link leaves what it points to, and a pattern that is left here has matched nothing.
             self.removed.append(path)
-            self._discard(os.path.realpath(path), git.UNCOMMITTED)
+            self._add_discard(os.path.realpath(path), git.UNCOMMITTED)
 
-    def _starts(self, search: Search, times: int) -> Iterator[str]:
+    def _search_starts(self, search: Search, times: int) -> Iterator[str]:
+        """Yield the real paths at which a `find` starts, counting each `times` times against the limits."""
         for start in find_syntax.read(search.words).starts:
             if UNKNOWN not in start:
-                self._count([start] * times, search.directory)
+                self._count_paths([start] * times, search.directory)
                 yield os.path.realpath(os.path.join(search.directory, start))
 
-    def _matching(self, search: Search, how: str, ends: list[str]) -> None:
-        """Write or remove the paths that have these ends, below the starts of a `find`."""
-        for start in self._starts(search, len(ends)) if ends else ():
+    def _add_search_results(self, search: Search, how: _FileAction, ends: list[str]) -> None:
+        """Add the writing or removal of every path below a `find`'s starts that ends with one of the globs `ends`."""
+        if not ends:
+            return
+        for start in self._search_starts(search, len(ends)):
             is_whole = any(
                 fnmatchcase(os.path.basename(start), end) for end in ends if end == "*" or f"{end}/*" in ends
             )
             if how == "written":
                 self.written_globs += [start] if is_whole else [f"{start}/**/{end}" for end in ends]
             else:
-                self._discard(start, git.UNCOMMITTED, () if is_whole else ends)
+                self._add_discard(start, git.UNCOMMITTED, () if is_whole else ends)
 
-    def _discard(self, real: str, changes: frozenset[Change], ends: Sequence[str] = ()) -> None:
-        """Endanger a file or a folder with the checkouts in it, or only the paths below it that have these ends."""
+    def _add_discard(self, real: str, changes: frozenset[Change], ends: Sequence[str] = ()) -> None:
+        """Add the loss of a file, or of a folder with the checkouts in it.
+
+        `real` is its real path. With `ends`, only the paths below it that end with one of those globs are lost.
+        """
         place = places.locate(real if os.path.isdir(real) else os.path.dirname(real))
         top = place.workspace if place.git_directory else self._workspace
         if real.startswith(f"{top}/"):
@@ -155,35 +177,40 @@ class Forecast:
         included = tuple(f"{start}{between}{end}" for end in ends for between in ("", "*/")) or whole
         self.hazards.append(Hazard("discard", top, changes, included, nested=changes))
 
-    def _git(self, call: GitCall) -> None:
-        self._count([""], call.directory)
+    def _add_git(self, call: GitCall) -> None:
+        """Add what a git command does, and what the lines that it runs do."""
+        self._count_paths([""], call.directory)
         place, directory = places.locate(call.directory), os.path.realpath(call.directory)
         if call.command == "worktree":
-            self._worktree(Arguments(call.arguments), directory)
+            self._add_git_worktree(Arguments(call.arguments), directory)
         elif not place.git_directory or call.command in ("", *_HARMLESS):
             return
         elif UNKNOWN in call.command:
             self.problem = "which git command it runs is known only when it runs"
         elif call.command not in git_effects.RULES:
-            self._alias(call, place.workspace)
+            self._add_alias(call, place.workspace)
         elif call.command == "submodule" and (each := foreach(call.arguments)):
             for path in self._submodules(place.workspace, recursive=each.is_recursive):
                 relative = shlex.quote(paths.relative(path, place.workspace))
                 variables = f"sm_path={relative} path={relative} toplevel={shlex.quote(place.workspace)}"
-                self._inner_line(f"{variables}; {each.line}", path)
+                self._add_inner_line(f"{variables}; {each.line}", path)
         else:
-            self._effects(call, directory, place.workspace)
+            self._add_git_effects(call, directory, place.workspace)
             for line in lines_run_by(call):
-                self._inner_line(line, place.workspace)
+                self._add_inner_line(line, place.workspace)
 
-    def _effects(self, call: GitCall, directory: str, workspace: str) -> None:
-        is_commit = functools.partial(self._ask_git, pathspecs.is_commit, directory)
+    def _add_git_effects(self, call: GitCall, directory: str, workspace: str) -> None:
+        """Add a hazard for each effect of a git command, in its workspace and in the submodules that it reaches."""
+
+        def is_commit(word: str) -> bool:
+            return self._ask_git(pathspecs.is_commit, directory, word)
+
         recurses = checkouts.has_submodules(workspace) and self._ask_git(checkouts.recurses, call)
         for effect in git_effects.effects(call.command, call.arguments, is_commit):
-            hazard = self._hazard(effect, directory, workspace)
+            hazard = self._hazard_of(effect, directory, workspace)
             if effect.changes or not effect.in_submodules:
-                self._add(hazard)
-            if effect.takes_checkouts:
+                self._add_with_index_changes(hazard)
+            if effect.removes_checkouts:
                 spared = (paths.relative(path, workspace) for path in self._submodules(workspace, recursive=False))
                 excluded = (*hazard.excluded, *map(glob.escape, spared))
                 self.hazards.append(hazard._replace(changes=frozenset(), excluded=excluded, nested=git.UNCOMMITTED))
@@ -191,61 +218,81 @@ class Forecast:
             if recurses and effect.kind in ("discard", "head") and not effect.source:
                 # Git resets a submodule whole, its index too.
                 inside = effect.changes | git.TRACKED
-            for path in self._submodules(workspace, recursive=True) if inside else ():
+            if not inside:
+                continue
+            for path in self._submodules(workspace, recursive=True):
                 if hazard.reaches(paths.relative(path, workspace)):
                     self.hazards.append(Hazard(effect.kind, path, inside, ()))
 
     def _submodules(self, workspace: str, *, recursive: bool) -> list[str]:
-        return self._ask_git(functools.partial(checkouts.submodules, recursive=recursive), workspace)
+        return self._ask_git(checkouts.submodules, workspace, recursive=recursive)
 
-    def _worktree(self, given: Arguments, directory: str) -> None:
-        """Without force, git leaves a worktree that has changes, but ignored files do not count as changes."""
+    def _add_git_worktree(self, given: Arguments, directory: str) -> None:
+        """Add `git worktree remove` or `move`. Unless forced, `remove` spares changes but not ignored files."""
         if len(given.paths) < 2 or given.paths[0] not in ("remove", "move"):
             return
-        self._count(given.paths[1:2], directory)
-        takes_all = given.paths[0] == "move" or given.has("-f", "--force")
+        self._count_paths(given.paths[1:2], directory)
+        loses_changes = given.paths[0] == "move" or given.has("-f", "--force")
         for path in self._ask_git(checkouts.worktrees_named, directory, given.paths[1]):
-            self._discard(path, git.ANY if takes_all else frozenset({"ignored"}))
+            self._add_discard(path, git.ANY if loses_changes else frozenset({"ignored"}))
 
-    def _git_in_results(self, call: GitCall, search: Search) -> None:
-        """A git command that `find` runs in what it has found may run in any checkout below its starts."""
-        if call.command in git_effects.RULES:
-            effects = git_effects.effects(call.command, call.arguments, lambda word: word not in (".", ".."))
-            lost = frozenset[Change]().union(*(e.changes for e in effects if e.kind == "discard" and not e.source))
-            for start in self._starts(search, 1) if lost else ():
-                self._discard(start, lost)
+    def _add_git_in_results(self, call: GitCall, search: Search) -> None:
+        """Add a git command that `find` runs in what it has found, which may be any checkout below its starts."""
+        if call.command not in git_effects.RULES:
+            return
+        lost = frozenset[Change]()
+        for effect in git_effects.effects(call.command, call.arguments, lambda word: word not in (".", "..")):
+            if effect.kind == "discard" and not effect.source:
+                lost |= effect.changes
+        if lost:
+            for start in self._search_starts(search, 1):
+                self._add_discard(start, lost)
 
-    def _hazard(self, effect: git_effects.Effect, directory: str, workspace: str) -> Hazard:
-        self._count(effect.pathspecs or [], directory)
+    def _hazard_of(self, effect: git_effects.Effect, directory: str, workspace: str) -> Hazard:
+        """Turn an effect into a hazard, by resolving its pathspecs and asking git which files its source holds."""
+        self._count_paths(effect.pathspecs or [], directory)
         included, excluded = pathspecs.reach(effect.pathspecs or [], directory, workspace)
-        source, only = None if UNKNOWN in (effect.source or "") else effect.source, None
-        if source or "stashed" in effect.changes:
-            only = self._ask_git(git.stashed if "stashed" in effect.changes else git.added_by, workspace, source)
+        source = None if UNKNOWN in (effect.source or "") else effect.source
+        only = None
+        if "stashed" in effect.changes:
+            only = self._ask_git(git.stashed, workspace, source)
+        elif source:
+            only = self._ask_git(git.added_by, workspace, source)
         return Hazard(effect.kind, workspace, effect.changes, included, excluded, only)
 
-    def _add(self, hazard: Hazard) -> None:
-        """`git add -A && git stash` takes files that are untracked now, and `git reset && git clean` staged ones."""
+    def _add_with_index_changes(self, hazard: Hazard) -> None:
+        """Add a hazard, allowing for what earlier commands of the line stage or unstage.
+
+        `git add -A && git stash` takes files that are untracked now, and `git reset && git clean` takes staged ones.
+        """
         if hazard.kind != "unstage":
             self.hazards.append(hazard)
         if hazard.kind in ("sweep", "unstage"):
             self._index_changes.append(hazard)
-        for earlier in self._index_changes[-_MAX_INDEX_CHANGES:] if hazard.kind == "discard" else ():
+        if hazard.kind != "discard":
+            return
+        for earlier in self._index_changes[-_MAX_INDEX_CHANGES:]:
             leaves = {"staged"} if earlier.kind == "sweep" else {"unstaged", "untracked"}
             if earlier.workspace == hazard.workspace and hazard.changes & leaves:
                 self.hazards.append(hazard._replace(changes=earlier.changes, after=earlier))
 
-    def _alias(self, call: GitCall, workspace: str) -> None:
+    def _add_alias(self, call: GitCall, workspace: str) -> None:
+        """Add the line that a git alias stands for, if the command is one."""
         self._aliases += 1
         if self._aliases > _MAX_ALIASES:
             self.problem = f"it has more than {_MAX_ALIASES} git aliases"
-        elif meaning := call.aliases.get(call.command) or git.ask(
-            workspace, "config", "--get", f"alias.{call.command}"
-        ):
-            in_shell = meaning.startswith("!")
-            text = f"{meaning.strip()[1:] if in_shell else 'git ' + meaning.strip()} {shlex.join(call.arguments)}"
-            self._inner_line(text, workspace if in_shell else call.directory)
+            return
+        meaning = call.aliases.get(call.command) or git.ask(workspace, "config", "--get", f"alias.{call.command}")
+        if not meaning:
+            return
+        arguments = shlex.join(call.arguments)
+        if meaning.startswith("!"):  # A shell line, which git runs at the top of the workspace.
+            self._add_inner_line(f"{meaning.strip()[1:]} {arguments}", workspace)
+        else:
+            self._add_inner_line(f"git {meaning.strip()} {arguments}", call.directory)
 
-    def _inner_line(self, text: str, directory: str) -> None:
+    def _add_inner_line(self, text: str, directory: str) -> None:
+        """Read a line that git itself would run, and add its commands."""
         self._inner_lines += 1
         if self._inner_lines > _MAX_INNER_LINES or len(self.inner_steps) > reader.MAX_STEPS:
             raise Unreadable(
@@ -254,11 +301,11 @@ class Forecast:
         line = reader.read(text, directory)
         self.problem = self.problem or line.problem
         self.inner_steps += line.steps
-        self._steps(line.steps)
+        self._add_steps(line.steps)
 
 
 def _ends_among_results(word: str, search: Search) -> list[str]:
-    """The ends of the paths that a word may name, if it names them by way of a `find`'s results."""
+    """Return globs for the ends of the paths that a word names by way of a `find`'s results, if it does so."""
     before, unknown, after = os.path.normpath(word).partition(UNKNOWN)
     if unknown and not before and not after.strip(UNKNOWN):
         return find_syntax.read(search.words).patterns(with_contents=True)

@@ -6,9 +6,16 @@ import re
 from ..text.shell_lines.steps import UNKNOWN
 from . import git, paths, patterns
 
+_FROM_TOP = {"top", "/"}
+_EXCLUDES = {"exclude", "!", "^"}
+_UNDERSTOOD = {*_FROM_TOP, *_EXCLUDES, "literal", "glob"}
+
 
 def is_commit(directory: str, word: str) -> bool:
-    """A word that names neither a commit nor a file may be a remote's branch, or one that the line makes."""
+    """Whether git would take an operand for a commit rather than a path.
+
+    A word that names neither counts as a commit, since it may be a remote's branch or one that the line creates.
+    """
     if word in ("-", "HEAD"):
         return True
     if word.startswith(":") or word in (".", ".."):
@@ -23,19 +30,29 @@ def is_commit(directory: str, word: str) -> bool:
 
 
 def reach(pathspecs: list[str], directory: str, workspace: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The patterns included and excluded, relative to the workspace. What cannot be known reaches everything."""
+    """Return the patterns that pathspecs include and those that they exclude, relative to the workspace.
+
+    A pathspec that is not understood includes everything and excludes nothing.
+    """
     included, excluded = [], []
     for pathspec in pathspecs:
-        magic = re.match(r":\(([^)]*)\)|:([/!^]*):?|", pathspec)
-        assert magic
-        signs = {*(magic[1] or "").split(","), *(magic[2] or "")} - {""}
-        start = workspace if signs & {"top", "/"} else directory
-        full = os.path.normpath(os.path.join(start, pathspec[magic.end() :].replace(UNKNOWN, "*")))
+        magic, path = _split_magic(pathspec)
+        start = workspace if magic & _FROM_TOP else directory
+        full = os.path.normpath(os.path.join(start, path.replace(UNKNOWN, "*")))
         full = os.path.join(os.path.realpath(os.path.dirname(full)), os.path.basename(full)).replace("/**/", "/*")
-        is_understood = signs <= {"top", "/", "exclude", "!", "^", "literal", "glob"} and UNKNOWN not in pathspec
         pattern = paths.relative(full, workspace) if f"{full}/".startswith(f"{workspace}/") else patterns.WHOLE
-        if not signs & {"exclude", "!", "^"}:
+        is_understood = magic <= _UNDERSTOOD and UNKNOWN not in pathspec
+        if not magic & _EXCLUDES:
             included.append(pattern if is_understood else patterns.WHOLE)
-        elif is_understood and "glob" not in signs:
+        elif is_understood and "glob" not in magic:
             excluded.append(pattern)
     return tuple(included), tuple(excluded)
+
+
+def _split_magic(pathspec: str) -> tuple[set[str], str]:
+    """Separate a pathspec's magic, as in `:(top,exclude)x` or `:/!x`, from its path."""
+    found = re.match(r":\((?P<words>[^)]*)\)|:(?P<signs>[/!^]*):?", pathspec)
+    if not found:
+        return set(), pathspec
+    magic = {*(found["words"] or "").split(","), *(found["signs"] or "")}
+    return magic - {""}, pathspec[found.end() :]

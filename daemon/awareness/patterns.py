@@ -7,8 +7,10 @@ from fnmatch import fnmatchcase
 from ...peers.protocol import RoostError
 
 WHOLE = "./"
+"""The path of the workspace itself."""
 STEM_CHARACTERS = 128
 LAST_CHARACTER = "\U0010ffff"
+"""Appended to a prefix, this gives the upper bound of the texts that begin with that prefix."""
 MAX_COMPARISONS = 100_000
 _GLANCES_A_COMPARISON = 100
 _WILDCARD = re.compile(r"[*?\[]")
@@ -16,27 +18,29 @@ _NOT_LITERAL = re.compile(r"\[(?:.*\]|.*)|[*?/]", re.DOTALL)
 
 
 def is_many(path: str) -> bool:
+    """Whether a path is a folder or a glob, and so can stand for more than one file."""
     return path.endswith("/") or bool(_WILDCARD.search(path))
 
 
 def stem(path: str) -> str:
-    """What every path that this one covers starts with."""
+    """Return a prefix of every path that this file, folder or glob covers. Stems let an index narrow a search."""
     return "" if path == WHOLE else _WILDCARD.split(path, maxsplit=1)[0].removesuffix("/")[:STEM_CHARACTERS]
 
 
 @functools.lru_cache(1024)
 def literals(pattern: str) -> list[str]:
-    """Its longest few texts, which are in every path that it covers. They rule most paths out at a glance."""
+    """Return a pattern's three longest runs of plain text. A path that lacks one of them cannot match."""
     return [""] if pattern == WHOLE else sorted(_NOT_LITERAL.split(pattern), key=len, reverse=True)[:3]
 
 
 class Comparer:
-    """One request's comparisons. Many globs against many paths would hold up the daemon, so there is a limit."""
+    """Compares paths for one request, within a limit, since many globs against many paths would hold up the daemon."""
 
     def __init__(self) -> None:
         self._glances_left = MAX_COMPARISONS * _GLANCES_A_COMPARISON
 
     def spend(self, comparisons: int = 0, glances: int = 0) -> None:
+        """Count work against the limit. A glance is a cheap test, such as a search for a substring."""
         self._glances_left -= comparisons * _GLANCES_A_COMPARISON + glances
         if self._glances_left < 0:
             raise RoostError(
@@ -45,19 +49,19 @@ class Comparer:
             )
 
     def covers(self, pattern: str, path: str) -> bool:
-        """It covers what it matches and all that is inside that. `*` stays in a folder, and `**` crosses them."""
+        """Whether a pattern matches a path or a folder above it. `*` stays in a folder, and `**` crosses folders."""
         self.spend(glances=10)
-        return all(map(path.__contains__, literals(pattern))) and self._walk(pattern, path)[0]
+        return all(text in path for text in literals(pattern)) and self._walk(pattern, path)[0]
 
     def overlap(self, one: str, other: str) -> bool:
-        """Two patterns can overlap in ways that this does not see, such as `a*` and `*b`."""
+        """Whether either pattern covers the other or reaches into it. Overlaps like `a*` and `*b` are missed."""
         return any(
             self._walk(pattern, path)[1] if path.endswith("/") else self.covers(pattern, path)
             for pattern, path in ((one, other), (other, one))
         )
 
     def _walk(self, pattern: str, path: str) -> tuple[bool, bool]:
-        """Whether the pattern is used up along the path, and whether it could still match further down."""
+        """Match a pattern along a path. Return whether it covers the path, and whether it may match deeper down."""
         words, names = _names(pattern), _names(path)
         self.spend(1, glances=2 * len(words) * len(names))
 
@@ -67,14 +71,13 @@ class Comparer:
                     reached.add(place + 1)
             return reached
 
-        reached = with_skips({0})
+        reached = with_skips({0})  # How many of the pattern's words are matched, under each possible reading.
         for name in names:
             if len(words) in reached or not reached:
                 break
             # Equal names match too, for files such as `[id].tsx`.
-            reached = with_skips(
-                {n + (words[n] != "**") for n in reached if words[n] == name or fnmatchcase(name, words[n])}
-            )
+            matching = [n for n in reached if words[n] == name or fnmatchcase(name, words[n])]
+            reached = with_skips({n if words[n] == "**" else n + 1 for n in matching})
         return len(words) in reached, bool(reached)
 
 

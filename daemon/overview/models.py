@@ -1,3 +1,5 @@
+"""The wire models of the overview. Each `...Row` is one line of a view."""
+
 from typing import Annotated
 
 from pydantic import Field

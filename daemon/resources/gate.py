@@ -1,4 +1,8 @@
-"""Which resources a shell line needs, by `resources.NAME.commands`. Whoever runs the line enforces it."""
+"""Which resources a shell line needs.
+
+A resource is gated if its setting `resources.NAME.commands` lists commands that must hold it. Whoever runs the line
+enforces that.
+"""
 
 import functools
 import re
@@ -34,6 +38,7 @@ PRESETS = {
     ]
 }
 STRICT = "strict"
+"""In `commands`, this stands for every command that is not known to be read-only."""
 
 _ONLY_READ = """: [ [[ basename cat cd cmp comm command cut date df diff dirname du echo egrep env export false
 fgrep file find grep head id jq ls nl popd printenv printf ps pushd pwd readlink realpath rg roost sleep sort stat
@@ -48,28 +53,37 @@ _MAKES_IT_WRITE = {
 
 
 def needed(line: Line, resources: dict[str, Resource]) -> list[str]:
-    """What a `roost run` in the line takes for itself is left out. A line that cannot be read needs every gate."""
-    return [
-        name
-        for name, resource in sorted(resources.items())
-        if resource.commands
-        and (line.problem or any(name not in step.granted and _gated(step, resource.commands) for step in line.steps))
-    ]
+    """Return the names of the resources that a line must hold while it runs.
+
+    What a `roost run` in the line takes for itself is left out. A line that cannot be read needs every gated resource.
+    """
+    names = []
+    for name, resource in sorted(resources.items()):
+        if not resource.commands:
+            continue
+        uncovered = (step for step in line.steps if name not in step.granted)
+        if line.problem or any(_is_gated(step, resource.commands) for step in uncovered):
+            names.append(name)
+    return names
 
 
 def may_need(named: set[str] | None, resources: dict[str, Resource]) -> bool:
-    """A quick no, from the words of a line. None stands for any."""
-    gated = (_programs(*resource.commands) for resource in resources.values() if resource.commands)
+    """Whether a line might need a resource, judged without parsing it.
+
+    `named` holds the programs that the line mentions, and is None if it could run any.
+    """
+    gated = (_gated_programs(*resource.commands) for resource in resources.values() if resource.commands)
     return any(named is None or programs is None or not named.isdisjoint(programs) for programs in gated)
 
 
 @functools.lru_cache(256)
-def _programs(*commands: str) -> set[str] | None:
+def _gated_programs(*commands: str) -> set[str] | None:
+    """Return the programs that a resource's `commands` name, or None if they could match any program."""
     programs = {pattern[0] for pattern in _patterns(*commands)}
     return None if STRICT in commands or any(re.search(r"[^\w.+-]", each) for each in programs) else programs
 
 
-def _gated(step: Step, commands: list[str]) -> bool:
+def _is_gated(step: Step, commands: list[str]) -> bool:
     if STRICT in commands and not is_read_only(step):
         return True
     return bool(step.argv) and any(_matches(step, pattern) for pattern in _patterns(*commands))
@@ -77,31 +91,37 @@ def _gated(step: Step, commands: list[str]) -> bool:
 
 @functools.lru_cache(256)
 def _patterns(*commands: str) -> list[list[str]]:
+    """Split a resource's `commands` into words, replacing the name of a preset with its commands."""
     return [shlex.split(each) for command in commands if command != STRICT for each in PRESETS.get(command, [command])]
 
 
 def _matches(step: Step, pattern: list[str]) -> bool:
-    """The pattern's words begin the command's. Options may come between, and a last `*` may stand for nothing."""
+    """Whether a command begins with a pattern's words. Options may come between, and a last `*` may match nothing."""
     program, *words = pattern
     if not (fnmatchcase(step.program, program) or fnmatchcase(step.argv[0], program)):
         return False
     if len(step.argv) == 2 and step.argv[1] in ("--version", "--help") and not words:
         return False
-    return _begins(step.argv[1:], words[:-1] if words[-1:] == ["*"] else words)
+    return _begin_with(step.argv[1:], words[:-1] if words[-1:] == ["*"] else words)
 
 
-def _begins(arguments: Sequence[str], words: list[str]) -> bool:
-    matched, previous = {0}, ""
+def _begin_with(arguments: Sequence[str], words: list[str]) -> bool:
+    """Whether the arguments begin with these glob words, skipping options and what may be their values."""
+    matched = {0}  # How many of the words are matched so far, under each possible reading.
+    previous = ""
     for argument in arguments:
         if len(words) in matched:
             break
         may_be_option = argument.startswith(("-", "+")) or (previous.startswith("-") and "=" not in previous)
         advanced = {n + 1 for n in matched if UNKNOWN in argument or fnmatchcase(argument, words[n])}
-        matched, previous = advanced | {n for n in matched if may_be_option or words[n] == "*"}, argument
+        skipped = {n for n in matched if may_be_option or words[n] == "*"}
+        matched = advanced | skipped
+        previous = argument
     return len(words) in matched
 
 
 def is_read_only(step: Step) -> bool:
+    """Whether a command is known to change nothing. A wrapper counts as such, since what it runs is another step."""
     if step.outputs:
         return False
     if step.is_wrapper or not step.argv:

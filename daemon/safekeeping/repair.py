@@ -22,7 +22,8 @@ _MARKS_OF_AGENTS = ("ROOST_RUN", *(product.command_marker for product in PRODUCT
 
 
 @contextlib.contextmanager
-def _explained(home: Home) -> Iterator[None]:
+def _as_roost_errors(home: Home) -> Iterator[None]:
+    """Turn a failure of the disk or the database into a RoostError that names the file."""
     try:
         yield
     except UnusableDatabase as error:
@@ -32,8 +33,11 @@ def _explained(home: Home) -> Iterator[None]:
 
 
 def choose(home: Home) -> backups.Backup:
-    """The backup that a repair would restore. Raises RoostError if there must be no repair."""
-    with _explained(home):
+    """Return the backup that a repair would restore.
+
+    Raise RoostError if a model is asking, the database is sound, no backup is, or a host is still running.
+    """
+    with _as_roost_errors(home):
         backup = backups.newest_sound(home.database)
         _refuse_a_model([home.database, *([backup.path] if backup else [])])
         with contextlib.suppress(Damaged, FileNotFoundError):
@@ -42,7 +46,7 @@ def choose(home: Home) -> backups.Backup:
     if not backup:
         afresh = "To start afresh, move roost.db, its -wal file and the folder `backups` away."
         raise RoostError("NOT_FOUND", f"{home.path} has no sound backup. Nothing was changed. {afresh}")
-    hosts = _living([home.database, backup.path], "SELECT process FROM hosts WHERE ended_at IS NULL")
+    hosts = _living_processes([home.database, backup.path], "SELECT process FROM hosts WHERE ended_at IS NULL")
     if pids := " ".join(str(processes.pid_of(host)) for host in sorted(hosts)):
         raise RoostError(
             "INVALID_STATE",
@@ -52,19 +56,21 @@ def choose(home: Home) -> backups.Backup:
 
 
 def restore(home: Home, backup: backups.Backup) -> str | None:
-    """Gives the new name of the damaged file. The daemon must have stopped."""
-    with _explained(home), open(take_lock(home)):
+    """Replace the damaged database with a backup, and return the damaged file's new name. No daemon may be running."""
+    with _as_roost_errors(home), open(take_lock(home)):
         if choose(home) != backup:
             raise RoostError("INVALID_STATE", "The backups have changed meanwhile. Run `roost repair` again.")
         return restoring.restore(home.database, backup)
 
 
 def _refuse_a_model(databases: list[str]) -> None:
-    models = _living(databases, "SELECT process FROM peers WHERE model")
+    """Raise if this process runs under an agent, judging by its environment and by the sessions in these databases."""
+    models = _living_processes(databases, "SELECT process FROM peers WHERE model")
     if any(map(os.environ.get, _MARKS_OF_AGENTS)) or models.intersection(processes.ancestors(os.getpid())):
         raise RoostError("NOT_ALLOWED", "Only the person can restore a backup, from a terminal outside any agent.")
 
 
-def _living(databases: list[str], query: str) -> set[str]:
+def _living_processes(databases: list[str], query: str) -> set[str]:
+    """Run a query for processes on whatever can be read of these databases, and return those that are alive."""
     named = {str(process) for path in databases for process in salvage(path, query)}
     return {process for process in named if re.fullmatch("[0-9]{1,9}:.*", process) and processes.is_alive(process)}
