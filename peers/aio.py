@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import anyio
 
-from . import async_flow
+from . import async_flow, rpc
 from .agent.awaiting import Agent
-from .api import Api, StrPath, open_link
+from .api import Api, StrPath, open_python_session
 from .flow import Flow
 from .link import Link
 from .operation import Awaiting, load
@@ -27,21 +27,21 @@ class Client(Api, Awaiting):
         return self
 
     async def __aexit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        self._abandon_unless_clean(error)
+        self._keep_unread_after(error)
         # A cancelled task still frees its name.
         with anyio.move_on_after(None if error is None else _GOODBYE_SECONDS, shield=True):
             await self.close()
 
     async def watch(self, after: int | None = None, *, machine: bool = False) -> AsyncIterator[Event]:
         """Events as they happen, without end: those after a sequence number, or else from the first step on."""
-        with contextlib.closing(await async_flow.run(self._watcher(after, machine))) as watcher:
+        with contextlib.closing(await async_flow.run(self._open_watcher(after, machine))) as watcher:
             while True:
                 for event in await async_flow.run(watcher.next_events()):
                     yield load(Event, event)
 
 
 class _Connecting:
-    def __init__(self, opening: Flow[tuple[Link, dict[str, Any]]]) -> None:
+    def __init__(self, opening: Flow[tuple[Link, rpc.Peer]]) -> None:
         self._opening = opening
 
     def __await__(self) -> Generator[Any, Any, Client]:
@@ -65,4 +65,4 @@ def connect(
     model: bool = False,
 ) -> _Connecting:
     """As `roost.peers.connect`. Use it with `async with`, or await it and later await `close()`."""
-    return _Connecting(open_link(name, path, home, profile, settings, model))
+    return _Connecting(open_python_session(name, path, home, profile, settings, model))

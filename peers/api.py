@@ -1,16 +1,19 @@
-"""The client's methods that are more than one request. The rest are generated, in `calls`."""
+"""The Python client's hand-written methods, which both the blocking and the async client inherit.
+
+A method that is just one call to the daemon is generated instead, in calls.py.
+"""
 
 import json
 import os
 from collections import deque
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+from . import rpc
 from .calls import Calls
 from .flow import Flow
 from .link import Link, greeting, new_key
 from .operation import load, operation
-from .protocol import RoostError
+from .protocol import RoostError, Strings
 from .protocol.home import Home
 from .protocol.types import Event, Goal, Message, Receipt, Request, Team, TeamSummary, Worker
 from .session import close_session, open_session
@@ -18,44 +21,51 @@ from .session import close_session, open_session
 if TYPE_CHECKING:
     from .watch import Watcher
 
+T = TypeVar("T")
 StrPath = str | os.PathLike[str]
-_ABANDONED_READERS = 64
+_MAX_ABANDONED_READERS = 64
 
 
-def greeting_with(path: StrPath, profile: str | None, settings: dict[str, object] | None) -> dict[str, Any]:
-    return greeting(
-        path,
-        profile,
-        [f"{key}={value if isinstance(value, str) else json.dumps(value)}" for key, value in (settings or {}).items()],
-    )
+def greeting_with(path: StrPath, profile: str | None, settings: dict[str, object] | None) -> rpc.HelloParams:
+    """The parameters of `hello`, for settings that are given as Python values and not as `KEY=VALUE` text."""
+    assignments = []
+    for key, value in (settings or {}).items():
+        assignments.append(f"{key}={value if isinstance(value, str) else json.dumps(value)}")
+    return greeting(path, profile, assignments)
 
 
-def open_link(
+def open_python_session(
     name: str | None,
     path: StrPath,
     home: StrPath | None,
     profile: str | None,
     settings: dict[str, object] | None,
     model: bool,
-) -> Flow[tuple[Link, dict[str, Any]]]:
+) -> Flow[tuple[Link, rpc.Peer]]:
+    """Open the session of a Python client, from the arguments of `connect`."""
     return (yield from open_session(Home(home), greeting_with(path, profile, settings), "python", name, model=model))
 
 
-def _naming(team: TeamSummary | str | None) -> dict[str, str | None]:
-    return {"id": team.id} if isinstance(team, TeamSummary) else {"name": team}
+def _id_and_name(team: TeamSummary | str | None) -> tuple[str | None, str | None]:
+    """How to tell the daemon which team is meant: by the id of a summary, or else by a name."""
+    return (team.id, None) if isinstance(team, TeamSummary) else (None, team)
 
 
 class Api(Calls):
+    """The methods of a client, written as flows. `operation` makes each one blocking or async."""
+
     name: str
     """The peer's name when the session began."""
     project: str
 
-    def __init__(self, link: Link, peer: dict[str, Any]) -> None:
+    def __init__(self, link: Link, peer: rpc.Peer) -> None:
         self._link = link
         self.name = peer["name"]
         self.project = peer["project"]
         self._unacknowledged: set[str] = set()
-        self._abandoned: deque[str] = deque(maxlen=_ABANDONED_READERS)
+        """The ids of messages that the program was given. The next `receive`, or `close`, acknowledges them."""
+        self._abandoned_readers: deque[str] = deque(maxlen=_MAX_ABANDONED_READERS)
+        """Waits for mail that were cut short. What the daemon handed to them goes to the next `receive`."""
 
     @operation
     def send(
@@ -69,40 +79,46 @@ class Api(Calls):
         wait: float | None = None,
     ) -> Flow[Receipt]:
         """Store a message in a peer's mailbox. With `wait`, the receipt's `reply` is an answer that came in time."""
-        receipt = yield from self._link.call(
-            "messages.send", {"to": to, "text": text, "topic": topic, "ttl": ttl, "key": key}
-        )
+        receipt = yield from self._link.call(rpc.messages.send(to=to, text=text, topic=topic, ttl=ttl, key=key))
         if wait is not None:
-            asked = {"id": receipt["id"], "reader": new_key(), "wait": wait}
-            receipt = (yield from self._wait("messages.answer", asked)) or receipt
-            if receipt["reply"]:
-                self._unacknowledged.add(receipt["reply"]["id"])
+            reader = new_key()
+            answered = yield from self._wait(rpc.messages.answer(id=receipt["id"], reader=reader, wait=wait), reader)
+            receipt = answered or receipt
+            if reply := receipt["reply"]:
+                self._unacknowledged.add(reply["id"])
         return load(Receipt, receipt)
 
     @operation
     def receive(self, timeout: float | None = None, *, topic: str | None = None) -> Flow[Message | None]:
         """The oldest unread message, or None after `timeout` seconds. The one before it becomes consumed."""
-        read = list(self._unacknowledged)
-        asked = {"reader": new_key(), "abandoned": list(self._abandoned), "ack": read, "limit": 1, "topic": topic}
-        page = yield from self._wait("messages.inbox", {**asked, "wait": timeout and max(timeout, 0)})
-        if page is not None:
-            self._unacknowledged.difference_update(read)
-        if not page:
+        reader, already_read = new_key(), list(self._unacknowledged)
+        inbox = rpc.messages.inbox(
+            reader=reader,
+            abandoned=list(self._abandoned_readers),
+            ack=already_read,
+            limit=1,
+            topic=topic,
+            wait=None if timeout is None else max(timeout, 0),
+        )
+        messages = yield from self._wait(inbox, reader)
+        if messages is not None:
+            self._unacknowledged.difference_update(already_read)
+        if not messages:
             return None
-        self._unacknowledged.add(page[0]["id"])
-        return load(Message, page[0])
+        self._unacknowledged.add(messages[0]["id"])
+        return load(Message, messages[0])
 
     @operation
     def reply(self, id: str, text: str, *, ttl: float | None = None, key: str | None = None) -> Flow[Receipt]:
         """Answer a message, which also marks it as read."""
-        receipt = yield from self._link.call("messages.reply", {"id": id, "text": text, "ttl": ttl, "key": key})
+        receipt = yield from self._link.call(rpc.messages.reply(id=id, text=text, ttl=ttl, key=key))
         self._unacknowledged.discard(id)
         return load(Receipt, receipt)
 
     @operation
     def ack(self, id: str) -> Flow[None]:
         """Mark a message as consumed now."""
-        yield from self._link.call("messages.ack", {"ids": [id]})
+        yield from self._link.call(rpc.messages.ack(ids=[id]))
         self._unacknowledged.discard(id)
 
     @operation
@@ -112,7 +128,9 @@ class Api(Calls):
         """Mark a goal as done. Its check, if it has one, runs now and in this program."""
         from . import completion
 
-        return load(Goal, (yield from completion.complete_goal(self._link, id, evidence, keep_working)))
+        # The daemon validates the program's evidence, and says what is wrong with it.
+        unchecked_evidence: Any = evidence
+        return load(Goal, (yield from completion.complete_goal(self._link, id, unchecked_evidence, keep_working)))
 
     @operation
     def run_team(
@@ -123,7 +141,7 @@ class Api(Calls):
         jobs: int | None = None,
         worktrees: bool | None = None,
         runner: str | None = None,
-        allow: Sequence[str] = (),
+        allow: Strings = (),
     ) -> Flow[TeamSummary]:
         """Start a team file's tasks, with this peer as lead. They go on if this program exits.
 
@@ -131,9 +149,11 @@ class Api(Calls):
         """
         from . import work
 
-        terms = {"name": name, "jobs": jobs, "runner": runner, "allow": allow}
-        path = file if file is None else os.fspath(file)
-        return load(TeamSummary, (yield from work.run_team(self._link, path, worktrees=worktrees, **terms)))
+        path = None if file is None else os.fspath(file)
+        team = yield from work.run_team(
+            self._link, path, name=name, jobs=jobs, worktrees=worktrees, runner=runner, allow=allow
+        )
+        return load(TeamSummary, team)
 
     @operation
     def start_team(
@@ -144,42 +164,48 @@ class Api(Calls):
         jobs: int | None = None,
         worktrees: bool | None = None,
         runner: str | None = None,
-        allow: Sequence[str] = (),
+        allow: Strings = (),
     ) -> Flow[TeamSummary]:
         """Have a runner split a request into tasks, and start them. Its command lines wait for approval."""
         from . import work
 
-        terms = {"name": name, "jobs": jobs, "worktrees": worktrees, "allow": allow}
-        return load(TeamSummary, (yield from work.start_team(self._link, request, runner=runner, **terms)))
+        team = yield from work.start_team(
+            self._link, request, name=name, jobs=jobs, worktrees=worktrees, runner=runner, allow=allow
+        )
+        return load(TeamSummary, team)
 
     @operation
     def resume_team(
-        self, team: TeamSummary | str | None = None, *, jobs: int | None = None, allow: Sequence[str] = ()
+        self, team: TeamSummary | str | None = None, *, jobs: int | None = None, allow: Strings = ()
     ) -> Flow[TeamSummary]:
         """Start again those of a team's tasks that did not complete. Without `allow`, it keeps the rules it had."""
         from . import work
 
-        return load(TeamSummary, (yield from work.resume_team(self._link, jobs=jobs, allow=allow, **_naming(team))))
+        id, name = _id_and_name(team)
+        return load(TeamSummary, (yield from work.resume_team(self._link, id=id, name=name, jobs=jobs, allow=allow)))
 
     @operation
     def wait_team(self, team: TeamSummary | str | None = None, *, timeout: float | None = None) -> Flow[Team | None]:
-        """A team once nothing of it runs, or None after `timeout` seconds."""
-        ended = yield from self._wait("teams.wait", {**_naming(team), "wait": timeout})
-        return ended and load(Team, ended)
+        """Wait until nothing of a team runs, and give the team. Gives None after `timeout` seconds."""
+        id, name = _id_and_name(team)
+        ended = yield from self._wait(rpc.teams.wait(id=id, name=name, wait=timeout))
+        return load(Team, ended) if ended else None
 
     @operation
     def cancel_team(self, team: TeamSummary | str | None = None) -> Flow[Team]:
         """End a team's process trees, and wait until they are gone."""
         from . import work
 
-        return load(Team, (yield from work.end_team(self._link, "teams.cancel", **_naming(team))))
+        id, name = _id_and_name(team)
+        return load(Team, (yield from work.end_team(self._link, rpc.teams.cancel(id=id, name=name))))
 
     @operation
     def shutdown_team(self, team: TeamSummary | str | None = None) -> Flow[Team]:
         """End a team, and the servers that its tasks left."""
         from . import work
 
-        return load(Team, (yield from work.end_team(self._link, "teams.shutdown", **_naming(team))))
+        id, name = _id_and_name(team)
+        return load(Team, (yield from work.end_team(self._link, rpc.teams.shutdown(id=id, name=name))))
 
     @operation
     def start_worker(
@@ -190,13 +216,15 @@ class Api(Calls):
         follow: bool = False,
         worktrees: bool | None = None,
         runner: str | None = None,
-        allow: Sequence[str] = (),
+        allow: Strings = (),
     ) -> Flow[Worker]:
         """Start a worker that runs `command`, or else an agent, for each goal. `worker(id, wait=None)` awaits it."""
         from . import work
 
-        terms = {"attempts": attempts, "follow": follow, "runner": runner, "allow": allow}
-        return load(Worker, (yield from work.start_workers(self._link, command or [], worktrees=worktrees, **terms))[0])
+        [worker] = yield from work.start_workers(
+            self._link, command or [], attempts=attempts, follow=follow, worktrees=worktrees, runner=runner, allow=allow
+        )
+        return load(Worker, worker)
 
     @operation
     def request(
@@ -208,16 +236,17 @@ class Api(Calls):
         """
         from . import grants
 
-        wanted = {resources: 1} if isinstance(resources, str) else resources
-        timeout = (yield from grants.usual_wait(self._link)) if timeout is None else timeout
-        return load(Request, (yield from grants.acquire(self._link, timeout, resources=wanted, purpose=reason)))
+        units = {resources: 1} if isinstance(resources, str) else resources
+        if timeout is None:
+            timeout = yield from grants.usual_wait(self._link)
+        return load(Request, (yield from grants.acquire(self._link, timeout, resources=units, purpose=reason)))
 
     @operation
     def events(self, after: int = 0, *, machine: bool = False) -> Flow[list[Event]]:
         """This project's events after a sequence number, or with `machine` every project's."""
         events = []
         while True:
-            page = yield from self._link.call("events.list", {"after": after, "machine": machine})
+            page = yield from self._link.call(rpc.events.list(after=after, machine=machine))
             events += [load(Event, event) for event in page["events"]]
             after = page["cursor"]
             if not page["more"]:
@@ -228,26 +257,31 @@ class Api(Calls):
         """Mark what was received as consumed, and end the session."""
         yield from close_session(self._link, list(self._unacknowledged))
 
-    def _abandon_unless_clean(self, error: BaseException | None) -> None:
-        """After an exception, the last message may not have been dealt with, so it comes again."""
-        if error is not None and not (isinstance(error, SystemExit) and not error.code):
+    def _keep_unread_after(self, error: BaseException | None) -> None:
+        """If a `with` block ended in a failure, leave its last messages unacknowledged, so that they come again."""
+        is_clean_exit = isinstance(error, SystemExit) and not error.code
+        if error is not None and not is_clean_exit:
             self._unacknowledged.clear()
 
-    def _watcher(self, after: int | None, machine: bool) -> Flow["Watcher"]:
+    def _open_watcher(self, after: int | None, machine: bool) -> Flow["Watcher"]:
+        """A watcher of the events after a sequence number, or with None of those from now on."""
         from .watch import Watcher
 
         if after is None:
-            after = (yield from self._link.call("events.list", {"machine": True, "limit": 1}))["cursor"]
-        return Watcher(self._link, after or 0, None if machine else self.project)
+            latest = yield from self._link.call(rpc.events.list(machine=True, limit=1))
+            after = latest["cursor"]
+        return Watcher(self._link, after, None if machine else self.project)
 
-    def _wait(self, method: str, params: dict[str, Any]) -> Flow[Any]:
-        """None if the wait ended while the daemon was stopped."""
+    def _wait(self, call: rpc.Call[T], reader: str | None = None) -> Flow[T | None]:
+        """Send a call that waits. Gives None if its time ran out while the daemon was stopped.
+
+        If the call reads mail as `reader` and fails, that reader is noted as abandoned.
+        """
         try:
-            return (yield from self._link.call(method, params))
+            return (yield from self._link.call(call))
         except BaseException as error:
-            # Whatever the daemon handed to a reader that was cut short goes to a later one.
-            if "reader" in params:
-                self._abandoned.append(params["reader"])
-            if not (isinstance(error, RoostError) and error.code == "TIMED_OUT"):
-                raise
-            return None
+            if reader:
+                self._abandoned_readers.append(reader)
+            if isinstance(error, RoostError) and error.code == "TIMED_OUT":
+                return None
+            raise

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Self
 
 from . import flow
-from .api import Api, StrPath, open_link
+from .api import Api, StrPath, open_python_session
 from .operation import Blocking, load
 from .protocol.types import Event
 
@@ -17,12 +17,12 @@ class Client(Api, Blocking):
         return self
 
     def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        self._abandon_unless_clean(error)
+        self._keep_unread_after(error)
         self.close()
 
     def watch(self, after: int | None = None, *, machine: bool = False) -> Iterator[Event]:
         """Events as they happen, without end: those after a sequence number, or else from the first step on."""
-        with contextlib.closing(flow.run(self._watcher(after, machine))) as watcher:
+        with contextlib.closing(flow.run(self._open_watcher(after, machine))) as watcher:
             while True:
                 for event in flow.run(watcher.next_events()):
                     yield load(Event, event)
@@ -38,4 +38,4 @@ def connect(
     model: bool = False,
 ) -> Client:
     """Hold a peer in the project at `path`, starting the daemon if need be. `settings` are like `--set`."""
-    return Client(*flow.run(open_link(name, path, home, profile, settings, model)))
+    return Client(*flow.run(open_python_session(name, path, home, profile, settings, model)))

@@ -1,11 +1,12 @@
-"""Completing a goal. Its check runs here, in the program that asks, and never in the daemon."""
+"""Completes a goal. The goal's check runs here, in the program that asks, and never in the daemon."""
 
 import os
 import subprocess
 import tempfile
 from collections.abc import Mapping
-from typing import Any
+from typing import IO
 
+from . import rpc
 from .flow import Flow
 from .git import without_git_variables
 from .link import Link
@@ -13,16 +14,23 @@ from .protocol import OUTPUT_BYTES, RoostError
 from .redaction import Secrets
 
 
-def complete_goal(link: Link, id: str | None, evidence: Any, keep_working: bool | None) -> Flow[dict[str, Any]]:
-    prepared = yield from link.call("goals.prepare", {"id": id, "evidence": evidence})
-    checked = prepared["check"] and (yield lambda: run_check(prepared["check"]))
-    asked = {"id": prepared["id"], "evidence": evidence, "keep_working": keep_working, "checked": checked}
-    return (yield from link.call("goals.complete", asked))
+def complete_goal(
+    link: Link, id: str | None, evidence: rpc.Evidence | None, keep_working: bool | None
+) -> Flow[rpc.Goal]:
+    """Run a goal's check if it has one, and ask the daemon to complete the goal. With no id, it is the peer's own."""
+    prepared = yield from link.call(rpc.goals.prepare(id=id, evidence=evidence))
+    checked: rpc.Checked | None = None
+    if check := prepared["check"]:
+        checked = yield lambda: run_check(check)
+    complete = rpc.goals.complete(id=prepared["id"], evidence=evidence, keep_working=keep_working, checked=checked)
+    return (yield from link.call(complete))
 
 
-def run_check(check: dict[str, Any], environment: Mapping[str, str] = os.environ) -> dict[str, Any]:
+def run_check(check: rpc.Command, environment: Mapping[str, str] = os.environ) -> rpc.Checked:
+    """Run a check, and give its exit code and the end of its output. The exit code is None if it ran out of time."""
     from .host import trees
 
+    directory = check["directory"] or os.getcwd()
     # A file and not a pipe, which a process that the check leaves behind would hold open.
     with tempfile.TemporaryFile() as output:
         try:
@@ -31,8 +39,8 @@ def run_check(check: dict[str, Any], environment: Mapping[str, str] = os.environ
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
-                cwd=check["directory"],
-                env=without_git_variables(environment) | check["env"] | {"PWD": check["directory"]},
+                cwd=directory,
+                env=without_git_variables(environment) | check["env"] | {"PWD": directory},
                 start_new_session=True,
             )
         except OSError as error:
@@ -44,13 +52,18 @@ def run_check(check: dict[str, Any], environment: Mapping[str, str] = os.environ
             pass
         finally:
             if exit_code != 0:
-                # By its session alone: its marker, if it has one, is that of the run around it.
+                # Find its processes by their session alone. Their marker, if any, is that of the run around the check.
                 trees.end(None, process.pid)
                 process.wait()
-        secrets = Secrets({**os.environ, **environment}, check.get("secret_names", ()))
-        secrets.add_env_files(check["directory"], check.get("secret_names", ()))
-        # More is read than is kept, so that no secret is halved before it can be redacted.
-        size = OUTPUT_BYTES + secrets.longest_bytes
-        output.seek(max(0, output.seek(0, os.SEEK_END) - size))
-        end = secrets.redact_bytes(output.read(size))[-OUTPUT_BYTES:].decode(errors="replace")
-    return {"command": check["argv"][-1], "exit_code": exit_code, "output": end}
+        secrets = Secrets({**os.environ, **environment}, check["secret_names"])
+        secrets.add_env_files(directory, check["secret_names"])
+        return {"command": check["argv"][-1], "exit_code": exit_code, "output": _redacted_end(output, secrets)}
+
+
+def _redacted_end(output: IO[bytes], secrets: Secrets) -> str:
+    """The last `OUTPUT_BYTES` of a file, with secrets hidden."""
+    # More is read than is kept, so that no secret is cut in two before it can be redacted.
+    read_bytes = OUTPUT_BYTES + secrets.longest_bytes
+    file_bytes = output.seek(0, os.SEEK_END)
+    output.seek(max(0, file_bytes - read_bytes))
+    return secrets.redact_bytes(output.read(read_bytes))[-OUTPUT_BYTES:].decode(errors="replace")

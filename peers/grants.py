@@ -1,46 +1,60 @@
-"""Waiting for a grant, for the shell and the Python client alike."""
+"""Requests resources and waits for the grant, for the shell and the Python client alike."""
 
 import math
 import os
 import time
 from collections.abc import Callable
-from typing import Any
 
+from . import rpc
 from .flow import Flow
 from .link import Link
 from .protocol import GRANTS_VARIABLE, RoostError
 
+OnWaiting = Callable[[rpc.Request], None]
+
 
 def usual_wait(link: Link) -> Flow[float]:
-    setting = yield from link.call("config.get", {"key": "sessions.communication.resource_wait_timeout_ms"})
+    """The configured number of seconds to wait for a grant, for a caller that gives no timeout."""
+    setting = yield from link.call(rpc.config.get(key="sessions.communication.resource_wait_timeout_ms"))
     return setting["value"] / 1000
 
 
 def acquire(
-    link: Link, timeout: float | None, waiting: Callable[[dict[str, Any]], None] | None = None, **asked: Any
-) -> Flow[dict[str, Any]]:
-    """A granted request. `waiting` is given the request at once, and again when there is news of it."""
+    link: Link,
+    timeout: float | None,
+    on_waiting: OnWaiting | None = None,
+    *,
+    resources: dict[str, int],
+    purpose: str = "",
+    pid: int | None = None,
+) -> Flow[rpc.Request]:
+    """Request units of resources, and give the request once it is granted. Raises TIMED_OUT after `timeout` seconds.
+
+    If the request must wait, `on_waiting` is called with it at once, and again whenever there is news of it.
+    With `pid`, that process holds the grant until it ends.
+    """
     deadline = math.inf if timeout is None else time.monotonic() + timeout
-    request = yield from link.call("resources.request", {**asked, "grants": os.environ.get(GRANTS_VARIABLE, "")})
+    inherited = os.environ.get(GRANTS_VARIABLE, "")
+    request = yield from link.call(
+        rpc.resources.request(resources=resources, purpose=purpose, pid=pid, grants=inherited)
+    )
     try:
-        while request["state"] == "waiting" and (left := deadline - time.monotonic()) > 0:
-            if waiting:
-                waiting(request)
+        while request["state"] == "waiting" and (seconds_left := deadline - time.monotonic()) > 0:
+            if on_waiting:
+                on_waiting(request)
+            wait = None if timeout is None else seconds_left
             try:
-                request = yield from link.call(
-                    "resources.wait",
-                    {"id": request["id"], "news": bool(waiting), "wait": None if timeout is None else left},
-                )
+                request = yield from link.call(rpc.resources.wait(id=request["id"], news=bool(on_waiting), wait=wait))
             except RoostError as error:
                 if error.code != "TIMED_OUT":
                     raise
     except (RoostError, GeneratorExit):
         raise
     except BaseException:
-        # Or a process that lives on would later be given a grant that it knows nothing of.
-        left_behind = yield from _step_aside(link, request)
-        if left_behind["state"] == "granted" and not asked.get("pid"):
-            yield from link.call("resources.release", {"which": request["id"]}, outwait_stop=False)
+        # The caller was interrupted or cancelled. If it lives on, it must not get a grant that it knows nothing of.
+        abandoned = yield from _step_aside(link, request)
+        if abandoned["state"] == "granted" and not pid:
+            yield from link.call(rpc.resources.release(which=request["id"]), outwait_stop=False)
         raise
     if request["state"] == "away":
         raise RoostError("REFUSED", f"The process of {request['id']} was killed while it waited.")
@@ -51,9 +65,10 @@ def acquire(
     return request
 
 
-def _step_aside(link: Link, request: dict[str, Any]) -> Flow[dict[str, Any]]:
+def _step_aside(link: Link, request: rpc.Request) -> Flow[rpc.Request]:
+    """Stop waiting, but keep the request's place for a retry. The answer may show that it was granted meanwhile."""
     try:
-        return (yield from link.call("resources.step_aside", {"id": request["id"]}, outwait_stop=False))
+        return (yield from link.call(rpc.resources.step_aside(id=request["id"]), outwait_stop=False))
     except RoostError as error:
         if error.code != "DAEMON_STOPPED":
             raise

@@ -1,32 +1,29 @@
-"""Requests to the daemon, with keys, reconnection and retries.
+"""A client's way to the daemon: it connects, starts the daemon if need be, and retries until a call is answered.
 
-Each request in flight has a connection to itself. Threads and tasks can then share a link without a
+Each call in flight has a connection to itself. Threads and tasks can then share a link without a
 reader of their own, and abandoning a wait is just closing its connection.
 """
 
-import json
 import os
 import socket
 import time
 from typing import Any, TypeVar, overload
 
-from . import typed_keys
-from .flow import Exchange, Flow, Pause
-from .protocol import MAX_LINE_BYTES, RUN_VARIABLE, VERSION, Call, RoostError
-from .protocol.home import Home
-from .protocol.products import SHARED_PROCESSES
+from . import rpc
+from .flow import Flow, Pause, call_once
+from .protocol import RUN_VARIABLE, VERSION, Call, RoostError
+from .protocol.home import Home, dial
 
 T = TypeVar("T")
 _MAX_TRIES = 20
+_FIRST_PAUSE_SECONDS = 0.005
 _MAX_PAUSE_SECONDS = 0.5
-_decode_json = json.JSONDecoder().raw_decode
-_encode_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 
 
 def greeting(
     path: str | os.PathLike[str] | None = None, profile: str | None = None, settings: list[str] | None = None
-) -> dict[str, Any]:
-    """The parameters of `hello` that say where this process is and what it overrides."""
+) -> rpc.HelloParams:
+    """The parameters of `hello` that say where this process is and which settings it overrides."""
     try:
         directory = os.path.abspath(path or ".")
     except FileNotFoundError:
@@ -37,7 +34,7 @@ def greeting(
     return {
         "path": directory,
         "run": os.environ.get(RUN_VARIABLE),
-        "conversation": _conversation(),
+        "conversation": os.environ.get("CODEX_THREAD_ID"),
         "config": os.path.abspath(os.path.expanduser(config)) if config else None,
         "profile": profile or os.environ.get("ROOST_PROFILE") or None,
         "set": settings or [],
@@ -45,101 +42,58 @@ def greeting(
     }
 
 
-def _conversation() -> str | None:
-    """The id of the conversation whose agent runs this process, if its product serves several from one process."""
-    for shared in SHARED_PROCESSES:
-        if shared.conversation_variable in os.environ:
-            return os.environ[shared.conversation_variable]
-    return None
-
-
 def new_key() -> str:
+    """A unique string, to serve as a request key or to name a reader of mail."""
     # Time first, so that the daemon's index of keys grows at one end.
     return f"{time.time_ns():016x}{os.urandom(6).hex()}"
 
 
-def call_once(connection: socket.socket, call: Call[T]) -> Flow[T]:
-    """Send a call on one connection, without a request key or a retry."""
-    return request(connection, call.method, call.params)
-
-
 def request(connection: socket.socket, method: str, params: dict[str, Any]) -> Flow[Any]:
-    """One request on one connection, not retried."""
-    try:
-        line = _encode_json({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).encode() + b"\n"
-    except TypeError as error:
-        raise RoostError("INVALID_PARAMS", f"{method}: {error}.") from None
-    except UnicodeEncodeError as error:
-        near = error.object[max(0, error.start - 20) : error.end + 20]
-        raise RoostError("INVALID_PARAMS", f"Text and paths must be valid UTF-8; see {near!a}.") from None
-    if len(line) > MAX_LINE_BYTES:
-        raise RoostError("TOO_LARGE", f"The request is over {MAX_LINE_BYTES >> 20} MiB. Send a path instead.")
-    answer = _decode_json((yield Exchange(connection, line)).decode())[0]
-    if error := answer.get("error"):
-        raise RoostError(error["data"]["code"], error["message"])
-    return answer["result"]
-
-
-def dial(home: Home) -> socket.socket | None:
-    """A connection, or None if nothing listens."""
-    connection = None
-    try:
-        connection = socket.socket(socket.AF_UNIX)
-        connection.settimeout(None)
-        connection.connect(home.socket)
-        home.check_socket_folder()
-    except BaseException as error:
-        if connection:
-            connection.close()
-        if isinstance(error, FileNotFoundError | ConnectionRefusedError):
-            return None
-        if isinstance(error, PermissionError):
-            raise sandboxed(f"Connecting to {home.socket} is not permitted") from None
-        if isinstance(error, OSError):
-            raise RoostError("DAEMON_UNAVAILABLE", f"Cannot reach {home.socket}: {error.strerror}.") from None
-        raise
-    return connection
-
-
-def sandboxed(cause: str) -> RoostError:
-    return RoostError(
-        "SANDBOXED",
-        f"{cause}, so this command probably runs in a sandbox. Run it outside the sandbox, or use Roost's "
-        "MCP tools (`roost setup`), which agent products run outside theirs.",
-    )
+    return call_once(connection, Call(method, params))
 
 
 class Link:
-    def __init__(self, home: Home, hello: dict[str, Any], *, may_undo_stop: bool = True) -> None:
+    """Sends calls to the daemon of one home, on connections that each begin with the same `hello`."""
+
+    def __init__(self, home: Home, hello: rpc.HelloParams, *, may_undo_stop: bool = True) -> None:
+        """With `may_undo_stop`, the first call starts the daemon even after `roost daemon stop`."""
         self.home = home
         self.hello = hello
-        self.welcome: dict[str, Any] = {}
-        """The answer to the latest `hello`."""
+        self.welcome: rpc.Welcome = {"version": "", "project": "", "workspace": "", "warnings": []}
+        """The daemon's answer to the latest `hello`. Its fields are empty until the first call or `connect`."""
         self._may_undo_stop = may_undo_stop
-        self._idle: list[socket.socket] = []
-        self._closed = False
+        self._idle_connections: list[socket.socket] = []
+        self._is_closed = False
 
     @overload
-    def call(self, method: Call[T], /, *, outwait_stop: bool = True) -> Flow[T]: ...
+    def call(self, call: Call[T], /, *, outwait_stop: bool = True) -> Flow[T]: ...
     @overload
-    def call(self, method: str, params: dict[str, Any], /, *, outwait_stop: bool = True) -> Flow[Any]: ...
-    def call(self, method: Call[Any] | str, params: Any = None, /, *, outwait_stop: bool = True) -> Flow[Any]:
-        """Repeat a request until it is answered. Its key makes the daemon carry it out once."""
-        if isinstance(method, Call):
-            method, params = method.method, method.params
-        if typed_keys.stores_work(method, params):
-            params = yield from typed_keys.screen(self, method, params, outwait_stop=outwait_stop)
-        params = {**params, "request_key": new_key()}
-        wait = params.get("wait", 0)
-        deadline = time.monotonic() + wait if params.get("wait") is not None else None
+    def call(self, call: str, params: dict[str, Any], /, *, outwait_stop: bool = True) -> Flow[Any]: ...
+    def call(self, call: Call[Any] | str, params: Any = None, /, *, outwait_stop: bool = True) -> Flow[Any]:
+        """Send a call again and again until it is answered. A request key makes the daemon carry it out only once.
+
+        While the daemon is stopped, this waits for someone to start it. Without `outwait_stop`, it raises
+        DAEMON_STOPPED instead.
+        """
+        if isinstance(call, str):
+            call = Call(call, params)
+        if call.method in rpc.METHODS_THAT_STORE_WORK:
+            from .provider_keys import without_provider_keys
+
+            get_key_names = self.call(rpc.agents.secret_names(), outwait_stop=outwait_stop)
+            call = yield from without_provider_keys(call, self.home, get_key_names)
+        call = Call(call.method, {**call.params, "request_key": new_key()})
+        wait = call.params.get("wait")
+        deadline = None if wait is None else time.monotonic() + wait
+        may_wait = call.params.get("wait", 0) != 0
         tries = 0
         while True:
             try:
-                return (yield from self._try(method, params))
+                return (yield from self._send(call))
             except ConnectionError as error:
-                self._drop_idle()
-                # A wait sees any number of restarts. Any other request that often may be what causes them.
-                if wait == 0 and tries >= _MAX_TRIES:
+                self._close_idle_connections()
+                # A long wait may see any number of restarts. Another call that sees so many may be their cause.
+                if not may_wait and tries >= _MAX_TRIES:
                     raise RoostError(
                         "DAEMON_UNAVAILABLE", f"The daemon keeps failing ({error}). See {self.home.log}."
                     ) from None
@@ -148,52 +102,58 @@ class Link:
                     raise
                 if deadline is not None and time.monotonic() >= deadline:
                     raise RoostError("TIMED_OUT", f"The wait is over. {error.message}") from None
+                # Waiting for a stopped daemon must not use up the tries.
                 tries = min(tries, _MAX_TRIES // 2)
             if tries:
-                yield Pause(min(0.005 * 2 ** min(tries, 10), _MAX_PAUSE_SECONDS))
+                yield Pause(min(_FIRST_PAUSE_SECONDS * 2 ** min(tries, 10), _MAX_PAUSE_SECONDS))
             tries += 1
             if deadline is not None:
-                params["wait"] = max(0, deadline - time.monotonic())
+                call.params["wait"] = max(0, deadline - time.monotonic())
 
-    def connect(self) -> Flow[dict[str, Any]]:
-        """Make sure of a daemon, and give its answer to `hello`."""
-        yield from self.call("daemon.status", {})
+    def connect(self) -> Flow[rpc.Welcome]:
+        """Make sure that a daemon is running, and give its answer to `hello`."""
+        yield from self.call(rpc.daemon.status())
         return self.welcome
 
     def close(self) -> None:
-        self._closed = True
-        self._drop_idle()
+        """Refuse further calls. A call in flight goes on, and closes its connection when it ends."""
+        self._is_closed = True
+        self._close_idle_connections()
 
-    def _try(self, method: str, params: dict[str, Any]) -> Flow[Any]:
-        if self._closed:
+    def _send(self, call: Call[T]) -> Flow[T]:
+        """Send a call once, on an idle connection or a new one. Keep the connection if the daemon answered."""
+        if self._is_closed:
             raise RoostError("SESSION_ENDED", "This client is closed. Connect again.")
         try:
-            connection = self._idle.pop()
+            connection = self._idle_connections.pop()
         except IndexError:
-            connection = yield from self._open()
-        reusable = False
+            connection = yield from self._open_connection()
+        is_reusable = False
         try:
-            result = yield from request(connection, method, params)
-            reusable = True
+            result = yield from call_once(connection, call)
+            is_reusable = True
             return result
         except RoostError:
-            reusable = True
+            is_reusable = True
             raise
         finally:
-            if reusable and not self._closed:
-                self._idle.append(connection)
+            if is_reusable and not self._is_closed:
+                self._idle_connections.append(connection)
             else:
                 connection.close()
 
-    def _open(self) -> Flow[socket.socket]:
+    def _open_connection(self) -> Flow[socket.socket]:
+        """Connect and say `hello`. A daemon that is older than this client is replaced."""
         try:
-            return (yield from self._greet((yield self._dial_or_start)))
+            connection = yield self._dial_or_start
+            return (yield from self._say_hello(connection))
         except RoostError as error:
             if error.code != "DAEMON_OUTDATED":
                 raise
         from . import lifecycle
 
-        return (yield from self._greet((yield lambda: lifecycle.restart(self.home, if_older=True))))
+        connection = yield lambda: lifecycle.restart(self.home, if_older=True)
+        return (yield from self._say_hello(connection))
 
     def _dial_or_start(self) -> socket.socket:
         if connection := dial(self.home):
@@ -202,16 +162,18 @@ class Link:
 
         return lifecycle.start(self.home, undo_stop=self._may_undo_stop)
 
-    def _greet(self, connection: socket.socket) -> Flow[socket.socket]:
+    def _say_hello(self, connection: socket.socket) -> Flow[socket.socket]:
+        """Greet the daemon on a new connection, and give the connection back. It is closed if the greeting fails."""
+        hello: rpc.HelloParams = {"version": VERSION, **self.hello}
         try:
-            self.welcome = yield from request(connection, "hello", {"version": VERSION, **self.hello})
+            self.welcome = yield from call_once(connection, rpc.hello(**hello))
         except BaseException:
             connection.close()
             raise
         self._may_undo_stop = False
         return connection
 
-    def _drop_idle(self) -> None:
-        idle, self._idle = self._idle, []
-        for connection in idle:
+    def _close_idle_connections(self) -> None:
+        connections, self._idle_connections = self._idle_connections, []
+        for connection in connections:
             connection.close()

@@ -10,12 +10,13 @@ from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
+from . import rpc
 from .completion import run_check
 from .flow import Flow
 from .git import Git
 from .link import Link
 from .operation import load
-from .protocol import Json, RoostError, in_shell
+from .protocol import RoostError, in_shell
 from .protocol.types import MergePlan, Unmerged
 from .worktrees import files, lead, submodules, tidying, trees
 from .worktrees.history import REFLOG_ACTION
@@ -33,10 +34,10 @@ class MergeResult(NamedTuple):
 
 
 def merge(
-    link: Link, method: str, params: Json, check: str | None, skip: Collection[str], resolved: Collection[str]
+    link: Link, listing: rpc.Call[rpc.MergePlan], check: str | None, skip: Collection[str], resolved: Collection[str]
 ) -> Flow[MergeResult]:
     """Merge what `method` lists. What is `resolved` is taken to be in the checkout already."""
-    plan = load(MergePlan, (yield from link.call(method, params)))
+    plan = load(MergePlan, (yield from link.call(listing)))
     left = [work.name for work in plan.work]
     if unknown := [name for name in (*skip, *resolved) if name not in left]:
         raise RoostError("NOT_FOUND", f"{unknown[0]!r} is not left to merge. What is: {', '.join(left) or 'nothing'}.")
@@ -52,24 +53,24 @@ def merge(
         try:
             for work in wanted:
                 if work.name not in resolved and (commit := (yield partial(scratch.try_out, work))):
-                    if line and not _still_lists((yield from link.call(method, params)), work):
+                    if line and not _still_lists((yield from link.call(listing)), work):
                         raise RoostError("INVALID_STATE", f"{work.name} was reopened or merged during its check.")
                     yield partial(_move_forward, checkout, commit)
                 yield partial(checkout, "update-ref", store.ref_of_run(work.run), work.commit)
-                yield from link.call("runs.merged", {"run": work.run})
+                yield from link.call(rpc.runs.merged(run=work.run))
                 merged.append(work.name)
         except RoostError as error:
             before = f"Merged {', '.join(merged)}, and stopped" if merged else "Nothing was merged"
             raise RoostError(error.code, f"{before}: {readable(error.message)}") from None
         finally:
             scratch.remove()
-    plan = load(MergePlan, (yield from link.call(method, params)))
+    plan = load(MergePlan, (yield from link.call(listing)))
     notes += yield lambda: _keep_withdrawn_work(store, checkout, plan)
     kept = yield lambda: _tidy(store, checkout, plan)
     return MergeResult(merged, list(kept), [*notes, *(f"Kept {path}: {reason}." for path, reason in kept.items())])
 
 
-def _still_lists(plan: Json, work: Unmerged) -> bool:
+def _still_lists(plan: rpc.MergePlan, work: Unmerged) -> bool:
     return any(each.run == work.run and not each.waits_for for each in load(MergePlan, plan).work)
 
 
@@ -171,7 +172,15 @@ class _Scratch:
         return as_author("commit-tree", signing, "-p", parent, tree, source=message)
 
     def _run(self, line: str, what: str) -> None:
-        check = {"argv": in_shell(line), "directory": self._git.top, "env": {}, "timeout": self._plan.check_seconds}
+        check = rpc.Command(
+            argv=in_shell(line),
+            stdin="",
+            env={},
+            secret_names=[],
+            timeout=self._plan.check_seconds,
+            directory=self._git.top,
+            agent=None,
+        )
         done = run_check(check)
         if done["exit_code"] != 0:
             raise RoostError("VERIFY_FAILED", f"{what} failed: {line}\n{done['output']}".rstrip())

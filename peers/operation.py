@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import typing
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Mapping
 from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, overload
 
 from . import flow
@@ -47,7 +47,7 @@ class operation(Generic[P, T]):
         return bound
 
 
-def load(shape: type[T], data: dict[str, Any]) -> T:
+def load(shape: type[T], data: Mapping[str, Any]) -> T:
     """A result as its dataclass. Fields that a newer daemon added are left out."""
     return shape(*[_convert(inner, data[key]) if inner else data[key] for key, inner in _fields(shape)])
 

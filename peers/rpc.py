@@ -24,6 +24,24 @@ from typing import Any
 
 from .protocol import Call
 
+METHODS_THAT_STORE_WORK = frozenset(
+    {
+        "conversations.send",
+        "conversations.start",
+        "goals.add",
+        "goals.blocked",
+        "goals.checkpoint",
+        "goals.complete",
+        "goals.edit",
+        "goals.waiting",
+        "plans.start",
+        "tasks.add",
+        "teams.run",
+        "tools.call",
+        "workers.start",
+    }
+)
+
 
 class _MethodName:
     """A method's name, or its first part. An attribute adds the next part, and calling it gives a `Call`."""

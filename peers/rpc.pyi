@@ -5,6 +5,8 @@ from typing import Any, Literal, NotRequired, TypedDict, Unpack
 
 from .protocol import Call as Call
 
+METHODS_THAT_STORE_WORK: frozenset[str]
+
 class Action(TypedDict):
     kind: Literal["read", "edit", "command", "fetch", "tool"]
     subject: str

@@ -1,108 +1,233 @@
-"""Starting teams and goal workers, for the shell, the Python client and Roost's tools alike."""
+"""Starts teams and goal workers, for the shell, the Python client and Roost's tools alike."""
 
 import os
 import shutil
-from collections.abc import Sequence
-from typing import Any
 
+from . import rpc
 from .flow import Flow
 from .host.launch import submit
 from .link import Link
-from .protocol import GRANTS_VARIABLE, RoostError
+from .protocol import GRANTS_VARIABLE, RoostError, Strings
 from .text_files import read_text
 
 
-def _base(link: Link, worktrees: bool | None, method: str, prospect: dict[str, Any] | None) -> Flow[str | None]:
-    """Unless the caller has chosen, `method` says whether there are worktrees, wherever there can be."""
-    if not (worktrees or (worktrees is None and prospect and (yield from link.call(method, prospect)))):
-        return None
-    from .worktrees import lead
-    from .worktrees.store import Store
+def run_team(
+    link: Link,
+    file: str | None,
+    *,
+    plan: str | None = None,
+    confirmed: bool = False,
+    name: str | None = None,
+    jobs: int | None = None,
+    worktrees: bool | None = None,
+    runner: str | None = None,
+    allow: Strings = (),
+    detached: bool = True,
+) -> Flow[rpc.TeamSummary]:
+    """Start a team with the tasks of a team file, of an extension's team, or of a plan that an agent made.
 
-    workspace = (yield from link.connect())["workspace"]
-    if not (worktrees or (yield lambda: lead.is_repository(workspace))):
-        return None
-    return (yield lambda: lead.save(Store(link.home), workspace, link.hello["path"]))
-
-
-def _submit(link: Link, method: str, params: dict[str, Any]) -> Flow[dict[str, Any]]:
-    """The daemon has no PATH of the user's, so it is told which runners the host will find."""
-    runners = yield from link.call("runners.list", {})
-    available = [each["name"] for each in runners if shutil.which(each["command"][0], path=each["path"])]
-    return (yield from submit(link, method, {**params, "available": available}))
-
-
-def _submit_team(link: Link, method: str, params: dict[str, Any]) -> Flow[dict[str, Any]]:
-    return (yield from _submit(link, method, {**params, "grants": os.environ.get(GRANTS_VARIABLE, "")}))
-
-
-def _is_a_name(file: str) -> bool:
-    """Of an extension's team. A team file has a suffix."""
-    return "/" not in file and "." not in file and not os.path.isfile(file)
-
-
-def run_team(link: Link, file: str | None, *, worktrees: bool | None = None, **params: Any) -> Flow[dict[str, Any]]:
-    """A file is read unless its `text` is given. With no file and no `plan`, the team is open."""
-    if file and not params.get("text") and _is_a_name(file):
-        params |= yield from link.call("extensions.team", {"name": file})
-        file = params["file"]
+    With neither `file` nor `plan`, the team is open: it starts empty, and takes tasks until it is shut down.
+    """
+    team: rpc.TeamsIsolatedParams = {"plan": plan, "jobs": jobs, "allow": allow}
+    may_have_agents = True
     if file is not None:
-        params |= {"file": file, "text": params.get("text") or (yield lambda: read_text(file, link.hello["path"]))}
-    prospect = {name: params[name] for name in ("file", "text", "plan", "jobs", "allow") if name in params}
-    # A long file of commands alone is not parsed twice.
-    may_have_agents = file is None or "prompt" in params["text"]
-    base = yield from _base(link, worktrees, "teams.isolated", prospect if may_have_agents else None)
-    return (yield from _submit_team(link, "teams.run", {"base": base, **params}))
+        team_file = yield from _read_team_file(link, file)
+        team["file"], team["text"] = team_file["file"], team_file["text"]
+        may_have_agents = "prompt" in team_file["text"]
+    # Only agents get worktrees by default, so the daemon need not parse a long file of commands twice.
+    if worktrees is None and may_have_agents:
+        worktrees = yield from _uses_worktrees_by_default(link, rpc.teams.isolated(**team))
+    base = (yield from _save_base(link)) if worktrees else None
+    available = yield from _available_runners(link)
+
+    def start_on(host: int) -> rpc.Call[rpc.TeamSummary]:
+        return rpc.teams.run(
+            **team,
+            host=host,
+            name=name,
+            base=base,
+            confirmed=confirmed,
+            runner=runner,
+            available=available,
+            detached=detached,
+            grants=_inherited_grants(),
+        )
+
+    return (yield from submit(link, start_on))
 
 
-def begin_plan(link: Link, request: str, **params: Any) -> Flow[dict[str, Any]]:
-    terms = {name: params[name] for name in ("runner", "allow", "detached") if name in params}
-    return (yield from _submit(link, "plans.start", {"request": request, **terms}))
+def begin_plan(
+    link: Link, request: str, *, runner: str | None = None, allow: Strings = (), detached: bool = True
+) -> Flow[rpc.Planned]:
+    """Start an agent that splits a request into tasks. `plans.wait` gives the tasks once it has finished."""
+    available = yield from _available_runners(link)
+
+    def start_on(host: int) -> rpc.Call[rpc.Planned]:
+        return rpc.plans.start(
+            host=host, request=request, runner=runner, available=available, allow=allow, detached=detached
+        )
+
+    return (yield from submit(link, start_on))
 
 
-def _await_plan(link: Link, id: str) -> Flow[dict[str, Any]]:
-    """Its agent is ended if the wait is given up."""
-    try:
-        return (yield from link.call("plans.wait", {"id": id, "wait": None}))
-    except (GeneratorExit, RoostError):
-        raise
-    except BaseException:
-        yield from link.call("plans.cancel", {"id": id})
-        raise
+def start_team(
+    link: Link,
+    request: str,
+    *,
+    name: str | None = None,
+    jobs: int | None = None,
+    worktrees: bool | None = None,
+    runner: str | None = None,
+    allow: Strings = (),
+) -> Flow[rpc.TeamSummary]:
+    """Have an agent split a request into tasks, and start them without showing them to the person."""
+    plan = yield from begin_plan(link, request, runner=runner, allow=allow)
+    yield from _wait_for_plan(link, plan["id"])
+    return (
+        yield from run_team(
+            link, None, plan=plan["id"], name=name, jobs=jobs, worktrees=worktrees, runner=plan["runner"], allow=allow
+        )
+    )
 
 
-def start_team(link: Link, request: str, *, runner: str | None = None, **params: Any) -> Flow[dict[str, Any]]:
-    """Have a runner split a request into tasks, and start them unseen. `params` are as for `run_team`."""
-    plan = yield from begin_plan(link, request, runner=runner, **params)
-    yield from _await_plan(link, plan["id"])
-    return (yield from run_team(link, None, plan=plan["id"], runner=plan["runner"], **params))
+def resume_team(
+    link: Link,
+    *,
+    name: str | None = None,
+    id: str | None = None,
+    task: str | None = None,
+    jobs: int | None = None,
+    runner: str | None = None,
+    allow: Strings = (),
+    detached: bool = True,
+) -> Flow[rpc.TeamSummary]:
+    """Start a new host for the tasks of a team that did not complete, or with `task` for that one."""
+    available = yield from _available_runners(link)
+
+    def start_on(host: int) -> rpc.Call[rpc.TeamSummary]:
+        return rpc.teams.resume(
+            host=host,
+            name=name,
+            id=id,
+            task=task,
+            jobs=jobs,
+            runner=runner,
+            available=available,
+            allow=allow,
+            detached=detached,
+            grants=_inherited_grants(),
+        )
+
+    return (yield from submit(link, start_on))
 
 
-def resume_team(link: Link, **params: Any) -> Flow[dict[str, Any]]:
-    return (yield from _submit_team(link, "teams.resume", params))
+def end_team(link: Link, ending: rpc.Call[rpc.TeamSummary]) -> Flow[rpc.Team]:
+    """Send a call that ends a team, `teams.cancel` or `teams.shutdown`. Give the team once its processes are gone."""
+    team = yield from link.call(ending)
+    return (yield from wait_for_team(link, team["id"]))
 
 
-def end_team(link: Link, method: str, **named: str | None) -> Flow[dict[str, Any]]:
-    """The team, once its processes are gone."""
-    team = yield from link.call(method, named)
-    return (yield from link.call("teams.wait", {"id": team["id"], "wait": None}))
+def wait_for_team(link: Link, id: str) -> Flow[rpc.Team]:
+    """Wait without limit until nothing of a team runs, and give the team."""
+    while True:
+        if team := (yield from link.call(rpc.teams.wait(id=id, wait=None))):
+            return team
 
 
 def start_workers(
-    link: Link, command: Sequence[str], *, jobs: int = 1, worktrees: bool | None = None, **params: Any
-) -> Flow[list[dict[str, Any]]]:
-    """With no command, a runner does the work."""
+    link: Link,
+    command: Strings,
+    *,
+    jobs: int = 1,
+    attempts: int = 3,
+    follow: bool = False,
+    worktrees: bool | None = None,
+    runner: str | None = None,
+    allow: Strings = (),
+    detached: bool = True,
+) -> Flow[list[rpc.Worker]]:
+    """Start `jobs` workers that run `command` for each goal in the queue. With no command, an agent does the work."""
+    _require_runnable(command, link.hello["path"])
+    if worktrees is None:
+        question = rpc.workers.isolated(agent=not command, detached=detached, jobs=jobs)
+        worktrees = yield from _uses_worktrees_by_default(link, question)
+    base = (yield from _save_base(link)) if worktrees else None
+    available = yield from _available_runners(link)
+
+    def start_on(host: int) -> rpc.Call[rpc.Worker]:
+        return rpc.workers.start(
+            host=host,
+            command=list(command),
+            attempts=attempts,
+            follow=follow,
+            base=base,
+            runner=runner,
+            available=available,
+            allow=allow,
+            detached=detached,
+        )
+
+    workers = []
+    for _ in range(jobs):
+        workers.append((yield from submit(link, start_on)))
+    return workers
+
+
+def _require_runnable(command: Strings, directory: str) -> None:
+    """Refuse a worker's command that cannot start, since one typing mistake would block every goal in the queue."""
     if isinstance(command, str):
         raise RoostError("INVALID_PARAMS", "Give the command as a list: the program, then its arguments.")
-    # Otherwise one typing mistake would block every goal in the queue.
-    program = command[0] if command else ""
-    if command and not shutil.which(os.path.join(link.hello["path"], program) if "/" in program else program):
+    if not command:
+        return
+    program = command[0]
+    if not shutil.which(os.path.join(directory, program) if "/" in program else program):
         raise RoostError(
             "INVALID_PARAMS", f"{program!r} is not a program that can be run here. For a shell line, use: sh -c 'LINE'"
         )
-    prospect = {"agent": not command, "detached": params.get("detached", True), "jobs": jobs}
-    params |= {"command": list(command), "base": (yield from _base(link, worktrees, "workers.isolated", prospect))}
-    workers = []
-    for _ in range(jobs):
-        workers.append((yield from _submit(link, "workers.start", params)))
-    return workers
+
+
+def _read_team_file(link: Link, file: str) -> Flow[rpc.TeamFile]:
+    """Read a team file. A bare name, with no folder and no suffix, is that of a team that an extension provides."""
+    if file and "/" not in file and "." not in file and not os.path.isfile(file):
+        return (yield from link.call(rpc.extensions.team(name=file)))
+    return {"file": file, "text": (yield lambda: read_text(file, link.hello["path"]))}
+
+
+def _wait_for_plan(link: Link, id: str) -> Flow[None]:
+    """Wait until a plan is ready. If the caller is interrupted or cancelled, end the agent that is planning."""
+    try:
+        yield from link.call(rpc.plans.wait(id=id, wait=None))
+    except (GeneratorExit, RoostError):
+        raise
+    except BaseException:
+        yield from link.call(rpc.plans.cancel(id=id))
+        raise
+
+
+def _uses_worktrees_by_default(link: Link, question: rpc.Call[bool]) -> Flow[bool]:
+    """Whether the daemon, asked this question, wants worktrees for the work, and the workspace can have them."""
+    if not (yield from link.call(question)):
+        return False
+    from .worktrees import lead
+
+    return (yield lambda: lead.is_repository(link.welcome["workspace"]))
+
+
+def _save_base(link: Link) -> Flow[str]:
+    """Save the lead's checkout, uncommitted edits included, as the commit that the work's worktrees start from."""
+    from .worktrees import lead
+    from .worktrees.store import Store
+
+    welcome = yield from link.connect()
+    return (yield lambda: lead.save(Store(link.home), welcome["workspace"], link.hello["path"]))
+
+
+def _available_runners(link: Link) -> Flow[list[str]]:
+    """The names of the runners whose programs a host will find. The daemon cannot tell, as it lacks the user's PATH."""
+    runners = yield from link.call(rpc.runners.list())
+    return [runner["name"] for runner in runners if shutil.which(runner["command"][0], path=runner["path"])]
+
+
+def _inherited_grants() -> str:
+    """The grants that this process runs under, which a team's tasks then need not wait for."""
+    return os.environ.get(GRANTS_VARIABLE, "")

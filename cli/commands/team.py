@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from ...peers import work
+from ...peers import rpc, work
 from .. import agent_options, output, suggest, team_view
 from ..declare import Duration, command, free_text, group
 from ..following import questions_shown, supervise
@@ -70,7 +70,7 @@ def _launch(shell: Shell, start: Callable[[], dict[str, Any]], jobs: int | None,
     started, interrupted = supervise(
         submit_and_say,
         watch,
-        lambda started: shell.run(work.end_team(shell.afresh().link, "teams.cancel", id=started["id"])),
+        lambda started: shell.run(work.end_team(shell.afresh().link, rpc.teams.cancel(id=started["id"]))),
     )
     status = _conclude(shell, shell.call("teams.wait", id=started["id"], wait=None))
     return INTERRUPTED if interrupted else status
@@ -120,7 +120,7 @@ def start(shell: Shell, text: str, runner: str | None, yes: bool, jobs: int | No
             plan.update(shell.call("plans.wait", id=plan["id"], wait=None))
 
     plan, interrupted = supervise(
-        lambda: shell.run(work.begin_plan(shell.link, text, runner=runner, detached=detach, **terms)),
+        lambda: shell.run(work.begin_plan(shell.link, text, runner=runner, allow=terms["allow"], detached=detach)),
         wait_for_plan,
         lambda plan: shell.afresh().call("plans.cancel", id=plan["id"]),
     )
@@ -188,7 +188,7 @@ def wait(shell: Shell, name: str | None, timeout: float | None) -> int:
 def cancel(shell: Shell, name: str | None) -> None:
     """Cancel a team, and wait until its processes are gone."""
     shell.report(
-        shell.run(work.end_team(shell.link, "teams.cancel", name=name)),
+        shell.run(work.end_team(shell.link, rpc.teams.cancel(name=name))),
         lambda ended: team_view.conclusion(shell, ended),
     )
 
@@ -209,7 +209,7 @@ def create(shell: Shell, **asked: Any) -> None:
 @_team_name
 def shutdown(shell: Shell, name: str | None) -> None:
     """End a team, and the servers that its tasks left. Worktrees that are not merged are kept, and listed."""
-    ended = shell.run(work.end_team(shell.link, "teams.shutdown", name=name))
+    ended = shell.run(work.end_team(shell.link, rpc.teams.shutdown(name=name)))
     plan = shell.call("teams.unmerged", id=ended["id"])
     kept = [path for path in (*(each["path"] for each in plan["work"]), *plan["kept"]) if os.path.exists(path)]
     lines = [team_view.conclusion(shell, ended), *(f"Kept {path}" for path in kept)]

@@ -14,6 +14,7 @@ _OPENING = '''"""The types of `rpc.py`. Generated from the daemon's method table
 import builtins
 from typing import Any, Literal, NotRequired, TypedDict, Unpack
 from .protocol import Call as Call
+METHODS_THAT_STORE_WORK: frozenset[str]
 '''
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from .. import rpc
 from ..flow import Flow
 from ..host.launch import submit
 from ..link import Link
@@ -13,7 +14,7 @@ _CLOSING_SECONDS = 10
 
 def start(link: Link, **params: Any) -> Flow[dict[str, Any]]:
     """Open a conversation, which ends with this process at the latest. `params` are those of `conversations.start`."""
-    return (yield from submit(link, "conversations.start", params, "agent"))
+    return (yield from submit(link, lambda host: rpc.conversations.start(host=host, **params), "agent"))
 
 
 def send(

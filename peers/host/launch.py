@@ -5,19 +5,20 @@ import os
 import subprocess
 import sys
 import threading
-from typing import Any
+from collections.abc import Callable
+from typing import TypeVar
 
-from .. import typed_keys
 from ..flow import Flow
 from ..git import without_git_variables
 from ..link import Link
-from ..protocol import RoostError
+from ..protocol import Call, RoostError
+
+T = TypeVar("T")
 
 
-def submit(link: Link, method: str, params: dict[str, Any], *arguments: str) -> Flow[Any]:
-    """Call a method that takes a `host`."""
+def submit(link: Link, start_on: Callable[[int], Call[T]], *arguments: str) -> Flow[T]:
+    """Start a host process with these arguments, and send the call that `start_on` makes from the host's pid."""
     yield from link.connect()
-    params = yield from typed_keys.screen(link, method, params)
     try:
         host = subprocess.Popen(
             [sys.executable, "-P", "-m", "roost.peers.host", *arguments],
@@ -41,4 +42,4 @@ def submit(link: Link, method: str, params: dict[str, Any], *arguments: str) -> 
             yield lambda: pipe.write(json.dumps(hello).encode())
         except BrokenPipeError:
             raise RoostError("HOST_FAILED", "The host exited as it started.") from None
-        return (yield from link.call(method, {**params, "host": host.pid}))
+        return (yield from link.call(start_on(host.pid)))

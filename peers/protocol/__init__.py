@@ -6,6 +6,9 @@ VERSION = "0.3.0"
 
 Json = dict[str, Any]
 
+Strings = list[str] | tuple[str, ...]
+"""Strings to send as a JSON array. `Sequence[str]` would also let a bare string through."""
+
 MAX_LINE_BYTES = 16 * 1024 * 1024
 """The longest request that the daemon reads."""
 

@@ -1,6 +1,7 @@
 """Where one user's daemon keeps its files. Paths are strings because importing pathlib slows every command."""
 
 import os
+import socket
 import stat
 
 from . import RoostError
@@ -11,6 +12,8 @@ _DEFAULT = "~/.roost"
 
 
 class Home:
+    """The paths in one Roost home: the given folder, or else ROOST_HOME, or else `~/.roost`."""
+
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         chosen = path or os.environ.get("ROOST_HOME") or _DEFAULT
         self.path = os.path.realpath(os.path.expanduser(chosen))
@@ -39,6 +42,7 @@ class Home:
         return f"{zlib.crc32(os.fsencode(self.path)) & 0xFFFF:04x}"
 
     def _short_folders(self) -> list[str]:
+        """If the home's path is too long for a socket, the folder in /tmp that holds its sockets, after its parent."""
         if len(os.fsencode(f"{self.path}/roost.sock")) <= _MAX_SOCKET_PATH_BYTES:
             return []
         import hashlib
@@ -67,7 +71,38 @@ class Home:
             _own_folder_mode(folder)
 
 
+def dial(home: Home) -> socket.socket | None:
+    """Connect to the socket of a home's daemon. Gives None if nothing listens there."""
+    connection = None
+    try:
+        connection = socket.socket(socket.AF_UNIX)
+        connection.settimeout(None)
+        connection.connect(home.socket)
+        home.check_socket_folder()
+    except BaseException as error:
+        if connection:
+            connection.close()
+        if isinstance(error, FileNotFoundError | ConnectionRefusedError):
+            return None
+        if isinstance(error, PermissionError):
+            raise sandbox_error(f"Connecting to {home.socket} is not permitted") from None
+        if isinstance(error, OSError):
+            raise RoostError("DAEMON_UNAVAILABLE", f"Cannot reach {home.socket}: {error.strerror}.") from None
+        raise
+    return connection
+
+
+def sandbox_error(cause: str) -> RoostError:
+    """The error for a client that seems to run in a sandbox, with advice on the way out."""
+    return RoostError(
+        "SANDBOXED",
+        f"{cause}, so this command probably runs in a sandbox. Run it outside the sandbox, or use Roost's "
+        "MCP tools (`roost setup`), which agent products run outside theirs.",
+    )
+
+
 def _own_folder_mode(folder: str) -> int:
+    """A folder's permission bits. Raises UNSAFE_HOME for a link, a shared folder, or another user's folder."""
     found = os.lstat(folder)
     if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & stat.S_ISVTX:
         raise RoostError(

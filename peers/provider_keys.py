@@ -1,0 +1,57 @@
+"""Keeps a provider's API key out of the database when someone types it into a goal, a task or a prompt.
+
+The client must do this, because the daemon stores what it is sent and never knows the keys.
+"""
+
+import os
+from typing import TypeVar
+
+from .flow import Flow
+from .protocol import Call, Json, RoostError
+from .protocol.home import Home
+
+T = TypeVar("T")
+
+# The names of the parameters that hold a person's or a model's own text.
+_INSTRUCTIONS = ("objective", "criteria", "request", "prompt", "text", "system", "append_system")
+_REPORTS = ("summary", "next_step", "artifacts", "checkpoint", "stop_reason", "resume_when", "evidence", "checked")
+_RUNNABLE = ("command", "run", "verify", "template")
+
+
+def without_provider_keys(call: Call[T], home: Home, get_key_names: Flow[list[str]]) -> Flow[Call[T]]:
+    """The call with each key in its prose redacted. A key in a command is refused, since that must run unchanged.
+
+    `get_key_names` asks the daemon which variables hold keys. It is run only if the call may hold one.
+    """
+    params, arguments = call.params, call.params.get("arguments")
+    if call.method != "tools.call":
+        # The text of a team file holds commands.
+        runnable = (*_RUNNABLE, "text") if call.method == "teams.run" else _RUNNABLE
+        params = yield from _redacted(params, runnable, home, get_key_names)
+    elif params.get("name") == "goals" and isinstance(arguments, dict):
+        # Of the tools that models call, only this one stores work directly.
+        params = params | {"arguments": (yield from _redacted(arguments, _RUNNABLE, home, get_key_names))}
+    return Call(call.method, params)
+
+
+def _redacted(params: Json, runnable: tuple[str, ...], home: Home, get_key_names: Flow[list[str]]) -> Flow[Json]:
+    """The parameters with keys redacted. Raises INVALID_PARAMS if one of those named in `runnable` holds a key."""
+    from .agent.keys import Keys
+
+    texts = {name: params[name] for name in (*_INSTRUCTIONS, *_REPORTS, *_RUNNABLE) if params.get(name)}
+    if not texts:
+        return params
+    keys = Keys(home.path, os.environ, only_to_hide=True)
+    if not keys.may_be_in(texts):
+        return params
+    keys.protect((yield from get_key_names))
+    redacted = keys.redact_json(texts)
+    for name in texts:
+        if name in runnable and redacted[name] != texts[name]:
+            holder = params.get("file") or f"The {name}"
+            raise RoostError(
+                "INVALID_PARAMS",
+                f"{holder} holds a provider's key, which Roost never stores. "
+                "Name its variable instead, as in $OPENAI_API_KEY.",
+            )
+    return params | redacted
