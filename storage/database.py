@@ -1,25 +1,54 @@
-"""The one writer.
+"""The one writer, and typed statements for it.
 
 Statements are built with SQLAlchemy Core, compiled once, and run on the driver's own connection.
 SQLAlchemy's execution layer costs several times what SQLite does for statements this small.
+
+Each storage module declares its tables from records (see `records.py`), and three kinds of statement:
+
+    BY_NAME = Query(PeerRecord, select(...))    # rows, as a `Record` or a `NamedTuple` with the same fields in order
+    LAST_SEQ = Value[int](select(...))          # one column; the type includes None if there may be no row
+    DROP_CLAIM = Write(claims.delete()...)      # an insert, update or delete that is written as SQL
+
+Reading:
+
+    db.get(peers, id)                -> PeerRecord | None
+    db.require(peers, run.peer_id)   -> PeerRecord, for a row that a primary or foreign key guarantees
+    db.one(BY_NAME, name=...)        -> PeerRecord | None; `db.require_one` is for a query that always finds a row
+    db.all(...), db.each(...)        -> a list or an iterator of records
+    db.value(LAST_SEQ)               -> int; `db.values` gives that column of every row
+
+A table has one record, with its joined fields: `db.get(hosts, id).project` works. JSON fields read as lists and dicts.
+They are decoded at each use, so keep one in a variable in a loop.
+
+Writing, where the type checker checks each column's name and value, and storage encodes JSON:
+
+    id = db.insert(hosts, kind="team", allow=["edits"], ...)
+    host = db.update(hosts, host, state="done")
+    db.run(DROP_CLAIM, id=...)
+
+To pass columns from one function to another, make them with `hosts.values(state="done")`, which checks them and gives
+a `Values[HostRecord]`. That is a dict: combine several with `|=`, and write with `db.update(hosts, host, **values)`.
 """
 
 import contextlib
 import functools
 import os
 import sqlite3
-from collections import namedtuple
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, TypeAlias
+from typing import Any, Generic, TypeAlias, TypeVar
 
-from sqlalchemy import ClauseElement, ColumnElement, MetaData, Table, literal_column
+from sqlalchemy import ColumnElement, UpdateBase, column, func, literal_column, select
 from sqlalchemy.dialects import sqlite
 
-metadata = MetaData()
+from .records import AnySelect, P, R, Table, Values, changed
+
 DIALECT = sqlite.dialect()
 
 Row: TypeAlias = Any
-"""A named tuple of the selected columns."""
+"""A record whose type has not been written yet."""
+
+T = TypeVar("T")
+AnyRow = TypeVar("AnyRow", bound=tuple[Any, ...], covariant=True)
 
 StorageError = sqlite3.DatabaseError
 STATEMENT_FAULTS = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
@@ -35,24 +64,41 @@ def param(name: str) -> ColumnElement[Any]:
     return literal_column(f":{name}")
 
 
-class Query:
-    def __init__(self, statement: ClauseElement) -> None:
-        self._statement: Any = statement
-        self.changes_remembered = self._statement.is_dml and REMEMBERED in self._statement.table.info
+def list_param(name: str) -> AnySelect:
+    """The items of a JSON array that is given when the query runs, for use with `in_`."""
+    return select(column("value")).select_from(func.json_each(param(name)))
+
+
+class Statement:
+    """A statement that is compiled when it is first run."""
+
+    def __init__(self, statement: "AnySelect | UpdateBase") -> None:
+        self.statement = statement
 
     @functools.cached_property
     def sql(self) -> str:
-        return str(self._statement.compile(dialect=DIALECT, compile_kwargs={"literal_binds": True}))
+        return str(self.statement.compile(dialect=DIALECT, compile_kwargs={"literal_binds": True}))
 
-    @functools.cached_property
-    def new_row(self) -> Callable[..., Row]:
-        """Makes a row as the query would give it, from columns by name. The rest are null."""
-        names = self._statement.exported_columns.keys()
-        return namedtuple("Row", names, rename=True, defaults=[None] * len(names))  # pyright: ignore
 
-    @functools.cached_property
-    def row(self) -> Callable[[Iterable[Any]], Row]:
-        return functools.partial(tuple.__new__, self.new_row)  # pyright: ignore
+class Query(Statement, Generic[AnyRow]):
+    """A statement that selects a record's fields, in their order. A test holds the two equal."""
+
+    def __init__(self, record_type: type[AnyRow], statement: AnySelect) -> None:
+        super().__init__(statement)
+        self.record_type = record_type
+        self.make_record: Callable[[Iterable[Any]], AnyRow] = functools.partial(tuple.__new__, record_type)
+
+
+class Value(Statement, Generic[T]):
+    """A statement that selects one column."""
+
+
+class Write(Statement):
+    """An insert, update or delete."""
+
+    def __init__(self, statement: UpdateBase) -> None:
+        super().__init__(statement)
+        self.changes_remembered = REMEMBERED in getattr(statement.table, "info", ())
 
 
 class Database:
@@ -64,7 +110,7 @@ class Database:
             self._execute(f"PRAGMA {setting}")
         self._execute("PRAGMA temp_store=MEMORY")
         self._lengthen_log()
-        self._rows: dict[tuple[Any, ...], Row] = {}
+        self._rows: dict[Hashable, Any] = {}
         self.tallies: dict[Hashable, Any] = {}
         """Counts and bounds that their users keep in step with the rows. A rollback drops them, to be found again."""
         self._file: os.stat_result | None = os.stat(path)
@@ -124,69 +170,99 @@ class Database:
         """Grows with every row that is written."""
         return self._connection.total_changes
 
-    def each(self, query: Query, /, **params: Any) -> Iterator[Row]:
-        """Rows as they are found. Drop the iterator before writing to what it reads."""
-        return map(query.row, self._execute(query.sql, params))
+    def each(self, query: Query[AnyRow], /, **params: object) -> Iterator[AnyRow]:
+        """Yield rows as they are found. Drop the iterator before writing to what it reads."""
+        return map(query.make_record, self._execute(query.sql, params))
 
-    def all(self, query: Query, /, **params: Any) -> list[Row]:
-        return list(self.each(query, **params))
+    def all(self, query: Query[AnyRow], /, **params: object) -> list[AnyRow]:
+        return list(map(query.make_record, self._execute(query.sql, params)))
 
-    def one(self, query: Query, /, **params: Any) -> Row:
+    def one(self, query: Query[AnyRow], /, **params: object) -> AnyRow | None:
         """The first row, or None."""
         found = self._execute(query.sql, params).fetchone()
-        return found and query.row(found)
+        return found and query.make_record(found)
 
-    def remembered(self, query: Query, /, **params: Any) -> Row:
+    def require_one(self, query: Query[AnyRow], /, **params: object) -> AnyRow:
+        """The first row of a query that always finds one. Finding none is a fault in Roost."""
+        found = self._execute(query.sql, params).fetchone()
+        if found is None:
+            raise LookupError(f"There is no {query.record_type.__name__} for {params}.")
+        return query.make_record(found)
+
+    def get(self, table: Table[..., R], id: int | None, /) -> R | None:
+        """The row with this id, or None."""
+        return self.one(_by_id(table), id=id)
+
+    def require(self, table: Table[..., R], id: int | None, /) -> R:
+        """The row that a primary or foreign key guarantees. Finding none is a fault in Roost."""
+        return self.require_one(_by_id(table), id=id)
+
+    def remembered(self, query: Query[AnyRow], /, **params: object) -> AnyRow | None:
         """As `one`, for a query of remembered tables alone. A row is kept until one of those is written."""
         key = (query, *params.items())
         if not (row := self._rows.get(key)) and (row := self.one(query, **params)):
             self._rows[key] = row
         return row
 
-    def _write(self, query: Query, params: dict[str, Any]) -> sqlite3.Cursor:
-        if query.changes_remembered:
-            self._rows.clear()
-        return self._execute(query.sql, params)
-
-    def value(self, query: Query, /, **params: Any) -> Any:
-        """The first column of the first row, or None."""
+    def value(self, query: Value[T], /, **params: object) -> T:
+        """The first row's value. It is None if there is no row, which the query's type must allow for."""
         found = self._execute(query.sql, params).fetchone()
         return found and found[0]
 
-    def run(self, query: Query, /, **params: Any) -> int:
-        """The number of rows changed."""
-        return self._write(query, params).rowcount
+    def values(self, query: Value[T], /, **params: object) -> list[T]:
+        """Every row's value."""
+        return [value for (value,) in self._execute(query.sql, params)]
 
-    def get(self, table: Table, id: int, /) -> Row:
-        return self.one(_by_id(table), id=id)
+    def _write(self, write: Write, params: dict[str, Any]) -> sqlite3.Cursor:
+        if write.changes_remembered:
+            self._rows.clear()
+        return self._execute(write.sql, params)
 
-    def insert(self, table: Table, /, **values: Any) -> int:
-        # The driver binds None several times more slowly than any value, and a column that is left out is null.
-        if None in values.values():
-            values = {name: value for name, value in values.items() if value is not None}
-        return self._write(_insert(table, *values), values).lastrowid or 0
+    def run(self, write: Write, /, **params: object) -> int:
+        """Carry out a write, and return the number of rows that it changed."""
+        return self._write(write, params).rowcount
 
-    def insert_many(self, table: Table, rows: list[dict[str, Any]], /) -> None:
+    def insert(self, table: Table[P, R], /, *_: P.args, **values: P.kwargs) -> int:
+        """Add a row, and return its id. A column that is left out is null."""
+        stored = _encoded(table, values) if table.encoders else values
+        # The driver binds None several times more slowly than any value.
+        if None in stored.values():
+            stored = {name: value for name, value in stored.items() if value is not None}
+        return self._write(_insert(table, *stored), stored).lastrowid or 0
+
+    def insert_many(self, table: Table[..., R], rows: list[Values[R]], /) -> None:
+        """Add rows that all give the same columns."""
         if rows:
-            self._connection.executemany(_insert(table, *rows[0]).sql, rows)
+            stored = [_encoded(table, dict(row)) for row in rows] if table.encoders else rows
+            self._connection.executemany(_insert(table, *rows[0]).sql, stored)
 
-    def update(self, table: Table, row: Row, /, **values: Any) -> Row:
-        """Change a row, and give it back changed."""
-        self._write(_update(table, *values), {"id": row.id, **values})
-        return row._replace(**values)
+    def update(self, table: Table[P, R], record: R, /, *_: P.args, **values: P.kwargs) -> R:
+        """Change a row, and return its changed record. Joined fields are not read again."""
+        stored = _encoded(table, values) if table.encoders else values
+        # The first column of every table that is updated is its id.
+        self._write(_update(table, *stored), {"id": record[0], **stored})
+        return changed(record, stored)
+
+
+def _encoded(table: Table[..., R], values: dict[str, Any]) -> dict[str, Any]:
+    """Replace the values of JSON columns with their text, in place."""
+    for name, encode in table.encoders.items():
+        if name in values:
+            values[name] = encode(values[name])
+    return values
 
 
 @functools.cache
-def _by_id(table: Table) -> Query:
-    return Query(table.select().where(table.c.id == param("id")))
+def _by_id(table: Table[..., Any]) -> Query[Any]:
+    return Query(table.record_type, table.select_records.where(table.c.id == param("id")))
 
 
 @functools.cache
-def _insert(table: Table, *names: str) -> Query:
+def _insert(table: Table[..., R], *names: str) -> Write:
     # Inline, or SQLAlchemy adds RETURNING for a key that is given, and newer drivers fail on that in `executemany`.
-    return Query(table.insert().inline().values({name: param(name) for name in names}))
+    return Write(table.insert().inline().values({name: param(name) for name in names}))
 
 
 @functools.cache
-def _update(table: Table, *names: str) -> Query:
-    return Query(table.update().where(table.c.id == param("id")).values({name: param(name) for name in names}))
+def _update(table: Table[..., R], *names: str) -> Write:
+    return Write(table.update().where(table.c.id == param("id")).values({name: param(name) for name in names}))

@@ -1,27 +1,33 @@
 """The durable log of state changes."""
 
-from sqlalchemy import Column, Float, Integer, Table, Text, func, select
+from typing import Any
 
-from .database import Query, metadata, param
+from sqlalchemy import func, select
 
-events = Table(
-    "events",
-    metadata,
-    Column("seq", Integer, primary_key=True),
-    Column("at", Float, nullable=False),
-    Column("type", Text, nullable=False),
-    Column("project", Text),
-    Column("data", Text, nullable=False),
-)
+from .database import Query, Value, param
+from .records import COMPACT_JSON, Record, column, table
+
+
+class EventRecord(Record):
+    """One state change in the log."""
+
+    seq: int = column(primary_key=True)
+    at: float = column()
+    type: str = column()
+    project: str | None = column()
+    data: dict[str, Any] = column(json_format=COMPACT_JSON)
+
+
+events = table("events", EventRecord)
 _event = events.c
 
-LAST_SEQ = Query(select(func.coalesce(func.max(_event.seq), 0)))
-NEXT_SEQ = Query(select(func.min(_event.seq)).where(_event.seq > param("after")))
+LAST_SEQ = Value[int](select(func.coalesce(func.max(_event.seq), 0)))
+NEXT_SEQ = Value[int | None](select(func.min(_event.seq)).where(_event.seq > param("after")))
 _wanted = events.select().where(
     _event.seq > param("after"),
     _event.seq <= param("end"),
     param("project").is_(None) | _event.project.is_(None) | (_event.project == param("project")),
 )
-FIRST = Query(_wanted.order_by(_event.seq).limit(param("limit")))
-LAST = Query(_wanted.order_by(_event.seq.desc()).limit(param("limit")))
-LAST_AT = Query(select(events.c.at).order_by(events.c.seq.desc()).limit(1))
+FIRST = Query(EventRecord, _wanted.order_by(_event.seq).limit(param("limit")))
+LAST = Query(EventRecord, _wanted.order_by(_event.seq.desc()).limit(param("limit")))
+LAST_AT = Value[float | None](select(events.c.at).order_by(events.c.seq.desc()).limit(1))

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import ColumnElement, Table, exists, func, select
 
-from .database import Query, param
+from .database import Query, Value, param
 from .schema import metadata
 
 _WITHHELD = {"session", "reader", "client", "process", "reader_process", "overrides", "key", "key_digest"}
@@ -15,10 +15,11 @@ _tables = metadata.tables
 
 
 class Part(NamedTuple):
-    key: str
-    rows: Query
+    columns: list[str]
+    """Their names. The first is the key."""
+    rows: Query[tuple[str | int | float | None, ...]]
     """Those with a key above `after`, up to `end`, in its order."""
-    next_key: Query
+    next_key: Value[int | None]
     """The first above `after`, whoever's row it is."""
 
 
@@ -34,7 +35,9 @@ def _part(table: Table, is_ours: ColumnElement[bool], *more: ColumnElement[Any])
     key = table.primary_key.columns[0]
     shown = select(*(column for column in table.c if column.name not in _WITHHELD), *more)
     rows = shown.where(key > param("after"), key <= param("end"), is_ours).order_by(key)
-    return Part(key.name, Query(rows), Query(select(func.min(key)).where(key > param("after"))))
+    return Part(
+        rows.selected_columns.keys(), Query(tuple, rows), Value(select(func.min(key)).where(key > param("after")))
+    )
 
 
 def _messages() -> Part:

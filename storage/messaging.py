@@ -1,36 +1,48 @@
 """Messages. Most indexes are partial, because each index that a send touches adds a page to its commit."""
 
-from typing import Any
+from typing import Literal
 
-from sqlalchemy import Column, Float, ForeignKey, Index, Integer, LargeBinary, Table, Text, column, func, select
+from sqlalchemy import Index, func, select
 
-from .database import Database, Query, Row, metadata, param
-from .sessions import peers, projects
+from .database import Database, Query, Value, Write, list_param, param
+from .records import Record, Values, column, from_stored, joined, table
+from .sessions import PeerRecord, peers, projects
 
-messages = Table(
-    "messages",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("sender_id", ForeignKey("peers.id"), nullable=False),
-    Column("recipient_id", ForeignKey("peers.id"), nullable=False),
-    Column("state", Text, nullable=False),
-    Column("topic", Text),
-    Column("reply_to", Integer),
-    Column("conversation", Integer),  # the first message's id; null in that message itself
-    Column("broadcast", Integer, nullable=False),
-    Column("sent_at", Float, nullable=False),
-    Column("expires_at", Float),
-    Column("delivered_at", Float),
-    Column("consumed_at", Float),
-    Column("replied_at", Float),
-    Column("reader", Text),
-    Column("reader_process", Text),
-    Column("key", Text),
-    Column("key_digest", LargeBinary),
-    Column("text", Text, nullable=False),
-    Column("depth", Integer),  # which automatic turn in a row it would start; null if it starts none
-    Column("wake", Text),
-)
+MessageState = Literal["accepted", "delivered", "consumed", "replied", "expired"]
+WakeOutcome = Literal["woken", "busy", "waiting", "unreachable", "notify", "broadcast", "limit"]
+
+
+class MessageRecord(Record):
+    """A message from one peer to another."""
+
+    id: int = column(primary_key=True)
+    sender_id: int = column("peers.id")
+    recipient_id: int = column("peers.id")
+    state: MessageState = column()
+    topic: str | None = column()
+    reply_to: int | None = column()
+    conversation: int | None = column()  # the first message's id; null in that message itself
+    broadcast: bool = column()
+    sent_at: float = column()
+    expires_at: float | None = column()
+    delivered_at: float | None = column()
+    consumed_at: float | None = column()
+    replied_at: float | None = column()
+    reader: str | None = column()
+    reader_process: str | None = column()
+    key: str | None = column()
+    key_digest: bytes | None = column()
+    text: str = column()
+    depth: int | None = column()  # which automatic turn in a row it would start; null if it starts none
+    wake: WakeOutcome | None = column()
+    sender: str = joined()
+    sender_project: str = joined()
+    recipient: str = joined()
+    recipient_project: str = joined()
+    recipient_online: bool = joined()
+
+
+messages = table("messages", MessageRecord)
 _message = messages.c
 is_unread = _message.state.in_(["accepted", "delivered"])
 _expiring = is_unread & _message.expires_at.is_not(None)
@@ -44,7 +56,7 @@ Index("messages_key", _message.sender_id, _message.key, sqlite_where=_message.ke
 
 _sender, _recipient = peers.alias("sender"), peers.alias("recipient")
 _from, _to = projects.alias("origin"), projects.alias("destination")
-_messages = (
+_messages = messages.join_records(
     select(
         messages,
         _sender.c.name.label("sender"),
@@ -62,21 +74,24 @@ _oldest_first = _messages.order_by(_message.id)
 _on_topic = param("topic").is_(None) | (_message.topic == param("topic"))
 _to_peer = _message.recipient_id == param("peer_id")
 
-BY_ID = Query(_messages.where(_message.id == param("id")))
-LAST_ID = Query(select(func.coalesce(func.max(_message.id), 0)))
-BY_KEY = Query(_messages.where(_message.sender_id == param("peer_id"), _message.key == param("key")))
+BY_ID = Query(MessageRecord, _messages.where(_message.id == param("id")))
+LAST_ID = Value[int](select(func.coalesce(func.max(_message.id), 0)))
+BY_KEY = Query(MessageRecord, _messages.where(_message.sender_id == param("peer_id"), _message.key == param("key")))
 _not_held = _message.reader.is_(None) | (func.instr(param("held"), func.json_quote(_message.reader)) == 0)
-UNREAD = Query(_oldest_first.where(is_unread, _to_peer, _message.id > param("after"), _on_topic, _not_held))
+UNREAD = Query(
+    MessageRecord, _oldest_first.where(is_unread, _to_peer, _message.id > param("after"), _on_topic, _not_held)
+)
 """`held` is the readers whose leases are passed over, each in double quotes."""
 FIRST_REPLY = Query(
+    MessageRecord,
     _oldest_first.where(
         _message.conversation == param("conversation"), _message.id > param("id"), _message.reply_to == param("id")
-    )
+    ),
 )
-_COUNT_UNREAD = Query(select(func.count()).where(is_unread, _to_peer))
-EXPIRED = Query(_messages.where(_expiring, _message.expires_at <= param("now")).limit(param("limit")))
-NEXT_EXPIRY = Query(select(func.min(_message.expires_at)).where(_expiring))
-RELEASE_LEASES = Query(
+_COUNT_UNREAD = Value[int](select(func.count()).where(is_unread, _to_peer))
+EXPIRED = Query(MessageRecord, _messages.where(_expiring, _message.expires_at <= param("now")).limit(param("limit")))
+NEXT_EXPIRY = Value[float | None](select(func.min(_message.expires_at)).where(_expiring))
+RELEASE_LEASES = Write(
     messages.update()
     .where(is_unread, _to_peer, _message.reader_process == param("process"))
     .values(reader=None, reader_process=None)
@@ -87,50 +102,52 @@ _newest_first = _earlier.order_by(_message.id.desc()).limit(param("limit"))
 _anyone = param("other_id").is_(None)
 _received = _newest_first.where(_to_peer, _anyone | (_message.sender_id == param("other_id")))
 IN_CONVERSATION = [
-    Query(_earlier.where(_message.id == param("conversation"))),
-    Query(_newest_first.where(_message.conversation == param("conversation"))),
+    Value[int](_earlier.where(_message.id == param("conversation"))),
+    Value[int](_newest_first.where(_message.conversation == param("conversation"))),
 ]
 _sent = _newest_first.where(
     _message.sender_id == param("peer_id"), _anyone | (_message.recipient_id == param("other_id"))
 )
 any_unread = _message.recipient_id.in_(select(peers.c.id).correlate(None)) & is_unread
 """Unread mail has no index by sender. This finds it through the mailboxes, whose size is bounded."""
-_MAILBOXES_USED = Query(
+_MAILBOXES_USED = Value[int](
     select(_message.recipient_id).distinct().where(any_unread, _message.sender_id == param("peer_id"))
 )
-_in_mailboxes = _message.recipient_id.in_(select(column("value")).select_from(func.json_each(param("mailboxes"))))
+_in_mailboxes = _message.recipient_id.in_(list_param("mailboxes"))
 OF_PEER = [
-    Query(_received.where(is_unread)),
-    Query(_received.where(is_read)),
-    Query(_sent.where(_in_mailboxes, is_unread)),
-    Query(_sent.where(is_read)),
+    Value[int](_received.where(is_unread)),
+    Value[int](_received.where(is_read)),
+    Value[int](_sent.where(_in_mailboxes, is_unread)),
+    Value[int](_sent.where(is_read)),
 ]
 """A history is the newest ids of several queries together, each of which has its own index."""
 
 
-def add(db: Database, sender: Row, recipient: Row, now: float, columns: dict[str, Any]) -> Row:
+def add(
+    db: Database, sender: PeerRecord, recipient: PeerRecord, now: float, values: Values[MessageRecord]
+) -> MessageRecord:
     """Store a message, and give it as `BY_ID` would."""
-    columns = {"sender_id": sender.id, "recipient_id": recipient.id, "state": "accepted", "sent_at": now, **columns}
+    columns = {"sender_id": sender.id, "recipient_id": recipient.id, "state": "accepted", "sent_at": now, **values}
     id = db.insert(messages, **columns)
     add_unread(db, recipient.id, 1)
     if (used := db.tallies.get((_MAILBOXES_USED, sender.id))) is not None:
         used.add(recipient.id)
-    return BY_ID.new_row(
-        id=id,
-        sender=sender.name,
-        sender_project=sender.project,
-        recipient=recipient.name,
-        recipient_project=recipient.project,
-        recipient_online=recipient.session is not None,
-        **columns,
-    )
+    columns |= {
+        "id": id,
+        "sender": sender.name,
+        "sender_project": sender.project,
+        "recipient": recipient.name,
+        "recipient_project": recipient.project,
+        "recipient_online": recipient.session is not None,
+    }
+    return from_stored(MessageRecord, columns)
 
 
 def mailboxes_used(db: Database, peer_id: int) -> str:
     """For `OF_PEER`: those that may hold unread mail from this peer. The backlog of any other then costs it nothing."""
     key = (_MAILBOXES_USED, peer_id)
     if key not in db.tallies:
-        db.tallies[key] = {row.recipient_id for row in db.each(_MAILBOXES_USED, peer_id=peer_id)}
+        db.tallies[key] = set(db.values(_MAILBOXES_USED, peer_id=peer_id))
     return str(list(db.tallies[key]))
 
 

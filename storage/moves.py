@@ -3,15 +3,15 @@
 from sqlalchemy import Column, func
 
 from . import awareness, extensions, lifecycle_hooks, resources, runs, sessions
-from .database import Query, param
+from .database import Write, param
 
 
-def _move(column: Column[str]) -> Query:
+def _move(column: Column[str]) -> Write:
     """Replace the folder `old` with `new` at the start of each value."""
     length = func.length(param("old"))
     is_inside = func.substr(column.concat("/"), 1, length + 1) == func.printf("%s/", param("old"))
     moved = func.printf("%s%s", param("new"), func.substr(column, length + 1))
-    return Query(column.table.update().prefix_with("OR IGNORE").where(is_inside).values({column.name: moved}))
+    return Write(column.table.update().prefix_with("OR IGNORE").where(is_inside).values({column.name: moved}))
 
 
 MOVE_PATHS = [

@@ -2,7 +2,7 @@
 
 from sqlalchemy import exists, func, or_, select
 
-from .database import Query, param
+from .database import Value, param
 from .goals import goals
 from .messaging import any_unread, is_read, is_unread, messages
 from .runs import hosts
@@ -10,7 +10,7 @@ from .sessions import peers
 
 _peer = peers.c
 
-NAMES_IN_USE = Query(
+NAMES_IN_USE = Value[str](
     select(_peer.name).where(
         _peer.project_id == param("project_id"),
         func.instr(func.lower(_peer.name), func.lower(param("start"))) == 1,

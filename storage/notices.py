@@ -1,29 +1,38 @@
 """What the person must see."""
 
-from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text
+from typing import Literal
 
-from .database import Query, metadata, param
+from sqlalchemy import Index
 
-notices = Table(
-    "notices",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("project_id", ForeignKey("projects.id")),
-    Column("kind", Text, nullable=False),
-    Column("about", Text, nullable=False),
-    Column("state", Text, nullable=False),
-    Column("created_at", Float, nullable=False),
-    Column("text", Text, nullable=False),
-)
+from .database import Query, param
+from .records import Record, column, table
+
+NoticeState = Literal["open", "acknowledged", "withdrawn"]
+
+
+class NoticeRecord(Record):
+    """Something that the person must see or decide."""
+
+    id: int = column(primary_key=True)
+    project_id: int | None = column("projects.id")
+    kind: str = column()
+    about: str = column()
+    state: NoticeState = column()
+    created_at: float = column()
+    text: str = column()
+
+
+notices = table("notices", NoticeRecord)
 _notice = notices.c
 _standing = _notice.state != "withdrawn"
 _open = _notice.state == "open"
 Index("notices_about", _notice.about, unique=True, sqlite_where=_standing)
 Index("notices_open", _notice.project_id, sqlite_where=_open)
 
-ABOUT = Query(notices.select().where(_standing, _notice.about == param("about")))
+ABOUT = Query(NoticeRecord, notices.select().where(_standing, _notice.about == param("about")))
 OPEN = Query(
+    NoticeRecord,
     notices.select()
     .where(_open, _notice.project_id.is_(None) | (_notice.project_id == param("project_id")))
-    .order_by(_notice.id + 0)  # `+ 0` keeps SQLite on the small index instead of walking every row in order
+    .order_by(_notice.id + 0),  # `+ 0` keeps SQLite on the small index instead of walking every row in order
 )

@@ -1,27 +1,64 @@
 """Bounded reads of one project, or with a null `project_id`, of all."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, GenerativeSelect, column, func, select
+from sqlalchemy import ColumnElement, func, select
 
-from .database import Query, param
+from .database import Query, Value, list_param, param
 from .goals import goals
-from .messaging import messages
-from .notices import notices
-from .runs import hosts, runs
-from .sessions import ROOST, peers, projects
-from .teams import task_links, tasks, teams
+from .messaging import MessageState, messages
+from .notices import NoticeRecord, notices
+from .records import joined
+from .runs import RunRecord, hosts, runs
+from .sessions import ROOST, PeerRecord, peers, projects
+from .teams import TaskRecord, task_links, tasks, teams
 
 _SCANNED_MESSAGES = 5000
 _SCANNED_TEAMS = 500
 
 
+class ListedNotice(NoticeRecord):
+    """An open notice. `total` counts those past the limit too."""
+
+    project: str | None = joined()
+    total: int = joined()
+
+
+class ListedPeer(PeerRecord):
+    """A peer, with how many there are in all and how many of those are online."""
+
+    total: int = joined()
+    online: int = joined()
+
+
+class ListedGoal(NamedTuple):
+    """An unfinished goal's place in its project's queue, and how many such goals there are."""
+
+    id: int
+    place: int
+    total: int
+
+
+class ListedTeam(NamedTuple):
+    """A recent team, and how many of those there are."""
+
+    id: int
+    total: int
+
+
+class ListedMessage(NamedTuple):
+    """A recent message, with the start of its text."""
+
+    id: int
+    state: MessageState
+    sent_at: float
+    sender_id: int
+    recipient_id: int
+    text: str
+
+
 def _within(project: ColumnElement[Any]) -> ColumnElement[bool]:
     return param("project_id").is_(None) | (project == param("project_id"))
-
-
-def _first(statement: GenerativeSelect) -> Query:
-    return Query(statement.limit(param("limit")))
 
 
 def _latest(id: ColumnElement[int], most: int) -> ColumnElement[bool]:
@@ -31,39 +68,48 @@ def _latest(id: ColumnElement[int], most: int) -> ColumnElement[bool]:
 _total = func.count().over().label("total")
 _project = projects.c.name.label("project")
 
-NOTICES = _first(
+NOTICES = Query(
+    ListedNotice,
     select(notices, _project, _total)
     .outerjoin(projects)
     .where(notices.c.state == "open", notices.c.project_id.is_(None) | _within(notices.c.project_id))
-    .order_by(notices.c.kind.not_in(select(column("value")).select_from(func.json_each(param("asking")))), notices.c.id)
+    .order_by(notices.c.kind.not_in(list_param("asking")), notices.c.id)
+    .limit(param("limit")),
 )
 
 _has_mail = select(messages.c.id).where(
     messages.c.recipient_id == peers.c.id, messages.c.state.in_(["accepted", "delivered"])
 )
-PEERS = _first(
+PEERS = Query(
+    ListedPeer,
     select(peers, _project, _total, func.count(peers.c.session).over().label("online"))
     .join(projects)
     .where(_within(peers.c.project_id), peers.c.name != ROOST, func.coalesce(peers.c.kind, "") != "task")
     .where(peers.c.session.is_not(None) | _has_mail.exists())
     .order_by(peers.c.session.is_(None), projects.c.name, peers.c.name)
+    .limit(param("limit")),
 )
 
 _place = func.row_number().over(partition_by=goals.c.project_id, order_by=goals.c.position).label("place")
-GOALS = _first(
+GOALS = Query(
+    ListedGoal,
     select(goals.c.id, _place, _total)
     .where(goals.c.finished_at.is_(None), _within(goals.c.project_id))
     .order_by(goals.c.owner_id.is_distinct_from(param("peer_id")), goals.c.status != "active")
     .order_by(_place, goals.c.project_id)
+    .limit(param("limit")),
 )
 """A long queue crowds out neither a peer's own goals nor the active ones."""
-LAST_RUN_OF_GOAL = Query(runs.select().where(runs.c.goal_id == param("id")).order_by(runs.c.id.desc()).limit(1))
+LAST_RUN_OF_GOAL = Query(
+    RunRecord, runs.select().where(runs.c.goal_id == param("id")).order_by(runs.c.id.desc()).limit(1)
+)
 
 _ended, _later = teams.c.finished_at, teams.alias("later")
 _namesake = select(_later.c.id).where(
     _later.c.project_id == teams.c.project_id, _later.c.name == teams.c.name, _later.c.id > teams.c.id
 )
-TEAMS = _first(
+TEAMS = Query(
+    ListedTeam,
     select(teams.c.id, _total)
     .where(
         _latest(teams.c.id, _SCANNED_TEAMS) | teams.c.host_id.in_(select(hosts.c.id).where(hosts.c.ended_at.is_(None)))
@@ -71,8 +117,9 @@ TEAMS = _first(
     .where(_within(teams.c.project_id), _ended.is_(None) | (_ended >= param("since")))
     .where(_ended.is_(None) | ~_namesake.exists())
     .order_by(_ended.is_not(None), teams.c.id.desc())
+    .limit(param("limit")),
 )
-UNMERGED_TASK = Query(
+UNMERGED_TASK = Value[int | None](
     select(tasks.c.id)
     .join(runs, runs.c.id == tasks.c.run_id)
     .where(tasks.c.team_id == param("team_id"), runs.c.commit.is_not(None), runs.c.merged_at.is_(None))
@@ -80,19 +127,25 @@ UNMERGED_TASK = Query(
 )
 
 _of_team = tasks.select().where(tasks.c.team_id == param("team_id"))
-TASKS_WITH_STATUS = _first(_of_team.where(tasks.c.status == param("status")).order_by(tasks.c.unmet, tasks.c.id))
+TASKS_WITH_STATUS = Query(
+    TaskRecord,
+    _of_team.where(tasks.c.status == param("status")).order_by(tasks.c.unmet, tasks.c.id).limit(param("limit")),
+)
 _ids = select(tasks.c.id).where(tasks.c.team_id == param("team_id")).order_by(tasks.c.id).correlate(None)
 TASK_PAGE = Query(
-    tasks.select().where(tasks.c.id.in_(_ids.limit(param("limit")).offset(param("skip")))).order_by(tasks.c.id)
+    TaskRecord,
+    tasks.select().where(tasks.c.id.in_(_ids.limit(param("limit")).offset(param("skip")))).order_by(tasks.c.id),
 )
-AWAITED_TASKS = _first(
+AWAITED_TASKS = Value[str](
     select(tasks.c.name)
     .join(task_links, task_links.c.after_id == tasks.c.id)
     .where(task_links.c.task_id == param("id"), tasks.c.status != "completed")
+    .limit(param("limit"))
 )
 
 _sender, _recipient = peers.alias("sender"), peers.alias("recipient")
-MESSAGES = _first(
+MESSAGES = Query(
+    ListedMessage,
     select(
         messages.c.id,
         messages.c.state,
@@ -105,4 +158,5 @@ MESSAGES = _first(
     .join(_recipient, _recipient.c.id == messages.c.recipient_id)
     .where(_latest(messages.c.id, _SCANNED_MESSAGES), _within(_sender.c.project_id) | _within(_recipient.c.project_id))
     .order_by(messages.c.id.desc())
+    .limit(param("limit")),
 )

@@ -1,55 +1,71 @@
 """Agent products: which peer each of their sessions is, where its turn stands, and that they have connected."""
 
-from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text, select
+from typing import Literal
 
-from .database import REMEMBERED, Query, metadata, param
+from sqlalchemy import Index, select
+
+from .database import REMEMBERED, Query, Value, Write, param
+from .records import Record, column, table
 from .sessions import peers
 
-keys = Table(
+Route = Literal["hooks", "tools"]
+
+
+class ProductKeyRecord(Record):
+    """Which peer one conversation of an agent product is."""
+
+    id: int = column(primary_key=True)
+    product: str = column()
+    key: str = column()  # the product's own id for a conversation
+    peer_id: int = column("peers.id")
+    read_to: int | None = column()  # how many bytes of its transcript have been searched for usage
+    first_seen_at: float | None = column()  # older model calls in its transcript are copies, as in a fork's
+
+
+keys = table(
     "product_keys",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("product", Text, nullable=False),
-    Column("key", Text, nullable=False),  # the product's own id for a conversation
-    Column("peer_id", ForeignKey("peers.id"), nullable=False),
-    Column("read_to", Integer),  # how many bytes of its transcript have been searched for usage
-    Column("first_seen_at", Float),  # older model calls in its transcript are copies, as in a fork's
+    ProductKeyRecord,
     Index("product_keys_key", "product", "key", unique=True),
     Index("product_keys_peer", "peer_id"),
     info={REMEMBERED: True},
 )
 
-progress = Table(
-    "product_turns",
-    metadata,
-    Column("id", ForeignKey("peers.id"), primary_key=True),
-    Column("turn_id", ForeignKey("turns.id")),  # the latest, which may have ended
-    Column("changed", Integer),  # it has written a file
-    Column("toolless", Integer),  # automatic turns since its last tool call
-    Column("recap_due", Integer),
-    Column("doubted_until", Float),  # its terminal may have closed
-)
 
-contacts = Table(
-    "product_contacts",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("product", Text, nullable=False),
-    Column("route", Text, nullable=False),
-    Column("at", Float, nullable=False),
-    Index("product_contacts_route", "product", "route", unique=True),
-)
+class ProductTurnRecord(Record):
+    """Where the turn of an agent product's peer stands."""
 
-BY_KEY = Query(keys.select().where(keys.c.product == param("product"), keys.c.key == param("key")))
-PEERS_IN = Query(
+    id: int = column("peers.id", primary_key=True)
+    turn_id: int | None = column("turns.id")  # the latest, which may have ended
+    changed: bool = column(null_is_empty=True)  # it has written a file
+    toolless: int | None = column()  # automatic turns since its last tool call
+    recap_due: bool = column(null_is_empty=True)
+    doubted_until: float | None = column()  # its terminal may have closed
+
+
+progress = table("product_turns", ProductTurnRecord)
+
+
+class ContactRecord(Record):
+    """When an agent product last reached Roost by one route."""
+
+    id: int = column(primary_key=True)
+    product: str = column()
+    route: Route = column()
+    at: float = column()
+
+
+contacts = table("product_contacts", ContactRecord, Index("product_contacts_route", "product", "route", unique=True))
+
+BY_KEY = Query(ProductKeyRecord, keys.select().where(keys.c.product == param("product"), keys.c.key == param("key")))
+PEERS_IN = Value[int](
     select(peers.c.id)
     .join(keys)
     .where(keys.c.product == param("product"), peers.c.workspace == param("workspace"))
     .distinct()
 )
-FORGET_KEYS = Query(keys.delete().where(keys.c.peer_id == param("peer_id")))
-START_AFRESH = Query(progress.insert().prefix_with("OR REPLACE").values(id=param("id")))
-NOTE_CONTACT = Query(
+FORGET_KEYS = Write(keys.delete().where(keys.c.peer_id == param("peer_id")))
+START_AFRESH = Write(progress.insert().prefix_with("OR REPLACE").values(id=param("id")))
+NOTE_CONTACT = Write(
     contacts.insert().prefix_with("OR REPLACE").values({name: param(name) for name in ("product", "route", "at")})
 )
-CONTACTS = Query(contacts.select())
+CONTACTS = Query(ContactRecord, contacts.select())

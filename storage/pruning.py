@@ -10,56 +10,65 @@ from typing import Any, NamedTuple
 from sqlalchemy import (
     Column,
     ColumnElement,
-    Float,
     Integer,
     LargeBinary,
     Table,
-    Text,
     case,
     cast,
-    column,
     exists,
     func,
     literal,
+    literal_column,
     or_,
     select,
     true,
 )
 
 from . import conversations, lifecycle_hooks, resources
-from .database import Query, metadata, param
+from .database import Query, Value, Write, list_param, param
 from .events import events
 from .goals import goals
 from .messaging import any_unread, is_read, messages
 from .notices import notices
 from .permissions import permission_requests
 from .products import progress
+from .records import Record, column, table
 from .runs import hosts, runs
 from .teams import tasks, teams
 from .usage import turns
 
-days = Table(
-    "days_of_use",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("at", Float, nullable=False),
-    Column("seq", Integer, nullable=False),  # of the last event
-    Column("last_ids", Text, nullable=False),  # JSON, by table
-)
 
-LATEST_DAYS = Query(days.select().order_by(days.c.id.desc()))
-DROP_DAYS_AFTER = Query(days.delete().where(days.c.at > param("at")))
-DROP_DAYS_BEFORE = Query(days.delete().where(days.c.id < param("id")))
-SLOWEST_HOOK = Query(select(func.min(lifecycle_hooks.followers.c.cursor)))
-DROP_HOOK_PROCESSES = Query(lifecycle_hooks.processes.delete().where(lifecycle_hooks.processes.c.at < param("before")))
+class DayRecord(Record):
+    """A mark made on each day that Roost was used."""
+
+    id: int = column(primary_key=True)
+    at: float = column()
+    seq: int = column()  # of the last event
+    last_ids: dict[str, int] = column()  # by table
+
+
+days = table("days_of_use", DayRecord)
+
+LATEST_DAYS = Query(DayRecord, days.select().order_by(days.c.id.desc()))
+DROP_DAYS_AFTER = Write(days.delete().where(days.c.at > param("at")))
+DROP_DAYS_BEFORE = Write(days.delete().where(days.c.id < param("id")))
+SLOWEST_HOOK = Value[int | None](select(func.min(lifecycle_hooks.followers.c.cursor)))
+DROP_HOOK_PROCESSES = Write(lifecycle_hooks.processes.delete().where(lifecycle_hooks.processes.c.at < param("before")))
+
+
+class RowSize(NamedTuple):
+    """A row's id, and the bytes of its longest column."""
+
+    id: int
+    size: int
 
 
 class Rule(NamedTuple):
     table: str
-    last_id: Query
-    page: Query
+    last_id: Value[int | None]
+    page: Query[RowSize]
     """The `id` and `size` of each row between `after` and `end`, in order."""
-    drops: list[Query]
+    drops: list[Write]
     """Of the rows above `after` and up to `end`, those that nothing needs and that ended no later than `before`."""
 
 
@@ -71,7 +80,7 @@ def _rule(table: Table, is_spent: ColumnElement[bool], *, text: str = "", parts:
     spent = (id > param("after"), id <= param("end"), is_spent)
     drops = [] if parts is None else [parts.table.delete().where(parts.in_(select(id).where(*spent)))]
     drops.append(table.delete().where(*spent))
-    return Rule(table.name, Query(select(func.max(id))), Query(page.order_by(id)), [*map(Query, drops)])
+    return Rule(table.name, Value(select(func.max(id))), Query(RowSize, page.order_by(id)), [*map(Write, drops)])
 
 
 def _is_old(*times: ColumnElement[Any]) -> ColumnElement[bool]:
@@ -102,7 +111,7 @@ def _requests() -> Rule:
     request = resources.requests.c
 
     def is_around(table: Table, is_live: ColumnElement[bool]) -> ColumnElement[bool]:
-        lent = select(column("value")).select_from(table).join(func.json_each(table.c.within), true())
+        lent = select(literal_column("value")).select_from(table).join(func.json_each(table.c.within), true())
         return request.id.in_(lent.where(is_live).correlate(None))
 
     is_needed = or_(
@@ -142,23 +151,23 @@ def rules() -> list[Rule]:
     ]
 
 
-LAST_RUN = Query(select(func.max(runs.c.id)))
+LAST_RUN = Value[int | None](select(func.max(runs.c.id)))
 
 
 @functools.cache
-def spent_runs() -> Query:
+def spent_runs() -> Value[int]:
     """Of the runs in the JSON array `ids`, those whose files may go. A sub-agent's work is its lead's."""
     lead = runs.alias("lead")
     goal_id, task_id = (func.coalesce(runs.c[name], lead.c[name]) for name in ("goal_id", "task_id"))
     team_is_over = teams.c.status.in_(["completed", "failed", "cancelled"]) & _is_old(teams.c.finished_at)
-    return Query(
+    return Value(
         select(runs.c.id)
         .outerjoin(lead, lead.c.id == runs.c.parent_id)
         .outerjoin(goals, goals.c.id == goal_id)
         .outerjoin(tasks, tasks.c.id == task_id)
         .outerjoin(teams, teams.c.id == tasks.c.team_id)
         .where(
-            runs.c.id.in_(select(column("value")).select_from(func.json_each(param("ids")))),
+            runs.c.id.in_(list_param("ids")),
             _is_old(runs.c.ended_at),
             goals.c.id.is_(None) | _is_old(goals.c.finished_at),
             teams.c.id.is_(None) | team_is_over,

@@ -20,7 +20,7 @@ from . import (
     trust,
     usage,
 )
-from .database import metadata
+from .records import metadata
 
 __all__ = [
     "awareness",

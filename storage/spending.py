@@ -1,5 +1,7 @@
 """Usage, joined to the work that it was for."""
 
+from typing import NamedTuple
+
 from sqlalchemy import Integer, and_, case, cast, func, null, or_, select, union_all
 
 from .database import Query, param
@@ -10,8 +12,25 @@ from .usage import usage
 
 DAY_SECONDS = 86400
 
+
+class SpendingGroup(NamedTuple):
+    """The model calls of one peer on one day, for one goal and team. `metered` and `priced` count those that
+    reported tokens and a cost.
+    """
+
+    goal_id: int | None
+    team: str | None
+    peer: str
+    day: int
+    calls: int
+    metered: int
+    priced: int
+    tokens: int | None
+    cost_usd: float | None
+
+
 _used, _run = usage.c, runs.c
-_is_reported = _used.reserved.is_(None)
+_is_reported = func.coalesce(_used.reserved, 0) == 0
 # A product that gives only a cost reports no tokens.
 _has_tokens = and_(_is_reported, or_(_used.tokens > 0, func.coalesce(_used.cost_usd, 0) == 0))
 
@@ -43,6 +62,7 @@ _groups = (
     cast((_call.at + param("offset")) / DAY_SECONDS, Integer).label("day"),
 )
 GROUPED = Query(
+    SpendingGroup,
     select(
         *_groups,
         func.count().label("calls"),
@@ -58,5 +78,5 @@ GROUPED = Query(
     .outerjoin(teams, teams.c.id == tasks.c.team_id)
     .outerjoin(_hosted, _hosted.c.host_id == _run.host_id)
     .where(peers.c.project_id == param("project_id"))
-    .group_by(*_groups)
+    .group_by(*_groups),
 )

@@ -1,18 +1,19 @@
 """The contents of repositories' `.roost/` files that the user has accepted, by hash."""
 
-from sqlalchemy import Column, ForeignKey, Table, Text
+from .database import Query, Write, param
+from .records import Record, column, table
 
-from .database import Query, metadata, param
 
-trusted = Table(
-    "trusted",
-    metadata,
-    Column("project_id", ForeignKey("projects.id"), primary_key=True),
-    Column("digest", Text, primary_key=True),
-    sqlite_with_rowid=False,
-)
+class TrustRecord(Record):
+    """The hash of a file's contents that the user has accepted in a project."""
+
+    project_id: int = column("projects.id", primary_key=True)
+    digest: str = column(primary_key=True)
+
+
+trusted = table("trusted", TrustRecord, sqlite_with_rowid=False)
 _in_project = trusted.c.project_id == param("project_id")
 
-FIND = Query(trusted.select().where(_in_project, trusted.c.digest == param("digest")))
-ANY = Query(trusted.select().where(_in_project).limit(1))
-REVOKE = Query(trusted.delete().where(_in_project))
+FIND = Query(TrustRecord, trusted.select().where(_in_project, trusted.c.digest == param("digest")))
+ANY = Query(TrustRecord, trusted.select().where(_in_project).limit(1))
+REVOKE = Write(trusted.delete().where(_in_project))

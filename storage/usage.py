@@ -1,43 +1,51 @@
 """Turns, and the usage that was reported for them."""
 
-from sqlalchemy import Column, Float, ForeignKey, Index, Integer, Table, Text
+from sqlalchemy import Index
 
-from .database import Query, metadata, param
+from .database import Query, param
+from .records import Record, column, table
 
-turns = Table(
-    "turns",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("peer_id", ForeignKey("peers.id"), nullable=False),
-    Column("goal_id", ForeignKey("goals.id")),
-    Column("began_at", Float, nullable=False),
-    Column("ended_at", Float),
-)
 
-usage = Table(
-    "usage",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("project_id", ForeignKey("projects.id"), nullable=False),
-    Column("call", Text),  # the reporter's id for the model call
-    Column("peer_id", ForeignKey("peers.id"), nullable=False),
-    Column("goal_id", ForeignKey("goals.id")),
-    Column("run_id", ForeignKey("runs.id")),
-    Column("at", Float, nullable=False),
-    Column("tokens", Integer, nullable=False),
-    Column("cost_usd", Float),
-    Column("reserved", Integer),  # an estimate, until the call is reported
-    Index("usage_call", "project_id", "peer_id", "call", unique=True),
-)
+class TurnRecord(Record):
+    """One turn of a model."""
+
+    id: int = column(primary_key=True)
+    peer_id: int = column("peers.id")
+    goal_id: int | None = column("goals.id")
+    began_at: float = column()
+    ended_at: float | None = column()
+
+
+turns = table("turns", TurnRecord)
+
+
+class UsageRecord(Record):
+    """What one model call used."""
+
+    id: int = column(primary_key=True)
+    project_id: int = column("projects.id")
+    call: str | None = column()  # the reporter's id for the model call
+    peer_id: int = column("peers.id")
+    goal_id: int | None = column("goals.id")
+    run_id: int | None = column("runs.id")
+    at: float = column()
+    tokens: int = column()
+    cost_usd: float | None = column()
+    reserved: bool = column(null_is_empty=True)  # an estimate, until the call is reported
+
+
+usage = table("usage", UsageRecord, Index("usage_call", "project_id", "peer_id", "call", unique=True))
 
 TURN_AT = Query(
+    TurnRecord,
     turns.select()
     .where(turns.c.peer_id == param("peer_id"), turns.c.began_at <= param("at"))
     .order_by(turns.c.id.desc())
-    .limit(1)
+    .limit(1),
 )
 BY_CALL = Query(
+    UsageRecord,
     usage.select().where(
         usage.c.project_id == param("project_id"), usage.c.peer_id == param("peer_id"), usage.c.call == param("call")
-    )
+    ),
 )

@@ -1,6 +1,5 @@
 """Imports the daemon or its clients once, and forks a process for each order that `forks.py` gives."""
 
-import contextlib
 import ctypes
 import gc
 import importlib
@@ -43,16 +42,13 @@ def load_daemon(folder):
     importlib.import_module("jsonschema")
     from roost.daemon.app.catalog import METHODS
     from roost.storage import opening
-    from roost.storage.database import Query
+    from roost.storage.database import Statement
 
     _build_models()
     for method in METHODS.values():
         _ = method.validate, method.serialize
-    for query in [each for each in gc.get_objects() if type(each) is Query]:
+    for query in [each for each in gc.get_objects() if issubclass(type(each), Statement)]:
         _ = query.sql
-        # Not every statement gives rows.
-        with contextlib.suppress(AttributeError):
-            _ = query.row
     opening._write_schema(f"{folder}/empty.db")
     opening._write_schema = lambda path: shutil.copyfile(f"{folder}/empty.db", path)
 

@@ -81,7 +81,7 @@ def send(call: Call, params: Send) -> Sent:
         configured = Actor.of(call).given_settings().agent.budget
         budget = {name: min(value, getattr(configured, name) or value) for name, value in budget.items()}
     waking.begin_turn(call.tx, call.db.one(sessions.BY_ID, id=host.peer_id), None)
-    run_id = _begin(call, conversation, host, schema, budget=json.dumps(budget))
+    run_id = _begin(call, conversation, host, schema, budget=budget)
     if budgets.limits_cost(call.tx, host, run_id):
         terms.endpoints_of(call.tx, host, call.db.get(runs.runs, run_id), conversation)
     return Sent(run=IDS.show(run_id), steered=False)

@@ -1,6 +1,5 @@
 """Conversations with Roost's own agent."""
 
-import json
 import secrets
 from typing import Annotated
 
@@ -114,7 +113,7 @@ def start(call: Call, params: Start) -> Conversation:
     earlier = params.resume and _find(call, params.resume)
     if earlier and (holder := _open_host(call, earlier)) and processes.is_alive(earlier.client):
         raise RoostError("NAME_IN_USE", f"{IDS.show(earlier.id)} is open as {holder.peer}. Close that first.")
-    if earlier and not earlier.host_id and call.db.one(stored.RUNNING, id=earlier.id):
+    if earlier and not earlier.host_id and call.db.value(stored.RUNNING, id=earlier.id):
         raise RoostError(
             "INVALID_STATE", f"A task, a worker or a sub-agent is still at work in {IDS.show(earlier.id)}."
         )
@@ -124,7 +123,7 @@ def start(call: Call, params: Start) -> Conversation:
     peer = presence.claim_name(call, params.name, exact=True) if params.name else presence.generate_peer(call, "agent")
     columns = {
         "runner": OWN_RUNNER,
-        "allow": json.dumps(params.allow),
+        "allow": params.allow,
         "mode": params.mode,
         "attended": params.attended,
     }

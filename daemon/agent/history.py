@@ -1,6 +1,5 @@
 """A conversation's messages."""
 
-import json
 from typing import Any
 
 from ...peers.protocol.wording import headline
@@ -15,7 +14,7 @@ def begin(tx: Transaction, project_id: int, **columns: Any) -> Row:
 
 
 def read(db: Database, conversation: Row) -> list[dict[str, Any]]:
-    return [json.loads(row.body) for row in db.each(stored.MESSAGES, id=conversation.id, after=conversation.after_id)]
+    return [row.body for row in db.each(stored.MESSAGES, id=conversation.id, after=conversation.after_id)]
 
 
 def add(tx: Transaction, conversation: Row, messages: list[dict[str, Any]], *, replace: bool = False) -> Row:
@@ -23,7 +22,7 @@ def add(tx: Transaction, conversation: Row, messages: list[dict[str, Any]], *, r
     if not messages:
         return conversation
     columns = {"after_id": tx.db.value(stored.LAST_MESSAGE) or 0, "context_tokens": None} if replace else {}
-    rows = [{"conversation_id": conversation.id, "body": json.dumps(message)} for message in messages]
+    rows = [{"conversation_id": conversation.id, "body": message} for message in messages]
     tx.db.insert_many(stored.messages, rows)
     title = conversation.title or headline(messages[0]["text"])
     return tx.db.update(stored.conversations, conversation, title=title, updated_at=tx.now, **columns)

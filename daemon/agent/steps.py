@@ -124,7 +124,7 @@ def step(call: Call, params: Step) -> Directions | None:
     lack = budgets.lack(call.tx, host, run.id, 1, max(params.tokens, 1), params.cost_usd or 1e-9)
     if lack := lack or _spent_goal(call, host, run):
         # A call in flight may yet use less than it has reserved.
-        if lack.may_pass and call.db.one(stored.IN_FLIGHT):
+        if lack.may_pass and call.db.value(stored.IN_FLIGHT):
             if not params.messages:  # Or they would be stored again when it is woken.
                 call.wait_for(budgets.REFUNDS, hosts.THREADS)
             return None
@@ -213,7 +213,7 @@ def _was_all_refused(call: Call, run: Row, loop: Row, turn: TurnReport) -> bool:
     """Whether a call was refused, its own or a sub-agent's, and none was carried out."""
     if turn.calls.succeeded or not turn.calls.failed:
         return False
-    states = {request.state for request in call.db.each(permissions.OF_RUN_AND_SUB_AGENTS, run_id=run.id)}
+    states = set(call.db.values(permissions.OF_RUN_AND_SUB_AGENTS, run_id=run.id))
     return "allowed" not in states and bool(loop.denials or "refused" in states)
 
 

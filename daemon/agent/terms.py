@@ -1,6 +1,5 @@
 """What a run of Roost's own agent begins with."""
 
-import json
 from fnmatch import fnmatchcase
 from typing import Annotated, Any
 
@@ -90,13 +89,13 @@ def open_loop(call: Call, params: Open) -> Terms:
     loop, definition = _loop_of(tx, host, run), definitions.find(tx, host, run.agent)
     conversation = call.db.get(stored.conversations, loop.conversation_id)
     above = (call.db.get(stored.loops, each.id) for each in Ancestry.of_run(call.db, run.id).runs[1:])
-    lead: Any = next((each for each in above if each and each.tools), None)
-    tools = _within(definition.tools, lead and json.loads(lead.tools))
+    lead: Any = next((each for each in above if each and each.tools is not None), None)
+    tools = _within(definition.tools, lead and lead.tools)
     found = endpoints_of(tx, host, run, conversation)
     run = call.db.update(runs.runs, run, mode=definition.mode)
     step = definition.max_turns or kept_settings(tx, host).agent.max_iterations
     window = found[0].context_window
-    call.db.update(stored.loops, loop, tools=json.dumps(tools), context_window=window, step=step, allowance=step)
+    call.db.update(stored.loops, loop, tools=tools, context_window=window, step=step, allowance=step)
     delegates = host.kind != "plan" and allows(tools, "delegate")
     system = prompts.system(
         tx,

@@ -68,7 +68,7 @@ def _could_matter(call: Call, peer: Row, line: str, is_told: bool) -> bool:
         return True
     may_write = named is None or mentions.redirects(line) or not named.isdisjoint(file_commands.CHANGE_FILES)
     is_git = "git" in (line if named is None else named)
-    return is_told and (is_git or (may_write and bool(call.db.one(stored.ANY_OF_OTHERS, peer_id=peer.id))))
+    return is_told and (is_git or (may_write and bool(call.db.value(stored.ANY_OF_OTHERS, peer_id=peer.id))))
 
 
 def _collisions(call: Call, peer: Row, written: list[str], forecast: Forecast | None) -> list[Collision]:

@@ -11,7 +11,6 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import trio
-from pydantic_core import to_json
 
 from ...peers.protocol import RoostError
 from ...storage.database import STATEMENT_FAULTS, Row, StorageError
@@ -89,7 +88,7 @@ class Transaction:
 
     def emit(self, type: str, project: str | None, /, **data: Any) -> None:
         """Record a state change. Events are watched by anyone on the machine, so they hold no message or objective."""
-        seq = self.db.insert(events, at=self.now, type=type, project=project, data=to_json(data).decode())
+        seq = self.db.insert(events, at=self.now, type=type, project=project, data=data)
         self.wake(EVENTS)
         if self.engine.bus_is_watched:
             event = {"seq": seq, "type": type, "at": iso(self.now), "project": project, "data": data}

@@ -3,7 +3,6 @@
 from typing import Annotated, Any
 
 from pydantic import Field
-from pydantic_core import from_json
 
 from ...storage import events as stored
 from ..core.call import Call
@@ -54,7 +53,5 @@ def event_page(call: Call, params: ListEvents) -> EventPage:
         cursor = rows[-1].seq if len(rows) == params.limit else max(end, params.after)
     if not rows and cursor >= last:
         call.wait_for(EVENTS)
-    found = [
-        Event(seq=row.seq, type=row.type, at=iso(row.at), project=row.project, data=from_json(row.data)) for row in rows
-    ]
+    found = [Event(seq=row.seq, type=row.type, at=iso(row.at), project=row.project, data=row.data) for row in rows]
     return EventPage(events=found, cursor=cursor, more=cursor < last, pruned=gone > 0)

@@ -1,6 +1,5 @@
 """What hosts and commands ask for in order to use a package's tools and teams."""
 
-import json
 from typing import Any
 
 from ...peers.protocol import RoostError
@@ -34,7 +33,7 @@ def _tools_of_run(call: Call) -> dict[str, tools.ToolFile]:
     """Those of packages, and the built-in ones of the same kind that the run's definition names."""
     run, host = calling_run(call)
     loop = call.db.get(conversations.loops, run.id)
-    named = json.loads(loop.tools) if loop and loop.tools else None
+    named = loop.tools if loop else None
     built_in = {name: COMMAND_TOOLS[name].file(name) for name in named or () if name in COMMAND_TOOLS}
     items = REGISTRY.of(call.tx.engine).contributed(host, "tools")
     contents = built_in | {name: item.content for name, item in items.items()}

@@ -16,7 +16,7 @@ from ..runs.models import Command
 from ..sessions.actor import Actor
 from ..text.explain import quoted
 from . import naming, queue
-from .models import IDS, LIFECYCLE, Evidence, Goal, GoalReceipt, NameGoal, criteria_of, view
+from .models import IDS, LIFECYCLE, Evidence, Goal, GoalReceipt, NameGoal, view
 
 
 class Claim(NameGoal):
@@ -41,7 +41,7 @@ class Preparation(Result):
 
 def _examine(goal: Row, evidence: Evidence | None) -> None:
     """Everything but the check itself, which may be slow."""
-    id, criteria = IDS.show(goal.id), criteria_of(goal)
+    id, criteria = IDS.show(goal.id), goal.criteria
     LIFECYCLE.after(goal.status, "complete", id)
     if goal.template:
         raise RoostError("INVALID_STATE", f"{id} gets its terms from a template when it starts. Take it first.")
@@ -69,7 +69,7 @@ def finish(tx: Transaction, goal: Row, evidence: Evidence | None, *, verified: s
     receipt = GoalReceipt(
         kind="verified" if goal.verify else "reported", verify=goal.verify, **dict(evidence) if evidence else {}
     )
-    return queue.change(tx, goal, "complete", lets_attempt_end=True, receipt=receipt.model_dump_json(), feedback=None)
+    return queue.change(tx, goal, "complete", lets_attempt_end=True, receipt=receipt.model_dump(), feedback=None)
 
 
 @method("goals.prepare", "repeatable")

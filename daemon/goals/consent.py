@@ -10,7 +10,7 @@ from ..core.transaction import Transaction
 from ..notices import board
 from ..permissions import authority
 from ..sessions.actor import Actor
-from .models import IDS, criteria_of
+from .models import IDS
 
 
 def authorship(call: Call) -> dict[str, Any]:
@@ -38,7 +38,7 @@ def ask(tx: Transaction, goal: Row, peer_id: int) -> None:
     if not goal.consent:
         rules = " ".join(f"--allow {rule}" for rule in _wider_rules(tx, peer_id))
         heading = f"{goal.author}, a model, wrote goal {IDS.show(goal.id)}, which an agent with {rules} would work on:"
-        text = "\n".join([heading, goal.objective, *criteria_of(goal)])
+        text = "\n".join([heading, goal.objective, *goal.criteria])
         board.post(tx, goal.project_id, "goal_proposed", _about(goal), text)
         tx.db.update(stored.goals, tx.db.get(stored.goals, goal.id), consent="asked")
 

@@ -1,6 +1,5 @@
 """Goals."""
 
-import json
 from collections import Counter
 from typing import Annotated, Any
 
@@ -56,7 +55,7 @@ class Move(Params):
 
 def _columns(call: Call, terms: Terms) -> dict[str, Any]:
     given = {
-        "criteria": terms.criteria and json.dumps(terms.criteria),
+        "criteria": terms.criteria,
         "token_budget": terms.tokens,
         "time_budget": terms.time,
     }
@@ -101,7 +100,7 @@ def add_goal(call: Call, params: AddGoal) -> Goal:
             raise RoostError("NOT_FOUND", f"Nothing was queued: {error}") from None
         use = {"name": params.objective, "arguments": params.template, "workspace": call.caller.workspace}
         shown = " ".join(["template", params.objective, *map("=".join, params.template.items())])
-        columns |= {"template": json.dumps(use), "objective": shown}
+        columns |= {"template": use, "objective": shown}
     id = call.db.insert(
         stored.goals,
         project_id=call.caller.project_id,
@@ -188,10 +187,11 @@ def edit_goal(call: Call, params: Edit) -> Goal:
 def move_goal(call: Call, params: Move) -> Goal:
     """Put an unfinished goal at another place in the queue."""
     goal, here = naming.to_change(call, params.id), {"project_id": call.caller.project_id}
-    target = call.db.one(stored.NTH_POSITION, skip=params.place - 1, **here) or call.db.one(
-        stored.LAST_POSITION, **here
-    )
-    position = target.position if target else goal.position
+    position = call.db.value(stored.NTH_POSITION, skip=params.place - 1, **here)
+    if position is None:
+        position = call.db.value(stored.LAST_POSITION, **here)
+    if position is None:
+        position = goal.position
     low, high = sorted((position, goal.position))
     call.db.run(stored.SHIFT, low=low, high=high, by=1 if position < goal.position else -1, **here)
     return view(call.db, queue.change(call.tx, goal, "move", position=position))

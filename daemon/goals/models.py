@@ -1,4 +1,3 @@
-import json
 import math
 import time
 from typing import Annotated, Literal
@@ -140,10 +139,6 @@ class Goal(Result):
     next: Annotated["Goal | None", Field(description="From `goals.complete`: the goal that it started.")] = None
 
 
-def criteria_of(goal: Row) -> list[str]:
-    return json.loads(goal.criteria) if goal.criteria else []
-
-
 def active_seconds(goal: Row) -> float:
     return (goal.active_seconds or 0) + (max(0, time.monotonic() - goal.active_since) if goal.active_since else 0)
 
@@ -174,7 +169,7 @@ def view(db: Database, goal: Row) -> Goal:
         after=[IDS.show(earlier.id) for earlier in after],
         waiting_for=[IDS.show(earlier.id) for earlier in unmet],
         reason=reason,
-        criteria=criteria_of(goal),
+        criteria=goal.criteria,
         verify=goal.verify,
         token_budget=goal.token_budget,
         time_budget=goal.time_budget,
@@ -184,8 +179,8 @@ def view(db: Database, goal: Row) -> Goal:
         stop_reason=goal.stop_reason,
         resume_when=goal.resume_when,
         resume_at=iso_or_none(goal.resume_at),
-        checkpoint=goal.checkpoint and Checkpoint.model_validate_json(goal.checkpoint),
-        receipt=goal.receipt and GoalReceipt.model_validate_json(goal.receipt),
+        checkpoint=goal.checkpoint and Checkpoint.model_validate(goal.checkpoint),
+        receipt=goal.receipt and GoalReceipt.model_validate(goal.receipt),
         attempts=goal.attempts,
         output=goal.output,
         diffstat=goal.receipt and (run := db.one(stored.COMMIT_OF, id=goal.id)) and run.diffstat,

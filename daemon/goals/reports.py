@@ -53,7 +53,7 @@ def _with_aside(call: Call, goal: Row) -> Goal:
     shown, run = view(call.db, goal), call.db.one(stored.LAST_CHANGES, id=goal.id)
     if run and not run.commit and run.diffstat != NO_CHANGES:
         shown.aside = run.aside or worktrees.aside(call.tx, shown.id)
-    shown.notes = run_models.notes_of(run and run.notes)
+    shown.notes = run.notes if run else []
     return shown
 
 

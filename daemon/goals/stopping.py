@@ -62,7 +62,7 @@ def _keep_for_the_person(call: Call, goal: Row) -> None:
 def _stop(call: Call, goal: Row, action: str, params: Block, **columns: Any) -> Row:
     _keep_for_the_person(call, goal)
     if params.checkpoint:
-        columns["checkpoint"] = params.checkpoint.model_dump_json()
+        columns["checkpoint"] = params.checkpoint.model_dump()
     attempt = naming.attempt_of_caller(call)
     said = {"stop_reason": params.stop_reason, "resume_when": params.resume_when}
     is_own = bool(attempt and attempt.goal_id == goal.id)
@@ -72,7 +72,7 @@ def _stop(call: Call, goal: Row, action: str, params: Block, **columns: Any) -> 
 @method("goals.checkpoint", "changes", in_client=True)
 def checkpoint_goal(call: Call, params: SaveCheckpoint) -> Goal:
     """Save where the work stands, without stopping."""
-    saved = params.model_dump_json(exclude={"id"})
+    saved = params.model_dump(exclude={"id"})
     return view(call.db, queue.change(call.tx, naming.as_owner(call, params.id), "checkpoint", checkpoint=saved))
 
 

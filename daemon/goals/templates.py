@@ -1,7 +1,6 @@
 """Goal templates: Markdown with front matter, filled in when the goal starts and not when it is queued."""
 
 import glob
-import json
 import os
 import re
 import shlex
@@ -103,7 +102,7 @@ def _trusted_content(tx: Transaction, project_id: int, path: str) -> bytes:
 
 def fill_in(tx: Transaction, goal: Any) -> dict[str, Any]:
     """The goal's columns. What was given with the goal wins over the template."""
-    use = json.loads(goal.template)
+    use = goal.template
     path, content = locate(tx, goal.project_id, use["workspace"], use["name"])
     try:
         content = content or _trusted_content(tx, goal.project_id, path)
@@ -135,7 +134,7 @@ def _render(content: bytes, given: dict[str, str]) -> dict[str, Any]:
     )
     return {
         "objective": TypeAdapter(Objective).validate_python(filled(body).strip()),
-        "criteria": json.dumps(whole.criteria) if whole.criteria else None,
+        "criteria": whole.criteria,
         "verify": whole.verify,
         "token_budget": matter.tokens,
         "time_budget": matter.time,

@@ -1,6 +1,5 @@
 """Goal workers."""
 
-import json
 import shlex
 from typing import Annotated
 
@@ -76,7 +75,7 @@ def _view(call: Call, host_id: int) -> Worker:
         id=WORKER_IDS.show(host.id),
         peer=host.peer,
         state=host.state,
-        command=json.loads(call.db.get(stored.workers, host.id).command),
+        command=call.db.require(stored.workers, host.id).command,
         runner=host.runner,
         problem=host.problem,
         goals=[view(call.db, call.db.one(stored.BY_ID, id=id)) for id in attempted],
@@ -103,8 +102,9 @@ def start_worker(call: Call, params: StartWorker) -> Worker:
     host = launching.enlist(
         call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached, **columns
     )
-    command = json.dumps(params.command)
-    call.db.insert(stored.workers, id=host.id, command=command, max_attempts=params.attempts, follow=params.follow)
+    call.db.insert(
+        stored.workers, id=host.id, command=params.command, max_attempts=params.attempts, follow=params.follow
+    )
     launching.admit(call, host, [shlex.join(params.command)] if params.command else [], agents=not params.command)
     return _view(call, host.id)
 

@@ -9,7 +9,6 @@ from collections import deque
 from typing import Any
 
 import trio
-from pydantic_core import from_json
 
 from ...peers.protocol import RoostError, hooks
 from ...storage import lifecycle_hooks as stored
@@ -63,7 +62,7 @@ def _adopt(tx: Transaction, project_id: int, workspace: str, cursor: int) -> Non
 
 
 def as_event(row: Row) -> Event:
-    return {"seq": row.seq, "type": row.type, "at": iso(row.at), "project": row.project, "data": from_json(row.data)}
+    return {"seq": row.seq, "type": row.type, "at": iso(row.at), "project": row.project, "data": row.data}
 
 
 def _checkout_of(tx: Transaction, event: Event | None) -> str:
@@ -96,7 +95,9 @@ def _page(tx: Transaction, id: int, after: int) -> tuple[list[Event], int, bool]
 
 def _is_sequel(tx: Transaction, event: Event) -> bool:
     """Whether it is about a message or a goal that a hook made."""
-    return event["type"].startswith(("message_", "goal_")) and bool(tx.db.one(stored.WAS_MADE, id=event["data"]["id"]))
+    return event["type"].startswith(("message_", "goal_")) and bool(
+        tx.db.value(stored.WAS_MADE, id=event["data"]["id"])
+    )
 
 
 def _advance(tx: Transaction, id: int, cursor: int, dropped: int, first: Event | None) -> tuple[Hook | None, Place]:

@@ -114,7 +114,7 @@ def history(call: Call, params: History) -> list[Message]:
         other_id = directory.find(call, params.peer).id if params.peer else None
         own_id, queries = Actor.of(call).peer().id, stored.OF_PEER
         whose = {"peer_id": own_id, "other_id": other_id, "mailboxes": stored.mailboxes_used(call.db, own_id)}
-    ids = {row.id for query in queries for row in call.db.each(query, topic=params.topic, **bounds, **whose)}
+    ids = {id for query in queries for id in call.db.values(query, topic=params.topic, **bounds, **whose)}
     newest_first = (call.db.one(stored.BY_ID, id=id) for id in sorted(ids, reverse=True))
     return [view(message, call.caller.project) for message in reversed(_page(newest_first, params.limit))]
 

@@ -70,7 +70,7 @@ class Waits:
         if team.status in _TEAM_WAITS:
             return _TEAM_WAITS[team.status]
         if team.status != "running":
-            is_unmerged = team.base and tx.db.one(stored.UNMERGED_TASK, team_id=team.id)
+            is_unmerged = team.base and tx.db.value(stored.UNMERGED_TASK, team_id=team.id)
             return f"`roost team merge {team.name}`" if is_unmerged else None
         if team.unapproved:
             return self._approval(f"host:{host.id}")
@@ -86,7 +86,7 @@ class Waits:
             return self.of_run(db.get(runs.runs, task.run_id)) if task.status == "running" else None
         if approval := self._approval(f"task:{task.id}"):
             return approval
-        if names := [each.name for each in db.all(stored.AWAITED_TASKS, id=task.id, limit=_NAMED_TASKS)]:
+        if names := db.values(stored.AWAITED_TASKS, id=task.id, limit=_NAMED_TASKS):
             return ", ".join(names) + (f" and {task.unmet - len(names):,} more" if task.unmet > len(names) else "")
         turn = "its turn at a thread and its resources" if task.resources else "a free thread"
         return teams_wait or self._resource(self._by_task.get(task.id)) or turn

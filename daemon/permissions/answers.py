@@ -90,7 +90,7 @@ def keep(tx: Transaction, request: Row, scope: str, *, allowed: bool) -> None:
 
 
 def _view(answer: Row) -> KeptAnswer:
-    action = Action.model_validate_json(answer.action)
+    action = Action.model_validate(answer.action)
     return KeptAnswer(
         id=IDS.show(answer.id), allowed=answer.allowed, scope=answer.scope, action=action, at=iso(answer.at)
     )
@@ -128,7 +128,7 @@ def permission_log(call: Call, params: ReadLog) -> list[Decision]:
             run=RUN_IDS.show(each.run_id),
             allowed=each.state == "allowed",
             reason=each.reason,
-            action=each.action and Action.model_validate_json(each.action),
+            action=each.action and Action.model_validate(each.action),
         )
         for each in reversed(call.db.all(stored.DECIDED, project_id=call.caller.project_id, limit=params.limit))
     ]

@@ -1,6 +1,5 @@
 """Whose rules hold for some work. A model has those that the person gave it, and can pass on no more."""
 
-import json
 import os
 from collections.abc import Iterable
 
@@ -22,7 +21,7 @@ from .rules import Rules, Surroundings
 
 def granted(host: Row) -> list[str]:
     """What `--allow` gave it."""
-    return json.loads(host.allow or "[]")
+    return host.allow
 
 
 def rules_at(tx: Transaction, standpoint: Standpoint, allow: Iterable[str], mode: Mode | None = None) -> Rules:

@@ -47,7 +47,7 @@ def record(tx: Transaction, host: Row, run: Row, action: Action, preview: str, *
         stored.permission_requests,
         run_id=run.id,
         state="asked",
-        action=action.model_dump_json(),
+        action=action.model_dump(),
         text=redact("\n".join(filter(None, (text, preview, columns["warning"])))),
         asked_at=tx.now,
         expires_at=tx.now + kept_settings(tx, host).permissions.wait_seconds,
@@ -69,7 +69,7 @@ def put(tx: Transaction, host: Row, request: Row) -> Row:
     if any(each.attended == 0 for each in Ancestry.of_host(tx.db, host).hosts):
         workspace = authority.workspace_of(tx, tx.db.get(runs.runs, request.run_id))
         # No rule outweighs a peer's work.
-        rules = [] if request.warning else hints.suggest_rules(Action.model_validate_json(request.action), workspace)
+        rules = [] if request.warning else hints.suggest_rules(Action.model_validate(request.action), workspace)
         return settle(tx, request, f"there is nobody to ask; {_way_through(request, rules)}")
     board.post(tx, host.project_id, KIND, about(request.id), request.text)
     tx.after_commit(tx.engine.schedule, expire, request.expires_at)
@@ -105,7 +105,7 @@ def details_of_notice(db: Database, request_id: int) -> dict[str, Any]:
     return {
         "run": RUN_IDS.show(request.run_id),
         "leads": [RUN_IDS.show(each.id) for each in Ancestry.of_run(db, request.run_id).runs[1:]],
-        "action": request.action and Action.model_validate_json(request.action),
+        "action": request.action and Action.model_validate(request.action),
     }
 
 

@@ -66,6 +66,6 @@ def cleared(call: Call, product: str, at: float) -> Row:
         was_there = peer.kind == product and peer.seen_at <= at if peer.session else peer.seen_at >= at
         return was_there and not (turn and turn.began_at > at)
 
-    ids = call.db.each(stored.PEERS_IN, product=product, workspace=call.caller.workspace)
-    found = [peer for (id,) in list(ids) if may_be(peer := call.db.one(sessions.BY_ID, id=id))]
+    ids = call.db.values(stored.PEERS_IN, product=product, workspace=call.caller.workspace)
+    found = [peer for id in ids if may_be(peer := call.db.one(sessions.BY_ID, id=id))]
     return found[0] if len(found) == 1 else None

@@ -1,7 +1,6 @@
 """What a resource is, from where one stands: `resources set` over the configuration over the defaults."""
 
 import functools
-import json
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -46,7 +45,7 @@ def limits(call: Call, overrides: str, name: str) -> tuple[object, ...]:
 def define(tx: Transaction, standpoint: Standpoint, resource: Row) -> Definition:
     """`resource` is a resource's row, or a need's."""
     settings = configured(tx, standpoint, resource.name)
-    values = _written_out(*(json.loads(resource.pool) if resource.pool else settings.values))
+    values = _written_out(*(resource.pool or settings.values))
     capacity = resource.capacity or settings.capacity or len(values) or 1
     variable = resource.env or settings.env or default_variable(resource.name)
     return Definition(min(capacity, len(values) or capacity), values, variable)

@@ -1,6 +1,5 @@
 """Changes to a request. Each one that frees or asks for units ends in `dispatch`, in the same commit."""
 
-import json
 from collections.abc import Callable
 from typing import Any
 
@@ -30,7 +29,7 @@ def change(tx: Transaction, request: Row, action: str, **columns: Any) -> Row:
 
 
 def announce(tx: Transaction, request: Row) -> Row:
-    asked = json.loads(request.asked)
+    asked = request.asked
     tx.emit(f"resource_{request.state}", request.project, id=IDS.show(request.id), peer=request.peer, resources=asked)
     tx.wake(answered(request.id))
     for react in WHEN_CHANGED.of(tx.engine):
@@ -69,13 +68,13 @@ def dispatch(tx: Transaction, *changed: Row) -> None:
 
 def _may_pass_through(request: Row, grant: Row) -> bool:
     if grant.is_command:
-        return request.within != "[]" and grant.id in json.loads(request.within)
+        return grant.id in request.within
     return request.peer_id == grant.peer_id
 
 
 def _count_again(tx: Transaction, ledger: Ledger, request: Row) -> None:
     """What it needs beyond the grants now around it. It takes over the units of one that ended, or waits for them."""
-    within, asked = json.loads(request.within), json.loads(request.asked)
+    within, asked = request.within, request.asked
     held = [grant for grant in ledger.granted if grant.id in within] + ledger.own_grants(request.peer_id, request.tool)
     held = [grant for grant in held if grant.id < request.id]
     before = ledger.needs[request.id]
@@ -94,7 +93,7 @@ def _ask(tx: Transaction, ledger: Ledger, request: Row) -> Ask | None:
     for need in ledger.needs[request.id]:
         capacity = define(tx, request, need).capacity
         if need.units > capacity:
-            asked = json.loads(request.asked)[need.name]
+            asked = request.asked[need.name]
             way = f"`roost resources set {need.name} --capacity {asked}` raises it."
             refuse(
                 tx, request, "TOO_LARGE", f"{asked} units of {need.name} are more than its capacity, {capacity}. {way}"
@@ -104,9 +103,7 @@ def _ask(tx: Transaction, ledger: Ledger, request: Row) -> Ask | None:
     if ledger.unapproved(request) or (request.task_id and LACKS_THREAD.of(tx.engine)(tx, request)):
         return None
     within = {grant.id for grant in ledger.own_grants(request.peer_id, request.tool)}
-    return Ask(
-        request.id, needs, frozenset(within.union(json.loads(request.within)) if request.within != "[]" else within)
-    )
+    return Ask(request.id, needs, frozenset(within.union(request.within)))
 
 
 def _give_values(tx: Transaction, request: Row, need: Row) -> None:
@@ -115,7 +112,7 @@ def _give_values(tx: Transaction, request: Row, need: Row) -> None:
         return
     held = tx.db.all(stored.HELD_NEEDS, resource_id=need.resource_id)
     # Its own come last, after any that it shares with a grant around it.
-    taken = {value for other in held for value in json.loads(other.values or "[]")[-other.units :]}
+    taken = {value for other in held for value in other.values[-other.units :]}
     uses = tx.db.all(stored.POOL_USES, resource_id=need.resource_id)
     # This workspace's own first, then those that are nobody's, then the one that was left longest.
     rank = {use.value: use.turn for use in uses}
@@ -123,7 +120,7 @@ def _give_values(tx: Transaction, request: Row, need: Row) -> None:
     chosen = sorted((value for value in pool if value not in taken), key=lambda value: rank.get(value, 0))[: need.units]
     for value in reversed(chosen):
         tx.db.run(stored.NOTE_USE, resource_id=need.resource_id, workspace=request.workspace, value=value)
-    tx.db.update(stored.needs, need, values=json.dumps(json.loads(need.values or "[]") + chosen))
+    tx.db.update(stored.needs, need, values=need.values + chosen)
 
 
 def _spell_out(ledger: Ledger, by_id: dict[int, Row], cycle: list[Link]) -> str:

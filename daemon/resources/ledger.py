@@ -2,7 +2,6 @@
 
 import bisect
 import functools
-import json
 from collections import defaultdict
 
 from ...peers.protocol import GRANTS_VARIABLE
@@ -70,10 +69,10 @@ class Ledger:
     def beyond(self, grants: list[Row], resource_id: int, units: int) -> dict[str, int | str | None]:
         """A need's columns. What these grants hold passes through, and only the rest is asked for."""
         same = [need for grant in grants for need in self.needs[grant.id] if need.resource_id == resource_id]
-        values = list(dict.fromkeys(value for need in same for value in json.loads(need.values or "[]")))[:units]
+        values = list(dict.fromkeys(value for need in same for value in need.values))[:units]
         return {
             "units": max(0, units - sum(need.units for need in same)),
-            "values": json.dumps(values) if values else None,
+            "values": values,
         }
 
     def unapproved(self, request: Row) -> list[Row]:
@@ -119,13 +118,13 @@ def view(tx: Transaction, request: Row, seen_from: str) -> Request:
     env = {}
     if request.state == "granted":
         pooled = [need for need in tx.db.all(stored.NEEDS, id=request.id) if need.values]
-        env = {define(tx, request, need).variable: ",".join(json.loads(need.values)) for need in pooled}
+        env = {define(tx, request, need).variable: ",".join(need.values) for need in pooled}
         env |= {GRANTS_VARIABLE: marker(request)} if request.is_command else {}
     return Request(
         id=IDS.show(request.id),
         state=request.state,
         peer=address(request.peer, request.project, seen_from),
-        resources=json.loads(request.asked),
+        resources=request.asked,
         purpose=request.purpose,
         pid=pid_of(request.process) if request.is_command else None,
         since=iso(request.changed_at),

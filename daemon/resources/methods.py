@@ -1,6 +1,5 @@
 """Resources."""
 
-import json
 from typing import Annotated
 
 from pydantic import Field
@@ -73,7 +72,7 @@ def set_resource(call: Call, params: SetResource) -> Resource:
     control.check_caller(call)
     before = definitions.find(call, params.name)
     columns = dict.fromkeys(("capacity", "pool", "env", "controller_id") if params.reset else ())
-    given = {"capacity": params.capacity, "env": params.env, "pool": params.values and json.dumps(params.values)}
+    given = {"capacity": params.capacity, "env": params.env, "pool": params.values}
     columns |= {name: value for name, value in given.items() if value}
     if params.controller is not None:
         controller = params.controller and directory.find(call, params.controller)
@@ -98,7 +97,7 @@ def _chosen(call: Call, which: str, states: tuple[str, ...]) -> Row:
     peer = Actor.of(call).peer()
     for request in (*call.db.all(stored.LIVE), *call.db.all(stored.AWAY)):
         is_own = request.peer_id == peer.id and request.state in states
-        if is_own and which in json.loads(request.asked) and not (request.is_command and request.state == "granted"):
+        if is_own and which in request.asked and not (request.is_command and request.state == "granted"):
             control.check_own_name(call, peer)
             return request
     if not (which[:1] == "q" and which[1:].isdigit()):

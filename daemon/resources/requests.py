@@ -1,7 +1,6 @@
 """Requests for resources."""
 
 import contextlib
-import json
 import os
 from typing import Annotated
 
@@ -75,7 +74,7 @@ def join(call: Call, params: Ask, *, tool: str | None = None) -> Request:
         raise RoostError("QUEUE_FULL", f"{MAX_LIVE_REQUESTS:,} requests are waiting or granted. Try again later.")
     for name in params.resources:
         control.check_overrides(call, name)
-    asked = json.dumps(params.resources, sort_keys=True)
+    asked = params.resources
     own = ledger.own_grants(peer.id, tool)
     if own:
         control.check_own_name(call, peer)
@@ -86,7 +85,7 @@ def join(call: Call, params: Ask, *, tool: str | None = None) -> Request:
     columns = {
         "overrides": call.caller.overrides,
         "tool": tool,
-        "within": json.dumps([grant.id for grant in around]),
+        "within": [grant.id for grant in around],
         **_process(call, params.pid),
     }
     identity = {
@@ -96,7 +95,9 @@ def join(call: Call, params: Ask, *, tool: str | None = None) -> Request:
         "asked": asked,
         "purpose": params.purpose,
     }
-    earlier = [each for each in call.db.all(stored.AWAY) if identity.items() <= each._asdict().items()]
+    earlier = [
+        each for each in call.db.all(stored.AWAY) if all(getattr(each, name) == identity[name] for name in identity)
+    ]
     if earlier:
         joined = change(call.tx, min(earlier, key=lambda each: each.id), "return", **columns)
     else:
@@ -111,7 +112,7 @@ def join(call: Call, params: Ask, *, tool: str | None = None) -> Request:
 
 def waiting_for(call: Call, resources: dict[str, int]) -> str | None:
     """The acting peer's own request for just these, if one is in the queue."""
-    same = (Actor.of(call).peer().id, "waiting", json.dumps(resources, sort_keys=True), False, None)
+    same = (Actor.of(call).peer().id, "waiting", resources, False, None)
     live = call.db.all(stored.LIVE)
     return next((IDS.show(r.id) for r in live if (r.peer_id, r.state, r.asked, r.is_command, r.tool) == same), None)
 

@@ -6,7 +6,6 @@ the command has left running.
 """
 
 import contextlib
-import json
 import os
 import re
 from functools import partial
@@ -57,7 +56,7 @@ def _name(actor: str | None, tool: str) -> str:
 def _stands_for(request: Row, actor: str | None, tool: str, names: list[str]) -> bool:
     """A teammate's call may be seen by both its host and a hook, which name it and spell its line differently."""
     is_seen_twice = request.tool.startswith(_name(HOST, "")) != (actor == HOST) and request.state == "granted"
-    return request.tool == _name(actor, tool) or (is_seen_twice and json.loads(request.asked).keys() >= set(names))
+    return request.tool == _name(actor, tool) or (is_seen_twice and request.asked.keys() >= set(names))
 
 
 def _agent(tx: Transaction, request: Row) -> str:
@@ -114,7 +113,7 @@ def _is_overtaken(tx: Transaction, request: Row, other: Row) -> bool:
     """Its agent asks for it again, so this one has started or was refused, unless the user is being asked."""
     if (other.peer_id, other.state) != (request.peer_id, "waiting") or other.id == request.id:
         return False
-    if json.loads(other.asked).keys().isdisjoint(json.loads(request.asked)):
+    if other.asked.keys().isdisjoint(request.asked):
         return False
     is_same_actor = other.tool.partition("/")[0] == request.tool.partition("/")[0]
     return is_same_actor and tx.db.get(sessions.peers, request.peer_id).phase != "waiting"

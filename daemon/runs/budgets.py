@@ -4,7 +4,6 @@ A team has one, and so has each run of Roost's own agent that is neither a task 
 A worker's attempts at one goal share one, as does all the work that one model starts.
 """
 
-import json
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -56,16 +55,16 @@ def _budgets(tx: Transaction, host: Row, run_id: int | None) -> Iterator[tuple[B
             began = each.started_at - (each.seconds_before or 0)
             yield kept_settings(tx, each).agent.budget, each._replace(started_at=began)
     for run in Ancestry.of_run(tx.db, run_id or host.parent_run_id).runs:
-        if run.budget:
+        if run.budget is not None:
             configured = kept_settings(tx, around[run.host_id]).agent.budget
-            yield configured.model_copy(update=json.loads(run.budget)), _with_earlier(run)
+            yield configured.model_copy(update=run.budget), _with_earlier(run)
 
 
 def _with_earlier(run: Row) -> Row:
     """As if the runs whose budget it goes on with had been its own beginning."""
     if not run.spent_before:
         return run
-    before = json.loads(run.spent_before)
+    before = run.spent_before
     sums = {name: before[name] + (getattr(run, name) or 0) for name in _AMOUNTS}
     return run._replace(started_at=run.started_at - before["seconds"], **sums)
 
@@ -73,7 +72,7 @@ def _with_earlier(run: Row) -> Row:
 def spent_until(run: Row) -> str:
     """`spent_before` for a run that goes on with the budget of this one, which has ended."""
     run = _with_earlier(run)
-    return json.dumps({"seconds": run.ended_at - run.started_at} | {name: getattr(run, name) or 0 for name in _AMOUNTS})
+    return {"seconds": run.ended_at - run.started_at} | {name: getattr(run, name) or 0 for name in _AMOUNTS}
 
 
 def deadline(tx: Transaction, host: Row, run_id: int | None = None) -> float | None:
@@ -127,7 +126,7 @@ def spend(tx: Transaction, host: Row, run_id: int | None, requests: int, tokens:
     if tokens < 0 or cost_usd < 0:
         tx.wake(REFUNDS)
     more = {"requests": requests, "tokens": tokens, "cost_usd": cost_usd}
-    own = [(stored.runs, run) for run in Ancestry.of_run(tx.db, run_id).runs if run.budget]
+    own = [(stored.runs, run) for run in Ancestry.of_run(tx.db, run_id).runs if run.budget is not None]
     for table, each in (*((stored.hosts, each) for each in _charged(tx, host).values()), *own):
         tx.db.update(table, each, **{name: (getattr(each, name) or 0) + value for name, value in more.items()})
 
@@ -135,5 +134,5 @@ def spend(tx: Transaction, host: Row, run_id: int | None, requests: int, tokens:
 def note_unknown(tx: Transaction, run_id: int, *, tokens: bool, cost: bool) -> None:
     """A sum with an unknown part is unknown."""
     for run in Ancestry.of_run(tx.db, run_id).runs if tokens or cost else ():
-        if run.budget and (tokens > bool(run.unmetered) or cost > bool(run.unpriced)):
+        if run.budget is not None and (tokens > bool(run.unmetered) or cost > bool(run.unpriced)):
             tx.db.update(stored.runs, run, unmetered=run.unmetered or tokens, unpriced=run.unpriced or cost)

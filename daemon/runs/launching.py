@@ -1,6 +1,5 @@
 """Starting a host: what its request says, how it is recorded, and which of a model's wishes wait for the person."""
 
-import json
 import secrets
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
@@ -40,7 +39,7 @@ class Launch(Params):
 
 
 def columns(allow: list[str], chosen: Runners) -> dict[str, Any]:
-    return {"allow": json.dumps(allow), "runner": chosen.runner, "available": json.dumps(chosen.available)}
+    return {"allow": allow, "runner": chosen.runner, "available": chosen.available}
 
 
 def configured_check(call: Call, name: str) -> str | None:
@@ -93,7 +92,7 @@ def enlist(
 
 def runner_for(tx: Transaction, host: Row, name: str | None) -> str:
     settings = kept_settings(tx, host)
-    return runners.choose(settings, name or host.runner, json.loads(host.available or "[]"))
+    return runners.choose(settings, name or host.runner, host.available)
 
 
 def proposal(call: Call, host: Row, commands: Iterable[str], *, agents: bool, author: str | None = None) -> str | None:

@@ -64,9 +64,7 @@ def free_threads(db: Database, host: Row, limits: Limits, *, delegating: bool = 
     if host.kind != "team":
         return max(0, on_machine)
     # Of the leads that the machine's limit holds back, the one with the fewest threads goes first.
-    others = [
-        db.one(stored.THREADS, root_id=other.root_id).lead for other in db.all(stored.HUNGRY, root_id=host.root_id)
-    ]
+    others = [db.one(stored.THREADS, root_id=other).lead for other in db.values(stored.HUNGRY, root_id=host.root_id)]
     return max(0, min(on_machine, limits.lead - in_use.lead, *(fewer - in_use.lead + 1 for fewer in others)))
 
 

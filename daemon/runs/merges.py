@@ -46,7 +46,7 @@ class MergePlan(Result):
 
 
 def _empty_plan(call: Call, bases: Iterable[str]) -> MergePlan:
-    settings, in_use = Actor.of(call).settings(), {host.base for host in call.db.all(teams.BASES_IN_USE)}
+    settings, in_use = Actor.of(call).settings(), set(call.db.values(teams.BASES_IN_USE))
     return MergePlan(
         work=[],
         withdrawn=[],

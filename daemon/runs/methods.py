@@ -1,6 +1,5 @@
 """Hosts and runs."""
 
-import json
 import math
 from typing import Annotated, Literal
 
@@ -143,8 +142,7 @@ def finish(call: Call, params: Report) -> bool:
         return params.ending == "succeeded"
     accepted = hosts.WORK.of(call.tx.engine)[host.kind].is_accepted(call.tx, call.db.get(stored.runs, run.id))
     if run.ended_at is None and params.commit and (accepted or run.goal_id):
-        notes = json.dumps(params.notes) if params.notes else None
-        saved = {"diffstat": params.diffstat, "aside": params.aside, "notes": notes}
+        saved = {"diffstat": params.diffstat, "aside": params.aside, "notes": params.notes}
         call.db.update(stored.runs, run, commit=params.commit if accepted else None, **saved)
     return accepted
 

@@ -1,4 +1,3 @@
-import json
 import signal
 from typing import Annotated, Literal
 
@@ -122,10 +121,6 @@ class Worktree(Result):
 
 
 Base = Annotated[str | None, Field(pattern="^[0-9a-f]{40,64}$", description="For worktrees: the commit to start from.")]
-
-
-def notes_of(stored: str | None) -> list[str]:
-    return json.loads(stored) if stored else []
 
 
 def outcome(run: Row) -> str | None:

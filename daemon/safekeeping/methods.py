@@ -1,7 +1,7 @@
 """Checking the database, and reading a project out of it."""
 
 import itertools
-from operator import attrgetter
+from operator import itemgetter
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -9,7 +9,7 @@ from pydantic_core import to_json
 
 from ...peers.protocol import RoostError
 from ...storage import backups, export
-from ...storage.database import Row, StorageError
+from ...storage.database import StorageError
 from ...storage.inspection import Damaged, UnusableDatabase, inspect
 from ..core.call import Call
 from ..core.table import Params, Result, method
@@ -53,10 +53,10 @@ def check(call: Call, _: Params) -> DatabaseHealth:
     return call.tx.off_loop(_examine, call.db.path)
 
 
-def _shown(row: Row) -> dict[str, Any]:
+def _shown(part: export.Part, row: tuple[Any, ...]) -> dict[str, Any]:
     return {
         name: iso(value) if value is not None and f"_{name}".endswith("_at") else value
-        for name, value in row._asdict().items()
+        for name, value in zip(part.columns, row, strict=True)
     }
 
 
@@ -71,8 +71,8 @@ def export_page(call: Call, params: ExportCursor) -> ExportPage:
     # Pruning and repairs leave long gaps among the keys.
     end, rows, size = (call.db.value(part.next_key, after=params.after) or 0) + _MAX_SCANNED, [], 0
     where = {"project_id": call.caller.project_id, "project": call.caller.project, "after": params.after, "end": end}
-    for key, group in itertools.groupby(call.db.each(part.rows, **where), attrgetter(part.key)):
-        found = [_shown(row) for row in group]
+    for key, group in itertools.groupby(call.db.each(part.rows, **where), itemgetter(0)):
+        found = [_shown(part, row) for row in group]
         rows += found
         size += len(to_json(found))
         if size > _PAGE_BYTES:

@@ -41,7 +41,7 @@ def count_day(tx: Transaction) -> None:
     if is_due and seq > (latest.seq if latest else 0):
         last_ids = {rule.table: tx.db.value(rule.last_id) or 0 for rule in stored.rules()}
         last_ids["runs"] = tx.db.value(stored.LAST_RUN) or 0
-        tx.db.insert(stored.days, at=tx.now, seq=seq, last_ids=json.dumps(last_ids))
+        tx.db.insert(stored.days, at=tx.now, seq=seq, last_ids=last_ids)
     tx.after_commit(tx.engine.schedule, count_day, (tx.now if is_due else latest.at) + DAY)
     for day in tx.db.all(stored.LATEST_DAYS)[_KEY_DAYS:][:1]:
         tx.after_commit(tx.engine.schedule, partial(request_keys.prune, before=day.at))
@@ -67,7 +67,7 @@ def _prune_rows(tx: Transaction, horizon: Row, table: int = 0, after: int = 0) -
         tx.after_commit(tx.engine.start_once, _prune_logs, horizon)
         return
     rule, end, size = stored.rules()[table], after, 0
-    bound = json.loads(horizon.last_ids).get(rule.table, 0)
+    bound = horizon.last_ids.get(rule.table, 0)
     for count, row in enumerate(tx.db.each(rule.page, after=after, end=bound), 1):
         end, size = row.id, size + row.size
         if count == _BATCH_ROWS or size >= _BATCH_BYTES:
@@ -81,12 +81,12 @@ def _prune_rows(tx: Transaction, horizon: Row, table: int = 0, after: int = 0) -
 async def _prune_logs(engine: Engine, horizon: Row) -> None:
     """The files lead, since a run's row stays for good."""
     files = await trio.to_thread.run_sync(run_files, engine.db.path, abandon_on_cancel=True)
-    last = json.loads(horizon.last_ids)["runs"]
+    last = horizon.last_ids["runs"]
     ids = [id for id in files if id <= last]
     for start in range(0, len(ids), _BATCH_ROWS):
         batch = json.dumps(ids[start : start + _BATCH_ROWS])
-        spent = engine.db.all(stored.spent_runs(), ids=batch, before=horizon.at)
-        await trio.to_thread.run_sync(_remove, [path for run in spent for path in files[run.id]])
+        spent = engine.db.values(stored.spent_runs(), ids=batch, before=horizon.at)
+        await trio.to_thread.run_sync(_remove, [path for run in spent for path in files[run]])
     log.info("pruned the history up to %s", iso(horizon.at))
 
 

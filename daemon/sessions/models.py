@@ -56,7 +56,7 @@ def view(call: Call, peer: Row) -> Peer:
         phase=peer.phase or "offline",
         doing=peer.doing,
         branch=branch_of(call.db, peer.workspace),
-        files=[edit.path for edit in call.db.each(LATEST_EDITS, peer_id=peer.id, workspace=peer.workspace)],
+        files=call.db.values(LATEST_EDITS, peer_id=peer.id, workspace=peer.workspace),
         model=bool(peer.model),
         kind=peer.kind,
         pid=peer.process and pid_of(peer.process),

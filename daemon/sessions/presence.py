@@ -58,7 +58,7 @@ def generate_peer(call: Call, kind: SessionKind) -> Row:
 
 
 def unused_peer(tx: Transaction, there: Caller, name: str) -> Row:
-    in_use = {peer.name.lower() for peer in tx.db.each(NAMES_IN_USE, project_id=there.project_id, start=name)}
+    in_use = {used.lower() for used in tx.db.values(NAMES_IN_USE, project_id=there.project_id, start=name)}
     free = next(offer for offer in names.numbered(name) if offer.lower() not in in_use)
     return directory.act_for(tx, there, free, generated=True)
 

@@ -10,7 +10,6 @@ from ..core.table import Result
 from ..core.transaction import Transaction
 from ..core.values import Ids, iso, iso_or_none
 from ..runs import logs
-from ..runs.models import notes_of
 
 IDS = Ids("team", "`roost team` lists them.")
 
@@ -92,7 +91,7 @@ def summary(tx: Transaction, team: Row) -> TeamSummary:
         directory=team.directory,
         open=bool(team.open),
         unapproved=bool(team.unapproved) and team.status == "running",
-        runners=[task.runner for task in tx.db.all(stored.RUNNERS, team_id=team.id)],
+        runners=tx.db.values(stored.RUNNERS, team_id=team.id),
         problem=team.problem,
         threads=team.threads,
         counts=counts(tx, team),
@@ -116,7 +115,7 @@ def task_view(tx: Transaction, task: Row) -> Task:
         after=task.after.split(" ") if task.after else [],
         peer=task.peer if task.status == "running" else None,
         diffstat=task.diffstat,
-        notes=notes_of(task.notes),
+        notes=task.notes,
         merged=bool(task.merged),
         attempts=task.attempts,
         exit_code=task.exit_code,

@@ -55,7 +55,7 @@ class PlanWork:
 
     def command(self, tx: Transaction, host: Row, run: Row) -> Command:
         request = tx.db.get(stored.plans, host.id).request
-        available = ", ".join(dict.fromkeys([*json.loads(host.available), run.runner]))
+        available = ", ".join(dict.fromkeys([*host.available, run.runner]))
         return runners.command(
             tx, host, run, _BRIEF.format(runner=run.runner, available=available, request=request), {}
         )
@@ -141,7 +141,7 @@ def start_plan(call: Call, params: StartPlan) -> Planned:
     columns = launching.columns([], params)
     host = launching.enlist(call, "plan", params.host, None, directory=call.caller.directory, detached=False, **columns)
     require_threads(call.tx, host)
-    authority.require_edits(call.tx, host._replace(detached=params.detached, allow=json.dumps(params.allow)))
+    authority.require_edits(call.tx, host._replace(detached=params.detached, allow=params.allow))
     call.db.insert(stored.plans, id=host.id, request=params.request, repairs=0)
     launching.admit(call, host, [], agents=True)
     return Planned(id=IDS.show(host.id), runner=runner, tasks=[])

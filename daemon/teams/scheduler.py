@@ -7,6 +7,7 @@ from ...peers.protocol import in_shell
 from ...storage import resources, runs, sessions
 from ...storage import teams as stored
 from ...storage.database import Row
+from ...storage.records import SORTED_JSON
 from ..core.call import Call
 from ..core.transaction import Transaction
 from ..messaging import bulletins
@@ -91,7 +92,7 @@ class TeamWork:
         return [task for task in waiting if task.request_id]
 
     def _ready(self, tx: Transaction, team: Row, waiting: list[Row], most: int) -> list[Row]:
-        queued = "".join(task.resources for task in waiting)
+        queued = "".join(SORTED_JSON.encode(task.resources) for task in waiting)
         return tx.db.all(stored.READY, team_id=team.id, limit=most, queued=queued)
 
     def _note_hunger(self, tx: Transaction, host: Row, team: Row, limits: Limits) -> None:

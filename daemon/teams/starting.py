@@ -1,6 +1,5 @@
 """Starting teams."""
 
-import json
 import os
 from typing import Annotated
 
@@ -65,7 +64,7 @@ def _read(call: Call, source: Source) -> list[plan.TaskPlan]:
 
 def _enlist(call: Call, params: LaunchTeam, directory: str, base: str | None, workspace: str) -> Row:
     lead = Actor.of(call).peer_unless_shell()
-    within = json.dumps([grant.id for grant in enclosing_grants(call, Ledger(call.tx), params.grants)])
+    within = [grant.id for grant in enclosing_grants(call, Ledger(call.tx), params.grants)]
     host = launching.enlist(
         call,
         "team",

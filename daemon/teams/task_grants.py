@@ -1,7 +1,5 @@
 """A task's resources. It queues for them like anyone, holds no thread meanwhile, and gets both together."""
 
-import json
-
 from ...peers.protocol import GRANTS_VARIABLE
 from ...storage import resources as stored
 from ...storage import runs, teams
@@ -19,7 +17,7 @@ def of_host(tx: Transaction, host: Row) -> list[Row]:
 
 
 def ask(call: Call, host: Row, task: Row) -> Row:
-    before, within = ledger.Ledger(call.tx), host.within or "[]"
+    before, within = ledger.Ledger(call.tx), host.within
     id = call.db.insert(
         stored.requests,
         peer_id=host.peer_id,
@@ -37,15 +35,15 @@ def ask(call: Call, host: Row, task: Row) -> Row:
         changed_at=call.tx.now,
     )
     request = dispatch.announce(call.tx, call.db.one(stored.REQUEST_BY_ID, id=id))
-    lent = [grant for grant in before.granted if grant.id in json.loads(within)] + before.own_grants(host.peer_id)
-    requests.write_needs(call, before, request, lent, json.loads(task.resources))
+    lent = [grant for grant in before.granted if grant.id in within] + before.own_grants(host.peer_id)
+    requests.write_needs(call, before, request, lent, task.resources)
     dispatch.dispatch(call.tx)
     return call.db.one(stored.REQUEST_BY_ID, id=id)
 
 
 def variables(tx: Transaction, host: Row, task: Row) -> dict[str, str]:
     grant = next(each for each in of_host(tx, host) if each.task_id == task.id)
-    lent = [ledger.marker(tx.db.get(stored.requests, id)) for id in json.loads(grant.within)]
+    lent = [ledger.marker(tx.db.get(stored.requests, id)) for id in grant.within]
     return ledger.view(tx, grant, host.project).env | {GRANTS_VARIABLE: " ".join([*lent, ledger.marker(grant)])}
 
 

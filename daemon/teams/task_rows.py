@@ -1,6 +1,5 @@
 """Making tasks, and making them pending again."""
 
-import json
 from collections.abc import Mapping
 from typing import Any
 
@@ -25,7 +24,7 @@ def task_row(call: Call, host: Row, team_id: int, task: plan.TaskPlan) -> dict[s
         "runner": task.prompt and launching.runner_for(call.tx, host, task.runner),
         "agent": task.agent and definitions.find(call.tx, host, task.agent).name,
         "verify": task.verify and (launching.configured_check(call, task.verify) or task.verify),
-        "resources": json.dumps(task.resources, sort_keys=True) if task.resources else None,
+        "resources": task.resources,
         "unmet": len(set(task.after)),
         "attempts": 0,
         "failures": 0,
