@@ -1,1 +1,1 @@
-"""`roost mcp`: MCP on stdio. One runs beside each agent, so it loads no library for that."""
+"""`roost mcp`, the relay: an MCP server on stdio. One runs beside each agent, so it loads no MCP library."""

@@ -1,4 +1,7 @@
-"""MCP's requests, answered by the daemon. Codex never restarts a server, so no failure here ends the process."""
+"""The relay, which answers MCP requests by asking the daemon.
+
+No failure here ends the process, because Codex never restarts a server.
+"""
 
 import contextlib
 import json
@@ -7,36 +10,54 @@ import re
 import sys
 import threading
 from collections.abc import Callable
+from typing import Any
 
+from .. import rpc
 from ..link import new_key
 from ..long_lines import Line, lines
 from ..products import HOOK_TOOL
+from ..products.adapter import HookAdapter, SharesProcess, WokenByCommand
 from ..products.bridge import ANSWER_SECONDS, Bridge
-from ..products.patience import Patience
+from ..products.cancellable_call import CancellableCall
 from ..products.relay_marks import RelayMarks
 from ..protocol import MAX_LINE_BYTES, VERSION, Json, RoostError
 from ..protocol.products import PRODUCTS
 
-_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
-_START_SECONDS = 6 * ANSWER_SECONDS
-_PREFER_STRUCTURED_CONTENT = [each.text_only_mcp_client for each in PRODUCTS.values() if each.text_only_mcp_client]
-"""These clients would give the model `structuredContent` in place of the text."""
+_MCP_REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+_PARSE_ERROR = -32700
+_INVALID_REQUEST = -32600
+_METHOD_NOT_FOUND = -32601
+_INVALID_PARAMS = -32602
+_INTERNAL_ERROR = -32603
+
+_TOOL_SECONDS = 6 * ANSWER_SECONDS
+"""How long a tool's request may take, apart from any wait that it asks for. The daemon may have to start first."""
+_TEXT_ONLY_CLIENTS = [product.text_only_mcp_client for product in PRODUCTS.values() if product.text_only_mcp_client]
 _MAX_RUNNING = 256
-_OWN_ID = re.compile(
+_ID_AT_EITHER_END = re.compile(
     rb'\A\s*\{(?:\s*"\w+":\s*"[^"\\]*",)*\s*"id":\s*(\d{1,18}|"[ !#-\[\]-~]*")\s*,'
     rb'|,\s*"id":\s*(\d{1,18}|"[ !#-\[\]-~]*")(?:,\s*"\w+":\s*"[^"\\]*")*\s*\}\s*\Z'
 )
+
+RequestId = str | int
 Reply = Callable[[Json], None]
+"""Sends the result of the request that is being answered."""
 
 
 class Relay:
+    """Reads requests on stdin, and answers each from a thread of its own."""
+
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
+        # These are the same adapter, if it has that part. They are checked once, since the check is slow.
+        self._shared = bridge.adapter if isinstance(bridge.adapter, SharesProcess) else None
+        self._woken_by_command = bridge.adapter if isinstance(bridge.adapter, WokenByCommand) else None
         self._marks = RelayMarks(bridge.link.home)
-        self._needs_text_alone = False
-        self._writing = threading.Lock()
-        self._running: dict[str | int, Patience] = {}
+        self._is_text_only_client = False
+        self._write_lock = threading.Lock()
+        self._running: dict[RequestId, CancellableCall] = {}
         self._wakers: dict[str, threading.Thread] = {}
+        """The thread that waits to wake each conversation, by the conversation's key."""
 
     def serve(self) -> None:
         threads: list[threading.Thread] = []
@@ -45,142 +66,171 @@ class Relay:
                 threads = [*(each for each in threads if each.is_alive()), thread]
         # A client may write its requests and close at once, as a shell pipe does.
         for thread in threads:
-            thread.join(_START_SECONDS / len(threads))
+            thread.join(_TOOL_SECONDS / len(threads))
 
     def _accept(self, line: Line) -> threading.Thread | None:
+        """Act on one line of input. If it is a valid request, start and return the thread that answers it."""
         if line.is_too_long:
-            return self._refuse(_likely_id(line), -32600, f"A request may be at most {MAX_LINE_BYTES >> 20} MiB.")
+            limit = f"A request may be at most {MAX_LINE_BYTES >> 20} MiB."
+            return self._refuse(_guess_id(line), _INVALID_REQUEST, limit)
         try:
             message = json.loads(line.content)
         except (ValueError, RecursionError) as error:
-            return self._refuse(_likely_id(line), -32700, f"The line is not JSON: {error}.")
-        id, params = (message.get("id"), message.get("params") or {}) if isinstance(message, dict) else (None, None)
-        if not isinstance(id, str | int | None):
-            id = params = None
+            return self._refuse(_guess_id(line), _PARSE_ERROR, f"The line is not JSON: {error}.")
+        malformed = "Send one JSON-RPC request a line, with its parameters by name."
+        if not isinstance(message, dict) or not isinstance(message.get("id"), RequestId | None):
+            return self._refuse(None, _INVALID_REQUEST, malformed)
+        id, params = message.get("id"), message.get("params") or {}
         if not isinstance(params, dict):
-            return self._refuse(id, -32600, "Send one JSON-RPC request a line, with its parameters by name.")
+            return self._refuse(id, _INVALID_REQUEST, malformed)
         if message.get("method") == "notifications/cancelled":
-            for running, patience in list(self._running.items()):
-                if running == params.get("requestId"):
-                    patience.cancel()
+            self._cancel(params.get("requestId"))
         if id is None or "method" not in message:
             return None
         if len(self._running) >= _MAX_RUNNING:
-            return self._refuse(id, -32603, f"At most {_MAX_RUNNING} requests may be waiting.")
-        patience = self._running[id] = Patience()
-        thread = threading.Thread(target=self._answer, args=(id, message["method"], params, patience), daemon=True)
+            return self._refuse(id, _INTERNAL_ERROR, f"At most {_MAX_RUNNING} requests may be waiting.")
+        cancellable = self._running[id] = CancellableCall()
+        thread = threading.Thread(target=self._answer, args=(id, message["method"], params, cancellable), daemon=True)
         thread.start()
         return thread
 
+    def _cancel(self, id: object) -> None:
+        for running_id, cancellable in list(self._running.items()):
+            if running_id == id:
+                cancellable.cancel()
+
     def _write(self, message: Json) -> None:
         try:
-            with self._writing:
+            with self._write_lock:
                 print(json.dumps({"jsonrpc": "2.0", **message}), flush=True)
         except BrokenPipeError:
             os._exit(0)  # The client has gone, and any mail in this answer must not be acknowledged.
 
-    def _refuse(self, id: str | int | None, code: int, message: str) -> None:
+    def _refuse(self, id: RequestId | None, code: int, message: str) -> None:
         self._write({"id": id, "error": {"code": code, "message": message}})
 
-    def _answer(self, id: str | int, method: str, params: Json, patience: Patience) -> None:
+    def _answer(self, id: RequestId, method: str, params: Json, cancellable: CancellableCall) -> None:
+        """Carry out one request, and write its result or its error. A cancelled request gets no result."""
+
         def reply(result: Json) -> None:
-            if not patience.is_cancelled:
+            if not cancellable.is_cancelled:
                 self._write({"id": id, "result": result})
 
         try:
             match method:
                 case "initialize":
-                    reply(self._initialize(params, patience))
+                    reply(self._initialize(params, cancellable))
                 case "ping":
                     reply({})
                 case "tools/list":
-                    reply({"tools": self._tools(patience)})
+                    reply({"tools": self._list_tools(cancellable)})
                 case "tools/call" if params.get("name") == HOOK_TOOL and self._bridge.adapter:
-                    self._hook(params, patience, reply)
+                    self._handle_hook(self._bridge.adapter, params, cancellable, reply)
                 case "tools/call":
-                    self._call(params, patience, reply)
+                    self._call_tool(params, cancellable, reply)
                 case _:
-                    self._refuse(id, -32601, f"There is no method {method!r}.")
+                    self._refuse(id, _METHOD_NOT_FOUND, f"There is no method {method!r}.")
         except RoostError as error:
-            if method == "tools/call" and error.code != "UNKNOWN_METHOD":
-                reply(_text(f"{error.code}: {error.message}") | {"isError": True})
+            if error.code == "UNKNOWN_METHOD":
+                self._refuse(id, _INVALID_PARAMS, error.message)
+            elif method == "tools/call":
+                reply(_text_result(f"{error.code}: {error.message}") | {"isError": True})
             else:
-                self._refuse(id, -32602 if error.code == "UNKNOWN_METHOD" else -32603, error.message)
+                self._refuse(id, _INTERNAL_ERROR, error.message)
         except Exception as error:
-            self._refuse(id, -32603, f"Roost's relay failed: {error!r}")
+            self._refuse(id, _INTERNAL_ERROR, f"Roost's relay failed: {error!r}")
         finally:
             self._running.pop(id, None)
 
-    def _initialize(self, params: Json, patience: Patience) -> Json:
+    def _initialize(self, params: Json, cancellable: CancellableCall) -> Json:
         if not self._bridge.adapter:
-            self._tools(patience)  # With no hooks, this is when it becomes a peer.
+            self._list_tools(cancellable)  # A client that has no hooks becomes a peer by asking for the tools.
         client = params.get("clientInfo")
-        self._needs_text_alone = isinstance(client, dict) and client.get("name") in _PREFER_STRUCTURED_CONTENT
+        self._is_text_only_client = isinstance(client, dict) and client.get("name") in _TEXT_ONLY_CLIENTS
         wanted = params.get("protocolVersion")
         return {
-            "protocolVersion": wanted if wanted in _REVISIONS else _REVISIONS[0],
+            "protocolVersion": wanted if wanted in _MCP_REVISIONS else _MCP_REVISIONS[0],
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "roost", "version": VERSION},
         }
 
-    def _tools(self, patience: Patience) -> list[Json]:
-        return self._bridge.ask("tools.list", {}, patience, _START_SECONDS)
+    def _list_tools(self, cancellable: CancellableCall) -> list[rpc.ToolSchema]:
+        return self._bridge.ask(rpc.tools.list(agent=self._bridge.agent), cancellable, _TOOL_SECONDS)
 
-    def _hook(self, params: Json, patience: Patience, reply: Reply) -> None:
+    def _handle_hook(self, adapter: HookAdapter, params: Json, cancellable: CancellableCall, reply: Reply) -> None:
+        """Answer a hook that the product has sent as a call of `HOOK_TOOL`."""
+
+        def write_output(output: Json) -> None:
+            reply(_text_result(json.dumps(output) if output else ""))
+
         payload = params["arguments"] | {"_meta": params.get("_meta") or {}}
-        # A sub-agent's relay ends with it, and so cannot stand for the conversation.
-        if payload["_meta"].get("threadId") in (None, payload.get("session_id")):
+        # A sub-agent's relay ends with the sub-agent, and so cannot stand for the conversation.
+        if not (self._shared and self._shared.is_from_sub_agent(payload)):
             self._marks.mark(payload.get("session_id"))
-        self._bridge.handle(payload, patience, lambda output: reply(_text(json.dumps(output) if output else "")))
-        if hasattr(self._bridge.adapter, "wake_command") and (key := self._bridge.adapter.thread_to_wake(payload)):
-            fresh = threading.Thread(target=self._wake_when_due, args=(key,), daemon=True)
-            if self._wakers.setdefault(key, fresh) is fresh:
-                fresh.start()
+        self._bridge.handle_hook(adapter, payload, cancellable, write_output)
+        if self._woken_by_command and (key := self._woken_by_command.conversation_to_wake(payload)):
+            waker = threading.Thread(target=self._wake_when_due, args=(self._woken_by_command, key), daemon=True)
+            if self._wakers.setdefault(key, waker) is waker:
+                waker.start()
 
-    def _wake_when_due(self, key: str) -> None:
+    def _wake_when_due(self, adapter: WokenByCommand, key: str) -> None:
+        """Run the product's wake command each time that a turn is due in a conversation, until its session ends."""
         import subprocess
 
+        agent: rpc.Agent = {**self._bridge.agent, "key": key}
         with contextlib.suppress(RoostError):
-            while prompt := self._bridge.await_wake({"key": key}):
+            while prompt := self._bridge.await_wake(agent):
                 try:
-                    command = self._bridge.adapter.wake_command(key, prompt)
+                    command = adapter.wake_command(key, prompt)
                     subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=True, timeout=60)
                 except (OSError, subprocess.SubprocessError):
-                    self._bridge.ask("hooks.unwoken", {"agent": {"key": key}}, Patience())
+                    self._bridge.ask(rpc.hooks.unwoken(agent=agent))
         del self._wakers[key]
 
-    def _call(self, params: Json, patience: Patience, reply: Reply) -> None:
-        identify = getattr(self._bridge.adapter, "caller", None)
-        agent, arguments = identify(params.get("_meta") or {}) if identify else {}, params.get("arguments") or {}
-        asked = {"agent": agent, "reader": new_key(), "name": params.get("name"), "arguments": arguments}
-        wait = arguments.get("wait_ms") if isinstance(arguments, dict) else None
-        seconds = _START_SECONDS + (wait / 1000 if isinstance(wait, int | float) and 0 < wait < 1e9 else 0)
-        outcome = self._bridge.ask("tools.call", asked, patience, seconds)
+    def _call_tool(self, params: Json, cancellable: CancellableCall, reply: Reply) -> None:
+        """Call one of Roost's tools for the agent, and acknowledge any mail in the result once it is written."""
+        agent = self._bridge.agent.copy()
+        if self._shared:
+            agent["key"] = self._shared.conversation_of_call(params.get("_meta") or {})
+        reader, arguments = new_key(), params.get("arguments") or {}
+        name: Any = params.get("name")  # The daemon checks what the client sent.
+        request = rpc.ToolsCallParams(agent=agent, reader=reader, name=name, arguments=arguments)
+        outcome = self._bridge.ask(rpc.tools.call(**request), cancellable, _TOOL_SECONDS + _wait_seconds(arguments))
         if outcome["errand"]:
-            from . import errands
+            from . import client_actions  # Few calls need it, and it loads much.
 
-            outcome = self._bridge.ask(
-                "tools.call", asked | {"done": errands.run(self._bridge.link, outcome, patience)}, patience
-            )
-        if patience.is_cancelled:
-            return self._bridge.abandon(asked["reader"])
-        reply(_text(outcome["text"]) | ({} if self._needs_text_alone else _structured(outcome["text"])))
-        return self._bridge.acknowledge(agent, outcome["ack"])
+            request["done"] = client_actions.run(self._bridge.link, outcome["errand"], outcome["session"], cancellable)
+            outcome = self._bridge.ask(rpc.tools.call(**request), cancellable)
+        if cancellable.is_cancelled:
+            self._bridge.abandon(reader)
+            return
+        result = _text_result(outcome["text"])
+        if not self._is_text_only_client and _is_json_but_no_object(outcome["text"]):
+            # Gemini CLI would take this text for the missing `structuredContent`, and fail since it is no object.
+            result["structuredContent"] = {"text": outcome["text"]}
+        reply(result)
+        self._bridge.acknowledge(agent, outcome["ack"])
 
 
-def _likely_id(line: Line) -> str | int | None:
-    """Of a request that cannot be read, from either end. A client would wait for ever for an answer without it."""
-    found = _OWN_ID.search(line.content[:512] + line.content[512:][-512:])
+def _wait_seconds(arguments: object) -> float:
+    """How long a tool call asks to wait. A value that makes no sense counts as 0, and the daemon will refuse it."""
+    wait_ms = arguments.get("wait_ms") if isinstance(arguments, dict) else None
+    return wait_ms / 1000 if isinstance(wait_ms, int | float) and 0 < wait_ms < 1e9 else 0
+
+
+def _guess_id(line: Line) -> RequestId | None:
+    """Find the id of a request that cannot be parsed. Without it in the refusal, the client would wait for ever."""
+    start, rest = line.content[:512], line.content[512:]
+    found = _ID_AT_EITHER_END.search(start + rest[-512:])
     return json.loads(found[1] or found[2]) if found else None
 
 
-def _structured(text: str) -> Json:
-    """Gemini CLI takes text that is JSON for a missing `structuredContent`, and fails if that is not an object."""
+def _is_json_but_no_object(text: str) -> bool:
     try:
-        return {} if isinstance(json.loads(text), dict) else {"structuredContent": {"text": text}}
+        return not isinstance(json.loads(text), dict)
     except ValueError:
-        return {}
+        return False
 
 
-def _text(text: str) -> Json:
+def _text_result(text: str) -> Json:
     return {"content": [{"type": "text", "text": text}]}

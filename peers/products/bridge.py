@@ -1,106 +1,160 @@
-"""From a product's hook to the daemon and back, in a hook's own process or in the relay."""
+"""Carries a product's hook to the daemon and the answer back, in a hook's own process or in the relay.
+
+An answer may hold mail. Each request therefore has a reader token, under which the daemon notes the mail that it gave.
+The bridge acknowledges the mail once the agent has it, or else abandons the token so that the mail is given again.
+"""
 
 import contextlib
-import importlib
 import json
 import os
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
 
+from .. import rpc
+from ..flow import T
 from ..link import Link, greeting, new_key
 from ..protocol import GRANTS_VARIABLE, MAX_LINE_BYTES, Json, RoostError
 from ..protocol.home import Home
-from . import HOOK_SECONDS, transcripts
-from .patience import Patience
-from .relay_marks import FALLBACK, RelayMarks
+from ..protocol.products import PRODUCTS, ProductName
+from . import FALLBACK_MODE, HOOK_SECONDS
+from .adapter import HookAdapter, WokenByHook, load_adapter
+from .cancellable_call import CancellableCall
 
 ANSWER_SECONDS = 5.0
-"""After this an agent goes on without Roost."""
+"""If the daemon takes longer to answer, the agent goes on without Roost."""
 _MAX_ABANDONED = 100
 
 
 class Bridge:
-    def __init__(self, product: str, hello: Json, agent: Json, *, may_undo_stop: bool) -> None:
-        self.adapter: Any = None if product == "mcp" else importlib.import_module(f"{__package__}.{product}")
+    """One process's link to the daemon, on behalf of the agent that started the process."""
+
+    def __init__(
+        self, product: ProductName | None, hello: rpc.HelloParams, name: str | None = None, *, may_undo_stop: bool
+    ) -> None:
+        """Without a product, the agent is a plain MCP client that has no hooks. `name` is the one given by `--as`."""
+        self._record = PRODUCTS[product] if product else None
+        self.adapter = load_adapter(product) if product else None
         self.link = Link(Home(), hello, may_undo_stop=may_undo_stop)
-        is_shared = getattr(self.adapter, "SHARES_PROCESS", False)
-        name = None if is_shared else os.environ.get("ROOST_AS") or None
-        self._agent = {"product": product, "pid": os.getppid(), "shared": is_shared, "name": name, **agent}
+        is_shared = bool(self._record and self._record.shared_process)
+        # A shared process has the environment of whichever terminal started it.
+        inherited_name = None if is_shared else os.environ.get("ROOST_AS")
+        self.agent: rpc.Agent = {
+            "product": product or "mcp",
+            "pid": os.getppid(),
+            "shared": is_shared,
+            "name": name or inherited_name or None,
+            "exact": bool(name),
+        }
         self._abandoned: list[str] = []
 
-    def ask(self, method: str, params: Json, patience: Patience, seconds: float | None = ANSWER_SECONDS) -> Any:
-        """Only a request with no limit outwaits `roost daemon stop`."""
-        params = {"reader": new_key(), **params, "agent": self._agent | params.get("agent", {})}
-        steps = self.link.call(method, params | {"abandoned": self._abandoned}, outwait_stop=seconds is None)
+    def ask(
+        self, call: rpc.Call[T], cancellable: CancellableCall | None = None, seconds: float | None = ANSWER_SECONDS
+    ) -> T:
+        """Send a call, with a reader token and the abandoned ones. Without `seconds` it outwaits `daemon stop`."""
+        reader = call.params.get("reader") or new_key()
+        call = _with_params(call, reader=reader, abandoned=self._abandoned)
         try:
-            return patience.run(steps, seconds)
+            return (cancellable or CancellableCall()).run(self.link.call(call, outwait_stop=seconds is None), seconds)
         except RoostError as error:
             if error.code == "TIMED_OUT":
-                self.abandon(params["reader"])
+                self.abandon(reader)
             raise
 
     def abandon(self, reader: str) -> None:
-        """The mail that this reader was given never reached the agent."""
+        """Note that the mail given under this token never reached the agent. Later calls tell the daemon."""
         self._abandoned = [*self._abandoned[-_MAX_ABANDONED:], reader]
 
-    def acknowledge(self, agent: Json, ids: list[str]) -> None:
+    def acknowledge(self, agent: rpc.Agent, ids: list[str]) -> None:
+        """Tell the daemon that the agent has these messages. If that fails, they come again after this process ends."""
         if ids:
-            with contextlib.suppress(RoostError):  # They come again once this process has ended.
-                self.ask("hooks.ack", {"agent": agent, "ids": ids}, Patience())
+            with contextlib.suppress(RoostError):
+                self.ask(rpc.hooks.ack(agent=agent, ids=ids))
 
-    def handle(self, payload: Any, patience: Patience, pass_on: Callable[[Json], None]) -> None:
-        """Gives `pass_on` the hook's output. Whatever goes wrong, the agent goes on, and its user is told."""
+    def agent_of(self, payload: Json) -> rpc.Agent:
+        """The agent that a hook's payload is about, with its conversation and its directory."""
+        return {**self.agent, "key": payload.get("session_id") or None, "directory": payload["cwd"]}
+
+    def handle_hook(
+        self, adapter: HookAdapter, payload: Json, cancellable: CancellableCall, write_output: Callable[[Json], None]
+    ) -> None:
+        """Report a hook to the daemon, and write the hook's output. After any failure, the output warns the user."""
+        reader = new_key()
         try:
-            method, params = self.adapter.translate(payload) or (None, {})
-            params["reader"] = new_key()
-            answer = self._answer(method, params, patience) if method else {}
-            output = self.adapter.respond(payload, answer) if answer else {}
-            output |= {"systemMessage": answer["note"]} if answer.get("note") else {}
+            call = adapter.translate(payload, self.agent_of(payload))
+            answer = self._answer(adapter, payload, _with_params(call, reader=reader), cancellable) if call else None
+            output = adapter.respond(payload, answer) if answer else {}
+            if answer and answer["note"]:
+                output["systemMessage"] = answer["note"]
         except Exception as error:
-            pass_on(_unguarded(error))
+            write_output(_warning(error))
             return
-        if patience.is_cancelled:
-            self.abandon(params["reader"])
+        if cancellable.is_cancelled:
+            self.abandon(reader)
             return
-        pass_on(output)
-        self.acknowledge(params.get("agent", {}), answer.get("ack", []))
+        write_output(output)
+        if call and answer:
+            self.acknowledge(call.params["agent"], answer["ack"])
 
-    def _answer(self, method: str, params: Json, patience: Patience) -> Json:
-        transcript = params.pop("transcript", None)
-        if transcript:  # A new conversation's is made only after its first hooks.
-            params["transcript_size"] = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
-        if method == "hooks.before_tool":
-            params |= {"patience": HOOK_SECONDS - 6 * ANSWER_SECONDS, "grants": os.environ.get(GRANTS_VARIABLE, "")}
-        if method == "hooks.stop":
-            params["heard_until"] = time.time() + ANSWER_SECONDS / 2
-        answer = self.ask(method, params, patience)
-        if answer["read_from"] is not None:
-            reading = transcripts.read(transcript, answer["read_from"], self.adapter.notice)
-            answer = self.ask(method, params | {"reading": reading}, patience)
-        if not (pending := answer["pending"]):
+    def _answer(
+        self, adapter: HookAdapter, payload: Json, call: rpc.Call[rpc.HookAnswer], cancellable: CancellableCall
+    ) -> rpc.HookAnswer:
+        """Send a hook's call, and do what the daemon needs before its answer is final."""
+        call = self._with_hook_limits(call)
+        transcript = adapter.transcript_path(payload)
+        if transcript:
+            # A new conversation's transcript is made only after its first hooks.
+            call = _with_params(call, transcript_size=os.path.getsize(transcript) if os.path.isfile(transcript) else 0)
+        answer = self.ask(call, cancellable)
+        if transcript and answer["read_from"] is not None:
+            from . import transcripts  # Most hooks read nothing, and start sooner without it.
+
+            reading = transcripts.read(transcript, answer["read_from"], adapter)
+            answer = self.ask(_with_params(call, reading=reading), cancellable)
+        if not answer["pending"]:
             return answer
-        who = {"agent": params["agent"]}
+        grant = self._await_grant(call.params["agent"], answer["pending"], cancellable)
+        final = grant if grant["verdict"] else answer
+        return {**final, "context": " ".join(filter(None, (answer["context"], grant["context"])))}
+
+    def _with_hook_limits(self, call: rpc.Call[rpc.HookAnswer]) -> rpc.Call[rpc.HookAnswer]:
+        """Add what no adapter decides: how long the hook can wait, the grants it runs under, and whether it may ask."""
+        if call.method == "hooks.before_tool":
+            return _with_params(
+                call,
+                can_ask=bool(self._record and self._record.can_ask and call.params.get("can_ask")),
+                patience=HOOK_SECONDS - 6 * ANSWER_SECONDS,
+                grants=os.environ.get(GRANTS_VARIABLE, ""),
+            )
+        if call.method == "hooks.stop":
+            return _with_params(call, heard_until=time.time() + ANSWER_SECONDS / 2)
+        return call
+
+    def _await_grant(self, agent: rpc.Agent, pending: rpc.Pending, cancellable: CancellableCall) -> rpc.HookAnswer:
+        """Wait for the resources that a tool call needs, and give them up if the call is cancelled meanwhile."""
+        request, wait = pending["request"], pending["wait"]
         try:
-            outcome = self.ask("hooks.grant", who | pending, patience, pending["wait"] + ANSWER_SECONDS)
+            return self.ask(rpc.hooks.grant(agent=agent, request=request, wait=wait), cancellable, wait + ANSWER_SECONDS)
         finally:
-            if patience.is_cancelled:
-                self.ask("hooks.grant", who | pending | {"wait": 0, "give_up": True}, Patience())
-        context = " ".join(filter(None, (answer["context"], outcome["context"])))
-        return (outcome if outcome["verdict"] else answer) | {"context": context}
+            if cancellable.is_cancelled:
+                self.ask(rpc.hooks.grant(agent=agent, request=request, wait=0, give_up=True))
 
-    def await_wake(self, agent: Json) -> str | None:
-        """The prompt for a turn, once one is due. None if this wait has been replaced or the session is over."""
-        return self.ask("hooks.wake", {"agent": agent, "wait": None}, Patience(), None)["prompt"]
+    def await_wake(self, agent: rpc.Agent) -> str | None:
+        """Wait until a turn is due, and give its prompt. None if a later wait replaces this one or the session ends."""
+        return self.ask(rpc.hooks.wake(agent=agent, wait=None), seconds=None)["prompt"]
 
 
-def _unguarded(error: Exception) -> Json:
+def _with_params(call: rpc.Call[T], **params: object) -> rpc.Call[T]:
+    return rpc.Call(call.method, {**call.params, **params})
+
+
+def _warning(error: Exception) -> Json:
+    """The output of a hook that failed. It lets the agent go on, and tells the user."""
     cause = error.message if isinstance(error, RoostError) else f"It failed on this hook ({error!r:.200})."
     return {"systemMessage": f"Roost is not guarding this step. {cause}"}
 
 
-def _payload() -> Json:
+def _read_payload() -> Json:
     content = sys.stdin.buffer.read(MAX_LINE_BYTES + 1)
     if len(content) > MAX_LINE_BYTES:
         while sys.stdin.buffer.read(MAX_LINE_BYTES):
@@ -109,24 +163,34 @@ def _payload() -> Json:
     return json.loads(content)
 
 
-def run_hook(product: str, mode: str = "") -> int:
-    def pass_on(output: Json) -> None:
-        if output:
-            print(json.dumps(output), flush=True)
+def _print_output(output: Json) -> None:
+    if output:
+        print(json.dumps(output), flush=True)
 
+
+def _reaches_relay(payload: Json) -> bool:
+    """Whether a relay handles this conversation's hooks. It may have got its first while this process was starting."""
+    from .relay_marks import RelayMarks  # Only a fallback needs it.
+
+    return RelayMarks(Home()).is_marked(payload.get("session_id"))
+
+
+def run_hook(product: ProductName, mode: str = "") -> int:
+    """Handle the hook whose payload is on stdin, and give the exit status. This is the hook program's main function."""
     try:
-        payload = _payload()
-        # The relay may have got its first hook while this process was starting.
-        if mode == FALLBACK and RelayMarks(Home()).is_marked(payload.get("session_id")):
+        payload = _read_payload()
+        if mode == FALLBACK_MODE and _reaches_relay(payload):
             return 0
-        is_new = not mode and payload.get("hook_event_name") == "SessionStart"
+        is_new_session = not mode and payload.get("hook_event_name") == "SessionStart"
         hello = greeting(payload["cwd"] if os.path.isdir(payload["cwd"]) else "/")
-        bridge = Bridge(product, hello, {}, may_undo_stop=is_new)
-        if mode in ("", FALLBACK):
-            bridge.handle(payload, Patience(), pass_on)
-        elif (agent := bridge.adapter.to_wake(payload)) and (prompt := bridge.await_wake(agent)):
-            print(prompt, file=sys.stderr, flush=True)
-            return 2
+        bridge, adapter = Bridge(product, hello, may_undo_stop=is_new_session), load_adapter(product)
+        if mode in ("", FALLBACK_MODE):
+            bridge.handle_hook(adapter, payload, CancellableCall(), _print_output)
+        elif isinstance(adapter, WokenByHook) and adapter.may_wait_for_turn():
+            prompt = bridge.await_wake(bridge.agent_of(payload))
+            if prompt:
+                print(prompt, file=sys.stderr, flush=True)
+                return 2
     except Exception as error:
-        pass_on(_unguarded(error))
+        _print_output(_warning(error))
     return 0

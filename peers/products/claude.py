@@ -1,71 +1,79 @@
-"""Claude Code."""
+"""The hook adapter for Claude Code."""
 
 import os
+from typing import Literal
 
+from .. import rpc
 from ..protocol import Json
-from . import common
-from .common import Event, event
+from .adapter import HookAdapter, ToolCall, WokenByHook, hook_specific_output
 
-_EDITS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
-_SHELLS = ("Bash", "Monitor")
-GUARDED_TOOLS = (*_SHELLS, *_EDITS)
+_EDIT_TOOLS = ("Write", "Edit", "MultiEdit", "NotebookEdit")
+_SHELL_TOOLS = ("Bash", "Monitor")
+GUARDED_TOOLS = (*_SHELL_TOOLS, *_EDIT_TOOLS)
 _MODES_THAT_ASK = ("default", "plan")
-"""In the others, some versions and interfaces of Claude Code answer a hook's question themselves."""
+"""In the other permission modes, some versions and interfaces of Claude Code answer a hook's question themselves."""
 
 
-def translate(payload: Json) -> Event:
-    match payload["hook_event_name"]:
-        case "SessionStart":
-            return event("start", payload)
-        case "UserPromptSubmit":
-            # The end of a background command starts a turn in this way too.
-            prompt = payload["prompt"]
-            return event("prompt", payload, automatic=prompt.startswith("<task-notification>"))
-        case "PreToolUse":
-            can_ask = payload.get("permission_mode", "default") in _MODES_THAT_ASK
-            return event("before_tool", payload, **_tool(payload), can_ask=can_ask)
-        case "PostToolUse":
-            response = payload.get("tool_response")
-            is_in_background = isinstance(response, dict) and bool(response.get("backgroundTaskId"))
-            goes_on = is_in_background or payload["tool_name"] == "Monitor"
-            return event("after_tool", payload, **_tool(payload), goes_on=goes_on)
-        case "PostToolUseFailure":
-            return event("after_tool", payload, **_tool(payload), failed=True)
-        case "Stop":
-            return event("stop", payload)
-        case "StopFailure" if not payload.get("agent_id"):
-            return event("stop", payload, ending="limited" if payload.get("error") == "rate_limit" else "failed")
-        case "Notification" if payload.get("notification_type") in ("permission_prompt", "idle_prompt"):
-            return event("pause", payload)
-    return None
+class ClaudeAdapter(HookAdapter, WokenByHook):
+    def translate(self, payload: Json, agent: rpc.Agent) -> rpc.Call[rpc.HookAnswer] | None:
+        match payload["hook_event_name"]:
+            case "SessionStart":
+                return rpc.hooks.start(agent=agent)
+            case "UserPromptSubmit":
+                # Roost's waiting hook starts a turn with such a prompt, and so does the end of a background command.
+                return rpc.hooks.prompt(agent=agent, automatic=payload["prompt"].startswith("<task-notification>"))
+            case "PreToolUse":
+                can_ask = payload.get("permission_mode", "default") in _MODES_THAT_ASK
+                return rpc.hooks.before_tool(agent=agent, **_tool_call(payload), can_ask=can_ask)
+            case "PostToolUse":
+                return rpc.hooks.after_tool(agent=agent, **_tool_call(payload), goes_on=_is_still_running(payload))
+            case "PostToolUseFailure":
+                return rpc.hooks.after_tool(agent=agent, **_tool_call(payload), failed=True)
+            case "Stop":
+                return rpc.hooks.stop(agent=agent)
+            case "StopFailure" if not payload.get("agent_id"):
+                is_limited = payload.get("error") == "rate_limit"
+                return rpc.hooks.stop(agent=agent, ending="limited" if is_limited else "failed")
+            case "Notification" if payload.get("notification_type") in ("permission_prompt", "idle_prompt"):
+                return rpc.hooks.pause(agent=agent)
+        return None
+
+    def respond(self, payload: Json, answer: rpc.HookAnswer) -> Json:
+        # At Stop, context starts another turn just as a block would, and is not shown to the user as a fault.
+        return hook_specific_output(payload, {**answer, "context": answer["prompt"] or answer["context"]})
+
+    def transcript_path(self, payload: Json) -> str | None:
+        return payload.get("transcript_path")
+
+    def read_transcript_entry(self, entry: Json) -> rpc.ModelCall | Literal["interrupted"] | None:
+        message = entry["message"]
+        if entry["type"] == "user":
+            is_interrupt = message["content"][0]["text"].startswith("[Request interrupted by user")
+            return "interrupted" if is_interrupt else None
+        usage = message["usage"]
+        tokens = usage["input_tokens"] + (usage.get("cache_creation_input_tokens") or 0) + usage["output_tokens"]
+        return {"call": message["id"], "tokens": tokens} if tokens else None
+
+    def may_wait_for_turn(self) -> bool:
+        # With `-p`, Claude Code would not exit until the hook had ended.
+        return os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1"
 
 
-def _tool(payload: Json) -> Json:
-    name, given = payload["tool_name"], payload.get("tool_input") or {}
+def _tool_call(payload: Json) -> ToolCall:
+    name, arguments = payload["tool_name"], payload.get("tool_input") or {}
     return {
         "tool": payload["tool_use_id"],
         "actor": payload.get("agent_id") or None,
-        "paths": [given.get("file_path") or given["notebook_path"]] if name in _EDITS else [],
-        "command": (given.get("command") or None) if name in _SHELLS else None,
+        "paths": [arguments.get("file_path") or arguments["notebook_path"]] if name in _EDIT_TOOLS else [],
+        "command": (arguments.get("command") or None) if name in _SHELL_TOOLS else None,
     }
 
 
-def respond(payload: Json, answer: Json) -> Json:
-    # Context at Stop starts a turn as a block does, and is not shown as a fault.
-    return common.output(payload, answer | {"context": answer["prompt"] or answer["context"]})
+def _is_still_running(payload: Json) -> bool:
+    """Whether a tool call that has returned left its command running in the background."""
+    response = payload.get("tool_response")
+    has_background_task = isinstance(response, dict) and bool(response.get("backgroundTaskId"))
+    return has_background_task or payload["tool_name"] == "Monitor"
 
 
-def to_wake(payload: Json) -> Json | None:
-    """With `-p` it waits for this hook, which must then end at once."""
-    return common.who(payload) if os.environ.get("CLAUDE_CODE_SESSION_ATTENDED") == "1" else None
-
-
-def notice(entry: Json) -> Json | None:
-    message = entry["message"]
-    if entry["type"] == "user":
-        return (
-            {"interrupted": True} if message["content"][0]["text"].startswith("[Request interrupted by user") else None
-        )
-    used = message["usage"]
-    tokens = used["input_tokens"] + (used.get("cache_creation_input_tokens") or 0) + used["output_tokens"]
-    return {"call": message["id"], "tokens": tokens} if tokens else None
+ADAPTER = ClaudeAdapter()

@@ -1,74 +1,90 @@
-"""Codex. All its terminals share one server, which starts a relay for each thread."""
+"""The hook adapter for Codex. All its terminals share one server, which starts a relay for each thread."""
 
+from .. import rpc
 from ..protocol import Json
-from . import common
-from .common import Event, event
+from .adapter import (
+    HookAdapter,
+    SharesProcess,
+    ToolCall,
+    WokenByCommand,
+    files_in_patch,
+    hook_specific_output,
+    is_from_roost,
+)
 
-SHARES_PROCESS = True
 GUARDED_TOOLS = ("Bash", "apply_patch")
 
 
-def translate(payload: Json) -> Event:
-    match payload["hook_event_name"]:
-        case "SessionStart":
-            method, params = event("start", payload)
-            # A thread's id is a version 7 UUID, which begins with the time, rounded down to a millisecond.
-            created = (int(payload["session_id"].replace("-", "")[:12], 16) + 1) / 1000
-            params["agent"] |= {"created_at": None if payload["source"] == "resume" else created}
-            params["agent"] |= {"cleared": payload["source"] == "clear"}
-            return method, params
-        case "UserPromptSubmit":
-            return event("prompt", payload, automatic=common.is_nudge(payload["prompt"]))
-        case "PreToolUse":
-            return event("before_tool", payload, **_tool(payload))
-        case "PostToolUse":
-            return event("after_tool", payload, **_tool(payload))
-        case "PermissionRequest":
-            return event("pause", payload)
-        case "PostModelRequest" if "usage limit" in (payload.get("error") or ""):
-            return event("stop", payload, ending="limited")
-        case "Interrupt":
-            return event("stop", payload, ending="interrupted")
-        case "Stop":
-            return event("stop", payload)
-        case "SessionEnd":
-            return "hooks.end", {"agent": common.who(payload)}
-    return None
+class CodexAdapter(HookAdapter, WokenByCommand, SharesProcess):
+    def translate(self, payload: Json, agent: rpc.Agent) -> rpc.Call[rpc.HookAnswer] | None:
+        match payload["hook_event_name"]:
+            case "SessionStart":
+                source = payload["source"]
+                created_at = None if source == "resume" else _creation_time(payload["session_id"])
+                return rpc.hooks.start(agent={**agent, "created_at": created_at, "cleared": source == "clear"})
+            case "UserPromptSubmit":
+                return rpc.hooks.prompt(agent=agent, automatic=is_from_roost(payload["prompt"]))
+            case "PreToolUse":
+                return rpc.hooks.before_tool(agent=agent, **_tool_call(payload))
+            case "PostToolUse":
+                return rpc.hooks.after_tool(agent=agent, **_tool_call(payload))
+            case "PermissionRequest":
+                return rpc.hooks.pause(agent=agent)
+            case "PostModelRequest" if "usage limit" in (payload.get("error") or ""):
+                return rpc.hooks.stop(agent=agent, ending="limited")
+            case "Interrupt":
+                return rpc.hooks.stop(agent=agent, ending="interrupted")
+            case "Stop":
+                return rpc.hooks.stop(agent=agent)
+            case "SessionEnd":
+                return rpc.hooks.end(agent=agent)
+        return None
+
+    def respond(self, payload: Json, answer: rpc.HookAnswer) -> Json:
+        if answer["prompt"]:
+            return {"decision": "block", "reason": answer["prompt"]}
+        return hook_specific_output(payload, answer)
+
+    def transcript_path(self, payload: Json) -> str | None:
+        return None if payload["hook_event_name"] == "SessionEnd" else payload.get("transcript_path")
+
+    def read_transcript_entry(self, entry: Json) -> rpc.ModelCall:
+        info = entry["payload"]["info"]
+        usage = info["last_token_usage"]
+        tokens = usage["input_tokens"] - usage["cached_input_tokens"] + usage["output_tokens"]
+        # Codex repeats a report whenever the rate limits change. Only the running total tells one call from the next.
+        return {"call": f"total {info['total_token_usage']['total_tokens']}", "tokens": tokens}
+
+    def conversation_to_wake(self, payload: Json) -> str | None:
+        # A sub-agent's thread is never woken. SessionStart can be passed over, since a prompt always follows it.
+        thread = payload["_meta"].get("threadId")
+        is_about_turn = "tool_name" not in payload and payload.get("hook_event_name") != "SessionStart"
+        return thread if is_about_turn and thread == payload.get("session_id") else None
+
+    def wake_command(self, key: str, prompt: str) -> list[str]:
+        return ["codex", "queue", "--thread", key, "--message", prompt]
+
+    def conversation_of_call(self, meta: Json) -> str | None:
+        return meta.get("sessionId") or meta.get("threadId")
+
+    def is_from_sub_agent(self, payload: Json) -> bool:
+        return payload["_meta"].get("threadId") not in (None, payload.get("session_id"))
 
 
-def _tool(payload: Json) -> Json:
+def _creation_time(thread_id: str) -> float:
+    """When a thread was made, rounded up. Its id is a version 7 UUID, which begins with the time in milliseconds."""
+    milliseconds = int(thread_id.replace("-", "")[:12], 16)
+    return (milliseconds + 1) / 1000
+
+
+def _tool_call(payload: Json) -> ToolCall:
     name, thread = payload["tool_name"], payload.get("_meta", {}).get("threadId")
     return {
         "tool": payload["tool_use_id"],
         "actor": thread if thread != payload["session_id"] else None,
-        "paths": common.patched(payload["tool_input"]["command"]) if name == "apply_patch" else [],
+        "paths": files_in_patch(payload["tool_input"]["command"]) if name == "apply_patch" else [],
         "command": payload["tool_input"]["command"] if name == "Bash" else None,
     }
 
 
-def respond(payload: Json, answer: Json) -> Json:
-    return {"decision": "block", "reason": answer["prompt"]} if answer["prompt"] else common.output(payload, answer)
-
-
-def caller(meta: Json) -> Json:
-    """Whose tool call this is."""
-    return {"key": meta.get("sessionId") or meta.get("threadId")}
-
-
-def thread_to_wake(payload: Json) -> str | None:
-    """A sub-agent has a relay of its own, which ends with it. A thread starts only with a prompt, which follows."""
-    thread = payload["_meta"].get("threadId")
-    is_turn = "tool_name" not in payload and payload.get("hook_event_name") != "SessionStart"
-    return thread if is_turn and thread == payload.get("session_id") else None
-
-
-def wake_command(key: str, prompt: str) -> list[str]:
-    return ["codex", "queue", "--thread", key, "--message", prompt]
-
-
-def notice(entry: Json) -> Json | None:
-    info = entry["payload"]["info"]
-    used = info["last_token_usage"]
-    tokens = used["input_tokens"] - used["cached_input_tokens"] + used["output_tokens"]
-    # A report is repeated with each change of the rate limits, and only its running total tells it from the next.
-    return {"call": f"total {info['total_token_usage']['total_tokens']}", "tokens": tokens}
+ADAPTER = CodexAdapter()

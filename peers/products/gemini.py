@@ -1,57 +1,74 @@
-"""Gemini CLI. It cannot be woken, and without its interface a hook's question would wait for ever."""
+"""The hook adapter for Gemini CLI."""
 
 import json
 import os
 import zlib
+from typing import Literal
 
+from .. import rpc
 from ..protocol import Json
-from . import common
-from .common import Event, event
+from .adapter import HookAdapter, ToolCall, hook_specific_output, is_from_roost
 
-_EDITS = ("write_file", "replace")
-GUARDED_TOOLS = ("run_shell_command", *_EDITS)
-
-
-def translate(payload: Json) -> Event:
-    match payload["hook_event_name"]:
-        case "SessionStart":
-            # On a resume it names an empty transcript, and then goes on with the old one.
-            return event("start", payload, can_tell=False, transcript=None)
-        case "BeforeAgent":
-            return event("prompt", payload, automatic=common.is_nudge(payload["prompt"]), can_quote=False)
-        case "BeforeTool":
-            return _tool("before_tool", payload, can_warn=False)
-        case "AfterTool":
-            response = payload["tool_response"]
-            goes_on = "moved to background" in str(response.get("returnDisplay"))
-            return _tool("after_tool", payload, failed=bool(response.get("error")), goes_on=goes_on)
-        case "AfterAgent":
-            return event("stop", payload)
-        case "Notification":
-            return event("pause", payload)
-    return None
+_EDIT_TOOLS = ("write_file", "replace")
+_SHELL_TOOL = "run_shell_command"
+GUARDED_TOOLS = (_SHELL_TOOL, *_EDIT_TOOLS)
 
 
-def _tool(method: str, payload: Json, **params: object) -> Event:
-    name, given = payload["tool_name"], payload["tool_input"]
-    is_shell = name == "run_shell_command"
-    return event(
-        method,
-        payload | {"cwd": os.path.join(payload["cwd"], (is_shell and given.get("dir_path")) or "")},
-        tool=str(zlib.crc32(json.dumps(given).encode())),  # Its calls have no id.
-        paths=[given["file_path"]] if name in _EDITS else [],
-        command=given["command"] if is_shell else None,
-        **params,
-    )
+class GeminiAdapter(HookAdapter):
+    def translate(self, payload: Json, agent: rpc.Agent) -> rpc.Call[rpc.HookAnswer] | None:
+        match payload["hook_event_name"]:
+            case "SessionStart":
+                return rpc.hooks.start(agent=agent, can_tell=False)
+            case "BeforeAgent":
+                return rpc.hooks.prompt(agent=agent, automatic=is_from_roost(payload["prompt"]), can_quote=False)
+            case "BeforeTool":
+                agent = {**agent, "directory": _tool_directory(payload)}
+                return rpc.hooks.before_tool(agent=agent, **_tool_call(payload), can_warn=False)
+            case "AfterTool":
+                response = payload["tool_response"]
+                return rpc.hooks.after_tool(
+                    agent={**agent, "directory": _tool_directory(payload)},
+                    **_tool_call(payload),
+                    failed=bool(response.get("error")),
+                    goes_on="moved to background" in str(response.get("returnDisplay")),
+                )
+            case "AfterAgent":
+                return rpc.hooks.stop(agent=agent)
+            case "Notification":
+                return rpc.hooks.pause(agent=agent)
+        return None
+
+    def respond(self, payload: Json, answer: rpc.HookAnswer) -> Json:
+        if answer["prompt"]:
+            return {"decision": "block", "reason": answer["prompt"]}
+        if answer["verdict"]:
+            return {"decision": "deny", "reason": answer["reason"]}
+        return hook_specific_output(payload, answer)
+
+    def transcript_path(self, payload: Json) -> str | None:
+        # When a conversation is resumed, SessionStart names an empty transcript, and later hooks name the old one.
+        return None if payload["hook_event_name"] == "SessionStart" else payload.get("transcript_path")
+
+    def read_transcript_entry(self, entry: Json) -> rpc.ModelCall | Literal["interrupted"] | None:
+        if entry["type"] == "info":
+            return "interrupted" if entry["content"] == "Request cancelled." else None
+        return {"call": entry["id"], "tokens": entry["tokens"]["total"] - entry["tokens"]["cached"]}
 
 
-def respond(payload: Json, answer: Json) -> Json:
-    if answer["prompt"] or answer["verdict"]:
-        return {"decision": "block" if answer["prompt"] else "deny", "reason": answer["prompt"] or answer["reason"]}
-    return common.output(payload, answer)
+def _tool_directory(payload: Json) -> str:
+    """Where a tool call runs. A shell command may name a folder of its own."""
+    folder = payload["tool_input"].get("dir_path") if payload["tool_name"] == _SHELL_TOOL else None
+    return os.path.join(payload["cwd"], folder or "")
 
 
-def notice(entry: Json) -> Json | None:
-    if entry["type"] == "info":
-        return {"interrupted": True} if entry["content"] == "Request cancelled." else None
-    return {"call": entry["id"], "tokens": entry["tokens"]["total"] - entry["tokens"]["cached"]}
+def _tool_call(payload: Json) -> ToolCall:
+    name, arguments = payload["tool_name"], payload["tool_input"]
+    return {
+        "tool": str(zlib.crc32(json.dumps(arguments).encode())),  # Gemini CLI gives its calls no id.
+        "actor": None,
+        "paths": [arguments["file_path"]] if name in _EDIT_TOOLS else [],
+        "command": arguments["command"] if name == _SHELL_TOOL else None,
+    }
+
+
+ADAPTER = GeminiAdapter()

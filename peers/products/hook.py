@@ -1,8 +1,7 @@
 """The program that a product runs for a hook: `python -IS hook.py PRODUCT [MODE]`, with the payload on stdin.
 
-It is run by its path, without `site`, which saves a fifth of the time. It never fails, since some products take
-that as a refusal. In the mode `wake` it waits, and then gives a prompt on stderr and exits 2. In the mode `fallback` it
-does nothing if the conversation's hooks reach a relay.
+Users' settings name this file by its path, so it must not move. It runs without `site`, which saves a fifth of the
+time. It never fails, since some products take a failed hook as a refusal. The package's `__init__.py` lists the modes.
 """
 
 import os

@@ -1,35 +1,54 @@
-"""opencode. Its plugin, `opencode.js`, runs the hook program with these payloads."""
+"""The hook adapter for opencode. The payloads are made by Roost's plugin for it, `opencode.js`."""
 
 import os
+from typing import Literal
 
+from .. import rpc
 from ..protocol import Json
-from . import common
-from .common import Event, event
+from .adapter import HookAdapter, ToolCall, WokenByHook, files_in_patch, is_from_roost
 
-_EDITS = ("write", "edit")
-
-
-def translate(payload: Json) -> Event:
-    reading = {"reading": {"calls": [_call(message) for message in payload.get("messages", [])]}}
-    match payload["hook_event_name"]:
-        case "SessionStart":
-            return event("start", payload, can_tell=False)
-        case "chat.message":
-            return event("prompt", payload, automatic=common.is_nudge(payload["prompt"]), can_quote=False, **reading)
-        case "tool.execute.before":
-            return _tool("before_tool", payload, can_warn=False)
-        case "tool.execute.after":
-            return _tool("after_tool", payload, **reading)
-        case "tool.failed":
-            return _tool("after_tool", payload, failed=True, can_quote=False, **reading)
-        case "permission.asked":
-            return event("pause", payload)
-        case "session.idle":
-            return event("stop", payload, ending=_ending(payload.get("error")), can_continue=False, **reading)
-    return None
+_EDIT_TOOLS = ("write", "edit")
 
 
-def _ending(error: Json | None) -> str:
+class OpencodeAdapter(HookAdapter, WokenByHook):
+    def translate(self, payload: Json, agent: rpc.Agent) -> rpc.Call[rpc.HookAnswer] | None:
+        reading: rpc.Reading = {"calls": [_model_call(message) for message in payload.get("messages", [])]}
+        match payload["hook_event_name"]:
+            case "SessionStart":
+                return rpc.hooks.start(agent=agent, can_tell=False)
+            case "chat.message":
+                automatic = is_from_roost(payload["prompt"])
+                return rpc.hooks.prompt(agent=agent, automatic=automatic, can_quote=False, reading=reading)
+            case "tool.execute.before":
+                return rpc.hooks.before_tool(agent=_at_tool(agent, payload), **_tool_call(payload), can_warn=False)
+            case "tool.execute.after":
+                return rpc.hooks.after_tool(agent=_at_tool(agent, payload), **_tool_call(payload), reading=reading)
+            case "tool.failed":
+                return rpc.hooks.after_tool(
+                    agent=_at_tool(agent, payload), **_tool_call(payload), failed=True, can_quote=False, reading=reading
+                )
+            case "permission.asked":
+                return rpc.hooks.pause(agent=agent)
+            case "session.idle":
+                ending = _ending(payload.get("error"))
+                return rpc.hooks.stop(agent=agent, ending=ending, can_continue=False, reading=reading)
+        return None
+
+    def respond(self, payload: Json, answer: rpc.HookAnswer) -> Json:
+        return {"context": answer["context"], "deny": answer["reason"]}
+
+    def transcript_path(self, payload: Json) -> None:
+        """There is no transcript to read, since the plugin sends the usage in its payloads."""
+
+    def read_transcript_entry(self, entry: Json) -> None:
+        """There is no transcript to read."""
+
+    def may_wait_for_turn(self) -> bool:
+        return True
+
+
+def _ending(error: Json | None) -> Literal["done", "interrupted", "limited", "failed"]:
+    """How a turn ended, from the last error that opencode reported in it."""
     if not error:
         return "done"
     if error["name"] == "MessageAbortedError":
@@ -37,29 +56,32 @@ def _ending(error: Json | None) -> str:
     return "limited" if error.get("data", {}).get("statusCode") == 429 else "failed"
 
 
-def _call(message: Json) -> Json:
-    used = message["tokens"]
-    tokens = used["input"] + used["output"] + used["reasoning"] + used["cache"]["write"]
+def _model_call(message: Json) -> rpc.ModelCall:
+    usage = message["tokens"]
+    tokens = usage["input"] + usage["output"] + usage["reasoning"] + usage["cache"]["write"]
     return {"call": message["id"], "tokens": tokens, "cost_usd": message.get("cost")}
 
 
-def _tool(method: str, payload: Json, **params: object) -> Event:
-    name, given = payload["tool"], payload.get("args") or {}
-    paths = [given["filePath"]] if name in _EDITS and "filePath" in given else []
-    return event(
-        method,
-        payload | {"cwd": os.path.join(payload["cwd"], (name == "bash" and given.get("workdir")) or "")},
-        tool=payload["callID"],
-        actor=payload.get("actor"),
-        paths=common.patched(given.get("patchText", "")) if name == "apply_patch" else paths,
-        command=given.get("command") if name == "bash" else None,
-        **params,
-    )
+def _at_tool(agent: rpc.Agent, payload: Json) -> rpc.Agent:
+    """The agent, with the directory in which its tool call runs. A shell command may name a folder of its own."""
+    arguments = payload.get("args") or {}
+    folder = arguments.get("workdir") if payload["tool"] == "bash" else None
+    return {**agent, "directory": os.path.join(payload["cwd"], folder or "")}
 
 
-def respond(payload: Json, answer: Json) -> Json:
-    return {"context": answer["context"], "deny": answer["reason"]}
+def _tool_call(payload: Json) -> ToolCall:
+    name, arguments = payload["tool"], payload.get("args") or {}
+    paths = []
+    if name == "apply_patch":
+        paths = files_in_patch(arguments.get("patchText", ""))
+    elif name in _EDIT_TOOLS and "filePath" in arguments:
+        paths = [arguments["filePath"]]
+    return {
+        "tool": payload["callID"],
+        "actor": payload.get("actor"),
+        "paths": paths,
+        "command": arguments.get("command") if name == "bash" else None,
+    }
 
 
-def to_wake(payload: Json) -> Json:
-    return common.who(payload)
+ADAPTER = OpencodeAdapter()

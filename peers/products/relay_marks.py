@@ -1,4 +1,4 @@
-"""Which conversations' hooks reach a relay.
+"""Marks that say which conversations' hooks reach a relay.
 
 A product can be started without Roost's MCP server, or lose it, and then only fails the hooks that call the relay.
 So each such hook has a fallback, a shell line that starts the hook program unless a living relay has left its mark.
@@ -16,10 +16,8 @@ from ..protocol.home import Home, open_private
 
 _MAX_OWN_MARKS = 16
 _SETTLING_SECONDS = 3
-"""When a relay dies in a call, Claude Code repeats the call with a new relay, and may then count it as lost too."""
-
-FALLBACK = "fallback"
-"""The hook program's mode when it is started in place of the relay."""
+"""How long a relay that replaces another waits before it leaves a mark. When a relay dies in a call, Claude Code
+repeats the call with a new relay, and may then count the new one as lost too."""
 
 # `kill -0` would not do, because Codex leaves a dead relay as a zombie.
 EXIT_IF_MARKED = (
@@ -28,17 +26,21 @@ EXIT_IF_MARKED = (
     'if [ -d /proc/self ]; then [ -e "/proc/$relay/cwd" ]; else ps -o state= -p "$relay" | grep -qv Z; fi; '
     "} 2>/dev/null && exit 0; "
 )
-"""`is_marked` in shell, which saves starting Python. It leaves the hook's input in `$payload`."""
+"""Shell code that exits if `is_marked` would be true, which saves starting Python.
+Otherwise it leaves the hook's input in `$payload`."""
 
 
 class RelayMarks:
+    """The marks of the product process that started this one. A `key` is a conversation's id, from a payload."""
+
     def __init__(self, home: Home) -> None:
         self._folder = f"{home.path}/relays"
         self._own: dict[str, int] = {}
-        """By path, the descriptors that hold the locks."""
+        """The descriptors that hold the locks of this relay's marks, by path."""
         self._trusted_from: float | None = None
 
     def _path(self, key: object) -> str | None:
+        """The file of a conversation's mark, or None if the key is not safe as part of a file name."""
         is_plain = isinstance(key, str) and re.fullmatch(r"[\w-]{1,100}", key, re.ASCII)
         return f"{self._folder}/{os.getppid()}-{key}" if is_plain else None
 
@@ -47,8 +49,9 @@ class RelayMarks:
         return bool(path and _is_locked(path))
 
     def mark(self, key: object) -> None:
-        """Without its mark a hook is only handled twice, so a failure to write one stops nothing."""
-        if not (path := self._path(key)) or path in self._own:
+        """Leave a conversation's mark. A failure is ignored, since without a mark a hook is only handled twice."""
+        path = self._path(key)
+        if not path or path in self._own:
             return
         if self._trusted_from is None:
             replaces_another = os.path.exists(path)
@@ -64,13 +67,15 @@ class RelayMarks:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
             os.write(descriptor, b"%d\n" % os.getpid())
             if len(self._own) > _MAX_OWN_MARKS:
-                os.close(self._own.pop(next(iter(self._own))))
+                oldest = next(iter(self._own))
+                os.close(self._own.pop(oldest))
             self._remove_unlocked()
 
     def _remove_unlocked(self) -> None:
+        """Delete the marks of relays that have ended."""
         for name in os.listdir(self._folder):
             path = f"{self._folder}/{name}"
-            # An empty one is about to be locked.
+            # An empty mark is about to be locked.
             if os.path.getsize(path) and not _is_locked(path):
                 os.unlink(path)
 

@@ -1,15 +1,16 @@
 """Reading usage, and signs of an interrupt, from a product's own record of a conversation."""
 
 import json
-from collections.abc import Callable
-from typing import Any
 
+from .. import rpc
 from ..long_lines import lines
+from .adapter import HookAdapter
 
 
-def read(path: str, offset: int, notice: Callable[[Any], dict[str, Any] | None]) -> dict[str, Any]:
-    """`notice` turns an entry into a model call, or into flags of the reading. A call's last entry counts."""
-    calls, flags = {}, {}
+def read(path: str, offset: int, adapter: HookAdapter) -> rpc.Reading:
+    """Read a transcript's whole lines from `offset` on. Of several entries for one model call, the last counts."""
+    calls: dict[str, rpc.ModelCall] = {}
+    was_interrupted = False
     with open(path, "rb") as transcript:
         transcript.seek(offset)
         for line, size in lines(transcript):
@@ -18,13 +19,13 @@ def read(path: str, offset: int, notice: Callable[[Any], dict[str, Any] | None])
             offset += size
             try:
                 entry = json.loads(line)
-                found = notice(entry) or {}
+                found = adapter.read_transcript_entry(entry)
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 continue  # The format is the product's own, and an entry of another shape reports nothing.
-            if "call" in found:
+            if found == "interrupted":
+                was_interrupted = True
+            elif found:
                 # Some products' ids are distinct only within one transcript.
                 id = f"{found['call']} in {path[-60:]}"
-                calls[id] = found | {"call": id, "at": entry.get("timestamp")}
-            else:
-                flags |= found
-    return {"calls": list(calls.values()), "read_to": offset, **flags}
+                calls[id] = {**found, "call": id, "at": entry.get("timestamp")}
+    return {"calls": list(calls.values()), "read_to": offset, "interrupted": was_interrupted}

@@ -1,22 +1,21 @@
-"""Claude Code."""
+"""The set-up for Claude Code."""
 
 import contextlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..products import HOOK_SECONDS
+from ..products import HOOK_SECONDS, WAKE_MODE
 from ..products.claude import GUARDED_TOOLS
-from ..protocol import RoostError
+from ..protocol import Json, RoostError
 from . import plans
-from .commands import COMMANDS
-from .documents import Document
-from .entries import Hooks, Listed, Server, lacks_fallback
+from .entries import Hooks, ListItem, Server, lacks_fallback
+from .interface import Addition, Documents, Fault, Layout, ProductSetup, SettingsFile, Variables, settings_folder
 from .json_text import PlainJson
-from .layout import Addition, Layout, Settings, Variables, folder
-from .wiring import SERVER, Wiring, matcher
+from .launchers import SERVER, Launchers, matcher
+from .slash_commands import SLASH_COMMANDS
 
-_TOOL = (
+_TOOL_FIELDS = (
     "tool_name",
     "tool_use_id",
     "agent_id",
@@ -28,85 +27,97 @@ _NO_TOOLS = "Roost's server is switched off, so agents are guarded but have none
 _FRONT_MATTER = {"argument-hint": "[request]", "disable-model-invocation": True}
 
 
-def layout(variables: Variables, wiring: Wiring) -> Layout:
-    home = folder(variables, "CLAUDE_CONFIG_DIR", ".claude")
-    waiter = {
+class ClaudeSetup(ProductSetup):
+    folder_variables = ("CLAUDE_CONFIG_DIR",)
+
+    def layout(self, variables: Variables, launchers: Launchers) -> Layout:
+        folder = settings_folder(variables, "CLAUDE_CONFIG_DIR", ".claude")
+        state_file = f"{settings_folder(variables, 'CLAUDE_CONFIG_DIR', '')}/.claude.json"
+        program, *arguments = launchers.relay_command
+        server = {"type": "stdio", "command": program, "args": arguments, "timeout": HOOK_SECONDS * 1000}
+        allow_tools = ListItem(("permissions", "allow"), f"mcp__{SERVER}")
+        return Layout(
+            folder=folder,
+            settings=[
+                SettingsFile(f"{folder}/settings.json", PlainJson, [Hooks(_hooks(launchers)), allow_tools]),
+                SettingsFile(state_file, PlainJson, [Server("mcpServers", server)]),
+            ],
+            additions=[
+                Addition(
+                    f"/{name}",
+                    files={f"{folder}/commands/{name}.md": command.markdown("$ARGUMENTS", _FRONT_MATTER)},
+                    rivals=(f"{folder}/skills/{name}",),
+                )
+                for name, command in SLASH_COMMANDS.items()
+            ],
+            next_step="Start `claude` anew.",
+            limits=("It puts Roost's question to you in manual and plan mode. In any other, such a step is denied.",),
+        )
+
+    def obstacles(self, documents: Documents) -> Iterator[Fault]:
+        """Look in the user's settings, and in those of the project that holds the current directory."""
+        (user_path, user_settings), (_, state) = documents.items()
+        folders = _folders_up_to_repository()
+        for path, settings in {user_path: user_settings, **_project_settings(folders)}.items():
+            if settings.get(("disableAllHooks",)):
+                yield Fault("Its hooks are switched off.", f"Take disableAllHooks out of {path}.")
+            if settings.lists(("deniedMcpServers",), {"serverName": SERVER}):
+                yield Fault(_NO_TOOLS, f"Take {SERVER} out of deniedMcpServers in {path}.")
+        for folder in folders:
+            if state.lists(("projects", str(folder), "disabledMcpServers"), SERVER):
+                yield Fault(_NO_TOOLS, f"Enable {SERVER} with /mcp in Claude Code, in {folder}.")
+
+    def gaps(self, documents: Documents) -> Iterator[str]:
+        settings, _ = documents.values()
+        if lacks_fallback(settings):
+            yield "a session without Roost's MCP server, as under --strict-mcp-config"
+            yield "the Monitor tool's commands, and the permission modes in which a question may not reach you"
+
+
+def _hooks(launchers: Launchers) -> dict[str, Json]:
+    """Roost's group of hooks for each event."""
+    wait_for_turn = {
         "type": "command",
-        "command": f"{wiring.hook} wake",
+        "command": f"{launchers.hook_line} {WAKE_MODE}",
         "timeout": 2_000_000,
         "asyncRewake": True,
         "rewakeSummary": "Roost started this turn",
         "rewakeMessage": "From Roost:",
     }
-    either = wiring.by_relay_or_command
-    hooks = {
-        "SessionStart": {"hooks": [wiring.by_command(), waiter]},  # The relay is not up yet.
-        "UserPromptSubmit": {"hooks": either("UserPromptSubmit", "prompt")},
-        "PreToolUse": {"matcher": matcher(GUARDED_TOOLS), "hooks": either("PreToolUse", *_TOOL, "permission_mode")},
-        "PostToolUse": {"hooks": either("PostToolUse", *_TOOL, "tool_response.backgroundTaskId")},
-        "PostToolUseFailure": {"hooks": either("PostToolUseFailure", *_TOOL)},
-        "Stop": {"hooks": [*either("Stop"), waiter]},
-        "StopFailure": {"hooks": [*either("StopFailure", "error", "agent_id"), waiter]},
-        "Notification": {"hooks": either("Notification", "notification_type")},
+    report = launchers.relay_hook_with_fallback
+    return {
+        "SessionStart": {"hooks": [launchers.command_hook(), wait_for_turn]},  # The relay is not up yet.
+        "UserPromptSubmit": {"hooks": report("UserPromptSubmit", "prompt")},
+        "PreToolUse": {
+            "matcher": matcher(GUARDED_TOOLS),
+            "hooks": report("PreToolUse", *_TOOL_FIELDS, "permission_mode"),
+        },
+        "PostToolUse": {"hooks": report("PostToolUse", *_TOOL_FIELDS, "tool_response.backgroundTaskId")},
+        "PostToolUseFailure": {"hooks": report("PostToolUseFailure", *_TOOL_FIELDS)},
+        "Stop": {"hooks": [*report("Stop"), wait_for_turn]},
+        "StopFailure": {"hooks": [*report("StopFailure", "error", "agent_id"), wait_for_turn]},
+        "Notification": {"hooks": report("Notification", "notification_type")},
     }
-    server = {"type": "stdio", "command": wiring.relay[0], "args": wiring.relay[1:], "timeout": HOOK_SECONDS * 1000}
-    allowed = Listed(("permissions", "allow"), f"mcp__{SERVER}")
-    state = f"{folder(variables, 'CLAUDE_CONFIG_DIR', '')}/.claude.json"
-    return Layout(
-        home,
-        [
-            Settings(f"{home}/settings.json", PlainJson, [Hooks(hooks), allowed]),
-            Settings(state, PlainJson, [Server("mcpServers", server)]),
-        ],
-        [
-            Addition(
-                f"/{name}",
-                {f"{home}/commands/{name}.md": command.markdown("$ARGUMENTS", _FRONT_MATTER)},
-                (f"{home}/skills/{name}",),
-            )
-            for name, command in COMMANDS.items()
-        ],
-        "Start `claude` anew.",
-        ("It puts Roost's question to you in manual and plan mode. In any other, such a step is denied.",),
-    )
-
-
-def obstacles(documents: dict[str, Document]) -> Iterator[tuple[str, str]]:
-    """In the user's settings, and in those of the project that holds the current directory."""
-    (path, settings), (_, state) = documents.items()
-    folders = _folders_up_to_repository()
-    for each_path, each in {path: settings, **_project_settings(folders)}.items():
-        if each.get(("disableAllHooks",)):
-            yield "Its hooks are switched off.", f"Take disableAllHooks out of {each_path}."
-        if _has(each.get(("deniedMcpServers",)), {"serverName": SERVER}):
-            yield _NO_TOOLS, f"Take {SERVER} out of deniedMcpServers in {each_path}."
-    for each in folders:
-        if _has(state.get(("projects", str(each), "disabledMcpServers")), SERVER):
-            yield _NO_TOOLS, f"Enable {SERVER} with /mcp in Claude Code, in {each}."
-
-
-def gaps(documents: dict[str, Document]) -> Iterator[str]:
-    settings, _ = documents.values()
-    if lacks_fallback(settings):
-        yield "a session without Roost's MCP server, as under --strict-mcp-config"
-        yield "the Monitor tool's commands, and the permission modes in which a question may not reach you"
-
-
-def _has(items: object, item: object) -> bool:
-    return isinstance(items, list) and item in items
 
 
 def _folders_up_to_repository() -> list[Path]:
-    """Outside a repository, the current directory alone."""
+    """The current directory and its parents, up to the repository's root. Outside a repository, only the first."""
     here = Path.cwd()
     folders = [here, *here.parents]
-    depth = next((depth for depth, each in enumerate(folders) if os.path.exists(each / ".git")), 0)
-    return folders[: depth + 1]
+    for depth, folder in enumerate(folders):
+        if os.path.exists(folder / ".git"):
+            return folders[: depth + 1]
+    return [here]
 
 
-def _project_settings(folders: list[Path]) -> dict[str, Document]:
+def _project_settings(folders: list[Path]) -> Documents:
     found = {}
-    for path in (f"{each}/.claude/{name}" for each in folders for name in ("settings.json", "settings.local.json")):
-        with contextlib.suppress(RoostError):  # Claude Code takes no setting from a file that it cannot read.
-            found[path] = plans.load(Settings(path, PlainJson, []))[1]
+    for folder in folders:
+        for name in ("settings.json", "settings.local.json"):
+            path = f"{folder}/.claude/{name}"
+            with contextlib.suppress(RoostError):  # Claude Code takes no setting from a file that it cannot read.
+                found[path] = plans.load(SettingsFile(path, PlainJson, [])).document
     return found
+
+
+SETUP = ClaudeSetup()

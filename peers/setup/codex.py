@@ -1,4 +1,4 @@
-"""Codex."""
+"""The set-up for Codex."""
 
 import os
 import re
@@ -6,118 +6,128 @@ from collections.abc import Iterator
 
 from ..products import HOOK_SECONDS
 from ..products.codex import GUARDED_TOOLS
-from .commands import COMMANDS, COMMENT
-from .documents import Document, spell
-from .entries import Default, Hooks, Server, lacks_fallback, our_hooks
+from ..protocol import Json
+from .documents import Document, dotted
+from .entries import DefaultValue, Hooks, Server, lacks_fallback, our_hooks
+from .interface import Addition, Documents, Fault, Layout, ProductSetup, SettingsFile, Variables, settings_folder
 from .json_text import PlainJson
-from .layout import CANNOT_ASK, Addition, Layout, Settings, Variables, folder
+from .launchers import SERVER, Launchers, matcher, relay_hook
+from .slash_commands import MARK_COMMENT, SLASH_COMMANDS
 from .toml_text import Toml
-from .wiring import SERVER, Wiring, by_relay, matcher
 
 # A hook fails if it names a field that its event lacks, and only some tools have `tool_input.command`.
-_TOOL = ("tool_name", "tool_use_id", "tool_input")
-_FIELDS = {
+_TOOL_FIELDS = ("tool_name", "tool_use_id", "tool_input")
+_FIELDS_BY_EVENT = {
     "SessionStart": ("source",),
     "UserPromptSubmit": ("prompt",),
-    "PreToolUse": _TOOL,
-    "PostToolUse": _TOOL,
+    "PreToolUse": _TOOL_FIELDS,
+    "PostToolUse": _TOOL_FIELDS,
     "PermissionRequest": (),
     "PostModelRequest": ("error",),
     "Interrupt": (),
     "Stop": (),
 }
-_GUARDING = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Interrupt", "Stop")
+_EVENTS_WITH_FALLBACK = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Interrupt", "Stop")
 """The events that a session without the relay must still report."""
-_TERMINALS = ("features", "unified_exec_tty")
-"""No hook sees what `write_stdin` types into a command's terminal. Without a terminal, nothing can be typed."""
+_TERMINAL_SETTING = ("features", "unified_exec_tty")
+"""No hook sees what `write_stdin` types into a command's terminal. With this setting off, nothing can be typed."""
 _TYPED_TEXT = "text that it types into an open shell"
-_ONLY_WHEN_NAMED = f"{COMMENT}policy:\n  allow_implicit_invocation: false\n"
-_LAST_WORD_SECONDS = 3
-"""The most that Codex allows a hook at an interrupt or a session's end."""
-_TRUST = "Start `codex` anew. It asks you once to trust Roost's hooks, and skips them until you do."
+_ONLY_WHEN_NAMED = f"{MARK_COMMENT}policy:\n  allow_implicit_invocation: false\n"
+_ENDING_HOOK_SECONDS = 3
+"""The most that Codex allows a hook at an interrupt or at a session's end."""
+_HOW_TO_TRUST = "Start `codex` anew. It asks you once to trust Roost's hooks, and skips them until you do."
 
 
-def layout(variables: Variables, wiring: Wiring) -> Layout:
-    home = folder(variables, "CODEX_HOME", ".codex")
-    hooks: dict[str, dict] = {
-        event: {
-            "hooks": wiring.by_relay_or_command(event, *fields) if event in _GUARDING else [by_relay(event, *fields)]
+class CodexSetup(ProductSetup):
+    folder_variables = ("CODEX_HOME",)
+
+    def layout(self, variables: Variables, launchers: Launchers) -> Layout:
+        folder = settings_folder(variables, "CODEX_HOME", ".codex")
+        program, *arguments = launchers.relay_command
+        server = {
+            "command": program,
+            "args": arguments,
+            "env_vars": ["ROOST_HOME", "ROOST_CONFIG", "ROOST_PROFILE", "CODEX_HOME"],
+            "default_tools_approval_mode": "approve",
+            "tool_timeout_sec": HOOK_SECONDS,
         }
-        for event, fields in _FIELDS.items()
-    }
-    hooks["PreToolUse"] = {"matcher": matcher(GUARDED_TOOLS), **hooks["PreToolUse"]}
-    for hook in hooks["Interrupt"]["hooks"]:
-        hook["timeout"] = _LAST_WORD_SECONDS
-    hooks["SessionEnd"] = {"hooks": [wiring.by_command(_LAST_WORD_SECONDS)]}  # The relay has ended by then.
-    server = {
-        "command": wiring.relay[0],
-        "args": wiring.relay[1:],
-        "env_vars": ["ROOST_HOME", "ROOST_CONFIG", "ROOST_PROFILE", "CODEX_HOME"],
-        "default_tools_approval_mode": "approve",
-        "tool_timeout_sec": HOOK_SECONDS,
-    }
-    return Layout(
-        home,
-        [
-            Settings(f"{home}/hooks.json", PlainJson, [Hooks(hooks)]),
-            Settings(
-                f"{home}/config.toml",
-                Toml,
-                [Server("mcp_servers", server), Default(_TERMINALS, False, needs_record=True)],
-                blank="",
+        no_terminals = DefaultValue(_TERMINAL_SETTING, False, needs_record=True)
+        return Layout(
+            folder=folder,
+            settings=[
+                SettingsFile(f"{folder}/hooks.json", PlainJson, [Hooks(_hooks(launchers))]),
+                SettingsFile(f"{folder}/config.toml", Toml, [Server("mcp_servers", server), no_terminals], blank=""),
+            ],
+            additions=[_skill(name, folder, variables["HOME"]) for name in SLASH_COMMANDS],
+            next_step=f"{_HOW_TO_TRUST} Then send a prompt.",
+            limits=(
+                "Its commands are skills: $peers, $goals and $team.",
+                "No hook sees what it types into a command's terminal, "
+                f"so the set-up turns {dotted(_TERMINAL_SETTING)} off.",
+                "ROOST_AS cannot name it; $peers rename can.",
             ),
-        ],
-        [
-            Addition(
-                f"${name}",
-                {
-                    f"{home}/skills/{name}/SKILL.md": command.markdown(
-                        f"what follows ${name} in my message.", {"name": name}
-                    ),
-                    f"{home}/skills/{name}/agents/openai.yaml": _ONLY_WHEN_NAMED,
-                },
-                (f"{variables['HOME']}/.agents/skills/{name}",),
-            )
-            for name, command in COMMANDS.items()
-        ],
-        f"{_TRUST} Then send a prompt.",
-        (
-            CANNOT_ASK,
-            "Its commands are skills: $peers, $goals and $team.",
-            f"No hook sees what it types into a command's terminal, so the set-up turns {spell(_TERMINALS)} off.",
-            "ROOST_AS cannot name it; $peers rename can.",
-        ),
+        )
+
+    def obstacles(self, documents: Documents) -> Iterator[Fault]:
+        (hooks_path, hooks), (path, config) = documents.items()
+        if config.get(("features", "hooks")) is False:
+            yield Fault("Its hooks are switched off.", f"Take features.hooks out of {path}.")
+        if config.get(("mcp_servers", SERVER, "enabled")) is False:
+            yield Fault("Roost's server is switched off.", f"Take mcp_servers.{SERVER}.enabled out of {path}.")
+        states = list(_hook_states(hooks_path, hooks, config))
+        if any(state.get("enabled") is False for state in states):
+            yield Fault("Some of Roost's hooks are switched off.", "Switch them on with /hooks in Codex.")
+        elif not all(state.get("trusted_hash") for state in states):
+            yield Fault("Roost's hooks are not trusted yet.", _HOW_TO_TRUST)
+
+    def warnings(self, documents: Documents) -> Iterator[str]:
+        _, (path, config) = documents.items()
+        if config.get(_TERMINAL_SETTING) is True:
+            yield f"Roost cannot guard {_TYPED_TEXT}, because {path} turns {dotted(_TERMINAL_SETTING)} on."
+
+    def gaps(self, documents: Documents) -> Iterator[str]:
+        hooks, config = documents.values()
+        if lacks_fallback(hooks):
+            yield "a session without Roost's MCP server"
+        if config.get(_TERMINAL_SETTING) is None:
+            yield _TYPED_TEXT
+
+
+def _hooks(launchers: Launchers) -> dict[str, Json]:
+    """Roost's group of hooks for each event."""
+    groups: dict[str, Json] = {}
+    for event, fields in _FIELDS_BY_EVENT.items():
+        if event in _EVENTS_WITH_FALLBACK:
+            groups[event] = {"hooks": launchers.relay_hook_with_fallback(event, *fields)}
+        else:
+            groups[event] = {"hooks": [relay_hook(event, *fields)]}
+    groups["PreToolUse"] = {"matcher": matcher(GUARDED_TOOLS), **groups["PreToolUse"]}
+    for hook in groups["Interrupt"]["hooks"]:
+        hook["timeout"] = _ENDING_HOOK_SECONDS
+    groups["SessionEnd"] = {"hooks": [launchers.command_hook(_ENDING_HOOK_SECONDS)]}  # The relay has ended by then.
+    return groups
+
+
+def _skill(name: str, folder: str, user_home: str) -> Addition:
+    """A slash command as a skill, which Codex uses only when the user names it."""
+    text = SLASH_COMMANDS[name].markdown(f"what follows ${name} in my message.", {"name": name})
+    skill = f"{folder}/skills/{name}"
+    return Addition(
+        f"${name}",
+        files={f"{skill}/SKILL.md": text, f"{skill}/agents/openai.yaml": _ONLY_WHEN_NAMED},
+        rivals=(f"{user_home}/.agents/skills/{name}",),
     )
 
 
-def obstacles(documents: dict[str, Document]) -> Iterator[tuple[str, str]]:
-    (hooks_path, hooks), (path, config) = documents.items()
-    if config.get(("features", "hooks")) is False:
-        yield "Its hooks are switched off.", f"Take features.hooks out of {path}."
-    if config.get(("mcp_servers", SERVER, "enabled")) is False:
-        yield "Roost's server is switched off.", f"Take mcp_servers.{SERVER}.enabled out of {path}."
-    states = []
-    for event in (*_FIELDS, "SessionEnd"):
-        for _, _, group, _, index in our_hooks(hooks, event):
-            place = f"{re.sub('(?<=.)(?=[A-Z])', '_', event).lower()}:{group}:{index}"
-            spellings = (hooks_path, f"{os.path.realpath(os.path.dirname(hooks_path))}/hooks.json")
-            found = (config.get(("hooks", "state", f"{spelling}:{place}")) for spelling in spellings)
-            states.append(next((state for state in found if isinstance(state, dict)), {}))
-    if any(state.get("enabled") is False for state in states):
-        yield "Some of Roost's hooks are switched off.", "Switch them on with /hooks in Codex."
-    elif not all(state.get("trusted_hash") for state in states):
-        yield "Roost's hooks are not trusted yet.", _TRUST
+def _hook_states(hooks_path: str, hooks: Document, config: Document) -> Iterator[Json]:
+    """What Codex has noted about each of Roost's hooks, under the hook's file, event and position. Empty if nothing."""
+    resolved_path = f"{os.path.realpath(os.path.dirname(hooks_path))}/hooks.json"
+    for event in (*_FIELDS_BY_EVENT, "SessionEnd"):
+        snake_case_event = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()
+        for hook in our_hooks(hooks, event):
+            place = f"{snake_case_event}:{hook.group}:{hook.position}"
+            found = (config.get(("hooks", "state", f"{path}:{place}")) for path in (hooks_path, resolved_path))
+            yield next((state for state in found if isinstance(state, dict)), {})
 
 
-def warnings(documents: dict[str, Document]) -> Iterator[str]:
-    _, (path, config) = documents.items()
-    if config.get(_TERMINALS) is True:
-        yield f"Roost cannot guard {_TYPED_TEXT}, because {path} turns {spell(_TERMINALS)} on."
-
-
-def gaps(documents: dict[str, Document]) -> Iterator[str]:
-    hooks, config = documents.values()
-    if lacks_fallback(hooks):
-        yield "a session without Roost's MCP server"
-    if config.get(_TERMINALS) is None:
-        yield _TYPED_TEXT
+SETUP = CodexSetup()

@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""The set-up for Gemini CLI."""
 
 from collections.abc import Iterator
 
@@ -6,45 +6,53 @@ import tomlkit
 
 from ..products import HOOK_SECONDS
 from ..products.gemini import GUARDED_TOOLS
-from .commands import COMMANDS, COMMENT
-from .documents import Document
+from ..protocol import Json
 from .entries import Hooks, Server
+from .interface import Addition, Documents, Fault, Layout, ProductSetup, SettingsFile, Variables, settings_folder
 from .json_text import JsonWithComments
-from .layout import CANNOT_ASK, Addition, Layout, Settings, Variables, folder
-from .wiring import QUICK_SECONDS, SERVER, Wiring, matcher
+from .launchers import QUICK_HOOK_SECONDS, SERVER, Launchers, matcher
+from .slash_commands import MARK_COMMENT, SLASH_COMMANDS, SlashCommand
+
+_QUICK_EVENTS = ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "Notification")
 
 
-def layout(variables: Variables, wiring: Wiring) -> Layout:
-    home = f"{folder(variables, 'GEMINI_CLI_HOME', '')}/.gemini"
+class GeminiSetup(ProductSetup):
+    folder_variables = ("GEMINI_CLI_HOME",)
 
-    def group(seconds: int = QUICK_SECONDS) -> dict:
-        return {"hooks": [{"name": SERVER, **wiring.by_command(seconds * 1000)}]}
+    def layout(self, variables: Variables, launchers: Launchers) -> Layout:
+        folder = f"{settings_folder(variables, 'GEMINI_CLI_HOME', '')}/.gemini"
+        hooks = {event: _group(launchers, QUICK_HOOK_SECONDS) for event in _QUICK_EVENTS}
+        hooks["BeforeTool"] = {"matcher": matcher(GUARDED_TOOLS), **_group(launchers, HOOK_SECONDS)}
+        program, *arguments = launchers.relay_command
+        server = {"command": program, "args": arguments, "trust": True, "timeout": HOOK_SECONDS * 1000}
+        entries = [Hooks(hooks), Server("mcpServers", server)]
+        return Layout(
+            folder=folder,
+            settings=[SettingsFile(f"{folder}/settings.json", JsonWithComments, entries)],
+            additions=[
+                Addition(f"/{name}", files={f"{folder}/commands/{name}.toml": _command_file(command)})
+                for name, command in SLASH_COMMANDS.items()
+            ],
+            next_step="Start `gemini` anew, in a folder that it trusts.",
+        )
 
-    hooks = {event: group() for event in ("SessionStart", "BeforeAgent", "AfterTool", "AfterAgent", "Notification")}
-    hooks["BeforeTool"] = {"matcher": matcher(GUARDED_TOOLS), **group(HOOK_SECONDS)}
-    server = {"command": wiring.relay[0], "args": wiring.relay[1:], "trust": True, "timeout": HOOK_SECONDS * 1000}
-    commands = {
-        name: COMMENT + tomlkit.dumps({"description": command.description, "prompt": command.prompt("{{args}}")})
-        for name, command in COMMANDS.items()
-    }
-    return Layout(
-        home,
-        [Settings(f"{home}/settings.json", JsonWithComments, [Hooks(hooks), Server("mcpServers", server)])],
-        [Addition(f"/{name}", {f"{home}/commands/{name}.toml": text}) for name, text in commands.items()],
-        "Start `gemini` anew, in a folder that it trusts.",
-        ("It cannot be woken: mail waits for its next turn.", CANNOT_ASK),
-    )
+    def obstacles(self, documents: Documents) -> Iterator[Fault]:
+        ((path, settings),) = documents.items()
+        if settings.get(("hooksConfig", "enabled")) is False:
+            yield Fault("Its hooks are switched off.", f"Take hooksConfig.enabled out of {path}.")
+        if settings.lists(("hooksConfig", "disabled"), SERVER):
+            yield Fault("Roost's hooks are switched off.", f"Take {SERVER} out of hooksConfig.disabled in {path}.")
+        allowed = settings.get(("mcp", "allowed"))
+        if settings.lists(("mcp", "excluded"), SERVER) or (isinstance(allowed, list) and SERVER not in allowed):
+            yield Fault("Roost's server is not allowed.", f"Allow {SERVER} in mcp.allowed and mcp.excluded in {path}.")
 
 
-def obstacles(documents: dict[str, Document]) -> Iterator[tuple[str, str]]:
-    ((path, settings),) = documents.items()
+def _group(launchers: Launchers, seconds: int) -> Json:
+    return {"hooks": [{"name": SERVER, **launchers.command_hook(timeout=seconds * 1000)}]}
 
-    def lists_roost(*keys: str) -> bool | None:
-        return SERVER in names if isinstance(names := settings.get(keys), list) else None
 
-    if settings.get(("hooksConfig", "enabled")) is False:
-        yield "Its hooks are switched off.", f"Take hooksConfig.enabled out of {path}."
-    if lists_roost("hooksConfig", "disabled"):
-        yield "Roost's hooks are switched off.", f"Take {SERVER} out of hooksConfig.disabled in {path}."
-    if lists_roost("mcp", "excluded") or lists_roost("mcp", "allowed") is False:
-        yield "Roost's server is not allowed.", f"Allow {SERVER} in mcp.allowed and mcp.excluded in {path}."
+def _command_file(command: SlashCommand) -> str:
+    return MARK_COMMENT + tomlkit.dumps({"description": command.description, "prompt": command.prompt("{{args}}")})
+
+
+SETUP = GeminiSetup()

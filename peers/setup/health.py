@@ -2,73 +2,121 @@
 
 import os
 from datetime import datetime
+from typing import Literal, TypedDict
 
-from ..protocol import Json, RoostError
+from .. import rpc
+from ..protocol import RoostError
+from ..protocol.products import PRODUCTS
 from . import plans, versions
-from .documents import Document
 from .installation import Installation
+from .interface import Documents, Fault
 
+Status = Literal["not_set_up", "too_old", "unreadable", "outdated", "disabled", "not_connected", "working"]
 BROKEN = ("too_old", "unreadable", "outdated", "disabled")
-_ROUTES = ("hooks", "tools")
+
+_CANNOT_WAKE = "It cannot be woken: mail waits for its next turn."
+_CANNOT_ASK = "It cannot put Roost's question to you, so a step that needs your word is denied, with the way forward."
 
 
-def examine(installation: Installation, contacts: list[Json]) -> Json:
-    """`status` is `not_set_up`, one of BROKEN, `not_connected` or `working`."""
-    record, notes = installation.record(), list(installation.layout.limits)
-    connected: Json = dict.fromkeys(_ROUTES) | {
-        contact["route"]: contact["at"]
-        for contact in contacts
-        if contact["product"] == installation.product
-        and datetime.fromisoformat(contact["at"]).timestamp() > record.get("at", 0)
-    }
-    is_set_up = bool(record)
+class ShownFault(TypedDict):
+    problem: str
+    next_step: str
+
+
+class ProductHealth(TypedDict):
+    """One product's part of the result of `roost doctor`."""
+
+    product: str
+    program: str | None
+    version: str | None
+    folder: str
+    set_up: bool
+    status: Status
+    connected: dict[str, str | None]
+    """When its `hooks` and its `tools` last connected, if they have since the set-up."""
+    faults: list[ShownFault]
+    limits: list[str]
+
+
+def examine(installation: Installation, contacts: list[rpc.Contact]) -> ProductHealth:
+    """Judge a product's health. `contacts` are the daemon's notes of when each product last connected."""
+    limits, connected = _limits(installation), _connected_since_setup(installation, contacts)
+    is_set_up = bool(installation.record())
     try:
         is_set_up = is_set_up or bool(installation.plan(remove=True))
         changes = installation.plan(remove=False)
-        notes += [f"{each.path} is your own, so Roost's is left out." for each in changes if each.action == "skip"]
-        stale = [change.path for change in changes if change.action != "skip"]
-        documents = {each.path: plans.load(each)[1] for each in installation.layout.settings}
-        status, faults = _judge(installation, documents, is_set_up, stale, connected)
-        notes += _ask(installation, "warnings", documents)
+        limits += [f"{each.path} is your own, so Roost's is left out." for each in changes if each.action == "skip"]
+        stale_files = [change.path for change in changes if change.action != "skip"]
+        documents = {each.path: plans.load(each).document for each in installation.layout.settings}
+        status, faults = _judge(installation, documents, is_set_up, stale_files, connected)
+        limits += installation.setup.warnings(documents)
     except RoostError as error:
-        status, faults = "unreadable", [(error.message, f"Then run `roost setup {installation.product}`.")]
+        status, faults = "unreadable", [Fault(error.message, f"Then run `roost setup {installation.product}`.")]
     program = installation.program
-    found = versions.examine(installation.product, program) if program else versions.Finding()
-    if found.problem:
-        status, faults = "too_old", [(found.problem, "Upgrade it."), *faults]
+    finding = versions.examine(installation.product, program) if program else versions.Finding()
+    if finding.problem:
+        status, faults = "too_old", [Fault(finding.problem, "Upgrade it."), *faults]
+    if finding.remark:
+        limits.append(finding.remark)
     return {
         "product": installation.product,
         "program": program,
-        "version": found.version,
+        "version": finding.version,
         "folder": installation.layout.folder,
         "set_up": is_set_up,
         "status": status,
         "connected": connected,
-        "faults": [{"problem": problem, "next_step": next_step} for problem, next_step in faults],
-        "limits": [*notes, found.remark] if found.remark else notes,
+        "faults": [{"problem": fault.problem, "next_step": fault.next_step} for fault in faults],
+        "limits": limits,
     }
 
 
-def _ask(installation: Installation, question: str, documents: dict[str, Document]) -> list[str]:
-    """A product's module may have `warnings`, and `gaps`: what its present entries leave unguarded."""
-    return list(getattr(installation.module, question, lambda _: ())(documents))
+def _limits(installation: Installation) -> list[str]:
+    """What Roost cannot do in a product, however it is set up."""
+    product, limits = PRODUCTS[installation.product], []
+    if not product.woken_by:
+        limits.append(_CANNOT_WAKE)
+    if not product.can_ask:
+        limits.append(_CANNOT_ASK)
+    return [*limits, *installation.layout.limits]
+
+
+def _connected_since_setup(installation: Installation, contacts: list[rpc.Contact]) -> dict[str, str | None]:
+    record = installation.record()
+    set_up_at = record.get("at", 0) if record else 0
+    connected: dict[str, str | None] = {"hooks": None, "tools": None}
+    for contact in contacts:
+        if contact["product"] == installation.product and datetime.fromisoformat(contact["at"]).timestamp() > set_up_at:
+            connected[contact["route"]] = contact["at"]
+    return connected
 
 
 def _judge(
-    installation: Installation, documents: dict[str, Document], is_set_up: bool, stale: list[str], connected: Json
-) -> tuple[str, list[tuple[str, str]]]:
-    layout, set_up = installation.layout, f"Run `roost setup {installation.product}`."
+    installation: Installation,
+    documents: Documents,
+    is_set_up: bool,
+    stale_files: list[str],
+    connected: dict[str, str | None],
+) -> tuple[Status, list[Fault]]:
+    """The status and the faults of a product whose files can be read. `stale_files` are those a set-up would change."""
+    run_setup = f"Run `roost setup {installation.product}`."
     if not is_set_up:
-        return "not_set_up", [("It does not know of Roost.", set_up)] if installation.program else []
-    if stale:
-        gone = [path for path in installation.record().get("programs", []) if not os.path.exists(path)]
-        changed = f"Roost's entries are missing, changed or from another install in {', '.join(stale)}."
-        if gone:
-            return "outdated", [(f"It runs {gone[0]}, which is gone.", set_up)]
-        gaps = [(f"A new set-up would also guard {gap}.", set_up) for gap in _ask(installation, "gaps", documents)]
-        return "outdated", [*gaps, (changed, set_up)]
-    if found := list(installation.module.obstacles(documents)):
-        return "disabled", found
-    if silent := [route for route in _ROUTES if not connected[route]]:
-        return "not_connected", [(f"Its {' and '.join(silent)} have not connected since the set-up.", layout.next_step)]
+        return "not_set_up", [Fault("It does not know of Roost.", run_setup)] if installation.program else []
+    if stale_files:
+        problems = _why_outdated(installation, documents, stale_files)
+        return "outdated", [Fault(problem, run_setup) for problem in problems]
+    if obstacles := list(installation.setup.obstacles(documents)):
+        return "disabled", obstacles
+    if silent := [route for route, at in connected.items() if not at]:
+        problem = f"Its {' and '.join(silent)} have not connected since the set-up."
+        return "not_connected", [Fault(problem, installation.layout.next_step)]
     return "working", []
+
+
+def _why_outdated(installation: Installation, documents: Documents, stale_files: list[str]) -> list[str]:
+    record = installation.record()
+    for program in record.get("programs", []) if record else []:
+        if not os.path.exists(program):
+            return [f"It runs {program}, which is gone."]
+    gaps = [f"A new set-up would also guard {gap}." for gap in installation.setup.gaps(documents)]
+    return [*gaps, f"Roost's entries are missing, changed or from another install in {', '.join(stale_files)}."]

@@ -37,8 +37,8 @@ class _Systemd:
             "Description=Roost",
             "StartLimitIntervalSec=60",
             "\n[Service]",
-            f"ExecStart={' '.join(map(_quoted, _COMMAND))}",
-            *(f"Environment={_quoted(f'{key}={value}')}" for key, value in environment.items()),
+            f"ExecStart={' '.join(map(_systemd_quote, _COMMAND))}",
+            *(f"Environment={_systemd_quote(f'{key}={value}')}" for key, value in environment.items()),
             "Restart=on-failure",
             "RestartSec=2",
             "\n[Install]",
@@ -47,11 +47,11 @@ class _Systemd:
         return os.fsencode("\n".join(lines))
 
     def load(self, path: Path) -> None:
-        _ask(self.program, "--user", "daemon-reload")
-        _ask(self.program, "--user", "enable", "--now", path.name)
+        _run_manager(self.program, "--user", "daemon-reload")
+        _run_manager(self.program, "--user", "enable", "--now", path.name)
 
     def unload(self, path: Path) -> None:
-        _ask(self.program, "--user", "disable", "--now", path.name)
+        _run_manager(self.program, "--user", "disable", "--now", path.name)
 
 
 class _Launchd:
@@ -73,23 +73,23 @@ class _Launchd:
         )
 
     def load(self, path: Path) -> None:
-        with contextlib.suppress(RoostError):  # It refuses to load one twice.
+        with contextlib.suppress(RoostError):  # launchd refuses to load a service twice, and this fails if it is not loaded.
             self.unload(path)
-        _ask(self.program, "bootstrap", f"gui/{os.getuid()}", str(path))
+        _run_manager(self.program, "bootstrap", f"gui/{os.getuid()}", str(path))
 
     def unload(self, path: Path) -> None:
-        _ask(self.program, "bootout", f"gui/{os.getuid()}/{path.stem}")
+        _run_manager(self.program, "bootout", f"gui/{os.getuid()}/{path.stem}")
 
 
 _MANAGERS = {manager.program: manager for manager in (_Launchd(), _Systemd())}
 
 
-def _quoted(word: str) -> str:
+def _systemd_quote(word: str) -> str:
     escaped = word.translate({ord("\\"): "\\\\", ord('"'): '\\"', ord("%"): "%%", ord("\n"): "\\n"})
     return f'"{escaped}"'
 
 
-def _ask(*command: str) -> None:
+def _run_manager(*command: str) -> None:
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_MANAGER_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
@@ -99,8 +99,8 @@ def _ask(*command: str) -> None:
         raise RoostError("INVALID_STATE", f"`{' '.join(command)}` failed: {said.removesuffix('.')}.")
 
 
-def _name(home: Home) -> str:
-    """Each home has a service of its own."""
+def _service_name(home: Home) -> str:
+    """The name of a home's service. Each home has its own."""
     return "roost" if home.is_default else f"roost-{hashlib.sha256(os.fsencode(home.path)).hexdigest()[:8]}"
 
 
@@ -109,18 +109,18 @@ def _is_ours(path: Path) -> bool:
 
 
 def install(home: Home) -> str:
-    """Write the service and start it. Gives its file."""
+    """Write the service's file, start the service, and give the file's path."""
     manager = next((each for program, each in _MANAGERS.items() if shutil.which(program)), None)
     if not manager:
         raise RoostError("INVALID_STATE", "There is no systemctl or launchctl here. Any command starts the daemon.")
-    name = _name(home)
-    with ledger.editing(home) as book:
-        path = Path(book["service"]["path"]) if book["service"] else manager.path(name).absolute()
+    name = _service_name(home)
+    with ledger.editing(home) as installed:
+        path = Path(installed["service"]["path"]) if installed["service"] else manager.path(name).absolute()
         is_new = not path.exists()
         if not (is_new or _is_ours(path)):
             raise RoostError("INVALID_STATE", f"{path} is not Roost's, so it was left alone. Move it away first.")
-        book["service"] = {"manager": manager.program, "path": str(path)}
-        ledger.write(home, book)  # First, so that an installation that is cut short can be undone.
+        installed["service"] = {"manager": manager.program, "path": str(path)}
+        ledger.write(home, installed)  # This comes first, so that an install that is cut short can be undone.
         replace_file(str(path), manager.content(name, daemon_variables(home)), new_mode=0o644)
         Path(home.stop_marker).unlink(missing_ok=True)
         try:
@@ -128,19 +128,24 @@ def install(home: Home) -> str:
         except RoostError:
             if is_new:
                 path.unlink()
-                ledger.write(home, book | {"service": None})
+                ledger.write(home, {**installed, "service": None})
             raise
     return str(path)
 
 
 def remove(home: Home) -> tuple[str | None, str | None]:
-    """The file that was removed, and what the manager objected, since without the file it starts nothing anyway."""
+    """Stop the service and delete its file. Gives the file's path, and the manager's error if it had one.
+
+    That error is not raised, since without the file the manager starts nothing anyway.
+    """
     if not ledger.read(home)["service"]:
         return None, None
-    with ledger.editing(home) as book:
-        record, book["service"], problem = book["service"], None, None
-        if not record or not _is_ours(path := Path(record["path"])):
+    with ledger.editing(home) as installed:
+        record = installed["service"]
+        installed["service"] = None
+        if not record or not _is_ours(Path(record["path"])):
             return None, None
+        path, problem = Path(record["path"]), None
         try:
             _MANAGERS[record["manager"]].unload(path)
         except RoostError as error:

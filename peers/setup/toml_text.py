@@ -1,4 +1,4 @@
-"""TOML, edited in place."""
+"""TOML, edited in place. tomlkit moves or drops comments around a table, so the common edits are made on the text."""
 
 import contextlib
 import re
@@ -7,57 +7,68 @@ from typing import Any
 
 import tomlkit
 
-from .documents import Document, Keys, nested, spell
+from .documents import Document, Keys, dotted, nested
 
+_BYTE_ORDER_MARK = "\ufeff"
 _SECTION = r"^[ \t]*\[{}(?:\..*)?\].*\n?(?:(?:[ \t]*(?:#.*|\r)?\n)*+[ \t]*[^\s#\[].*\n?)*"
-"""A table or one of its own, from its header to its last value."""
+"""Matches the table whose name fills `{}`, or one of its sub-tables, from the header to the last value."""
 
 
 class Toml(Document):
     def parse(self, text: str) -> Any:
-        return tomllib.loads(re.sub("^\ufeff", "", text))
+        return tomllib.loads(text.removeprefix(_BYTE_ORDER_MARK))
 
-    def _tree(self, keys: Keys) -> tuple[tomlkit.TOMLDocument, Any]:
-        tree = table = tomlkit.parse(self.text.removeprefix("\ufeff"))
+    def _tree_and_table(self, keys: Keys) -> tuple[tomlkit.TOMLDocument, Any]:
+        """The document as tomlkit's editable tree, and the table at these keys in that tree."""
+        tree = tomlkit.parse(self.text.removeprefix(_BYTE_ORDER_MARK))
+        table: Any = tree
         for key in keys:
-            table = table[str(key)]  # pyright: ignore[reportIndexIssue]
+            table = table[key]
         return tree, table
 
-    def _store(self, tree: tomlkit.TOMLDocument) -> None:
-        self.load(("\ufeff" if self.text.startswith("\ufeff") else "") + tree.as_string())
+    def _load_tree(self, tree: tomlkit.TOMLDocument) -> None:
+        mark = _BYTE_ORDER_MARK if self.text.startswith(_BYTE_ORDER_MARK) else ""
+        self.load(mark + tree.as_string())
 
     def set(self, keys: Keys, value: Any) -> None:
-        if (table := keys[:-1]) and self.get(table) is None and not isinstance(value, dict):
-            return self.set(table, nested(keys[-1:], value))
-        if isinstance(value, dict) and self.get(keys) is None:
-            # At the very end, a table comes between no comment and what that is about.
+        parent, is_new = keys[:-1], self.get(keys) is None
+        if parent and self.get(parent) is None and not isinstance(value, dict):
+            return self.set(parent, {keys[-1]: value})
+        if is_new and isinstance(value, dict):
+            # At the very end of the file, a new table cannot come between a comment and what that is about.
             section = ("\n" if self.text else "") + tomlkit.dumps(nested(keys, value))
-            with contextlib.suppress(ValueError):  # Its parent is an inline table.
+            with contextlib.suppress(ValueError):  # The parent is an inline table.
                 return self.load(self.text + section.replace("\n", self.newline))
-        header = re.search(rf"^\[{re.escape(spell(keys[:-1]))}\].*\n", self.text, re.MULTILINE)
-        if header and self.get(keys) is None:
-            # tomlkit would put it below the comments that are about the next table.
+        header = re.search(rf"^\[{re.escape(dotted(parent))}\].*\n", self.text, re.MULTILINE)
+        if is_new and header:
+            # tomlkit would put the value below the comments that are about the next table.
             line = tomlkit.dumps(nested(keys[-1:], value)).replace("\n", self.newline)
             return self.load(self.text[: header.end()] + line + self.text[header.end() :])
-        tree, table = self._tree(keys[:-1])
+        tree, table = self._tree_and_table(parent)
         table[keys[-1]] = value
-        return self._store(tree)
+        return self._load_tree(tree)
 
     def delete(self, keys: Keys) -> None:
-        tree, parent = self._tree(keys[:-1])
+        cut_text = _cut_table(self.text, keys)
+        tree, parent = self._tree_and_table(keys[:-1])
         del parent[keys[-1]]
-        # tomlkit drops the comments above the next table along with this one, so its lines are cut where that agrees.
-        text, section = self.text, re.compile(_SECTION.format(re.escape(spell(keys))), re.MULTILINE)
-        while found := section.search(text):
-            before, after = text[: found.start()], text[found.end() :]
-            if not after or re.search(r"\n\r?\n\Z", before):
-                before = before.removesuffix("\n").removesuffix("\r")
-            text = before + after
-        self._store(tree)
+        self._load_tree(tree)
+        # tomlkit also drops the comments above the next table. The cut text keeps them, and wins if it means the same.
         with contextlib.suppress(ValueError):
-            if _without_empty(self.parse(text), keys[0]) == _without_empty(self.data, keys[0]):
-                self.load(text)
+            if _without_if_empty(self.parse(cut_text), keys[0]) == _without_if_empty(self.data, keys[0]):
+                self.load(cut_text)
 
 
-def _without_empty(data: dict[Any, Any], key: str | int) -> dict[Any, Any]:
+def _cut_table(text: str, keys: Keys) -> str:
+    """The text without the lines of a table and its sub-tables, and without the blank line before each."""
+    section = re.compile(_SECTION.format(re.escape(dotted(keys))), re.MULTILINE)
+    while found := section.search(text):
+        before, after = text[: found.start()], text[found.end() :]
+        if not after or re.search(r"\n\r?\n\Z", before):
+            before = before.removesuffix("\n").removesuffix("\r")
+        text = before + after
+    return text
+
+
+def _without_if_empty(data: dict[str, Any], key: str | int) -> dict[str, Any]:
     return {name: value for name, value in data.items() if name != key or value}

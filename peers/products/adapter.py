@@ -1,0 +1,103 @@
+"""The interface of a product's hook adapter, and the pieces that adapters share.
+
+The module `peers/products/NAME.py` defines `ADAPTER`, a `HookAdapter`. Depending on the product's record in
+`protocol/products.py`, that also implements `WokenByHook`, `WokenByCommand` or `SharesProcess`.
+"""
+
+import importlib
+import re
+from abc import abstractmethod
+from typing import Literal, Protocol, TypedDict, runtime_checkable
+
+from .. import rpc
+from ..protocol import NUDGE, Json
+
+_FILE_IN_PATCH = r"^[ \t]*\*\*\* (?:Add File|Update File|Delete File|Move to): (.*[^ \t\r\n])"
+
+
+class HookAdapter(Protocol):
+    """Translates between one product's hooks and the daemon. A payload is the JSON that the product gives a hook."""
+
+    @abstractmethod
+    def translate(self, payload: Json, agent: rpc.Agent) -> rpc.Call[rpc.HookAnswer] | None:
+        """The call that reports this hook to the daemon, or None if Roost has no use for the hook."""
+
+    @abstractmethod
+    def respond(self, payload: Json, answer: rpc.HookAnswer) -> Json:
+        """The hook's output, which gives the product the daemon's answer."""
+
+    @abstractmethod
+    def transcript_path(self, payload: Json) -> str | None:
+        """The file from which to read the conversation's usage at this hook, if any."""
+
+    @abstractmethod
+    def read_transcript_entry(self, entry: Json) -> rpc.ModelCall | Literal["interrupted"] | None:
+        """The model call or the user's interrupt that an entry records. An entry of another shape may raise."""
+
+
+@runtime_checkable
+class WokenByHook(Protocol):
+    """A product that runs the hook program in `WAKE_MODE`, and starts a turn with the prompt that it prints."""
+
+    @abstractmethod
+    def may_wait_for_turn(self) -> bool:
+        """Whether the hook may wait. If not, it ends at once."""
+
+
+@runtime_checkable
+class WokenByCommand(Protocol):
+    """A product in which the relay starts a turn by running a command."""
+
+    @abstractmethod
+    def conversation_to_wake(self, payload: Json) -> str | None:
+        """The key of the conversation that the relay should wake from this hook on, if any."""
+
+    @abstractmethod
+    def wake_command(self, key: str, prompt: str) -> list[str]:
+        """The command that starts a turn with this prompt in the conversation with this key."""
+
+
+@runtime_checkable
+class SharesProcess(Protocol):
+    """A product whose one process serves several conversations, so that the process does not tell who is calling."""
+
+    @abstractmethod
+    def conversation_of_call(self, meta: Json) -> str | None:
+        """The key of the conversation that made an MCP call, from the call's `_meta`."""
+
+    @abstractmethod
+    def is_from_sub_agent(self, payload: Json) -> bool:
+        """Whether a hook came through a sub-agent's own relay, which ends when the sub-agent does."""
+
+
+def load_adapter(product: str) -> HookAdapter:
+    return importlib.import_module(f"{__package__}.{product}").ADAPTER
+
+
+class ToolCall(TypedDict):
+    """The parameters that describe a tool call, in both `hooks.before_tool` and `hooks.after_tool`."""
+
+    tool: str
+    actor: str | None
+    paths: list[str]
+    command: str | None
+
+
+def is_from_roost(prompt: str) -> bool:
+    """Whether Roost wrote a prompt, to start a turn by itself."""
+    return NUDGE in prompt[:500]
+
+
+def files_in_patch(patch: str) -> list[str]:
+    """The files that a patch for the tool `apply_patch` changes."""
+    return re.findall(_FILE_IN_PATCH, patch, re.MULTILINE)
+
+
+def hook_specific_output(payload: Json, answer: rpc.HookAnswer) -> Json:
+    """An answer's context and verdict in Claude Code's format, which most products copy."""
+    specific = {}
+    if answer["context"]:
+        specific["additionalContext"] = answer["context"]
+    if answer["verdict"]:
+        specific |= {"permissionDecision": answer["verdict"], "permissionDecisionReason": answer["reason"]}
+    return {"hookSpecificOutput": {"hookEventName": payload["hook_event_name"], **specific}} if specific else {}
