@@ -134,7 +134,9 @@ class Bridge:
         """Wait for the resources that a tool call needs, and give them up if the call is cancelled meanwhile."""
         request, wait = pending["request"], pending["wait"]
         try:
-            return self.ask(rpc.hooks.grant(agent=agent, request=request, wait=wait), cancellable, wait + ANSWER_SECONDS)
+            return self.ask(
+                rpc.hooks.grant(agent=agent, request=request, wait=wait), cancellable, wait + ANSWER_SECONDS
+            )
         finally:
             if cancellable.is_cancelled:
                 self.ask(rpc.hooks.grant(agent=agent, request=request, wait=0, give_up=True))

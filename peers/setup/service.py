@@ -73,7 +73,7 @@ class _Launchd:
         )
 
     def load(self, path: Path) -> None:
-        with contextlib.suppress(RoostError):  # launchd refuses to load a service twice, and this fails if it is not loaded.
+        with contextlib.suppress(RoostError):  # launchd refuses to load a service twice.
             self.unload(path)
         _run_manager(self.program, "bootstrap", f"gui/{os.getuid()}", str(path))
 

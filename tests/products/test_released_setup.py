@@ -90,7 +90,8 @@ def test_the_hooks_and_relays_that_0_2_0_set_up_run_the_current_code(roost):
     assert str(roost.folder / "0.2.0") in json.dumps(settings["gemini"])
     upgrade(roost, "0.2.0")
     roost.run("daemon", "start")
-    roost.run("--as", "owner", "files", "claim", "claimed.txt")
+    owner = stand_ins.working(Claude, roost, "owner")
+    owner.tool("files", action="claim", paths=["claimed.txt"])
 
     agents = {}
     for kind in kinds:
