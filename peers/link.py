@@ -13,6 +13,7 @@ from . import rpc
 from .flow import Flow, Pause, call_once
 from .protocol import RUN_VARIABLE, VERSION, Call, RoostError
 from .protocol.home import Home, dial
+from .protocol.products import SHARED_PROCESSES
 
 T = TypeVar("T")
 _MAX_TRIES = 20
@@ -34,12 +35,20 @@ def greeting(
     return {
         "path": directory,
         "run": os.environ.get(RUN_VARIABLE),
-        "conversation": os.environ.get("CODEX_THREAD_ID"),
+        "conversation": _conversation(),
         "config": os.path.abspath(os.path.expanduser(config)) if config else None,
         "profile": profile or os.environ.get("ROOST_PROFILE") or None,
         "set": settings or [],
         "env": {name: os.environ[name] for name in os.environ if name.startswith("ROOST_")},
     }
+
+
+def _conversation() -> str | None:
+    """The id of the conversation whose agent runs this process, if its product serves several from one process."""
+    for shared in SHARED_PROCESSES:
+        if shared.conversation_variable in os.environ:
+            return os.environ[shared.conversation_variable]
+    return None
 
 
 def new_key() -> str:

@@ -4,15 +4,14 @@ from typing import Literal
 
 from sqlalchemy import Index, select
 
+from ..peers.protocol.products import ProductName
 from .database import REMEMBERED, Query, param
 from .records import Record, column, joined, table
 
 ROOST = "(roost)"
 """The sender of what Roost itself tells a peer. Nobody can take this name, and no list shows it."""
 
-SessionKind = Literal[
-    "terminal", "python", "lead", "worker", "task", "agent", "claude", "codex", "gemini", "opencode", "mcp"
-]
+SessionKind = Literal["terminal", "python", "lead", "worker", "task", "agent", ProductName, "mcp"]
 Phase = Literal["idle", "working", "waiting"]
 
 

@@ -11,7 +11,7 @@ from support import REPOSITORY
 
 MAY_IMPORT = {
     "daemon": ("daemon", "storage", "peers.protocol", "peers.subprocesses"),
-    "storage": ("storage", "migrations"),
+    "storage": ("storage", "migrations", "peers.protocol.products"),
     "migrations": ("migrations",),
     "peers": ("peers",),
     "cli": ("cli", "peers", "daemon.app.startup", "daemon.safekeeping.repair", "daemon.config"),

@@ -90,14 +90,15 @@ def test_the_hooks_and_relays_that_0_2_0_set_up_run_the_current_code(roost):
     assert str(roost.folder / "0.2.0") in json.dumps(settings["gemini"])
     upgrade(roost, "0.2.0")
     roost.run("daemon", "start")
-    owner = stand_ins.working(Claude, roost, "owner")
-    owner.tool("files", action="claim", paths=["claimed.txt"])
+    roost.git("init")
+    roost.git("commit", "--allow-empty", "-m", "first")
+    stand_ins.working(Claude, roost, "owner").write("new.txt")
 
     agents = {}
     for kind in kinds:
         agent = agents[kind] = stand_ins.working(following(kind, *settings[kind.product]), roost)
         assert f"you are the peer {agent.name}" in agent.recap
-        assert agent.hook(agent.edit("claimed.txt").before).verdict == ("ask" if kind is Claude else "deny")
+        assert agent.hook(agent.shell("git clean -f").before).verdict == ("ask" if kind is Claude else "deny")
         roost.run("peers", "send", agent.name, "hello from the shell")
         assert "hello from the shell" in agent.boundary()
         agent.stop()
