@@ -1,6 +1,6 @@
 """Roost's Python client. `roost.peers.aio` is its async twin, and `roost.peers.protocol.types` has the results."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from .protocol import RoostError
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 __all__ = ["Agent", "Client", "RoostError", "connect"]
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     # Every shell command imports this package, and none should pay for the typed client.
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

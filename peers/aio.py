@@ -33,7 +33,7 @@ class Client(Api, Awaiting):
             await self.close()
 
     async def watch(self, after: int | None = None, *, machine: bool = False) -> AsyncIterator[Event]:
-        """Events as they happen, without end: those after a sequence number, or else from the first step on."""
+        """Give events as they happen, without end. They begin after a sequence number, or else when iteration does."""
         with contextlib.closing(await async_flow.run(self._open_watcher(after, machine))) as watcher:
             while True:
                 for event in await async_flow.run(watcher.next_events()):
@@ -41,6 +41,8 @@ class Client(Api, Awaiting):
 
 
 class _Connecting:
+    """What `connect` returns. It opens the session when it is awaited, or entered with `async with`."""
+
     def __init__(self, opening: Flow[tuple[Link, rpc.Peer]]) -> None:
         self._opening = opening
 
@@ -64,5 +66,5 @@ def connect(
     settings: dict[str, object] | None = None,
     model: bool = False,
 ) -> _Connecting:
-    """As `roost.peers.connect`. Use it with `async with`, or await it and later await `close()`."""
+    """Open a session as `roost.peers.connect` does. Use `async with`, or await it and later await `close()`."""
     return _Connecting(open_python_session(name, path, home, profile, settings, model))

@@ -1,4 +1,4 @@
-"""Running a flow under trio or asyncio."""
+"""Runs flows under trio or asyncio. flow.py explains what a flow is."""
 
 import socket
 from typing import Any, TypeVar
@@ -12,7 +12,7 @@ from .link import Link
 from .protocol import Call
 
 T = TypeVar("T")
-_TIDYING_SECONDS = 5.0
+_CLEAN_UP_SECONDS = 5.0
 
 
 async def call(link: Link, call: Call[T], *, outwait_stop: bool = True) -> T:
@@ -21,13 +21,14 @@ async def call(link: Link, call: Call[T], *, outwait_stop: bool = True) -> T:
 
 
 async def run(flow: Flow[T]) -> T:
+    """Await a flow to its end, and give its result. After a cancellation, the flow may still take steps to clean up."""
     try:
-        step, cancelled = next(flow), False
+        step, is_cancelled = next(flow), False
         while True:
             try:
-                outcome = await (_tidy_up(step) if cancelled else _perform(step))
+                outcome = await (_perform_shielded(step) if is_cancelled else _perform(step))
             except BaseException as error:
-                cancelled = cancelled or isinstance(error, anyio.get_cancelled_exc_class())
+                is_cancelled = is_cancelled or isinstance(error, anyio.get_cancelled_exc_class())
                 step = flow.throw(error)
             else:
                 step = flow.send(outcome)
@@ -35,13 +36,14 @@ async def run(flow: Flow[T]) -> T:
         return done.value
 
 
-async def _tidy_up(step: Step) -> Any:
-    """A step that a flow takes on its way out after being cancelled."""
-    with anyio.fail_after(_TIDYING_SECONDS, shield=True):
+async def _perform_shielded(step: Step) -> Any:
+    """Carry out a step of a flow that was cancelled. It is shielded from the cancellation, but has a time limit."""
+    with anyio.fail_after(_CLEAN_UP_SECONDS, shield=True):
         return await _perform(step)
 
 
 async def _perform(step: Step) -> Any:
+    """Await one step, and give its outcome."""
     if isinstance(step, Exchange):
         await _send(step.connection, step.line)
         while True:
@@ -57,6 +59,7 @@ async def _perform(step: Step) -> Any:
 
 
 async def _send(connection: socket.socket, line: bytes) -> None:
+    """Send a whole line without blocking the event loop."""
     await anyio.lowlevel.checkpoint_if_cancelled()
     connection.setblocking(False)
     rest = memoryview(line)

@@ -5,6 +5,7 @@ from typing import Any, Literal
 from .flow import Flow
 from .link import Link
 from .operation import load, operation
+from .protocol import Call
 from .protocol.types import (
     Broadcast,
     Charge,
@@ -45,13 +46,13 @@ class Calls:
         self, scope: Literal["workspace", "repository", "machine"] | None = None, *, all: bool = False
     ) -> Flow[list[Peer]]:
         """The online peers in a scope, by project and name."""
-        result = yield from self._link.call("peers.list", {"scope": scope, "all": all})
+        result = yield from self._link.call(Call("peers.list", {"scope": scope, "all": all}))
         return [load(Peer, item) for item in result]
 
     @operation
     def whoami(self) -> Flow[Peer]:
         """The acting peer."""
-        result = yield from self._link.call("peers.whoami", {})
+        result = yield from self._link.call(Call("peers.whoami", {}))
         return load(Peer, result)
 
     @operation
@@ -59,19 +60,19 @@ class Calls:
         self, doing: str | None = None, *, phase: Literal["idle", "working", "waiting"] | None = None
     ) -> Flow[Peer]:
         """Show others what the acting peer is doing. Only a session has a phase."""
-        result = yield from self._link.call("peers.update", {"doing": doing, "phase": phase})
+        result = yield from self._link.call(Call("peers.update", {"doing": doing, "phase": phase}))
         return load(Peer, result)
 
     @operation
     def rename_peer(self, old: str, new: str) -> Flow[Peer]:
         """Give a peer another name. It keeps its session, mail and goals."""
-        result = yield from self._link.call("peers.rename", {"old": old, "new": new})
+        result = yield from self._link.call(Call("peers.rename", {"old": old, "new": new}))
         return load(Peer, result)
 
     @operation
     def release_peer(self, name: str) -> Flow[Peer]:
         """End the session that holds a peer, so that another can. Its process is left alone."""
-        result = yield from self._link.call("peers.release", {"name": name})
+        result = yield from self._link.call(Call("peers.release", {"name": name}))
         return load(Peer, result)
 
     @operation
@@ -80,7 +81,7 @@ class Calls:
     ) -> Flow[Broadcast]:
         """Send to every other online peer in scope. One that cannot take it does not stop the rest."""
         result = yield from self._link.call(
-            "messages.broadcast", {"text": text, "topic": topic, "ttl": ttl, "key": key}
+            Call("messages.broadcast", {"text": text, "topic": topic, "ttl": ttl, "key": key})
         )
         return load(Broadcast, result)
 
@@ -98,23 +99,25 @@ class Calls:
     ) -> Flow[list[Message]]:
         """The acting peer's unread messages, oldest first. They become delivered, and stay unread."""
         result = yield from self._link.call(
-            "messages.inbox",
-            {
-                "after": after,
-                "topic": topic,
-                "limit": limit,
-                "reader": reader,
-                "abandoned": abandoned,
-                "ack": ack,
-                "wait": wait,
-            },
+            Call(
+                "messages.inbox",
+                {
+                    "after": after,
+                    "topic": topic,
+                    "limit": limit,
+                    "reader": reader,
+                    "abandoned": abandoned,
+                    "ack": ack,
+                    "wait": wait,
+                },
+            )
         )
         return [load(Message, item) for item in result]
 
     @operation
     def status(self, id: str) -> Flow[Receipt]:
         """A message's receipt as it now stands."""
-        result = yield from self._link.call("messages.status", {"id": id})
+        result = yield from self._link.call(Call("messages.status", {"id": id}))
         return load(Receipt, result)
 
     @operation
@@ -129,21 +132,23 @@ class Calls:
     ) -> Flow[list[Message]]:
         """The latest messages of a conversation, or else of the acting peer, oldest first. It marks none."""
         result = yield from self._link.call(
-            "messages.history",
-            {"conversation": conversation, "peer": peer, "topic": topic, "before": before, "limit": limit},
+            Call(
+                "messages.history",
+                {"conversation": conversation, "peer": peer, "topic": topic, "before": before, "limit": limit},
+            )
         )
         return [load(Message, item) for item in result]
 
     @operation
     def files(self) -> Flow[list[FileRecord]]:
         """The claims and uncommitted edits in all this project's workspaces."""
-        result = yield from self._link.call("files.list", {})
+        result = yield from self._link.call(Call("files.list", {}))
         return [load(FileRecord, item) for item in result]
 
     @operation
     def claim(self, paths: list[str], *, reason: str | None = None, ttl: float | None = None) -> Flow[list[FileRecord]]:
         """Claim paths, folders or globs: all of them, or none if one overlaps another peer's claim."""
-        result = yield from self._link.call("files.claim", {"paths": paths, "reason": reason, "ttl": ttl})
+        result = yield from self._link.call(Call("files.claim", {"paths": paths, "reason": reason, "ttl": ttl}))
         return [load(FileRecord, item) for item in result]
 
     @operation
@@ -151,19 +156,19 @@ class Calls:
         self, paths: list[str] | tuple[str, ...] = (), *, peer: str | None = None
     ) -> Flow[list[FileRecord]]:
         """End claims, and give those that were ended."""
-        result = yield from self._link.call("files.release", {"paths": paths, "peer": peer})
+        result = yield from self._link.call(Call("files.release", {"paths": paths, "peer": peer}))
         return [load(FileRecord, item) for item in result]
 
     @operation
     def wrote(self, paths: list[str]) -> Flow[list[FileRecord]]:
         """Record that the acting peer has changed these files. One that is in no workspace is passed over."""
-        result = yield from self._link.call("files.wrote", {"paths": paths})
+        result = yield from self._link.call(Call("files.wrote", {"paths": paths}))
         return [load(FileRecord, item) for item in result]
 
     @operation
     def adopt(self, paths: list[str]) -> Flow[list[FileRecord]]:
         """Take over the uncommitted edits and the claims that offline peers have in these paths."""
-        result = yield from self._link.call("files.adopt", {"paths": paths})
+        result = yield from self._link.call(Call("files.adopt", {"paths": paths}))
         return [load(FileRecord, item) for item in result]
 
     @operation
@@ -171,13 +176,13 @@ class Calls:
         self, paths: list[str] | tuple[str, ...] = (), *, command: str | None = None, again: bool = False
     ) -> Flow[Check]:
         """What writing these paths, or running this line here, would run into."""
-        result = yield from self._link.call("files.check", {"paths": paths, "command": command, "again": again})
+        result = yield from self._link.call(Call("files.check", {"paths": paths, "command": command, "again": again}))
         return load(Check, result)
 
     @operation
     def resources(self) -> Flow[list[Resource]]:
         """The resources that have been configured, set or used, as this project sees them."""
-        result = yield from self._link.call("resources.list", {})
+        result = yield from self._link.call(Call("resources.list", {}))
         return [load(Resource, item) for item in result]
 
     @operation
@@ -193,40 +198,42 @@ class Calls:
     ) -> Flow[Resource]:
         """Change a resource for everyone, over the configuration. A lower capacity interrupts no holder."""
         result = yield from self._link.call(
-            "resources.set",
-            {
-                "name": name,
-                "capacity": capacity,
-                "controller": controller,
-                "values": values,
-                "env": env,
-                "reset": reset,
-            },
+            Call(
+                "resources.set",
+                {
+                    "name": name,
+                    "capacity": capacity,
+                    "controller": controller,
+                    "values": values,
+                    "env": env,
+                    "reset": reset,
+                },
+            )
         )
         return load(Resource, result)
 
     @operation
     def release_resource(self, which: str) -> Flow[Request]:
         """End a grant. If it is a command's, the command is left running."""
-        result = yield from self._link.call("resources.release", {"which": which})
+        result = yield from self._link.call(Call("resources.release", {"which": which}))
         return load(Request, result)
 
     @operation
     def cancel_request(self, which: str) -> Flow[Request]:
         """Take a request out of the queue, and give up its place."""
-        result = yield from self._link.call("resources.cancel", {"which": which})
+        result = yield from self._link.call(Call("resources.cancel", {"which": which}))
         return load(Request, result)
 
     @operation
     def grant_request(self, id: str) -> Flow[Request]:
         """For a controller: approve a request. It still waits its turn for free units."""
-        result = yield from self._link.call("resources.grant", {"id": id})
+        result = yield from self._link.call(Call("resources.grant", {"id": id}))
         return load(Request, result)
 
     @operation
     def refuse_request(self, id: str, *, reason: str = "") -> Flow[Request]:
         """For a controller: refuse a request."""
-        result = yield from self._link.call("resources.refuse", {"id": id, "reason": reason})
+        result = yield from self._link.call(Call("resources.refuse", {"id": id, "reason": reason}))
         return load(Request, result)
 
     @operation
@@ -244,24 +251,26 @@ class Calls:
     ) -> Flow[Goal]:
         """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
         result = yield from self._link.call(
-            "goals.add",
-            {
-                "criteria": criteria,
-                "verify": verify,
-                "tokens": tokens,
-                "time": time,
-                "objective": objective,
-                "after": after,
-                "front": front,
-                "template": template,
-            },
+            Call(
+                "goals.add",
+                {
+                    "criteria": criteria,
+                    "verify": verify,
+                    "tokens": tokens,
+                    "time": time,
+                    "objective": objective,
+                    "after": after,
+                    "front": front,
+                    "template": template,
+                },
+            )
         )
         return load(Goal, result)
 
     @operation
     def next_goal(self, *, keep_working: bool = False) -> Flow[Goal]:
         """Take the first goal that is ready. A peer that has an active goal gets that one again."""
-        result = yield from self._link.call("goals.next", {"keep_working": keep_working})
+        result = yield from self._link.call(Call("goals.next", {"keep_working": keep_working}))
         return load(Goal, result)
 
     @operation
@@ -278,23 +287,25 @@ class Calls:
     ) -> Flow[Goal]:
         """Change a goal. A worker's command starts again if the objective, the criteria or the check is new."""
         result = yield from self._link.call(
-            "goals.edit",
-            {
-                "criteria": criteria,
-                "verify": verify,
-                "tokens": tokens,
-                "time": time,
-                "id": id,
-                "objective": objective,
-                "after": after,
-            },
+            Call(
+                "goals.edit",
+                {
+                    "criteria": criteria,
+                    "verify": verify,
+                    "tokens": tokens,
+                    "time": time,
+                    "id": id,
+                    "objective": objective,
+                    "after": after,
+                },
+            )
         )
         return load(Goal, result)
 
     @operation
     def move_goal(self, id: str, place: int) -> Flow[Goal]:
         """Put an unfinished goal at another place in the queue."""
-        result = yield from self._link.call("goals.move", {"id": id, "place": place})
+        result = yield from self._link.call(Call("goals.move", {"id": id, "place": place}))
         return load(Goal, result)
 
     @operation
@@ -308,7 +319,7 @@ class Calls:
     ) -> Flow[Goal]:
         """Save where the work stands, without stopping."""
         result = yield from self._link.call(
-            "goals.checkpoint", {"summary": summary, "next_step": next_step, "artifacts": artifacts, "id": id}
+            Call("goals.checkpoint", {"summary": summary, "next_step": next_step, "artifacts": artifacts, "id": id})
         )
         return load(Goal, result)
 
@@ -323,8 +334,10 @@ class Calls:
     ) -> Flow[Goal]:
         """Stop a goal that needs the person, who gets a notice."""
         result = yield from self._link.call(
-            "goals.blocked",
-            {"id": id, "stop_reason": stop_reason, "resume_when": resume_when, "checkpoint": checkpoint},
+            Call(
+                "goals.blocked",
+                {"id": id, "stop_reason": stop_reason, "resume_when": resume_when, "checkpoint": checkpoint},
+            )
         )
         return load(Goal, result)
 
@@ -344,97 +357,99 @@ class Calls:
     ) -> Flow[Goal]:
         """Stop a goal until something happens. It resumes by itself at the time or on the event, whichever is first."""
         result = yield from self._link.call(
-            "goals.waiting",
-            {
-                "id": id,
-                "stop_reason": stop_reason,
-                "resume_when": resume_when,
-                "checkpoint": checkpoint,
-                "resume_at": resume_at,
-                "resume_in": resume_in,
-                "resume_on_message": resume_on_message,
-                "resume_after_goal": resume_after_goal,
-                "resume_after_team": resume_after_team,
-            },
+            Call(
+                "goals.waiting",
+                {
+                    "id": id,
+                    "stop_reason": stop_reason,
+                    "resume_when": resume_when,
+                    "checkpoint": checkpoint,
+                    "resume_at": resume_at,
+                    "resume_in": resume_in,
+                    "resume_on_message": resume_on_message,
+                    "resume_after_goal": resume_after_goal,
+                    "resume_after_team": resume_after_team,
+                },
+            )
         )
         return load(Goal, result)
 
     @operation
     def pause_goal(self, id: str | None = None) -> Flow[Goal]:
         """Hold a goal until it is resumed. A worker's command for it is ended."""
-        result = yield from self._link.call("goals.pause", {"id": id})
+        result = yield from self._link.call(Call("goals.pause", {"id": id}))
         return load(Goal, result)
 
     @operation
     def resume_goal(self, id: str | None = None) -> Flow[Goal]:
         """Give a stopped goal back to its owner or to the queue. A finished one is reopened, and loses its receipt."""
-        result = yield from self._link.call("goals.resume", {"id": id})
+        result = yield from self._link.call(Call("goals.resume", {"id": id}))
         return load(Goal, result)
 
     @operation
     def cancel_goal(self, id: str | None = None) -> Flow[Goal]:
         """Give a goal up. Goals that come after it go on waiting until they are edited."""
-        result = yield from self._link.call("goals.cancel", {"id": id})
+        result = yield from self._link.call(Call("goals.cancel", {"id": id}))
         return load(Goal, result)
 
     @operation
     def abandoned_goals(self) -> Flow[list[Goal]]:
         """The goals whose owner's session has ended."""
-        result = yield from self._link.call("goals.abandoned", {})
+        result = yield from self._link.call(Call("goals.abandoned", {}))
         return [load(Goal, item) for item in result]
 
     @operation
     def recover_goal(self, id: str) -> Flow[Goal]:
         """Take over such a goal with its checkpoint. It stays paused until it is resumed."""
-        result = yield from self._link.call("goals.recover", {"id": id})
+        result = yield from self._link.call(Call("goals.recover", {"id": id}))
         return load(Goal, result)
 
     @operation
     def goals(self, *, all: bool = False) -> Flow[list[Goal]]:
         """This project's goals, in queue order."""
-        result = yield from self._link.call("goals.list", {"all": all})
+        result = yield from self._link.call(Call("goals.list", {"all": all}))
         return [load(Goal, item) for item in result]
 
     @operation
     def goal(self, id: str | None = None) -> Flow[Goal]:
         """One goal, with its history and why it is not running."""
-        result = yield from self._link.call("goals.show", {"id": id})
+        result = yield from self._link.call(Call("goals.show", {"id": id}))
         return load(Goal, result)
 
     @operation
     def goal_runs(self, id: str | None = None) -> Flow[list[Run]]:
         """The attempts that workers have made at a goal, oldest first."""
-        result = yield from self._link.call("goals.runs", {"id": id})
+        result = yield from self._link.call(Call("goals.runs", {"id": id}))
         return [load(Run, item) for item in result]
 
     @operation
     def goal_report(self, *, since: float = 86400) -> Flow[list[Goal]]:
         """The goals that finished lately, in that order, and then those that are stopped."""
-        result = yield from self._link.call("goals.report", {"since": since})
+        result = yield from self._link.call(Call("goals.report", {"since": since}))
         return [load(Goal, item) for item in result]
 
     @operation
     def workers(self) -> Flow[list[Worker]]:
         """This project's workers that have not ended."""
-        result = yield from self._link.call("workers.list", {})
+        result = yield from self._link.call(Call("workers.list", {}))
         return [load(Worker, item) for item in result]
 
     @operation
     def worker(self, id: str, *, wait: float | None = 0) -> Flow[Worker]:
         """A worker, once it has ended or the wait is over."""
-        result = yield from self._link.call("workers.wait", {"id": id, "wait": wait})
+        result = yield from self._link.call(Call("workers.wait", {"id": id, "wait": wait}))
         return load(Worker, result)
 
     @operation
     def stop_workers(self, id: str | None = None) -> Flow[list[Worker]]:
         """Have workers end their commands and put their goals back in the queue."""
-        result = yield from self._link.call("workers.stop", {"id": id})
+        result = yield from self._link.call(Call("workers.stop", {"id": id}))
         return [load(Worker, item) for item in result]
 
     @operation
     def begin_turn(self) -> Flow[Turn]:
         """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
-        result = yield from self._link.call("turns.begin", {})
+        result = yield from self._link.call(Call("turns.begin", {}))
         return load(Turn, result)
 
     @operation
@@ -442,13 +457,15 @@ class Calls:
         self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
     ) -> Flow[Turn]:
         """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
-        result = yield from self._link.call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in})
+        result = yield from self._link.call(Call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in}))
         return load(Turn, result)
 
     @operation
     def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
         """Before a model call in a team: set aside one request and this much, until the call is reported."""
-        result = yield from self._link.call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
+        result = yield from self._link.call(
+            Call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
+        )
         return result
 
     @operation
@@ -457,32 +474,32 @@ class Calls:
     ) -> Flow[Charge]:
         """Report what one model call used. A goal that has spent its budget becomes `budget_limited`."""
         result = yield from self._link.call(
-            "usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn}
+            Call("usage.report", {"tokens": tokens, "cost_usd": cost_usd, "call": call, "turn": turn})
         )
         return load(Charge, result)
 
     @operation
     def usage_summary(self, *, since: float | None = None, utc_offset: int = 0) -> Flow[UsageSummary]:
         """This project's tokens and cost: most tokens first, and days in order. Estimates are never counted."""
-        result = yield from self._link.call("usage.summary", {"since": since, "utc_offset": utc_offset})
+        result = yield from self._link.call(Call("usage.summary", {"since": since, "utc_offset": utc_offset}))
         return load(UsageSummary, result)
 
     @operation
     def teams(self) -> Flow[list[TeamSummary]]:
         """This project's latest 20 teams, newest first."""
-        result = yield from self._link.call("teams.list", {})
+        result = yield from self._link.call(Call("teams.list", {}))
         return [load(TeamSummary, item) for item in result]
 
     @operation
     def team(self, name: str | None = None, id: str | None = None) -> Flow[Team]:
         """A team and its tasks."""
-        result = yield from self._link.call("teams.status", {"name": name, "id": id})
+        result = yield from self._link.call(Call("teams.status", {"name": name, "id": id}))
         return load(Team, result)
 
     @operation
     def task(self, id: str, *, team: str | None = None) -> Flow[TaskDetail]:
         """A task and its attempts."""
-        result = yield from self._link.call("tasks.show", {"id": id, "team": team})
+        result = yield from self._link.call(Call("tasks.show", {"id": id, "team": team}))
         return load(TaskDetail, result)
 
     @operation
@@ -503,81 +520,83 @@ class Calls:
     ) -> Flow[Task]:
         """Add a task to a running team. A model's command lines wait for the person's approval."""
         result = yield from self._link.call(
-            "tasks.add",
-            {
-                "id": id,
-                "run": run,
-                "prompt": prompt,
-                "runner": runner,
-                "agent": agent,
-                "verify": verify,
-                "after": after,
-                "resources": resources,
-                "retries": retries,
-                "timeout": timeout,
-                "team": team,
-            },
+            Call(
+                "tasks.add",
+                {
+                    "id": id,
+                    "run": run,
+                    "prompt": prompt,
+                    "runner": runner,
+                    "agent": agent,
+                    "verify": verify,
+                    "after": after,
+                    "resources": resources,
+                    "retries": retries,
+                    "timeout": timeout,
+                    "team": team,
+                },
+            )
         )
         return load(Task, result)
 
     @operation
     def cancel_task(self, id: str, *, team: str | None = None) -> Flow[Task]:
         """Cancel one task and skip its dependants. One that runs is `cancelled` once its processes are gone."""
-        result = yield from self._link.call("tasks.cancel", {"id": id, "team": team})
+        result = yield from self._link.call(Call("tasks.cancel", {"id": id, "team": team}))
         return load(Task, result)
 
     @operation
     def retry_task(self, id: str, *, team: str | None = None) -> Flow[Task]:
         """In a running team: run a task again, and what was skipped because of it."""
-        result = yield from self._link.call("tasks.retry", {"id": id, "team": team})
+        result = yield from self._link.call(Call("tasks.retry", {"id": id, "team": team}))
         return load(Task, result)
 
     @operation
     def live_runs(self) -> Flow[list[LiveRun]]:
         """What is running in this project."""
-        result = yield from self._link.call("runs.list", {})
+        result = yield from self._link.call(Call("runs.list", {}))
         return [load(LiveRun, item) for item in result]
 
     @operation
     def log_page(self, run: str, *, offset: int = 0, wait: float | None = 0) -> Flow[LogPage]:
         """A page of what a run wrote to stdout and stderr."""
-        result = yield from self._link.call("runs.log", {"run": run, "offset": offset, "wait": wait})
+        result = yield from self._link.call(Call("runs.log", {"run": run, "offset": offset, "wait": wait}))
         return load(LogPage, result)
 
     @operation
     def conversations(self, *, limit: int = 20) -> Flow[list[Conversation]]:
         """This project's, latest first."""
-        result = yield from self._link.call("conversations.list", {"limit": limit})
+        result = yield from self._link.call(Call("conversations.list", {"limit": limit}))
         return [load(Conversation, item) for item in result]
 
     @operation
     def permission_answers(self) -> Flow[list[KeptAnswer]]:
         """The answers that still hold in this project."""
-        result = yield from self._link.call("permissions.list", {})
+        result = yield from self._link.call(Call("permissions.list", {}))
         return [load(KeptAnswer, item) for item in result]
 
     @operation
     def revoke_answer(self, id: str) -> Flow[KeptAnswer]:
         """Take an answer back, so that its question is asked again."""
-        result = yield from self._link.call("permissions.revoke", {"id": id})
+        result = yield from self._link.call(Call("permissions.revoke", {"id": id}))
         return load(KeptAnswer, result)
 
     @operation
     def permission_log(self, *, limit: int = 100) -> Flow[list[Decision]]:
         """This project's decisions, oldest first, but for what needs no permission."""
-        result = yield from self._link.call("permissions.log", {"limit": limit})
+        result = yield from self._link.call(Call("permissions.log", {"limit": limit}))
         return [load(Decision, item) for item in result]
 
     @operation
     def notices(self, *, after: str | None = None, wait: float | None = 0) -> Flow[list[Notice]]:
         """What needs the person in this project, oldest first."""
-        result = yield from self._link.call("notices.list", {"after": after, "wait": wait})
+        result = yield from self._link.call(Call("notices.list", {"after": after, "wait": wait}))
         return [load(Notice, item) for item in result]
 
     @operation
     def ack_notice(self, id: str) -> Flow[Notice]:
         """Mark a notice as seen. One that asks for approval stays until it is decided."""
-        result = yield from self._link.call("notices.ack", {"id": id})
+        result = yield from self._link.call(Call("notices.ack", {"id": id}))
         return load(Notice, result)
 
     @operation
@@ -585,7 +604,7 @@ class Calls:
         self, id: str, approve: bool, scope: Literal["once", "session", "project", "user"] = "once"
     ) -> Flow[Notice]:
         """Approve or refuse what a notice asks."""
-        result = yield from self._link.call("notices.decide", {"id": id, "approve": approve, "scope": scope})
+        result = yield from self._link.call(Call("notices.decide", {"id": id, "approve": approve, "scope": scope}))
         return load(Notice, result)
 
     @operation
@@ -593,7 +612,7 @@ class Calls:
         self, *, machine: bool = False, limit: int = 250, pages: dict[str, int] | None = None
     ) -> Flow[Overview]:
         """What is going on in this project or on the machine, and what each thing waits for. Every list is bounded."""
-        result = yield from self._link.call("overview.get", {"machine": machine, "limit": limit, "pages": pages})
+        result = yield from self._link.call(Call("overview.get", {"machine": machine, "limit": limit, "pages": pages}))
         return load(Overview, result)
 
     @operation
@@ -602,24 +621,24 @@ class Calls:
     ) -> Flow[EventPage]:
         """A page of the event log, oldest first."""
         result = yield from self._link.call(
-            "events.list", {"after": after, "limit": limit, "machine": machine, "wait": wait}
+            Call("events.list", {"after": after, "limit": limit, "machine": machine, "wait": wait})
         )
         return load(EventPage, result)
 
     @operation
     def extensions(self) -> Flow[list[Extension]]:
         """The user's packages and this workspace's, in force or not."""
-        result = yield from self._link.call("extensions.list", {})
+        result = yield from self._link.call(Call("extensions.list", {}))
         return [load(Extension, item) for item in result]
 
     @operation
     def settings(self) -> Flow[list[Setting]]:
         """Every setting in force for this connection, and where it comes from. Secrets are shown as `[redacted]`."""
-        result = yield from self._link.call("config.list", {})
+        result = yield from self._link.call(Call("config.list", {}))
         return [load(Setting, item) for item in result]
 
     @operation
     def setting(self, key: str) -> Flow[Setting]:
         """One setting in force for this connection. A secret in it is hidden only from a model."""
-        result = yield from self._link.call("config.get", {"key": key})
+        result = yield from self._link.call(Call("config.get", {"key": key}))
         return load(Setting, result)

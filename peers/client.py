@@ -21,7 +21,7 @@ class Client(Api, Blocking):
         self.close()
 
     def watch(self, after: int | None = None, *, machine: bool = False) -> Iterator[Event]:
-        """Events as they happen, without end: those after a sequence number, or else from the first step on."""
+        """Give events as they happen, without end. They begin after a sequence number, or else when iteration does."""
         with contextlib.closing(flow.run(self._open_watcher(after, machine))) as watcher:
             while True:
                 for event in flow.run(watcher.next_events()):

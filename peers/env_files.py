@@ -28,10 +28,13 @@ def variables_near(directory: str) -> Iterator[tuple[str, str]]:
 
 
 def _find_files(directory: Path) -> Iterator[str]:
-    """Look in the folders from the directory up to the checkout's root, and then in those a little below them."""
+    """The paths of the `.env` files near a directory.
+
+    The search covers each folder from the directory up to its checkout's root, and then `MAX_DEPTH` levels below those.
+    """
     upwards = [directory, *directory.parents]
-    root = next((place for place, folder in enumerate(upwards) if os.path.lexists(folder / ".git")), 0)
-    waiting = deque((str(folder), 0) for folder in upwards[: root + 1])
+    levels_to_root = next((level for level, folder in enumerate(upwards) if os.path.lexists(folder / ".git")), 0)
+    waiting = deque((str(folder), 0) for folder in upwards[: levels_to_root + 1])
     seen: set[str] = set()
     while waiting and len(seen) < MAX_FOLDERS:
         folder, depth = waiting.popleft()
@@ -48,4 +51,5 @@ def _find_files(directory: Path) -> Iterator[str]:
 
 
 def _may_hold_own_code(entry: os.DirEntry[str]) -> bool:
+    """Whether an entry is a folder worth searching: not a link, not hidden, and not installed packages."""
     return entry.is_dir(follow_symlinks=False) and not entry.name.startswith(".") and entry.name != "node_modules"

@@ -1,4 +1,4 @@
-"""Running git. All of it blocks."""
+"""Runs git. Every function here blocks."""
 
 import copy
 import functools
@@ -70,7 +70,7 @@ def without_git_variables(environment: Mapping[str, str]) -> dict[str, str]:
 
 
 def run_git(directory: str, *arguments: str, failure: str, environment: Mapping[str, str] = os.environ) -> str:
-    """The output of the user's own git, with the user's settings and hooks. `failure` is the error's code."""
+    """Run git with the user's own settings and hooks, and give its output. `failure` is the code of the error."""
     return os.fsdecode(_run(directory, arguments, failure, environment))
 
 
@@ -82,6 +82,7 @@ def _run(
     source: bytes | IO[bytes] = b"",
     sink: IO[bytes] | None = None,
 ) -> bytes:
+    """Run git in a directory and give its output. If git fails, raise `failure` with what git printed."""
     try:
         done = subprocess.run(
             ["git", "-C", directory, *arguments],
@@ -94,8 +95,8 @@ def _run(
     except OSError as error:
         raise RoostError("NOT_FOUND", f"Cannot run git: {error.strerror}.") from None
     if done.returncode:
-        said = (done.stderr or done.stdout or b"").decode(errors="backslashreplace").strip()
-        raise RoostError(failure, f"In {directory}, git says: {said}")
+        printed = (done.stderr or done.stdout or b"").decode(errors="backslashreplace").strip()
+        raise RoostError(failure, f"In {directory}, git says: {printed}")
     return done.stdout
 
 
@@ -123,10 +124,11 @@ class Git:
 
     @functools.cached_property
     def _identity(self) -> dict[str, str]:
+        """Variables that name Roost as author and committer if git knows no identity for the user. Otherwise none."""
         return _FALLBACK_IDENTITY if self.ask("var", "GIT_COMMITTER_IDENT") is None else {}
 
     def run(self, *arguments: str, source: bytes | IO[bytes] = b"", sink: IO[bytes] | None = None) -> bytes:
-        """The output as bytes, unless it goes to `sink`. `source` is the standard input."""
+        """Run a git command, and give its output as bytes unless that goes to `sink`. `source` is its input."""
         identity = self._identity if arguments[0] in _COMMANDS_THAT_COMMIT else {}
         place = (f"--git-dir={self._git_directory}", f"--work-tree={self.top}")
         # Git's option -c would split a setting of a branch whose name holds an equals sign.
@@ -138,17 +140,21 @@ class Git:
         return _run(self.top, (*options, *arguments), "MERGE_FAILED", environment, source, sink)
 
     def __call__(self, *arguments: str, source: str = "") -> str:
-        """The output as text, without its last newline. Bytes that are not UTF-8 survive the way there and back."""
+        """Run a git command, and give its output as text without the last newline.
+
+        Bytes that are not UTF-8 survive the way there and back.
+        """
         return os.fsdecode(self.run(*arguments, source=os.fsencode(source))).removesuffix("\n")
 
     def ask(self, *arguments: str) -> str | None:
-        """The output, or None if git fails."""
+        """Run a git command that may fail. Gives its output, or None if it failed."""
         try:
             return self(*arguments)
         except RoostError:
             return None
 
     def lines(self, *arguments: str, source: str = "") -> list[str]:
+        """Run a git command, and give the lines of its output that are not empty."""
         return [line for line in self(*arguments, source=source).split("\n") if line]
 
     def fields(self, command: str, *arguments: str) -> list[str]:
@@ -161,6 +167,7 @@ class Git:
             self(*arguments, "-z", "--stdin", source=listed)
 
     def commit_of(self, name: str) -> str | None:
+        """The id of the commit that a ref or another revision names. None if it names no commit."""
         return self.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
     def tree_of(self, commit: str) -> str:
@@ -173,13 +180,16 @@ class Git:
         return self.ask("merge-base", "--is-ancestor", earlier, later) is not None
 
     def current_branch(self) -> str | None:
-        return (self.ask("symbolic-ref", "--quiet", "HEAD") or "").removeprefix("refs/heads/") or None
+        """The name of the branch that is checked out. None if HEAD is detached."""
+        ref = self.ask("symbolic-ref", "--quiet", "HEAD")
+        return ref.removeprefix("refs/heads/") if ref else None
 
     def path_of(self, name: str) -> str:
         """Where git keeps one of its own files for this checkout, such as `index`."""
         return self("rev-parse", "--path-format=absolute", "--git-path", name)
 
     def conflicts(self) -> list[str]:
+        """The paths that the index lists as unmerged."""
         return sorted({entry.partition("\t")[2] for entry in self.fields("ls-files", "--unmerged")})
 
     def unfinished_operation(self) -> str | None:

@@ -29,19 +29,20 @@ _git = functools.partial(run_git, failure="INVALID_PARAMS")
 
 
 def locate(directory: str) -> str:
-    """Where git looks for the hook, `core.hooksPath` included."""
+    """The path of the pre-commit hook of this directory's repository. It honours `core.hooksPath`."""
     top = _git(directory, "rev-parse", "--show-toplevel").removesuffix("\n")
     folder = os.path.normpath(os.path.join(top, _git(top, "rev-parse", "--git-path", "hooks").removesuffix("\n")))
     return f"{folder}/pre-commit"
 
 
 def staged(workspace: str) -> list[str]:
+    """The paths that the commit being made changes, relative to the top of the workspace."""
     listing = _git(workspace, "diff", "--cached", "--name-only", "--no-renames", "-z")
     return os.fsencode(listing).decode(errors="replace").split("\0")[:-1]
 
 
 def _read(hook: str) -> bytes:
-    """Nothing for a link: what it points to is usually tracked or shared, and not for Roost to edit."""
+    """The content of a hook. A link counts as empty, since its target is usually shared and not Roost's to edit."""
     if os.path.islink(hook) or not os.path.isfile(hook):
         return b""
     with open(hook, "rb") as file:
@@ -53,12 +54,14 @@ def is_installed(hook: str) -> bool:
 
 
 def install(hook: str, home: Home) -> None:
+    """Put Roost's lines into a hook, and record the hook in the home so that `roost uninstall` finds it."""
     with ledger.editing(home) as book:
         _install(hook, home.path)
         book["guards"] = sorted({*book["guards"], hook})
 
 
 def _install(hook: str, home: str) -> None:
+    """Write Roost's lines into a hook, in place of any earlier ones. A hook that is no shell script is set aside."""
     python = shlex.quote(sys.executable)
     lines = (
         f"roost_home={shlex.quote(home)}\n"
@@ -82,6 +85,7 @@ def _install(hook: str, home: str) -> None:
 
 
 def remove(hook: str, home: Home) -> None:
+    """Take Roost's lines out of a hook that has them, and drop the home's record of it."""
     if is_installed(hook):
         with ledger.editing(home) as book:
             _remove(hook)
@@ -89,6 +93,7 @@ def remove(hook: str, home: Home) -> None:
 
 
 def _remove(hook: str) -> None:
+    """Take Roost's lines out of a hook. If the whole script was Roost's, restore any hook that was set aside."""
     try:
         if (script := _BLOCK.sub(b"", _read(hook))) != _OWN_SCRIPT:
             replace_file(hook, script, new_mode=0o755)

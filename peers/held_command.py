@@ -16,17 +16,22 @@ _SI_KERNEL = 0x80
 
 
 class HeldCommand:
+    """A forked child that waits on a pipe, and becomes the command when `run` writes to that pipe."""
+
     def __init__(self, argv: list[str], directory: str | None) -> None:
-        """Make this before any socket or thread. If this process dies first, the command never starts."""
+        """Fork the child. Do so before any socket or thread exists. If this process dies first, no command starts."""
         held, self._release = os.pipe()
         self.pid = os.fork()
         if not self.pid:
             os.close(self._release)
-            _hold(held, argv, directory)
+            _wait_then_execute(held, argv, directory)
         os.close(held)
 
     def run(self, env: dict[str, str]) -> int:
-        """Start it with these variables added, and give its exit status: negative for a signal."""
+        """Start the command with these variables added, and pass signals on to it until it ends.
+
+        Gives its exit status, which is negative if a signal ended it.
+        """
         awaited = {signal.SIGCHLD, *_PASSED_ON, *_FROM_TERMINAL}
         signal.signal(signal.SIGCHLD, lambda *_: None)
         signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
@@ -35,15 +40,17 @@ class HeldCommand:
                 pipe.write(marshal.dumps(env))
         except BrokenPipeError:
             pass  # It was killed while it waited, which the next lines report.
-        while not (ended := os.waitpid(self.pid, os.WNOHANG))[0]:
-            number, has_it_too = _next_signal(awaited)
-            if number != signal.SIGCHLD and not has_it_too:
+        while True:
+            ended_pid, wait_status = os.waitpid(self.pid, os.WNOHANG)
+            if ended_pid:
+                return os.waitstatus_to_exitcode(wait_status)
+            number, is_from_terminal = _next_signal(awaited)
+            if number != signal.SIGCHLD and not is_from_terminal:
                 os.kill(self.pid, number)
-        return os.waitstatus_to_exitcode(ended[1])
 
 
 def _next_signal(awaited: set[signal.Signals]) -> tuple[int, bool]:
-    """A signal, and whether it came from the terminal, which sends to the whole group."""
+    """Wait for one of these signals. Also say whether the terminal sent it, and so sent it to the command too."""
     if sys.platform == "darwin":
         number = signal.sigwait(awaited)
         return number, number in _FROM_TERMINAL
@@ -52,7 +59,7 @@ def _next_signal(awaited: set[signal.Signals]) -> tuple[int, bool]:
 
 
 def end_by_signal(number: int) -> None:
-    """End as the command did, so that a shell's loop stops on Ctrl-C."""
+    """End this process by the signal that ended the command, so that a shell's loop stops on Ctrl-C."""
     import resource
 
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
@@ -62,10 +69,11 @@ def end_by_signal(number: int) -> None:
     signal.raise_signal(number)
 
 
-def _hold(held: int, argv: list[str], directory: str | None) -> NoReturn:
+def _wait_then_execute(held: int, argv: list[str], directory: str | None) -> NoReturn:
+    """In the child: read the variables from the pipe `held`, and become the command. Exits if the pipe is empty."""
     status = 125
     try:
-        # Python changed these for itself.
+        # Python changed the handling of these signals for itself, and the command must not inherit that.
         for number in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(number, signal.SIG_DFL)
         if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
@@ -80,13 +88,22 @@ def _hold(held: int, argv: list[str], directory: str | None) -> NoReturn:
         os._exit(status)
 
 
+def _find_program(name: str, folders: list[str]) -> str:
+    """The path of the first executable file of this name. If there is none, a path on which `exec` will fail."""
+    for folder in folders:
+        path = os.path.join(folder, name)
+        if os.access(path, os.X_OK) and not os.path.isdir(path):
+            return path
+    return name if "/" in name else ""
+
+
 def _execute(argv: list[str], folders: list[str], env: dict[str, str]) -> int:
-    """As a shell would, with its exit status if that fails."""
+    """Replace this process with the command, as a shell would. If that fails, give a shell's exit status."""
     for name, value in env.items():
         os.putenv(name, value)
-    found = (path for folder in folders if os.access(path := os.path.join(folder, argv[0]), os.X_OK))
-    program = next((path for path in found if not os.path.isdir(path)), argv[0] if "/" in argv[0] else "")
+    program = _find_program(argv[0], folders)
     try:
+        # Python refuses an empty first argument before the system can say that there is no such program.
         os.execv(program, [argv[0] or " ", *argv[1:]])
     except OSError as error:
         if error.errno == errno.ENOEXEC:

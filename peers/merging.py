@@ -1,6 +1,6 @@
-"""Bringing finished work into the checkout.
+"""Brings finished work into the person's checkout.
 
-Each commit is merged, and checked, outside it. The checkout only ever moves forward to a result that
+Each commit is merged, and checked, in a temporary worktree. The checkout only ever moves forward to a result that
 passed, so a conflict or a failed check leaves it clean.
 """
 
@@ -27,6 +27,7 @@ from .worktrees.wording import listed, readable, short
 
 class MergeResult(NamedTuple):
     merged: list[str]
+    """The names of the tasks or goals that were merged."""
     kept: list[str]
     """The paths of the worktrees and folders that are kept."""
     notes: list[str]
@@ -36,25 +37,31 @@ class MergeResult(NamedTuple):
 def merge(
     link: Link, listing: rpc.Call[rpc.MergePlan], check: str | None, skip: Collection[str], resolved: Collection[str]
 ) -> Flow[MergeResult]:
-    """Merge what `method` lists. What is `resolved` is taken to be in the checkout already."""
+    """Merge, in order, the work that the call `listing` gives, and then remove the worktrees that are spent.
+
+    The work named in `skip` is left out. That named in `resolved` was merged by hand, and is only recorded as merged.
+    The first conflict or failed `check` raises, and what was merged before it stays merged.
+    """
     plan = load(MergePlan, (yield from link.call(listing)))
     left = [work.name for work in plan.work]
     if unknown := [name for name in (*skip, *resolved) if name not in left]:
         raise RoostError("NOT_FOUND", f"{unknown[0]!r} is not left to merge. What is: {', '.join(left) or 'nothing'}.")
     store, checkout = Store(link.home), Git(link.welcome["workspace"])
-    line = check and (plan.checks.get(check) or check)
+    # A check is a shell line, or the name of a configured one.
+    check_line = (plan.checks.get(check) or check) if check else None
     merged: list[str] = []
-    notes = [_why_it_waits(work) for work in plan.work if work.waits_for and work.name not in resolved]
+    notes = [_note_on_waiting(work) for work in plan.work if work.waits_for and work.name not in resolved]
     wanted = [work for work in plan.work if work.name in resolved or not (work.name in skip or work.waits_for)]
     if wanted:
         yield lambda: _require_ready(store, checkout, wanted)
     with tempfile.TemporaryDirectory(prefix="roost-merge-") as folder:
-        scratch = _Scratch(store, checkout, f"{os.path.realpath(folder)}/checkout", plan, line)
+        trial = _TrialWorktree(store, checkout, f"{os.path.realpath(folder)}/checkout", plan, check_line)
         try:
             for work in wanted:
-                if work.name not in resolved and (commit := (yield partial(scratch.try_out, work))):
-                    if line and not _still_lists((yield from link.call(listing)), work):
-                        raise RoostError("INVALID_STATE", f"{work.name} was reopened or merged during its check.")
+                commit = None if work.name in resolved else (yield partial(trial.try_out, work))
+                if commit:
+                    if check_line:
+                        yield from _require_still_listed(link, listing, work)
                     yield partial(_move_forward, checkout, commit)
                 yield partial(checkout, "update-ref", store.ref_of_run(work.run), work.commit)
                 yield from link.call(rpc.runs.merged(run=work.run))
@@ -63,23 +70,27 @@ def merge(
             before = f"Merged {', '.join(merged)}, and stopped" if merged else "Nothing was merged"
             raise RoostError(error.code, f"{before}: {readable(error.message)}") from None
         finally:
-            scratch.remove()
+            trial.remove()
     plan = load(MergePlan, (yield from link.call(listing)))
     notes += yield lambda: _keep_withdrawn_work(store, checkout, plan)
-    kept = yield lambda: _tidy(store, checkout, plan)
+    kept = yield lambda: _remove_spent_worktrees(store, checkout, plan)
     return MergeResult(merged, list(kept), [*notes, *(f"Kept {path}: {reason}." for path, reason in kept.items())])
 
 
-def _still_lists(plan: rpc.MergePlan, work: Unmerged) -> bool:
-    return any(each.run == work.run and not each.waits_for for each in load(MergePlan, plan).work)
+def _require_still_listed(link: Link, listing: rpc.Call[rpc.MergePlan], work: Unmerged) -> Flow[None]:
+    """Refuse work that the daemon no longer offers for merging. That can change while a long check runs."""
+    plan = yield from link.call(listing)
+    if not any(each["run"] == work.run and not each["waits_for"] for each in plan["work"]):
+        raise RoostError("INVALID_STATE", f"{work.name} was reopened or merged during its check.")
 
 
-def _why_it_waits(work: Unmerged) -> str:
+def _note_on_waiting(work: Unmerged) -> str:
+    """The note for work that is left out because something that it follows was reopened."""
     return f"Left out {work.name}: it follows {', '.join(work.waits_for)}, which is no longer complete."
 
 
 def _require_ready(store: Store, checkout: Git, wanted: list[Unmerged]) -> None:
-    """Refuse a checkout in which merged work would be lost again."""
+    """Refuse a checkout in which merged work would be lost again: one of Roost's worktrees, or one in mid-rebase."""
     # A task may merge the work of a team that it ran itself.
     others = [work.workspace for work in wanted if work.workspace != checkout.top]
     if others and checkout.top.startswith(f"{store.home.worktrees}/"):
@@ -89,12 +100,14 @@ def _require_ready(store: Store, checkout: Git, wanted: list[Unmerged]) -> None:
 
 
 def _move_forward(checkout: Git, commit: str) -> None:
+    """Fast-forward the checkout to a commit. Git refuses if that would overwrite an uncommitted or ignored file."""
     settings = {f"branch.{branch}.mergeOptions": ""} if (branch := checkout.current_branch()) else {}
     git = checkout.using(settings, GIT_REFLOG_ACTION=REFLOG_ACTION)
     git("merge", "--quiet", "--ff-only", "--no-autostash", "--no-overwrite-ignore", commit)
 
 
-def _conflict(work: Unmerged, cause: str, commits: list[str]) -> RoostError:
+def _conflict_error(work: Unmerged, cause: str, commits: list[str]) -> RoostError:
+    """The error for work that conflicts, with the commands that let the person go on."""
     return RoostError(
         "MERGE_FAILED",
         f"{cause}\nTo resolve it by hand, run `git cherry-pick {' '.join(map(short, commits))}`, commit, and merge"
@@ -102,8 +115,8 @@ def _conflict(work: Unmerged, cause: str, commits: list[str]) -> RoostError:
     )
 
 
-class _Scratch:
-    """Tries commits. Its worktree is made when one needs a real merge or a check."""
+class _TrialWorktree:
+    """Tries work on top of the checkout's HEAD. Its worktree is made only when a real merge or a check needs one."""
 
     def __init__(self, store: Store, checkout: Git, path: str, plan: MergePlan, check: str | None) -> None:
         self._store, self._checkout, self._plan, self._check = store, checkout, plan, check
@@ -114,7 +127,10 @@ class _Scratch:
             self._checkout.ask("worktree", "remove", "--force", self._git.top)
 
     def try_out(self, work: Unmerged) -> str | None:
-        """A commit of the work on the checkout's HEAD, which has passed the check. None if it changes nothing."""
+        """Commit the work on top of the checkout's HEAD, and run the check on that commit. The checkout does not move.
+
+        Gives the commit, or None if the work changes nothing. Raises at a conflict or a failed check.
+        """
         git, head = self._checkout, self._checkout("rev-parse", "HEAD")
         tree = self._with_commit(work, head)
         # No merge driver may apply here: `union` would bring in the uncommitted lines that this part builds on.
@@ -128,29 +144,31 @@ class _Scratch:
                     f"{work.name} builds on uncommitted edits to {listed(needed or conflicts)}. Commit those, and merge"
                     " again. If `worktrees.setup` made them, run its line here first."
                 )
-                raise _conflict(work, cause, [work.commit, dependent])
+                raise _conflict_error(work, cause, [work.commit, dependent])
         if tree == git.tree_of(head):
             return None
         commit = self._commit_like(work.commit, tree, head)
         if self._check:
             self._move_to(commit)
             submodules.check_out(self._store, self._git, tree, self._checkout.top, {})
-            self._run(self._check, f"with {work.name}, the check")
+            self._run_or_fail(self._check, f"with {work.name}, the check")
         return commit
 
     def _with_commit(self, work: Unmerged, head: str) -> str:
-        """The tree of `head` with the commit alone. Its ancestors are other work, merged by itself or not at all."""
+        """The tree of `head` with the work's one commit applied. Its ancestors are other work, and stay out."""
         git, parent = self._checkout, f"{work.commit}^"
-        own, since = trees.differences(git, parent, work.commit), trees.differences(git, parent, head)
+        own = trees.differences(git, parent, work.commit)
+        since = trees.differences(git, parent, head)
         # A deleted file may be part of a rename, which only a real merge follows.
         if all(change.after for change in since.values()) and not trees.overlap(own, since):
             return trees.with_entries(git, git.tree_of(head), {path: change.after for path, change in own.items()})
         self._move_to(head)
         if conflicts := self._git.combine("cherry-pick", "--no-commit", work.commit):
-            raise _conflict(work, f"{work.name} conflicts in {listed(conflicts)}.", [work.commit])
+            raise _conflict_error(work, f"{work.name} conflicts in {listed(conflicts)}.", [work.commit])
         return trees.write(self._git)
 
     def _move_to(self, commit: str) -> None:
+        """Check a commit out in the worktree. The first time, make the worktree, and set it up if there is a check."""
         git, plan = self._git, self._plan
         if not os.path.exists(git.top):
             self._checkout("worktree", "add", "--quiet", "--detach", git.top, commit)
@@ -158,12 +176,12 @@ class _Scratch:
                 submodules.check_out(self._store, git, commit, self._checkout.top, {})
                 files.copy_matching(self._checkout.top, git.top, plan.copy_files)
             if self._check and plan.setup:
-                self._run(plan.setup, "the set-up")
+                self._run_or_fail(plan.setup, "the set-up")
         # What the set-up or the last check did to tracked files must not join the next commit.
         git("checkout", "--quiet", "--force", "--detach", commit)
 
     def _commit_like(self, original: str, tree: str, parent: str) -> str:
-        """With the original's author and message, and signed if the user signs commits."""
+        """Commit a tree with the author and message of `original`. It is signed if the user signs commits."""
         git = self._checkout
         described = git("rev-list", "-1", "--no-commit-header", "--date=raw", "--format=%an%n%ae%n%ad%n%B", original)
         name, email, date, message = described.split("\n", 3)
@@ -171,7 +189,8 @@ class _Scratch:
         as_author = git.using(GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_AUTHOR_DATE=date)
         return as_author("commit-tree", signing, "-p", parent, tree, source=message)
 
-    def _run(self, line: str, what: str) -> None:
+    def _run_or_fail(self, line: str, what: str) -> None:
+        """Run a shell line in the worktree. If it fails, raise VERIFY_FAILED, in which `what` names it."""
         check = rpc.Command(
             argv=in_shell(line),
             stdin="",
@@ -191,17 +210,20 @@ def _keep_withdrawn_work(store: Store, checkout: Git, plan: MergePlan) -> list[s
     notes = []
     for work in plan.withdrawn:
         if os.path.lexists(work.path):
-            checkout("update-ref", ref := store.ref_of_run(work.run), work.commit)
+            ref = store.ref_of_run(work.run)
+            checkout("update-ref", ref, work.commit)
             notes.append(f"Left out the version of {work.name} from before it was reopened. It is kept at {ref}.")
     return notes
 
 
-def _tidy(store: Store, checkout: Git, plan: MergePlan) -> dict[str, str]:
+def _remove_spent_worktrees(store: Store, checkout: Git, plan: MergePlan) -> dict[str, str]:
     """Remove the worktrees that are no longer needed. Gives the reason for each that is kept, by its path."""
+    # A worktree with an empty reason is removed, unless it turns out to hold something that was not saved.
     reasons = dict.fromkeys(plan.kept, "its work is not complete")
     reasons |= {path: "" for path in plan.idle if path != checkout.top}
     reasons |= {work.path: f"{work.name} is not merged" for work in reversed(plan.work)}
-    saved_commits, kept = {*plan.merged_commits, *(work.commit for work in plan.withdrawn)}, {}
+    saved_commits = {*plan.merged_commits, *(work.commit for work in plan.withdrawn)}
+    kept: dict[str, str] = {}
     for path, reason in reasons.items():
         if not (os.path.lexists(path) or store.has_record(path)):
             continue

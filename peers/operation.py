@@ -1,4 +1,4 @@
-"""One flow serves as a blocking method of one client and a coroutine method of the other."""
+"""Turns a flow into a method of both Python clients, and a result from the daemon into its dataclass."""
 
 import dataclasses
 import functools
@@ -14,21 +14,29 @@ T = TypeVar("T")
 
 
 class Blocking:
-    def _bind(self, method: Callable[..., Flow[Any]]) -> Callable[..., Any]:
+    """The base of a client whose operations block until they are done."""
+
+    def _with_runner(self, method: Callable[..., Flow[Any]]) -> Callable[..., Any]:
+        """A function that makes the method's flow and runs it by blocking."""
         return lambda *args, **kwargs: flow.run(method(*args, **kwargs))
 
 
 class Awaiting:
-    def _bind(self, method: Callable[..., Flow[Any]]) -> Callable[..., Any]:
+    """The base of a client whose operations are coroutines."""
+
+    def _with_runner(self, method: Callable[..., Flow[Any]]) -> Callable[..., Any]:
+        """A coroutine function that makes the method's flow and awaits it."""
         from . import async_flow
 
-        async def bound(*args: Any, **kwargs: Any) -> Any:
+        async def run(*args: Any, **kwargs: Any) -> Any:
             return await async_flow.run(method(*args, **kwargs))
 
-        return bound
+        return run
 
 
 class operation(Generic[P, T]):
+    """Decorates a method that is written as a flow. It blocks on a `Blocking` client, and is async on an `Awaiting`."""
+
     def __init__(self, method: Callable[Concatenate[Any, P], Flow[T]]) -> None:
         self._method = method
         self.__doc__ = method.__doc__
@@ -39,31 +47,35 @@ class operation(Generic[P, T]):
     def __get__(self, client: Blocking, owner: type) -> Callable[P, T]: ...
     @overload
     def __get__(self, client: Awaiting, owner: type) -> Callable[P, Coroutine[Any, Any, T]]: ...
-    def __get__(self, client: Any, owner: type) -> Any:
+    def __get__(self, client: Blocking | Awaiting | None, owner: type) -> Any:
         if client is None:
             return self
         method = self._method.__get__(client)
-        bound = vars(client)[method.__name__] = functools.wraps(method)(client._bind(method))
-        return bound
+        runnable = functools.wraps(method)(client._with_runner(method))
+        # An attribute of the instance hides this descriptor, so the wrapping is done once for each client.
+        vars(client)[method.__name__] = runnable
+        return runnable
 
 
-def load(shape: type[T], data: Mapping[str, Any]) -> T:
-    """A result as its dataclass. Fields that a newer daemon added are left out."""
-    return shape(*[_convert(inner, data[key]) if inner else data[key] for key, inner in _fields(shape)])
+def load(shape: type[T], result: Mapping[str, Any]) -> T:
+    """Convert a result into a dataclass of protocol/types.py. Fields that a newer daemon added are left out."""
+    return shape(*[_load_nested(nested, result[key]) if nested else result[key] for key, nested in _wire_fields(shape)])
 
 
-def _convert(shape: type, value: Any) -> Any:
-    return [load(shape, item) for item in value] if isinstance(value, list) else value and load(shape, value)
+def _load_nested(shape: type, value: Any) -> Any:
+    """Convert a field's value that is one result, a list of results, or None."""
+    if isinstance(value, list):
+        return [load(shape, item) for item in value]
+    return None if value is None else load(shape, value)
 
 
 @functools.cache
-def _fields(shape: Any) -> list[tuple[str, Any]]:
-    """Each field's name on the wire, and the dataclass that it holds, if any."""
+def _wire_fields(shape: Any) -> list[tuple[str, Any]]:
+    """For each field of a dataclass: its key in the JSON, and the dataclass that it holds, or None for plain data."""
     hints = typing.get_type_hints(shape)
-    return [
-        (
-            field.metadata.get("key", field.name),
-            next(filter(dataclasses.is_dataclass, (hints[field.name], *typing.get_args(hints[field.name]))), None),
-        )
-        for field in dataclasses.fields(shape)
-    ]
+    found = []
+    for field in dataclasses.fields(shape):
+        candidates = (hints[field.name], *typing.get_args(hints[field.name]))
+        nested = next(filter(dataclasses.is_dataclass, candidates), None)
+        found.append((field.metadata.get("key", field.name), nested))
+    return found

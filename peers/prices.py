@@ -22,9 +22,9 @@ class Tokens(NamedTuple):
     """The tokens of one model call, by what they are charged as."""
 
     input: int
-    """Neither read from a cache nor written to one."""
+    """The input that was neither read from a cache nor written to one."""
     output: int = 0
-    """With the model's reasoning."""
+    """The output, including the model's reasoning."""
     cache_read: int = 0
     cache_write: int = 0
 
@@ -35,12 +35,14 @@ class Tokens(NamedTuple):
 
 
 class ListedModel:
+    """A model that the price data knows."""
+
     def __init__(self, info: "ModelInfo") -> None:
         self._info = info
         self.context_window = info.context_window
 
     def cost_usd(self, tokens: Tokens, own_prices: Mapping[str, float] | None = None) -> float:
-        """`own_prices` replace the listed ones. They are dollars a million tokens, by the fields of `Tokens`."""
+        """The cost of one call. `own_prices` replace listed ones: dollars a million tokens, by `Tokens` field."""
         from genai_prices.types import ModelPrice, Usage
 
         listed = vars(self._info.get_prices(datetime.now(UTC)))
@@ -56,7 +58,10 @@ class ListedModel:
 
 @functools.cache
 def find(model: str, *, base_url: str | None = None, provider: str | None = None) -> ListedModel | None:
-    """The model as the provider at `base_url` sells it. At an unknown address, as `provider` or else its maker does."""
+    """Look a model up, as the provider at `base_url` sells it. None if it is not listed.
+
+    If no known provider has that address, it is looked up as `provider` sells it, and then as its maker does.
+    """
     from genai_prices.data_snapshot import get_snapshot
 
     snapshot, sellers = get_snapshot(), [provider or _BY_MODEL_NAME, _BY_MODEL_NAME]

@@ -1,4 +1,4 @@
-"""Hiding the values of secret variables in what a run prints. Only the process that inherited them knows them."""
+"""Hides the values of secret variables in what a run prints. Only the process that inherited them knows them."""
 
 import json
 import os
@@ -16,13 +16,14 @@ _ORDINARY_WORD = re.compile(r"[A-Za-z_-]{,15}|\d+")
 
 
 def _printed_forms(value: str) -> set[str]:
-    """A program may print a value whole, escaped as JSON, or line by line. It may print only the password in it."""
+    """The forms in which a program may print a secret: whole, escaped as JSON, line by line, or only its password."""
     passwords = embedded_passwords(value)
     forms = {value, json.dumps(value)[1:-1], *value.splitlines(), *passwords, *map(unquote, passwords)}
     return {form.strip() for form in forms if len(form.strip()) >= MIN_SECRET_CHARACTERS}
 
 
 def _secret_forms(variables: Iterable[tuple[str, str]], more_names: Iterable[str]) -> Iterator[str]:
+    """The printed forms of each variable that is secret, by its name or because its value holds a password."""
     names = (*SECRET_NAMES, *more_names)
     for name, value in variables:
         if len(value) >= MIN_SECRET_CHARACTERS and (is_among(name, names) or embedded_passwords(value)):
@@ -30,6 +31,8 @@ def _secret_forms(variables: Iterable[tuple[str, str]], more_names: Iterable[str
 
 
 class Secrets:
+    """A set of secret values, and the means to replace them with `[redacted]` in text or bytes."""
+
     def __init__(self, environment: Mapping[str, str], more_names: Iterable[str] = ()) -> None:
         self._values: list[bytes] = []
         self.add(environment, more_names)
@@ -44,28 +47,33 @@ class Secrets:
         self._hide(form for form in forms if not _ORDINARY_WORD.fullmatch(form))
 
     def _hide(self, forms: Iterable[str]) -> None:
+        """Add values to hide. The longest are matched first, since one secret may contain another."""
         self._values = sorted({*self._values, *map(os.fsencode, forms)}, key=len, reverse=True)
 
     @property
     def longest_bytes(self) -> int:
+        """The length of the longest secret, or 0 if there is none."""
         return len(self._values[0]) if self._values else 0
 
     def redact(self, text: str) -> str:
         data = text.encode(errors="surrogatepass")
-        return text if (hidden := self.redact_bytes(data)) == data else hidden.decode(errors="replace")
+        redacted = self.redact_bytes(data)
+        return text if redacted == data else redacted.decode(errors="replace")
 
     def redact_bytes(self, data: bytes) -> bytes:
         return self._redact_until(data, len(data))[0]
 
     def redact_so_far(self, data: bytes) -> tuple[bytes, bytes]:
-        """For a stream: what can be shown now, and the end that must wait because a secret may begin in it."""
-        return self._redact_until(data, min((_unfinished_at(data, value) for value in self._values), default=len(data)))
+        """Redact part of a stream. Gives what can be shown now, and an end to hold back, where a secret may begin."""
+        safe_end = min((_unfinished_at(data, value) for value in self._values), default=len(data))
+        return self._redact_until(data, safe_end)
 
     def _redact_until(self, data: bytes, end: int) -> tuple[bytes, bytes]:
         """Hide each secret that begins before `end`, and give the rest of the data apart."""
         present = [re.escape(value) for value in self._values if value in data]
         shown, position = [], 0
-        for found in re.finditer(b"|".join(present), data) if present else ():
+        matches = re.finditer(b"|".join(present), data) if present else ()
+        for found in matches:
             if found.start() >= end:
                 break
             shown += [data[position : found.start()], REDACTED.encode()]
@@ -74,7 +82,7 @@ class Secrets:
 
 
 def _unfinished_at(data: bytes, value: bytes) -> int:
-    """Where the data ends with a part of the value, or the data's length if it does not."""
+    """The position from which the data's end is the beginning of `value`. The data's length if there is none."""
     place = max(0, len(data) - len(value) + 1)
     while (place := data.find(value[:1], place)) >= 0:
         if value.startswith(memoryview(data)[place:]):

@@ -1,4 +1,4 @@
-"""Files whose text goes into a request."""
+"""Reads a user's file whose text goes into a call, with clear errors for one that is too large or not UTF-8."""
 
 import os
 from typing import BinaryIO
@@ -7,7 +7,7 @@ from .protocol import MAX_LINE_BYTES, RoostError
 
 
 def read_text(path: str, directory: str) -> str:
-    """A relative path is tried here, as a shell would complete it, and then in `directory`."""
+    """Read a file. A relative path is looked for in the current folder first, and then in `directory`."""
     try:
         with open(path if os.path.lexists(path) else os.path.join(directory, os.path.expanduser(path)), "rb") as file:
             return read_stream(file, path)
@@ -16,6 +16,7 @@ def read_text(path: str, directory: str) -> str:
 
 
 def read_stream(stream: BinaryIO, name: str) -> str:
+    """Read a stream to its end as UTF-8. `name` is what errors call it."""
     content = stream.read(MAX_LINE_BYTES + 1)
     if len(content) > MAX_LINE_BYTES:
         raise RoostError("TOO_LARGE", f"{name} is over {MAX_LINE_BYTES >> 20} MiB.")

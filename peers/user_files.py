@@ -1,11 +1,11 @@
-"""Changing a file that belongs to the user."""
+"""Replaces a file that belongs to the user, so that a crash leaves either the old content or the new."""
 
 import os
 import tempfile
 
 
 def replace_file(path: str, content: bytes, *, new_mode: int) -> None:
-    """Replace the file in one step, through any link to it, keeping its mode if it has one."""
+    """Replace a file's content in one step, through any link to it. It keeps its mode; a new file gets `new_mode`."""
     target = os.path.realpath(path)
     os.makedirs(os.path.dirname(target), exist_ok=True)
     with tempfile.TemporaryDirectory(dir=os.path.dirname(target), prefix=".roost-") as folder:

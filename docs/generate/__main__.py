@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 def formatted(source: str, suffix: str = ".py") -> str:
+    """The source as ruff would leave it: with its imports sorted, the unused ones dropped, and formatted."""
     for step in (["check", "--fix-only", "--quiet"], ["format"]):
         ruff = [sys.executable, "-m", "ruff", *step, "--stdin-filename", f"peers/generated{suffix}"]
         source = subprocess.run(ruff, input=source, cwd=ROOT, text=True, stdout=subprocess.PIPE, check=True).stdout

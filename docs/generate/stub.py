@@ -19,6 +19,7 @@ METHODS_THAT_STORE_WORK: frozenset[str]
 
 
 def source() -> str:
+    """The stub: a TypedDict for each model and each method's parameters, and a class for each group of methods."""
     parts = [_OPENING]
     parts += [_result_dict(model) for model in RESULT_MODELS]
     parts += [_parameter_dict(_input_name(model), model) for model in PARAMETER_MODELS]
@@ -51,6 +52,7 @@ def _params_name(method: Method) -> str:
 
 
 def _typed_dict(name: str, types: dict[str, str]) -> str:
+    """The source of a TypedDict. With a key such as `from`, it cannot be written as a class."""
     if any(map(keyword.iskeyword, types)):
         entries = ", ".join(f'"{key}": {spelled}' for key, spelled in types.items())
         return f'{name} = TypedDict("{name}", {{{entries}}})'
@@ -59,11 +61,13 @@ def _typed_dict(name: str, types: dict[str, str]) -> str:
 
 
 def _result_dict(model: type[BaseModel]) -> str:
+    """The TypedDict of a result, which always has every key."""
     types = {wire_name(model, name): spell(field.annotation) for name, field in fields(model).items()}
     return _typed_dict(documented_name(model), types)
 
 
 def _parameter_dict(name: str, model: type[BaseModel]) -> str:
+    """The TypedDict of a model that a client sends, in which keys with defaults may be left out."""
     types = {}
     for key, field in fields(model).items():
         spelled = spell(field.annotation, _input_name).replace("AwareDatetime", "str")
@@ -74,6 +78,7 @@ def _parameter_dict(name: str, model: type[BaseModel]) -> str:
 
 
 def _function(method: Method) -> str:
+    """The declaration of the function that makes a call of this method."""
     params = f"**params: Unpack[{_params_name(method)}]" if fields(method.params) else ""
     # Many groups have a method called `list`, which hides the built-in type.
     result = re.sub(r"\blist\[", "builtins.list[", spell(method.result))

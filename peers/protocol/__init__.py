@@ -57,4 +57,5 @@ class RoostError(Exception):
 
 
 def in_shell(line: str) -> list[str]:
+    """The arguments that run a shell line."""
     return ["/bin/sh", "-c", "--", line]

@@ -6,7 +6,7 @@ _UNIT_SECONDS = {"ms": 0.001, "s": 1.0, "": 1.0, "m": 60.0, "h": 3600.0, "d": 86
 
 
 def parse_duration(text: str) -> float:
-    """Seconds in `500ms`, `30s`, `5m`, `2h`, `1d` or a plain number."""
+    """The number of seconds in a text such as `500ms`, `30s`, `5m`, `2h`, `1d` or a plain number."""
     match = re.fullmatch(r"(\d{1,9}(?:\.\d*)?|\.\d+) ?(ms|s|m|h|d|)", text.strip().lower())
     if not match:
         raise ValueError(f"{text!r} is not a duration; write 500ms, 30s, 5m, 2h or plain seconds")
@@ -14,7 +14,11 @@ def parse_duration(text: str) -> float:
 
 
 def span(seconds: float) -> str:
-    """A length of time, to its two largest units."""
+    """A length of time as text, in its two largest units: `1h05m`, `3m20s` or `7s`."""
     minutes, seconds = divmod(max(0, int(seconds)), 60)
     hours, minutes = divmod(minutes, 60)
-    return f"{hours}h{minutes:02d}m" if hours else f"{minutes}m{seconds:02d}s" if minutes else f"{seconds}s"
+    if hours:
+        return f"{hours}h{minutes:02d}m"
+    if minutes:
+        return f"{minutes}m{seconds:02d}s"
+    return f"{seconds}s"

@@ -6,7 +6,7 @@ _MAX_LINE_BYTES = 8192
 
 
 def first_line(path: str) -> str:
-    """Of one of git's small files. Empty if it is missing, unreadable or not a plain file."""
+    """The first line of one of git's small files. Empty if the file is missing, unreadable or not a plain file."""
     if not os.path.isfile(path):
         return ""
     try:
@@ -17,6 +17,7 @@ def first_line(path: str) -> str:
 
 
 def _worktree_of(registration: str) -> str | None:
+    """The path of the worktree that a registration names. A registration is a folder in `.git/worktrees`."""
     named = first_line(f"{registration}/gitdir")
     return os.path.dirname(os.path.normpath(os.path.join(registration, named))) if named else None
 
@@ -36,7 +37,7 @@ def linked_git_directory(worktree: str) -> str | None:
 
 
 def link_worktree(worktree: str, registration: str) -> None:
-    """Make the two name each other, as `git worktree repair` does after either has moved."""
+    """Make a worktree and its registration name each other, as `git worktree repair` does after either has moved."""
     for path, line in ((f"{worktree}/.git", f"gitdir: {registration}"), (f"{registration}/gitdir", f"{worktree}/.git")):
         with open(path, "wb") as file:
             file.write(os.fsencode(f"{line}\n"))

@@ -14,10 +14,14 @@ REFUSAL = 2
 
 
 def passes(filter: Mapping[str, list[str]], event: Mapping[str, Any]) -> bool:
-    """Each field must fit one of its globs. It is one of the event's data, a tool's argument or `project`."""
+    """Whether an event passes a hook's filter, which it does if each field that the filter names fits one of its globs.
+
+    A field is a key of the event's data, the name of a tool's argument, or `project`.
+    """
     fields = {**event["data"].get("arguments", {}), "project": event["project"], **event["data"]}
 
     def fits(value: Any, globs: list[str]) -> bool:
+        """Whether a value, or for a list any of its items, matches one of the globs."""
         if isinstance(value, list):
             return any(fits(each, globs) for each in value)
         text = value if isinstance(value, str) else json.dumps(value)

@@ -1,4 +1,4 @@
-"""The valid words that a mistaken one may have meant. A word that is spelt alike may mean the very opposite."""
+"""Finds the valid words that a mistyped one may have meant. A word that is spelt alike may mean the very opposite."""
 
 import difflib
 import re
@@ -13,11 +13,12 @@ _SPARE_GUESSES = 5
 
 
 def _words(text: str) -> list[str]:
-    """Those of a key's last part, or of an option."""
+    """The words, in lower case, of an option or of a dotted key's last part: `a.denyList` gives `deny` and `list`."""
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*", text.rpartition(".")[2])]
 
 
 def is_refusal(text: str) -> bool:
+    """Whether a key or an option holds a word that forbids, such as `deny`, even if that word is slightly misspelt."""
     nearest = (difflib.get_close_matches(word, [*_REFUSALS, *_PERMISSIONS], 1, 0.8) for word in _words(text))
     return any(match in _REFUSALS for matches in nearest for match in matches)
 
@@ -25,14 +26,15 @@ def is_refusal(text: str) -> bool:
 def reverses(typed: str, guess: str) -> bool:
     """Whether the guess would do the opposite of what was typed, as `allow` does for `disallow`."""
     words = _words(guess)
-    if any(word in _NEVER_GUESSED for word in words) or (is_refusal(typed) and set(words) & set(_PERMISSIONS)):
+    if any(word in _NEVER_GUESSED for word in words):
         return True
-    return any(
-        f"{prefix}{word}" in _words(typed) and word not in _words(typed) for word in words for prefix in _NEGATIONS
-    )
+    if is_refusal(typed) and any(word in _PERMISSIONS for word in words):
+        return True
+    typed_words = _words(typed)
+    return any(f"{prefix}{word}" in typed_words and word not in typed_words for word in words for prefix in _NEGATIONS)
 
 
 def close_matches(typed: str, valid: Iterable[str], most: int, cutoff: float) -> list[str]:
-    """As difflib's function, but never the opposite of what was typed."""
+    """The valid words that are most like the typed one, as difflib finds them, without any that mean its opposite."""
     matches = difflib.get_close_matches(typed, valid, most + _SPARE_GUESSES, cutoff)
     return [match for match in matches if not reverses(typed, match)][:most]

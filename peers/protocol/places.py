@@ -1,4 +1,4 @@
-"""From a directory to its workspace and project.
+"""Finds the workspace and the project that a directory belongs to.
 
 This reads the few files that gitrepository-layout(5) describes. Starting git would cost each command
 more than the rest of its request.
@@ -11,8 +11,12 @@ from .git_links import first_line
 
 
 class Place(NamedTuple):
+    """Where a directory is, in Roost's terms."""
+
     project: str
+    """The git directory that all of a repository's worktrees share. Outside a repository, the directory itself."""
     workspace: str
+    """The top of the checkout. Outside a repository, the directory itself."""
     git_directory: str | None
 
     @property
@@ -22,6 +26,7 @@ class Place(NamedTuple):
         return os.path.basename(folder) if name in (".git", ".bare") else name.removesuffix(".git")
 
     def branch(self) -> str | None:
+        """The name of the branch that is checked out. None outside a repository, or if HEAD is detached."""
         head = first_line(f"{self.git_directory}/HEAD") if self.git_directory else ""
         branch = head.removeprefix("ref: refs/heads/")
         # With the reftable format, HEAD holds this placeholder.
@@ -29,6 +34,7 @@ class Place(NamedTuple):
 
 
 def locate(directory: str) -> Place:
+    """Find a directory's place, by looking for `.git` in it and in each folder above it."""
     start = folder = os.path.realpath(directory)
     while True:
         git_directory = os.path.join(folder, ".git")
@@ -43,4 +49,5 @@ def locate(directory: str) -> Place:
 
 
 def is_text(path: str) -> bool:
+    """Whether a path is valid UTF-8, and so can be stored and sent as JSON."""
     return path.isascii() or path == path.encode(errors="replace").decode()

@@ -44,6 +44,7 @@ _EMBEDDED_PASSWORD = re.compile(
 
 
 def is_among(name: str, globs: Iterable[str]) -> bool:
+    """Whether a variable's name matches one of the globs, in any letter case."""
     return any(fnmatchcase(name.upper(), glob.upper()) for glob in globs)
 
 

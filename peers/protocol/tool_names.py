@@ -1,9 +1,10 @@
-"""Which tools an agent has: a list of globs, where `!GLOB` takes away and None is all."""
+"""Decides which tools an agent has."""
 
 import fnmatch
 
 
 def allows(tools: list[str] | None, name: str) -> bool:
+    """Whether a list of globs gives an agent the tool `name`. `!GLOB` takes tools away, and None gives all."""
     if tools is None:
         return True
     matching = [each for each in tools if fnmatch.fnmatchcase(name, each.removeprefix("!"))]

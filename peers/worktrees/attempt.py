@@ -17,6 +17,8 @@ from .wording import listed
 
 
 class Attempt:
+    """Takes a worktree through one attempt at a task or a goal. `order` is what the daemon said about the worktree."""
+
     def __init__(self, home: Home, order: Worktree, variables: Mapping[str, str]) -> None:
         """`variables` mark Roost's git as this run's, so that it is ended with the run's other processes."""
         self._order, self._store = order, Store(home)
@@ -30,7 +32,7 @@ class Attempt:
 
     @functools.cached_property
     def _worktree(self) -> LinkedWorktree:
-        """Read when it is first needed, since the worker's last attempt may be using it until then."""
+        """The attempt's worktree. Its record is read late, since the worker's last attempt may use it until then."""
         return LinkedWorktree(self._store, self._repository, self._order.path)
 
     def prepare(self) -> bool:
@@ -46,7 +48,8 @@ class Attempt:
             worktree.remove_stale_locks(git)
             return False
         base = lead.load(self._store, self._repository, order.base)
-        git = self._clean_worktree(first := self._first_commit(base.commit))
+        first = self._first_commit(base.commit)
+        git = self._clean_worktree(first)
         record.start = self._merge_followed_work(git, first)
         self._files_before_setup = self._with_uncommitted_work(git, base, record.start)
         self._files = self._with_changes_of_the_setup(git, self._files_before_setup)
@@ -76,7 +79,8 @@ class Attempt:
         may_hold_work = record.stage in ("working", "idle") or not worktree.is_known
         if may_hold_work and os.path.lexists(worktree.path):
             kept = worktree.move_aside("it had changes that Roost had not saved")
-            self._notes += [f"Its worktree had changes that Roost had not saved. They are in {kept}."] if kept else []
+            if kept:
+                self._notes.append(f"Its worktree had changes that Roost had not saved. They are in {kept}.")
         record.is_set_up = False
         worktree.save_record("absent")
         git = worktree.create(commit)
@@ -84,14 +88,14 @@ class Attempt:
         return git
 
     def _first_commit(self, base: str) -> str:
-        """A worker's next goal builds on its last, unless that rests on work that has since been withdrawn."""
+        """The commit to begin at: that of the worker's last goal, or `base` if that goal rests on withdrawn work."""
         previous, withdrawn = self._order.previous, self._order.withdrawn
         if previous and not any(self._repository.is_ancestor(commit, previous) for commit in withdrawn):
             return previous
         return base
 
     def _merge_followed_work(self, git: Git, first: str) -> str:
-        """Gives the commit that the work starts from."""
+        """Merge in the commits of the work that this work follows. Gives the commit that this work starts from."""
         options = ("--quiet", "--no-edit", "--ff", "--commit", "--no-squash", "--no-autostash", "--no-gpg-sign")
         for commit in self._order.merge:
             if conflicts := git.combine("merge", *options, commit):
@@ -112,13 +116,13 @@ class Attempt:
         return merged.tree
 
     def _with_changes_of_the_setup(self, git: Git, tree: str) -> str:
-        """The set-up runs once for a worker, so what it did to tracked files is carried from goal to goal."""
+        """`tree`, with what the set-up did to tracked files. It runs once for a worker, not for each goal."""
         worktree = self._worktree
         last = worktree.record.is_set_up and self._store.load_private(git, worktree.name_of_supplied_files)
         return trees.pick(git, last, tree).tree if last else tree
 
     def begin(self) -> None:
-        """After the set-up: note what was supplied, and put in the work of earlier attempts."""
+        """Note what was supplied, and put in the work of earlier attempts. Call this after the set-up."""
         order, worktree, record = self._order, self._worktree, self._worktree.record
         if record.stage != "working":
             git = worktree.require_git()
@@ -133,7 +137,7 @@ class Attempt:
         self.has_begun = True
 
     def _note_what_was_supplied(self, git: Git) -> str:
-        """Gives a tree of the files that the work begins with, without those that were copied or set up."""
+        """Record what the worktree holds before the work. Gives a tree of it, without copied or set-up files."""
         worktree, record = self._worktree, self._worktree.record
         files.reset_index(git, record.start)
         laid_out = trees.entries(git, self._files)
@@ -144,6 +148,7 @@ class Attempt:
         return supplied
 
     def _write_earlier_work(self, git: Git, supplied: str, with_work: str) -> None:
+        """Change the worktree's files from the tree `supplied` to the tree `with_work`."""
         changed = trees.differences(git, supplied, with_work)
         files.write_out(git, supplied, with_work)
         # Staged, since an earlier attempt may have added by force a file that git ignores.
@@ -152,6 +157,7 @@ class Attempt:
             self._worktree.record.extra_files.pop(path, None)
 
     def _place_head(self, git: Git, supplied: str) -> None:
+        """Put the work's branch and HEAD at the start, and record the refs, stashes and settings as they are now."""
         record = self._worktree.record
         git("update-ref", "--no-deref", "HEAD", record.start)
         has_moved, _ = self._worktree.replace_branch(record.branch, record.start)
@@ -179,7 +185,8 @@ class Attempt:
         if order.aside:
             self.aside_branch = earlier.aside_branch(worktree, order)
             _, kept = worktree.replace_branch(self.aside_branch, saved.commit)
-            self._notes += [f"Your commits on {self.aside_branch} are kept at {kept}."] if kept else []
+            if kept:
+                self._notes.append(f"Your commits on {self.aside_branch} are kept at {kept}.")
             saving.settle(worktree, saved, is_accepted=False)
         elif has_succeeded:
             saving.settle(worktree, saved, is_accepted=True)
@@ -187,7 +194,7 @@ class Attempt:
         return self._saved
 
     def conclude(self, *, is_accepted: bool) -> None:
-        """After the daemon has judged a goal's attempt: only changes that were not accepted stay set aside."""
+        """Act on the daemon's verdict on a goal's attempt. Only changes that were not accepted stay set aside."""
         if not (self._saved and self.aside_branch):
             return
         if is_accepted:

@@ -14,6 +14,8 @@ from .wording import listed
 
 
 class EarlierWork(NamedTuple):
+    """Earlier attempts' work, as the difference between the commits `before` and `after`."""
+
     before: str
     after: str
     saved: str
@@ -22,7 +24,8 @@ class EarlierWork(NamedTuple):
 
 def aside_branch(worktree: LinkedWorktree, order: Worktree) -> str:
     """The real name of the branch for a goal's changes that were not accepted."""
-    assert order.aside
+    if not order.aside:
+        raise ValueError("Only a goal has a branch for changes that were not accepted.")
     git = worktree.repository
     saved = _saved_commits(worktree, [order.run, *order.earlier])
 
@@ -35,6 +38,7 @@ def aside_branch(worktree: LinkedWorktree, order: Worktree) -> str:
 
 
 def _saved_commits(worktree: LinkedWorktree, runs: list[str]) -> list[str]:
+    """The commits that Roost saved for these runs, in their order. A run without one is passed over."""
     found = (worktree.repository.commit_of(worktree.store.ref_of_run(run)) for run in runs)
     return [commit for commit in found if commit]
 
@@ -65,7 +69,10 @@ def rescue_from_dead_workers(own: LinkedWorktree, order: Worktree) -> list[str]:
 
 
 def of_goal(worktree: LinkedWorktree, order: Worktree) -> EarlierWork | None:
-    """What is on the goal's branch. The person may have added to that, or deleted it to have the goal start anew."""
+    """The earlier work of a goal, which is what its branch holds.
+
+    The person may have added to that branch, or deleted it to have the goal start anew.
+    """
     git = worktree.repository
     if not (order.earlier and (tip := git.commit_of(f"refs/heads/{aside_branch(worktree, order)}"))):
         return None
@@ -78,7 +85,7 @@ def of_goal(worktree: LinkedWorktree, order: Worktree) -> EarlierWork | None:
 
 
 def of_task(worktree: LinkedWorktree, order: Worktree, start: str) -> EarlierWork | None:
-    """For a task whose worktree had to be made again: its last saved work, or else the commits on its branch."""
+    """The earlier work of a task whose worktree was made again: its last saved work, or else its branch's commits."""
     git, saved = worktree.repository, _saved_commits(worktree, order.earlier)
     if saved:
         return EarlierWork(f"{saved[0]}^", saved[0], saved[0])

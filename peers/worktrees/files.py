@@ -44,7 +44,7 @@ def stage_tracked(index: Git, is_left_out: Callable[[str], bool]) -> None:
 
 
 def _exists(top: str, path: str) -> bool:
-    """As git sees it, which never follows a link to a folder."""
+    """Whether a path exists as git sees it. Git never follows a link to a folder."""
     is_behind_link = any(os.path.islink(f"{top}/{folder}") for folder in trees.folders_of(path))
     return not is_behind_link and os.path.lexists(f"{top}/{path}")
 
@@ -55,6 +55,7 @@ def untracked(index: Git) -> list[str]:
 
 
 def stage(index: Git, paths: Iterable[str]) -> None:
+    """Put the files at these paths into an index as they are now."""
     # A file may be gone again by now, if the task left a server running.
     index.for_paths(paths, "update-index", "--add", "--remove", "--replace")
 
@@ -171,6 +172,7 @@ def outside_trees(top: str, tracked: Collection[str], submodules: Collection[str
 
 
 def _is_cache(folder: os.DirEntry[str]) -> bool:
+    """Whether a folder holds only what a build can make again, by its name or its CACHEDIR.TAG."""
     if folder.name in _CACHE_FOLDERS or folder.name.endswith(".egg-info"):
         return True
     # A virtualenv may be a folder that holds other things too, so its parts are judged one by one.

@@ -50,6 +50,8 @@ class Commit(NamedTuple):
 
 
 class History:
+    """What a task did with commits in its worktree. `own` holds the commits that it made itself."""
+
     def __init__(self, git: Git, record: Record) -> None:
         self._git, self._record = git, record
         self.head = git.commit_of("HEAD")
@@ -58,7 +60,7 @@ class History:
         self._is_reflog_whole = moves is not None
         self.moves = moves or []
         self.commits = self._read_commits([*filter(None, [self.head]), *(move.after for move in self.moves)])
-        """Those that HEAD has reached and the start does not have. Parents come before their children."""
+        """The commits that HEAD has reached and the start does not have. Parents come before their children."""
         if self._is_reflog_whole:
             made = {move.after for move in self.moves if _MAKES_A_COMMIT.search(move.message)}
             made |= self._made_by_other_tools(self.commits.keys() - made)
@@ -88,6 +90,7 @@ class History:
         ]
 
     def _read_commits(self, tips: list[str], known: str | None = None) -> dict[str, Commit]:
+        """The commits that lead to `tips` and not to `known`, by default the work's start. Parents come first."""
         options = ("--stdin", "--topo-order", "--reverse", "--no-commit-header", "--format=%ct %H %P%x00%ae %at %s")
         lines = self._git.lines("rev-list", *options, source="\n".join([*tips, f"^{known or self._record.start}", ""]))
         found = {}
@@ -97,6 +100,7 @@ class History:
         return found
 
     def _find_copies_and_amendments(self) -> None:
+        """Sort the commits that a rebase or an amend made into `_copies`, `_mixed` and `_amended`."""
         for move in (move for move in self.moves if move.after in self.own):
             commit, rebased = self.commits[move.after], _REBASES_A_COMMIT.search(move.message)
             if not (rebased or move.message.startswith("commit (amend)")):
@@ -117,12 +121,12 @@ class History:
                     self._copies.add(move.after)
 
     def _foreign_authorships(self, copy: str) -> set[str]:
-        """Of the commits of others from which a rebase could have made `copy`."""
+        """The authorships of the other people's commits from which a rebase could have made the commit `copy`."""
         visited = (commit for id, commit in self.commits.items() if id not in self.own)
         return {commit.authorship for commit in (*visited, *self._read_commits([self._record.start], copy).values())}
 
     def _made_by_other_tools(self, unexplained: set[str]) -> set[str]:
-        """Commits such as those of `git subtree`, which the reflog does not show: new ones that nobody else has."""
+        """The task's commits that the reflog does not show, as after `git subtree`: new ones that nobody else has."""
         recent = [commit for commit in unexplained if self.commits[commit].committed_at >= self._record.began_at]
         if not recent:
             return set()
@@ -131,7 +135,7 @@ class History:
         return self._unknown_elsewhere(recent, others).intersection(recent)
 
     def _unknown_elsewhere(self, commits: list[str], also_known: Iterable[str] = ()) -> set[str]:
-        """Those of the commits and their ancestors that are not known to be other people's."""
+        """Of these commits and their ancestors, the ones that are not known to be other people's."""
         known = [f"^{tip}" for tip in (*self._tips_of_others, *also_known)]
         return set(self._git.lines("rev-list", "--ignore-missing", "--stdin", source="\n".join([*commits, *known, ""])))
 
@@ -240,12 +244,13 @@ class History:
         return self._not_reached(kept, []), self._not_reached(discarded, kept)
 
     def _is_on_a_branch(self, tip: str, left_on: str) -> bool:
+        """Whether a commit of the task's, which HEAD left on the branch `left_on`, is still on some branch."""
         # Roost may have rewritten the branch itself, at the end of an earlier attempt.
         was_rewritten = self.branches.get(left_on) in self._record.rewritten and left_on != self._git.current_branch()
         return tip in self.own and (was_rewritten or bool(self._git("for-each-ref", "--contains", tip, "refs/heads")))
 
     def _not_reached(self, tips: list[str], others: list[str]) -> list[str]:
-        """Those of the task's `tips` that are no ancestor of HEAD, of one of `others`, or of each other."""
+        """The task's own `tips`, without any that is an ancestor of HEAD, of one of `others`, or of another tip."""
         own = [tip for tip in dict.fromkeys(tips) if tip in self.own]
         if not own:
             return []

@@ -13,6 +13,8 @@ from .store import Store
 
 
 class Base(NamedTuple):
+    """The state of the lead's checkout that worktrees start from."""
+
     commit: str
     """The lead's HEAD."""
     files: str
@@ -22,6 +24,7 @@ class Base(NamedTuple):
 
 
 def is_repository(workspace: str) -> bool:
+    """Whether a workspace is a git checkout with at least one commit, as worktrees need."""
     return Git(workspace).commit_of("HEAD") is not None
 
 
@@ -41,6 +44,7 @@ def save(store: Store, workspace: str, directory: str) -> str:
 
 
 def load(store: Store, git: Git, base: str) -> Base:
+    """Read what `save` kept under the commit `base`."""
     if not store.load_private(git, private_name(base)):
         return Base(base, git.tree_of(base), {})
     submodule_edits = json.loads(git("cat-file", "commit", base).rpartition("\n\n")[2])
@@ -56,6 +60,7 @@ def forget(store: Store, git: Git, base: str) -> None:
 
 
 def private_name(commit: str) -> str:
+    """The name under which the store keeps a commit of the lead's uncommitted edits."""
     return f"lead/{commit}"
 
 

@@ -30,6 +30,8 @@ class Contents(NamedTuple):
 
 
 class LinkedWorktree:
+    """A worktree in the home, which need not exist yet, together with Roost's record of it."""
+
     def __init__(self, store: Store, repository: Git, path: str) -> None:
         self.store, self.repository, self.path = store, repository, path
         self.name = os.path.relpath(path, store.home.worktrees)
@@ -44,7 +46,7 @@ class LinkedWorktree:
         self.is_known = store.has_record(path) or self.record.stage != "absent"
 
     def _record_from_refs(self) -> Record | None:
-        """Roost 0.2.0 kept no record, only these refs in the worktree."""
+        """Make a record for a worktree of Roost 0.2.0, which kept only refs. None if the worktree lacks those refs."""
         git = self.git()
         if not (git and (start := git.commit_of("refs/worktree/roost-start"))):
             return None
@@ -61,6 +63,7 @@ class LinkedWorktree:
         )
 
     def save_record(self, stage: record.Stage | None = None) -> None:
+        """Write the record to disk, with a new stage if one is given."""
         self.record.stage = stage or self.record.stage
         os.makedirs(self.store.folder, 0o700, exist_ok=True)
         record.write(self.record_path, self.record)
@@ -71,36 +74,35 @@ class LinkedWorktree:
         return registered_worktrees(common).get(self.path) if common else None
 
     def git(self) -> Git | None:
-        """None unless the folder and the repository still name each other."""
+        """The git of this worktree. None unless the folder and the repository still name each other."""
         git_directory = linked_git_directory(self.path)
         return self.repository.at(self.path, git_directory) if git_directory else None
 
     def git_without_files(self) -> Git | None:
-        """For a worktree that has lost its `.git` or its folder: a git that can still read its HEAD and reflog."""
+        """A git that can read HEAD and the reflog even if the worktree has lost its `.git` or its folder."""
         registration = self._registration()
         return self.repository.at(registration, registration) if registration else None
 
     @contextlib.contextmanager
     def _one_at_a_time(self) -> Iterator[None]:
-        """Git reads every worktree's registration when it adds one, and fails on one that is half made."""
+        """Lock out other changes to worktrees. Git fails to add one while another's registration is half made."""
         os.makedirs(self.store.folder, 0o700, exist_ok=True)
         with open(f"{self.store.folder}/lock", "a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
     def create(self, commit: str) -> Git:
-        """Make it afresh, with a detached HEAD. Whatever is in its folder is deleted."""
+        """Make the worktree afresh, with a detached HEAD at `commit`. Whatever is in its folder is deleted."""
         self.delete()
         with self._one_at_a_time():
             self.repository("worktree", "add", "--quiet", "--no-checkout", "--detach", self.path, commit)
-        git = self.git()
-        assert git
+        git = self.require_git()
         self._copy_sparse_checkout(git)
         git("read-tree", "--reset", "-u", commit)
         return git
 
     def _copy_sparse_checkout(self, git: Git) -> None:
-        """Git does this itself from version 2.36."""
+        """Give the worktree the repository's sparse checkout, as git does by itself from version 2.36."""
         patterns, own = self.repository.path_of("info/sparse-checkout"), git.path_of("info/sparse-checkout")
         if os.path.exists(patterns) and not os.path.exists(own):
             os.makedirs(os.path.dirname(own), exist_ok=True)
@@ -110,6 +112,7 @@ class LinkedWorktree:
                     git("config", "--worktree", name, value)
 
     def delete(self) -> None:
+        """Delete the worktree's folder and its registration, whatever they hold."""
         if os.path.lexists(self.path):
             shutil.rmtree(self.path)
         with self._one_at_a_time():
@@ -117,7 +120,7 @@ class LinkedWorktree:
                 shutil.rmtree(registration)
 
     def remove_stale_locks(self, git: Git) -> None:
-        """A git that was killed leaves its lock files. Call this only when nothing runs in the worktree."""
+        """Remove the lock files that a killed git left. Call this only when nothing runs in the worktree."""
         locks = glob.glob(f"{glob.escape(git('rev-parse', '--absolute-git-dir'))}/*.lock")
         for lock in (*locks, *glob.glob(glob.escape(git.path_of(f"refs/heads/{self.record.branch}.lock")))):
             os.unlink(lock)
@@ -167,7 +170,10 @@ class LinkedWorktree:
         return self.contents_around(git, self.tree_of_files(git))
 
     def tree_of_files(self, git: Git, listed_in: str | None = None) -> str:
-        """Without the files that were supplied. A submodule that the work has not moved stays as the index has it."""
+        """A tree of the worktree's files, without the copied and set-up ones.
+
+        A submodule that the work has not moved stays as the index has it.
+        """
         submodules = self.record.submodules.items()
         unmoved = [path for path, each in submodules if git.at(f"{self.path}/{path}").commit_of("HEAD") == each.head]
         tree = files.tree_of_files(git, trees.within([*self.record.extra_files, *unmoved]), listed_in)
@@ -181,6 +187,7 @@ class LinkedWorktree:
         return self._supplied_tree
 
     def save_supplied_tree(self, git: Git, before_setup: str, supplied: str) -> None:
+        """Keep, as private commits, the trees that the worktree had before and after its set-up."""
         parent = trees.commit(git, before_setup, self.record.start, "Before the set-up")
         commit = trees.commit(git, supplied, parent, "Supplied files")
         self.store.save_private(git, self.name_of_supplied_files, commit, self.record.start)
@@ -216,6 +223,7 @@ class LinkedWorktree:
         }
 
     def require_git(self) -> Git:
+        """The git of this worktree. If there is none, raise an error that says what became of it."""
         if git := self.git():
             return git
         if not self.repository.ask("rev-parse", "--git-dir"):

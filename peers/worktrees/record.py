@@ -30,6 +30,8 @@ class Saved:
 
 @dataclass
 class Record:
+    """One worktree's stage and branch, and what it and the repository held when the latest work began."""
+
     stage: Stage = "absent"
     branch: str = ""
     is_set_up: bool = False
@@ -64,13 +66,15 @@ class Record:
 
 
 def read(path: str) -> Record | None:
+    """The record in a file. None if there is no such file."""
     try:
         with open(path, "rb") as file:
             stored = json.load(file)
     except FileNotFoundError:
         return None
     submodules = {path: Submodule(**each) for path, each in stored["submodules"].items()}
-    return Record(**stored | {"submodules": submodules, "saved": stored["saved"] and Saved(**stored["saved"])})
+    saved = Saved(**stored["saved"]) if stored["saved"] else None
+    return Record(**stored | {"submodules": submodules, "saved": saved})
 
 
 def write(path: str, record: Record) -> None:

@@ -19,6 +19,8 @@ from .wording import listed, readable
 
 
 class SavedWork(NamedTuple):
+    """An attempt's work, as the one commit that Roost made of it."""
+
     commit: str
     diffstat: str
     notes: list[str]
@@ -30,7 +32,10 @@ class SavedWork(NamedTuple):
 
 
 def save(worktree: LinkedWorktree, run: str) -> SavedWork:
-    """Raises, with the reason, if the work cannot be told apart. Nothing is lost then either."""
+    """Save a worktree's work as one commit, under the run's ref.
+
+    Raises, with the reason, if the work cannot be told apart from the rest. Nothing is lost then either.
+    """
     record = worktree.record
     try:
         git = worktree.require_git()
@@ -68,7 +73,7 @@ def shared_settings(git: Git) -> dict[str, str]:
 
 
 def _name_changed_settings(worktree: LinkedWorktree, git: Git) -> list[str]:
-    """A task's `git config user.name` changes that for the person's checkout too."""
+    """A note of the git settings that changed during the work, since the person's checkout shares them."""
     if (before := worktree.record.settings_at_start) is None:
         return []
     changed = {name for name, _ in before.items() ^ shared_settings(git).items()}
@@ -76,6 +81,7 @@ def _name_changed_settings(worktree: LinkedWorktree, git: Git) -> list[str]:
 
 
 def _refuse_unfinished_operation(git: Git) -> None:
+    """Raise if the work stopped in the middle of a merge, a rebase or the like, or left conflicts."""
     operation, conflicts = git.unfinished_operation(), git.conflicts()
     if operation or conflicts:
         stopped = f"it stopped in the middle of a {operation}" if operation else "it stopped"
@@ -83,7 +89,10 @@ def _refuse_unfinished_operation(git: Git) -> None:
 
 
 def _refuse_emptied(worktree: LinkedWorktree, git: Git, contents: Contents) -> None:
-    """`rm -rf *` spares hidden files, and those outside a sparse checkout were never there, so neither counts."""
+    """Raise if the work deleted every file of its worktree.
+
+    `rm -rf *` spares hidden files, and those outside a sparse checkout were never there, so neither counts.
+    """
     if not _is_emptied(worktree):
         return
     head = git.commit_of("HEAD") or worktree.record.start
@@ -94,6 +103,7 @@ def _refuse_emptied(worktree: LinkedWorktree, git: Git, contents: Contents) -> N
 
 
 def _is_emptied(worktree: LinkedWorktree) -> bool:
+    """Whether the top of a worktree holds nothing but hidden files and folders."""
     return all(name.startswith(".") for name in os.listdir(worktree.path))
 
 

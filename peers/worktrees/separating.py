@@ -13,12 +13,16 @@ from .wording import listed, short
 
 
 class Work(NamedTuple):
+    """A task's own work: the commit that it builds on, its changes, and notes for the person."""
+
     parent: str
     own: Stripped
     notes: list[str]
 
 
 class Separator:
+    """Collects a task's own changes from HEAD and from each commit that HEAD moved away from."""
+
     def __init__(self, worktree: LinkedWorktree, git: Git, stripper: Stripper) -> None:
         self._worktree, self._record, self._git = worktree, worktree.record, git
         self._stripper, self._history, self._start = stripper, stripper.history, stripper.start
@@ -81,6 +85,7 @@ class Separator:
         return any(path in taken and taken[path].after == change.after for path, change in changes.items())
 
     def _name_what_is_left_out(self, files: str, discarded: list[str]) -> None:
+        """Add a note for each thing that is not in the work: others' commits, discarded ones, and undone edits."""
         git = self._git
         if self._history.commits.keys() - self._history.own:
             self._notes.append("It looked at or took in commits that it did not make. They are not part of its work.")
@@ -95,7 +100,10 @@ class Separator:
                 self._notes.append(f"It undid uncommitted changes to {listed(undone)}. A merge does not undo yours.")
 
     def _refuse_mixed_files(self, tree: str, foundation: str) -> None:
-        """After a soft reset, a file that is as in the older commit may have been put so on purpose, or not."""
+        """Raise if a reset left some files as at the start and others as in `foundation`.
+
+        The task may have put them so on purpose, or not, and Roost cannot tell.
+        """
         moved = trees.differences(self._git, self._start, foundation)
         paths = {path for path, difference in moved.items() if not difference.is_submodule}
         as_at_start = paths - trees.differences(self._git, self._start, tree).keys()
@@ -105,7 +113,11 @@ class Separator:
             raise RoostError("INVALID_STATE", reason)
 
     def _refuse_foreign_changes(self, tree: str, foundations: list[str]) -> None:
-        """After a squash, or a pull and a soft reset, others' changes look like the task's. Undoing them shows that."""
+        """Raise if the work holds the changes of somebody else's commit that HEAD no longer has.
+
+        After a squash, or a pull and a soft reset, such changes look like the task's. Trying to undo them shows that
+        they are there.
+        """
         git = self._git
         for commit in self._history.foreign_commits_off_head(foundations):
             common = git.ask("merge-base", commit, self._record.start, *foundations) or self._record.start
@@ -114,7 +126,7 @@ class Separator:
                 raise RoostError("INVALID_STATE", reason)
 
     def _without_unpublished_submodules(self, before: str, tree: str) -> str:
-        """Nobody could check out a commit that names a submodule's commit which only this worktree has."""
+        """`tree`, with each submodule put back whose new commit only this worktree has. Nobody could check that out."""
         restored: dict[str, Entry | None] = {}
         for path, (old, new) in trees.differences(self._git, before, tree).items():
             if new and new.mode == trees.SUBMODULE_MODE:
@@ -125,6 +137,7 @@ class Separator:
         return trees.with_entries(self._git, tree, restored)
 
     def _refuse_conflict_markers(self, before: str) -> None:
+        """Raise if the work added git's conflict markers to a file. `before` is the tree that it builds on."""
         git, own = self._git, self._own
         left = trees.with_entries(git, own.tree, {path: each.after for path, each in own.dependent.items()})
         begun, ended = (
@@ -142,4 +155,5 @@ class Separator:
             raise RoostError("INVALID_STATE", f"it left conflict markers in {listed(marked)}")
 
     def _has_markers(self, tree: str, path: str) -> bool:
+        """Whether a file in a tree has a line that begins a conflict."""
         return "\n<<<<<<<" in f"\n{self._git.ask('cat-file', 'blob', f'{tree}:{path}')}"

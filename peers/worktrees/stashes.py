@@ -24,6 +24,7 @@ class Stash(NamedTuple):
 
     @property
     def branch(self) -> str | None:
+        """The branch on which the stash was made, according to its message."""
         found = _MADE_ON.match(self.message)
         return found[1] if found else None
 
@@ -69,6 +70,7 @@ def give_back_taken(worktree: LinkedWorktree, git: Git, own: str) -> tuple[str, 
 
 
 def _may_be_the_persons(message: str) -> bool:
+    """Whether a stash with this message may be the person's: it was made on no branch of Roost's, and not detached."""
     found = _MADE_ON.match(message)
     return not (found and (found[1] == _DETACHED or found[1].startswith(("roost/", "roost-"))))
 

@@ -15,6 +15,8 @@ _COMMIT_LINE_BYTES = 65
 
 
 class Store:
+    """The refs, records and private commits that one home keeps for its worktrees."""
+
     def __init__(self, home: Home) -> None:
         self.home = home
         self.folder = f"{home.path}/worktree-data"
@@ -25,6 +27,7 @@ class Store:
         return f"{self.refs}/runs/{run}"
 
     def ref_of_base(self, base: str) -> str:
+        """The ref that keeps the lead's HEAD for as long as work may start from this base."""
         return f"{self.refs}/bases/{base}"
 
     def keep_commit(self, git: Git, commit: str) -> str:
@@ -40,6 +43,7 @@ class Store:
         return os.path.exists(self.record_path(worktree))
 
     def _pack(self, name: str) -> str:
+        """The path of the file that holds a private commit."""
         return f"{self.folder}/packs/{name}"
 
     def has_private(self, name: str) -> bool:

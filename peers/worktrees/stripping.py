@@ -25,6 +25,8 @@ class Stripped(NamedTuple):
 
 
 class Stripper:
+    """Takes what Roost supplied out of a task's trees, and rewrites the task's commits and refs to match."""
+
     def __init__(self, worktree: LinkedWorktree, git: Git) -> None:
         self._worktree, self._record, self._git = worktree, worktree.record, git
         self.history = History(git, self._record)
@@ -102,7 +104,7 @@ class Stripper:
         return self._worktree.store.keep_commit(self._git, self._stripped_commit(commit))
 
     def keep_all_commits(self) -> list[str]:
-        """For work that could not be saved as one commit: give its commits refs, which outlive the worktree."""
+        """Give the task's commits refs that outlive the worktree, when its work could not be saved as one commit."""
         left, discarded = self.history.tips_left_behind()
         return [self.keep(tip) for tip in (self.history.head, *left, *discarded) if tip and tip in self.history.own]
 
@@ -124,6 +126,7 @@ class Stripper:
         return done[tip]
 
     def _write_object(self, kind: str, content: bytes) -> str:
+        """Store a git object of this kind, and give its id."""
         return self._git.run("hash-object", "-t", kind, "-w", "--stdin", source=content).decode().strip()
 
     def strip_refs(self) -> list[str]:
@@ -150,7 +153,7 @@ class Stripper:
         return [*(f"Its commits are also on the {readable(name)}." for name in named), *self._name_pushes()]
 
     def _name_pushes(self) -> list[str]:
-        """What the task has pushed is beyond Roost's reach, so the person must hear if that held supplied files."""
+        """A note for each push that held supplied files. Roost cannot strip what is already on a remote."""
         refs = branches.all_refs(self._git) if self.history.own else {}
         pushed = {ref: tip for ref, tip in refs.items() if ref.startswith("refs/remotes/") and tip in self.history.own}
         return [
@@ -161,6 +164,7 @@ class Stripper:
         ]
 
     def _stripped_tag(self, tag: str, commit: str) -> str:
+        """The id of an annotated tag like `tag` that names the stripped `commit`. A new tag is not signed."""
         if (stripped := self._stripped_commit(commit)) == commit:
             return tag
         content = _TAG_SIGNATURE.sub(b"", self._git.run("cat-file", "tag", tag))

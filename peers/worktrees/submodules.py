@@ -54,7 +54,7 @@ def check_out(store: Store, git: Git, tree: str, lead: str, edits: Mapping[str, 
 
 
 def _clone(source: Git, clone: Git) -> None:
-    """Its `origin` is the lead's `origin`, so that a commit counts as published here when it does there."""
+    """Clone one of the lead's submodules. It gets the lead's `origin`, so the same commits count as published."""
     local = {"protocol.file.allow": "always"}
     options = ("--quiet", "--no-checkout", "--no-reject-shallow", "--origin=origin", "--template=")
     source.using(local)("clone", *options, "--", source.top, clone.top)

@@ -30,7 +30,8 @@ def remove_if_saved(worktree: LinkedWorktree, branch: str, merged_commits: Colle
         return f"it could not be removed ({error})"
     branch = record.branch or branch
     tip = repository.commit_of(f"refs/heads/{branch}")
-    if tip and (tip in merged_commits or tip in (record.start, record.saved and record.saved.branch_tip)):
+    saved_tip = record.saved.branch_tip if record.saved else None
+    if tip and (tip in merged_commits or tip in (record.start, saved_tip)):
         branches.delete(repository, branch, tip)
     repository("update-ref", "-d", worktree.ref_of_start)
     worktree.store.drop_private(worktree.name_of_supplied_files)
@@ -42,7 +43,10 @@ def remove_if_saved(worktree: LinkedWorktree, branch: str, merged_commits: Colle
 
 
 def _saved_by_an_older_roost(worktree: LinkedWorktree, git: Git, merged_commits: Collection[str]) -> Saved | None:
-    """Roost 0.2.0 left a finished worktree with HEAD at the work, or at its start, and nothing uncommitted."""
+    """The saved state of a worktree that Roost 0.2.0 finished. None for any other worktree.
+
+    That version left HEAD at the work, or at its start, and nothing uncommitted.
+    """
     head = git.commit_of("HEAD")
     if worktree.record.reflog_mark or not head or head not in (*merged_commits, worktree.record.start):
         return None
@@ -50,6 +54,7 @@ def _saved_by_an_older_roost(worktree: LinkedWorktree, git: Git, merged_commits:
 
 
 def _reason_to_keep(worktree: LinkedWorktree, git: Git) -> str | None:
+    """Why removing this worktree would lose something. None if it would not."""
     if not (saved := worktree.record.saved):
         return "it holds work that was not saved"
     if saving.has_changed(worktree, git, saved):
@@ -62,6 +67,7 @@ def _reason_to_keep(worktree: LinkedWorktree, git: Git) -> str | None:
 
 
 def _removal(path: str) -> str:
+    """The shell line with which the person can remove a kept folder."""
     return f"{'git worktree remove --force' if os.path.isfile(f'{path}/.git') else 'rm -r'} {shlex.quote(path)}"
 
 

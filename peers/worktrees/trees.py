@@ -24,6 +24,8 @@ class Entry(NamedTuple):
 
 
 class Difference(NamedTuple):
+    """What two trees hold at one path. None means that a tree has nothing there."""
+
     before: Entry | None
     after: Entry | None
 
@@ -33,6 +35,8 @@ class Difference(NamedTuple):
 
 
 class Merged(NamedTuple):
+    """The tree that a merge gave, and the paths that conflicted."""
+
     tree: str
     conflicts: list[str]
 
@@ -53,11 +57,13 @@ def scratch_index(git: Git, tree: str | None = None) -> Iterator[Git]:
 
 
 def write(index: Git) -> str:
+    """Write an index as a tree, and give the tree's id."""
     # A partial clone lacks the files outside its sparse checkout, and must not fetch them for this.
     return index("write-tree", "--missing-ok")
 
 
 def commit(git: Git, tree: str, parent: str, message: str) -> str:
+    """Make an unsigned commit of a tree, and give its id. No ref moves."""
     return git("commit-tree", "--no-gpg-sign", "-p", parent, tree, source=f"{message}\n")
 
 
@@ -72,6 +78,7 @@ def entries(git: Git, tree: str) -> dict[str, Entry]:
 
 
 def differences(git: Git, old: str, new: str) -> dict[str, Difference]:
+    """The paths at which two trees differ. A rename is one path deleted and another added."""
     if old == new:
         return {}
     fields = git.fields("diff-tree", "-r", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none", old, new)
@@ -98,6 +105,7 @@ def set_entries(index: Git, changes: Mapping[str, Entry | None]) -> None:
 
 
 def with_entries(git: Git, tree: str, changes: Mapping[str, Entry | None]) -> str:
+    """The id of a tree like `tree`, but with these entries. None removes the path."""
     if not changes:
         return tree
     with scratch_index(git, tree) as index:

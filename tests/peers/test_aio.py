@@ -1,6 +1,5 @@
 """The async client, with the same steps under trio and asyncio."""
 
-import asyncio
 import contextlib
 
 import anyio
@@ -44,7 +43,7 @@ async def cancel_a_wait(roost, alice, bob):
 
 
 async def cancel_a_session(roost, alice):
-    """It frees its name, and leaves unread what it had received."""
+    """A cancelled session frees its name, and leaves unread what it had received."""
     with anyio.CancelScope() as scope:
         async with aio.connect("brief", roost.project) as brief:
             await alice.send("brief", "unfinished")
@@ -67,25 +66,38 @@ async def watch_through_a_crash(roost, alice):
         assert (event.seq, event.data["id"]) == (after + 2, later.id)
 
 
-async def use_the_client(roost):
-    with anyio.fail_after(2 * PATIENCE_SECONDS):
-        async with aio.connect("alice", roost.project) as alice, aio.connect("bob", roost.project) as bob:
-            await converse(alice, bob)
-            await cancel_a_wait(roost, alice, bob)
-            assert (await bob.receive(0)).text == "second"
-            await cancel_a_session(roost, alice)
-            await watch_through_a_crash(roost, alice)
-    assert roost.json("peers", "list") == []
-    assert roost.json("--as", "bob", "peers", "inbox") == []
+@pytest.fixture(params=["trio", "asyncio"])
+def with_alice_and_bob(request, roost):
+    """Runs a story with two clients under each event loop, and checks that they leave no peer and no mail behind."""
+
+    async def tell(story):
+        with anyio.fail_after(2 * PATIENCE_SECONDS):
+            async with aio.connect("alice", roost.project) as alice, aio.connect("bob", roost.project) as bob:
+                await story(alice, bob)
+
+    def run(story):
+        anyio.run(tell, story, backend=request.param)
+        assert roost.json("peers", "list") == []
+        assert roost.json("--as", "bob", "peers", "inbox") == []
+
+    return run
 
 
-@pytest.mark.trio
-async def test_under_trio_it_converses_is_cancelled_safely_and_outlasts_a_crash(roost):
-    await use_the_client(roost)
+def test_tasks_share_a_client_and_each_gets_its_own_answer(with_alice_and_bob):
+    with_alice_and_bob(converse)
 
 
-def test_under_asyncio_it_converses_is_cancelled_safely_and_outlasts_a_crash(roost):
-    asyncio.run(use_the_client(roost))
+def test_cancelling_a_wait_or_a_session_loses_no_message(roost, with_alice_and_bob):
+    async def story(alice, bob):
+        await cancel_a_wait(roost, alice, bob)
+        assert (await bob.receive(0)).text == "second"
+        await cancel_a_session(roost, alice)
+
+    with_alice_and_bob(story)
+
+
+def test_a_watch_outlasts_a_crash_of_the_daemon(roost, with_alice_and_bob):
+    with_alice_and_bob(lambda alice, _bob: watch_through_a_crash(roost, alice))
 
 
 @pytest.mark.trio

@@ -83,7 +83,7 @@ def test_closing_a_client_ends_a_wait_in_another_thread(roost):
             waiting.result()
 
 
-def test_goals_teams_and_events_are_typed_methods_and_clients_leave_no_descriptors(roost):
+def test_goals_teams_and_events_are_typed_methods(roost):
     me = roost.connect("me")
     goal = me.add_goal("ship it")
     assert (me.next_goal().owner, me.complete_goal().status) == ("me", "complete")
@@ -96,6 +96,9 @@ def test_goals_teams_and_events_are_typed_methods_and_clients_leave_no_descripto
     assert [(task.id, task.status, task.output.strip()) for task in team.tasks] == [("greet", "completed", "hello")]
     assert all(map(dataclasses.is_dataclass, (goal, team, me.events()[0])))
 
+
+def test_clients_leave_no_descriptors_whether_they_close_or_are_refused(roost):
+    roost.connect("me")
     with refused("INVALID_PARAMS"):
         connect("lost", roost.folder / "missing")
     base = psutil.Process(os.getpid()).num_fds()
