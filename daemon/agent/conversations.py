@@ -133,7 +133,11 @@ def start(call: Call, params: Start) -> Conversation:
     authority.require_narrow_workspace(call.tx, host)
     if model := Actor.of(call).model():
         require_threads(call.tx, host)
-        if params.mode not in (None, "plan", "restricted") or params.resume or authority.excess(call, model, host):
+        if (
+            params.mode not in (None, "plan", "restricted")
+            or params.resume
+            or authority.excess(call.tx, Actor.of(call), model, host)
+        ):
             raise RoostError("NOT_ALLOWED", f"{model.name} is a model: it may start only a new, no wider conversation.")
     definition = definitions.find(call.tx, host, conversation.agent)
     providers.endpoints(Actor.of(call).given_settings(), conversation.model or definition.model)

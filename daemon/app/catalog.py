@@ -15,7 +15,7 @@ from ..lifecycle_hooks import methods as lifecycle_hooks
 from ..messaging import mailbox, reading, sending
 from ..notices import methods as notices
 from ..overview import methods as overview
-from ..permissions import answers, questions
+from ..permissions import answer_methods, questions
 from ..permissions import methods as permissions
 from ..products import contacts, lifecycle, tool_calls
 from ..resources import holders, requests, tool_grants
@@ -68,7 +68,7 @@ CAPABILITIES = (
     checkup,
     census,
     permissions,
-    answers,
+    answer_methods,
     lifecycle,
     tool_calls,
     contacts,

@@ -1,5 +1,6 @@
 """What reacts to what. Each list runs in the order in which it stands here, inside the transaction of its cause."""
 
+from ..agent import skills
 from ..agent.work import ConversationWork
 from ..awareness import claims, shell_writes
 from ..config import contributions, resolver
@@ -12,7 +13,7 @@ from ..goals.attempts import GoalWork
 from ..lifecycle_hooks import following as hook_followers
 from ..messaging import mailbox
 from ..notices import board
-from ..permissions import gating, questions
+from ..permissions import deciding, questions, tool_calls
 from ..products import lifecycle as product_sessions
 from ..resources import dispatch, holders, news
 from ..runs import hosts, launching
@@ -51,8 +52,9 @@ WIRING = (
     hosts.WORK.filled_with(
         {"team": TeamWork(), "plan": PlanWork(), "goals": GoalWork(), "conversation": ConversationWork()}
     ),
-    hosts.WHEN_AGENT_ENDS.filled_with([gating.free, questions.withdraw_questions_of_run]),
+    hosts.WHEN_AGENT_ENDS.filled_with([tool_calls.end_grants_of_run, questions.withdraw_questions_of_run]),
     queue.WHEN_CHANGED.filled_with([goal_limits.plan_timers]),
+    deciding.SKILL_FOLDERS.filled_with(skills.readable_folders),
     # Resources
     dispatch.LACKS_THREAD.filled_with(task_grants.lacks_thread),
     dispatch.WHEN_CHANGED.filled_with([news.plan_telling_the_front]),

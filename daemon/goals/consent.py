@@ -24,7 +24,7 @@ def _wider_rules(tx: Transaction, peer_id: int) -> list[str]:
         rule
         for host in tx.db.all(runs.LIVE_HOSTS)
         if (host.kind, host.peer_id) == ("goals", peer_id)
-        for rule in authority.granted(host)
+        for rule in host.allow
         if rule not in authority.rules_at(tx, host, ()).allow
     ]
 

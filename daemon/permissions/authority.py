@@ -1,15 +1,14 @@
-"""Whose rules hold for some work. A model has those that the person gave it, and can pass on no more."""
+"""Which rules hold for some work. A model has the rules that the person gave it, and can pass on no more."""
 
 import os
 from collections.abc import Iterable
 
 from ...peers.protocol import RoostError
 from ...storage import runs
-from ...storage.database import Row
-from ...storage.runs import OWN_RUNNER
+from ...storage.runs import OWN_RUNNER, HostRecord, RunRecord
+from ...storage.sessions import PeerRecord
 from ..config.overrides import Overrides
 from ..config.resolver import Standpoint, kept_settings
-from ..core.call import Call
 from ..core.transaction import Transaction
 from ..runs import hosts
 from ..sessions.actor import Actor
@@ -19,55 +18,58 @@ from . import workspaces
 from .rules import Rules, Surroundings
 
 
-def granted(host: Row) -> list[str]:
-    """What `--allow` gave it."""
-    return host.allow
-
-
 def rules_at(tx: Transaction, standpoint: Standpoint, allow: Iterable[str], mode: Mode | None = None) -> Rules:
+    """Return the configured rules with further allow rules, and with `mode` in place of the configured one."""
     configured = kept_settings(tx, standpoint).permissions
     return Rules((*configured.allow, *allow), tuple(configured.deny), mode or configured.mode, tuple(configured.paths))
 
 
-def rules_for(tx: Transaction, host: Row, run: Row = None) -> list[Rules]:
-    """A host's own, and those of each agent's run that it is under. Each must allow what is done.
+def rules_for(
+    tx: Transaction, host: HostRecord, run: RunRecord | None = None, *, allow: list[str] | None = None
+) -> list[Rules]:
+    """Return the sets of rules that must all allow an action: the host's, and those of each agent above it.
 
-    Work that Roost's own agent hands on has that agent's `--allow` and mode, unless it was given its own.
+    Work that Roost's own agent hands on inherits that agent's `--allow` and mode, unless it was given its own.
+    `allow` stands in for the host's own `--allow`.
     """
-    found: list[Rules] = []
-    allow, mode = [], None
-    around = Ancestry.of_run(tx.db, run.id if run else host.parent_run_id).runs
+    rule_sets: list[Rules] = []
+    inherited_allow: list[str] = []
+    inherited_mode: Mode | None = None
+    enclosing_runs = Ancestry.of_run(tx.db, run.id if run else host.parent_run_id).runs
     for each in reversed(Ancestry.of_host(tx.db, host).hosts):
-        allow, mode = granted(each) or allow, each.mode or mode
-        its_runs = [one for one in around if one.host_id == each.id and one.runner]
-        if each is host or its_runs:
-            rules = rules_at(tx, each, allow, mode)
-            found += [rules, *(rules._replace(mode=one.mode) for one in its_runs if one.mode)]
-        if not any(one.runner == OWN_RUNNER for one in its_runs):
-            allow, mode = [], None
-    return found
+        given = allow if each is host and allow is not None else each.allow
+        inherited_allow, inherited_mode = given or inherited_allow, each.mode or inherited_mode
+        agent_runs = [one for one in enclosing_runs if one.host_id == each.id and one.runner]
+        if each is host or agent_runs:
+            rules = rules_at(tx, each, inherited_allow, inherited_mode)
+            rule_sets.append(rules)
+            # An agent's definition may narrow the mode.
+            rule_sets += [rules._replace(mode=one.mode) for one in agent_runs if one.mode]
+        if not any(one.runner == OWN_RUNNER for one in agent_runs):
+            inherited_allow, inherited_mode = [], None
+    return rule_sets
 
 
-def mode_of(each: Iterable[Rules]) -> Mode:
-    return MODES[min(MODES.index(rules.mode) for rules in each)]
+def mode_of(rule_sets: Iterable[Rules]) -> Mode:
+    """Return the narrowest mode among some sets of rules."""
+    return MODES[min(MODES.index(rules.mode) for rules in rule_sets)]
 
 
-def setting_of(tx: Transaction, host: Row, run: Row) -> Surroundings:
+def surroundings_of(tx: Transaction, host: HostRecord, run: RunRecord) -> Surroundings:
     return Surroundings(workspace_of(tx, run), tx.engine.home.path, Overrides.load(host.overrides).config)
 
 
-def workspace_of(tx: Transaction, run: Row) -> str:
-    host = tx.db.one(runs.HOST_BY_ID, id=run.host_id)
-    return (
-        hosts.WORK.of(tx.engine)[host.kind].worktree(tx, host, Ancestry.of_run(tx.db, run.id).ordered_run).path
-        if host.base
-        else host.workspace
-    )
+def workspace_of(tx: Transaction, run: RunRecord) -> str:
+    """Return the folder that a run works in: its worktree if its host uses worktrees, or else the host's workspace."""
+    host = tx.db.require(runs.hosts, run.host_id)
+    if not host.base:
+        return host.workspace
+    return hosts.WORK.of(tx.engine)[host.kind].worktree(tx, host, Ancestry.of_run(tx.db, run.id).ordered_run).path
 
 
-def require_narrow_workspace(tx: Transaction, host: Row) -> None:
-    """Agents that may edit freely are not started in a home folder or a system's. A worktree of one is a copy."""
-    if host.base or host.kind == "plan" or not all(rules.opens_workspace for rules in rules_for(tx, host)):
+def require_narrow_workspace(tx: Transaction, host: HostRecord, *, allow: list[str] | None = None) -> None:
+    """Refuse to start agents that may edit freely in a home or system folder. A worktree of one is only a copy."""
+    if host.base or host.kind == "plan" or not all(rules.opens_workspace for rules in rules_for(tx, host, allow=allow)):
         return
     if refusal := workspaces.refusal(host.workspace):
         raise RoostError(
@@ -77,11 +79,17 @@ def require_narrow_workspace(tx: Transaction, host: Row) -> None:
         )
 
 
-def require_edits(tx: Transaction, host: Row) -> None:
-    """Nobody would see the questions of work that is left alone, so it would only wait and fail."""
-    require_narrow_workspace(tx, host)
-    each = rules_for(tx, host)
-    if host.detached and mode_of(each) != "plan" and not all(rules.may_edit for rules in each):
+def require_edits(
+    tx: Transaction, host: HostRecord, *, detached: bool | None = None, allow: list[str] | None = None
+) -> None:
+    """Refuse detached work whose agents may not edit: nobody would see its questions, so it would wait and fail.
+
+    `detached` and `allow` stand in for the host's own. A planning host passes those of the team that will follow.
+    """
+    require_narrow_workspace(tx, host, allow=allow)
+    rule_sets = rules_for(tx, host, allow=allow)
+    is_detached = host.detached if detached is None else detached
+    if is_detached and mode_of(rule_sets) != "plan" and not all(rules.may_edit for rules in rule_sets):
         raise RoostError(
             "NOT_ALLOWED",
             "Left alone, these agents could not even edit a file. Start the work with `--allow edits`, "
@@ -89,19 +97,23 @@ def require_edits(tx: Transaction, host: Row) -> None:
         )
 
 
-def excess(call: Call, model: Row, host: Row) -> list[str]:
-    """What a host's agents would have beyond the configured rules in the model's own workspace, in words."""
-    run = next(iter(Actor.of(call).enclosing_runs()), None)
+def excess(tx: Transaction, actor: Actor, model: PeerRecord, host: HostRecord) -> list[str]:
+    """Describe each permission that a host's agents would have beyond what a model may pass on unasked.
+
+    A model may pass on the configured rules, in its own workspace and under its own settings.
+    """
+    run = next(iter(actor.enclosing_runs()), None)
     if run and run.host_id == host.id:
         return []
-    own = workspace_of(call.tx, run) if run else model.workspace
-    project_id = (call.db.one(runs.HOST_BY_ID, id=run.host_id) if run else model).project_id
-    # A checkout or a project inside its own has other settings, or none.
-    is_own = (host.project_id, host.workspace) == (project_id, os.path.realpath(own))
-    is_wider = host.mode and not run and MODES.index(host.mode) > MODES.index(rules_at(call.tx, host, ()).mode)
-    return [
-        *(f"agents with --allow {rule}" for rule in granted(host)),
-        *([f"agents with --mode {host.mode}"] if is_wider else []),
-        *([] if is_own else ["agents outside its own workspace"]),
-        *([] if host.overrides == Actor.of(call).given_overrides() else ["agents under other settings than its own"]),
-    ]
+    found = [f"agents with --allow {rule}" for rule in host.allow]
+    # Under a run, the mode of that run still holds, so no wider one can take effect.
+    if host.mode and not run and MODES.index(host.mode) > MODES.index(rules_at(tx, host, ()).mode):
+        found.append(f"agents with --mode {host.mode}")
+    own_workspace = workspace_of(tx, run) if run else model.workspace
+    own_project_id = tx.db.require(runs.hosts, run.host_id).project_id if run else model.project_id
+    # Even a checkout or a project inside the model's own counts as outside, since it has other settings, or none.
+    if (host.project_id, host.workspace) != (own_project_id, os.path.realpath(own_workspace)):
+        found.append("agents outside its own workspace")
+    if host.overrides != actor.given_overrides():
+        found.append("agents under other settings than its own")
+    return found

@@ -1,4 +1,4 @@
-"""A request's record, from the question to the person until it is settled."""
+"""The record of a permission request, from the question to the person until it is allowed or refused."""
 
 import shlex
 from collections.abc import Iterable
@@ -7,7 +7,9 @@ from typing import Any, Literal
 from ...peers.protocol.durations import span
 from ...storage import permissions as stored
 from ...storage import runs
-from ...storage.database import Database, Row
+from ...storage.database import Database
+from ...storage.permissions import AnswerRecord, AnswerScope, PermissionRequestRecord, PermissionState, StoredAction
+from ...storage.runs import HostRecord, RunRecord
 from ..config.resolver import kept_settings
 from ..core.lifecycle import Lifecycle
 from ..core.transaction import Transaction
@@ -19,74 +21,100 @@ from ..sessions.ancestry import Ancestry
 from ..text.secrets import redact
 from . import answers, authority, hints
 
-LIFECYCLE = Lifecycle[Literal["asked", "allowed", "refused"]](
-    {"allow": {"asked": "allowed"}, "refuse": {"asked": "refused"}}
-)
+LIFECYCLE = Lifecycle[PermissionState]({"allow": {"asked": "allowed"}, "refuse": {"asked": "refused"}})
 KIND = "permission_asked"
+"""The kind of the notice that puts a question to the person."""
 
 
 def about(request_id: int) -> str:
+    """Return the subject of a request's notice, which is also the key that is woken when the request is settled."""
     return f"permission:{request_id}"
 
 
-def _in_words(action: Action) -> str:
-    if action.kind == "command":
-        return f"run this in {action.directory}:\n{action.subject}"
-    verb = "use the tool" if action.kind == "tool" else action.kind
-    return f"{verb} {', '.join(action.paths) or action.name}"
-
-
-def record(tx: Transaction, host: Row, run: Row, action: Action, preview: str, **columns: Any) -> Row:
-    """It is `asked` until it is settled. Nothing of it is stored with its secrets."""
-    action = action.model_copy(update={"subject": redact(action.subject)})
+def _question(tx: Transaction, host: HostRecord, run: RunRecord, action: Action) -> str:
+    """Say who asks, as part of which work, and what they ask to do."""
     who = f"a sub-agent ({run.agent or RUN_IDS.show(run.id)})" if run.parent_id else run.runner
+    work = hosts.WORK.of(tx.engine)[host.kind].subject(tx, Ancestry.of_run(tx.db, run.id).ordered_run)
     lead = f", under {Ancestry.of_host(tx.db, host).outermost_host.peer}" if host.parent_run_id else ""
-    subject = hosts.WORK.of(tx.engine)[host.kind].subject(tx, Ancestry.of_run(tx.db, run.id).ordered_run)
-    text = f"{who}, on {subject}{lead}, asks to {_in_words(action)}"
+    if action.kind == "command":
+        what = f"run this in {action.directory}:\n{action.subject}"
+    else:
+        verb = "use the tool" if action.kind == "tool" else action.kind
+        what = f"{verb} {', '.join(action.paths) or action.name}"
+    return f"{who}, on {work}{lead}, asks to {what}"
+
+
+def record(
+    tx: Transaction,
+    host: HostRecord,
+    run: RunRecord,
+    action: Action,
+    *,
+    call_id: str,
+    key: str,
+    preview: str,
+    warning: str,
+    doubt: str | None,
+) -> PermissionRequestRecord:
+    """Store a new request in the state `asked`, with its secrets redacted.
+
+    `key` is from `answers.key_of`, `warning` from the guard, and `doubt` from the judgement.
+    """
+    action = action.model_copy(update={"subject": redact(action.subject)})
+    paragraphs = (_question(tx, host, run, action), preview, warning)
     id = tx.db.insert(
         stored.permission_requests,
         run_id=run.id,
+        call=call_id,
         state="asked",
-        action=action.model_dump(),
-        text=redact("\n".join(filter(None, (text, preview, columns["warning"])))),
+        action=StoredAction(**action.model_dump()),
+        key=key,
+        text=redact("\n".join(filter(None, paragraphs))),
+        warning=warning or None,
+        reason=doubt,
         asked_at=tx.now,
         expires_at=tx.now + kept_settings(tx, host).permissions.wait_seconds,
-        **columns,
     )
-    return tx.db.get(stored.permission_requests, id)
+    return tx.db.require(stored.permission_requests, id)
 
 
-def _way_through(request: Row, rules: Iterable[str] = ()) -> str:
-    """An open request has a reason only if a deny rule may cover it, and then no rule that allows it can help."""
+def _advice(request: PermissionRequestRecord, rules: Iterable[str] = ()) -> str:
+    """Say how a request like this open one could get through without a question."""
+    # An open request has a reason only if a deny rule may cover it, and then no allow rule can help.
     if request.reason:
         return f"{request.reason}, so spell out its words and paths"
     options = " ".join(f"--allow {shlex.quote(rule)}" for rule in rules)
     return f"`{options or '--allow'}` or `permissions.allow` would let it through"
 
 
-def put(tx: Transaction, host: Row, request: Row) -> Row:
-    """A teammate's question goes wherever its lead's would."""
-    if any(each.attended == 0 for each in Ancestry.of_host(tx.db, host).hosts):
-        workspace = authority.workspace_of(tx, tx.db.get(runs.runs, request.run_id))
-        # No rule outweighs a peer's work.
+def ask_person(tx: Transaction, host: HostRecord, request: PermissionRequestRecord) -> PermissionRequestRecord:
+    """Post a request as a notice. It is refused at once if nobody attends this host, or any host above it."""
+    if any(each.attended is False for each in Ancestry.of_host(tx.db, host).hosts):
+        workspace = authority.workspace_of(tx, tx.db.require(runs.runs, request.run_id))
+        # No rule outweighs a peer's work, so none is suggested after a warning.
         rules = [] if request.warning else hints.suggest_rules(Action.model_validate(request.action), workspace)
-        return settle(tx, request, f"there is nobody to ask; {_way_through(request, rules)}")
+        return settle(tx, request, f"there is nobody to ask; {_advice(request, rules)}")
     board.post(tx, host.project_id, KIND, about(request.id), request.text)
     tx.after_commit(tx.engine.schedule, expire, request.expires_at)
     return request
 
 
-def settle(tx: Transaction, request: Row, reason: str, *, allowed: bool = False) -> Row:
+def settle(
+    tx: Transaction, request: PermissionRequestRecord, reason: str, *, allowed: bool = False
+) -> PermissionRequestRecord:
+    """Refuse or allow a request, withdraw its notice, and wake the host that waits for it."""
     state = LIFECYCLE.after(request.state, "allow" if allowed else "refuse", "the request")
     board.withdraw(tx, about(request.id))
     tx.wake(about(request.id))
     return tx.db.update(stored.permission_requests, request, state=state, reason=reason)
 
 
-def decide_permission(tx: Transaction, request_id: int, approved: bool, scope: str = "once") -> None:
-    request, reason = tx.db.get(stored.permission_requests, request_id), f"the person {_verb(approved)}"
-    if scope != "once" and request.key:
-        answers.keep(tx, request, scope, allowed=approved)
+def decide_permission(
+    tx: Transaction, request_id: int, approved: bool, scope: AnswerScope | Literal["once"] = "once"
+) -> None:
+    """Settle a request as the person has answered its notice, and keep the answer if it has a wider scope."""
+    request, reason = tx.db.require(stored.permission_requests, request_id), f"the person {_verb(approved)}"
+    if scope != "once" and answers.keep(tx, request, scope, allowed=approved):
         reason += f", for the {scope}"
     settle(tx, request, reason, allowed=approved)
 
@@ -95,33 +123,44 @@ def _verb(approved: bool) -> str:
     return "approved" if approved else "refused"
 
 
-def settle_by(tx: Transaction, request: Row, answer: Row) -> Row:
+def settle_by(tx: Transaction, request: PermissionRequestRecord, answer: AnswerRecord) -> PermissionRequestRecord:
+    """Settle a request by an answer that the person gave earlier."""
     reason = f"the person {_verb(answer.allowed)} it earlier, for the {answer.scope} ({answers.IDS.show(answer.id)})"
     return settle(tx, request, reason, allowed=answer.allowed)
 
 
 def details_of_notice(db: Database, request_id: int) -> dict[str, Any]:
-    request = db.get(stored.permission_requests, request_id)
+    """Return what a question's notice shows beside its text."""
+    request = db.require(stored.permission_requests, request_id)
     return {
         "run": RUN_IDS.show(request.run_id),
         "leads": [RUN_IDS.show(each.id) for each in Ancestry.of_run(db, request.run_id).runs[1:]],
-        "action": request.action and Action.model_validate(request.action),
+        "action": Action.model_validate(request.action) if request.action else None,
     }
 
 
 def expire(tx: Transaction) -> None:
+    """Refuse the requests that nobody has answered in time, tell the person, and set a timer for the others."""
     for request in tx.db.all(stored.ASKED):
         if request.expires_at > tx.now:
             tx.after_commit(tx.engine.schedule, expire, request.expires_at)
             continue
         reason = f"nobody answered in {span(request.expires_at - request.asked_at + 0.5)}"
-        text = f"Refused, because {reason}; {_way_through(request)}. {request.text}"
+        text = f"Refused, because {reason}; {_advice(request)}. {request.text}"
         settle(tx, request, reason)
-        project_id = tx.db.one(runs.HOST_OF_RUN, id=request.run_id).project_id
+        project_id = tx.db.require_one(runs.HOST_OF_RUN, id=request.run_id).project_id
         board.post(tx, project_id, "permission_unanswered", f"unanswered:{request.run_id}", text)
 
 
-def withdraw_questions_of_run(tx: Transaction, run: Row) -> None:
+def withdraw_question_of_call(tx: Transaction, run: RunRecord, call_id: str) -> None:
+    """Refuse a call's request if it is still open, because the agent has given the call up."""
+    request = tx.db.one(stored.BY_CALL, run_id=run.id, call=call_id)
+    if request and request.state == "asked":
+        settle(tx, request, "the call was given up")
+
+
+def withdraw_questions_of_run(tx: Transaction, run: RunRecord) -> None:
+    """Refuse the open requests of a run that has ended."""
     for request in tx.db.all(stored.ASKED):
         if request.run_id == run.id:
             settle(tx, request, "the run is over")

@@ -5,14 +5,13 @@ from typing import Annotated
 from pydantic import Field
 
 from ...peers.protocol import RoostError
-from ..awareness import shell_writes
-from ..awareness.checking import CheckFiles, check_files
-from ..awareness.methods import NamePaths, wrote
 from ..core.call import Call
 from ..core.table import Wait, method
 from ..messaging import bulletins
 from ..messaging.for_models import defuse
-from ..resources import holders, requests, tool_grants
+from ..permissions import tool_calls
+from ..permissions.tool_calls import ToolCall
+from ..resources import holders, requests
 from ..resources.models import Request
 from ..sessions.actor import Actor
 from . import identity, steps, turns
@@ -31,23 +30,22 @@ class AwaitGrant(FromAgent):
 def before_tool(call: Call, params: BeforeTool) -> HookAnswer:
     """Check a call that is about to be made, and ask for the resources that it needs."""
     peer = identity.enter(call, params.agent)
-    check = check_files(call, CheckFiles.model_construct(paths=params.paths, command=params.command, again=False))
-    found = defuse(f"Roost: {' '.join(finding.text for finding in check.findings)}") if check.findings else ""
-    if check.verdict == "ask" and not params.can_ask:
-        return HookAnswer(verdict="deny", reason=f"{found} {_WAY_FORWARD}")
-    answer = HookAnswer(verdict="ask", reason=found) if check.verdict == "ask" else HookAnswer()
-    if found and params.can_warn:
-        answer.context = found
-    elif found:
-        bulletins.tell(call.tx, peer, "files", found, wakes=False)
-    if params.command:
-        shell_writes.begin(call, peer, params.tool, params.command)
-    if not (params.command and check.resources):
-        return answer
+    guarded = tool_calls.guard(call, params.paths, params.command)
+    warning = defuse(f"Roost: {guarded.warning}") if guarded.warning else ""
+    if guarded.endangers_work and not params.can_ask:
+        return HookAnswer(verdict="deny", reason=f"{warning} {_WAY_FORWARD}")
+    answer = HookAnswer(verdict="ask", reason=warning) if guarded.endangers_work else HookAnswer()
+    if warning and params.can_warn:
+        answer.context = warning
+    elif warning:
+        bulletins.tell(call.tx, peer, "files", warning, wakes=False)
+    tool_call = ToolCall(params.tool, params.actor)
     try:
-        request = tool_grants.ask(call, peer, check.resources, params.command, params.actor, params.tool, params.grants)
+        request = tool_calls.start(call, peer, tool_call, params.command or None, guarded.resources, params.grants)
     except RoostError as error:
         return _denied(error.message)
+    if not request:
+        return answer
     seconds = Actor.of(call).settings().sessions.communication.resource_wait_timeout_ms / 1000
     if request.state == "waiting" or request.env:
         answer.pending = Pending(request=request.id, wait=min(seconds, params.patience))
@@ -94,10 +92,10 @@ def after_tool(call: Call, params: AfterTool) -> HookAnswer:
     if is_own and turns.needs_reading(call, peer) and (request := steps.unread_transcript(call, params)):
         return request
     edited = [] if params.failed else params.paths
-    written = shell_writes.end(call, peer, params.tool) if params.command else edited
-    if written:
-        wrote(call, NamePaths(paths=written))
-    tool_grants.tool_ended(call.tx, peer, params.actor, params.tool, goes_on=params.goes_on)
+    tool_call = ToolCall(params.tool, params.actor)
+    written = tool_calls.finish(
+        call, peer, tool_call, was_command=bool(params.command), edited=edited, goes_on=params.goes_on
+    )
     if is_own:
         steps.charge(call, peer, params)
         turns.note_tool_call(call, peer, wrote=bool(written))

@@ -10,7 +10,7 @@ from ...storage.database import Row
 from ..core.call import Call
 from ..core.table import Params, Result, method
 from ..notices import board
-from ..permissions import gating
+from ..permissions import tool_calls
 from ..sessions.actor import Actor
 from . import hosts, runners
 from .models import Sequel, TurnReport
@@ -53,7 +53,7 @@ def next_turn(call: Call, params: TurnReport) -> Sequel:
     run, host = calling_run(call)
     if run.state != "running":
         return Sequel(failure="stopped")
-    gating.free(call.tx, run)
+    tool_calls.end_grants_of_run(call.tx, run)
     if not params.error:
         board.withdraw(call.tx, _about(host, run))
     return hosts.WORK.of(call.tx.engine)[host.kind].after_turn(call, host, run, params)

@@ -105,7 +105,10 @@ def proposal(call: Call, host: Row, commands: Iterable[str], *, agents: bool, au
     model = Actor.of(call).model()
     if not (model or author):
         return None
-    wishes = [*dict.fromkeys(commands), *(authority.excess(call, model, host) if model and agents else ())]
+    wishes = [
+        *dict.fromkeys(commands),
+        *(authority.excess(call.tx, Actor.of(call), model, host) if model and agents else ()),
+    ]
     heading = f"{model.name if model else author}, a model, asks Roost to run this in {host.directory}:"
     return "\n".join([heading, *wishes]) if wishes else None
 

@@ -141,7 +141,7 @@ def start_plan(call: Call, params: StartPlan) -> Planned:
     columns = launching.columns([], params)
     host = launching.enlist(call, "plan", params.host, None, directory=call.caller.directory, detached=False, **columns)
     require_threads(call.tx, host)
-    authority.require_edits(call.tx, host._replace(detached=params.detached, allow=params.allow))
+    authority.require_edits(call.tx, host, detached=params.detached, allow=params.allow)
     call.db.insert(stored.plans, id=host.id, request=params.request, repairs=0)
     launching.admit(call, host, [], agents=True)
     return Planned(id=IDS.show(host.id), runner=runner, tasks=[])

@@ -143,7 +143,7 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
     if not again and not call.db.one(stored.WITH_STATUS, team_id=team.id, status="pending"):
         raise RoostError("INVALID_STATE", f"Every task of team {team.name} has completed. There is nothing to resume.")
     earlier, jobs = call.db.get(runs.hosts, team.host_id), params.jobs or team.jobs
-    params.allow = params.allow or ([] if earlier.unapproved else authority.granted(earlier))
+    params.allow = params.allow or ([] if earlier.unapproved else earlier.allow)
     params.runner = params.runner or earlier.runner
     host = _enlist(call, params, team.directory, team.base, team.workspace)
     threads = scheduler.team_limit(limits_of(call.tx, host), jobs)

@@ -1,0 +1,138 @@
+"""Deciding what an agent that Roost runs may do. Its host asks before each tool call.
+
+A call is first judged by the floor, the mode and the rules. Unless it needs no permission, it then meets the guard and
+is recorded, and is settled by the judgement, by an answer that the person gave earlier, or by a new question.
+"""
+
+import os
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import Field
+
+from ...storage.permissions import PermissionRequestRecord
+from ...storage.runs import HostRecord, RunRecord
+from ..config.resolver import kept_settings
+from ..core.call import Call
+from ..core.table import Params, Wait
+from ..core.transaction import Transaction
+from ..core.wiring import Slot
+from ..messaging import bulletins
+from ..notices.action import Action
+from ..resources import gate
+from ..resources.models import Request
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry
+from ..text.shell_lines import mentions, reader
+from . import answers, authority, questions, rules, tool_calls
+from .rules import Judgement
+from .tool_calls import HOST, Guarded, ToolCall
+
+SKILL_FOLDERS = Slot[Callable[[Transaction, HostRecord], list[str]]]()
+"""Gives the folders of the skills that a host's agents have, which they may read without asking."""
+
+
+class Ask(Params):
+    call: Annotated[str, Field(max_length=200, description="The host's id for the request. It is decided once.")]
+    action: Action
+    tool: Annotated[str, Field(max_length=1000, description="The agent's id for the call.")]
+    grants: Annotated[str, Field(description="The agent's value of `ROOST_GRANTS`.")] = ""
+    preview: Annotated[str, Field(max_length=10_000, description="More for the person to see, such as a diff.")] = ""
+    reports: Annotated[
+        bool,
+        Field(description="The host passes on `warning`, and follows an edit or command with `permissions.ended`."),
+    ] = False
+    screened: Annotated[bool, Field(description="What it reads in a folder goes through `permissions.screen`.")] = False
+    offered: Annotated[bool, Field(description="If not, the agent has called a tool that its terms withhold.")] = True
+    wait: Wait = 0
+
+
+def act_as_run(call: Call, host: HostRecord, run: RunRecord, directory: str) -> None:
+    """Act as the run's agent: in its workspace and directory, and under its host's settings."""
+    workspace = authority.workspace_of(call.tx, run)
+    call.act_as(replace(call.caller, workspace=workspace, directory=directory, overrides=host.overrides))
+
+
+def judge(tx: Transaction, host: HostRecord, run: RunRecord, ask: Ask) -> Judgement:
+    """Judge a call by the floor, the mode and all the rules that hold for the run."""
+    action, rule_sets = ask.action, authority.rules_for(tx, host, run)
+    if not ask.offered:
+        return Judgement(False, f"this agent, in {authority.mode_of(rule_sets)} mode, does not have {action.subject}")
+    where = authority.surroundings_of(tx, host, run)._replace(is_screened=ask.screened)
+    is_in_workspace = all(os.path.normpath(path).startswith(f"{where.workspace}/") for path in action.paths)
+    if action.kind == "read" and not is_in_workspace:
+        where = where._replace(readable=tuple(SKILL_FOLDERS.of(tx.engine)(tx, host)))
+    judged = tx.off_loop(rules.judge, action, where, *rule_sets, key=ask.call)
+    if host.kind == "plan" and not (judged.is_free and action.kind == "read"):
+        return Judgement(False, "planning only reads the workspace")
+    return judged
+
+
+def decide(call: Call, host: HostRecord, run: RunRecord, ask: Ask, judged: Judgement) -> PermissionRequestRecord:
+    """Record a judged call, and settle it if that needs no new question. Otherwise put it to the person."""
+    tx, action = call.tx, ask.action
+    guarded = _NOTHING_FOUND if judged.refusal else _guard(call, host, run, action)
+    checkout = Ancestry.of_host(tx.db, host).outermost_host.workspace
+    key = answers.key_of(action, authority.workspace_of(tx, run), checkout)
+    real_paths = [os.path.realpath(os.path.join(action.directory, path)) for path in action.paths]
+    request = questions.record(
+        tx,
+        host,
+        run,
+        action.model_copy(update={"paths": real_paths}),
+        call_id=ask.call,
+        key=key,
+        preview=ask.preview,
+        warning=guarded.warning,
+        doubt=judged.doubt,
+    )
+    if judged.refusal:
+        return questions.settle(tx, request, judged.refusal)
+    earlier = answers.find(tx, host, key)
+    if earlier and not earlier.allowed:
+        return questions.settle_by(tx, request, earlier)
+    mode = authority.mode_of(authority.rules_for(tx, host, run))
+    if guarded.endangers_work or not (judged.allowed or earlier):
+        if mode != "restricted":
+            return questions.ask_person(tx, host, request)
+        if guarded.endangers_work:
+            return questions.settle(tx, request, guarded.warning)
+        return questions.settle(tx, request, f"{judged.doubt or 'no rule allows it'}, in restricted mode")
+    if guarded.warning and not ask.reports:
+        bulletins.tell(tx, Actor.of(call).peer(), "files", guarded.warning, wakes=False)
+    if earlier and not judged.allowed:
+        return questions.settle_by(tx, request, earlier)
+    reason = "the mode is unrestricted" if mode == "unrestricted" else "a rule allows it"
+    return questions.settle(tx, request, reason, allowed=True)
+
+
+_NOTHING_FOUND = Guarded(endangers_work=False, warning="", resources=[])
+
+
+def _guard(call: Call, host: HostRecord, run: RunRecord, action: Action) -> Guarded:
+    """Check an edit or a command against other peers' work. No other kind of action can run into any."""
+    if action.kind not in ("edit", "command"):
+        return _NOTHING_FOUND
+    act_as_run(call, host, run, action.directory)
+    if action.kind == "edit":
+        return tool_calls.guard(call, action.paths, None)
+    return tool_calls.guard(call, [], action.subject)
+
+
+def start(call: Call, host: HostRecord, run: RunRecord, ask: Ask) -> Request | None:
+    """Start a call that has been allowed. Returns the request to wait for, if its command needs resources."""
+    action = ask.action
+    act_as_run(call, host, run, action.directory)
+    command = action.subject if action.kind == "command" else None
+    needed = _resources_needed(call.tx, host, command, action.directory) if command else []
+    tool_call, peer = ToolCall(ask.tool, HOST), Actor.of(call).peer()
+    return tool_calls.start(call, peer, tool_call, command, needed, ask.grants, will_finish=ask.reports)
+
+
+def _resources_needed(tx: Transaction, host: HostRecord, command: str, directory: str) -> list[str]:
+    """Find the resources that a command must hold. What the guard found is gone if the person was asked meanwhile."""
+    defined = kept_settings(tx, host).resources
+    if not gate.may_need(mentions.programs(command), defined):
+        return []
+    return gate.needed(tx.off_loop(reader.read, command, directory), defined)

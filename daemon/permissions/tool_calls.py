@@ -1,0 +1,109 @@
+"""The one sequence that a tool call goes through, whoever makes it.
+
+1. `guard` finds out whose work the call would run into. The caller then decides whether the call may go ahead.
+2. `start` begins to watch what a command writes, and asks for the resources at whose gates it must take its turn.
+3. `finish` records what the call wrote, and ends its grant.
+
+An agent product comes here through its hooks (`products`). An agent that Roost runs comes through its host
+(`deciding`), whether or not its product has Roost's hooks.
+"""
+
+from typing import NamedTuple
+
+from ...storage import resources, sessions
+from ...storage.runs import RunRecord
+from ...storage.sessions import PeerRecord
+from ..awareness import shell_writes
+from ..awareness.checking import CheckFiles, check_files
+from ..awareness.methods import NamePaths, wrote
+from ..core.call import Call
+from ..core.transaction import Transaction
+from ..resources import tool_grants
+from ..resources.models import Request
+from ..sessions.ancestry import acting_id
+
+HOST = tool_grants.HOST
+
+
+class ToolCall(NamedTuple):
+    """Identifies one call among those of a peer."""
+
+    id: str
+    """The agent's own id for the call."""
+    origin: str | None
+    """`HOST` if a host reports the call. Otherwise the sub-agent that makes it, or None for the main agent."""
+
+
+class Guarded(NamedTuple):
+    """What the guard found."""
+
+    endangers_work: bool
+    """The call could destroy a peer's work, so only the person may let it through."""
+    warning: str
+    """Whose work the call runs into, in words. Empty if nobody's."""
+    resources: list[str]
+    """The resources that the command must hold."""
+
+
+def guard(call: Call, paths: list[str], command: str | None) -> Guarded:
+    """Check the paths that a call would edit, or the shell line that it would run, against other peers' work."""
+    check = check_files(call, CheckFiles.model_construct(paths=paths, command=command, again=False))
+    return Guarded(check.verdict == "ask", " ".join(finding.text for finding in check.findings), check.resources)
+
+
+def start(
+    call: Call,
+    peer: PeerRecord,
+    tool_call: ToolCall,
+    command: str | None,
+    needed: list[str],
+    grants: str,
+    *,
+    will_finish: bool = True,
+) -> Request | None:
+    """Note that a call goes ahead. If its command needs resources, ask for them, and return the request to wait for.
+
+    `grants` is the agent's value of `ROOST_GRANTS`. `will_finish` is false if nobody will report the call's end, and
+    then what it writes is not watched.
+    """
+    if command is None:
+        return None
+    if will_finish:
+        shell_writes.begin(call, peer, tool_call.id, command)
+    if not needed:
+        return None
+    return tool_grants.ask(call, peer, needed, command, tool_call.origin, tool_call.id, grants)
+
+
+def finish(
+    call: Call, peer: PeerRecord, tool_call: ToolCall, *, was_command: bool, edited: list[str], goes_on: bool
+) -> list[str]:
+    """Record what a call wrote, end its grant, and return the written paths.
+
+    An edit names its paths in `edited`, while a command's are found on disk. `goes_on` says that the command was sent
+    to the background.
+    """
+    written = shell_writes.end(call, peer, tool_call.id) if was_command else edited
+    if written:
+        wrote(call, NamePaths(paths=written))
+    if tool_call.origin == HOST:
+        _end_host_grants(call.tx, peer.id, tool_call.id, goes_on=goes_on)
+    else:
+        tool_grants.tool_ended(call.tx, peer, tool_call.origin, tool_call.id, goes_on=goes_on)
+    return written
+
+
+def end_grants_of_run(tx: Transaction, run: RunRecord) -> None:
+    """End the grants of all of a run's calls, because its turn or the run itself is over."""
+    _end_host_grants(tx, acting_id(tx.db, run), None, goes_on=False)
+
+
+def _end_host_grants(tx: Transaction, peer_id: int | None, call_id: str | None, *, goes_on: bool) -> None:
+    """End the grants that a host took for one call of a peer's, or with no `call_id`, for all of them.
+
+    A grant that has passed to a process that the command left running stays with that process.
+    """
+    for request in tx.db.all(resources.LIVE):
+        origin, _, id = (request.tool or "").partition("/")
+        if request.peer_id == peer_id and origin == HOST and call_id in (None, id) and not request.is_command:
+            tool_grants.tool_ended(tx, tx.db.require(sessions.peers, peer_id), origin, id, goes_on=goes_on)
