@@ -17,7 +17,7 @@ def authors(client):
     return {(each.peer, each.path) for each in client.files()}
 
 
-def test_a_warning_reaches_the_model_and_a_question_is_asked_or_else_denied(roost):
+def test_a_warning_reaches_the_model_once(roost):
     repository(roost, "shared.txt")
     me = roost.connect("me")
     (roost.project / "shared.txt").write_text("mine")
@@ -32,6 +32,13 @@ def test_a_warning_reaches_the_model_and_a_question_is_asked_or_else_denied(roos
         assert "me has uncommitted edits in shared.txt" in "".join(warnings)
         assert (agent.hook(call.before).context, agent.boundary()) == ("", "")
 
+
+def test_a_question_is_asked_or_else_denied(roost):
+    repository(roost, "shared.txt")
+    (roost.project / "shared.txt").write_text("mine")
+    roost.connect("me").wrote(["shared.txt"])
+    for kind in PRODUCTS:
+        agent = working(kind, roost, kind.product)
         for _ in range(2):
             reset = agent.hook(agent.shell("git reset --hard").before)
             assert reset.verdict == ("ask" if kind is Claude else "deny")
@@ -72,32 +79,36 @@ def test_writes_are_recorded_for_the_agent_that_made_them_and_no_other(roost):
     assert authors(me) == expected
 
 
-def test_with_the_daemon_stopped_or_frozen_a_hook_allows_the_call_and_tells_the_user(roost):
+def assert_unguarded(*agents):
+    begun = [(agent, agent.begin(agent.shell("git reset --hard").before)) for agent in agents]
+    for agent, hook in begun:
+        said = agent.finish(hook)
+        assert list(said.output) == ["systemMessage"] and "not guarding" in said.for_user
+
+
+def test_with_the_daemon_frozen_a_hook_allows_the_call_and_tells_the_user(roost):
     roost.run("daemon", "start")
     relayed, spawned = working(Claude, roost), working(Gemini, roost, by_process=True)
-
-    def assert_unguarded():
-        begun = [(agent, agent.begin(agent.shell("git reset --hard").before)) for agent in (relayed, spawned)]
-        for agent, hook in begun:
-            said = agent.finish(hook)
-            assert list(said.output) == ["systemMessage"] and "not guarding" in said.for_user
-
     daemon = roost.daemon_pid()
     stopping = working(Claude, roost, "stopping")
     roost.run("peers", "send", "stopping", "hello")
     os.kill(daemon, signal.SIGSTOP)
     stop = stopping.begin(stopping.payload("Stop"))
-    assert_unguarded()
+    assert_unguarded(relayed, spawned)
     assert "not guarding" in stopping.finish(stop).for_user
     os.kill(daemon, signal.SIGCONT)
     assert "peer_messages" in prompt_of(stopping.waiter()), "the turn that its hook never heard of is left to a wake"
     assert relayed.boundary() == ""
 
+
+def test_with_the_daemon_stopped_a_hook_allows_the_call_tells_the_user_and_starts_no_daemon(roost):
+    roost.run("daemon", "start")
+    relayed, spawned = working(Claude, roost), working(Gemini, roost, by_process=True)
     roost.run("daemon", "stop")
-    assert_unguarded()
+    assert_unguarded(relayed, spawned)
     assert not roost.json("daemon", "status", status=None)["running"]
-    for agent in (relayed, spawned):
-        assert "not guarding" in agent.finish(agent.begin({"hook_event_name": "Stop" * (agent is relayed)})).for_user
+    for agent, event in ((relayed, "Stop"), (spawned, "")):
+        assert "not guarding" in agent.finish(agent.begin({"hook_event_name": event})).for_user
     roost.run("daemon", "start")
     assert relayed.boundary() == spawned.boundary() == ""
 

@@ -33,6 +33,15 @@ def holder_pid(me):
     return wait_until(lambda: me.resources()[0].holders[0].pid, "the grant to follow a process")
 
 
+def assert_held_until_killed(me, agent, pid):
+    assert holder_pid(me) == pid
+    agent.stop()
+    agent.prompt()
+    assert standing(me, "build") == ([agent.name], [])
+    killed(pid)
+    wait_for_standing(me, "build", [])
+
+
 def test_a_gated_command_waits_its_turn_through_a_restart_and_a_denied_one_keeps_its_place(roost, me):
     first, second = working(Claude, roost, "first"), working(Gemini, roost, "second", by_process=True)
     hasty = working(Claude, roost, "hasty")
@@ -72,32 +81,27 @@ def test_a_gated_command_waits_its_turn_through_a_restart_and_a_denied_one_keeps
     wait_for_standing(me, "build", ["behind"], ["hasty"])
 
 
-def test_a_grant_lasts_while_its_build_runs_and_is_freed_by_any_later_sign_of_its_agent_or_by_the_limit(roost, me):
+def test_a_grant_lasts_while_its_build_runs_in_the_background(roost, me):
     agent = working(Claude, roost, "agent")
-
-    def assert_held_until_killed(pid, owner="agent"):
-        assert holder_pid(me) == pid
-        agent.stop()
-        agent.prompt()
-        assert standing(me, "build") == ([owner], [])
-        killed(pid)
-        wait_for_standing(me, "build", [])
 
     call = granted(agent)
     pid = int(read_line(agent.execute(BUILD)))
     agent.hook(agent.payload("PostToolUse-Bash-background", tool_use_id=call.id, tool_input={"command": "make"}))
-    assert_held_until_killed(pid)
+    assert_held_until_killed(me, agent, pid)
 
     call = granted(agent, "make &")
     pid = int(agent.execute("sleep 600 > /dev/null & echo $!").output())
     agent.hook(call.after)
-    assert_held_until_killed(pid)
+    assert_held_until_killed(me, agent, pid)
 
     call = granted(agent)
     pid = int(read_line(agent.execute(BUILD)))
     agent.prompt("typed while it builds")
-    assert_held_until_killed(pid)
+    assert_held_until_killed(me, agent, pid)
 
+
+def test_a_daemon_that_a_build_leaves_behind_holds_no_grant(roost, me):
+    agent = working(Claude, roost, "agent")
     start_daemon = """python -IS -c 'import os; os.setsid(); print(os.getpid(), flush=True); os.read(3, 1)'"""
     for line in ("make", "make &"):
         call = granted(agent, line)
@@ -107,12 +111,16 @@ def test_a_grant_lasts_while_its_build_runs_and_is_freed_by_any_later_sign_of_it
         wait_for_standing(me, "build", [])
         assert is_alive(daemon)
 
+
+def test_a_grant_lasts_while_gemini_runs_its_build_in_the_background(roost, me):
     gemini = working(Gemini, roost, "gem")
-    call = granted(gemini)
+    granted(gemini)
     pid = int(read_line(gemini.execute(BUILD)))
     gemini.hook(gemini.payload("AfterTool-run_shell_command-background", tool_input={"command": "make"}))
-    assert_held_until_killed(pid, "gem")
+    assert_held_until_killed(me, gemini, pid)
 
+
+def test_a_grant_follows_the_build_of_its_own_codex_terminal(roost, me):
     # Codex says nothing of a command that outlasts its wait, and its one process runs other terminals' commands too.
     server = Codex.server(roost)
     codex, neighbour = (working(Codex, roost, name, process=server) for name in ("codex", "neighbour"))
@@ -120,9 +128,11 @@ def test_a_grant_lasts_while_its_build_runs_and_is_freed_by_any_later_sign_of_it
     read_line(neighbour.execute(BUILD, neighbour.shell(BUILD)))
     pid = int(read_line(codex.execute(BUILD, call)))
     codex.stop()
-    assert_held_until_killed(pid, "codex")
+    assert_held_until_killed(me, codex, pid)
 
-    # Nor do an agent's own calls overlap, whether or not they are the same line.
+
+def test_an_agents_own_calls_do_not_overlap_whether_or_not_they_are_the_same_line(roost, me):
+    agent = working(Claude, roost, "agent")
     for line in ("make docs", "make"):
         first = granted(agent)
         build = int(read_line(agent.execute(BUILD)))
@@ -134,6 +144,9 @@ def test_a_grant_lasts_while_its_build_runs_and_is_freed_by_any_later_sign_of_it
         agent.hook(second.after)
         assert standing(me, "build") == ([], [])
 
+
+def test_the_grant_of_a_call_that_never_ran_is_freed_by_any_later_sign_of_its_agent(roost, me):
+    agent = working(Claude, roost, "agent")
     # A call that was refused holds up neither the agent's next, nor anything after its next sign.
     granted(agent)
     agent.hook(granted(agent).after)
@@ -146,6 +159,8 @@ def test_a_grant_lasts_while_its_build_runs_and_is_freed_by_any_later_sign_of_it
         sign()
         wait_for_standing(me, "build", [])
 
+
+def test_the_grant_of_a_call_that_never_ran_is_freed_by_the_limit_even_after_a_restart(roost, me):
     brief = working(Claude, roost, "brief", ROOST_SESSIONS_COMMUNICATION_RESOURCE_HOLD_TIMEOUT_MS="300")
     granted(brief)
     wait_for_standing(me, "build", [])

@@ -17,11 +17,11 @@ def take(agent, **options):
     return goal["id"]
 
 
-def test_an_owner_is_told_to_go_on_until_it_completes_or_stalls_and_gets_the_next_goal_only_if_asked(roost):
+def test_an_owner_is_told_to_go_on_until_it_completes_and_gets_no_next_goal_unasked(roost):
     roost.git("init")
     me, agent = roost.connect("me"), working(Claude, roost, "agent", MARK="the agent's")
     check = """test -f done.txt && test "$MARK" = "the agent's" """
-    first, second, third = me.add_goal("first", verify=check), me.add_goal("second"), me.add_goal("third")
+    first, second = me.add_goal("first", verify=check), me.add_goal("second")
     assert agent.stop().prompt is None
     agent.prompt()
 
@@ -37,31 +37,37 @@ def test_an_owner_is_told_to_go_on_until_it_completes_or_stalls_and_gets_the_nex
     assert me.goal(first.id).receipt.kind == "verified"
     assert agent.stop().prompt is None
     assert me.goal(second.id).status == "queued"
+    assert me.goal(first.id).tokens_used is None
 
+
+def test_an_owner_that_keeps_working_is_charged_goal_by_goal_and_paused_when_it_stalls(roost):
+    roost.git("init")
+    me, agent = roost.connect("me"), working(Claude, roost, "agent")
+    done, stalled = me.add_goal("done"), me.add_goal("stalled")
     agent.prompt("work through the queue")
-    assert take(agent, keep_working=True) == second.id
+    assert take(agent, keep_working=True) == done.id
     agent.boundary()
     agent.use(60)
     made_at = datetime.now(UTC).isoformat()
-    assert agent.tool("goals", action="complete")["next"]["id"] == third.id
+    assert agent.tool("goals", action="complete")["next"]["id"] == stalled.id
     agent.boundary()
     late = {"id": "written late", "usage": {"input_tokens": 39, "output_tokens": 1}}
     agent.record({"type": "assistant", "timestamp": made_at, "message": late})
     agent.use(30)
     agent.tool("goals", action="checkpoint", summary="half")
     stops = [agent.stop() for _ in range(4)]
-    assert [third.id in (stop.prompt or "") for stop in stops] == [True, True, True, False]
-    assert f"{third.id} is paused: 3 turns" in stops[-1].for_user
-    assert [me.goal(each.id).tokens_used for each in (first, second, third)] == [None, 100, 30]
-    assert me.goal(third.id).status == "paused"
+    assert [stalled.id in (stop.prompt or "") for stop in stops] == [True, True, True, False]
+    assert f"{stalled.id} is paused: 3 turns" in stops[-1].for_user
+    assert [me.goal(each.id).tokens_used for each in (done, stalled)] == [100, 30]
+    assert me.goal(stalled.id).status == "paused"
     assert [notice.kind for notice in me.notices()] == ["goal_paused"]
 
     waiter = agent.waiter()
-    me.resume_goal(third.id)
-    assert third.id in prompt_of(waiter)
+    me.resume_goal(stalled.id)
+    assert stalled.id in prompt_of(waiter)
 
 
-def test_each_products_usage_is_counted_once_and_its_budget_interrupt_and_usage_limit_stop_the_goal(roost):
+def test_each_products_usage_is_counted_once_and_its_budget_stops_the_goal(roost):
     me = roost.connect("me")
     for kind in PRODUCTS:
         agent, goal = working(kind, roost, kind.product), me.add_goal("budgeted", tokens=1000)
@@ -77,6 +83,11 @@ def test_each_products_usage_is_counted_once_and_its_budget_interrupt_and_usage_
         assert agent.stop().prompt is None
         assert (me.goal(goal.id).status, me.goal(goal.id).tokens_used) == ("budget_limited", 1100)
 
+
+def test_in_each_product_an_interrupt_pauses_the_goal_once_and_a_usage_limit_makes_it_wait(roost):
+    me = roost.connect("me")
+    for kind in PRODUCTS:
+        agent = working(kind, roost, kind.product)
         goal = me.add_goal("interrupted")
         agent.prompt()
         take(agent)

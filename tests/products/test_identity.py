@@ -39,13 +39,14 @@ def test_an_agent_keeps_name_mail_goal_and_team_through_clear_compact_restart_an
     assert fork.prompt().output == {}
     assert '"kept"' in resumed.prompt().context
 
-    # Gemini CLI drops what a hook says at a clear.
+
+def test_gemini_gets_its_recap_with_the_prompt_after_a_clear_since_it_drops_what_that_hook_says(roost):
     gemini = working(Gemini, roost, "gem", by_process=True)
     assert gemini.start("clear").output == {}
     assert "peer gem." in gemini.prompt().context
 
 
-def test_sessions_in_one_folder_children_and_renamed_sessions_are_never_taken_for_each_other(roost):
+def test_sessions_of_one_name_in_one_folder_are_never_taken_for_each_other(roost):
     me = roost.connect("me")
     parent, child = working(Claude, roost, "builder"), working(Claude, roost, "builder")
     assert (parent.name, child.name) == ("builder", "builder-2")
@@ -56,6 +57,9 @@ def test_sessions_in_one_folder_children_and_renamed_sessions_are_never_taken_fo
     wait_until(lambda: list(phases(me)) == ["builder"])
     assert "for the parent" in parent.boundary()
 
+
+def test_a_renamed_session_keeps_its_new_name_and_may_rename_no_other(roost):
+    me, parent = roost.connect("me"), working(Claude, roost, "builder")
     parent.tool("describe_self", name="mason")
     assert whoami(parent) == "mason"
     me.rename_peer("mason", "smith")
@@ -66,7 +70,10 @@ def test_sessions_in_one_folder_children_and_renamed_sessions_are_never_taken_fo
     for change in ("rename smith roost", "rename me other", "release me"):
         assert "NOT_ALLOWED" in parent.run(f"roost peers {change} --json; true").printed
 
-    # An agent whose name was released joins again at its next call.
+
+def test_an_agent_whose_name_was_released_joins_again_at_its_next_call(roost):
+    me = roost.connect("me")
+    working(Claude, roost, "smith")
     other = Claude(roost, "smith")
     me.release_peer("smith-2")
     assert other.name == "smith-2"

@@ -113,6 +113,10 @@ async def test_the_official_client_can_use_every_action_of_every_tool(roost):
         actions = {each.name: each.input_schema["properties"].get("action", {}).get("enum", [None]) for each in listed}
         assert use.used == {(name, each) for name in actions.keys() - {"team"} for each in actions[name]}
 
+
+async def test_a_mistaken_call_gets_an_error_that_names_the_mistake(roost):
+    roost.connect("me")
+    async with relay(roost) as use:
         assert "UNKNOWN_PEER" in await use.error("send_peer_message", to="mee", content="x")
         for name, arguments, named in (
             ("send_peer_message", {"to": "me"}, "content"),
@@ -131,7 +135,7 @@ async def test_the_official_client_can_use_every_action_of_every_tool(roost):
             assert caught.value.code == -32602
 
 
-async def test_a_relay_outlives_cancellations_and_daemons_and_its_peer_outlives_it(roost):
+async def test_a_relay_outlives_cancellations_and_daemons(roost):
     me = roost.connect("me")
     async with relay(roost) as use:
         name = (await use("list_peers"))["you"]
@@ -152,7 +156,10 @@ async def test_a_relay_outlives_cancellations_and_daemons_and_its_peer_outlives_
             roost.kill_daemon()
             me.send(name, "after the kill")
 
-        # A request that is waited for a second time still hears its refusal.
+
+async def test_a_request_that_is_waited_for_a_second_time_still_hears_its_refusal(roost):
+    me = roost.connect("me")
+    async with relay(roost) as use:
         me.set_resource("rig", controller="me")
         id = (await use("coordinate_resource", "request", resource="rig"))["id"]
 
@@ -164,6 +171,12 @@ async def test_a_relay_outlives_cancellations_and_daemons_and_its_peer_outlives_
             for _ in range(20):
                 await use("list_peers")
             me.refuse_request(id, reason="not now")
+
+
+async def test_a_peer_and_its_mail_outlive_its_relay(roost):
+    me = roost.connect("me")
+    async with relay(roost) as use:
+        name = (await use("list_peers"))["you"]
         me.send(name, "for the next relay")
 
     wait_until(lambda: len(me.peers()) == 1)
@@ -171,6 +184,9 @@ async def test_a_relay_outlives_cancellations_and_daemons_and_its_peer_outlives_
         assert (await use("list_peers"))["you"] == name
         assert (await use.text("peer_messages")).splitlines()[1].endswith('"for the next relay"')
 
+
+def test_a_relay_refuses_what_it_cannot_serve_or_read_and_goes_on(roost):
+    roost.connect("me")
     wire = Relay(roost.spawn("--as", "me", "mcp"))
     assert wire.answer(wire.send("server/discover"))["error"]["code"] == -32601
     assert "held by a session" in wire.answer(wire.send("initialize"))["error"]["message"]
