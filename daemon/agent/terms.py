@@ -32,7 +32,7 @@ class Terms(Result):
     messages: list[Message]
     endpoints: list[Endpoint]
     tools: toolset.ToolTerms
-    hooks: for_agents.HookTerms
+    hooks: for_agents.HooksOfRun
     delegates: Annotated[bool, Field(description="Whether it has `delegate`.")]
     streams: Annotated[bool, Field(description="Whether its events are written for `conversations.events`.")]
     limits_cost: Annotated[bool, Field(description="Whether a budget needs the cost of each of its calls.")]
@@ -116,7 +116,7 @@ def open_loop(call: Call, params: Open) -> Terms:
         messages=history.read(call.db, conversation),
         endpoints=found,
         tools=toolset.terms(tx, host, run, tools),
-        hooks=for_agents.terms(call, host, run),
+        hooks=for_agents.hooks_of_run(tx, Actor.of(call), host, run),
         delegates=delegates,
         streams=host.kind == "conversation",
         limits_cost=budgets.limits_cost(tx, host, run.id),

@@ -10,7 +10,7 @@ from ..extensions import runtimes, using
 from ..goals import completion, limits, reports, stopping, workers
 from ..goals import methods as goals
 from ..lifecycle_hooks import following as hook_followers
-from ..lifecycle_hooks import for_agents
+from ..lifecycle_hooks import host_methods as agent_hooks
 from ..lifecycle_hooks import methods as lifecycle_hooks
 from ..messaging import mailbox, reading, sending
 from ..notices import methods as notices
@@ -77,7 +77,7 @@ CAPABILITIES = (
     overview,
     events,
     lifecycle_hooks,
-    for_agents,
+    agent_hooks,
     extensions,
     using,
     runtimes,

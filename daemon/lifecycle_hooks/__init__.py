@@ -1,1 +1,4 @@
-"""Commands from the configuration that run on events. The daemon runs those of the log, and a host its agent's."""
+"""Lifecycle hooks: commands from the settings that run when something happens.
+
+The daemon runs the hooks on the event log's events. A host runs the hooks on what its own agent does.
+"""

@@ -10,8 +10,13 @@ from ..text import secrets
 KIND = "hook"
 
 
-def ended(tx: Transaction, project_id: int | None, name: str, event: str, failure: str | None, output: str) -> None:
-    """The first failure stands for the later ones, until it is acknowledged and the hook has worked again."""
+def report_ending(
+    tx: Transaction, project_id: int | None, name: str, event: str, failure: str | None, output: str
+) -> None:
+    """Tell the person that a hook has failed, or withdraw the notice once it is acknowledged and the hook works.
+
+    While the notice stands, later failures post no other.
+    """
     about = f"hook failed:{project_id or ''}:{name}"
     standing = tx.db.one(ABOUT, about=about)
     with unheard(tx):
@@ -23,9 +28,10 @@ def ended(tx: Transaction, project_id: int | None, name: str, event: str, failur
             board.withdraw(tx, about)
 
 
-def overflowed(tx: Transaction, project_id: int | None, name: str, dropped: int, most: int) -> None:
+def report_overflow(tx: Transaction, project_id: int | None, name: str, dropped: int, max_queued: int) -> None:
+    """Tell the person that a hook has missed events for being too far behind."""
     text = (
-        f"The hook {name} fell more than {most:,} events behind, and has missed {count(dropped, 'event')} in all. "
+        f"The hook {name} fell more than {max_queued:,} events behind, and has missed {count(dropped, 'event')} in all. "
         "Make it quicker, or narrow its `on` or `filter`. `roost events` still has them."
     )
     with unheard(tx):

@@ -22,23 +22,29 @@ _LATE_OUTPUT_SECONDS = 0.1
 
 
 class Ending(NamedTuple):
+    """How a hook's command ended: why it failed, if it did, and the end of its output."""
+
     failure: str | None
     output: str
 
 
 class Place(NamedTuple):
+    """Where a hook runs."""
+
     checkout: str
-    """That of the event's project, if it has one."""
-    is_own: bool
+    """The checkout of the event's project. Empty if the event has no project."""
+    is_projects_hook: bool
     """Whether the hook came with that checkout, and so was trusted."""
 
     @property
     def directory(self) -> str:
-        """Never a checkout for one of the user's hooks, where `make x` or `./x` would run a repository's code."""
-        return next(filter(os.path.isdir, (self.checkout if self.is_own else os.path.expanduser("~"), "/")))
+        """The working directory. A hook of the user's gets no checkout, where `make x` would run a repository's code."""
+        folder = self.checkout if self.is_projects_hook else os.path.expanduser("~")
+        return folder if os.path.isdir(folder) else "/"
 
 
 def _environment(home: str, marker: str, checkout: str) -> dict[str, str]:
+    """Build a hook's environment, which has next to nothing of the daemon's own."""
     kept = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
     path = f"{sysconfig.get_path('scripts')}:{os.environ.get('PATH', os.defpath)}"
     return kept | {"PATH": path, "ROOST_HOME": home, "ROOST_CHECKOUT": checkout, RUN_VARIABLE: marker}
