@@ -109,7 +109,7 @@ def _read(path: str) -> Package | str:
 
 
 def _refuse_clash(call: Call, id: str, names: dict[str, list[str]]) -> None:
-    if problem := registry.clash(names, id, REGISTRY.of(call.tx.engine).every(call.caller)):
+    if problem := registry.name_clash(names, id, REGISTRY.of(call.tx.engine).every(call.caller)):
         raise RoostError("NAME_IN_USE", f"{problem} Disable or remove that first.")
 
 
@@ -200,7 +200,7 @@ def disable(call: Call, params: NameExtension) -> Extension:
     if each.status != "disabled":
         call.db.insert(stored.disabled, owner=registry.owner(call.caller, each.scope), extension=each.id)
         announce(call, "extension_disabled", each.id, each.scope)
-    return shown(each.refuse("disabled"))
+    return shown(each.mark("disabled"))
 
 
 @method("extensions.remove", "changes")

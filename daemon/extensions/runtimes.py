@@ -86,7 +86,7 @@ def declare(call: Call, params: DeclareRuntime) -> Extension:
         config.trust(call, config.Trust(digest=package.digest))
     if each.needs_own_trust:
         _, names, problem = declarations.parse(declared.model_dump_json())
-        problem = problem or registry.clash(names, each.id, REGISTRY.of(call.tx.engine).every(call.caller))
+        problem = problem or registry.name_clash(names, each.id, REGISTRY.of(call.tx.engine).every(call.caller))
         methods.keep_trust(call, each, package.digest, Declared(problem=problem) if problem else declared)
     return methods.shown(methods.find(call, each.id, each.scope))
 

@@ -81,6 +81,10 @@ def _add_followers(tx: Transaction, project_id: int, workspace: str, cursor: int
 async def _follow(engine: Engine, follower_id: int) -> None:
     """Run a hook on each of its events in turn, until the hook is gone from the settings."""
     follower = engine.db.require(stored.followers, follower_id)
+
+    async def began(process: str, marker: str) -> None:
+        await transact(engine, _command_began, follower_id, process, marker)
+
     await _end_leftover_command(follower)
     queue: deque[Event] = deque(maxlen=MAX_QUEUED)
     read_until = follower.cursor
@@ -98,7 +102,6 @@ async def _follow(engine: Engine, follower_id: int) -> None:
             await wait_for_event(engine, read_until)
         # The hook's settings may have changed since the event was queued.
         elif event["type"] in definitions.logged_events(hook) and hooks.passes(hook.filter, event):
-            began = functools.partial(transact, engine, _command_began, follower_id)
             ending = await running.run(engine.home.path, hook, {"hook": follower.name, **event}, place, began)
             await transact(engine, _command_ended, follower_id, event, ending)
 

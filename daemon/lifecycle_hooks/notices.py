@@ -31,7 +31,8 @@ def report_ending(
 def report_overflow(tx: Transaction, project_id: int | None, name: str, dropped: int, max_queued: int) -> None:
     """Tell the person that a hook has missed events for being too far behind."""
     text = (
-        f"The hook {name} fell more than {max_queued:,} events behind, and has missed {count(dropped, 'event')} in all. "
+        f"The hook {name} fell more than {max_queued:,} events behind, "
+        f"and has missed {count(dropped, 'event')} in all. "
         "Make it quicker, or narrow its `on` or `filter`. `roost events` still has them."
     )
     with unheard(tx):

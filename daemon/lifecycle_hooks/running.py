@@ -38,7 +38,7 @@ class Place(NamedTuple):
 
     @property
     def directory(self) -> str:
-        """The working directory. A hook of the user's gets no checkout, where `make x` would run a repository's code."""
+        """The working directory. The user's hooks avoid checkouts, where `make x` would run a repository's code."""
         folder = self.checkout if self.is_projects_hook else os.path.expanduser("~")
         return folder if os.path.isdir(folder) else "/"
 
