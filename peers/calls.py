@@ -583,7 +583,7 @@ class Calls:
 
     @operation
     def permission_log(self, *, limit: int = 100) -> Flow[list[Decision]]:
-        """This project's decisions, oldest first, but for what needs no permission."""
+        """This project's decisions, oldest first. Actions that need no permission are left out."""
         result = yield from self._link.call(Call("permissions.log", {"limit": limit}))
         return [load(Decision, item) for item in result]
 

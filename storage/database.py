@@ -35,7 +35,7 @@ import functools
 import os
 import sqlite3
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
 
 from sqlalchemy import ColumnElement, UpdateBase, column, func, literal_column, select
 from sqlalchemy.dialects import sqlite
@@ -53,10 +53,6 @@ AnyRow = TypeVar("AnyRow", bound=tuple[Any, ...], covariant=True)
 StorageError = sqlite3.DatabaseError
 STATEMENT_FAULTS = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
 """The storage errors that are the fault of one statement, not of the disk or the file."""
-
-
-REMEMBERED = "remembered"
-"""In a table's `info`: it is read far more often than it changes, so `Database.remembered` may read it."""
 
 
 def param(name: str) -> ColumnElement[Any]:
@@ -83,10 +79,26 @@ class Statement:
 class Query(Statement, Generic[AnyRow]):
     """A statement that selects a record's fields, in their order. A test holds the two equal."""
 
+    is_cached = False
+
     def __init__(self, record_type: type[AnyRow], statement: AnySelect) -> None:
         super().__init__(statement)
         self.record_type = record_type
         self.make_record: Callable[[Iterable[Any]], AnyRow] = functools.partial(tuple.__new__, record_type)
+
+
+class CachedQuery(Query[AnyRow]):
+    """A query of tables that are read far more often than they change.
+
+    `Database.one` keeps each row that it finds, until any table that any such query selects from is written.
+    """
+
+    tables: ClassVar[set[object]] = set()
+    is_cached = True
+
+    def __init__(self, record_type: type[AnyRow], statement: AnySelect) -> None:
+        super().__init__(record_type, statement)
+        self.tables.update(statement.columns_clause_froms)
 
 
 class Value(Statement, Generic[T]):
@@ -98,7 +110,7 @@ class Write(Statement):
 
     def __init__(self, statement: UpdateBase) -> None:
         super().__init__(statement)
-        self.changes_remembered = REMEMBERED in getattr(statement.table, "info", ())
+        self.table = statement.table
 
 
 class Database:
@@ -110,9 +122,10 @@ class Database:
             self._execute(f"PRAGMA {setting}")
         self._execute("PRAGMA temp_store=MEMORY")
         self._lengthen_log()
-        self._rows: dict[Hashable, Any] = {}
-        self.tallies: dict[Hashable, Any] = {}
-        """Counts and bounds that their users keep in step with the rows. A rollback drops them, to be found again."""
+        self._cached_rows: dict[Hashable, Any] = {}
+        self._caches: dict[type, Any] = {}
+        self.just_written: dict[int, Any] = {}
+        """For `storage.messaging`: by recipient, the last message of this transaction, until a peer changes."""
         self._file: os.stat_result | None = os.stat(path)
 
     def _lengthen_log(self) -> None:
@@ -159,11 +172,20 @@ class Database:
 
     def commit(self) -> None:
         self._execute("COMMIT")
+        self.just_written.clear()
 
     def rollback(self) -> None:
         self._connection.rollback()
-        self._rows.clear()
-        self.tallies.clear()
+        self._cached_rows.clear()
+        self._caches.clear()
+        self.just_written.clear()
+
+    def cache(self, kind: type[T]) -> T:
+        """The one `kind()` in which a storage module keeps what it has worked out. A rollback drops them all."""
+        try:
+            return self._caches[kind]
+        except KeyError:
+            return self._caches.setdefault(kind, kind())
 
     @property
     def changes(self) -> int:
@@ -179,30 +201,34 @@ class Database:
 
     def one(self, query: Query[AnyRow], /, **params: object) -> AnyRow | None:
         """The first row, or None."""
-        found = self._execute(query.sql, params).fetchone()
-        return found and query.make_record(found)
+        return self._first(query, params)
 
     def require_one(self, query: Query[AnyRow], /, **params: object) -> AnyRow:
         """The first row of a query that always finds one. Finding none is a fault in Roost."""
-        found = self._execute(query.sql, params).fetchone()
+        found = self._first(query, params)
         if found is None:
             raise LookupError(f"There is no {query.record_type.__name__} for {params}.")
-        return query.make_record(found)
+        return found
+
+    def _first(self, query: Query[AnyRow], params: dict[str, object]) -> AnyRow | None:
+        key = (query, *params.items()) if query.is_cached else None
+        if key and (cached := self._cached_rows.get(key)):
+            return cached
+        found = self._execute(query.sql, params).fetchone()
+        if found is None:
+            return None
+        record = query.make_record(found)
+        if key:
+            self._cached_rows[key] = record
+        return record
 
     def get(self, table: Table[..., R], id: int | None, /) -> R | None:
         """The row with this id, or None."""
-        return self.one(_by_id(table), id=id)
+        return self._first(_by_id(table), {"id": id})
 
     def require(self, table: Table[..., R], id: int | None, /) -> R:
         """The row that a primary or foreign key guarantees. Finding none is a fault in Roost."""
         return self.require_one(_by_id(table), id=id)
-
-    def remembered(self, query: Query[AnyRow], /, **params: object) -> AnyRow | None:
-        """As `one`, for a query of remembered tables alone. A row is kept until one of those is written."""
-        key = (query, *params.items())
-        if not (row := self._rows.get(key)) and (row := self.one(query, **params)):
-            self._rows[key] = row
-        return row
 
     def value(self, query: Value[T], /, **params: object) -> T:
         """The first row's value. It is None if there is no row, which the query's type must allow for."""
@@ -214,8 +240,9 @@ class Database:
         return [value for (value,) in self._execute(query.sql, params)]
 
     def _write(self, write: Write, params: dict[str, Any]) -> sqlite3.Cursor:
-        if write.changes_remembered:
-            self._rows.clear()
+        if write.table in CachedQuery.tables:
+            self._cached_rows.clear()
+            self.just_written.clear()
         return self._execute(write.sql, params)
 
     def run(self, write: Write, /, **params: object) -> int:
@@ -254,7 +281,8 @@ def _encoded(table: Table[..., R], values: dict[str, Any]) -> dict[str, Any]:
 
 @functools.cache
 def _by_id(table: Table[..., Any]) -> Query[Any]:
-    return Query(table.record_type, table.select_records.where(table.c.id == param("id")))
+    kind = CachedQuery if table in CachedQuery.tables else Query
+    return kind(table.record_type, table.select_records.where(table.c.id == param("id")))
 
 
 @functools.cache

@@ -29,14 +29,21 @@ PRUNE_PAGE = Write(
 )
 
 
-def find_or_expect(db: Database, key: str) -> RequestKeyRecord | None:
-    """What is stored for a key. If nothing is, it may be next, so it counts towards the greatest.
+class _Cache:
+    greatest_key: str | None = None
+    """No stored key is greater."""
+
+
+def find(db: Database, key: str) -> RequestKeyRecord | None:
+    """What is stored for a key, or None.
 
     Clients begin their keys with the time, so most are past all others and need no search.
     """
-    if request_keys not in db.tallies:
-        db.tallies[request_keys] = db.value(_GREATEST)
-    if key <= db.tallies[request_keys]:
+    cache = db.cache(_Cache)
+    if cache.greatest_key is None:
+        cache.greatest_key = db.value(_GREATEST)
+    if key <= cache.greatest_key:
         return db.one(BY_KEY, key=key)
-    db.tallies[request_keys] = key
+    # The caller may store this key next.
+    cache.greatest_key = key
     return None

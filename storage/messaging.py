@@ -1,6 +1,9 @@
 """Messages. Most indexes are partial, because each index that a send touches adds a page to its commit."""
 
-from typing import Literal
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from sqlalchemy import Index, func, select
 
@@ -9,6 +12,7 @@ from .records import Record, Values, column, from_stored, joined, table
 from .sessions import PeerRecord, peers, projects
 
 MessageState = Literal["accepted", "delivered", "consumed", "replied", "expired"]
+UNREAD_STATES = ("accepted", "delivered")
 WakeOutcome = Literal["woken", "busy", "waiting", "unreachable", "notify", "broadcast", "limit"]
 
 
@@ -44,9 +48,9 @@ class MessageRecord(Record):
 
 messages = table("messages", MessageRecord)
 _message = messages.c
-is_unread = _message.state.in_(["accepted", "delivered"])
+is_unread = _message.state.in_(UNREAD_STATES)
 _expiring = is_unread & _message.expires_at.is_not(None)
-is_read = _message.state.not_in(["accepted", "delivered"])
+is_read = _message.state.not_in(UNREAD_STATES)
 Index("messages_unread", _message.recipient_id, sqlite_where=is_unread)
 Index("messages_read", _message.recipient_id, sqlite_where=is_read)
 Index("messages_read_from", _message.sender_id, sqlite_where=is_read)
@@ -91,7 +95,7 @@ FIRST_REPLY = Query(
 _COUNT_UNREAD = Value[int](select(func.count()).where(is_unread, _to_peer))
 EXPIRED = Query(MessageRecord, _messages.where(_expiring, _message.expires_at <= param("now")).limit(param("limit")))
 NEXT_EXPIRY = Value[float | None](select(func.min(_message.expires_at)).where(_expiring))
-RELEASE_LEASES = Write(
+_RELEASE_LEASES = Write(
     messages.update()
     .where(is_unread, _to_peer, _message.reader_process == param("process"))
     .values(reader=None, reader_process=None)
@@ -101,7 +105,7 @@ _earlier = select(_message.id).where(_message.id < param("before"), _on_topic)
 _newest_first = _earlier.order_by(_message.id.desc()).limit(param("limit"))
 _anyone = param("other_id").is_(None)
 _received = _newest_first.where(_to_peer, _anyone | (_message.sender_id == param("other_id")))
-IN_CONVERSATION = [
+_IN_CONVERSATION = [
     Value[int](_earlier.where(_message.id == param("conversation"))),
     Value[int](_newest_first.where(_message.conversation == param("conversation"))),
 ]
@@ -114,52 +118,111 @@ _MAILBOXES_USED = Value[int](
     select(_message.recipient_id).distinct().where(any_unread, _message.sender_id == param("peer_id"))
 )
 _in_mailboxes = _message.recipient_id.in_(list_param("mailboxes"))
-OF_PEER = [
+_OF_PEER = [
     Value[int](_received.where(is_unread)),
     Value[int](_received.where(is_read)),
     Value[int](_sent.where(_in_mailboxes, is_unread)),
     Value[int](_sent.where(is_read)),
 ]
-"""A history is the newest ids of several queries together, each of which has its own index."""
+
+
+@dataclass
+class _Cache:
+    """What is kept in memory about the messages. `add` and `update` keep it true, so all writes go through them."""
+
+    unread_counts: dict[int, int] = field(default_factory=dict)
+    """By recipient. Counting would make a send slower the fuller the mailbox, and a column would cost it a page."""
+    mailboxes_used: dict[int, set[int]] = field(default_factory=dict)
+    """By sender, the mailboxes that may hold unread mail from it. No other backlog then slows its history."""
+
+
+class HistoryWindow(NamedTuple):
+    """Which part of a history is wanted: the newest `limit` messages before an id, on one topic or on any."""
+
+    before: int
+    topic: str | None
+    limit: int
 
 
 def add(
     db: Database, sender: PeerRecord, recipient: PeerRecord, now: float, values: Values[MessageRecord]
 ) -> MessageRecord:
-    """Store a message, and give it as `BY_ID` would."""
+    """Store a new message, and return its record without reading it back."""
     columns = {"sender_id": sender.id, "recipient_id": recipient.id, "state": "accepted", "sent_at": now, **values}
-    id = db.insert(messages, **columns)
-    add_unread(db, recipient.id, 1)
-    if (used := db.tallies.get((_MAILBOXES_USED, sender.id))) is not None:
-        used.add(recipient.id)
-    columns |= {
-        "id": id,
-        "sender": sender.name,
-        "sender_project": sender.project,
-        "recipient": recipient.name,
-        "recipient_project": recipient.project,
-        "recipient_online": recipient.session is not None,
-    }
-    return from_stored(MessageRecord, columns)
+    columns["id"] = db.insert(messages, **columns)
+    columns["sender"], columns["sender_project"] = sender.name, sender.project
+    columns["recipient"], columns["recipient_project"] = recipient.name, recipient.project
+    columns["recipient_online"] = recipient.session is not None
+    message = db.just_written[recipient.id] = from_stored(MessageRecord, columns)
+    cache = db.cache(_Cache)
+    if recipient.id in cache.unread_counts:
+        cache.unread_counts[recipient.id] += 1
+    if sender.id in cache.mailboxes_used:
+        cache.mailboxes_used[sender.id].add(recipient.id)
+    return message
 
 
-def mailboxes_used(db: Database, peer_id: int) -> str:
-    """For `OF_PEER`: those that may hold unread mail from this peer. The backlog of any other then costs it nothing."""
-    key = (_MAILBOXES_USED, peer_id)
-    if key not in db.tallies:
-        db.tallies[key] = set(db.values(_MAILBOXES_USED, peer_id=peer_id))
-    return str(list(db.tallies[key]))
+def update(db: Database, message: MessageRecord, values: Values[MessageRecord]) -> MessageRecord:
+    """Change a message, and return its changed record."""
+    updated = db.update(messages, message, **values)
+    newest = db.just_written.get(message.recipient_id)
+    if newest and newest.id == message.id:
+        db.just_written[message.recipient_id] = updated
+    if message.state in UNREAD_STATES and updated.state not in UNREAD_STATES:
+        counts = db.cache(_Cache).unread_counts
+        if message.recipient_id in counts:
+            counts[message.recipient_id] -= 1
+    return updated
+
+
+def release_leases(db: Database, peer_id: int, process: str | None) -> None:
+    """End the leases that a process has on a peer's unread messages."""
+    db.run(_RELEASE_LEASES, peer_id=peer_id, process=process)
+    db.just_written.pop(peer_id, None)
+
+
+def reread(db: Database, message: MessageRecord) -> MessageRecord:
+    """A message as it now stands."""
+    newest = db.just_written.get(message.recipient_id)
+    return newest if newest and newest.id == message.id else db.require(messages, message.id)
 
 
 def unread_count(db: Database, peer_id: int) -> int:
-    """Counted once, and then kept by `add_unread`. A column for it would cost every send another page."""
-    key = (messages, peer_id)
-    if key not in db.tallies:
-        db.tallies[key] = db.value(_COUNT_UNREAD, peer_id=peer_id)
-    return db.tallies[key]
+    counts = db.cache(_Cache).unread_counts
+    if peer_id not in counts:
+        counts[peer_id] = db.value(_COUNT_UNREAD, peer_id=peer_id)
+    return counts[peer_id]
 
 
-def add_unread(db: Database, peer_id: int, change: int) -> None:
-    """Call this after the write that it follows."""
-    if (key := (messages, peer_id)) in db.tallies:
-        db.tallies[key] += change
+def unread_if_known(db: Database, peer_id: int) -> list[MessageRecord] | None:
+    """A peer's unread mail if that takes no query: none at all, or one new message without a lease. Otherwise None."""
+    count, newest = unread_count(db, peer_id), db.just_written.get(peer_id)
+    if count == 1 and newest and newest.state == "accepted":
+        return [newest]
+    return None if count else []
+
+
+def all_unread(db: Database, peer_id: int, topic: str | None = None) -> list[MessageRecord]:
+    """A peer's unread messages, oldest first, whoever has a lease on them."""
+    return db.all(UNREAD, peer_id=peer_id, after=0, topic=topic, held="")
+
+
+def history_of_conversation(db: Database, first_id: int, window: HistoryWindow) -> Iterator[MessageRecord]:
+    """The messages of the conversation that began with `first_id`, newest first."""
+    return _history(db, _IN_CONVERSATION, window, conversation=first_id)
+
+
+def history_of_peer(db: Database, peer_id: int, other_id: int | None, window: HistoryWindow) -> Iterator[MessageRecord]:
+    """The messages that a peer has exchanged with another, or with anyone, newest first."""
+    used = db.cache(_Cache).mailboxes_used
+    if peer_id not in used:
+        used[peer_id] = set(db.values(_MAILBOXES_USED, peer_id=peer_id))
+    return _history(db, _OF_PEER, window, peer_id=peer_id, other_id=other_id, mailboxes=json.dumps(list(used[peer_id])))
+
+
+def _history(
+    db: Database, queries: list[Value[int]], window: HistoryWindow, **params: object
+) -> Iterator[MessageRecord]:
+    """Merge the ids that several queries find, each through an index of its own. The caller stops at its limit."""
+    ids = {id for query in queries for id in db.values(query, **window._asdict(), **params)}
+    return (db.require(messages, id) for id in sorted(ids, reverse=True))

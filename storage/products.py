@@ -4,7 +4,7 @@ from typing import Literal
 
 from sqlalchemy import Index, select
 
-from .database import REMEMBERED, Query, Value, Write, param
+from .database import CachedQuery, Query, Value, Write, param
 from .records import Record, column, table
 from .sessions import peers
 
@@ -27,7 +27,6 @@ keys = table(
     ProductKeyRecord,
     Index("product_keys_key", "product", "key", unique=True),
     Index("product_keys_peer", "peer_id"),
-    info={REMEMBERED: True},
 )
 
 
@@ -56,7 +55,9 @@ class ContactRecord(Record):
 
 contacts = table("product_contacts", ContactRecord, Index("product_contacts_route", "product", "route", unique=True))
 
-BY_KEY = Query(ProductKeyRecord, keys.select().where(keys.c.product == param("product"), keys.c.key == param("key")))
+BY_KEY = CachedQuery(
+    ProductKeyRecord, keys.select().where(keys.c.product == param("product"), keys.c.key == param("key"))
+)
 PEERS_IN = Value[int](
     select(peers.c.id)
     .join(keys)

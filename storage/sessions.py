@@ -5,7 +5,7 @@ from typing import Literal
 from sqlalchemy import Index, select
 
 from ..peers.protocol.products import ProductName
-from .database import REMEMBERED, Query, param
+from .database import CachedQuery, Query, param
 from .records import Record, column, joined, table
 
 ROOST = "(roost)"
@@ -29,7 +29,6 @@ projects = table(
     ProjectRecord,
     Index("projects_path", "path", unique=True),
     Index("projects_name", "name", unique=True),
-    info={REMEMBERED: True},
 )
 
 
@@ -49,7 +48,7 @@ class PeerRecord(Record):
     phase: Phase | None = column()
     doing: str | None = column()
     model: bool = column(null_is_empty=True)  # whether its last session was a model's
-    shared: bool = column(null_is_empty=True)  # its session's process serves others too, and outlives it
+    shared: bool | None = column()  # its session's process serves others too, and outlives it
     inherited_name: str | None = column()  # the ROOST_AS that its session started with, which its commands inherit
     depth: int | None = column()  # the automatic turns in a row that led to what it is doing
     project: str = joined()
@@ -60,7 +59,6 @@ peers = table(
     PeerRecord,
     Index("peers_name", "name", "project_id", unique=True),
     Index("peers_project", "project_id"),
-    info={REMEMBERED: True},
 )
 _peer = peers.c
 Index("peers_session", _peer.session, unique=True, sqlite_where=_peer.session.is_not(None))
@@ -72,10 +70,10 @@ PROJECT_BY_NAME = Query(ProjectRecord, projects.select().where(projects.c.name =
 
 _peers = peers.join_records(select(peers, projects.c.name.label("project")).join(projects))
 _in_order = _peers.where(_peer.name != ROOST).order_by(projects.c.name, _peer.name)
-BY_ID = Query(PeerRecord, _peers.where(_peer.id == param("id")))
-BY_SESSION = Query(PeerRecord, _peers.where(_peer.session == param("session")))
+BY_ID = CachedQuery(PeerRecord, _peers.where(_peer.id == param("id")))
+BY_SESSION = CachedQuery(PeerRecord, _peers.where(_peer.session == param("session")))
 BY_PROCESS = Query(PeerRecord, _peers.where(_peer.process == param("process")))
-BY_NAME = Query(PeerRecord, _peers.where(_peer.name == param("name"), _peer.project_id == param("project_id")))
+BY_NAME = CachedQuery(PeerRecord, _peers.where(_peer.name == param("name"), _peer.project_id == param("project_id")))
 NAMESAKES = Query(PeerRecord, _in_order.where(_peer.name == param("name")))
 IN_PROJECT = Query(PeerRecord, _in_order.where(_peer.project_id == param("project_id")))
 ONLINE = Query(PeerRecord, _in_order.where(_peer.session.is_not(None)))

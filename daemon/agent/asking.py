@@ -99,7 +99,7 @@ def wake(call: Call, params: AwaitMail) -> str | None:
     if not call.db.one(runs.UNFINISHED, host_id=host.id) and waking.is_automatic(call.tx, peer):
         if not free_threads(call.db, host, limits_of(call.tx, host)):
             keys.append(hosts.THREADS)
-        elif prompt := for_models.nudge_for(call, peer, ["nudge"]):
+        elif prompt := for_models.nudge_for(call.tx, peer, ["nudge"]):
             last = call.db.one(stored.LAST_RUN, id=conversation.id, host_id=host.id)
             columns = {"budget": last.budget, "spent_before": budgets.spent_until(last)} if last else {}
             call.db.insert(stored.inputs, conversation_id=conversation.id, text=prompt)

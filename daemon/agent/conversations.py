@@ -1,13 +1,12 @@
 """Conversations with Roost's own agent."""
 
-import secrets
 from typing import Annotated
 
 from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import conversations as stored
-from ...storage import runs, sessions
+from ...storage import runs
 from ...storage.database import Row
 from ...storage.runs import OWN_RUNNER
 from ..config import providers
@@ -120,7 +119,11 @@ def start(call: Call, params: Start) -> Conversation:
     conversation = earlier or history.begin(call.tx, call.caller.project_id)
     chosen = params.model_dump(include={"agent", "model", "system", "append_system"}, exclude_none=True)
     conversation = call.db.update(stored.conversations, conversation, client=call.client.process, **chosen)
-    peer = presence.claim_name(call, params.name, exact=True) if params.name else presence.generate_peer(call, "agent")
+    peer = (
+        presence.claim_name(call.tx, Actor.of(call), params.name, exact=True)
+        if params.name
+        else presence.generate_peer(call.tx, Actor.of(call), "agent")
+    )
     columns = {
         "runner": OWN_RUNNER,
         "allow": params.allow,
@@ -141,8 +144,7 @@ def start(call: Call, params: Start) -> Conversation:
             raise RoostError("NOT_ALLOWED", f"{model.name} is a model: it may start only a new, no wider conversation.")
     definition = definitions.find(call.tx, host, conversation.agent)
     providers.endpoints(Actor.of(call).given_settings(), conversation.model or definition.model)
-    peer = call.db.update(sessions.peers, peer, model=True)
-    presence.begin_session(call.tx, peer, secrets.token_hex(12), host.process, "agent")
+    presence.begin_session(call.tx, peer, host.process, "agent", model=True)
     if params.resume and _is_goal(params.resume):
         take_over(call, naming.find(call, params.resume), peer.id)
     work.end_with_client(call.tx, host, call.client.process)

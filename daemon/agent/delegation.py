@@ -9,11 +9,10 @@ from ...storage import runs, sessions
 from ...storage.runs import OWN_RUNNER
 from ..core.call import Call
 from ..core.table import Params, Result, Wait, method
-from ..runs import budgets, hosts
+from ..runs import budgets, hosts, task_peers
 from ..runs.agents import calling_run
 from ..runs.limits import free_threads, limits_of, require_threads
 from ..runs.models import IDS
-from ..sessions import task_peers
 from ..sessions.run_markers import run_marker
 from . import definitions
 
@@ -46,5 +45,5 @@ def delegate(call: Call, params: Delegate) -> SubAgent | None:
         call.wait_for(hosts.THREADS)
         return None
     run = call.db.get(runs.runs, hosts.start_run(tx, host, 1, OWN_RUNNER, parent_id=lead.id, agent=params.agent))
-    peer = call.db.get(sessions.peers, task_peers.peer_of(call, run) or 0)
+    peer = call.db.get(sessions.peers, task_peers.peer_of(call.tx, run) or 0)
     return SubAgent(run=IDS.show(run.id), marker=run_marker(host, run), peer=peer.name)

@@ -11,7 +11,6 @@ from ...storage import runs
 from ..core.call import Call
 from ..core.table import Result, Wait, method
 from ..notices import board
-from ..notices import methods as notices
 from ..runs import hosts
 from ..runs.models import IDS
 from .models import Conclusion, NameRun, outcome
@@ -49,7 +48,7 @@ def events(call: Call, params: Follow) -> Happenings:
         raise IDS.unknown(params.run)
     lines = _page(call.tx.engine.home.run_events(IDS.show(run.id)), params.offset)
     found = [json.loads(line) for line in lines]
-    for notice in notices.open_after(call, params.notice):
+    for notice in board.open_after(call.tx, call.caller.project_id, params.notice):
         if IDS.show(run.id) in (notice.run, *notice.leads):
             found.append({"type": "permission", "notice": notice.id, **notice.model_dump(include={"text", "action"})})
     if not found and run.ended_at is None:

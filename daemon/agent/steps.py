@@ -10,7 +10,7 @@ from ...storage import goals, messaging, permissions
 from ...storage.database import Row
 from ..core.call import Call
 from ..core.table import Params, Result, Wait, method
-from ..messaging import for_models, reading
+from ..messaging import for_models, mailbox
 from ..runs import agents, budgets, hosts
 from ..runs.agents import calling_run
 from ..runs.models import Sequel, TurnReport
@@ -84,7 +84,7 @@ def _store(call: Call, run: Row, written: Written, **columns: Any) -> tuple[Row,
     if written.taken:
         call.db.run(stored.DROP_INPUTS, id=conversation.id, last=written.taken)
     if written.mail:
-        reading.consume(call, Actor.of(call).peer(), written.mail)
+        mailbox.consume(call.tx, Actor.of(call), written.mail)
     for message in () if written.replace else written.messages:
         if message["role"] == "assistant":
             beginning = (loop.text or "") if message.get("continues") else ""
@@ -219,7 +219,11 @@ def _was_all_refused(call: Call, run: Row, loop: Row, turn: TurnReport) -> bool:
 
 def _sequel(call: Call, run: Row, loop: Row, turn: TurnReport) -> Sequel:
     if run.parent_id:
-        return Sequel(failure=turn.error or turn.fault) if turn.fault else Sequel(prompt=for_models.nudge(call))
+        return (
+            Sequel(failure=turn.error or turn.fault)
+            if turn.fault
+            else Sequel(prompt=for_models.nudge(call.tx, Actor.of(call)))
+        )
     if not turn.fault and call.db.one(stored.INPUTS, id=loop.conversation_id):
         return Sequel(prompt="")
     sequel = agents.next_turn(call, turn)

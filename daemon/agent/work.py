@@ -13,6 +13,8 @@ from ..messaging import for_models
 from ..products import turns
 from ..runs import hosts, runners
 from ..runs.models import Command, Sequel, TurnReport, Worktree
+from ..sessions import directory
+from ..sessions.actor import Actor
 from .models import IDS
 
 
@@ -23,7 +25,7 @@ class ConversationWork:
 
     def command(self, tx: Transaction, host: Row, run: Row) -> Command:
         """The prompt comes as any later input does."""
-        tx.db.update(sessions.peers, tx.db.get(sessions.peers, host.peer_id), phase="working")
+        directory.set_phase(tx, tx.db.require(sessions.peers, host.peer_id), "working", quietly=True)
         return runners.command(tx, host, run, "", {})
 
     def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
@@ -34,7 +36,7 @@ class ConversationWork:
             return Sequel(failure=turn.error or turn.fault)
         is_driven = kept_settings(call.tx, host).agent.goal_auto_mode
         goal = is_driven and call.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
-        if prompt := for_models.nudge(call) or (driving.go_on(goal) if goal else None):
+        if prompt := for_models.nudge(call.tx, Actor.of(call)) or (driving.go_on(goal) if goal else None):
             return Sequel(prompt=prompt)
         # A request that mail began goes on with an earlier one's budget, and silence may be the right answer to mail.
         has_done_nothing = not (turn.calls.succeeded or turn.calls.failed or call.db.get(stored.loops, run.id).text)
@@ -52,7 +54,7 @@ class ConversationWork:
 
     def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
         if (peer := tx.db.get(sessions.peers, host.peer_id)).session and not listening_run(tx, host):
-            tx.db.update(sessions.peers, peer, phase="idle")
+            directory.set_phase(tx, peer, "idle", quietly=True)
 
     def host_ended(self, tx: Transaction, host: Row) -> None:
         """The end of its peer's session leaves its goal to be recovered."""

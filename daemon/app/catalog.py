@@ -12,7 +12,8 @@ from ..goals import methods as goals
 from ..lifecycle_hooks import following as hook_followers
 from ..lifecycle_hooks import host_methods as agent_hooks
 from ..lifecycle_hooks import methods as lifecycle_hooks
-from ..messaging import mailbox, reading, sending
+from ..messaging import mailbox
+from ..messaging import methods as messages
 from ..notices import methods as notices
 from ..overview import methods as overview
 from ..permissions import answer_methods, questions
@@ -24,7 +25,7 @@ from ..runs import agents, census, losses, merges
 from ..runs import methods as runs
 from ..safekeeping import daily, pruning
 from ..safekeeping import methods as safekeeping
-from ..sessions import greeting, presence
+from ..sessions import hello_methods, presence
 from ..sessions import methods as sessions
 from ..teams import live, planning, starting
 from ..teams import methods as teams
@@ -35,11 +36,10 @@ from . import config_methods as config
 from . import control
 
 CAPABILITIES = (
-    greeting,
+    hello_methods,
     control,
     sessions,
-    sending,
-    reading,
+    messages,
     files,
     checking,
     resources,

@@ -1,12 +1,10 @@
-"""Configuration and trust."""
+"""The handlers for settings and trust. They draw on extensions, agents and goals too, so they are in `app`."""
 
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from ...peers.protocol import RoostError
-from ...storage import extensions
-from ...storage.trust import REVOKE, trusted
 from ..agent import sources
 from ..config import files, keys, layers
 from ..config.hiding import without_secrets
@@ -15,9 +13,9 @@ from ..config.resolver import RESOLVER, Resolved
 from ..config.secret_variables import secret_variables
 from ..core.call import Call
 from ..core.table import Params, Result, method
+from ..extensions import trust as trusting
 from ..extensions.registry import REGISTRY
 from ..goals import templates
-from ..notices import board
 from ..sessions.actor import Actor
 
 
@@ -41,26 +39,6 @@ class ProjectFile(Result):
 
 class Trust(Params):
     digest: Annotated[str, Field(pattern="^[0-9a-f]{64}$", description="The SHA-256 of the file's bytes.")]
-
-
-def report_problems(call: Call) -> list[str]:
-    """Keep one notice for each file that has a problem, and none for a file that has not."""
-    resolved = RESOLVER.of(call.tx.engine).resolve(call.caller)
-    for source, project_id in ((resolved.user, None), (resolved.project, call.caller.project_id)):
-        if source:
-            about = f"config:{source.paths[0]}"
-            if problem := resolved.problems.get(source.paths[0]):
-                board.post(call.tx, project_id, "config", about, problem)
-            else:
-                board.withdraw(call.tx, about)
-    lapses = REGISTRY.of(call.tx.engine).lapses(call.caller)
-    for path, lapse in lapses.items():
-        if lapse:
-            project_id = REGISTRY.of(call.tx.engine).runtimes[path].project_id
-            board.post(call.tx, project_id, "config", f"extension:{path}", lapse)
-        else:
-            board.withdraw(call.tx, f"extension:{path}")
-    return [*resolved.problems.values(), *filter(None, lapses.values())]
 
 
 def _in_force(resolved: Resolved, *, with_secrets: bool) -> list[Setting]:
@@ -130,28 +108,10 @@ def is_trusted(call: Call, params: Trust) -> bool:
 @method("config.trust", "repeatable")
 def trust(call: Call, params: Trust) -> None:
     """Let a configuration file with this content take effect in this project. Refused for a model."""
-    if not is_trusted(call, params):
-        if model := Actor.of(call).model():
-            raise RoostError("NOT_ALLOWED", f"Trust is for the person to give, and {model.name} is a model.")
-        call.db.insert(trusted, project_id=call.caller.project_id, digest=params.digest)
-        _trust_changed(call, "config_trusted")
+    trusting.give(call.tx, Actor.of(call), params.digest)
 
 
 @method("config.revoke", "changes")
 def revoke(call: Call, _: Params) -> None:
     """Withdraw all trust in this project's own configuration."""
-    if call.db.run(REVOKE, project_id=call.caller.project_id):
-        call.db.run(extensions.REVOKE, project_id=call.caller.project_id)
-        _trust_changed(call, "config_trust_revoked")
-
-
-def expect_other_trust(call: Call) -> None:
-    for forget in (RESOLVER.of(call.tx.engine).trust_changed, REGISTRY.of(call.tx.engine).changed):
-        forget()
-        call.tx.on_rollback(forget)
-
-
-def _trust_changed(call: Call, event: str) -> None:
-    expect_other_trust(call)
-    call.tx.emit(event, call.caller.project)
-    report_problems(call)
+    trusting.revoke(call.tx, Actor.of(call))

@@ -2,10 +2,10 @@
 
 from ..agent import skills
 from ..agent.work import ConversationWork
-from ..awareness import claims, shell_writes
+from ..awareness import claims, heads, shell_writes
 from ..config import contributions, resolver
 from ..core import engine, rpc, table
-from ..extensions import registry
+from ..extensions import registry, trust
 from ..goals import limits as goal_limits
 from ..goals import methods as goal_methods
 from ..goals import queue
@@ -16,12 +16,11 @@ from ..notices import board
 from ..permissions import deciding, questions, tool_calls
 from ..products import lifecycle as product_sessions
 from ..resources import dispatch, holders, news
-from ..runs import hosts, launching
-from ..sessions import directory, hook_causes, presence, task_peers
+from ..runs import hosts, launching, task_peers
+from ..sessions import directory, greeting, hook_causes, presence
 from ..teams import live, task_grants
 from ..teams.planning import PlanWork
 from ..teams.scheduler import TeamWork
-from . import config_methods
 from .catalog import METHODS
 
 WIRING = (
@@ -33,9 +32,11 @@ WIRING = (
     resolver.CONTRIBUTED_LAYERS.filled_with(registry.contributed_layers),
     contributions.CONTRIBUTED_FILES.filled_with(registry.contributed_files),
     contributions.ANY_RUNTIME_IS_TRUSTED.filled_with(registry.any_runtime_is_trusted),
-    contributions.REPORT_PROBLEMS.filled_with(config_methods.report_problems),
+    contributions.REPORT_PROBLEMS.filled_with(trust.report_problems),
     resolver.WHEN_HOOKS_ARE_READ.filled_with(hook_followers.start_following),
     # Sessions and mail
+    greeting.PEER_OF_RUN.filled_with(task_peers.peer_of),
+    presence.FOLLOW_HEAD.filled_with(heads.follow),
     directory.BEFORE_LOOKING.filled_with([task_peers.make_all]),
     presence.WHEN_SESSION_ENDS.filled_with(
         [

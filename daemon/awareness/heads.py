@@ -12,10 +12,9 @@ from ...storage import awareness as stored
 from ...storage import sessions
 from ...storage.database import Row
 from ..config.resolver import RESOLVER
-from ..core.call import Call
 from ..core.engine import Engine
 from ..core.transaction import Transaction
-from ..messaging import bulletins
+from ..messaging import system_mail
 from ..sessions import directory
 from . import edits, git
 from .git import Head
@@ -25,17 +24,17 @@ _WITHOUT_EVENTS_SECONDS = 2.0
 _RECENT_SECONDS = 60
 
 
-def follow(call: Call, workspace: str) -> str | None:
+def follow(tx: Transaction, workspace: str) -> str | None:
     """Make sure that a workspace is followed, and give its commit. Call it before any write."""
     if not places.locate(workspace).git_directory:
         return None
-    known = call.db.one(stored.HEAD_OF, workspace=workspace)
-    head = call.tx.off_loop(git.head, workspace, known and (known.branch, known.commit), key=workspace)
+    known = tx.db.one(stored.HEAD_OF, workspace=workspace)
+    head = tx.off_loop(git.head, workspace, known and (known.branch, known.commit), key=workspace)
     if known:
-        _note(call.tx, known, head)
+        _note(tx, known, head)
     else:
-        call.db.insert(stored.heads, workspace=workspace, branch=head.branch, commit=head.commit, read_at=head.read_at)
-        call.tx.after_commit(call.tx.engine.start_once, _watch, workspace)
+        tx.db.insert(stored.heads, workspace=workspace, branch=head.branch, commit=head.commit, read_at=head.read_at)
+        tx.after_commit(tx.engine.start_once, _watch, workspace)
     return head.commit
 
 
@@ -122,7 +121,7 @@ def _note(tx: Transaction, known: Row, head: Head) -> None:
         if (is_expected and peer.id == known.mover_id) or (is_alone and (is_commit or peer.id not in authors)):
             continue
         if is_told(tx, peer):
-            bulletins.tell(tx, peer, "head", text, supersedes=True, wakes=False)
+            system_mail.tell(tx, peer, "head", text, supersedes=True, wakes=False)
 
 
 def _spell(head: Row) -> str:

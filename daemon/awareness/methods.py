@@ -12,7 +12,7 @@ from ...storage.database import Row
 from ..core.call import Call
 from ..core.table import Params, Result, Seconds, method
 from ..core.values import iso, iso_or_none
-from ..messaging import bulletins
+from ..messaging import system_mail
 from ..sessions import directory
 from ..sessions.actor import Actor
 from . import claims, edits, findings, git, heads, paths
@@ -98,7 +98,7 @@ def claim(call: Call, params: Claim) -> list[FileRecord]:
 def release_files(call: Call, params: Release) -> list[FileRecord]:
     """End claims, and give those that were ended."""
     peer = Actor.of(call).peer()
-    holder = directory.find(call, params.peer) if params.peer else peer
+    holder = directory.find(call.tx, call.caller, params.peer) if params.peer else peer
     if holder.id != peer.id and Actor.of(call).model():
         raise RoostError("NOT_ALLOWED", f"A model cannot end the claims of {holder.name}. Ask it, or the person.")
     covers = Comparer().covers
@@ -124,7 +124,7 @@ def wrote(call: Call, params: NamePaths) -> list[FileRecord]:
     targets = list(dict.fromkeys(target for path in params.paths if (target := paths.resolve(call, path))))
     if folder := next((target for target in targets if target.path.endswith("/")), None):
         raise RoostError("INVALID_PARAMS", f"{folder.path} is a folder. Name the files that were changed.")
-    bases = {workspace: heads.follow(call, workspace) for workspace in {target.workspace for target in targets}}
+    bases = {workspace: heads.follow(call.tx, workspace) for workspace in {target.workspace for target in targets}}
     digests = call.tx.off_loop(_digests, tuple(targets))
     _tell_authors(
         call,
@@ -163,7 +163,7 @@ def _tell_authors(call: Call, writer: Row, overwritten: list[Row]) -> None:
     for author, changed in by_author.items():
         if heads.is_told(call.tx, author):
             text = f"{writer.name} changed {findings.listed(changed)}, where you have uncommitted edits."
-            bulletins.tell(call.tx, author, "files", text, wakes=False)
+            system_mail.tell(call.tx, author, "files", text, wakes=False)
 
 
 @method("files.adopt", "changes", in_client=True)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Literal
 
-from ..core.call import Call
 from ..core.engine import Engine
+from ..core.transaction import Transaction
 from ..core.wiring import Slot
 from .resolver import Standpoint
 
@@ -12,6 +12,6 @@ CONTRIBUTED_FILES = Slot[
     Callable[[Engine, Standpoint, Literal["agents", "skills", "goals", "tools"]], Mapping[str, tuple[str, bytes]]]
 ]()
 """Gives the path and the content of each file of one kind, by its name."""
-REPORT_PROBLEMS = Slot[Callable[[Call], list[str]]]()
+REPORT_PROBLEMS = Slot[Callable[[Transaction, Standpoint], list[str]]]()
 """Keeps a notice for each settings file or extension that has a problem, and gives those problems in words."""
 ANY_RUNTIME_IS_TRUSTED = Slot[Callable[[Engine], bool]]()

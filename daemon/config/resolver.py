@@ -43,7 +43,9 @@ CONTRIBUTED_LAYERS = Slot[Callable[[Engine, Standpoint], Contributed]]()
 WHEN_HOOKS_ARE_READ = Slot[Callable[[Engine, Standpoint], None]]()
 
 
-class _Plain(NamedTuple):
+class FixedStandpoint(NamedTuple):
+    """A standpoint that is no caller's, peer's or host's."""
+
     project_id: int
     workspace: str
     overrides: str
@@ -119,7 +121,7 @@ class Resolver:
         if resolved.in_force:
             return resolved
         rest = Overrides.load(standpoint.overrides)._replace(config=None, profile=None).store()
-        return self.resolve(_Plain(standpoint.project_id, standpoint.workspace, rest))
+        return self.resolve(FixedStandpoint(standpoint.project_id, standpoint.workspace, rest))
 
     def _locate(self, project_id: int, workspace: str, overrides: str) -> Resolved:
         if named := Overrides.load(overrides).config:

@@ -28,7 +28,7 @@ def carry_out(call: Call, method: Method, params: Params) -> bytes:
     key = call.key if method.effect == "changes" else None
     # A retry waits only for what is left of its time.
     asked = key and digest(method.name, params.model_dump(exclude={"wait"}) if "wait" in vars(params) else params)
-    if key and (known := keys.find_or_expect(call.db, key)):
+    if key and (known := keys.find(call.db, key)):
         if known.digest != asked:
             raise conflict(key)
         return known.result

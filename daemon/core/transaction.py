@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import trio
 
 from ...peers.protocol import RoostError
-from ...storage.database import STATEMENT_FAULTS, Row, StorageError
+from ...storage.database import STATEMENT_FAULTS, StorageError
 from ...storage.events import events
 from .log import log_fault
 from .values import iso
@@ -72,8 +72,6 @@ class Transaction:
         self.engine = engine
         self.db = engine.db
         self.now = now
-        self.written: dict[Hashable, Row] = {}
-        """Rows that the running job, or one that it wakes, may want again. This saves reading them."""
         self.job = Job()
         """The job that is running."""
         self._effects: list[_Deferred] = []
@@ -135,7 +133,6 @@ class Transaction:
         self._attempt(job)
         if self._woken:
             self.settle()
-        self.written.clear()
 
     def committed(self) -> None:
         for effect, args in self._effects:

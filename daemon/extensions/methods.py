@@ -8,14 +8,13 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...storage import extensions as stored
 from ..agent.sources import is_inside
-from ..app import config_methods as config
 from ..config import layers
 from ..core.call import Call
 from ..core.table import Params, Result, method
 from ..notices import board
 from ..sessions.actor import Actor
 from ..text.explain import quoted, suggestion
-from . import contents, declarations, packages, placing, registry
+from . import contents, declarations, packages, placing, registry, trust
 from .contents import Broken
 from .declarations import Declared
 from .packages import Package
@@ -85,8 +84,8 @@ def find(call: Call, id: str, scope: Scope | None) -> Installed:
 
 
 def announce(call: Call, event: str, id: str, scope: Scope) -> None:
-    config.expect_other_trust(call)
-    config.report_problems(call)
+    trust.expect_change(call.tx)
+    trust.report_problems(call.tx, call.caller)
     call.tx.emit(event, call.caller.project if scope == "project" else None, id=id, scope=scope)
 
 
@@ -172,7 +171,7 @@ def install(call: Call, params: InstallExtension) -> Extension:
     call.tx.off_loop(_place, params, package, f"{folder}/{id}", key=id)
     _enable(call, id, params.scope)
     if params.scope == "project":
-        config.trust(call, config.Trust(digest=package.digest))
+        trust.give(call.tx, Actor.of(call), package.digest)
     announce(call, "extension_installed", id, params.scope)
     placed = Installed(id, params.scope, f"{folder}/{id}", package)
     if placed.needs_own_trust and not package.items["runtime"]:

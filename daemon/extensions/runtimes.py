@@ -5,11 +5,10 @@ from typing import Annotated
 from pydantic import Field
 
 from ...peers.protocol import RoostError
-from ..app import config_methods as config
 from ..core.call import Call
 from ..core.table import Params, Result, method
 from ..sessions.actor import Actor
-from . import declarations, methods, registry
+from . import declarations, methods, registry, trust
 from .declarations import Declared
 from .methods import Extension, NameExtension
 from .packages import Package
@@ -83,7 +82,7 @@ def declare(call: Call, params: DeclareRuntime) -> Extension:
     """Trust a package with this content, and keep what its runtime declared. Refused for a model."""
     (each, package), declared = _as_seen(call, params), params.declared
     if each.scope == "project":
-        config.trust(call, config.Trust(digest=package.digest))
+        trust.give(call.tx, Actor.of(call), package.digest)
     if each.needs_own_trust:
         _, names, problem = declarations.parse(declared.model_dump_json())
         problem = problem or registry.name_clash(names, each.id, REGISTRY.of(call.tx.engine).every(call.caller))

@@ -16,6 +16,7 @@ from ..runs import budgets, hosts, runners, worktrees
 from ..runs import models as run_models
 from ..runs.limits import free_threads, limits_of
 from ..runs.models import Command, Sequel, TurnReport, Worktree
+from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
 from . import completion, driving, queue
 from .models import IDS
@@ -65,7 +66,7 @@ class GoalWork:
             return Sequel(failure=None if goal.status == "complete" else f"the goal is {goal.status}")
         if turn.error:
             return Sequel(failure=turn.fault)
-        return Sequel(prompt=for_models.nudge(call) or driving.go_on(goal))
+        return Sequel(prompt=for_models.nudge(call.tx, Actor.of(call)) or driving.go_on(goal))
 
     def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
         hosts.stop_host(tx, host)

@@ -60,12 +60,9 @@ def _next_look(tx: Transaction, goal: Row) -> float:
 
 
 def resume_goals_that_await_mail(tx: Transaction, sender: Row, recipient: Row) -> None:
-    if queue.AWAITING_MAIL not in tx.db.tallies:
-        tx.db.tallies[queue.AWAITING_MAIL] = len(tx.db.all(stored.WAITING_ON, cause="message"))
-    if tx.db.tallies[queue.AWAITING_MAIL] and sender.name != sessions.ROOST:
-        for goal in tx.db.all(stored.WAITING_ON, cause="message"):
-            if goal.owner_id == recipient.id:
-                queue.resume(tx, goal)
+    if sender.name != sessions.ROOST:
+        for goal in tx.db.all(stored.AWAITING_MAIL, peer_id=recipient.id):
+            queue.resume(tx, goal)
 
 
 def plan_timers(tx: Transaction, goal: Row) -> None:

@@ -11,7 +11,7 @@ from ...storage import sessions
 from ...storage.database import Row
 from ..core.transaction import Transaction
 from ..core.wiring import Slot
-from ..messaging import bulletins
+from ..messaging import system_mail
 from ..notices import board
 from ..runs import hosts
 from . import consent, templates
@@ -34,7 +34,6 @@ _EVENTS = {
 }
 _OF_ONE_STATUS = dict.fromkeys(("stop_reason", "resume_when", "resume_at", "resume_on", "idle_turns"))
 WHEN_CHANGED = Slot[list[Callable[[Transaction, Row], None]]]()
-AWAITING_MAIL = "goals that wait for a message"
 
 
 def changes(project_id: int) -> tuple[str, int]:
@@ -74,7 +73,6 @@ def change(tx: Transaction, goal: Row, action: str, *, lets_attempt_end: bool = 
 
 def _on_leaving(tx: Transaction, goal: Row, status: str, columns: dict[str, Any]) -> dict[str, Any]:
     board.withdraw(tx, _about(goal))
-    tx.db.tallies.pop(AWAITING_MAIL, None)
     columns["active_seconds"] = active_seconds(goal)
     columns["active_since"] = time.monotonic() if status == "active" else None
     columns["finished_at"] = tx.now if status in FINISHED else None
@@ -165,7 +163,7 @@ def wake(tx: Transaction, goal_id: int) -> None:
 
 
 def tell_owner(tx: Transaction, goal: Row, text: str, *, wakes: bool = True) -> None:
-    bulletins.tell(tx, tx.db.one(sessions.BY_ID, id=goal.owner_id), "goals", text, wakes=wakes)
+    system_mail.tell(tx, tx.db.one(sessions.BY_ID, id=goal.owner_id), "goals", text, wakes=wakes)
 
 
 def tell_person(tx: Transaction, goal: Row) -> None:

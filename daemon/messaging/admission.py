@@ -2,79 +2,75 @@
 
 import shlex
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ...peers.protocol import RoostError
-from ...storage.database import Row
 from ...storage.messaging import unread_count
-from ...storage.sessions import ROOST
-from ..config.resolver import RESOLVER, Resolved, Standpoint, kept_settings
+from ...storage.sessions import ROOST, PeerRecord
+from ..config.resolver import RESOLVER, FixedStandpoint, Resolved, Standpoint, kept_settings
 from ..config.schema import Communication, Scope
-from ..core.call import Call
+from ..core.transaction import Transaction
 from ..sessions import directory, scope
 from ..sessions.actor import Actor
 from ..sessions.models import address
 
 _SECTION = ("sessions", "communication")
+_PLACES = {"machine": "another project", "repository": "another workspace", "workspace": "this workspace"}
 
 
-def _resolved(call: Call, side: Standpoint) -> Resolved:
-    config = RESOLVER.of(call.tx.engine)
-    side = Actor.of(call).bound_caller() if side is call.caller else side
-    return config.resolve(side) if side is call.caller else config.resolve_kept(side)
+class _Obstacle(NamedTuple):
+    """Why one side does not allow a message, with the setting and the value that would allow it."""
+
+    cause: str
+    setting: str
+    value: str
 
 
-def choose_recipient(call: Call, written: str) -> Row:
-    """A bare name means this project's peer, or else the only one of that name that is in scope."""
-    candidates = directory.matching(call, written)
+def choose_recipient(tx: Transaction, actor: Actor, written: str) -> PeerRecord:
+    """The peer that an address means.
+
+    A bare name means this project's peer, or else the only peer of that name that is in scope.
+    """
+    candidates = directory.matching(tx, actor.caller, written)
     if len(candidates) > 1:
-        candidates = [peer for peer in candidates if not out_of_scope(call, peer)] or candidates
+        candidates = [peer for peer in candidates if not _scope_refusal(tx, actor, peer, peer)] or candidates
     if len(candidates) > 1:
         choices = ", ".join(f"{peer.name}@{peer.project} (in {peer.workspace})" for peer in candidates)
         raise RoostError("AMBIGUOUS_PEER", f"This project has no {written}, and several others do: {choices}.")
     return candidates[0]
 
 
-def _obstacles(terms: Communication, needed: Scope) -> Iterator[tuple[str, str, str]]:
-    """Each cause for which one side does not allow a message, with the setting and the value that would."""
-    if not terms.enabled:
-        yield "messaging is turned off", "enabled", "true"
-    if not scope.reaches(terms.scope, needed):
-        yield f"scope is {terms.scope}", "scope", needed
+def admit(tx: Transaction, actor: Actor, recipient: PeerRecord, text: str) -> None:
+    """Raise unless the settings of both sides allow this message, and the recipient's mailbox has room."""
+    if recipient.name == ROOST:
+        raise RoostError("UNKNOWN_PEER", "That message came from Roost itself, which takes no replies.")
+    ours = actor.bound_settings().sessions.communication
+    theirs = kept_settings(tx, recipient).sessions.communication
+    needed = scope.needed(actor.caller, recipient)
+    for settings in (ours, theirs):
+        if any(_obstacles(settings, needed)) and (refusal := _scope_refusal(tx, actor, recipient, recipient)):
+            raise refusal
+        _check_size(text, settings)
+    unread = unread_count(tx.db, recipient.id)
+    if unread >= theirs.limits.max_unread:
+        raise RoostError(
+            "QUEUE_FULL",
+            f"{recipient.name}'s mailbox is full, with {unread:,} unread "
+            "(sessions.communication.limits.max_unread). Send again once it has read some.",
+        )
 
 
-def out_of_scope(call: Call, recipient: Row) -> RoostError | None:
-    needed = scope.needed(call.caller, recipient)
-    name = address(recipient.name, recipient.project, call.caller.project)
-    causes, remedies = [], []
-    for whose, side in (("your", call.caller), (f"{name}'s", recipient)):
-        resolved = _resolved(call, side)
-        for cause, setting, value in _obstacles(resolved.settings.sessions.communication, needed):
-            causes.append(f"{whose} {cause}")
-            remedies.append(_remedy(resolved, side, whose, setting, value))
-    if not causes:
-        return None
-    where = {"machine": "another project", "repository": "another workspace", "workspace": "this workspace"}[needed]
-    return RoostError(
-        "SCOPE_DENIED",
-        f"{name} is in {where}, {recipient.workspace}, and {' and '.join(causes)}. "
-        f"To allow it, {' and '.join(dict.fromkeys(remedies))}.",
-    )
+def admit_broadcast(tx: Transaction, actor: Actor, sender: PeerRecord, text: str) -> None:
+    """Raise if the sender's own settings would not allow this message even within the caller's workspace."""
+    _check_size(text, actor.bound_settings().sessions.communication)
+    here = FixedStandpoint(sender.project_id, actor.workspace, sender.overrides)
+    if refusal := _scope_refusal(tx, actor, sender, here):
+        raise refusal
 
 
-def _remedy(resolved: Resolved, side: Standpoint, whose: str, setting: str, value: str) -> str:
-    """The change that takes effect, given which layer the setting comes from."""
-    key = ".".join((*_SECTION, setting))
-    origin = resolved.origins.get((*_SECTION, setting))
-    if resolved.project and origin in resolved.project.paths:
-        return f"run `roost --path {shlex.quote(side.workspace)} config set --project {key} {value}`"
-    if origin is None or origin in resolved.user.paths:
-        named = resolved.user.paths[0] if len(resolved.user.paths) == 1 else None
-        return f"run `{f'ROOST_CONFIG={shlex.quote(named)} ' if named else ''}roost config set {key} {value}`"
-    return f"start {whose} side with `roost --set {key}={value}` (its value now comes from {origin})"
-
-
-def check_size(text: str, terms: Communication) -> None:
-    limit = terms.limits.max_message_bytes
+def _check_size(text: str, settings: Communication) -> None:
+    limit = settings.limits.max_message_bytes
+    # A character is at most four bytes, so most texts need not be encoded.
     if len(text) * 4 > limit and (size := len(text.encode())) > limit:
         raise RoostError(
             "TOO_LARGE",
@@ -83,19 +79,43 @@ def check_size(text: str, terms: Communication) -> None:
         )
 
 
-def admit(call: Call, recipient: Row, text: str) -> None:
-    if recipient.name == ROOST:
-        raise RoostError("UNKNOWN_PEER", "That message came from Roost itself, which takes no replies.")
-    ours = _resolved(call, call.caller).settings.sessions.communication
-    theirs = kept_settings(call.tx, recipient).sessions.communication
-    needed = scope.needed(call.caller, recipient)
-    for terms in (ours, theirs):
-        if any(_obstacles(terms, needed)) and (refusal := out_of_scope(call, recipient)):
-            raise refusal
-        check_size(text, terms)
-    if (unread := unread_count(call.db, recipient.id)) >= theirs.limits.max_unread:
-        raise RoostError(
-            "QUEUE_FULL",
-            f"{recipient.name}'s mailbox is full, with {unread:,} unread "
-            "(sessions.communication.limits.max_unread). Send again once it has read some.",
-        )
+def _obstacles(settings: Communication, needed: Scope) -> Iterator[_Obstacle]:
+    if not settings.enabled:
+        yield _Obstacle("messaging is turned off", "enabled", "true")
+    if not scope.reaches(settings.scope, needed):
+        yield _Obstacle(f"scope is {settings.scope}", "scope", needed)
+
+
+def _scope_refusal(tx: Transaction, actor: Actor, recipient: PeerRecord, there: Standpoint) -> RoostError | None:
+    """The error that says why the actor may not write to a recipient at `there`, or None if both sides allow it."""
+    needed = scope.needed(actor.caller, there)
+    name = address(recipient.name, recipient.project, actor.project)
+    sides = (
+        ("your", actor.workspace, actor.bound_resolution()),
+        (f"{name}'s", there.workspace, RESOLVER.of(tx.engine).resolve_kept(there)),
+    )
+    causes, remedies = [], []
+    for whose, workspace, resolved in sides:
+        for obstacle in _obstacles(resolved.settings.sessions.communication, needed):
+            causes.append(f"{whose} {obstacle.cause}")
+            remedies.append(_remedy(resolved, workspace, whose, obstacle))
+    if not causes:
+        return None
+    return RoostError(
+        "SCOPE_DENIED",
+        f"{name} is in {_PLACES[needed]}, {there.workspace}, and {' and '.join(causes)}. "
+        f"To allow it, {' and '.join(dict.fromkeys(remedies))}.",
+    )
+
+
+def _remedy(resolved: Resolved, workspace: str, whose: str, obstacle: _Obstacle) -> str:
+    """Say how to remove an obstacle. The change must be made in the layer that the setting now comes from."""
+    path = (*_SECTION, obstacle.setting)
+    key, origin = ".".join(path), resolved.origins.get(path)
+    if resolved.project and origin in resolved.project.paths:
+        return f"run `roost --path {shlex.quote(workspace)} config set --project {key} {obstacle.value}`"
+    if origin is None or origin in resolved.user.paths:
+        is_named_by_variable = len(resolved.user.paths) == 1
+        variable = f"ROOST_CONFIG={shlex.quote(resolved.user.paths[0])} " if is_named_by_variable else ""
+        return f"run `{variable}roost config set {key} {obstacle.value}`"
+    return f"start {whose} side with `roost --set {key}={obstacle.value}` (its value now comes from {origin})"

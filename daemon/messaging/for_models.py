@@ -1,6 +1,7 @@
 """Mail as a model gets it: quoted, and labelled as a peer's.
 
-What starts a turn arrives as the user's own words in some products, so that is only ever a fixed nudge.
+In some products the prompt that starts a turn arrives as the user's own words. So mail never starts a turn itself: a
+fixed sentence, the nudge, does.
 """
 
 import json
@@ -9,9 +10,10 @@ from typing import NamedTuple
 
 from ...peers.protocol import NUDGE
 from ...storage import messaging as stored
-from ...storage import sessions
-from ...storage.database import Row
-from ..core.call import Call
+from ...storage.messaging import MessageRecord
+from ...storage.sessions import PeerRecord
+from ..core.transaction import Transaction
+from ..sessions import directory
 from ..sessions.actor import Actor
 from . import mailbox, waking
 from .models import IDS, Message, view
@@ -24,68 +26,82 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]")
 
 
 class Mail(NamedTuple):
+    """Some messages, as one text for a model."""
+
     text: str
     ids: list[str]
-    """To acknowledge once the text has been passed on."""
+    """The messages to acknowledge once the text has been passed on."""
 
 
-def take(call: Call, peer: Row, readers: list[str], characters: int, *, at_least_one: bool = False) -> Mail:
-    """The oldest unread messages that fit, leased to the first of `readers`."""
-    page: list[tuple[Row, str]] = []
-    more = []
-    for message in mailbox.unread_for(call, peer.id, readers, 0, None):
-        line = _quoted(view(message, peer.project))
+def take(tx: Transaction, actor: Actor, readers: list[str], characters: int, *, at_least_one: bool = False) -> Mail:
+    """Hand over the acting peer's oldest unread messages that fit in `characters`, leased to the first of `readers`.
+
+    If some do not fit, the text ends with a line that says so.
+    """
+    peer = actor.peer()
+    taken: list[MessageRecord] = []
+    lines: list[str] = []
+    for message in mailbox.unread_for(tx, peer.id, readers):
+        line = _as_line(view(message, peer.project))
         characters -= len(line)
-        if characters < 0 and (page or not at_least_one):
-            more = ["Roost has unread mail for you. Call peer_messages."]
+        if characters < 0 and (taken or not at_least_one):
+            lines.append("Roost has unread mail for you. Call peer_messages.")
             break
-        page.append((message, line))
-    if not page:
-        return Mail("".join(more), [])
-    depth = max(message.depth or 0 for message, _ in page)
+        taken.append(message)
+        lines.append(line)
+    if not taken:
+        return Mail("".join(lines), [])
+    depth = max(message.depth or 0 for message in taken)
     if depth > (peer.depth or 0):
-        call.db.update(sessions.peers, peer, depth=depth)
-    ids = [IDS.show(mailbox.hand_over(call, message, readers[0]).id) for message, _ in page]
-    return Mail("\n".join([_HEADING, *(line for _, line in page), *more]), ids)
+        directory.set_depth(tx, peer, depth)
+    for message in taken:
+        mailbox.hand_over(tx, actor, message, readers[0])
+    return Mail("\n".join([_HEADING, *lines]), [IDS.show(message.id) for message in taken])
 
 
-def _quoted(message: Message) -> str:
-    notes = [
-        *([f"reply to {message.reply_to}"] if message.reply_to else []),
-        *([f"topic {quote(message.topic)}"] if message.topic else []),
-        *(["to all"] if message.broadcast else []),
-    ]
-    return f"{', '.join([f'{message.id} from {message.sender}', *notes])}: {quote(message.text)}"
+def _as_line(message: Message) -> str:
+    label = [f"{message.id} from {message.sender}"]
+    if message.reply_to:
+        label.append(f"reply to {message.reply_to}")
+    if message.topic:
+        label.append(f"topic {quote(message.topic)}")
+    if message.broadcast:
+        label.append("to all")
+    return f"{', '.join(label)}: {quote(message.text)}"
 
 
 def quote(value: object) -> str:
+    """Write someone else's text or data as one line of JSON, so that a model cannot take it for an instruction."""
     return defuse(json.dumps(value, ensure_ascii=False, separators=(",", ":")))
 
 
 def defuse(text: str) -> str:
-    """With JSON's escapes, so that it stays on one line and cannot close a tag that a product has put around it."""
+    """Escape a text as JSON would, so that it stays on one line and cannot close a tag that a product put around it."""
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).replace("</", "<\\/")
 
 
-def nudge_for(call: Call, peer: Row, readers: list[str]) -> str | None:
-    """The prompt for a turn that the peer's mail is owed. A message starts one turn at most."""
-    unread = mailbox.unread_for(call, peer.id, readers, 0, None)
+def nudge_for(tx: Transaction, peer: PeerRecord, readers: list[str]) -> str | None:
+    """If a peer's unread mail should start a turn, record that it has, and return the prompt for that turn.
+
+    A message starts one turn at most.
+    """
+    unread = mailbox.unread_for(tx, peer.id, readers)
     due = [message for message in unread if message.depth and message.wake not in ("woken", "limit")]
     if not due:
         return None
     for message in due:
-        mailbox.change(call.tx, message, wake="woken")
-    waking.begin_turn(call.tx, peer, max(message.depth for message in due))
+        stored.update(tx.db, message, stored.messages.values(wake="woken"))
+    waking.begin_turn(tx, peer, max(message.depth or 0 for message in due))
     return f"{NUDGE} You have mail from other sessions. Unless it is shown with this, call peer_messages."
 
 
-def nudge(call: Call) -> str | None:
-    """As a turn of an agent that Roost runs ends: the prompt for another, if mail calls for one."""
-    return nudge_for(call, Actor.of(call).peer(), ["nudge"])
+def nudge(tx: Transaction, actor: Actor) -> str | None:
+    """Call `nudge_for` for an agent that Roost runs, as one of its turns ends."""
+    return nudge_for(tx, actor.peer(), ["nudge"])
 
 
-def undo_nudge(call: Call, peer: Row) -> None:
-    """The turn could not be started, and the receipts must not say that it was."""
-    for message in call.db.all(stored.UNREAD, peer_id=peer.id, after=0, topic=None, held=""):
+def undo_nudge(tx: Transaction, peer: PeerRecord) -> None:
+    """Record that a nudge did not start a turn after all, so that no receipt says that it did."""
+    for message in stored.all_unread(tx.db, peer.id):
         if message.wake == "woken":
-            mailbox.change(call.tx, message, wake="unreachable")
+            stored.update(tx.db, message, stored.messages.values(wake="unreachable"))

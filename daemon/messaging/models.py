@@ -1,20 +1,21 @@
-from typing import Annotated, Literal
+"""Messages and receipts as they go over the wire, and the lifecycle of a message."""
+
+from typing import Annotated
 
 from pydantic import Field
 
-from ...storage.database import Row
+from ...storage.messaging import MessageRecord, MessageState, WakeOutcome
+from ..core import values
 from ..core.lifecycle import Lifecycle
-from ..core.table import Result
-from ..core.values import Ids, iso, iso_or_none
+from ..core.table import Params, Result, Seconds
+from ..core.values import iso, iso_or_none
 from ..sessions.models import address
 
-IDS = Ids("message", "`roost peers history` lists yours.")
+IDS = values.Ids("message", "`roost peers history` lists yours.")
 
-State = Literal["accepted", "delivered", "consumed", "replied", "expired"]
-UNREAD = ("accepted", "delivered")
 
 # A reader may hold a message while it expires. That it was then read or answered is still a fact.
-LIFECYCLE = Lifecycle[State](
+LIFECYCLE = Lifecycle[MessageState](
     {
         "deliver": {"accepted": "delivered"},
         "consume": {"accepted": "consumed", "delivered": "consumed", "expired": "consumed"},
@@ -23,9 +24,38 @@ LIFECYCLE = Lifecycle[State](
     }
 )
 
-Wake = Literal["woken", "busy", "waiting", "unreachable", "notify", "broadcast", "limit"]
-
 Topic = Annotated[str, Field(min_length=1, max_length=200)]
+Reader = Annotated[
+    str | None,
+    Field(
+        pattern=r"^[\w.-]{1,64}$",
+        description="A token of the reader's own. Other readers then pass over what it is given.",
+    ),
+]
+Ids = Annotated[list[str], Field(max_length=1000)]
+
+
+class Letter(Params):
+    text: Annotated[str, Field(min_length=1)]
+    topic: Topic | None = None
+    ttl: Annotated[Seconds | None, Field(gt=0, description="Seconds after which it expires, if unread.")] = None
+    key: Annotated[
+        str | None, Field(min_length=1, max_length=200, description="The sender's own. A repeat sends nothing.")
+    ] = None
+
+
+class Send(Letter):
+    to: Annotated[str, Field(description="`NAME`, or `NAME@PROJECT` with the project's name or path.")]
+
+
+class Reply(Letter):
+    id: str
+
+
+class Refusal(Result):
+    to: str
+    code: str
+    message: str
 
 
 class Message(Result):
@@ -37,7 +67,7 @@ class Message(Result):
     reply_to: str | None
     conversation: Annotated[str, Field(description="The id of the message that began it.")]
     broadcast: Annotated[bool, Field(description="Whether it was sent to all.")]
-    state: State
+    state: MessageState
     sent_at: str
     expires_at: str | None
 
@@ -45,9 +75,9 @@ class Message(Result):
 class Receipt(Result):
     id: str
     to: str
-    state: State
+    state: MessageState
     recipient_online: bool
-    wake: Annotated[Wake | None, Field(description="For an agent: `woken`, or why this started no turn.")]
+    wake: Annotated[WakeOutcome | None, Field(description="For an agent: `woken`, or why this started no turn.")]
     sent_at: str
     delivered_at: str | None
     consumed_at: str | None
@@ -56,14 +86,15 @@ class Receipt(Result):
     reply: Annotated[Message | None, Field(description="The first answer, from `messages.answer`.")] = None
 
 
-def view(message: Row, seen_from: str) -> Message:
+def view(message: MessageRecord, seen_from: str) -> Message:
+    """A message as it is shown in the project `seen_from`."""
     return Message(
         id=IDS.show(message.id),
         sender=address(message.sender, message.sender_project, seen_from),
         to=address(message.recipient, message.recipient_project, seen_from),
         text=message.text,
         topic=message.topic,
-        reply_to=message.reply_to and IDS.show(message.reply_to),
+        reply_to=IDS.show(message.reply_to) if message.reply_to else None,
         conversation=IDS.show(message.conversation or message.id),
         broadcast=message.broadcast,
         state=message.state,
@@ -72,7 +103,11 @@ def view(message: Row, seen_from: str) -> Message:
     )
 
 
-def receipt(message: Row, seen_from: str, reply: Message | None = None) -> Receipt:
+def receipt(message: MessageRecord, seen_from: str, reply: Message | None = None) -> Receipt:
+    """A message's receipt, as it is shown in the project `seen_from`.
+
+    Why the message started no turn is left out once it has been delivered anyway.
+    """
     return Receipt(
         id=IDS.show(message.id),
         to=address(message.recipient, message.recipient_project, seen_from),

@@ -5,51 +5,63 @@ agents that only answer each other therefore reaches the limit, whether it goes 
 """
 
 from ...storage import messaging as stored
-from ...storage.database import Row
-from ...storage.sessions import peers
+from ...storage.messaging import WakeOutcome
+from ...storage.sessions import PeerRecord
 from ..config.resolver import RESOLVER
 from ..core.transaction import Transaction
 from ..notices import board
-from .models import Wake
+from ..sessions import directory
 
 
-def is_automatic(tx: Transaction, peer: Row) -> bool:
+def is_automatic(tx: Transaction, peer: PeerRecord) -> bool:
+    """Whether a peer's settings let mail start its turns."""
     settings = RESOLVER.of(tx.engine).resolve_kept(peer).in_force
-    return bool(settings) and settings.sessions.communication.idle_behavior == "auto"
+    return settings is not None and settings.sessions.communication.idle_behavior == "auto"
 
 
-def outlook(tx: Transaction, sender: Row, recipient: Row, depth: int | None) -> Wake | None:
-    """What a new message to a model can expect. It becomes `woken` only when it has started a turn."""
-    limit = (settings := RESOLVER.of(tx.engine).resolve_kept(recipient).in_force) and (
-        settings.sessions.communication.limits.max_auto_replies
-    )
+def expected_outcome(
+    tx: Transaction, sender: PeerRecord, recipient: PeerRecord, depth: int | None
+) -> WakeOutcome | None:
+    """Why a new message to a model has not started a turn yet, or None if the recipient is offline.
+
+    Where the person must act for the message to be read, this posts a notice. The outcome becomes `woken` only later,
+    once the message has started a turn.
+    """
+    settings = RESOLVER.of(tx.engine).resolve_kept(recipient).in_force
+    limit = settings.sessions.communication.limits.max_auto_replies if settings else None
     if depth and limit and depth > limit:
         text = (
             f"Agents' messages have started {limit} turns in a row, so no more will wake {recipient.name} "
             f"(sessions.communication.limits.max_auto_replies). A prompt to it, or to {sender.name}, goes on."
         )
-        board.post(tx, recipient.project_id, "reply_limit", _about(recipient), text)
+        board.post(tx, recipient.project_id, "reply_limit", _notice_about(recipient), text)
         return "limit"
     if recipient.phase != "idle":
-        return recipient.session and ("waiting" if recipient.phase == "waiting" else "busy")
+        if not recipient.session:
+            return None
+        return "waiting" if recipient.phase == "waiting" else "busy"
     if not depth:
         return "broadcast"
     if is_automatic(tx, recipient):
         return "unreachable"
     text = f"{recipient.name} is idle and has mail, which it reads at your next prompt."
-    board.post(tx, recipient.project_id, "mail_waiting", _about(recipient), text)
+    board.post(tx, recipient.project_id, "mail_waiting", _notice_about(recipient), text)
     return "notify"
 
 
-def begin_turn(tx: Transaction, peer: Row, depth: int | None) -> None:
-    """`depth` is that of the mail that starts it, or None for its user. Mail that was held back goes no deeper."""
-    board.withdraw(tx, _about(peer))
-    tx.db.update(peers, peer, depth=depth)
-    tx.written.pop(peer.id, None)
-    for message in tx.db.all(stored.UNREAD, peer_id=peer.id, after=0, topic=None, held=""):
+def begin_turn(tx: Transaction, peer: PeerRecord, depth: int | None) -> None:
+    """Record that an agent's turn begins. `depth` is that of the mail that starts it, or None if its user does.
+
+    Unread mail that is deeper than the turn is brought up to it. After a user's prompt, such mail starts afresh at
+    depth 1, except that mail which the limit held back starts no turn at all.
+    """
+    board.withdraw(tx, _notice_about(peer))
+    directory.set_depth(tx, peer, depth)
+    for message in stored.all_unread(tx.db, peer.id):
         if (message.depth or 0) > (depth or 0):
-            tx.db.update(stored.messages, message, depth=depth or (None if message.wake == "limit" else 1))
+            new_depth = depth or (None if message.wake == "limit" else 1)
+            stored.update(tx.db, message, stored.messages.values(depth=new_depth))
 
 
-def _about(peer: Row) -> str:
+def _notice_about(peer: PeerRecord) -> str:
     return f"mail:{peer.id}"

@@ -1,32 +1,35 @@
-"""Posting notices and taking them down.
+"""Posting, showing, answering and closing notices.
 
-A notice is about one thing, and each thing has at most one. An acknowledged notice stays quiet for as long
-as its text would be the same.
+A notice is about one thing, named like `goal:12`, and each thing has at most one. An acknowledged notice stays quiet
+for as long as its text would be the same.
 """
 
 from collections.abc import Callable
-from typing import Any, Literal
+from typing import Literal
 
-from ...storage.database import Database, Row
-from ...storage.notices import ABOUT, notices
+from ...storage.database import Database
+from ...storage.notices import ABOUT, OPEN, NoticeRecord, notices
+from ...storage.permissions import AnswerScope
 from ...storage.sessions import projects
 from ..core.transaction import Transaction
-from ..core.values import Ids
+from ..core.values import Ids, iso
 from ..core.wiring import Slot
+from .models import Details, Notice
 
 IDS = Ids("notice", "`roost notices` lists them.")
 POSTED = "notices"
+"""The key that is woken by every new notice."""
 
 DECISIONS = Slot[dict[str, Callable[[Transaction, int, bool], None]]]()
-"""By the kind of notice that asks for approval. Each gets the number that ends its `about`, and the answer."""
-LASTING_DECISIONS = Slot[dict[str, Callable[[Transaction, int, bool, str], None]]]()
-"""The same, for the kinds whose answer can hold more than once. Each gets its scope too."""
-DETAILS = Slot[dict[str, Callable[[Database, int], dict[str, Any]]]]()
-"""More fields of a notice, by its kind."""
+"""For each kind of notice that asks for approval, the function that gets its subject's id and the answer."""
+LASTING_DECISIONS = Slot[dict[str, Callable[[Transaction, int, bool, AnswerScope], None]]]()
+"""For each kind whose answer can hold more than once, the function that also gets how long the answer holds."""
+DETAILS = Slot[dict[str, Callable[[Database, int], Details]]]()
+"""For each kind of notice that has more fields, the function that gives them from its subject's id."""
 
 
 def post(tx: Transaction, project_id: int | None, kind: str, about: str, text: str) -> None:
-    """With no project, it is shown in all of them."""
+    """Post a notice in place of any with another text about the same thing. With no project, it is shown in all."""
     standing = tx.db.one(ABOUT, about=about)
     if standing and standing.text == text:
         return
@@ -34,21 +37,58 @@ def post(tx: Transaction, project_id: int | None, kind: str, about: str, text: s
     id = tx.db.insert(
         notices, project_id=project_id, kind=kind, about=about, state="open", created_at=tx.now, text=text
     )
-    _announce(tx, "notice_posted", tx.db.get(notices, id))
+    _announce(tx, "notice_posted", tx.db.require(notices, id))
     tx.wake(POSTED)
 
 
 def withdraw(tx: Transaction, about: str) -> None:
-    """Take down a notice whose cause has gone."""
+    """Take down the notice about a thing, if there is one, because its cause has gone."""
     if standing := tx.db.one(ABOUT, about=about):
         close(tx, standing, "withdrawn")
 
 
-def close(tx: Transaction, notice: Row, state: Literal["acknowledged", "withdrawn"]) -> None:
+def close(tx: Transaction, notice: NoticeRecord, state: Literal["acknowledged", "withdrawn"]) -> None:
     tx.db.update(notices, notice, state=state)
     _announce(tx, f"notice_{state}", notice)
 
 
-def _announce(tx: Transaction, event: str, notice: Row) -> None:
-    project = notice.project_id and tx.db.get(projects, notice.project_id).name
+def asks_for_approval(tx: Transaction, notice: NoticeRecord) -> bool:
+    return notice.kind in DECISIONS.of(tx.engine)
+
+
+def decide(tx: Transaction, notice: NoticeRecord, approved: bool, scope: AnswerScope | Literal["once"]) -> None:
+    """Take down a notice that asks for approval, and pass the person's answer to whatever asked."""
+    close(tx, notice, "withdrawn")
+    if scope == "once":
+        DECISIONS.of(tx.engine)[notice.kind](tx, _subject_id(notice), approved)
+    else:
+        LASTING_DECISIONS.of(tx.engine)[notice.kind](tx, _subject_id(notice), approved, scope)
+
+
+def view(tx: Transaction, notice: NoticeRecord) -> Notice:
+    find_details = DETAILS.of(tx.engine).get(notice.kind)
+    details = find_details(tx.db, _subject_id(notice)) if find_details else Details()
+    return Notice(
+        id=IDS.show(notice.id),
+        kind=notice.kind,
+        asks=asks_for_approval(tx, notice),
+        text=notice.text,
+        created_at=iso(notice.created_at),
+        **details,
+    )
+
+
+def open_after(tx: Transaction, project_id: int, id: str | None) -> list[Notice]:
+    """The open notices of a project, oldest first. With an id, only those that were posted after that one."""
+    after = IDS.read(id) if id else 0
+    return [view(tx, notice) for notice in tx.db.all(OPEN, project_id=project_id) if notice.id > after]
+
+
+def _subject_id(notice: NoticeRecord) -> int:
+    """The id of the thing that a notice is about: 12 for `goal:12`."""
+    return int(notice.about.rpartition(":")[2])
+
+
+def _announce(tx: Transaction, event: str, notice: NoticeRecord) -> None:
+    project = tx.db.require(projects, notice.project_id).name if notice.project_id else None
     tx.emit(event, project, id=IDS.show(notice.id), kind=notice.kind)

@@ -1,4 +1,4 @@
-"""Notices."""
+"""The handlers that list and answer notices."""
 
 from typing import Annotated, Literal
 
@@ -6,25 +6,13 @@ from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import notices as stored
-from ...storage.database import Row
+from ...storage.notices import NoticeRecord
 from ..core.call import Call
-from ..core.table import Params, Result, Wait, method
-from ..core.values import iso
+from ..core.table import Params, Wait, method
+from ..core.transaction import Transaction
 from ..sessions.actor import Actor
 from . import board
-from .action import Action
-from .board import IDS
-
-
-class Notice(Result):
-    id: str
-    kind: str
-    text: str
-    asks: Annotated[bool, Field(description="Whether it waits for approval.")]
-    created_at: str
-    run: Annotated[str | None, Field(description="For a permission: the run that asks.")] = None
-    leads: Annotated[list[str], Field(description="The runs that this run is under, nearest first.")] = []
-    action: Annotated[Action | None, Field(description="What it asks to do, with secrets redacted.")] = None
+from .models import Notice
 
 
 class ListNotices(Params):
@@ -43,85 +31,58 @@ class Decide(Acknowledge):
     ] = "once"
 
 
-def _number(notice: Row) -> int:
-    return int(notice.about.rpartition(":")[2])
-
-
-def notice_view(call: Call, notice: Row) -> Notice:
-    details = board.DETAILS.of(call.tx.engine).get(notice.kind)
-    return Notice(
-        id=IDS.show(notice.id),
-        kind=notice.kind,
-        asks=notice.kind in board.DECISIONS.of(call.tx.engine),
-        text=notice.text,
-        created_at=iso(notice.created_at),
-        **(details(call.db, _number(notice)) if details else {}),
-    )
-
-
 @method("notices.list", "reads", in_client=True)
 def notices(call: Call, params: ListNotices) -> list[Notice]:
     """What needs the person in this project, oldest first."""
-    if not (found := open_after(call, params.after)):
+    found = board.open_after(call.tx, call.caller.project_id, params.after)
+    if not found:
         call.wait_for(board.POSTED)
     return found
-
-
-def open_after(call: Call, id: str | None) -> list[Notice]:
-    after = IDS.read(id) if id else 0
-    found = [row for row in call.db.each(stored.OPEN, project_id=call.caller.project_id) if row.id > after]
-    return [notice_view(call, notice) for notice in found]
-
-
-def _refuse_a_model(call: Call) -> None:
-    if model := Actor.of(call).model():
-        raise RoostError("NOT_ALLOWED", f"Notices are for the person, and {model.name} is a model.")
-
-
-def _for_the_person(call: Call, id: str) -> Row:
-    _refuse_a_model(call)
-    notice = call.db.get(stored.notices, IDS.read(id))
-    if not notice or notice.project_id not in (None, call.caller.project_id):
-        raise IDS.unknown(id)
-    return notice
 
 
 @method("notices.ack", "repeatable", in_client=True)
 def ack_notice(call: Call, params: Acknowledge) -> Notice:
     """Mark a notice as seen. One that asks for approval stays until it is decided."""
-    notice = _for_the_person(call, params.id)
-    if notice.state == "open" and notice.kind in board.DECISIONS.of(call.tx.engine):
-        raise RoostError("INVALID_STATE", f"{params.id} needs `roost notices approve {params.id}`, or `refuse`.")
+    notice = _find_for_the_person(call.tx, Actor.of(call), params.id)
     if notice.state == "open":
+        if board.asks_for_approval(call.tx, notice):
+            raise RoostError("INVALID_STATE", f"{params.id} needs `roost notices approve {params.id}`, or `refuse`.")
         board.close(call.tx, notice, "acknowledged")
-    return notice_view(call, notice)
+    return board.view(call.tx, notice)
 
 
 @method("notices.ack_all", "changes")
 def ack_notices(call: Call, _: Params) -> list[Notice]:
     """Mark as seen all of this project's that ask nothing."""
-    _refuse_a_model(call)
-    found = [
-        row
-        for row in call.db.all(stored.OPEN, project_id=call.caller.project_id)
-        if row.kind not in board.DECISIONS.of(call.tx.engine)
-    ]
-    for notice in found:
+    _refuse_a_model(Actor.of(call))
+    open_notices = call.db.all(stored.OPEN, project_id=call.caller.project_id)
+    seen = [notice for notice in open_notices if not board.asks_for_approval(call.tx, notice)]
+    for notice in seen:
         board.close(call.tx, notice, "acknowledged")
-    return [notice_view(call, notice) for notice in found]
+    return [board.view(call.tx, notice) for notice in seen]
 
 
 @method("notices.decide", "changes", in_client=True)
 def decide_notice(call: Call, params: Decide) -> Notice:
     """Approve or refuse what a notice asks."""
-    notice = _for_the_person(call, params.id)
-    if notice.state != "open" or notice.kind not in board.DECISIONS.of(call.tx.engine):
+    notice = _find_for_the_person(call.tx, Actor.of(call), params.id)
+    if notice.state != "open" or not board.asks_for_approval(call.tx, notice):
         raise RoostError("INVALID_STATE", f"{params.id} is not waiting for a decision.")
-    board.close(call.tx, notice, "withdrawn")
-    if params.scope == "once":
-        board.DECISIONS.of(call.tx.engine)[notice.kind](call.tx, _number(notice), params.approve)
-    elif notice.kind in board.LASTING_DECISIONS.of(call.tx.engine):
-        board.LASTING_DECISIONS.of(call.tx.engine)[notice.kind](call.tx, _number(notice), params.approve, params.scope)
-    else:
+    if params.scope != "once" and notice.kind not in board.LASTING_DECISIONS.of(call.tx.engine):
         raise RoostError("INVALID_PARAMS", f"{params.id} is not about a permission, so its answer holds only once.")
-    return notice_view(call, notice)
+    board.decide(call.tx, notice, params.approve, params.scope)
+    return board.view(call.tx, notice)
+
+
+def _refuse_a_model(actor: Actor) -> None:
+    if model := actor.model():
+        raise RoostError("NOT_ALLOWED", f"Notices are for the person, and {model.name} is a model.")
+
+
+def _find_for_the_person(tx: Transaction, actor: Actor, id: str) -> NoticeRecord:
+    """The notice with this id, which must be shown in the actor's project. A model is refused."""
+    _refuse_a_model(actor)
+    notice = tx.db.get(stored.notices, board.IDS.read(id))
+    if not notice or notice.project_id not in (None, actor.project_id):
+        raise board.IDS.unknown(id)
+    return notice

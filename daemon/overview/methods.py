@@ -17,7 +17,6 @@ from ..core.table import Params, method
 from ..core.values import iso
 from ..messaging.models import IDS as MESSAGE_IDS
 from ..notices import board
-from ..notices.methods import notice_view
 from ..resources import definitions
 from ..resources.methods import resource_view
 from ..resources.models import IDS as REQUEST_IDS
@@ -89,7 +88,7 @@ def _resources(call: Call, waits: Waits, params: GetOverview) -> tuple[list[Reso
 
 
 def _message(call: Call, message: Row, *, with_text: bool) -> MessageRow:
-    sender, to = (call.db.remembered(sessions.BY_ID, id=id) for id in (message.sender_id, message.recipient_id))
+    sender, to = (call.db.one(sessions.BY_ID, id=id) for id in (message.sender_id, message.recipient_id))
     return MessageRow(
         project=to.project,
         id=MESSAGE_IDS.show(message.id),
@@ -148,7 +147,7 @@ def overview(call: Call, params: GetOverview) -> Overview:
             in_use=db.one(runs.THREADS, root_id=None).machine, limit=Actor.of(call).settings().teams.max_machine_threads
         ),
         totals=totals,
-        notices=[NoticeRow(**dict(notice_view(call, each)), project=each.project) for each in found["notices"]],
+        notices=[NoticeRow(**dict(board.view(call.tx, each)), project=each.project) for each in found["notices"]],
         peers=_peers(call, waits, found["peers"]),
         goals=sorted(goals, key=lambda each: (each.project, each.place)),
         teams=[work.team_row(call, waits, each.id, params.pages or {}) for each in found["teams"]],

@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ...storage.sessions import SessionKind
 from ..core.table import Result
 from ..goals.models import Status
-from ..notices.methods import Notice
+from ..notices.models import Notice
 from ..resources.models import Resource
-from ..sessions.models import SessionKind
 from ..teams.models import TaskStatus, TeamStatus
 
 TEXT_CHARACTERS = 400

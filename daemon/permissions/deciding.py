@@ -18,7 +18,7 @@ from ..core.call import Call
 from ..core.table import Params, Wait
 from ..core.transaction import Transaction
 from ..core.wiring import Slot
-from ..messaging import bulletins
+from ..messaging import system_mail
 from ..notices.action import Action
 from ..resources import gate
 from ..resources.models import Request
@@ -100,7 +100,7 @@ def decide(call: Call, host: HostRecord, run: RunRecord, ask: Ask, judged: Judge
             return questions.settle(tx, request, guarded.warning)
         return questions.settle(tx, request, f"{judged.doubt or 'no rule allows it'}, in restricted mode")
     if guarded.warning and not ask.reports:
-        bulletins.tell(tx, Actor.of(call).peer(), "files", guarded.warning, wakes=False)
+        system_mail.tell(tx, Actor.of(call).peer(), "files", guarded.warning, wakes=False)
     if earlier and not judged.allowed:
         return questions.settle_by(tx, request, earlier)
     reason = "the mode is unrestricted" if mode == "unrestricted" else "a rule allows it"

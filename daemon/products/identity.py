@@ -4,7 +4,6 @@ A product's process starts its hooks and its relay, so that process is the sessi
 A conversation's key leads back to its peer when another process resumes it.
 """
 
-import secrets
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -19,7 +18,8 @@ from ..awareness import heads
 from ..core import processes
 from ..core.call import Call, Caller
 from ..core.table import Params
-from ..sessions import directory, greeting, presence, task_peers
+from ..runs import task_peers
+from ..sessions import directory, greeting, presence
 from ..sessions.actor import Actor
 from ..sessions.greeting import AbsolutePath
 from ..text.names import Name
@@ -45,7 +45,7 @@ def enter(call: Call, agent: Agent) -> Row:
     """The agent's peer, whose session begins if need be. The rest of the request acts as that peer."""
     here = agent.directory or call.caller.directory
     if run := run_around(call, agent):
-        task_peers.mark_as_model(call, run)
+        task_peers.mark_as_model(call.tx, run)
         call.act_as(replace(call.caller, directory=here))
         return Actor.of(call).peer()
     peer = _holder(call, agent)
@@ -81,7 +81,7 @@ def run_around(call: Call, agent: Agent) -> Row:
 
 
 def conversation(call: Call, agent: Agent) -> Row:
-    return agent.key and call.db.remembered(stored.BY_KEY, product=agent.product, key=agent.key)
+    return agent.key and call.db.one(stored.BY_KEY, product=agent.product, key=agent.key)
 
 
 def _process(call: Call, agent: Agent) -> str:
@@ -95,7 +95,7 @@ def _process(call: Call, agent: Agent) -> str:
 
 def _meant(call: Call, agent: Agent) -> Row:
     known = conversation(call, agent)
-    return known and call.db.remembered(sessions.BY_ID, id=known.peer_id)
+    return known and call.db.one(sessions.BY_ID, id=known.peer_id)
 
 
 def _holder(call: Call, agent: Agent) -> Row:
@@ -120,7 +120,7 @@ def _begin(call: Call, agent: Agent, here: str) -> Row:
     terminal = agent.shared and call.tx.off_loop(
         terminals.likely, agent.product, call.caller.workspace, before, key=here
     )
-    heads.follow(call, call.caller.workspace)
+    heads.follow(call.tx, call.caller.workspace)
     # A client that has no conversations is known again by the process that starts its relay.
     agent.key = agent.key or (next(iter(call.client.ancestors), None) if agent.product == "mcp" else None)
     if agent.cleared and (peer := terminals.cleared(call, agent.product, before)):
@@ -129,11 +129,11 @@ def _begin(call: Call, agent: Agent, here: str) -> Row:
             return peer
     else:
         peer = _resumed(call, agent) or _fresh(call, agent)
-    peer = call.db.update(
-        sessions.peers, peer, model=True, shared=agent.shared, inherited_name=None if agent.exact else agent.name
-    )
     call.db.run(stored.START_AFRESH, id=peer.id)
-    peer = presence.begin_session(call.tx, peer, secrets.token_hex(12), _process(call, agent), agent.product)
+    inherited_name = None if agent.exact else agent.name
+    peer = presence.begin_product_session(
+        call.tx, peer, _process(call, agent), agent.product, shared=agent.shared, inherited_name=inherited_name
+    )
     if terminal:
         terminals.watch(call.tx, peer, terminal)
     return peer
@@ -153,7 +153,7 @@ def _resumed(call: Call, agent: Agent) -> Row:
 
 
 def _fresh(call: Call, agent: Agent) -> Row:
-    peer = presence.choose_peer(call, agent.product, agent.name, exact=agent.exact)
+    peer = presence.choose_peer(call.tx, Actor.of(call), agent.product, agent.name, exact=agent.exact)
     if peer.generated:
         # The name's earlier conversations must not lead to this one's mail.
         call.db.run(stored.FORGET_KEYS, peer_id=peer.id)
@@ -165,8 +165,7 @@ def follow_directory(call: Call, peer: Row) -> Row:
     place = places.locate(call.caller.directory)
     if place.workspace == peer.workspace or place.project != call.db.get(sessions.projects, peer.project_id).path:
         return peer
-    heads.follow(call, place.workspace)
-    peer = call.db.update(sessions.peers, peer, workspace=place.workspace)
-    directory.announce(call.tx, "session_peer_updated", peer)
+    heads.follow(call.tx, place.workspace)
+    peer = directory.set_workspace(call.tx, peer, place.workspace)
     call.act_as(replace(call.caller, workspace=peer.workspace))
     return peer

@@ -8,10 +8,11 @@ from ..core.call import Call
 from ..core.table import Wait, method
 from ..core.transaction import Transaction
 from ..goals import queue
-from ..messaging import for_models, mailbox, reading, waking
-from ..messaging.reading import Ids
+from ..messaging import for_models, mailbox, waking
+from ..messaging.models import Ids
 from ..resources import tool_grants
 from ..sessions import presence
+from ..sessions.actor import Actor
 from . import contacts, identity, recap, terminals, turns
 from .models import Event, FromAgent, HookAnswer, Prompt, Start, Stop
 from .steps import charge, is_own_session, set_phase, unread_transcript, with_mail
@@ -104,7 +105,7 @@ def pause(call: Call, params: Event) -> HookAnswer:
 def acknowledge(call: Call, params: Acknowledge) -> None:
     """The messages in an answer have been passed on."""
     identity.enter(call, params.agent)
-    reading.acknowledge(call, reading.Acknowledge(ids=params.ids))
+    mailbox.consume(call.tx, Actor.of(call), params.ids)
 
 
 @method("hooks.wake", "changes")
@@ -131,7 +132,7 @@ def await_wake(call: Call, params: AwaitWake) -> HookAnswer:
 def unwoken(call: Call, params: FromAgent) -> None:
     """The product did not take the prompt from `hooks.wake`. It is not tried again before its user's next."""
     if peer := identity.current(call, params.agent):
-        for_models.undo_nudge(call, peer)
+        for_models.undo_nudge(call.tx, peer)
         set_phase(call, "waiting")
 
 

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from ..awareness.paths import Paths
 from ..core.table import Params, Result, Seconds
-from ..messaging.reading import Ids, Reader
+from ..messaging.models import Ids, Reader
 from ..text.shell_lines.parser import MAX_LINE_CHARACTERS
 from .identity import Agent
 from .turns import Reading

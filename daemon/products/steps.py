@@ -1,7 +1,6 @@
 """Steps that the hooks of turns and of tool calls share."""
 
 from ...storage import products as stored
-from ...storage import sessions
 from ...storage.database import Row
 from ..core.call import Call
 from ..messaging import for_models
@@ -40,12 +39,12 @@ def charge(call: Call, peer: Row, event: Event) -> None:
 
 
 def with_mail(call: Call, event: WithMail, before: str = "") -> HookAnswer:
-    mail = for_models.take(call, Actor.of(call).peer(), event.readers, _CONTEXT_CHARACTERS * event.can_quote)
+    mail = for_models.take(call.tx, Actor.of(call), event.readers, _CONTEXT_CHARACTERS * event.can_quote)
     return HookAnswer(context="\n".join(filter(None, (before, mail.text))), ack=mail.ids)
 
 
 def set_phase(call: Call, phase: str) -> None:
     peer = Actor.of(call).peer()
     if peer.phase != phase:
-        directory.announce(call.tx, "session_peer_updated", call.db.update(sessions.peers, peer, phase=phase))
+        directory.set_phase(call.tx, peer, phase)
         call.tx.wake(terminals.phase_changes(peer.id))

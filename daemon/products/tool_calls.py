@@ -7,7 +7,7 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ..core.call import Call
 from ..core.table import Wait, method
-from ..messaging import bulletins
+from ..messaging import system_mail
 from ..messaging.for_models import defuse
 from ..permissions import tool_calls
 from ..permissions.tool_calls import ToolCall
@@ -38,7 +38,7 @@ def before_tool(call: Call, params: BeforeTool) -> HookAnswer:
     if warning and params.can_warn:
         answer.context = warning
     elif warning:
-        bulletins.tell(call.tx, peer, "files", warning, wakes=False)
+        system_mail.tell(call.tx, peer, "files", warning, wakes=False)
     tool_call = ToolCall(params.tool, params.actor)
     try:
         request = tool_calls.start(call, peer, tool_call, params.command or None, guarded.resources, params.grants)

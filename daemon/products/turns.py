@@ -123,7 +123,7 @@ def following(call: Call, peer: Row, readers: list[str]) -> str | None:
     if terminals.is_in_doubt(call.tx, call.db.get(stored.progress, peer.id)):
         return None
     goal = _goal(call, peer) if Actor.of(call).settings().agent.goal_auto_mode else None
-    nudge = for_models.nudge_for(call, peer, readers) if waking.is_automatic(call.tx, peer) else None
+    nudge = for_models.nudge_for(call.tx, peer, readers) if waking.is_automatic(call.tx, peer) else None
     if prompt := "\n".join(filter(None, [nudge, goal and driving.go_on(goal)])):
         begin(call, peer)
     return prompt or None

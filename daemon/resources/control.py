@@ -7,7 +7,7 @@ from ..config.overrides import Overrides
 from ..config.resolver import kept_settings
 from ..core.call import Call
 from ..core.transaction import Transaction
-from ..messaging import bulletins
+from ..messaging import system_mail
 from ..sessions.actor import Actor
 from .definitions import limits
 from .ledger import describe
@@ -52,4 +52,4 @@ def ask_controller(tx: Transaction, request: Row, need: Row) -> None:
         f"{describe(request, controller.project)} asks for {units}{need.name}. "
         f"Answer with `roost resources grant {id}` or `roost resources refuse {id} REASON`."
     )
-    bulletins.tell(tx, controller, f"resource {need.name}", text)
+    system_mail.tell(tx, controller, f"resource {need.name}", text)

@@ -75,7 +75,7 @@ def set_resource(call: Call, params: SetResource) -> Resource:
     given = {"capacity": params.capacity, "env": params.env, "pool": params.values}
     columns |= {name: value for name, value in given.items() if value}
     if params.controller is not None:
-        controller = params.controller and directory.find(call, params.controller)
+        controller = params.controller and directory.find(call.tx, call.caller, params.controller)
         control.check_may_control(call, controller and controller.model and controller)
         columns["controller_id"] = controller.id if controller else None
     resource = call.db.update(stored.resources, before, **columns) if columns else before

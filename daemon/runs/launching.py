@@ -1,6 +1,5 @@
 """Starting a host: what its request says, how it is recorded, and which of a model's wishes wait for the person."""
 
-import secrets
 from collections.abc import Iterable
 from typing import Annotated, Any, Literal
 
@@ -8,7 +7,6 @@ from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import runs as stored
-from ...storage import sessions
 from ...storage.database import Row
 from ..config.resolver import RESOLVER, kept_settings
 from ..core import processes
@@ -64,8 +62,8 @@ def enlist(
     if not peer:
         role = "lead" if kind == "team" else "worker"
         is_agent = role == "worker" and bool(columns.get("runner"))
-        peer = call.db.update(sessions.peers, presence.generate_peer(call, role), model=is_agent)
-        peer = presence.begin_session(call.tx, peer, secrets.token_hex(12), process, role)
+        peer = presence.generate_peer(call.tx, Actor.of(call), role)
+        peer = presence.begin_session(call.tx, peer, process, role, model=is_agent)
     parent_run_id = next((run.id for run in Actor.of(call).enclosing_runs()), None)
     parent = parent_run_id and call.db.one(stored.HOST_OF_RUN, id=parent_run_id)
     id = call.db.insert(

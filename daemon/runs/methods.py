@@ -14,9 +14,8 @@ from ..config.secret_variables import secret_variables
 from ..core import processes
 from ..core.call import Call
 from ..core.table import Params, Result, Wait, method
-from ..sessions import task_peers
 from ..sessions.run_markers import host_marker, run_marker
-from . import budgets, hosts, logs, losses
+from . import budgets, hosts, logs, losses, task_peers
 from .limits import check_seconds, held_until
 from .models import IDS, Command, HostState, Run, Worktree, view
 
@@ -152,7 +151,7 @@ def progress(call: Call, params: Progress) -> None:
     """For a host: which processes to end if it dies, and which logs have more for their followers."""
     for run in call.db.all(stored.UNFINISHED, host_id=_calling_host(call).id) if params.pids else ():
         if process := processes.identify_child(params.pids.get(IDS.show(run.id), 0), call.client.process):
-            task_peers.peer_of(call, call.db.update(stored.runs, run, process=process))
+            task_peers.peer_of(call.tx, call.db.update(stored.runs, run, process=process))
     for run, offset in params.offsets.items():
         call.tx.wake(hosts.output(IDS.read(run)))
         if call.tx.engine.bus_is_watched:

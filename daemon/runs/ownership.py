@@ -7,9 +7,9 @@ from ...storage import goals, sessions
 from ...storage import runs as stored
 from ...storage.database import Row
 from ..core.call import Call
-from ..sessions import task_peers
 from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
+from . import task_peers
 
 
 class _Model(NamedTuple):
@@ -23,7 +23,7 @@ def _nearest_model(call: Call) -> _Model | None:
         return None
     if not (run := next((each for each in Actor.of(call).enclosing_runs() if each.model), None)):
         return _Model(model, None)
-    if not (peer_id := task_peers.peer_of(call, run)):
+    if not (peer_id := task_peers.peer_of(call.tx, run)):
         raise RoostError("NOT_OWNER", "This task is over, and may change no work.")
     return _Model(call.db.one(sessions.BY_ID, id=peer_id), run.id)
 

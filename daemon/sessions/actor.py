@@ -1,14 +1,15 @@
 """Who is asking, and whether a model is behind them.
 
-What descends from a model's session or run is that model's, whatever name it gives.
+A process that descends from a model's session or run counts as that model, whatever name it gives.
 """
 
 from dataclasses import replace
 
 from ...storage import runs
 from ...storage import sessions as stored
-from ...storage.database import Row
-from ..config.resolver import kept_settings, settings_at
+from ...storage.runs import RunRecord
+from ...storage.sessions import PeerRecord
+from ..config.resolver import RESOLVER, Resolved, kept_settings, settings_at
 from ..config.schema import Settings
 from ..core.call import Call, Caller, Client
 from ..core.transaction import Transaction
@@ -30,7 +31,7 @@ class Actor:
         return cls(call.tx, call.caller, call.client)
 
     @classmethod
-    def for_peer(cls, tx: Transaction, peer: Row) -> "Actor":
+    def for_peer(cls, tx: Transaction, peer: PeerRecord) -> "Actor":
         """Act as a peer, in its workspace and with its settings, with no request behind it."""
         caller = Caller(peer.project_id, peer.project, peer.workspace, peer.workspace, peer.overrides, peer_id=peer.id)
         return cls(tx, caller)
@@ -48,63 +49,73 @@ class Actor:
         return self.caller.workspace
 
     @property
+    def process(self) -> str:
+        """The process that asks. Only an operation that a request has started may use this."""
+        if self.client is None:
+            raise LookupError("The daemon is acting by itself, so no process is asking.")
+        return self.client.process
+
+    @property
     def ancestor_processes(self) -> list[str]:
         """The processes that the caller descends from, nearest first."""
         return self.client.ancestors if self.client else []
 
-    def peer(self) -> Row:
-        """The peer that it acts as. One that names none acts as `shell`, which is made when it is first needed."""
+    def peer(self) -> PeerRecord:
+        """The peer that the caller acts as. A caller that names none acts as `shell`, which is made at first need."""
         caller, db = self.caller, self._tx.db
         if caller.session:
             return directory.session_holder(db, caller.session)
         if caller.peer_id:
-            return db.remembered(stored.BY_ID, id=caller.peer_id)
+            return db.require(stored.peers, caller.peer_id)
         return directory.act_for(self._tx, caller, directory.SHELL)
 
-    def peer_unless_shell(self) -> Row:
-        """None for a caller that would only act as `shell`."""
+    def peer_unless_shell(self) -> PeerRecord | None:
+        """The acting peer, or None for a caller that would only act as `shell`."""
         return self.peer() if self.caller.session or self.caller.peer_id else None
 
-    def enclosing_runs(self) -> list[Row]:
-        """The caller's run, then the one that submitted that work, and so on.
+    def enclosing_runs(self) -> list[RunRecord]:
+        """The run that the caller is part of, then the run that submitted that work, and so on.
 
         A process that has dropped its `ROOST_RUN` is still found under a model's run, by its descent.
         """
         db, ancestors = self._tx.db, self.ancestor_processes
+        runs_of_models = db.all(runs.OF_MODELS)
         ids = [self.caller.run_id] if self.caller.run_id else []
-        of_models = db.all(runs.OF_MODELS)
-        ids += [run.id for run in of_models if run.process in ancestors]
+        ids += [run.id for run in runs_of_models if run.process in ancestors]
         if not ids:
             # Roost's own agent has no process, so whatever else its host has started may be its command.
-            own = (run for run in of_models if run.runner == runs.OWN_RUNNER)
-            ids = [run.id for run in own if db.get(runs.hosts, run.host_id).process in ancestors][-1:]
-        return list({run.id: run for id in ids for run in Ancestry.of_run(db, id).runs}.values())
+            for run in runs_of_models:
+                if run.runner == runs.OWN_RUNNER and db.require(runs.hosts, run.host_id).process in ancestors:
+                    ids = [run.id]
+        by_id = {run.id: run for id in ids for run in Ancestry.of_run(db, id).runs}
+        return list(by_id.values())
 
-    def enclosing_model(self) -> Row:
+    def enclosing_model(self) -> PeerRecord | None:
         """The model whose session or work the calling process belongs to, or None.
 
-        It is the outermost one, since a model chooses the settings of any session that it opens.
+        Of several it is the outermost, since a model chooses the settings of any session that it opens.
         """
         db = self._tx.db
         held = (peer for process in self.ancestor_processes for peer in db.all(stored.BY_PROCESS, process=process))
         # One host holds the sessions of all its tasks, so descending from it says nothing about which.
         models = [peer for peer in held if peer.model and peer.kind != "task"]
         for run in self.enclosing_runs():
-            host = db.get(runs.hosts, run.host_id)
+            host = db.require(runs.hosts, run.host_id)
             if run.model:
-                models.append(db.one(stored.BY_ID, id=acting_id(db, run) or host.peer_id))
-            leads = (db.one(stored.BY_ID, id=id) for id in (host.peer_id, host.root_id))
+                models.append(db.require(stored.peers, acting_id(db, run) or host.peer_id))
+            leads = (db.require(stored.peers, id) for id in (host.peer_id, host.root_id))
             models += [peer for peer in leads if peer.model]
         return models[-1] if models else None
 
-    def model(self) -> Row:
+    def model(self) -> PeerRecord | None:
         """The model behind the request: the enclosing one, or the acting peer if that is a model. Otherwise None."""
         peer = self.peer_unless_shell()
         return self.enclosing_model() or (peer if peer and peer.model else None)
 
-    def is_held_outside(self, peer: Row, model: Row) -> bool:
+    def is_held_outside(self, peer: PeerRecord, model: PeerRecord) -> bool:
         """Whether a peer's session is held by neither the model nor a process between the model and the caller."""
-        for process in (self.client.process, *self.client.ancestors) if self.client else ():
+        lineage = (self.client.process, *self.client.ancestors) if self.client else ()
+        for process in lineage:
             if process == peer.process:
                 return False
             if process == model.process:
@@ -117,17 +128,19 @@ class Actor:
 
     def given_overrides(self) -> str:
         """The caller's overrides. A model has those that the person gave it, so that it cannot choose its rules."""
-        if not (model := self.model()):
+        model = self.model()
+        if not model:
             return self.caller.overrides
-        around = self.enclosing_runs()
-        return (self._tx.db.get(runs.hosts, around[0].host_id) if around else model).overrides
+        if enclosing := self.enclosing_runs():
+            return self._tx.db.require(runs.hosts, enclosing[0].host_id).overrides
+        return model.overrides
 
     def given_settings(self) -> Settings:
         """The settings under `given_overrides`."""
         return kept_settings(self._tx, replace(self.caller, overrides=self.given_overrides()))
 
     def bound_caller(self) -> Caller:
-        """The caller with `given_overrides`. Every message needs them, so the connection remembers them."""
+        """The caller with `given_overrides` in place of its own. Every send needs them, so a connection caches them."""
         caller, client = self.caller, self.client
         if client and client.bound and client.bound[0] == caller:
             overrides = client.bound[1]
@@ -137,7 +150,11 @@ class Actor:
                 client.bound = (caller, overrides)
         return caller if overrides == caller.overrides else replace(caller, overrides=overrides)
 
+    def bound_resolution(self) -> Resolved:
+        """The settings of `bound_caller`, with where each of them comes from."""
+        resolver, caller = RESOLVER.of(self._tx.engine), self.bound_caller()
+        return resolver.resolve(caller) if caller is self.caller else resolver.resolve_kept(caller)
+
     def bound_settings(self) -> Settings:
         """The settings of `bound_caller`."""
-        caller = self.bound_caller()
-        return self.settings() if caller is self.caller else kept_settings(self._tx, caller)
+        return self.bound_resolution().settings

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from ...storage import runs as stored
-from ...storage.database import Database, Row
+from ...storage.database import Database
+from ...storage.runs import HostRecord, RunRecord
 
 
 class Ancestry(NamedTuple):
@@ -12,36 +13,37 @@ class Ancestry(NamedTuple):
     Limits, rules and budgets hold along this whole line. Both lists begin with the nearest.
     """
 
-    hosts: list[Row]
-    runs: list[Row]
+    hosts: list[HostRecord]
+    runs: list[RunRecord]
 
     @classmethod
     def of_run(cls, db: Database, run_id: int | None) -> "Ancestry":
         """A run and its host, then the runs that delegated to it or submitted its work, and their hosts."""
         found = cls([], [])
         while run_id:
-            found.runs.append(run := db.get(stored.runs, run_id))
+            run = db.require(stored.runs, run_id)
+            found.runs.append(run)
             if not (found.hosts and found.hosts[-1].id == run.host_id):
-                found.hosts.append(db.one(stored.HOST_BY_ID, id=run.host_id))
+                found.hosts.append(db.require(stored.hosts, run.host_id))
             run_id = run.parent_id or found.hosts[-1].parent_run_id
         return found
 
     @classmethod
-    def of_host(cls, db: Database, host: Row) -> "Ancestry":
+    def of_host(cls, db: Database, host: HostRecord) -> "Ancestry":
         """A host, and all that is above the run that submitted its work."""
         above = cls.of_run(db, host.parent_run_id)
         return cls([host, *above.hosts], above.runs)
 
     @property
-    def ordered_run(self) -> Row:
+    def ordered_run(self) -> RunRecord:
         """The run that the nearest host was ordered to execute. The runs before it are its sub-agents."""
         return next(run for run in self.runs if not run.parent_id)
 
     @property
-    def outermost_host(self) -> Row:
+    def outermost_host(self) -> HostRecord:
         return self.hosts[-1]
 
 
-def acting_id(db: Database, run: Row) -> int | None:
-    """The peer that a run is. A task or a sub-agent has its own, or none yet. Any other run is its host's peer."""
-    return run.peer_id if run.task_id or run.parent_id else db.get(stored.hosts, run.host_id).peer_id
+def acting_id(db: Database, run: RunRecord) -> int | None:
+    """The id of the peer that a run acts as: its host's, except that a task or sub-agent has its own, or none yet."""
+    return run.peer_id if run.task_id or run.parent_id else db.require(stored.hosts, run.host_id).peer_id

@@ -1,12 +1,13 @@
-"""Finding and making peers."""
+"""Finding, making and changing peers and projects. Every other folder changes a peer through here or `presence`."""
 
 import os
 from collections.abc import Callable
 
 from ...peers.protocol import RoostError, places
 from ...storage import sessions as stored
-from ...storage.database import Database, Row
-from ..core.call import Call, Caller
+from ...storage.database import Database
+from ...storage.sessions import PeerRecord, Phase, ProjectRecord
+from ..core.call import Caller
 from ..core.transaction import Transaction
 from ..core.wiring import Slot
 from ..text import names
@@ -15,101 +16,180 @@ from . import moves
 from .models import address, branch_of
 
 SHELL = "shell"
+"""The peer of every caller that has no session and gives no name."""
 
-BEFORE_LOOKING = Slot[list[Callable[[Call], None]]]()
-"""Each makes peers that exist only once somebody looks for them."""
-
-
-def make_latent_peers(call: Call, *, needed: bool = False) -> None:
-    """Unless they are needed, a list goes without them while the disk is full."""
-    for make in BEFORE_LOOKING.of(call.tx.engine) if needed or not call.found_no_room else ():
-        make(call)
+BEFORE_LOOKING = Slot[list[Callable[[Transaction], None]]]()
+"""Functions that make latent peers: those that exist only once somebody looks for them, such as a running task's."""
 
 
-def project_at(tx: Transaction, place: places.Place) -> Row:
+def make_latent_peers(tx: Transaction, *, needed: bool = False) -> None:
+    """Make the peers that exist only once they are looked for. On a full disk, do so only if they are `needed`."""
+    if needed or not tx.job.found_no_room:
+        for make in BEFORE_LOOKING.of(tx.engine):
+            make(tx)
+
+
+def project_at(tx: Transaction, place: places.Place) -> ProjectRecord:
     """The project of a place, which is made if it is new."""
     project = tx.db.one(stored.PROJECT_BY_PATH, path=place.project) or moves.follow(tx, place)
     if not project:
-        offers = names.numbered(names.slug(place.title, "project"))
-        name = next(offer for offer in offers if not tx.db.one(stored.PROJECT_BY_NAME, name=offer))
-        project = tx.db.get(stored.projects, tx.db.insert(stored.projects, path=place.project, name=name))
+        candidates = names.numbered(names.slug(place.title, "project"))
+        name = next(name for name in candidates if not tx.db.one(stored.PROJECT_BY_NAME, name=name))
+        project = tx.db.require(stored.projects, tx.db.insert(stored.projects, path=place.project, name=name))
     moves.keep_marked(tx, project, place)
     return project
 
 
-def session_holder(db: Database, session: str) -> Row:
-    if peer := db.remembered(stored.BY_SESSION, session=session):
+def session_holder(db: Database, session: str) -> PeerRecord:
+    """The peer that the session with this token holds. Raises `SESSION_ENDED` if it holds none."""
+    if peer := db.one(stored.BY_SESSION, session=session):
         return peer
     raise RoostError("SESSION_ENDED", "This session has ended, or its name was released. Connect again.")
 
 
-def act_for(tx: Transaction, caller: Caller, name: str, *, generated: bool = False) -> Row:
-    """The peer of that name, made if it is new. Unless a session holds it, it moves to where the caller is."""
-    peer = tx.db.remembered(stored.BY_NAME, project_id=caller.project_id, name=name)
-    here = {"workspace": caller.workspace, "overrides": caller.overrides}
+def act_for(tx: Transaction, caller: Caller, name: str, *, generated: bool = False) -> PeerRecord:
+    """The peer of that name in the caller's project, which is made if it is new.
+
+    Unless a session holds the peer, it takes the caller's workspace and overrides.
+    """
+    peer = tx.db.one(stored.BY_NAME, project_id=caller.project_id, name=name)
     if not peer:
-        new = {"project_id": caller.project_id, "name": name, "generated": generated}
-        peer = tx.db.one(stored.BY_ID, id=tx.db.insert(stored.peers, seen_at=tx.now, **new, **here))
+        peer = _add_peer(tx, caller, name, generated=generated)
         announce(tx, "session_peer_created", peer)
     elif not peer.session and (peer.workspace, peer.overrides) != (caller.workspace, caller.overrides):
-        peer = tx.db.update(stored.peers, peer, **here)
+        peer = tx.db.update(stored.peers, peer, workspace=caller.workspace, overrides=caller.overrides)
         announce(tx, "session_peer_updated", peer)
     return peer
 
 
-def lookalike(db: Database, project_id: int, name: str) -> str | None:
-    """For a name that is new, an existing one that it may be a misspelling of. A numbered series is not."""
-    if db.one(stored.BY_NAME, project_id=project_id, name=name):
-        return None
-    others = (peer.name for peer in db.each(stored.IN_PROJECT, project_id=project_id))
-    series = name.rstrip("-_0123456789")
-    return next(iter(nearest(name, (other for other in others if not other.startswith(series)), cutoff=0.85)), None)
+def system_peer(tx: Transaction, recipient: PeerRecord) -> PeerRecord:
+    """The hidden peer that sends Roost's own mail in the recipient's project. It is made at first need."""
+    known = tx.db.one(stored.BY_NAME, project_id=recipient.project_id, name=stored.ROOST)
+    return known or _add_peer(tx, recipient, stored.ROOST, generated=False)
 
 
-def announce(tx: Transaction, event: str, peer: Row, **details: object) -> None:
+def _add_peer(tx: Transaction, beside: Caller | PeerRecord, name: str, *, generated: bool) -> PeerRecord:
+    """Add a peer with the project, workspace and overrides of `beside`."""
+    id = tx.db.insert(
+        stored.peers,
+        project_id=beside.project_id,
+        name=name,
+        generated=generated,
+        workspace=beside.workspace,
+        overrides=beside.overrides,
+        seen_at=tx.now,
+    )
+    return tx.db.require(stored.peers, id)
+
+
+def set_phase(tx: Transaction, peer: PeerRecord, phase: Phase, *, quietly: bool = False) -> PeerRecord:
+    """Record whether a session is idle, working or waiting. With `quietly`, no event says so."""
+    peer = tx.db.update(stored.peers, peer, phase=phase)
+    if not quietly:
+        announce(tx, "session_peer_updated", peer)
+    return peer
+
+
+def set_activity(tx: Transaction, peer: PeerRecord, doing: str | None, phase: Phase | None) -> PeerRecord:
+    """Record a peer's own line on what it is doing, and its session's phase. None leaves either as it is."""
+    new_doing = peer.doing if doing is None else (" ".join(doing.split()) or None)
+    new_phase = (phase or peer.phase) if peer.session else None
+    if (new_doing, new_phase) != (peer.doing, peer.phase):
+        peer = tx.db.update(stored.peers, peer, doing=new_doing, phase=new_phase)
+        announce(tx, "session_peer_updated", peer)
+    return peer
+
+
+def rename(tx: Transaction, peer: PeerRecord, name: str) -> PeerRecord:
+    taken = tx.db.one(stored.BY_NAME, project_id=peer.project_id, name=name)
+    if taken and taken.id != peer.id:
+        raise RoostError("NAME_IN_USE", f"There is already a peer {taken.name}. Choose another name.")
+    renamed = tx.db.update(stored.peers, peer, name=name, generated=False)
+    announce(tx, "session_peer_updated", renamed, old_name=peer.name)
+    return renamed
+
+
+def set_workspace(tx: Transaction, peer: PeerRecord, workspace: str) -> PeerRecord:
+    """Show a peer in another workspace of its project."""
+    peer = tx.db.update(stored.peers, peer, workspace=workspace)
+    announce(tx, "session_peer_updated", peer)
+    return peer
+
+
+def set_depth(tx: Transaction, peer: PeerRecord, depth: int | None) -> None:
+    """Record how many turns in a row, each started by mail, led to what a peer is doing. None means its user did."""
+    tx.db.update(stored.peers, peer, depth=depth)
+
+
+def mark_as_model(tx: Transaction, peer: PeerRecord) -> PeerRecord:
+    """Record that a model drives the peer, so that it has only a model's rights."""
+    return tx.db.update(stored.peers, peer, model=True)
+
+
+def announce(tx: Transaction, event: str, peer: PeerRecord, **details: object) -> None:
+    """Emit an event about a peer, with its present phase, activity and branch."""
     state = {"phase": peer.phase or "offline", "doing": peer.doing, "branch": branch_of(tx.db, peer.workspace)}
     tx.emit(event, peer.project, name=peer.name, workspace=peer.workspace, **state | details)
 
 
-def matching(call: Call, written: str) -> list[Row]:
-    """The peers that `NAME` or `NAME@PROJECT` can mean: the one in this project, or else all the others."""
-    name, at, project = written.partition("@")
-    project_id = _project(call, project).id if at else call.caller.project_id
-    if not call.db.remembered(stored.BY_NAME, project_id=project_id, name=name):
-        make_latent_peers(call, needed=True)
-    if peer := call.db.remembered(stored.BY_NAME, project_id=project_id, name=name):
+def similar_name(db: Database, project_id: int, name: str) -> str | None:
+    """For a name that is new, an existing one that it may be a misspelling of.
+
+    Names of one numbered series, such as `worker-1` and `worker-2`, do not count as misspellings.
+    """
+    if db.one(stored.BY_NAME, project_id=project_id, name=name):
+        return None
+    series = name.rstrip("-_0123456789")
+    others = [peer.name for peer in db.each(stored.IN_PROJECT, project_id=project_id)]
+    similar = nearest(name, (other for other in others if not other.startswith(series)), cutoff=0.85)
+    return similar[0] if similar else None
+
+
+def matching(tx: Transaction, caller: Caller, written: str) -> list[PeerRecord]:
+    """The peers that the address `NAME` or `NAME@PROJECT` can mean. Raises `UNKNOWN_PEER` if there are none.
+
+    A bare name means the peer in the caller's project, or if there is none, those of that name in all other projects.
+    """
+    name, at_sign, project = written.partition("@")
+    project_id = _find_project(tx.db, caller, project).id if at_sign else caller.project_id
+    peer = tx.db.one(stored.BY_NAME, project_id=project_id, name=name)
+    if not peer:
+        make_latent_peers(tx, needed=True)
+        peer = tx.db.one(stored.BY_NAME, project_id=project_id, name=name)
+    if peer:
         return [peer]
-    if not at and (elsewhere := call.db.all(stored.NAMESAKES, name=name)):
+    if not at_sign and (elsewhere := tx.db.all(stored.NAMESAKES, name=name)):
         return elsewhere
-    raise _unknown(call, written, project_id)
+    raise _unknown_peer(tx.db, caller, written, project_id)
 
 
-def find(call: Call, written: str) -> Row:
-    """The peer with exactly this address."""
-    peer = matching(call, written)[0]
-    if "@" not in written and peer.project_id != call.caller.project_id:
+def find(tx: Transaction, caller: Caller, written: str) -> PeerRecord:
+    """The peer with exactly this address. A bare name must be that of a peer in the caller's project."""
+    peer = matching(tx, caller, written)[0]
+    if "@" not in written and peer.project_id != caller.project_id:
         raise RoostError(
             "UNKNOWN_PEER", f"This project has no peer {quoted(written)}. Did you mean {peer.name}@{peer.project}?"
         )
     return peer
 
 
-def _project(call: Call, written: str) -> Row:
-    project = call.db.one(stored.PROJECT_BY_NAME, name=written)
+def _find_project(db: Database, caller: Caller, written: str) -> ProjectRecord:
+    """The project with this name, or at this path from the caller's directory."""
+    project = db.one(stored.PROJECT_BY_NAME, name=written)
     if not project and "/" in written and "\0" not in written:
-        place = places.locate(os.path.join(call.caller.directory, written))
-        project = call.db.one(stored.PROJECT_BY_PATH, path=place.project)
+        place = places.locate(os.path.join(caller.directory, written))
+        project = db.one(stored.PROJECT_BY_PATH, path=place.project)
     if not project:
-        hint = suggestion(written, {peer.project for peer in call.db.each(stored.EVERY)}, most=3)
+        hint = suggestion(written, {peer.project for peer in db.each(stored.EVERY)}, most=3)
         raise RoostError(
             "UNKNOWN_PEER", f"There is no project {quoted(written)}.{hint} `roost peers list machine --all` shows all."
         )
     return project
 
 
-def _unknown(call: Call, written: str, project_id: int) -> RoostError:
-    peers = call.db.each(stored.IN_PROJECT, project_id=project_id)
-    known = [address(peer.name, peer.project, call.caller.project) for peer in peers]
+def _unknown_peer(db: Database, caller: Caller, written: str, project_id: int) -> RoostError:
+    peers = db.each(stored.IN_PROJECT, project_id=project_id)
+    known = [address(peer.name, peer.project, caller.project) for peer in peers]
     if written.lower() == "all":
         hint = " To write to everyone online, use `roost peers send --all TEXT`."
     elif nearest(written, known):

@@ -1,27 +1,32 @@
-"""The greeting."""
+"""Working out from a client's `hello` where the client is and which peer it acts for."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
 from ...peers.protocol import VERSION, RoostError, places
-from ...storage import products
+from ...storage import products, runs
 from ...storage import sessions as stored
-from ...storage.database import Row
-from ..config.contributions import REPORT_PROBLEMS
+from ...storage.database import Database
+from ...storage.runs import RunRecord
+from ...storage.sessions import PeerRecord
 from ..config.keys import BadSetting
 from ..config.overrides import Overrides
-from ..core.call import Call, Caller
-from ..core.table import Params, Result, method
+from ..core.call import Caller, Client
+from ..core.table import Params, Result
 from ..core.transaction import Transaction
-from ..core.versions import is_older_than
+from ..core.wiring import Slot
 from ..text.names import Name
-from . import directory, task_peers
+from . import directory
 from .actor import Actor
 from .run_markers import run_of
 
 AbsolutePath = Annotated[str, Field(pattern=r"^/[^\x00]*$", max_length=4096)]
+
+PEER_OF_RUN = Slot[Callable[[Transaction, RunRecord], int | None]]()
+"""Gives the id of the peer that a run acts as, and makes that peer if need be."""
 
 
 class Hello(Params):
@@ -47,32 +52,30 @@ class Welcome(Result):
     warnings: Annotated[list[str], Field(description="For the person: problems of configuration, mostly.")]
 
 
-@method("hello", "repeatable", needs_hello=False)
-def hello(call: Call, params: Hello) -> Welcome:
-    """Say where this connection is, whom it acts for and what it overrides."""
-    if is_older_than(params.version):
-        raise RoostError(
-            "DAEMON_OUTDATED", f"The daemon is version {VERSION}, older than this client. Reinstall Roost."
-        )
+def identify(tx: Transaction, client: Client, hello: Hello) -> tuple[Caller, list[str]]:
+    """The caller that a client's greeting describes, and any warnings for the person."""
     try:
-        overrides = Overrides(params.config, params.profile, params.env, params.set).store()
+        overrides = Overrides(hello.config, hello.profile, hello.env, hello.set).store()
     except BadSetting as error:
         raise RoostError("INVALID_CONFIG", str(error)) from None
-    call.tx.on_rollback(setattr, call.client, "caller", call.client.caller)
-    warnings: list[str] = []
-    run, host = run_of(call.db, params.run)
-    if params.session:
+    run = run_of(tx.db, hello.run)
+    run_id = run.id if run else None
+    if hello.session:
         # A session stays where it began, even if that folder is gone by the time it reconnects.
-        peer = directory.session_holder(call.db, params.session)
-        caller = Caller(peer.project_id, peer.project, peer.workspace, params.path, overrides, params.session)
-    else:
-        caller = _sessionless(call, params, overrides, run, host, warnings)
-    call.client.caller = replace(caller, run_id=run.id) if run else caller
-    warnings += REPORT_PROBLEMS.of(call.tx.engine)(call)
-    return Welcome(version=VERSION, project=caller.project, workspace=caller.workspace, warnings=warnings)
+        peer = directory.session_holder(tx.db, hello.session)
+        caller = Caller(peer.project_id, peer.project, peer.workspace, hello.path, overrides, hello.session)
+        return replace(caller, run_id=run_id), []
+    caller = replace(caller_at(tx, hello.path, overrides), run_id=run_id)
+    if hello.name:
+        return _identify_by_name(tx, client, caller, hello, hello.name)
+    if run and (host := tx.db.require(runs.hosts, run.host_id)).project_id == caller.project_id:
+        return replace(caller, peer_id=PEER_OF_RUN.of(tx.engine)(tx, run) or host.peer_id), []
+    enclosing = _enclosing_session(tx.db, client, caller.project_id, hello.conversation)
+    return replace(caller, peer_id=enclosing.id if enclosing else None), []
 
 
 def caller_at(tx: Transaction, path: str, overrides: str) -> Caller:
+    """A caller in the project and workspace of a directory, acting as no particular peer."""
     place = places.locate(path)
     if not all(map(places.is_text, place[:2])):
         raise RoostError("INVALID_PARAMS", f"The real path of {path} is not valid UTF-8. Rename the folder.")
@@ -80,32 +83,31 @@ def caller_at(tx: Transaction, path: str, overrides: str) -> Caller:
     return Caller(project.id, project.name, place.workspace, path, overrides)
 
 
-def _sessionless(call: Call, params: Hello, overrides: str, run: Row, host: Row, warnings: list[str]) -> Caller:
-    caller = caller_at(call.tx, params.path, overrides)
+def _identify_by_name(
+    tx: Transaction, client: Client, caller: Caller, hello: Hello, name: str
+) -> tuple[Caller, list[str]]:
+    """Have a caller without a session act for the peer that it names, with a warning if the name looks misspelt."""
     # An agent's session may have been numbered or renamed since it was given the name that its commands inherit.
-    if params.name and params.name == params.env.get("ROOST_AS"):
-        around = _enclosing_session(call, caller.project_id, params.conversation)
-        if around and (around.shared or around.inherited_name == params.name):
-            return replace(caller, peer_id=around.id)
-    if params.name:
-        if meant := directory.lookalike(call.db, caller.project_id, params.name):
-            warnings.append(f"{params.name} is a new peer. Did you mean {meant}?")
-        # A peer's settings say what it receives, so one that a model names gets those that the model was given.
-        call.client.caller = replace(caller, run_id=run and run.id)
-        peer = directory.act_for(call.tx, Actor.of(call).bound_caller(), params.name)
-        return replace(caller, peer_id=peer.id, named=True)
-    if host and host.project_id == caller.project_id:
-        return replace(caller, peer_id=task_peers.peer_of(call, run) or host.peer_id)
-    around = _enclosing_session(call, caller.project_id, params.conversation)
-    return replace(caller, peer_id=around and around.id)
+    if name == hello.env.get("ROOST_AS"):
+        enclosing = _enclosing_session(tx.db, client, caller.project_id, hello.conversation)
+        if enclosing and (enclosing.shared or enclosing.inherited_name == name):
+            return replace(caller, peer_id=enclosing.id), []
+    similar = directory.similar_name(tx.db, caller.project_id, name)
+    warnings = [f"{name} is a new peer. Did you mean {similar}?"] if similar else []
+    # A peer's settings say what it receives, so one that a model names gets those that the model was given.
+    peer = directory.act_for(tx, Actor(tx, caller, client).bound_caller(), name)
+    return replace(caller, peer_id=peer.id, named=True), warnings
 
 
-def _enclosing_session(call: Call, project_id: int, conversation: str | None) -> Row:
-    """The peer whose session this process descends from, unless it could be any of several here."""
-    for process in call.client.ancestors:
-        held = [peer for peer in call.db.each(stored.BY_PROCESS, process=process) if peer.project_id == project_id]
+def _enclosing_session(db: Database, client: Client, project_id: int, conversation: str | None) -> PeerRecord | None:
+    """The peer of this project whose session the client descends from, or None if it could be any of several.
+
+    A process that is shared by several sessions is told apart by the product's id for the conversation.
+    """
+    for process in client.ancestors:
+        held = [peer for peer in db.each(stored.BY_PROCESS, process=process) if peer.project_id == project_id]
         if held and held[0].shared:
-            known = call.db.one(products.BY_KEY, product=held[0].kind, key=conversation)
+            known = db.one(products.BY_KEY, product=held[0].kind, key=conversation)
             return next((peer for peer in held if known and peer.id == known.peer_id), None)
         if held:
             return held[0] if len(held) == 1 else None

@@ -1,23 +1,22 @@
-"""Sessions and peers."""
+"""The handlers for sessions and peers."""
 
-import secrets
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import sessions as stored
-from ...storage.database import Row
-from ..awareness import heads
+from ...storage.sessions import PeerRecord, Phase
 from ..config.schema import Scope
 from ..core.call import Call
 from ..core.table import Params, Result, method
+from ..core.transaction import Transaction
 from ..text.names import Name
 from . import directory, presence, scope
 from .actor import Actor
 from .models import Peer, view
 
-_MISLEADING = ("roost", "user", directory.SHELL)
+_MISLEADING_NAMES = ("roost", "user", directory.SHELL)
 
 
 class OpenSession(Params):
@@ -41,7 +40,7 @@ class ListPeers(Params):
 
 class Update(Params):
     doing: Annotated[str | None, Field(max_length=200, description="One line. Empty removes it.")] = None
-    phase: Literal["idle", "working", "waiting"] | None = None
+    phase: Phase | None = None
 
 
 class NamePeer(Params):
@@ -56,14 +55,9 @@ class Rename(Params):
 @method("sessions.open", "changes")
 def open_session(call: Call, params: OpenSession) -> Session:
     """Hold a peer for as long as this process lives, or until `sessions.close`."""
-    heads.follow(call, call.caller.workspace)
-    peer = presence.choose_peer(call, params.kind, params.name, exact=params.exact)
-    peer = call.db.update(
-        stored.peers, peer, model=params.model or bool(Actor.of(call).enclosing_model()), inherited_name=None
-    )
-    token = secrets.token_hex(12)
-    peer = presence.begin_session(call.tx, peer, token, call.client.process, params.kind)
-    return Session(token=token, peer=view(call, peer))
+    actor = Actor.of(call)
+    peer = presence.open_session(call.tx, actor, params.kind, params.name, exact=params.exact, model=params.model)
+    return Session(token=peer.session or "", peer=view(call.db, peer, actor.project))
 
 
 @method("sessions.close", "repeatable")
@@ -76,54 +70,54 @@ def close_session(call: Call, _: Params) -> None:
 @method("peers.list", "repeatable", in_client=True)
 def peers(call: Call, params: ListPeers) -> list[Peer]:
     """The online peers in a scope, by project and name."""
-    directory.make_latent_peers(call)
-    wanted = params.scope or Actor.of(call).settings().sessions.communication.scope
-    query = stored.ONLINE if not params.all else stored.EVERY if wanted == "machine" else stored.IN_PROJECT
-    found = call.db.each(query, project_id=call.caller.project_id)
-    return [view(call, peer) for peer in found if scope.reaches(wanted, scope.needed(call.caller, peer))]
+    actor = Actor.of(call)
+    directory.make_latent_peers(call.tx)
+    wanted = params.scope or actor.settings().sessions.communication.scope
+    if not params.all:
+        found = call.db.each(stored.ONLINE)
+    elif wanted == "machine":
+        found = call.db.each(stored.EVERY)
+    else:
+        found = call.db.each(stored.IN_PROJECT, project_id=actor.project_id)
+    in_scope = (peer for peer in found if scope.reaches(wanted, scope.needed(actor.caller, peer)))
+    return [view(call.db, peer, actor.project) for peer in in_scope]
 
 
 @method("peers.whoami", "repeatable", in_client=True)
 def whoami(call: Call, _: Params) -> Peer:
     """The acting peer."""
-    return view(call, Actor.of(call).peer())
+    return view(call.db, Actor.of(call).peer(), call.caller.project)
 
 
 @method("peers.update", "repeatable", in_client=True)
 def update(call: Call, params: Update) -> Peer:
     """Show others what the acting peer is doing. Only a session has a phase."""
-    peer = Actor.of(call).peer()
-    doing = peer.doing if params.doing is None else " ".join(params.doing.split()) or None
-    phase = peer.session and (params.phase or peer.phase)
-    if (doing, phase) != (peer.doing, peer.phase):
-        peer = call.db.update(stored.peers, peer, doing=doing, phase=phase)
-        directory.announce(call.tx, "session_peer_updated", peer)
-    return view(call, peer)
-
-
-def _to_change(call: Call, name: str) -> Row:
-    peer, model = directory.find(call, name), Actor.of(call).model()
-    if model and (peer.id != Actor.of(call).peer().id or Actor.of(call).is_held_outside(peer, model)):
-        raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and may rename or release only its own peer.")
-    return peer
+    peer = directory.set_activity(call.tx, Actor.of(call).peer(), params.doing, params.phase)
+    return view(call.db, peer, call.caller.project)
 
 
 @method("peers.rename", "changes", in_client=True)
 def rename_peer(call: Call, params: Rename) -> Peer:
     """Give a peer another name. It keeps its session, mail and goals."""
-    peer = _to_change(call, params.old)
-    if params.new.lower() in _MISLEADING and Actor.of(call).model():
+    actor = Actor.of(call)
+    peer = _find_to_change(call.tx, actor, params.old)
+    if params.new.lower() in _MISLEADING_NAMES and actor.model():
         raise RoostError("NOT_ALLOWED", f"A model's messages must not seem to come from {params.new}. Choose another.")
-    taken = call.db.one(stored.BY_NAME, project_id=peer.project_id, name=params.new)
-    if taken and taken.id != peer.id:
-        raise RoostError("NAME_IN_USE", f"There is already a peer {taken.name}. Choose another name.")
-    renamed = call.db.update(stored.peers, peer, name=params.new, generated=False)
-    directory.announce(call.tx, "session_peer_updated", renamed, old_name=peer.name)
-    return view(call, renamed)
+    return view(call.db, directory.rename(call.tx, peer, params.new), actor.project)
 
 
 @method("peers.release", "changes", in_client=True)
 def release_peer(call: Call, params: NamePeer) -> Peer:
     """End the session that holds a peer, so that another can. Its process is left alone."""
-    peer = _to_change(call, params.name)
-    return view(call, presence.end_session(call.tx, peer, "released") if peer.session else peer)
+    peer = _find_to_change(call.tx, Actor.of(call), params.name)
+    if peer.session:
+        peer = presence.end_session(call.tx, peer, "released")
+    return view(call.db, peer, call.caller.project)
+
+
+def _find_to_change(tx: Transaction, actor: Actor, name: str) -> PeerRecord:
+    """The peer that the actor wants to rename or release. A model may do that only to its own peer."""
+    peer, model = directory.find(tx, actor.caller, name), actor.model()
+    if model and (peer.id != actor.peer().id or actor.is_held_outside(peer, model)):
+        raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and may rename or release only its own peer.")
+    return peer

@@ -1,18 +1,17 @@
+"""A peer as it goes over the wire."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from ...peers.protocol import places
-from ...peers.protocol.products import ProductName
 from ...storage.awareness import HEAD_OF, LATEST_EDITS
-from ...storage.database import Database, Row
+from ...storage.database import Database
 from ...storage.messaging import unread_count
-from ..core.call import Call
+from ...storage.sessions import PeerRecord, SessionKind
 from ..core.processes import pid_of
 from ..core.table import Result
 from ..core.values import iso
-
-SessionKind = Literal["terminal", "python", "lead", "worker", "task", "agent", ProductName, "mcp"]
 
 
 class Peer(Result):
@@ -37,29 +36,33 @@ class Peer(Result):
 
 
 def address(name: str, project: str, seen_from: str) -> str:
+    """What someone in the project `seen_from` writes to reach a peer."""
     return name if project == seen_from else f"{name}@{project}"
 
 
 def branch_of(db: Database, workspace: str) -> str | None:
+    """The branch that is checked out in a workspace, or failing that, the last one that Roost saw there."""
     followed = db.one(HEAD_OF, workspace=workspace)
-    return places.locate(workspace).branch() or (followed and followed.branch)
+    return places.locate(workspace).branch() or (followed.branch if followed else None)
 
 
-def view(call: Call, peer: Row) -> Peer:
+def view(db: Database, peer: PeerRecord, seen_from: str) -> Peer:
+    """A peer as it is shown in the project `seen_from`."""
+    liveness = "unknown" if peer.shared else "alive"
     return Peer(
         name=peer.name,
-        address=address(peer.name, peer.project, call.caller.project),
+        address=address(peer.name, peer.project, seen_from),
         project=peer.project,
         workspace=peer.workspace,
         online=peer.session is not None,
-        liveness="offline" if not peer.session else "unknown" if peer.shared else "alive",
+        liveness=liveness if peer.session else "offline",
         phase=peer.phase or "offline",
         doing=peer.doing,
-        branch=branch_of(call.db, peer.workspace),
-        files=call.db.values(LATEST_EDITS, peer_id=peer.id, workspace=peer.workspace),
-        model=bool(peer.model),
+        branch=branch_of(db, peer.workspace),
+        files=db.values(LATEST_EDITS, peer_id=peer.id, workspace=peer.workspace),
+        model=peer.model,
         kind=peer.kind,
-        pid=peer.process and pid_of(peer.process),
-        unread=unread_count(call.db, peer.id),
+        pid=pid_of(peer.process) if peer.process else None,
+        unread=unread_count(db, peer.id),
         seen_at=iso(peer.seen_at),
     )

@@ -12,7 +12,7 @@ from ...peers.protocol.git_links import first_line, link_worktree, registered_wo
 from ...peers.protocol.places import Place
 from ...storage import moves as stored
 from ...storage import sessions
-from ...storage.database import Row
+from ...storage.sessions import ProjectRecord
 from ..core.transaction import Transaction
 
 
@@ -20,7 +20,7 @@ def _mark_file(tx: Transaction, project_path: str) -> str:
     return f"{project_path}/roost-project-{tx.engine.home.tag}"
 
 
-def keep_marked(tx: Transaction, project: Row, place: Place) -> None:
+def keep_marked(tx: Transaction, project: ProjectRecord, place: Place) -> None:
     """Give a repository a mark of its own, unless it has that already or cannot be written."""
     if place.git_directory and (not project.mark or project.mark != first_line(_mark_file(tx, place.project))):
         mark = secrets.token_hex(16)
@@ -31,18 +31,18 @@ def keep_marked(tx: Transaction, project: Row, place: Place) -> None:
             tx.db.update(sessions.projects, project, mark=mark)
 
 
-def follow(tx: Transaction, place: Place) -> Row:
+def follow(tx: Transaction, place: Place) -> ProjectRecord | None:
     """The project that has moved to this place, with its stored paths put right. None if no project has."""
     mark = first_line(_mark_file(tx, place.project)) if place.git_directory else ""
-    project = mark and tx.db.one(sessions.PROJECT_BY_MARK, mark=mark)
+    project = tx.db.one(sessions.PROJECT_BY_MARK, mark=mark) if mark else None
     if not project or first_line(_mark_file(tx, project.path)) == mark:
         return None
     old, new = (path.removesuffix("/.git").removesuffix("/.bare") for path in (project.path, place.project))
     for query in stored.MOVE_PATHS:
         tx.db.run(query, old=old, new=new)
     for worktree, registration in registered_worktrees(place.project).items():
-        is_roosts = worktree.startswith(f"{tx.engine.home.worktrees}/")
-        if is_roosts and first_line(f"{worktree}/.git").startswith(f"gitdir: {project.path}/"):
+        is_made_by_roost = worktree.startswith(f"{tx.engine.home.worktrees}/")
+        if is_made_by_roost and first_line(f"{worktree}/.git").startswith(f"gitdir: {project.path}/"):
             with contextlib.suppress(OSError):
                 link_worktree(worktree, registration)
     return tx.db.update(sessions.projects, project, path=place.project)

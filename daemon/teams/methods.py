@@ -34,7 +34,7 @@ def teams(call: Call, _: Params) -> list[TeamSummary]:
 @method("teams.status", "repeatable", in_client=True)
 def team(call: Call, params: NameTeam) -> Team:
     """A team and its tasks."""
-    make_latent_peers(call)
+    make_latent_peers(call.tx)
     return view(call.tx, find(call, params))
 
 
@@ -70,7 +70,7 @@ def cancel_team(call: Call, params: NameTeam) -> TeamSummary:
 @method("tasks.show", "repeatable", in_client=True)
 def task(call: Call, params: NameTask) -> TaskDetail:
     """A task and its attempts."""
-    make_latent_peers(call)
+    make_latent_peers(call.tx)
     team, found = find_task(call, params.id, params.team)
     attempts = [run_models.view(run) for run in call.db.all(runs.OF_TASK, id=found.id)]
     return TaskDetail(**dict(task_view(call.tx, found)), team=team.name, runs=attempts)

@@ -10,7 +10,7 @@ from ...storage.database import Row
 from ...storage.records import SORTED_JSON
 from ..core.call import Call
 from ..core.transaction import Transaction
-from ..messaging import bulletins
+from ..messaging import system_mail
 from ..notices import board
 from ..resources import dispatch
 from ..runs import budgets, hosts, runners, worktrees
@@ -174,7 +174,7 @@ class TeamWork:
         lead = tx.db.one(sessions.BY_ID, id=team.lead_id)
         # A lead that exists only for this team has nobody to read its mail.
         if not (lead.generated and lead.kind in ("lead", None)):
-            bulletins.tell(tx, lead, "team", f"Team {team.name} {team.status}: {tally}.")
+            system_mail.tell(tx, lead, "team", f"Team {team.name} {team.status}: {tally}.")
         if team.status in ("failed", "interrupted"):
             how = "failed" if team.status == "failed" else "lost its host and waits"
             text = (

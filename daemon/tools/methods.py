@@ -71,7 +71,7 @@ def call_tool(call: Call, params: CallTool) -> Outcome:
 @method("tools.mail", "repeatable")
 def take_mail(call: Call, params: FromAgent) -> Outcome:
     """For a host, between its agent's tool calls: the mail that has come."""
-    mail = for_models.take(call, Actor.of(call).peer(), params.readers, MAIL_CHARACTERS)
+    mail = for_models.take(call.tx, Actor.of(call), params.readers, MAIL_CHARACTERS)
     return Outcome(text=mail.text, ack=mail.ids)
 
 

@@ -49,7 +49,7 @@ def _send(use: Use, given: dict[str, Any]) -> Outcome:
 
 def _read_mail(use: Use, _: dict[str, Any]) -> Outcome:
     peer = Actor.of(use.call).peer()
-    mail = for_models.take(use.call, peer, use.readers, MAIL_CHARACTERS, at_least_one=True)
+    mail = for_models.take(use.call.tx, Actor.of(use.call), use.readers, MAIL_CHARACTERS, at_least_one=True)
     if not mail.ids:
         use.call.wait_for(mailbox.arrivals(peer.id))
     return Outcome(text=mail.text or "No unread messages.", ack=mail.ids)

@@ -32,14 +32,14 @@ def _one_unit_more(lacking, ask, used):
     return lacking(ask._replace(needs=[need._replace(capacity=need.capacity + 1) for need in ask.needs]), used)
 
 
-def _read_when_handed_over(hand_over, call, message, reader):
-    return mailbox.advance(call.tx, hand_over(call, message, reader), "consume")
+def _read_when_handed_over(hand_over, tx, actor, message, reader):
+    return mailbox.advance(tx, hand_over(tx, actor, message, reader), "consume")
 
 
-def _take_name(claim_name, call, name, **options):
-    if (peer := presence.directory.act_for(call.tx, call.caller, name)).session:
-        presence.end_session(call.tx, peer, "died")
-    return claim_name(call, name, **options)
+def _take_name(claim_name, tx, actor, name, **options):
+    if (peer := presence.directory.act_for(tx, actor.caller, name)).session:
+        presence.end_session(tx, peer, "died")
+    return claim_name(tx, actor, name, **options)
 
 
 def _no_waking_for_a_grant(wake, tx, key):

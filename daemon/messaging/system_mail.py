@@ -1,0 +1,28 @@
+"""What Roost itself tells a peer. It goes to the mailbox, so it reaches the peer however that reads its mail."""
+
+from ...storage import messaging as stored
+from ...storage.sessions import PeerRecord
+from ..config.resolver import RESOLVER
+from ..core.transaction import Transaction
+from ..sessions import directory
+from . import mailbox
+
+
+def tell(
+    tx: Transaction, peer: PeerRecord, topic: str, text: str, *, supersedes: bool = False, wakes: bool = True
+) -> None:
+    """Send a peer a message from Roost, unless its mailbox is full.
+
+    With `supersedes`, Roost's earlier messages on this topic expire if they have not been delivered. Without `wakes`
+    the message starts no turn, and an idle agent reads it at its next one.
+    """
+    settings = RESOLVER.of(tx.engine).resolve_kept(peer).in_force
+    if settings and stored.unread_count(tx.db, peer.id) >= settings.sessions.communication.limits.max_unread:
+        return
+    sender = directory.system_peer(tx, peer)
+    if supersedes:
+        for earlier in stored.all_unread(tx.db, peer.id, topic):
+            if earlier.sender_id == sender.id and earlier.state == "accepted":
+                mailbox.advance(tx, earlier, "expire")
+    depth = (peer.depth or 1) if wakes else None
+    mailbox.store(tx, sender, peer, stored.messages.values(text=text, topic=topic, broadcast=False, depth=depth))
