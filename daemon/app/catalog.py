@@ -1,7 +1,7 @@
 """Everything that the daemon serves."""
 
 from ..agent import asking, checkup, conversations, delegation, following, listing, steps, terms, work
-from ..awareness import checking, claims, heads
+from ..awareness import claims, heads
 from ..awareness import methods as files
 from ..core.table import declared_in
 from ..events import methods as events
@@ -19,7 +19,7 @@ from ..overview import methods as overview
 from ..permissions import answer_methods, questions
 from ..permissions import methods as permissions
 from ..products import contacts, lifecycle, tool_calls
-from ..resources import holders, requests, tool_grants
+from ..resources import holders, tool_grants
 from ..resources import methods as resources
 from ..runs import agents, census, losses, merges
 from ..runs import methods as runs
@@ -41,9 +41,7 @@ CAPABILITIES = (
     sessions,
     messages,
     files,
-    checking,
     resources,
-    requests,
     goals,
     completion,
     stopping,

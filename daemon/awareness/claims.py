@@ -2,97 +2,164 @@
 
 import functools
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from typing import TypeVar
 
 from pydantic_core import to_json
 
+from ...peers.protocol import RoostError
 from ...peers.protocol.durations import span
 from ...storage import awareness as stored
-from ...storage.database import Database, Query, Row
-from ...storage.sessions import projects
+from ...storage.awareness import ClaimRecord, EditRecord
+from ...storage.database import Database, Query
+from ...storage.sessions import PeerRecord, projects
 from ..core.transaction import Transaction
-from . import patterns
+from ..sessions.actor import Actor
+from . import paths, patterns
 from .paths import Target
 from .patterns import Comparer
 
-
-def by_stem(db: Database, query: Query) -> Callable[[int, str], list[tuple[str, Row]]]:
-    """Finds a project's rows whose paths begin with a stem, and asks once for each stem."""
-
-    @functools.cache
-    def below(project_id: int, stem: str) -> list[tuple[str, Row]]:
-        found = db.each(query, project_id=project_id, stem=stem, end=stem + patterns.LAST_CHARACTER)
-        return [(row.path, row) for row in found]
-
-    return below
+R = TypeVar("R", ClaimRecord, EditRecord)
 
 
-def overlapping(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target, Row]]:
-    """In any workspace of the project. For a file, the cost follows its length and not the number of claims."""
-    comparer, below = Comparer(), by_stem(db, stored.CLAIMS_FROM_STEM)
-    for target in targets:
-        start = "" if target.path == patterns.WHOLE else target.path[: patterns.STEM_CHARACTERS]
-        stems = to_json([start[:length] for length in range(len(start) + 1)]).decode()
-        found = {
-            claim.id: claim for claim in db.each(stored.CLAIMS_BY_STEMS, project_id=target.project_id, stems=stems)
+def claim_all(
+    tx: Transaction, actor: Actor, written: list[str], *, reason: str | None, ttl_seconds: float | None
+) -> list[ClaimRecord]:
+    """Claim paths, folders or globs for the acting peer. If any overlaps another's claim, raise and claim none."""
+    peer, targets = actor.peer(), paths.resolve_all(tx, actor, written)
+    if in_the_way := rivals(tx.db, targets, peer):
+        rival = in_the_way[0]
+        if rival.online:
+            advice = f"Ask with `roost peers send {rival.peer} TEXT`."
+        else:
+            advice = "It is offline, and `roost files adopt` takes that over."
+        raise RoostError("CLAIMED", f"Nothing was claimed: {rival.peer} has {describe(rival, tx.now)}. {advice}")
+    expires_at = tx.now + ttl_seconds if ttl_seconds else None
+    return [take(tx, peer, target, automatic=False, reason=reason, expires_at=expires_at) for target in targets]
+
+
+def release(tx: Transaction, actor: Actor, holder: PeerRecord, written: list[str]) -> list[ClaimRecord]:
+    """End and return the holder's claims that these paths name or contain. With no paths, end all of its claims."""
+    if holder.id != actor.peer().id and actor.model():
+        raise RoostError("NOT_ALLOWED", f"A model cannot end the claims of {holder.name}. Ask it, or the person.")
+    if written:
+        covers = Comparer().covers
+        named = {
+            claim.id: claim
+            for target, claim in overlapping(tx.db, paths.resolve_all(tx, actor, written))
+            if claim.peer_id == holder.id and claim.workspace == target.workspace and covers(target.path, claim.path)
         }
-        comparer.spend(len(found))
-        if patterns.is_many(target.path):
-            near, text = below(target.project_id, patterns.stem(target.path)), patterns.literals(target.path)[0]
-            comparer.spend(glances=len(near))
-            found |= {claim.id: claim for path, claim in near if text in path or path[-1] == "/"}
-        yield from ((target, claim) for claim in found.values() if comparer.overlap(claim.path, target.path))
-
-
-def rivals(db: Database, targets: Iterable[Target], peer: Row) -> list[Row]:
-    found = (claim for target, claim in overlapping(db, targets) if claim.workspace == target.workspace)
-    return list({claim.id: claim for claim in found if claim.peer_id != peer.id}.values())
-
-
-def is_claim(record: Row) -> bool:
-    """As opposed to an edit."""
-    return hasattr(record, "stem")
-
-
-def describe(claim: Row, now: float) -> str:
-    details = [claim.reason, claim.expires_at and f"for another {span(claim.expires_at - now)}"]
-    return f"{claim.path} ({', '.join(filter(None, details))})" if any(details) else claim.path
-
-
-def take(tx: Transaction, peer: Row, target: Target, **columns: Any) -> Row:
-    """Claiming a path again replaces its reason and expiry."""
-    place = {"peer_id": peer.id, "workspace": target.workspace, "path": target.path}
-    if own := tx.db.one(stored.OWN_CLAIM, **place):
-        id = tx.db.update(stored.claims, own, **columns).id
+        ended = list(named.values())
     else:
-        new = {"project_id": target.project_id, "stem": patterns.stem(target.path), "created_at": tx.now}
-        id = tx.db.insert(stored.claims, **place, **new, **columns)
-    claim = tx.db.one(stored.CLAIM_BY_ID, id=id)
+        ended = tx.db.all(stored.CLAIMS_OF, peer_id=holder.id)
+    for claim in ended:
+        drop(tx, claim)
+    return ended
+
+
+def take(
+    tx: Transaction,
+    peer: PeerRecord,
+    target: Target,
+    *,
+    automatic: bool,
+    reason: str | None = None,
+    expires_at: float | None = None,
+) -> ClaimRecord:
+    """Store a claim, without looking for rivals. Claiming a path again replaces its reason and expiry.
+
+    An `automatic` claim is one that an edit made. It ends with that edit.
+    """
+    columns = stored.claims.values(automatic=automatic, reason=reason, expires_at=expires_at)
+    if own := tx.db.one(stored.OWN_CLAIM, peer_id=peer.id, workspace=target.workspace, path=target.path):
+        claim = tx.db.update(stored.claims, own, **columns)
+    else:
+        id = tx.db.insert(
+            stored.claims,
+            peer_id=peer.id,
+            project_id=target.project_id,
+            workspace=target.workspace,
+            path=target.path,
+            stem=patterns.stem(target.path),
+            created_at=tx.now,
+            **columns,
+        )
+        claim = tx.db.require(stored.claims, id)
     _announce(tx, "file_claimed", claim)
     if claim.expires_at:
         tx.after_commit(tx.engine.schedule, expire, claim.expires_at)
     return claim
 
 
-def drop(tx: Transaction, claim: Row) -> None:
+def drop(tx: Transaction, claim: ClaimRecord) -> None:
+    """Delete a claim, and announce its release."""
     tx.db.run(stored.DROP_CLAIM, id=claim.id)
     _announce(tx, "file_released", claim)
 
 
-def _announce(tx: Transaction, event: str, claim: Row) -> None:
-    project = tx.db.get(projects, claim.project_id).name
+def _announce(tx: Transaction, event: str, claim: ClaimRecord) -> None:
+    project = tx.db.require(projects, claim.project_id).name
     tx.emit(event, project, peer=claim.peer, workspace=claim.workspace, path=claim.path)
 
 
 def expire(tx: Transaction) -> None:
+    """Drop the claims whose time is up, and set a timer for the next."""
     for claim in tx.db.all(stored.EXPIRED_CLAIMS, now=tx.now):
         drop(tx, claim)
     if (next_expiry := tx.db.value(stored.NEXT_EXPIRY)) is not None:
         tx.after_commit(tx.engine.schedule, expire, next_expiry)
 
 
-def release_claims_of_session(tx: Transaction, peer: Row) -> None:
+def release_claims_of_session(tx: Transaction, peer: PeerRecord) -> None:
+    """Drop a peer's claims when its session ends, and forget its warnings, which its next session has not seen."""
     for claim in tx.db.all(stored.CLAIMS_OF, peer_id=peer.id):
         drop(tx, claim)
-    # Its next session remembers nothing that this one was told.
     tx.db.run(stored.FORGET_TOLD, peer_id=peer.id)
+
+
+def stem_search(db: Database, query: Query[R]) -> Callable[[int, str], list[tuple[str, R]]]:
+    """Return a function that finds a project's records whose paths begin with a stem, querying once for each stem.
+
+    Each record comes with its path, which is quicker to scan than the record's field.
+    """
+
+    @functools.cache
+    def with_stem(project_id: int, stem: str) -> list[tuple[str, R]]:
+        found = db.each(query, project_id=project_id, stem=stem, end=stem + patterns.LAST_CHARACTER)
+        return [(record.path, record) for record in found]
+
+    return with_stem
+
+
+def overlapping(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target, ClaimRecord]]:
+    """Yield each target with each claim that overlaps it, in any workspace of its project.
+
+    A claim that covers a target has a stem that is a prefix of the target's path. So for a file, the cost follows the
+    length of its path and not the number of claims.
+    """
+    comparer, with_stem = Comparer(), stem_search(db, stored.CLAIMS_FROM_STEM)
+    for target in targets:
+        start = "" if target.path == patterns.WHOLE else target.path[: patterns.STEM_CHARACTERS]
+        prefixes = to_json([start[:length] for length in range(len(start) + 1)]).decode()
+        above = db.each(stored.CLAIMS_BY_STEMS, project_id=target.project_id, stems=prefixes)
+        candidates = {claim.id: claim for claim in above}
+        comparer.spend(len(candidates))
+        if patterns.is_many(target.path):
+            below = with_stem(target.project_id, patterns.stem(target.path))
+            literal = patterns.literals(target.path)[0]
+            comparer.spend(glances=len(below))
+            candidates |= {claim.id: claim for path, claim in below if literal in path or path[-1] == "/"}
+        yield from ((target, claim) for claim in candidates.values() if comparer.overlap(claim.path, target.path))
+
+
+def rivals(db: Database, targets: Iterable[Target], peer: PeerRecord) -> list[ClaimRecord]:
+    """Return the claims of other peers that overlap these targets in the same workspace."""
+    found = (claim for target, claim in overlapping(db, targets) if claim.workspace == target.workspace)
+    return list({claim.id: claim for claim in found if claim.peer_id != peer.id}.values())
+
+
+def describe(claim: ClaimRecord, now: float) -> str:
+    """Name a claim in a sentence, as in "src/ (splitting, for another 5m)"."""
+    details = [claim.reason] if claim.reason else []
+    if claim.expires_at:
+        details.append(f"for another {span(claim.expires_at - now)}")
+    return f"{claim.path} ({', '.join(details)})" if details else claim.path

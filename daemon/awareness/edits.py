@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from ...peers.protocol import places
 from ...storage import awareness as stored
-from ...storage.database import Database, Row
+from ...storage.awareness import EditRecord
+from ...storage.database import Database
 from ...storage.sessions import projects
-from ..core.call import Call
 from ..core.transaction import Transaction
 from . import claims, git, patterns
 from .git import Change
@@ -21,36 +21,71 @@ from .patterns import Comparer
 
 _HASHED_BYTES = 8 * 1024 * 1024
 OUTSIDE_GIT_SECONDS = 24 * 3600
+"""How long an edit counts in a workspace that has no repository."""
 
 
-class Fate(NamedTuple):
+class EditStatus(NamedTuple):
+    """What has become of an edit, according to git."""
+
     changes: frozenset[Change]
-    """Empty once it is no longer in the workspace."""
-    may_return: bool = False
-
-    @property
-    def standing(self) -> frozenset[Change]:
-        return self.changes or frozenset[Change]({"stashed"} if self.may_return else ())
+    """Empty once the edit is no longer in the workspace."""
+    may_be_stashed: bool = False
 
 
-Fates = dict[tuple[int, float], Fate]
-"""By each edit's id and time, so that a newer write is never judged by an older look."""
+Statuses = dict[tuple[int, float], EditStatus]
+"""By each edit's id and time, so that a newer write is never judged by an older status."""
 
 
-def under(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target, Row]]:
-    """In any workspace of the project."""
-    comparer, below = Comparer(), claims.by_stem(db, stored.EDITS_FROM_STEM)
+def covered_by(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target, EditRecord]]:
+    """Yield each target with each edit whose path it covers, in any workspace of its project."""
+    comparer, with_stem = Comparer(), claims.stem_search(db, stored.EDITS_FROM_STEM)
     for target in targets:
         if patterns.is_many(target.path):
-            near, text = below(target.project_id, patterns.stem(target.path)), patterns.literals(target.path)[0]
-            comparer.spend(glances=len(near))
-            found = [edit for path, edit in near if text in path and comparer.covers(target.path, path)]
+            below = with_stem(target.project_id, patterns.stem(target.path))
+            literal = patterns.literals(target.path)[0]
+            comparer.spend(glances=len(below))
+            found = [edit for path, edit in below if literal in path and comparer.covers(target.path, path)]
         else:
             found = db.all(stored.EDITS_OF_PATH, project_id=target.project_id, path=target.path)
         yield from ((target, edit) for edit in found)
 
 
+def current_changes(tx: Transaction, edits: Iterable[EditRecord]) -> dict[int, frozenset[Change]]:
+    """Ask git where each edit now is, store what has changed, and return the answers by the edits' ids.
+
+    Git is asked once per workspace and request, so call this only once in a request, before any write.
+    """
+    by_workspace: dict[str, dict[int, EditRecord]] = defaultdict(dict)
+    for edit in edits:
+        by_workspace[edit.workspace][edit.id] = edit
+    statuses: Statuses = {}
+    for workspace, by_id in by_workspace.items():
+        statuses |= tx.off_loop(read_statuses, workspace, list(by_id.values()), key=workspace)
+    apply_statuses(tx, statuses)
+    return {
+        edit.id: _changes_of(statuses.get((edit.id, edit.at)))
+        for by_id in by_workspace.values()
+        for edit in by_id.values()
+    }
+
+
+def _changes_of(status: EditStatus | None) -> frozenset[Change]:
+    """Return where an edit is. One with no status goes on counting as uncommitted."""
+    if status is None:
+        return git.UNCOMMITTED
+    if not status.changes and status.may_be_stashed:
+        return frozenset({"stashed"})
+    return status.changes
+
+
+def still_uncommitted(tx: Transaction, edits: list[EditRecord]) -> list[EditRecord]:
+    """Return the edits that are still in their workspace, uncommitted. This calls `current_changes`."""
+    changes = current_changes(tx, edits)
+    return [edit for edit in edits if changes[edit.id] & git.UNCOMMITTED]
+
+
 def digest(path: str) -> str:
+    """Return a fingerprint of a file's content, or "" if it cannot be read. Large and special files are not hashed."""
     try:
         found = os.lstat(path)
         if not stat.S_ISREG(found.st_mode) or found.st_size > _HASHED_BYTES:
@@ -61,71 +96,72 @@ def digest(path: str) -> str:
         return ""
 
 
-def look_at(workspace: str, edits: list[Row]) -> Fates:
-    """Blocks. If git cannot say, the edits are left out, and so go on counting."""
+def read_statuses(workspace: str, edits: list[EditRecord]) -> Statuses:
+    """Find out what has become of the edits of one workspace. This blocks. If git cannot say, the result is empty."""
     if not edits:
         return {}
     place = places.locate(workspace)
     if place.workspace != workspace or not place.git_directory:
-        recent = [edit for edit in edits if time.time() - edit.at < OUTSIDE_GIT_SECONDS]
-        there = {edit.id for edit in recent if os.path.lexists(f"{workspace}/{edit.path}")}
-        return {(edit.id, edit.at): Fate(git.UNCOMMITTED if edit.id in there else frozenset()) for edit in edits}
+        return {(edit.id, edit.at): _status_outside_git(edit) for edit in edits}
     status = git.status(workspace, sorted({edit.path for edit in edits}))
     if not status:
         return {}
     doubtful = [edit for edit in edits if edit.shelved or edit.base != status.commit]
     altered = {edit.id for edit in doubtful if digest(f"{workspace}/{edit.path}") != edit.digest}
-    committed = _committed(workspace, status.commit, doubtful)
-    fates = {}
+    committed = _committed_ids(workspace, status.commit, doubtful)
+    statuses: Statuses = {}
     for edit in edits:
-        # Once its own change has been committed or has left, other content in the file is somebody else's.
+        # Once an edit has been committed or has left the workspace, other content in its file is somebody else's.
         is_anothers = edit.id in altered and (edit.shelved or edit.id in committed)
         changes = frozenset[Change]() if is_anothers else status.of(edit.path)
-        fates[edit.id, edit.at] = Fate(changes, may_return=status.has_stash and edit.id not in committed)
-    return fates
+        statuses[edit.id, edit.at] = EditStatus(changes, may_be_stashed=status.has_stash and edit.id not in committed)
+    return statuses
 
 
-def _committed(workspace: str, head: str | None, edits: list[Row]) -> set[int]:
-    by_base = defaultdict(list)
+def _status_outside_git(edit: EditRecord) -> EditStatus:
+    """Without a repository, an edit counts while it is recent and its file exists."""
+    counts = time.time() - edit.at < OUTSIDE_GIT_SECONDS and os.path.lexists(f"{edit.workspace}/{edit.path}")
+    return EditStatus(git.UNCOMMITTED if counts else frozenset())
+
+
+def _committed_ids(workspace: str, head: str | None, edits: list[EditRecord]) -> set[int]:
+    """Return the ids of the edits whose files differ between the commit that they were made on and `head`."""
+    by_base: dict[str | None, list[EditRecord]] = defaultdict(list)
     for edit in edits:
         by_base[edit.base].append(edit)
-    ids = set()
-    for base, same in by_base.items():
+    ids: set[int] = set()
+    for base, on_base in by_base.items():
         if head and base != head:
-            touched = git.changed_between(workspace, base, head, [edit.path for edit in same])
-            ids |= {edit.id for edit in same if edit.path in touched}
+            touched = git.changed_between(workspace, base, head, [edit.path for edit in on_base])
+            ids |= {edit.id for edit in on_base if edit.path in touched}
     return ids
 
 
-def settle(tx: Transaction, fates: Fates) -> None:
-    """Forget the edits that are committed or reverted."""
-    for (id, at), fate in fates.items():
+def apply_statuses(tx: Transaction, statuses: Statuses) -> None:
+    """Forget the edits that are committed or reverted, shelve those that may be stashed, and restore those now back."""
+    for (id, at), status in statuses.items():
         edit = tx.db.get(stored.edits, id)
-        if not edit or edit.at != at or (fate.changes and not edit.shelved):
+        if not edit or edit.at != at:
             continue
-        if not (fate.changes or fate.may_return):
-            tx.db.run(stored.DROP_EDIT, id=id)
-            claim = tx.db.one(stored.OWN_CLAIM, peer_id=edit.peer_id, workspace=edit.workspace, path=edit.path)
-            if claim and claim.automatic:
-                claims.drop(tx, claim)
-        elif bool(edit.shelved) == bool(fate.changes):
-            tx.db.update(stored.edits, edit, shelved=not fate.changes)
-        else:
-            continue
-        event = "file_edit_returned" if fate.changes else "file_edit_ended"
-        tx.emit(event, tx.db.get(projects, edit.project_id).name, workspace=edit.workspace, path=edit.path)
+        if status.changes:
+            if edit.shelved:
+                tx.db.update(stored.edits, edit, shelved=False)
+                _announce(tx, "file_edit_returned", edit)
+        elif not status.may_be_stashed:
+            _forget(tx, edit)
+            _announce(tx, "file_edit_ended", edit)
+        elif not edit.shelved:
+            tx.db.update(stored.edits, edit, shelved=True)
+            _announce(tx, "file_edit_ended", edit)
 
 
-def standing(call: Call, edits: Iterable[Row]) -> dict[int, frozenset[Change]]:
-    """How each of these edits stands now, by its id. Call it once in a request, before any write."""
-    by_workspace: dict[str, dict[int, Row]] = defaultdict(dict)
-    for edit in edits:
-        by_workspace[edit.workspace][edit.id] = edit
-    fates: Fates = {}
-    for workspace, there in by_workspace.items():
-        fates |= call.tx.off_loop(look_at, workspace, list(there.values()), key=workspace)
-    settle(call.tx, fates)
-    unseen = Fate(git.UNCOMMITTED)
-    return {
-        id: fates.get((id, edit.at), unseen).standing for there in by_workspace.values() for id, edit in there.items()
-    }
+def _forget(tx: Transaction, edit: EditRecord) -> None:
+    """Delete an edit, with the automatic claim that it made."""
+    tx.db.run(stored.DROP_EDIT, id=edit.id)
+    claim = tx.db.one(stored.OWN_CLAIM, peer_id=edit.peer_id, workspace=edit.workspace, path=edit.path)
+    if claim and claim.automatic:
+        claims.drop(tx, claim)
+
+
+def _announce(tx: Transaction, event: str, edit: EditRecord) -> None:
+    tx.emit(event, tx.db.require(projects, edit.project_id).name, workspace=edit.workspace, path=edit.path)

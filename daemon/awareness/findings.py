@@ -1,19 +1,17 @@
-"""From collisions to the few words that a peer is given. Agents pay for each, so a warning is given once."""
+"""From collisions to the few words that a peer is given. Agents pay for each word, so a warning is given once."""
 
 from collections import defaultdict
-from typing import Annotated, Literal, NamedTuple
-
-from pydantic import Field
+from typing import NamedTuple
 
 from ...storage import awareness as stored
-from ...storage.database import Row
-from ..core.call import Call
-from ..core.table import Result
+from ...storage.awareness import ClaimRecord, EditRecord
+from ...storage.sessions import PeerRecord
+from ..config.resolver import RESOLVER
+from ..core.transaction import Transaction
 from . import claims
+from .models import Finding, FindingKind
 
-Kind = Literal["claim", "uncommitted", "merge", "discard", "sweep", "head", "unstash", "unreadable"]
-
-_SAID = {
+_TEXTS: dict[FindingKind, str] = {
     "claim": "{peer} has claimed {paths}.",
     "uncommitted": "{peer} has uncommitted edits in {paths}.",
     "merge": "{peer} is also working on {paths}, in another worktree. Expect to merge.",
@@ -26,59 +24,82 @@ _SAID = {
 _SHOWN_PATHS = 5
 
 
-class Finding(Result):
-    kind: Kind
-    verdict: Literal["warn", "ask"]
-    peer: str
-    online: bool
-    paths: list[str]
-    text: Annotated[str, Field(description="The finding and the way forward, in a sentence or two.")]
-
-
 class Collision(NamedTuple):
-    kind: Kind
+    """One path at which a peer's write or command runs into another peer's claim or edit."""
+
+    kind: FindingKind
     path: str
-    record: Row
-    """The claim or edit that it runs into."""
+    record: ClaimRecord | EditRecord
     asks: bool = False
+    """The peer should ask before it goes ahead. Otherwise it is only warned."""
     detail: str = ""
+    """For the kind `unreadable`, why the line could not be read."""
 
 
-def report(call: Call, peer: Row, collisions: list[Collision], *, again: bool) -> tuple[list[Finding], int]:
-    """The findings, worst first, and how many the peer already has."""
-    groups: dict[tuple[Kind, int], list[Collision]] = defaultdict(list)
+def report(
+    tx: Transaction, peer: PeerRecord, collisions: list[Collision], *, again: bool, request_key: str | None
+) -> tuple[list[Finding], int]:
+    """Group collisions into findings. Return those to give the peer, worst first, and the number left out.
+
+    A warning that the peer has already been given is left out, unless `again` is set.
+    """
     discarded = {(each.record.peer_id, each.path) for each in collisions if each.kind == "discard"}
+    groups: dict[tuple[FindingKind, int], list[Collision]] = defaultdict(list)
     for each in collisions:
+        # If an edit would be discarded, lesser warnings about it add nothing.
         if each.kind in ("discard", "claim") or (each.record.peer_id, each.path) not in discarded:
             groups[each.kind, each.record.peer_id].append(each)
-    news = [
-        same for same in groups.values() if same[0].asks or sum(is_news(call, peer, each) for each in same) or again
-    ]
-    found = sorted((_finding(call, same) for same in news), key=lambda finding: finding.verdict != "ask")
-    return found, len(groups) - len(news)
+    findings = []
+    for group in groups.values():
+        if not group[0].asks:
+            # A list, so that every collision is noted and not only the first new one.
+            are_new = [note_told(tx, peer, each, request_key) for each in group]
+            if not (any(are_new) or again):
+                continue
+        findings.append(_finding(tx, group))
+    findings.sort(key=lambda finding: finding.verdict != "ask")
+    return findings, len(groups) - len(findings)
 
 
-def is_news(call: Call, peer: Row, collision: Collision) -> bool:
-    """Notes that the peer is being told. A retry of the same request hears it again."""
-    source = "claim_id" if claims.is_claim(collision.record) else "edit_id"
-    reason = collision.record.reason if claims.is_claim(collision.record) else ""
-    fact = f"{collision.kind} {source} {collision.record.id} {collision.path} {reason}"
-    if earlier := call.db.one(stored.TOLD, peer_id=peer.id, fact=fact):
-        return call.key is not None and earlier.request_key == call.key
-    call.db.insert(stored.told, peer_id=peer.id, fact=fact, request_key=call.key, **{source: collision.record.id})
+def note_told(tx: Transaction, peer: PeerRecord, collision: Collision, request_key: str | None) -> bool:
+    """Record that a peer is being told of a collision, and return whether that is news to it.
+
+    It is news again in a retry of the request that first told it, since the first answer may have been lost.
+    """
+    record = collision.record
+    if isinstance(record, ClaimRecord):
+        fact = f"{collision.kind} claim_id {record.id} {collision.path} {record.reason}"
+        subject = stored.told.values(claim_id=record.id)
+    else:
+        fact = f"{collision.kind} edit_id {record.id} {collision.path} "
+        subject = stored.told.values(edit_id=record.id)
+    if earlier := tx.db.one(stored.TOLD, peer_id=peer.id, fact=fact):
+        return request_key is not None and earlier.request_key == request_key
+    tx.db.insert(stored.told, peer_id=peer.id, fact=fact, request_key=request_key, **subject)
     return True
 
 
+def wants_warnings(tx: Transaction, peer: PeerRecord) -> bool:
+    """Whether a peer is told of other peers' work, as it is unless its awareness is `passive`."""
+    settings = RESOLVER.of(tx.engine).resolve_kept(peer).in_force
+    return not settings or settings.sessions.awareness != "passive"
+
+
 def listed(paths: list[str]) -> str:
+    """Join the first few paths with commas, and count the rest."""
     more = f" and {len(paths) - _SHOWN_PATHS} more" if len(paths) > _SHOWN_PATHS else ""
     return ", ".join(paths[:_SHOWN_PATHS]) + more
 
 
-def _finding(call: Call, same: list[Collision]) -> Finding:
-    first, paths = same[0], sorted({each.path for each in same})
-    other, online = first.record.peer, bool(first.record.online)
-    shown = sorted({claims.describe(each.record, call.tx.now) for each in same}) if first.kind == "claim" else paths
-    text = _SAID[first.kind].format(
+def _finding(tx: Transaction, group: list[Collision]) -> Finding:
+    """Word the collisions of one kind with one peer as a finding, with the way forward."""
+    first = group[0]
+    other, online = first.record.peer, first.record.online
+    paths = sorted({each.path for each in group})
+    shown = paths
+    if first.kind == "claim":
+        shown = sorted({claims.describe(each.record, tx.now) for each in group if isinstance(each.record, ClaimRecord)})
+    text = _TEXTS[first.kind].format(
         peer=other if online else f"{other} (offline)", paths=listed(shown), detail=first.detail
     )
     if first.asks:

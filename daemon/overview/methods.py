@@ -18,8 +18,8 @@ from ..core.values import iso
 from ..messaging.models import IDS as MESSAGE_IDS
 from ..notices import board
 from ..resources import definitions
-from ..resources.methods import resource_view
 from ..resources.models import IDS as REQUEST_IDS
+from ..resources.views import resource_view
 from ..sessions import directory
 from ..sessions.actor import Actor
 from ..sessions.models import address, branch_of
@@ -63,17 +63,15 @@ def _peers(call: Call, waits: Waits, found: list[Row]) -> list[PeerRow]:
 def _resources(call: Call, waits: Waits, params: GetOverview) -> tuple[list[ResourceRow], int]:
     """And how many are held or awaited. One that may need its controller is never cut."""
     ledger = waits.ledger
-    seen = [
-        each
-        for each in call.db.all(resources.EVERY)
-        if params.machine or each.project_id == definitions.owner_of(call, each.name)
-    ]
+    seen = call.db.all(resources.EVERY) if params.machine else definitions.visible_to(call.tx, Actor.of(call))
     wanted = {need.resource_id for needs in ledger.needs.values() for need in needs}
     seen.sort(key=lambda each: (each.id not in wanted, each.name))
     controlled = [each for each in seen[params.limit :] if each.controller_id and each.id in wanted]
     rows = [
         ResourceRow(
-            **dict(resource_view(call, ledger, each, _MOST_QUEUED)),
+            **dict(
+                resource_view(call.tx, Actor.of(call), ledger, each, most_queued=_MOST_QUEUED, with_durations=False)
+            ),
             project=(project := call.db.get(sessions.projects, each.project_id)) and project.name,
             waiting=len(queue := ledger.queues[each.id]),
             undecided=[

@@ -9,7 +9,8 @@ from ..goals.models import Goal
 from ..goals.reports import plain_reason
 from ..notices import board
 from ..permissions import questions
-from ..resources.ledger import Ledger
+from ..resources.live_requests import LiveRequests
+from ..resources.views import why_waiting
 from ..runs import budgets
 from ..runs.limits import is_held
 from ..sessions.ancestry import acting_id
@@ -21,7 +22,7 @@ _TEAM_WAITS = {"interrupted": "`roost team resume`: its host is gone", "cancelli
 class Waits:
     def __init__(self, call: Call) -> None:
         self._call = call
-        self.ledger = Ledger(call.tx, timed=False)
+        self.ledger = LiveRequests(call.db)
         self._asked = {request.run_id: request for request in call.db.all(permissions.ASKED)}
         self._by_task = {request.task_id: request for request in self.ledger.waiting if request.task_id}
         self._by_peer = {request.peer_id: request for request in reversed(self.ledger.waiting) if not request.task_id}
@@ -32,7 +33,9 @@ class Waits:
         return notice and f"your answer to {board.IDS.show(notice.id)}"
 
     def _resource(self, request: Row) -> str | None:
-        return request and f"a grant: {self.ledger.explained(request, request.project).reason}"
+        if not request:
+            return None
+        return f"a grant: {why_waiting(self._call.tx, self.ledger, request, request.project, with_durations=False)}"
 
     def of_run(self, run: Row) -> str | None:
         if asked := self._asked.get(run.id):

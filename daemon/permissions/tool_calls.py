@@ -10,16 +10,14 @@ An agent product comes here through its hooks (`products`). An agent that Roost 
 
 from typing import NamedTuple
 
-from ...storage import resources, sessions
 from ...storage.runs import RunRecord
 from ...storage.sessions import PeerRecord
-from ..awareness import shell_writes
-from ..awareness.checking import CheckFiles, check_files
-from ..awareness.methods import NamePaths, wrote
+from ..awareness import checking, shell_writes, writes
 from ..core.call import Call
 from ..core.transaction import Transaction
 from ..resources import tool_grants
 from ..resources.models import Request
+from ..sessions.actor import Actor
 from ..sessions.ancestry import acting_id
 
 HOST = tool_grants.HOST
@@ -47,7 +45,7 @@ class Guarded(NamedTuple):
 
 def guard(call: Call, paths: list[str], command: str | None) -> Guarded:
     """Check the paths that a call would edit, or the shell line that it would run, against other peers' work."""
-    check = check_files(call, CheckFiles.model_construct(paths=paths, command=command, again=False))
+    check = checking.check(call.tx, Actor.of(call), paths, command, request_key=call.key)
     return Guarded(check.verdict == "ask", " ".join(finding.text for finding in check.findings), check.resources)
 
 
@@ -69,10 +67,10 @@ def start(
     if command is None:
         return None
     if will_finish:
-        shell_writes.begin(call, peer, tool_call.id, command)
+        shell_writes.begin(call.tx, Actor.of(call), tool_call.id, command)
     if not needed:
         return None
-    return tool_grants.ask(call, peer, needed, command, tool_call.origin, tool_call.id, grants)
+    return tool_grants.ask(call.tx, Actor.of(call), needed, command, tool_call.origin, tool_call.id, grants)
 
 
 def finish(
@@ -83,11 +81,11 @@ def finish(
     An edit names its paths in `edited`, while a command's are found on disk. `goes_on` says that the command was sent
     to the background.
     """
-    written = shell_writes.end(call, peer, tool_call.id) if was_command else edited
+    written = shell_writes.end(call.tx, Actor.of(call), tool_call.id) if was_command else edited
     if written:
-        wrote(call, NamePaths(paths=written))
+        writes.record(call.tx, Actor.of(call), written, request_key=call.key)
     if tool_call.origin == HOST:
-        _end_host_grants(call.tx, peer.id, tool_call.id, goes_on=goes_on)
+        tool_grants.end_host_requests(call.tx, peer.id, tool_call.id, goes_on=goes_on)
     else:
         tool_grants.tool_ended(call.tx, peer, tool_call.origin, tool_call.id, goes_on=goes_on)
     return written
@@ -95,15 +93,4 @@ def finish(
 
 def end_grants_of_run(tx: Transaction, run: RunRecord) -> None:
     """End the grants of all of a run's calls, because its turn or the run itself is over."""
-    _end_host_grants(tx, acting_id(tx.db, run), None, goes_on=False)
-
-
-def _end_host_grants(tx: Transaction, peer_id: int | None, call_id: str | None, *, goes_on: bool) -> None:
-    """End the grants that a host took for one call of a peer's, or with no `call_id`, for all of them.
-
-    A grant that has passed to a process that the command left running stays with that process.
-    """
-    for request in tx.db.all(resources.LIVE):
-        origin, _, id = (request.tool or "").partition("/")
-        if request.peer_id == peer_id and origin == HOST and call_id in (None, id) and not request.is_command:
-            tool_grants.tool_ended(tx, tx.db.require(sessions.peers, peer_id), origin, id, goes_on=goes_on)
+    tool_grants.end_host_requests(tx, acting_id(tx.db, run), None, goes_on=False)

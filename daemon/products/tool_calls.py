@@ -11,8 +11,9 @@ from ..messaging import system_mail
 from ..messaging.for_models import defuse
 from ..permissions import tool_calls
 from ..permissions.tool_calls import ToolCall
-from ..resources import holders, requests
+from ..resources import dispatch, holders, requests
 from ..resources.models import Request
+from ..resources.views import request_view
 from ..sessions.actor import Actor
 from . import identity, steps, turns
 from .models import AfterTool, BeforeTool, FromAgent, HookAnswer, Pending
@@ -57,11 +58,12 @@ def await_grant(call: Call, params: AwaitGrant) -> HookAnswer:
     """Wait for a gated call's grant. If the wait ends first the call is denied, and a retry keeps its place."""
     identity.enter(call, params.agent)
     try:
-        request = requests.wait_for_grant(call, requests.AwaitGrant(id=params.request))
-        if request.state == "waiting" and not call.is_parked:
-            request = requests.step_aside(call, requests.NameRequest(id=params.request))
-        if request.state == "granted" and params.give_up:
-            holders.release(call.tx, requests.find(call, params.request))
+        found = requests.find(call.tx, params.request)
+        if found.state == "waiting" and call.wait_for(dispatch.answered(found.id)):
+            return _still_waiting(request_view(call.tx, found, call.caller.project))
+        request = requests.stop_waiting(call.tx, Actor.of(call), found)
+        if found.state == "granted" and params.give_up:
+            holders.release(call.tx, found)
     except RoostError as error:
         return _denied(error.message)
     return _granted(request) if request.state == "granted" else _still_waiting(request)

@@ -1,23 +1,30 @@
-"""Controller mode: a named peer decides each request for a resource. Nothing is granted by default."""
+"""Who may control resources, and asking a resource's controller about a request.
+
+To control is to change a resource, decide on a request, or end another peer's. A model may do so only if the person
+allows it. A resource's controller is a peer that must approve each request for it.
+"""
+
+from dataclasses import replace
 
 from ...peers.protocol import RoostError
 from ...storage import sessions
-from ...storage.database import Row
+from ...storage.resources import NeedRecord, ResourceRequestRecord
+from ...storage.sessions import PeerRecord
 from ..config.overrides import Overrides
 from ..config.resolver import kept_settings
-from ..core.call import Call
 from ..core.transaction import Transaction
 from ..messaging import system_mail
 from ..sessions.actor import Actor
-from .definitions import limits
-from .ledger import describe
+from .definitions import configured
 from .models import IDS
+from .views import describe
 
 _NO_OVERRIDES = Overrides(None, None, {}, []).store()
 
 
-def check_may_control(call: Call, model: Row) -> None:
-    if model and not kept_settings(call.tx, model).sessions.communication.allow_resource_control:
+def check_model_may_control(tx: Transaction, model: PeerRecord) -> None:
+    """Raise NOT_ALLOWED unless the person has allowed this model to control resources."""
+    if not kept_settings(tx, model).sessions.communication.allow_resource_control:
         raise RoostError(
             "NOT_ALLOWED",
             f"{model.name} is a model, which may control resources only if the person allows it: "
@@ -25,28 +32,40 @@ def check_may_control(call: Call, model: Row) -> None:
         )
 
 
-def check_caller(call: Call) -> None:
-    check_may_control(call, Actor.of(call).model())
+def check_may_control(tx: Transaction, actor: Actor) -> None:
+    """Raise NOT_ALLOWED if the actor is, or runs under, a model that may not control resources."""
+    if model := actor.model():
+        check_model_may_control(tx, model)
 
 
-def check_own_name(call: Call, peer: Row) -> None:
-    """A model that acts under the name of another's session is not that peer."""
-    model = Actor.of(call).enclosing_model() if peer.session and peer.process != call.client.process else None
-    if model and model.id != peer.id and Actor.of(call).is_held_outside(peer, model):
-        check_may_control(call, model)
+def check_may_use_grants_of(tx: Transaction, actor: Actor, peer: PeerRecord) -> None:
+    """Treat it as control if a model acts under the name of someone else's session, and so reaches its grants."""
+    if not peer.session or not actor.client or peer.process == actor.client.process:
+        return
+    model = actor.enclosing_model()
+    if model and model.id != peer.id and actor.is_held_outside(peer, model):
+        check_model_may_control(tx, model)
 
 
-def check_overrides(call: Call, name: str) -> None:
-    """To give a resource other limits with `--set` or a variable is to set it."""
-    given = limits(call, call.caller.overrides, name)
-    if given != limits(call, _NO_OVERRIDES, name):
-        model = Actor.of(call).enclosing_model()
-        if model and given != limits(call, model.overrides, name):
-            check_may_control(call, model)
+def check_overrides(tx: Transaction, actor: Actor, name: str) -> None:
+    """Treat it as control if a model changes a resource's scope or size with `--set` or a variable of its own."""
+
+    def limits_under(overrides: str) -> tuple[str, int | None, list[str]]:
+        settings = configured(tx, replace(actor.caller, overrides=overrides), name)
+        return settings.scope, settings.capacity, settings.values
+
+    limits = limits_under(actor.caller.overrides)
+    if limits == limits_under(_NO_OVERRIDES):
+        return
+    model = actor.enclosing_model()
+    if model and limits != limits_under(model.overrides):
+        check_model_may_control(tx, model)
 
 
-def ask_controller(tx: Transaction, request: Row, need: Row) -> None:
-    controller, id = tx.db.one(sessions.BY_ID, id=need.controller_id), IDS.show(request.id)
+def ask_controller(tx: Transaction, request: ResourceRequestRecord, need: NeedRecord) -> None:
+    """Send the controller of a need's resource a message that asks it to grant or refuse the request."""
+    controller = tx.db.require(sessions.peers, need.controller_id)
+    id = IDS.show(request.id)
     units = f"{need.units} units of " if need.units > 1 else ""
     text = (
         f"{describe(request, controller.project)} asks for {units}{need.name}. "

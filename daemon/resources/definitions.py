@@ -1,14 +1,15 @@
-"""What a resource is, from where one stands: `resources set` over the configuration over the defaults."""
+"""What a resource's name means: its scope, capacity and pool.
+
+What `roost resources set` stored wins over the settings, and the settings win over the defaults.
+"""
 
 import functools
-from dataclasses import replace
 from typing import NamedTuple
 
 from ...storage import resources as stored
-from ...storage.database import Row
+from ...storage.resources import NeedRecord, ResourceRecord
 from ..config.resolver import RESOLVER, Standpoint
 from ..config.schema import Resource
-from ..core.call import Call
 from ..core.transaction import Transaction
 from ..sessions.actor import Actor
 from ..text.resource_names import default_variable, pool_values
@@ -17,57 +18,60 @@ from ..text.resource_names import default_variable, pool_values
 class Definition(NamedTuple):
     capacity: int
     values: list[str]
+    """The pool, from which each granted unit gets a value of its own. Empty if the resource has no pool."""
     variable: str
+    """The environment variable that carries the granted values."""
 
 
 @functools.cache
-def _unconfigured() -> Resource:
+def _default_settings() -> Resource:
     return Resource()
 
 
 @functools.lru_cache(64)
-def _written_out(*written: str) -> list[str]:
+def _expanded_pool(*written: str) -> list[str]:
     return pool_values(list(written))
 
 
 def configured(tx: Transaction, standpoint: Standpoint, name: str) -> Resource:
-    # With no settings at all, a queue that exists must still move: at the default, one holder at a time.
+    """Return the settings of the resource with this name, as seen from a workspace with its overrides."""
     settings = RESOLVER.of(tx.engine).resolve_kept(standpoint).in_force
-    return (settings and settings.resources.get(name)) or _unconfigured()
+    if settings and name in settings.resources:
+        return settings.resources[name]
+    # Even with unusable settings, a queue that exists must move. By default it has one holder at a time.
+    return _default_settings()
 
 
-def limits(call: Call, overrides: str, name: str) -> tuple[object, ...]:
-    """What the settings would say of a resource's size and scope, if the caller had these overrides."""
-    settings = configured(call.tx, replace(call.caller, overrides=overrides), name)
-    return settings.scope, settings.capacity, settings.values
-
-
-def define(tx: Transaction, standpoint: Standpoint, resource: Row) -> Definition:
-    """`resource` is a resource's row, or a need's."""
+def define(tx: Transaction, standpoint: Standpoint, resource: ResourceRecord | NeedRecord) -> Definition:
+    """Combine a resource's stored columns, which a need also carries, with its settings."""
     settings = configured(tx, standpoint, resource.name)
-    values = _written_out(*(resource.pool or settings.values))
+    values = _expanded_pool(*(resource.pool or settings.values))
     capacity = resource.capacity or settings.capacity or len(values) or 1
-    variable = resource.env or settings.env or default_variable(resource.name)
-    return Definition(min(capacity, len(values) or capacity), values, variable)
+    if values:
+        capacity = min(capacity, len(values))
+    return Definition(capacity, values, resource.env or settings.env or default_variable(resource.name))
 
 
-def owner_of(call: Call, name: str) -> int:
-    """The `project_id` of the resource that this name means to the caller."""
-    settings = Actor.of(call).settings().resources.get(name)
+def _project_id_for(tx: Transaction, actor: Actor, name: str) -> int:
+    """Return the `project_id` of the resource that a name means to the actor: its own project's, or `MACHINE`."""
+    settings = actor.settings().resources.get(name)
     if not settings or settings.scope != "project":
         return stored.MACHINE
-    # As elsewhere, what `resources set` gave wins, so no setting leads around a controller.
-    shared = call.db.one(stored.BY_NAME, name=name, project_id=stored.MACHINE)
-    return (
-        stored.MACHINE
-        if shared and (shared.controller_id or shared.capacity or shared.pool)
-        else call.caller.project_id
-    )
+    # What `resources set` gave to the machine's resource wins, so that no setting leads around a controller.
+    shared = tx.db.one(stored.BY_NAME, name=name, project_id=stored.MACHINE)
+    if shared and (shared.controller_id or shared.capacity or shared.pool):
+        return stored.MACHINE
+    return actor.project_id
 
 
-def find(call: Call, name: str) -> Row:
-    """A resource exists as soon as it is named."""
-    named = {"name": name, "project_id": owner_of(call, name)}
-    return call.db.one(stored.BY_NAME, **named) or call.db.get(
-        stored.resources, call.db.insert(stored.resources, **named)
-    )
+def visible_to(tx: Transaction, actor: Actor) -> list[ResourceRecord]:
+    """Return the stored resources that the actor can name."""
+    return [each for each in tx.db.all(stored.EVERY) if each.project_id == _project_id_for(tx, actor, each.name)]
+
+
+def find_or_create(tx: Transaction, actor: Actor, name: str) -> ResourceRecord:
+    """Return the resource that a name means to the actor. A resource exists as soon as it is named."""
+    project_id = _project_id_for(tx, actor, name)
+    if resource := tx.db.one(stored.BY_NAME, name=name, project_id=project_id):
+        return resource
+    return tx.db.require(stored.resources, tx.db.insert(stored.resources, name=name, project_id=project_id))

@@ -1,120 +1,157 @@
-"""Changes to a request. Each one that frees or asks for units ends in `dispatch`, in the same commit."""
+"""Changing a request's state, and granting the requests whose turn has come.
+
+Whatever frees units or asks for them must call `dispatch` afterwards.
+"""
 
 from collections.abc import Callable
-from typing import Any
 
 from ...storage import resources as stored
-from ...storage.database import Row
+from ...storage.records import Values
+from ...storage.resources import NeedRecord, ResourceRequestRecord
 from ..core.transaction import Transaction
 from ..core.wiring import Slot
 from . import control, fairness
 from .definitions import define
 from .fairness import Ask, Link, Need
-from .ledger import Ledger, describe
-from .models import IDS, LIFECYCLE
+from .live_requests import LiveRequests
+from .models import IDS, LIFECYCLE, RequestAction
+from .views import describe
 
-LACKS_THREAD = Slot[Callable[[Transaction, Row], bool]]()
-"""Asked of a task's request, which is granted only together with a thread."""
+LACKS_THREAD = Slot[Callable[[Transaction, ResourceRequestRecord], bool]]()
+"""Whether the task that made a request has no thread to run on. Its resources are granted only together with one."""
 WHEN_CHANGED = Slot[list[Callable[[Transaction], None]]]()
+"""What reacts when any request is made or changes state."""
 
 
 def answered(request_id: int) -> tuple[str, int]:
-    """Woken when a request changes state."""
+    """Return the key that is woken when a request changes state."""
     return ("request", request_id)
 
 
-def change(tx: Transaction, request: Row, action: str, **columns: Any) -> Row:
+def change(
+    tx: Transaction,
+    request: ResourceRequestRecord,
+    action: RequestAction,
+    columns: Values[ResourceRequestRecord] | None = None,
+) -> ResourceRequestRecord:
+    """Move a request to its next state, write any other `columns` with it, and announce the change."""
     state = LIFECYCLE.after(request.state, action, IDS.show(request.id))
-    return announce(tx, tx.db.update(stored.requests, request, state=state, changed_at=tx.now, **columns))
-
-
-def announce(tx: Transaction, request: Row) -> Row:
-    asked = request.asked
-    tx.emit(f"resource_{request.state}", request.project, id=IDS.show(request.id), peer=request.peer, resources=asked)
-    tx.wake(answered(request.id))
-    for react in WHEN_CHANGED.of(tx.engine):
-        react(tx)
+    request = tx.db.update(stored.requests, request, state=state, changed_at=tx.now, **(columns or {}))
+    announce(tx, request)
     return request
 
 
-def refuse(tx: Transaction, request: Row, code: str, reason: str) -> Row:
-    return change(tx, request, "refuse", refusal_code=code, refusal=reason)
+def announce(tx: Transaction, request: ResourceRequestRecord) -> None:
+    """Emit the event for a request's new state, and wake whoever waits for the request."""
+    id = IDS.show(request.id)
+    tx.emit(f"resource_{request.state}", request.project, id=id, peer=request.peer, resources=request.asked)
+    tx.wake(answered(request.id))
+    for react in WHEN_CHANGED.of(tx.engine):
+        react(tx)
 
 
-def dispatch(tx: Transaction, *changed: Row) -> None:
-    """`changed` are grants that have just begun or ended, and that other requests may pass through."""
-    ledger = Ledger(tx)
-    for request in (*ledger.granted, *ledger.waiting) if changed else ():
-        if any(_may_pass_through(request, grant) for grant in changed):
-            _count_again(tx, ledger, request)
-    waiting = [ask for request in ledger.waiting if (ask := _ask(tx, ledger, request))]
+def refuse(tx: Transaction, request: ResourceRequestRecord, code: str, reason: str) -> ResourceRequestRecord:
+    """Refuse a request. Its waiter gets an error with this code and reason."""
+    return change(tx, request, "refuse", stored.requests.values(refusal_code=code, refusal=reason))
+
+
+def dispatch(tx: Transaction, *changed: ResourceRequestRecord) -> None:
+    """Grant every waiting request whose turn has come, and refuse those that are too large or would deadlock.
+
+    `changed` are grants that have just begun or ended. Requests that pass through them are first counted again.
+    """
+    live = LiveRequests(tx.db)
+    by_id = {request.id: request for request in (*live.granted, *live.waiting)}
+    if changed:
+        for request in by_id.values():
+            if any(_may_pass_through(request, grant) for grant in changed):
+                _recount_needs(tx, live, request)
+    waiting = [ask for request in live.waiting if (ask := _as_ask(tx, live, request))]
     if not waiting:
         return
     held = [
-        Ask(grant.id, [Need(n.resource_id, n.units, 0) for n in ledger.needs[grant.id]]) for grant in ledger.granted
+        Ask(grant.id, [Need(need.resource_id, need.units, capacity=0) for need in live.needs[grant.id]])
+        for grant in live.granted
     ]
     plan = fairness.plan(held, waiting)
-    by_id = {request.id: request for request in (*ledger.granted, *ledger.waiting)}
-    for id in plan.granted:
-        for need in ledger.needs[id]:
-            _give_values(tx, by_id[id], need)
-        change(tx, by_id[id], "grant")
+    granted = [by_id[id] for id in plan.granted]
+    for request in granted:
+        for need in live.needs[request.id]:
+            _assign_pool_values(tx, request, need)
+        change(tx, request, "grant")
     for cycle in plan.deadlocks:
-        refuse(tx, by_id[cycle[0].waiter], "DEADLOCK", _spell_out(ledger, by_id, cycle))
-    left = {by_id[ask.id].peer_id for ask in waiting if ask.id not in plan.granted}
-    if own := [grant for id in plan.granted if not (grant := by_id[id]).is_command and grant.peer_id in left]:
+        refuse(tx, by_id[cycle[0].waiter], "DEADLOCK", _explain_deadlock(live, by_id, cycle))
+    # A peer's other requests may now pass through a grant that it has just been given.
+    peers_still_waiting = {by_id[ask.id].peer_id for ask in waiting if ask.id not in plan.granted}
+    if own := [grant for grant in granted if not grant.is_command and grant.peer_id in peers_still_waiting]:
         dispatch(tx, *own)
 
 
-def _may_pass_through(request: Row, grant: Row) -> bool:
+def _may_pass_through(request: ResourceRequestRecord, grant: ResourceRequestRecord) -> bool:
+    """Whether a request was made from inside a command's grant, or by the peer that holds a grant itself."""
     if grant.is_command:
         return grant.id in request.within
     return request.peer_id == grant.peer_id
 
 
-def _count_again(tx: Transaction, ledger: Ledger, request: Row) -> None:
-    """What it needs beyond the grants now around it. It takes over the units of one that ended, or waits for them."""
+def _recount_needs(tx: Transaction, live: LiveRequests, request: ResourceRequestRecord) -> None:
+    """Update a request's needs, in the database and in `live`, to what it needs beyond the grants now around it.
+
+    When such a grant ends, a granted request takes over its units, and a waiting one queues for them too.
+    """
     within, asked = request.within, request.asked
-    held = [grant for grant in ledger.granted if grant.id in within] + ledger.own_grants(request.peer_id, request.tool)
-    held = [grant for grant in held if grant.id < request.id]
-    before = ledger.needs[request.id]
-    for need in before:
-        rest = ledger.beyond(held, need.resource_id, asked[need.name])
-        tx.db.update(stored.needs, need, **({"units": rest["units"]} if request.state == "granted" else rest))
-    ledger.needs[request.id] = tx.db.all(stored.NEEDS, id=request.id)
-    for need in ledger.unapproved(request) if request.state == "waiting" else ():
-        if not any(old.units for old in before if old.id == need.id):
-            control.ask_controller(tx, request, need)
+    around = [grant for grant in live.granted if grant.id in within]
+    around += live.own_grants(request.peer_id, for_tool_call=bool(request.tool))
+    older = [grant for grant in around if grant.id < request.id]
+    had_units = {need.id for need in live.needs[request.id] if need.units}
+    for need in live.needs[request.id]:
+        rest = live.remainder(older, need.resource_id, asked[need.name])
+        if request.state == "granted":
+            tx.db.update(stored.needs, need, units=rest.units)  # Its command is already using its values.
+        else:
+            tx.db.update(stored.needs, need, units=rest.units, values=rest.shared_values)
+    live.needs[request.id] = tx.db.all(stored.NEEDS, id=request.id)
+    if request.state == "waiting":
+        for need in live.unapproved(request):
+            if need.id not in had_units:
+                control.ask_controller(tx, request, need)
 
 
-def _ask(tx: Transaction, ledger: Ledger, request: Row) -> Ask | None:
-    """None for a request that takes no place in the queue: it can never fit, or its controller has not decided."""
+def _as_ask(tx: Transaction, live: LiveRequests, request: ResourceRequestRecord) -> Ask | None:
+    """Put a waiting request in the form that `fairness` takes, or return None if it takes no place in the queue.
+
+    A request takes no place while it lacks a controller's approval or a thread. One that can never fit is refused here.
+    """
     needs = []
-    for need in ledger.needs[request.id]:
+    for need in live.needs[request.id]:
         capacity = define(tx, request, need).capacity
         if need.units > capacity:
             asked = request.asked[need.name]
-            way = f"`roost resources set {need.name} --capacity {asked}` raises it."
-            refuse(
-                tx, request, "TOO_LARGE", f"{asked} units of {need.name} are more than its capacity, {capacity}. {way}"
+            reason = (
+                f"{asked} units of {need.name} are more than its capacity, {capacity}. "
+                f"`roost resources set {need.name} --capacity {asked}` raises it."
             )
+            refuse(tx, request, "TOO_LARGE", reason)
             return None
         needs.append(Need(need.resource_id, need.units, capacity))
-    if ledger.unapproved(request) or (request.task_id and LACKS_THREAD.of(tx.engine)(tx, request)):
+    if live.unapproved(request) or (request.task_id and LACKS_THREAD.of(tx.engine)(tx, request)):
         return None
-    within = {grant.id for grant in ledger.own_grants(request.peer_id, request.tool)}
-    return Ask(request.id, needs, frozenset(within.union(request.within)))
+    own = live.own_grants(request.peer_id, for_tool_call=bool(request.tool))
+    return Ask(request.id, needs, frozenset(request.within + [grant.id for grant in own]))
 
 
-def _give_values(tx: Transaction, request: Row, need: Row) -> None:
+def _assign_pool_values(tx: Transaction, request: ResourceRequestRecord, need: NeedRecord) -> None:
+    """Give a need one free value of its resource's pool for each of its units.
+
+    A workspace gets the values that it used last if they are free, then unused ones, then those left the longest.
+    """
     pool = define(tx, request, need).values
     if not (pool and need.units):
         return
     held = tx.db.all(stored.HELD_NEEDS, resource_id=need.resource_id)
-    # Its own come last, after any that it shares with a grant around it.
+    # A need's own values come last, after any that it shares with a grant around it.
     taken = {value for other in held for value in other.values[-other.units :]}
     uses = tx.db.all(stored.POOL_USES, resource_id=need.resource_id)
-    # This workspace's own first, then those that are nobody's, then the one that was left longest.
     rank = {use.value: use.turn for use in uses}
     rank |= {use.value: -use.turn for use in uses if use.workspace == request.workspace}
     chosen = sorted((value for value in pool if value not in taken), key=lambda value: rank.get(value, 0))[: need.units]
@@ -123,10 +160,11 @@ def _give_values(tx: Transaction, request: Row, need: Row) -> None:
     tx.db.update(stored.needs, need, values=need.values + chosen)
 
 
-def _spell_out(ledger: Ledger, by_id: dict[int, Row], cycle: list[Link]) -> str:
-    names = {need.resource_id: need.name for needs in ledger.needs.values() for need in needs}
-    here = by_id[cycle[0].waiter].project
-    steps = [f"waits for {names[link.resource]}, held by {describe(by_id[link.holder], here)}" for link in cycle]
+def _explain_deadlock(live: LiveRequests, by_id: dict[int, ResourceRequestRecord], cycle: list[Link]) -> str:
+    """Write the reason for refusing the first request of a cycle."""
+    names = {need.resource_id: need.name for needs in live.needs.values() for need in needs}
+    seen_from = by_id[cycle[0].waiter].project
+    steps = [f"waits for {names[link.resource]}, held by {describe(by_id[link.holder], seen_from)}" for link in cycle]
     return (
         f"That would deadlock: this request {', which '.join(steps)}, which waits for this request. "
         "Ask for the resources together, as in `roost run A,B -- CMD`."

@@ -1,15 +1,20 @@
+"""A request's lifecycle, and the wire models of the `resources.*` methods."""
+
 from typing import Annotated, Literal
 
 from pydantic import Field
 
+from ...storage.resources import RequestState
+from ..config.schema import PoolValues
 from ..core.lifecycle import Lifecycle
-from ..core.table import Result
+from ..core.table import Params, Result, Wait
 from ..core.values import Ids
+from ..text.resource_names import ResourceName, Variable
 
 IDS = Ids("request", "`roost resources` lists them.", initial="q")
 
-State = Literal["waiting", "granted", "away", "released", "refused", "cancelled"]
-LIFECYCLE = Lifecycle[State](
+RequestAction = Literal["grant", "release", "step aside", "return", "refuse", "cancel"]
+LIFECYCLE = Lifecycle[RequestState](
     {
         "grant": {"waiting": "granted"},
         "release": {"granted": "released"},
@@ -23,7 +28,7 @@ LIFECYCLE = Lifecycle[State](
 
 class Request(Result):
     id: str
-    state: Annotated[State, Field(description="`away` is a waiter that left, whose retry gets its place back.")]
+    state: Annotated[RequestState, Field(description="`away` is a waiter that left, whose retry gets its place back.")]
     peer: str
     resources: Annotated[dict[str, int], Field(description="Units, by name.")]
     purpose: Annotated[str, Field(description="The command, or the reason that was given.")]
@@ -43,3 +48,45 @@ class Resource(Result):
     controller: str | None
     holders: list[Request]
     queue: list[Request]
+
+
+class SetResource(Params):
+    name: ResourceName
+    capacity: Annotated[int | None, Field(ge=1, le=10**9)] = None
+    controller: Annotated[str | None, Field(description="A peer. Empty for none.")] = None
+    values: Annotated[PoolValues | None, Field(description="A pool.")] = None
+    env: Variable | None = None
+    reset: Annotated[bool, Field(description="First forget all that was set before.")] = False
+
+
+class RequestResources(Params):
+    resources: Annotated[
+        dict[ResourceName, Annotated[int, Field(ge=1, le=10**9)]],
+        Field(min_length=1, max_length=32, description="Units, by name. They are granted all at once."),
+    ]
+    purpose: Annotated[str, Field(max_length=4096)] = ""
+    pid: Annotated[
+        int | None, Field(lt=2**31, description="A child of the caller, not yet started, that the grant will follow.")
+    ] = None
+    grants: Annotated[str, Field(description="The value of `ROOST_GRANTS`.")] = ""
+
+
+class ChooseRequest(Params):
+    which: Annotated[str, Field(description="A request's id, or a resource for the acting peer's request for it.")]
+
+
+class NameRequest(Params):
+    id: str
+
+
+class RefuseRequest(NameRequest):
+    reason: Annotated[str, Field(max_length=1000)] = ""
+
+
+class AwaitGrant(NameRequest):
+    news: Annotated[bool, Field(description="Near the front of the queue, also answer when that has changed.")] = False
+    wait: Wait = 0
+
+
+class CommandEnded(NameRequest):
+    killed: bool

@@ -1,4 +1,4 @@
-"""What a queue learns without asking. Nothing runs while neither the queue nor the settings change."""
+"""Keeping a queue up to date without polling: acting on changed settings, and telling waiters what has changed."""
 
 import time
 from typing import NamedTuple
@@ -7,17 +7,18 @@ from ..config.resolver import RESOLVER
 from ..core.engine import Engine
 from ..core.transaction import Transaction
 from . import dispatch
-from .ledger import Ledger
+from .live_requests import LiveRequests
 
 _GATHER_SECONDS = 1.0
-"""Changes are told together and later, so that no grant waits for it."""
+"""Changes are gathered for this long and told together, so that no grant waits for the telling."""
 _TOLD_PLACES = 4
-"""To explain a wait costs a reading of the whole queue, so only those at its front are told."""
-_WITHOUT_EVENTS_SECONDS = 5.0
+"""Explaining a wait costs a reading of the whole queue, so only this many at its front are told."""
+_POLL_SECONDS = 5.0
+"""How often the settings are read where the system cannot report changes to their files."""
 
 
 class _WhenSettingsChange(NamedTuple):
-    """A value, so that asking twice makes one listener."""
+    """A listener for file events. Equal tuples count as one listener, however often it is registered."""
 
     engine: Engine
 
@@ -27,28 +28,31 @@ class _WhenSettingsChange(NamedTuple):
 
 
 def follow_settings(tx: Transaction) -> None:
-    """A capacity that is raised in a file lets waiters in."""
-    standpoints = {(each.workspace, each.overrides): each for each in Ledger(tx).waiting}.values()
-    for resolved in map(RESOLVER.of(tx.engine).resolve_kept, standpoints):
+    """Dispatch now, and again when a waiter's settings files change, since a raised capacity lets waiters in."""
+    resolver = RESOLVER.of(tx.engine)
+    standpoints = {(each.workspace, each.overrides): each for each in LiveRequests(tx.db).waiting}.values()
+    for standpoint in standpoints:
+        resolved = resolver.resolve_kept(standpoint)
         paths = [path for source in (resolved.user, resolved.project) if source for path in source.paths]
         if not tx.engine.file_events.once(paths, _WhenSettingsChange(tx.engine)):
-            tx.after_commit(tx.engine.schedule, follow_settings, tx.now + _WITHOUT_EVENTS_SECONDS)
+            tx.after_commit(tx.engine.schedule, follow_settings, tx.now + _POLL_SECONDS)
     if standpoints:
-        RESOLVER.of(tx.engine).expect_changes()  # They may have changed between the reading above and the watch.
+        resolver.expect_changes()  # The files may have changed between the reading above and the watch.
         dispatch.dispatch(tx)
 
 
-def _tell_the_front(tx: Transaction) -> None:
-    follow_settings(tx)
-    for queue in Ledger(tx).queues.values():
-        for request in queue[:_TOLD_PLACES]:
-            tx.wake(about(request.id))
-
-
 def about(request_id: int) -> tuple[str, int]:
-    """Woken when a request may wait for something else than it did."""
+    """Return the key that is woken when a request's place, or the reason for its wait, may have changed."""
     return ("news", request_id)
 
 
 def plan_telling_the_front(tx: Transaction) -> None:
+    """Arrange to wake the waiters at the front of each queue shortly, so that they can show what they now wait for."""
     tx.after_commit(tx.engine.schedule, _tell_the_front, tx.now + _GATHER_SECONDS)
+
+
+def _tell_the_front(tx: Transaction) -> None:
+    follow_settings(tx)
+    for queue in LiveRequests(tx.db).queues.values():
+        for request in queue[:_TOLD_PLACES]:
+            tx.wake(about(request.id))

@@ -1,8 +1,11 @@
 """Grants for the commands that an agent product runs itself.
 
-Roost cannot wrap such a command, since a rewritten one would meet other permissions. The hook before it takes the
-grant, and no hook is sure to follow. So every later sign of the agent ends the grant, unless a process is found that
-the command has left running.
+Roost cannot wrap such a command, since a rewritten one would meet other permissions. The hook before the command takes
+the grant, and no hook is sure to follow. So every later sign of the agent ends the grant, unless the command has left
+a process running. The grant then follows that process.
+
+A request's `tool` column is `ORIGIN/ID`. The id is the tool call's. The origin is the sub-agent that makes the call,
+nothing for the main agent, or `HOST`.
 """
 
 import contextlib
@@ -18,160 +21,221 @@ from ...peers.protocol import HOOK_PROGRAM
 from ...peers.protocol.products import SHARED_PROCESSES
 from ...storage import resources as stored
 from ...storage import runs, sessions
-from ...storage.database import Row
+from ...storage.resources import ResourceRequestRecord
+from ...storage.sessions import PeerRecord
 from ..config.resolver import RESOLVER
 from ..core import processes
-from ..core.call import Call
 from ..core.engine import Engine
 from ..core.transaction import Transaction
+from ..sessions.actor import Actor
 from ..sessions.ancestry import acting_id
 from . import holders, requests
 from .models import Request
 
-# Calls that a product makes in parallel all pass their hooks before any of them starts.
+HOST = "host"
+"""The origin of a request that a host makes, once its agent's command has been allowed."""
+
 _PARALLEL_SECONDS = 2.0
+"""Calls that a product makes in parallel all pass their hooks before any of them starts. This allows for that."""
 _BACKGROUND = re.compile(r"(?<![&<>|])&(?![&>])")
 _PURPOSE_CHARACTERS = 4096
-HOST = "host"
-"""The actor of a grant that a host asks for, when its agent's command has been allowed."""
 
 
-class Search(NamedTuple):
+class _LeftoverSearch(NamedTuple):
+    """How to recognize a process that a tool call has left running."""
+
     agent_pid: int
-    tool: str
+    call_id: str
     workspace: str
     since: float
     until: float
-    orphans: bool
+    counts_orphans: bool
+    """The line has a `&`, so its process may no longer descend from the agent."""
 
 
-def _of(tx: Transaction, peer: Row) -> list[Row]:
-    return [each for each in tx.db.all(stored.LIVE) if each.tool and each.peer_id == peer.id and not each.is_command]
+class _Leftover(NamedTuple):
+    process: str
+    session_id: int
 
 
-def _name(actor: str | None, tool: str) -> str:
-    return f"{actor or ''}/{tool}"
+def _tool_column(origin: str | None, call_id: str) -> str:
+    return f"{origin or ''}/{call_id}"
 
 
-def _stands_for(request: Row, actor: str | None, tool: str, names: list[str]) -> bool:
-    """A teammate's call may be seen by both its host and a hook, which name it and spell its line differently."""
-    is_seen_twice = request.tool.startswith(_name(HOST, "")) != (actor == HOST) and request.state == "granted"
-    return request.tool == _name(actor, tool) or (is_seen_twice and request.asked.keys() >= set(names))
+def _origin_of(request: ResourceRequestRecord) -> str:
+    return (request.tool or "").partition("/")[0]
 
 
-def _agent(tx: Transaction, request: Row) -> str:
-    """A teammate's session is held by its host, under which all the others run too."""
-    for run in tx.db.all(runs.OF_MODELS):
-        if run.process and acting_id(tx.db, run) == request.peer_id:
-            return run.process
-    return tx.db.get(sessions.peers, request.peer_id).process or request.process
+def _call_id_of(request: ResourceRequestRecord) -> str:
+    return (request.tool or "").partition("/")[2]
 
 
-def ask(call: Call, peer: Row, names: list[str], line: str, actor: str | None, tool: str, grants: str) -> Request:
-    """A call that was denied and is made again has the place that it had."""
-    asked = requests.Ask(resources=dict.fromkeys(names, 1), purpose=line[:_PURPOSE_CHARACTERS], grants=grants)
-    if same := next((each for each in _of(call.tx, peer) if _stands_for(each, actor, tool, names)), None):
-        return requests.answer(call, same)
-    call.tx.after_commit(call.tx.engine.schedule, limit_holds)
-    return requests.join(call, asked, tool=_name(actor, tool))
+def _tool_requests(tx: Transaction) -> list[ResourceRequestRecord]:
+    """Return the live requests of tool calls, without those that already follow a leftover process."""
+    return [each for each in tx.db.all(stored.LIVE) if each.tool and not each.is_command]
 
 
-def tool_ended(tx: Transaction, peer: Row, actor: str | None, tool: str, *, goes_on: bool) -> None:
+def ask(
+    tx: Transaction, actor: Actor, names: list[str], line: str, origin: str | None, call_id: str, markers: str
+) -> Request:
+    """Request one unit of each named resource for a tool call that runs `line`, unless the call has already asked.
+
+    `markers` is the agent's `ROOST_GRANTS`. A call that was denied and is made again gets the place that it had.
+    """
+    peer = actor.peer()
+    for request in _tool_requests(tx):
+        if request.peer_id == peer.id and _is_for_call(request, origin, call_id, names):
+            return requests.answer(tx, actor, request)
+    tx.after_commit(tx.engine.schedule, limit_holds)
+    request = requests.join(
+        tx,
+        actor,
+        dict.fromkeys(names, 1),
+        purpose=line[:_PURPOSE_CHARACTERS],
+        markers=markers,
+        tool=_tool_column(origin, call_id),
+    )
+    return requests.answer(tx, actor, request)
+
+
+def _is_for_call(request: ResourceRequestRecord, origin: str | None, call_id: str, names: list[str]) -> bool:
+    """Whether a request of the same peer was made for this tool call.
+
+    A teammate's call may be seen by both its host and a hook, which give it different ids. So a grant that the other of
+    the two took counts, if it covers these resources.
+    """
+    if request.tool == _tool_column(origin, call_id):
+        return True
+    is_from_the_other = (_origin_of(request) == HOST) != (origin == HOST)
+    return is_from_the_other and request.state == "granted" and request.asked.keys() >= set(names)
+
+
+def tool_ended(tx: Transaction, peer: PeerRecord, origin: str | None, call_id: str, *, goes_on: bool) -> None:
+    """End the request of a tool call that has returned. With `goes_on`, its command runs on in the background."""
     for request in tx.db.all(stored.LIVE):
-        if (request.peer_id, request.tool) != (peer.id, _name(actor, tool)):
+        if request.peer_id != peer.id or request.tool != _tool_column(origin, call_id):
             continue
         if request.state == "waiting":
             holders.step_aside(tx, request)
         elif goes_on or _BACKGROUND.search(request.purpose):
-            _settle(tx, request)
+            _release_unless_running(tx, request)
         else:
             holders.release(tx, request)
 
 
-def turn_ended(tx: Transaction, peer: Row) -> None:
-    """Sub-agents may work on beyond it."""
-    for request in _of(tx, peer):
-        if request.tool.startswith(_name(None, "")):
-            _settle(tx, request)
+def end_host_requests(tx: Transaction, peer_id: int | None, call_id: str | None, *, goes_on: bool) -> None:
+    """End the request that a host made for one tool call of a peer, or if `call_id` is None, for all of its calls."""
+    for request in _tool_requests(tx):
+        if request.peer_id == peer_id and _origin_of(request) == HOST and call_id in (None, _call_id_of(request)):
+            peer = tx.db.require(sessions.peers, request.peer_id)
+            tool_ended(tx, peer, HOST, _call_id_of(request), goes_on=goes_on)
+
+
+def turn_ended(tx: Transaction, peer: PeerRecord) -> None:
+    """End the main agent's grants when its turn ends. Its sub-agents may work on, so they keep theirs."""
+    for request in _tool_requests(tx):
+        if request.peer_id == peer.id and not _origin_of(request):
+            _release_unless_running(tx, request)
 
 
 def limit_holds(tx: Transaction) -> None:
-    live = [each for each in tx.db.all(stored.LIVE) if each.tool and not each.is_command]
+    """End the tool grants that have been held for too long with no word of their calls, and set timers for the rest."""
+    live = _tool_requests(tx)
     for request in live:
         settings = RESOLVER.of(tx.engine).resolve_kept(request).in_force
         seconds = settings.sessions.communication.resource_hold_timeout_ms / 1000 if settings else 0
         if any(_is_overtaken(tx, request, other) for other in live):
             seconds = min(seconds, _PARALLEL_SECONDS)
         if request.state == "granted" and request.changed_at + seconds <= tx.now:
-            _settle(tx, request)
+            _release_unless_running(tx, request)
         else:
             since = request.changed_at if request.state == "granted" else tx.now + 1
             tx.after_commit(tx.engine.schedule, limit_holds, since + seconds)
 
 
-def _is_overtaken(tx: Transaction, request: Row, other: Row) -> bool:
-    """Its agent asks for it again, so this one has started or was refused, unless the user is being asked."""
-    if (other.peer_id, other.state) != (request.peer_id, "waiting") or other.id == request.id:
+def _is_overtaken(tx: Transaction, request: ResourceRequestRecord, other: ResourceRequestRecord) -> bool:
+    """Whether `other` is another call of the same agent that waits for one of the resources of `request`.
+
+    The call of `request` must then have started or been refused, unless the agent is asking its user about it.
+    """
+    if other.peer_id != request.peer_id or other.state != "waiting" or other.id == request.id:
         return False
-    if other.asked.keys().isdisjoint(request.asked):
+    if other.asked.keys().isdisjoint(request.asked) or _origin_of(other) != _origin_of(request):
         return False
-    is_same_actor = other.tool.partition("/")[0] == request.tool.partition("/")[0]
-    return is_same_actor and tx.db.get(sessions.peers, request.peer_id).phase != "waiting"
+    return tx.db.require(sessions.peers, request.peer_id).phase != "waiting"
 
 
-def _settle(tx: Transaction, request: Row) -> None:
+def _release_unless_running(tx: Transaction, request: ResourceRequestRecord) -> None:
+    """Start a search for a process that a granted call has left. The grant then follows that process, or ends."""
     if request.state != "granted" or request.is_command:
         return
-    search = Search(
-        agent_pid=processes.pid_of(_agent(tx, request)),
-        tool=request.tool.partition("/")[2],
+    search = _LeftoverSearch(
+        agent_pid=processes.pid_of(_agent_process(tx, request)),
+        call_id=_call_id_of(request),
         workspace=request.workspace,
         since=request.changed_at,
         until=tx.now,
-        orphans=bool(_BACKGROUND.search(request.purpose)),
+        counts_orphans=bool(_BACKGROUND.search(request.purpose)),
     )
-    tx.after_commit(tx.engine.start_once, _look, request.id, request.tool, search)
+    tx.after_commit(tx.engine.start_once, _search, request.id, request.tool, search)
 
 
-async def _look(engine: Engine, id: int, tool: str, search: Search) -> None:
-    found = await trio.to_thread.run_sync(_left_running, search, abandon_on_cancel=True)
-    engine.schedule(partial(_conclude, id=id, tool=tool, found=found))
+def _agent_process(tx: Transaction, request: ResourceRequestRecord) -> str:
+    """Return the process of the agent that made a request.
+
+    For a teammate that is its run's process. Its session's would be the host, under which the others run too.
+    """
+    for run in tx.db.all(runs.OF_MODELS):
+        if run.process and acting_id(tx.db, run) == request.peer_id:
+            return run.process
+    return tx.db.require(sessions.peers, request.peer_id).process or request.process
 
 
-def _conclude(tx: Transaction, id: int, tool: str, found: tuple[str, int] | None) -> None:
-    request = tx.db.one(stored.REQUEST_BY_ID, id=id)
-    if (request.state, request.tool, request.is_command) != ("granted", tool, False):
-        return
-    if found:
-        holders.follow(
-            tx, tx.db.update(stored.requests, request, is_command=True, process=found[0], process_session=found[1])
+async def _search(engine: Engine, id: int, tool: str, search: _LeftoverSearch) -> None:
+    leftover = await trio.to_thread.run_sync(_find_leftover, search, abandon_on_cancel=True)
+    engine.schedule(partial(_follow_or_release, id=id, tool=tool, leftover=leftover))
+
+
+def _follow_or_release(tx: Transaction, id: int, tool: str, leftover: _Leftover | None) -> None:
+    """Hand a tool call's grant to its leftover process, or release it if there is none."""
+    request = tx.db.get(stored.requests, id)
+    if not request or request.state != "granted" or request.tool != tool or request.is_command:
+        return  # The request changed during the search.
+    if leftover:
+        request = tx.db.update(
+            stored.requests, request, is_command=True, process=leftover.process, process_session=leftover.session_id
         )
+        holders.follow(tx, request)
     else:
         holders.release(tx, request)
 
 
-def _left_running(search: Search) -> tuple[str, int] | None:
-    """The oldest process that the command started, and its session. Products begin one for each command."""
-    found = []
+def _find_leftover(search: _LeftoverSearch) -> _Leftover | None:
+    """Return the oldest living process that a tool call started, if there is one."""
+    found: list[tuple[float, int, _Leftover]] = []
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error, OSError):
             began = processes.started_at(process)
             is_new = search.since - processes.START_TICK_SECONDS <= began <= search.until
-            if is_new and _belongs(process, search) and (name := processes.identify(process.pid)):
-                found.append((process.create_time(), process.pid, name, os.getsid(process.pid)))
-    return min(found)[2:] if found else None
+            if is_new and _belongs_to_call(process, search) and (name := processes.identify(process.pid)):
+                found.append((process.create_time(), process.pid, _Leftover(name, os.getsid(process.pid))))
+    if not found:
+        return None
+    _, _, oldest = min(found)
+    return oldest
 
 
-def _belongs(process: psutil.Process, search: Search) -> bool:
-    session = os.getsid(process.pid)
-    if session == os.getsid(search.agent_pid) or any(HOOK_PROGRAM in word for word in process.cmdline()):
+def _belongs_to_call(process: psutil.Process, search: _LeftoverSearch) -> bool:
+    """Whether a new process is part of a tool call's command. Products begin a Unix session for each command."""
+    session_id = os.getsid(process.pid)
+    if session_id == os.getsid(search.agent_pid) or any(HOOK_PROGRAM in word for word in process.cmdline()):
         return False
-    # A product's shared process runs the commands of all its terminals.
+    # A product's shared process runs the commands of all its terminals, and names the call in a variable.
     environment = process.environ()
-    if any(environment.get(shared.tool_call_variable, search.tool) != search.tool for shared in SHARED_PROCESSES):
+    if any(environment.get(shared.tool_call_variable, search.call_id) != search.call_id for shared in SHARED_PROCESSES):
         return False
     if any(parent.pid == search.agent_pid for parent in process.parents()):
         return True
-    # What `&` left has lost its shell. A compiler's daemon leads a session of its own, and holds nothing.
-    is_here = f"{process.cwd()}/".startswith(f"{search.workspace}/")
-    return search.orphans and is_here and not processes.identify(session)
+    # What `&` left has lost its session's leader. A compiler's daemon leads a session of its own, and holds nothing.
+    is_in_workspace = f"{process.cwd()}/".startswith(f"{search.workspace}/")
+    return search.counts_orphans and is_in_workspace and not processes.identify(session_id)

@@ -12,7 +12,7 @@ from ...storage.database import Row
 from ..core.call import Call
 from ..core.table import Params, method
 from ..permissions import authority
-from ..resources.ledger import Ledger
+from ..resources.live_requests import LiveRequests
 from ..resources.requests import enclosing_grants
 from ..runs import budgets, hosts, launching, ownership
 from ..runs.limits import limits_of, require_threads
@@ -64,7 +64,7 @@ def _read(call: Call, source: Source) -> list[plan.TaskPlan]:
 
 def _enlist(call: Call, params: LaunchTeam, directory: str, base: str | None, workspace: str) -> Row:
     lead = Actor.of(call).peer_unless_shell()
-    within = [grant.id for grant in enclosing_grants(call, Ledger(call.tx), params.grants)]
+    within = [grant.id for grant in enclosing_grants(Actor.of(call), LiveRequests(call.db), params.grants)]
     host = launching.enlist(
         call,
         "team",

@@ -63,7 +63,9 @@ class _Wanted(Params):
 def _request(use: Use, given: dict[str, Any]) -> Outcome:
     wanted = validated(_Wanted, {name: use.arguments[name] for name in ("resource", "units") if name in use.arguments})
     units = {wanted.resource: wanted.units}
-    earlier = use.kept.setdefault("earlier", not use.is_retry and requests.waiting_for(use.call, units))
+    earlier = use.kept.setdefault(
+        "earlier", not use.is_retry and requests.waiting_for(use.call.tx, Actor.of(use.call), units)
+    )
     id = earlier or use.invoke("resources.request", resources=units, **given)["id"]
     return shown(use.invoke("resources.wait", id=id), _REQUEST)
 

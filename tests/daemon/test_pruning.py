@@ -84,7 +84,7 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
     os.kill(survivor := int(killed.said), signal.SIGKILL)
     wait_until(lambda: not is_alive(survivor))
     assert "pruned" in roost.run("events", "--after", first_event).stderr
-    assert "look_for_survivors" not in (roost.home / "daemon.log").read_text()
+    assert "release_after_survivors" not in (roost.home / "daemon.log").read_text()
     assert not me.event_page(after=last_event).pruned
     with refused("NOT_FOUND"):
         me.end_turn(ended, "changed")
