@@ -17,7 +17,7 @@ def objectives(goals):
     return [goal.objective for goal in goals]
 
 
-def test_a_queue_is_managed_from_the_shell_and_outlives_the_daemon(roost):
+def test_a_queue_that_was_arranged_from_the_shell_outlives_the_daemon(roost):
     first = roost.json("goals", "add", "write", "the", "parser")
     assert (first["objective"], first["status"], first["owner"]) == ("write the parser", "queued", None)
     docs = roost.json("goals", "add", "docs", "--after", first["id"])["id"]
@@ -33,7 +33,13 @@ def test_a_queue_is_managed_from_the_shell_and_outlives_the_daemon(roost):
         ("urgent", "queued", None),
         ("write the docs", "queued", None),
     ]
-    assert roost.error("goals", "complete", first["id"])["code"] == "NOT_OWNER"
+
+
+def test_goals_are_completed_paused_resumed_cancelled_and_listed_from_the_shell(roost):
+    first, urgent, docs = (roost.json("goals", "add", text)["id"] for text in ("parser", "urgent", "write the docs"))
+    roost.run("--as", "builder", "goals", "next")
+
+    assert roost.error("goals", "complete", first)["code"] == "NOT_OWNER"
     assert roost.json("--as", "builder", "goals", "complete")["status"] == "complete"
     for action, status in (("pause", "paused"), ("resume", "queued"), ("cancel", "cancelled")):
         assert roost.json("goals", action, urgent)["status"] == status
@@ -77,14 +83,19 @@ def test_a_peer_has_one_active_goal_and_starts_the_next_only_if_it_asked_to(roos
     assert me.complete_goal().next.id == ids[3]
     assert me.complete_goal(keep_working=False).next is None
 
+
+def test_a_goal_whose_owner_has_taken_another_resumes_into_the_queue(roost):
+    me = roost.connect("builder")
+    first, other = me.add_goal("first"), me.add_goal("other")
     me.pause_goal(me.next_goal().id)
-    other = me.add_goal("f")
     assert me.next_goal().id == other.id
-    resumed = me.resume_goal(ids[4])
+
+    resumed = me.resume_goal(first.id)
+
     assert (resumed.status, resumed.owner) == ("queued", None)
 
 
-def test_only_completion_satisfies_after_and_a_cycle_is_refused(roost):
+def test_a_cycle_or_an_unknown_goal_in_after_is_refused_and_changes_nothing(roost):
     me = roost.connect("builder")
     done, dropped = me.add_goal("done").id, me.add_goal("dropped").id
     last = me.add_goal("last", after=[done, dropped], front=True).id
@@ -96,6 +107,12 @@ def test_only_completion_satisfies_after_and_a_cycle_is_refused(roost):
     assert refusal(me.add_goal, "never", after=["g999"]).code == "NOT_FOUND"
     assert objectives(me.goals(all=True)) == ["last", "done", "dropped"]
 
+
+def test_only_completion_satisfies_after(roost):
+    me = roost.connect("builder")
+    done, dropped = me.add_goal("done").id, me.add_goal("dropped").id
+    last = me.add_goal("last", after=[done, dropped], front=True).id
+
     assert me.next_goal().id == done
     me.complete_goal()
     for stop in (me.pause_goal, me.cancel_goal):
@@ -106,19 +123,29 @@ def test_only_completion_satisfies_after_and_a_cycle_is_refused(roost):
     assert me.next_goal().id == last
 
 
-def test_moves_reorder_the_queue_as_they_would_a_list_and_finished_goals_stay_as_they_are(roost):
+def test_moves_reorder_the_queue_as_they_would_a_list(roost):
     me = roost.connect("planner")
     expected = [me.add_goal(text).id for text in "abcdef"]
-    finished = me.cancel_goal(expected.pop(2)).id
+    me.cancel_goal(expected.pop(2))
     for start in range(5):
         for place in range(1, 7):
             expected.insert(place - 1, id := expected.pop(start))
             me.move_goal(id, place)
             assert [goal.id for goal in me.goals()] == expected
 
+
+def test_a_finished_goal_stays_as_it_is(roost):
+    me = roost.connect("planner")
+    expected = [me.add_goal(text).id for text in "abc"]
+    finished = me.cancel_goal(expected.pop(1)).id
+
     for change in (me.pause_goal, me.complete_goal, lambda id: me.move_goal(id, 1)):
         assert refusal(change, finished).code == "INVALID_STATE"
     assert [goal.id for goal in me.goals()] == expected
+
+
+def test_a_blank_objective_is_refused(roost):
+    me = roost.connect("planner")
     assert refusal(me.add_goal, " \n").code == "INVALID_PARAMS"
 
 

@@ -27,7 +27,7 @@ def test_a_model_changes_only_its_own_goal_and_never_its_terms(roost):
         model.resume_goal(own)
 
 
-def test_a_model_cannot_get_round_the_breaker_or_shed_a_templates_terms(roost):
+def test_a_model_cannot_get_round_the_breaker(roost):
     person, model = roost.connect("person"), roost.connect("agent", model=True)
     id = person.add_goal("spin").id
     model.next_goal()
@@ -44,6 +44,9 @@ def test_a_model_cannot_get_round_the_breaker_or_shed_a_templates_terms(roost):
             escape()
     assert person.resume_goal(id).status == "active"
 
+
+def test_a_model_cannot_shed_a_templates_terms(roost):
+    person, model = roost.connect("person"), roost.connect("agent", model=True)
     (roost.home / "goals").mkdir(exist_ok=True)
     (roost.home / "goals/strict.md").write_text("---\nverify: exit 1\n---\nBe strict")
     strict = person.pause_goal(person.add_goal("strict", template={}).id).id
@@ -53,7 +56,6 @@ def test_a_model_cannot_get_round_the_breaker_or_shed_a_templates_terms(roost):
 
 
 def test_a_check_that_a_model_proposes_waits_for_the_person(roost):
-    roost.run("config", "set", "checks.unit", "touch configured")
     person, model = roost.connect("person"), roost.connect("agent", model=True)
     id = model.add_goal("proposed", verify="touch first").id
     with refused("QUEUE_EMPTY"):
@@ -76,14 +78,19 @@ def test_a_check_that_a_model_proposes_waits_for_the_person(roost):
         model.complete_goal()
     person.decide_notice(question(person).id, True)
     assert model.complete_goal().receipt.kind == "verified"
+    assert {path.name for path in roost.project.iterdir()} - {".roost"} == {"third"}
 
+
+def test_a_model_may_name_a_configured_check_without_asking(roost):
+    roost.run("config", "set", "checks.unit", "touch configured")
+    model = roost.connect("agent", model=True)
     model.add_goal("named", verify="unit")
     model.next_goal()
     assert model.complete_goal().receipt.kind == "verified"
-    assert {path.name for path in roost.project.iterdir()} - {".roost"} == {"third", "configured"}
+    assert {path.name for path in roost.project.iterdir()} - {".roost"} == {"configured"}
 
 
-def test_a_models_workers_and_teams_run_only_once_approved(roost):
+def test_a_models_worker_runs_only_once_approved(roost):
     person, model = roost.connect("person"), roost.connect("agent", model=True)
     id = person.add_goal("work").id
 
@@ -94,14 +101,19 @@ def test_a_models_workers_and_teams_run_only_once_approved(roost):
         person.decide_notice(question(person).id, approve)
         person.worker(worker.id, wait=None)
         assert (roost.project / "worked").exists() == approve
+    assert person.goal(id).status == "complete"
 
+
+def test_a_models_team_runs_only_once_approved(roost):
+    person, model = roost.connect("person"), roost.connect("agent", model=True)
+
+    for approve in (False, True):
         name = f"team-{approve}".lower()
         model.run_team(team_file(roost, name, only={"run": "touch ran", "verify": "touch checked"}))
         assert "touch ran" in question(person).text and "touch checked" in question(person).text
         person.decide_notice(question(person).id, approve)
         wait_until(lambda name=name: person.team(name).finished_at)
         assert (roost.project / "ran").exists() == approve
-    assert person.goal(id).status == "complete"
 
 
 def test_a_model_can_undo_its_own_pause_but_not_the_persons(roost):

@@ -9,13 +9,16 @@ def evidence(*criteria, status="passed"):
     return {"summary": "done", "checks": [{"criterion": c, "status": status, "evidence": "seen"} for c in criteria]}
 
 
-def test_evidence_is_refused_by_name_and_its_receipt_lasts_until_the_goal_is_reopened(roost):
+def test_criteria_that_are_repeated_blank_or_too_many_are_refused(roost):
     peer = roost.connect("builder")
     for criteria in (["same", "same"], [f"c{number}" for number in range(21)], [" "]):
         with refused("INVALID_PARAMS"):
             peer.add_goal("invalid", criteria=criteria)
-    id = peer.add_goal("ship", criteria=["alpha", "beta"]).id
-    later = peer.add_goal("announce", after=[id], criteria=[f"c{number}" for number in range(20)]).id
+
+
+def test_faulty_evidence_is_refused_with_the_names_of_the_criteria(roost):
+    peer = roost.connect("builder")
+    peer.add_goal("ship", criteria=["alpha", "beta"])
     peer.next_goal()
 
     for given, named in (
@@ -29,6 +32,13 @@ def test_evidence_is_refused_by_name_and_its_receipt_lasts_until_the_goal_is_reo
             peer.complete_goal(evidence=given)
         caught.match(named)
     assert peer.end_turn(peer.begin_turn().id, "changed").goal.status == "active"
+
+
+def test_a_receipt_lasts_until_the_goal_is_reopened(roost):
+    peer = roost.connect("builder")
+    id = peer.add_goal("ship", criteria=["alpha", "beta"]).id
+    later = peer.add_goal("announce", after=[id], criteria=[f"c{number}" for number in range(20)]).id
+    peer.next_goal()
 
     for words in (
         ["--summary", "done", "--passed", "alpha", "seen", "--passed", "beta", "seen"],
@@ -44,7 +54,7 @@ def test_evidence_is_refused_by_name_and_its_receipt_lasts_until_the_goal_is_reo
         assert peer.next_goal().id == id
 
 
-def test_a_check_runs_in_the_owners_workspace_under_a_time_limit(roost):
+def test_a_check_runs_in_the_owners_workspace(roost):
     linked = repository_with_worktree(roost)
     peer = roost.connect("builder", linked)
     id = peer.add_goal("build", verify="seq 100000; echo not built >&2; test -e built").id
@@ -59,13 +69,16 @@ def test_a_check_runs_in_the_owners_workspace_under_a_time_limit(roost):
     (linked / "built").touch()
     assert peer.complete_goal().receipt.kind == "verified"
 
+
+def test_a_check_is_ended_at_its_time_limit(roost):
+    peer = roost.connect("builder")
     peer.add_goal("hang", verify="sleep 600 & echo $! > pid; wait")
     peer.next_goal()
     roost.run("config", "set", "goals.verify_timeout_seconds", "1")
     with refused("VERIFY_FAILED") as caught:
         peer.complete_goal()
     caught.match("timed out")
-    assert not is_alive(int((linked / "pid").read_text()))
+    assert not is_alive(int((roost.project / "pid").read_text()))
 
 
 def test_a_worker_feeds_a_failed_check_back_and_the_report_tells_proof_from_a_claim(roost):

@@ -4,22 +4,24 @@ from probes import refused
 from support import wait_until
 from workloads import Gate, team_file
 
+SAVED = {"summary": "Pushed", "next_step": "Merge", "artifacts": ["ci.log"]}
+IN_CAMEL_CASE = {"summary": "Pushed", "nextStep": "Merge", "artifacts": ["ci.log"]}
+
+
+def stop_of(roost, id):
+    goal = roost.json("goals", "show", id)
+    return goal["stop_reason"], goal["resume_when"], goal["checkpoint"]
+
 
 def test_flags_and_json_say_the_same_in_the_shell_and_in_a_session(roost):
     def shell(*words):
         roost.run("--as", "builder", "goals", *words)
 
-    def stop(id):
-        goal = roost.json("goals", "show", id)
-        return goal["stop_reason"], goal["resume_when"], goal["checkpoint"]
-
-    saved = {"summary": "Pushed", "next_step": "Merge", "artifacts": ["ci.log"]}
-    camel = {"summary": "Pushed", "nextStep": "Merge", "artifacts": ["ci.log"]}
     flags = "--resume-when Green --summary Pushed --next-step Merge --artifact ci.log"
     forms = [
         f"It's running {flags}",
-        json.dumps({"stopReason": "It's running", "resumeWhen": "Green", "checkpoint": camel}),
-        json.dumps({"stop_reason": "It's running", "resume_when": "Green", "checkpoint": saved}),
+        json.dumps({"stopReason": "It's running", "resumeWhen": "Green", "checkpoint": IN_CAMEL_CASE}),
+        json.dumps({"stop_reason": "It's running", "resume_when": "Green", "checkpoint": SAVED}),
     ]
     peer = roost.connect("lead")
     typed = []
@@ -28,11 +30,14 @@ def test_flags_and_json_say_the_same_in_the_shell_and_in_a_session(roost):
         typed.append(f"/goal {action} {peer.add_goal('in a session').id} {form}\n")
     roost.run("--as", "typist", input="".join(typed))
     assert [goal.status for goal in peer.goals()] == ["waiting"] * 2 + ["blocked"] * 2 + ["waiting"] * 2
-    assert [stop(goal.id) for goal in peer.goals()] == [("It's running", "Green", saved)] * 6
+    assert [stop_of(roost, goal.id) for goal in peer.goals()] == [("It's running", "Green", SAVED)] * 6
 
+
+def test_invalid_json_neither_stops_a_goal_nor_replaces_its_checkpoint(roost):
+    peer = roost.connect("lead")
     id = peer.add_goal("steady").id
     peer.next_goal()
-    roost.run("--as", "lead", "goals", "checkpoint", json.dumps(camel))
+    roost.run("--as", "lead", "goals", "checkpoint", json.dumps(IN_CAMEL_CASE))
     for invalid in (
         "{broken",
         '{"resumeWhen": "no reason"}',
@@ -42,7 +47,7 @@ def test_flags_and_json_say_the_same_in_the_shell_and_in_a_session(roost):
     ):
         failed = roost.run("--as", "lead", "goals", "waiting", invalid, status=None)
         assert failed.returncode in (1, 2) and "Traceback" not in failed.stderr
-    assert (peer.goal(id).status, stop(id)) == ("active", (None, None, saved))
+    assert (peer.goal(id).status, stop_of(roost, id)) == ("active", (None, None, SAVED))
 
 
 def test_a_waiting_goal_resumes_once_at_a_time_on_a_message_or_when_a_goal_or_team_ends(roost):

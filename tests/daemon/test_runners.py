@@ -39,7 +39,7 @@ def test_a_team_mixes_runners_and_commands_and_agents_side_by_side_get_worktrees
     assert [(roost.project / name).read_text() for name in ("a.txt", "b.txt")] == ["a", "other\n"]
 
 
-def test_an_empty_broken_or_limited_turn_completes_no_task_and_a_spent_budget_starts_none(roost):
+def test_an_empty_or_broken_turn_completes_no_task(roost):
     configure(roost)
     tasks = {
         "idle": prompt(retries=1),
@@ -56,6 +56,9 @@ def test_an_empty_broken_or_limited_turn_completes_no_task_and_a_spent_budget_st
     assert all(cause in task["reason"] for cause, task in zip(causes, team["tasks"], strict=False)), team
     assert ["nothing done" in text for text in journal(roost, "prompt", "idle")] == [False, True]
 
+
+def test_a_providers_usage_limit_puts_the_task_back_and_starts_no_other(roost):
+    configure(roost)
     me = roost.connect("me")
     file = team_file(roost, "t", first=prompt(["fail", -32603, "usage limit reached"]), second=prompt(["say", "ok"]))
     me.run_team(file, jobs=1, allow=["edits"])
@@ -63,11 +66,21 @@ def test_an_empty_broken_or_limited_turn_completes_no_task_and_a_spent_budget_st
     assert [(task.status, task.attempts) for task in me.team().tasks] == [("pending", 1), ("pending", 0)]
     me.cancel_team()
 
-    file = team_file(roost, "u", **{name: prompt(["say", "ok"], ["use", 60]) for name in "abc"})
+
+def three_tasks_of_60_tokens(roost):
+    return team_file(roost, "u", **{name: prompt(["say", "ok"], ["use", 60]) for name in "abc"})
+
+
+def test_a_team_that_has_spent_its_budget_starts_no_more_tasks(roost):
+    configure(roost)
+    file = three_tasks_of_60_tokens(roost)
     team = roost.json("--set", "agent.budget.max_tokens=100", "team", "run", file, "--jobs", 1, status=1)
     assert statuses(team) == {"a": "completed", "b": "completed", "c": "cancelled"}
 
+
+def test_the_teams_that_a_model_starts_are_charged_to_its_goal_and_share_one_budget(roost):
     configure(roost, permissions={"allow": ["edits"]}, agent={"budget": {"max_tokens": 100}})
+    me, file = roost.connect("me"), three_tasks_of_60_tokens(roost)
     lead, goal = roost.connect("lead", model=True), me.add_goal("delegate", tokens=50)
     lead.next_goal()
     for cause in (f"goal {goal.id}", "max_tokens is 100, and 120"):
@@ -76,9 +89,13 @@ def test_an_empty_broken_or_limited_turn_completes_no_task_and_a_spent_budget_st
     assert (me.goal(goal.id).status, me.goal(goal.id).tokens_used) == ("budget_limited", 60)
 
 
-def test_a_missing_or_signed_out_runner_is_one_error_and_costs_no_goal_an_attempt(roost):
+def configure_broken_runners(roost):
     runners = {"out": {"command": [*AGENT, "signed-out"]}, "codex": {"command": ["not-installed"]}}
     configure(roost, default_runner=None, runners=runners | {"dead": {"command": ["sh", "-c", "echo no licence >&2"]}})
+
+
+def test_a_missing_or_signed_out_runner_is_one_error_for_a_team(roost):
+    configure_broken_runners(roost)
     me = roost.connect("me")
     file = team_file(roost, "t", **{f"t{n}": prompt() for n in range(3)}, fine=prompt(["say", "ok"], runner="fake"))
     assert "fake, out" in roost.error("team", "run", file)["message"]
@@ -94,6 +111,10 @@ def test_a_missing_or_signed_out_runner_is_one_error_and_costs_no_goal_an_attemp
     assert me.team().counts == {"cancelled": 3, "completed": 1}
     assert [each.kind for each in me.notices()].count("runner_unavailable") == 1
 
+
+def test_a_runner_that_cannot_work_costs_no_goal_an_attempt(roost):
+    configure_broken_runners(roost)
+    me = roost.connect("me")
     goals = [me.add_goal(script()) for _ in range(2)]
     assert "is not signed in" in roost.error("goals", "work", "--runner", "out")["message"]
     assert "no licence" in roost.error("goals", "work", "--runner", "dead")["message"]
@@ -104,19 +125,11 @@ def test_an_agent_goes_on_until_it_completes_stops_trips_the_breaker_or_spends_i
     configure(roost)
     repository(roost)
     me = roost.connect("me")
-    model = roost.connect("helper", model=True)
-    proposed, unwanted = (model.add_goal(script([COMPLETE])) for _ in range(2))
     done = me.add_goal(script([["say", "Done."], ["use", 10, 0.25]], [["write", "a", "a"], COMPLETE, ["use", 5, 0.75]]))
     spins = me.add_goal(script(*[[["run", "ls"], ["say", "All done!"]]] * 9))
     stops = me.add_goal(script([["tool", "goals", {"action": "blocked", "stop_reason": "no password"}]]))
     spends = me.add_goal(script(*([["write", "b", str(n)], ["use", 60]] for n in range(9))), tokens=200)
     worker = me.start_worker(allow=["edits", "ls"])
-    with pytest.raises(RoostError, match="only work that it leads"):
-        model.stop_workers()
-    asked = notice(me, "goal_proposed")
-    assert ("approval" in me.goal(proposed.id).reason, journal(roost, "prompt", proposed.id)) == (True, [])
-    me.decide_notice(asked.id, True)
-    me.decide_notice(notice(me, "goal_proposed").id, False)
     ended = {goal.id: goal for goal in me.worker(worker.id, wait=None).goals}
     assert [
         (ended[goal.id].status, len(journal(roost, "prompt", goal.id))) for goal in (done, spins, stops, spends)
@@ -126,12 +139,29 @@ def test_an_agent_goes_on_until_it_completes_stops_trips_the_breaker_or_spends_i
         ("blocked", 1),
         ("budget_limited", 4),
     ]
-    assert (ended[proposed.id].status, me.goal(unwanted.id).status) == ("complete", "cancelled")
-    assert "from helper, another model" in journal(roost, "prompt", proposed.id)[0]
     assert journal(roost, "prompt", done.id)[1].startswith("[Roost, not your user]")
     assert (ended[done.id].tokens_used, ended[done.id].cost_usd, ended[spins.id].tokens_used) == (15, 0.75, None)
     roost.run("goals", "merge")
     assert [path.name for path in roost.project.glob("[ab]")] == ["a"]
+
+
+def test_a_worker_with_wider_rules_takes_a_models_goal_only_once_it_is_approved(roost):
+    configure(roost)
+    repository(roost)
+    me, model = roost.connect("me"), roost.connect("helper", model=True)
+    proposed, unwanted = (model.add_goal(script([COMPLETE])) for _ in range(2))
+    me.start_worker(allow=["edits", "ls"], follow=True)
+    with pytest.raises(RoostError, match="only work that it leads"):
+        model.stop_workers()
+    asked = notice(me, "goal_proposed")
+    assert ("approval" in me.goal(proposed.id).reason, journal(roost, "prompt", proposed.id)) == (True, [])
+
+    me.decide_notice(asked.id, True)
+    me.decide_notice(notice(me, "goal_proposed").id, False)
+
+    wait_until(lambda: not me.goals())
+    assert (me.goal(proposed.id).status, me.goal(unwanted.id).status) == ("complete", "cancelled")
+    assert "from helper, another model" in journal(roost, "prompt", proposed.id)[0]
 
 
 def test_mail_starts_another_turn_and_cancelling_ends_the_session_then_its_processes(roost):

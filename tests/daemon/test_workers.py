@@ -19,6 +19,9 @@ def test_a_worker_gives_each_objective_to_its_command_in_queue_order(roost):
         assert f"did {goal.id}" in done.stdout
     assert roost.run("goals", "logs", large.id).stdout == f"did {large.id}\n"
 
+
+def test_a_command_that_does_not_exist_is_refused_before_any_goal_is_taken(roost):
+    me = roost.connect("planner")
     untouched = me.add_goal("waits")
     assert "no-such-program" in roost.error("goals", "work", "--", "no-such-program")["message"]
     assert untouched in me.goals()
