@@ -400,7 +400,7 @@ class Calls:
 
     @operation
     def recover_goal(self, id: str) -> Flow[Goal]:
-        """Take over such a goal with its checkpoint. It stays paused until it is resumed."""
+        """Take over an abandoned goal with its checkpoint. It stays paused until it is resumed."""
         result = yield from self._link.call(Call("goals.recover", {"id": id}))
         return load(Goal, result)
 

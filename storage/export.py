@@ -36,7 +36,9 @@ def _part(table: Table, is_ours: ColumnElement[bool], *more: ColumnElement[Any])
     shown = select(*(column for column in table.c if column.name not in _WITHHELD), *more)
     rows = shown.where(key > param("after"), key <= param("end"), is_ours).order_by(key)
     return Part(
-        rows.selected_columns.keys(), Query(tuple, rows), Value(select(func.min(key)).where(key > param("after")))
+        [column.name for column in rows.selected_columns],
+        Query(tuple, rows),
+        Value(select(func.min(key)).where(key > param("after"))),
     )
 
 

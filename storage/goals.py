@@ -153,11 +153,18 @@ class EarlierGoal(NamedTuple):
     status: GoalStatus
 
 
-class CommittedRun(RunRecord):
-    """A run that has a commit, with its host's workspace and end."""
+class CommittedRun(NamedTuple):
+    """An attempt at a goal that has a commit, with its host's workspace and end."""
 
-    workspace: str = joined()
-    host_ended_at: float | None = joined()
+    id: int
+    host_id: int
+    goal_id: int
+    commit: str
+    diffstat: str | None
+    merged_at: float | None
+    withdrawn: int | None
+    workspace: str
+    host_ended_at: float | None
 
 
 class WorkerWorktree(NamedTuple):
@@ -251,7 +258,10 @@ _run = runs.c
 _has_commit = _run.commit.is_not(None)
 _is_unmerged = _run.merged_at.is_(None)
 _committed = (
-    select(runs, hosts.c.workspace, hosts.c.ended_at.label("host_ended_at")).join_from(runs, hosts).where(_has_commit)
+    select(_run.id, _run.host_id, _run.goal_id, _run.commit, _run.diffstat, _run.merged_at, _run.withdrawn)
+    .add_columns(hosts.c.workspace, hosts.c.ended_at.label("host_ended_at"))
+    .join_from(runs, hosts)
+    .where(_has_commit)
 )
 COMMIT_OF = Query(
     CommittedRun,

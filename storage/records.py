@@ -49,6 +49,7 @@ class _ColumnOptions(NamedTuple):
     ignore_case: bool = False
     null_is_empty: bool = False
     json_format: JsonFormat = PLAIN_JSON
+    stored_as: str | None = None
 
 
 def column(
@@ -59,13 +60,14 @@ def column(
     ignore_case: bool = False,
     null_is_empty: bool = False,
     json_format: JsonFormat = PLAIN_JSON,
+    stored_as: str | None = None,
 ) -> Any:
     """Declare a field that is a column of the record's table. `references` makes it a foreign key, as in "peers.id".
 
     With `null_is_empty` the column is nullable but the field is never None: null reads as False, `[]` or `{}`, and an
-    empty list or dict is written as null.
+    empty list or dict is written as null. `stored_as` is the column's name in the database, if that is not the field's.
     """
-    return _ColumnOptions(references, on_delete, primary_key, ignore_case, null_is_empty, json_format)
+    return _ColumnOptions(references, on_delete, primary_key, ignore_case, null_is_empty, json_format, stored_as)
 
 
 def joined(*, init: Literal[False] = False) -> Any:
@@ -130,7 +132,9 @@ class _Field(NamedTuple):
         else:
             kind = _SQL_TYPES.get(self.base_type, sqlalchemy.Text)
         nullable = self.is_optional or options.null_is_empty
-        return sqlalchemy.Column(self.name, kind, primary_key=options.primary_key, nullable=nullable)
+        return sqlalchemy.Column(
+            options.stored_as or self.name, kind, key=self.name, primary_key=options.primary_key, nullable=nullable
+        )
 
 
 class _WithoutInstanceDict(type):

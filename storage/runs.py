@@ -55,7 +55,8 @@ class HostRecord(Record):
     base: str | None = column()  # with worktrees: the commit that they start from
     # the grants around whoever submitted it, which its tasks pass through
     within: list[int] = column(null_is_empty=True)
-    hungry: bool = column(null_is_empty=True)  # it has work that only the machine's limit holds back
+    # it has work that only the machine's limit holds back
+    waits_for_thread: bool = column(null_is_empty=True, stored_as="hungry")
     held_until: float | None = column()  # a provider's limit
     requests: int | None = column()  # reserved or reported, by it and all its descendants
     tokens: int | None = column()
@@ -189,7 +190,9 @@ THREADS = Query(
     .select_from(runs.join(hosts))
     .where(unfinished, ~_lends_its_thread, ~_waits_for_sub_agents),
 )
-HUNGRY = Value[int](select(_host.root_id).where(_live, _host.hungry == 1, _host.root_id != param("root_id")))
+LEADS_WAITING_FOR_THREAD = Value[int](
+    select(_host.root_id).where(_live, _host.waits_for_thread == 1, _host.root_id != param("root_id"))
+)
 WITHOUT_PEER = Query(
     RunRecord, runs.select().where(unfinished, func.coalesce(_run.task_id, 0) > 0, _run.peer_id.is_(None))
 )

@@ -14,13 +14,14 @@ from ...storage.runs import OWN_RUNNER
 from ..config.schema import Budget
 from ..core.call import Call
 from ..core.table import Result, Wait, method
+from ..goals import stopping
 from ..messaging import for_models, mailbox, waking
 from ..runs import budgets, hosts
 from ..runs.limits import free_threads, limits_of
 from ..runs.models import IDS
 from ..sessions.actor import Actor
 from . import answers, terms, work
-from .conversations import NameConversation, Text, own, take_over
+from .conversations import NameConversation, Text, own
 
 
 class Abort(NameConversation):
@@ -47,7 +48,7 @@ def _hand_over_recovered(call: Call, host: Row) -> None:
     goal = call.db.one(goals.ACTIVE_OF, peer_id=Actor.of(call).peer().id)
     is_free = not call.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
     if goal and is_free and not goal.host_id and call.db.one(stored.OF_GOAL, goal_id=goal.id):
-        take_over(call, goal, host.peer_id)
+        stopping.hand_over(call.tx, Actor.of(call), goal, host.peer_id)
 
 
 def _open(call: Call, id: str) -> tuple[Row, Row]:
@@ -82,7 +83,7 @@ def send(call: Call, params: Send) -> Sent:
         budget = {name: min(value, getattr(configured, name) or value) for name, value in budget.items()}
     waking.begin_turn(call.tx, call.db.one(sessions.BY_ID, id=host.peer_id), None)
     run_id = _begin(call, conversation, host, schema, budget=budget)
-    if budgets.limits_cost(call.tx, host, run_id):
+    if budgets.Budget.of_run(call.tx, run_id).limits_cost():
         terms.endpoints_of(call.tx, host, call.db.get(runs.runs, run_id), conversation)
     return Sent(run=IDS.show(run_id), steered=False)
 
@@ -101,7 +102,7 @@ def wake(call: Call, params: AwaitMail) -> str | None:
             keys.append(hosts.THREADS)
         elif prompt := for_models.nudge_for(call.tx, peer, ["nudge"]):
             last = call.db.one(stored.LAST_RUN, id=conversation.id, host_id=host.id)
-            columns = {"budget": last.budget, "spent_before": budgets.spent_until(last)} if last else {}
+            columns = {"budget": last.budget, "spent_before": budgets.total_spent(call.tx, last)} if last else {}
             call.db.insert(stored.inputs, conversation_id=conversation.id, text=prompt)
             return IDS.show(_begin(call, conversation, host, **columns))
     call.wait_for(*keys)

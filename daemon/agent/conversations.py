@@ -14,9 +14,8 @@ from ..core import processes
 from ..core.call import Call
 from ..core.table import Params, Result, Wait, method
 from ..core.values import iso
-from ..goals import limits, naming, queue, stopping
 from ..goals import models as goal_models
-from ..goals.models import exhaustion
+from ..goals import naming, stopping
 from ..permissions import authority
 from ..runs import hosts, launching, ownership
 from ..runs.limits import require_threads
@@ -90,7 +89,7 @@ def _find(call: Call, id: str) -> Row:
     if id == "last":
         found = call.db.one(stored.LAST, project_id=call.caller.project_id)
     elif _is_goal(id):
-        found = call.db.one(stored.OF_GOAL, goal_id=naming.find(call, id).id)
+        found = call.db.one(stored.OF_GOAL, goal_id=naming.find(call.tx, Actor.of(call), id).id)
     else:
         found = call.db.get(stored.conversations, IDS.read(id))
     if not found or found.project_id != call.caller.project_id:
@@ -102,7 +101,7 @@ def own(call: Call, id: str) -> tuple[Row, Row]:
     """The conversation, and its host if it is open. What is sent counts as the user's word, so no agent may send it."""
     conversation = _find(call, id)
     if host := _open_host(call, conversation):
-        ownership.require(call, host.id)
+        ownership.require(call.tx, Actor.of(call), host.id)
     return conversation, host
 
 
@@ -130,8 +129,8 @@ def start(call: Call, params: Start) -> Conversation:
         "mode": params.mode,
         "attended": params.attended,
     }
-    host = launching.enlist(
-        call, "conversation", params.host, peer, directory=call.caller.directory, detached=False, **columns
+    host = launching.register_host(
+        call.tx, Actor.of(call), "conversation", params.host, peer, detached=False, **columns
     )
     authority.require_narrow_workspace(call.tx, host)
     if model := Actor.of(call).model():
@@ -146,21 +145,9 @@ def start(call: Call, params: Start) -> Conversation:
     providers.endpoints(Actor.of(call).given_settings(), conversation.model or definition.model)
     presence.begin_session(call.tx, peer, host.process, "agent", model=True)
     if params.resume and _is_goal(params.resume):
-        take_over(call, naming.find(call, params.resume), peer.id)
+        stopping.hand_over(call.tx, Actor.of(call), naming.find(call.tx, Actor.of(call), params.resume), peer.id)
     work.end_with_client(call.tx, host, call.client.process)
     return _view(call, call.db.update(stored.conversations, conversation, host_id=host.id))
-
-
-def take_over(call: Call, goal: Row, peer_id: int) -> None:
-    """The goal comes with its conversation."""
-    if goal.status in ("complete", "cancelled") or exhaustion(goal):
-        return
-    id = goal_models.IDS.show(goal.id)
-    if goal.status == "active" and goal.owner_id == Actor.of(call).peer().id:
-        queue.change(call.tx, goal, "pause")
-    stopping.recover_goal(call, stopping.Recover(id=id))
-    goal = queue.change(call.tx, naming.find(call, id), "recover", owner_id=peer_id)
-    limits.enforce_budget(call.tx, queue.resume(call.tx, goal, by_owner=True))
 
 
 @method("conversations.close", "repeatable")

@@ -13,6 +13,7 @@ from ..runs import budgets, hosts, task_peers
 from ..runs.agents import calling_run
 from ..runs.limits import free_threads, limits_of, require_threads
 from ..runs.models import IDS
+from ..sessions.actor import Actor
 from ..sessions.run_markers import run_marker
 from . import definitions
 
@@ -32,13 +33,13 @@ class SubAgent(Result):
 @method("agents.delegate", "changes")
 def delegate(call: Call, params: Delegate) -> SubAgent | None:
     """For a host: a further run under the caller's, once a thread is free. Null if the wait is over first."""
-    (lead, host), tx = calling_run(call), call.tx
+    (lead, host), tx = calling_run(call.tx, Actor.of(call)), call.tx
     if lead.state != "running":
         raise RoostError("INVALID_STATE", "The run is over.")
     if not call.was_parked:
         require_threads(tx, host, lead.id)
         definitions.find(tx, host, params.agent)
-    if lack := budgets.lack(tx, host, lead.id, 1, 0, 0):
+    if lack := budgets.Budget.of_run(tx, lead.id).exceeded_by(budgets.Amount(requests=1)):
         raise RoostError("BUDGET_EXHAUSTED", f"No sub-agent was started: {lack.text}.")
     # The first takes the thread of its waiting lead, who has it back when the last ends.
     if call.db.one(runs.CHILDREN, id=lead.id) and not free_threads(call.db, host, limits_of(tx, host), delegating=True):

@@ -13,7 +13,7 @@ from ..core.table import Params, Result, Wait, method
 from ..messaging import for_models, mailbox
 from ..runs import agents, budgets, hosts
 from ..runs.agents import calling_run
-from ..runs.models import Sequel, TurnReport
+from ..runs.models import NextTurn, TurnReport
 from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
 from ..usage import methods as usage
@@ -104,7 +104,7 @@ def _end(call: Call, loop: Row, status: Status, limit: str | None = None) -> Non
     call.db.update(stored.loops, loop, status=status, limit_name=limit)
 
 
-def _stop_for(call: Call, loop: Row, lack: budgets.Lack) -> Directions:
+def _stop_for(call: Call, loop: Row, lack: budgets.BudgetExceeded) -> Directions:
     _end(call, loop, "limited", lack.limit)
     return Directions(stop=lack.text)
 
@@ -112,7 +112,7 @@ def _stop_for(call: Call, loop: Row, lack: budgets.Lack) -> Directions:
 @method("agents.step", "changes")
 def step(call: Call, params: Step) -> Directions | None:
     """For a host, before each model call: reserve it, or say what comes first. Null: ask again."""
-    run, host = calling_run(call)
+    run, host = calling_run(call.tx, Actor.of(call))
     loop, conversation = _store(call, run, params)
     if run.state != "running":
         return Directions(stop="stopped")
@@ -121,7 +121,7 @@ def step(call: Call, params: Step) -> Directions | None:
         return Directions(stop=f"{MOST_DENIALS} tool calls in a row were denied")
     if params.round == "first" and (directions := _directions(call, run, loop, conversation, params)):
         return directions
-    lack = budgets.lack(call.tx, host, run.id, 1, max(params.tokens, 1), params.cost_usd or 1e-9)
+    lack = budgets.Budget.of_run(call.tx, run.id).exceeded_by(budgets.Amount.for_call(params.tokens, params.cost_usd))
     if lack := lack or _spent_goal(call, host, run):
         # A call in flight may yet use less than it has reserved.
         if lack.may_pass and call.db.value(stored.IN_FLIGHT):
@@ -134,7 +134,7 @@ def step(call: Call, params: Step) -> Directions | None:
     return Directions()
 
 
-def _spent_goal(call: Call, host: Row, run: Row) -> budgets.Lack | None:
+def _spent_goal(call: Call, host: Row, run: Row) -> budgets.BudgetExceeded | None:
     """A conversation's goal that ran out during this request. A worker's run is stopped with its goal."""
     conversation = host.kind == "conversation" and call.db.one(stored.BY_HOST, host_id=host.id)
     goal = conversation and conversation.goal_id and call.db.get(goals.goals, conversation.goal_id)
@@ -143,7 +143,7 @@ def _spent_goal(call: Call, host: Row, run: Row) -> budgets.Lack | None:
         and goal.status == "budget_limited"
         and goal.finished_at >= Ancestry.of_run(call.db, run.id).ordered_run.started_at
     ):
-        return budgets.Lack(budgets.OF_GOAL, goal.stop_reason)
+        return budgets.BudgetExceeded(budgets.OF_GOAL, goal.stop_reason)
     return None
 
 
@@ -176,12 +176,12 @@ def _earlier(call: Call, conversation: Row) -> list[Message]:
 @method("agents.record", "changes")
 def record(call: Call, params: Record) -> bool:
     """For a host: what was said, done and used. Unknown usage stays reserved. Says whether more tools may be called."""
-    run, _ = calling_run(call)
+    run, _ = calling_run(call.tx, Actor.of(call))
     loop, conversation = _store(call, run, params, calling=None)
     if params.context_tokens:
         call.db.update(stored.conversations, conversation, context_tokens=params.context_tokens)
     if params.call:
-        budgets.note_unknown(call.tx, run.id, tokens=params.tokens is None, cost=params.cost_usd is None)
+        budgets.Budget.of_run(call.tx, run.id).note_unknown(tokens=params.tokens is None, cost=params.cost_usd is None)
         if params.tokens is not None:
             usage.report(call, usage.Report(call=params.call, tokens=params.tokens, cost_usd=params.cost_usd))
         call.tx.wake(budgets.REFUNDS)
@@ -189,11 +189,13 @@ def record(call: Call, params: Record) -> bool:
 
 
 @method("agents.next", "changes")
-def next_turn(call: Call, params: TurnReport) -> Sequel:
+def next_turn(call: Call, params: TurnReport) -> NextTurn:
     """For a host: `runs.next` for Roost's own agent. An empty prompt means that input waits."""
-    run, host = calling_run(call)
+    run, host = calling_run(call.tx, Actor.of(call))
     loop = _opened(call, run)
-    if params.stop_reason == "out_of_time" and (lack := budgets.lack(call.tx, host, run.id, 0, 0, 0)):
+    if params.stop_reason == "out_of_time" and (
+        lack := budgets.Budget.of_run(call.tx, run.id).exceeded_by(budgets.NOTHING)
+    ):
         params.error = _stop_for(call, loop, lack).stop
     elif params.stop_reason == "max_turn_requests" and (run.parent_id or not run.goal_id):
         params.error = f"its {(loop.turns or 1) - 1} turns were used up (agent.max_iterations, or its definition's)"
@@ -204,7 +206,7 @@ def next_turn(call: Call, params: TurnReport) -> Sequel:
     elif run.state == "running" and not call.db.get(stored.loops, run.id).status:
         if host.kind == "conversation" and not sequel.failure and _was_all_refused(call, run, loop, params):
             _end(call, loop, "denied")
-            return Sequel(failure="all that it tried was refused")
+            return NextTurn(failure="all that it tried was refused")
         _end(call, loop, "failed" if sequel.failure else "completed")
     return sequel
 
@@ -217,23 +219,23 @@ def _was_all_refused(call: Call, run: Row, loop: Row, turn: TurnReport) -> bool:
     return "allowed" not in states and bool(loop.denials or "refused" in states)
 
 
-def _sequel(call: Call, run: Row, loop: Row, turn: TurnReport) -> Sequel:
+def _sequel(call: Call, run: Row, loop: Row, turn: TurnReport) -> NextTurn:
     if run.parent_id:
         return (
-            Sequel(failure=turn.error or turn.fault)
+            NextTurn(failure=turn.error or turn.fault)
             if turn.fault
-            else Sequel(prompt=for_models.nudge(call.tx, Actor.of(call)))
+            else NextTurn(prompt=for_models.nudge(call.tx, Actor.of(call)))
         )
     if not turn.fault and call.db.one(stored.INPUTS, id=loop.conversation_id):
-        return Sequel(prompt="")
-    sequel = agents.next_turn(call, turn)
+        return NextTurn(prompt="")
+    sequel = agents.next_turn(call.tx, Actor.of(call), turn)
     if sequel.prompt or sequel.failure or not loop.output_schema:
         return sequel
     try:
         call.db.update(stored.loops, loop, output=call.tx.off_loop(answers.read, loop.output_schema, turn.answer))
     except RoostError as error:
         if (loop.repairs or 0) >= REPAIRS:
-            return Sequel(failure=f"its answer does not fit the schema: {error.message}")
+            return NextTurn(failure=f"its answer does not fit the schema: {error.message}")
         call.db.update(stored.loops, loop, repairs=(loop.repairs or 0) + 1)
-        return Sequel(prompt=f"{NUDGE} That does not fit the schema: {error.message}. Answer with the JSON alone.")
+        return NextTurn(prompt=f"{NUDGE} That does not fit the schema: {error.message}. Answer with the JSON alone.")
     return sequel

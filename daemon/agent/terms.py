@@ -17,7 +17,7 @@ from ..core.table import Params, Result, method
 from ..core.transaction import Transaction
 from ..lifecycle_hooks import for_agents
 from ..permissions import authority
-from ..runs import budgets
+from ..runs import budgets, hosts
 from ..runs.agents import calling_run
 from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
@@ -85,14 +85,14 @@ class Open(Params):
 @method("agents.open", "repeatable")
 def open_loop(call: Call, params: Open) -> Terms:
     """For a host: all that a run of Roost's own agent needs."""
-    (run, host), tx = calling_run(call), call.tx
+    (run, host), tx = calling_run(call.tx, Actor.of(call)), call.tx
     loop, definition = _loop_of(tx, host, run), definitions.find(tx, host, run.agent)
     conversation = call.db.get(stored.conversations, loop.conversation_id)
     above = (call.db.get(stored.loops, each.id) for each in Ancestry.of_run(call.db, run.id).runs[1:])
     lead: Any = next((each for each in above if each and each.tools is not None), None)
     tools = _within(definition.tools, lead and lead.tools)
     found = endpoints_of(tx, host, run, conversation)
-    run = call.db.update(runs.runs, run, mode=definition.mode)
+    run = hosts.limit_mode(tx, run, definition.mode)
     step = definition.max_turns or kept_settings(tx, host).agent.max_iterations
     window = found[0].context_window
     call.db.update(stored.loops, loop, tools=tools, context_window=window, step=step, allowance=step)
@@ -109,7 +109,8 @@ def open_loop(call: Call, params: Open) -> Terms:
     )
     if loop.output_schema:
         system += f"\n\nYour final answer must be JSON alone, which fits this JSON Schema:\n{loop.output_schema}"
-    end = budgets.deadline(tx, host, run.id)
+    budget = budgets.Budget.of_run(tx, run.id)
+    end = budget.deadline()
     return Terms(
         peer=Actor.of(call).peer().name,
         system=system,
@@ -119,7 +120,7 @@ def open_loop(call: Call, params: Open) -> Terms:
         hooks=for_agents.hooks_of_run(tx, Actor.of(call), host, run),
         delegates=delegates,
         streams=host.kind == "conversation",
-        limits_cost=budgets.limits_cost(tx, host, run.id),
+        limits_cost=budget.limits_cost(),
         seconds=end and end - tx.now,
     )
 
@@ -131,5 +132,5 @@ class Window(Params):
 @method("agents.window", "repeatable")
 def set_window(call: Call, params: Window) -> None:
     """For a host: the context window that its model has turned out to have, which decides when to compact."""
-    run, host = calling_run(call)
+    run, host = calling_run(call.tx, Actor.of(call))
     call.db.update(stored.loops, _loop_of(call.tx, host, run), context_window=params.tokens)

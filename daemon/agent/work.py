@@ -12,14 +12,14 @@ from ..goals import driving
 from ..messaging import for_models
 from ..products import turns
 from ..runs import hosts, runners
-from ..runs.models import Command, Sequel, TurnReport, Worktree
+from ..runs.models import Command, NextTurn, TurnReport, Worktree
 from ..sessions import directory
 from ..sessions.actor import Actor
 from .models import IDS
 
 
 class ConversationWork:
-    def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
+    def advance(self, tx: Transaction, actor: Actor, host: Row) -> tuple[Hashable, ...]:
         """`conversations.send` and `conversations.wake` start the runs."""
         return ()
 
@@ -31,16 +31,16 @@ class ConversationWork:
     def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
         raise AssertionError("a conversation has no base")
 
-    def after_turn(self, call: Call, host: Row, run: Row, turn: TurnReport) -> Sequel:
+    def after_turn(self, tx: Transaction, actor: Actor, host: Row, run: Row, turn: TurnReport) -> NextTurn:
         if turn.fault:
-            return Sequel(failure=turn.error or turn.fault)
-        is_driven = kept_settings(call.tx, host).agent.goal_auto_mode
-        goal = is_driven and call.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
-        if prompt := for_models.nudge(call.tx, Actor.of(call)) or (driving.go_on(goal) if goal else None):
-            return Sequel(prompt=prompt)
+            return NextTurn(failure=turn.error or turn.fault)
+        is_driven = kept_settings(tx, host).agent.goal_auto_mode
+        goal = is_driven and tx.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
+        if prompt := for_models.nudge(tx, actor) or (driving.go_on(goal) if goal else None):
+            return NextTurn(prompt=prompt)
         # A request that mail began goes on with an earlier one's budget, and silence may be the right answer to mail.
-        has_done_nothing = not (turn.calls.succeeded or turn.calls.failed or call.db.get(stored.loops, run.id).text)
-        return Sequel(failure="the model gave an empty answer" if has_done_nothing and not run.spent_before else None)
+        has_done_nothing = not (turn.calls.succeeded or turn.calls.failed or tx.db.get(stored.loops, run.id).text)
+        return NextTurn(failure="the model gave an empty answer" if has_done_nothing and not run.spent_before else None)
 
     def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
         """The request fails, and the next may fare better."""

@@ -7,7 +7,8 @@ from ..core.table import declared_in
 from ..events import methods as events
 from ..extensions import methods as extensions
 from ..extensions import runtimes, using
-from ..goals import completion, limits, reports, stopping, workers
+from ..goals import completion_methods, limits, report_methods, stopping, stopping_methods, worker_methods
+from ..goals import merge_methods as goal_merges
 from ..goals import methods as goals
 from ..lifecycle_hooks import following as hook_followers
 from ..lifecycle_hooks import host_methods as agent_hooks
@@ -21,13 +22,15 @@ from ..permissions import methods as permissions
 from ..products import contacts, lifecycle, tool_calls
 from ..resources import holders, tool_grants
 from ..resources import methods as resources
-from ..runs import agents, census, losses, merges
+from ..runs import agent_methods as agent_runs
+from ..runs import doctor_methods, losses
 from ..runs import methods as runs
 from ..safekeeping import daily, pruning
 from ..safekeeping import methods as safekeeping
 from ..sessions import hello_methods, presence
 from ..sessions import methods as sessions
 from ..teams import live, planning, starting
+from ..teams import merge_methods as team_merges
 from ..teams import methods as teams
 from ..tools import methods as tools
 from ..usage import methods as usage
@@ -43,19 +46,20 @@ CAPABILITIES = (
     files,
     resources,
     goals,
-    completion,
-    stopping,
-    reports,
-    workers,
+    completion_methods,
+    stopping_methods,
+    report_methods,
+    worker_methods,
     usage,
     summary,
     planning,
     starting,
     teams,
     live,
-    merges,
+    team_merges,
+    goal_merges,
     runs,
-    agents,
+    agent_runs,
     conversations,
     asking,
     following,
@@ -64,7 +68,7 @@ CAPABILITIES = (
     delegation,
     listing,
     checkup,
-    census,
+    doctor_methods,
     permissions,
     answer_methods,
     lifecycle,

@@ -6,17 +6,16 @@ from ..awareness import claims, heads, shell_writes
 from ..config import contributions, resolver
 from ..core import engine, rpc, table
 from ..extensions import registry, trust
+from ..goals import editing, queue
 from ..goals import limits as goal_limits
-from ..goals import methods as goal_methods
-from ..goals import queue
 from ..goals.attempts import GoalWork
 from ..lifecycle_hooks import following as hook_followers
 from ..messaging import mailbox
 from ..notices import board
-from ..permissions import deciding, questions, tool_calls
+from ..permissions import authority, deciding, questions, tool_calls
 from ..products import lifecycle as product_sessions
 from ..resources import dispatch, holders, news
-from ..runs import hosts, launching, task_peers
+from ..runs import agents, budgets, hosts, launching, task_peers, work
 from ..sessions import directory, greeting, hook_causes, presence
 from ..teams import live, task_grants
 from ..teams.planning import PlanWork
@@ -50,9 +49,13 @@ WIRING = (
     ),
     mailbox.WHEN_MAIL_ARRIVES.filled_with([goal_limits.resume_goals_that_await_mail]),
     # Work
-    hosts.WORK.filled_with(
+    work.WORK.filled_with(
         {"team": TeamWork(), "plan": PlanWork(), "goals": GoalWork(), "conversation": ConversationWork()}
     ),
+    launching.REQUIRE_EDITS.filled_with(authority.require_edits),
+    launching.EXCESS_PERMISSIONS.filled_with(authority.excess),
+    budgets.WHY_GOAL_IS_SPENT.filled_with(goal_limits.why_spent),
+    agents.WHEN_TURN_ENDS.filled_with([tool_calls.end_grants_of_run]),
     hosts.WHEN_AGENT_ENDS.filled_with([tool_calls.end_grants_of_run, questions.withdraw_questions_of_run]),
     queue.WHEN_CHANGED.filled_with([goal_limits.plan_timers]),
     deciding.SKILL_FOLDERS.filled_with(skills.readable_folders),
@@ -64,8 +67,8 @@ WIRING = (
         {
             "commands_proposed": launching.decide_commands,
             "task_proposed": live.decide_task,
-            "check_proposed": goal_methods.decide_check,
-            "goal_proposed": goal_methods.decide_goal,
+            "check_proposed": editing.decide_check,
+            "goal_proposed": editing.decide_goal,
             questions.KIND: questions.decide_permission,
         }
     ),

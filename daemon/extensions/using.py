@@ -8,6 +8,7 @@ from ..agent.command_tools import COMMAND_TOOLS
 from ..core.call import Call
 from ..core.table import Params, Result, method
 from ..runs.agents import calling_run
+from ..sessions.actor import Actor
 from ..text import documents
 from ..text.explain import quoted, suggestion
 from ..tools.actions import ToolSchema
@@ -31,7 +32,7 @@ class TeamFile(Result):
 
 def _tools_of_run(call: Call) -> dict[str, tools.ToolFile]:
     """Those of packages, and the built-in ones of the same kind that the run's definition names."""
-    run, host = calling_run(call)
+    run, host = calling_run(call.tx, Actor.of(call))
     loop = call.db.get(conversations.loops, run.id)
     named = loop.tools if loop else None
     built_in = {name: COMMAND_TOOLS[name].file(name) for name in named or () if name in COMMAND_TOOLS}

@@ -1,1 +1,1 @@
-"""Goal queues, one per project, and the workers that go through them."""
+"""Goal queues, one for each project, and the workers that go through them."""

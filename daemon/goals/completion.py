@@ -1,105 +1,105 @@
-"""Completing a goal. Ending a turn is not completion: evidence is, and the goal's own check."""
+"""Completing a goal. That takes evidence for each criterion and a check that passes; ending a turn is not enough."""
 
 from collections import Counter
-from typing import Annotated
+from typing import NamedTuple
 
-from pydantic import Field
-
-from ...peers.protocol import OUTPUT_BYTES, RoostError, in_shell
-from ...storage.database import Row
+from ...peers.protocol import RoostError, in_shell
+from ...storage.goals import GoalRecord, StoredProof, StoredReceipt, goals
 from ..config.secret_variables import secret_variables
-from ..core.call import Call
-from ..core.table import Params, Result, method
 from ..core.transaction import Transaction
 from ..runs.limits import check_seconds
 from ..runs.models import Command
 from ..sessions.actor import Actor
 from ..text.explain import quoted
 from . import naming, queue
-from .models import IDS, LIFECYCLE, Evidence, Goal, GoalReceipt, NameGoal, view
+from .models import IDS, LIFECYCLE, Checked, Evidence
 
 
-class Claim(NameGoal):
-    evidence: Evidence | None = None
+class Completion(NamedTuple):
+    completed: GoalRecord
+    started: GoalRecord | None
+    """The next goal, if the owner asked to keep working and one was ready."""
 
 
-class Checked(Params):
-    command: str
-    exit_code: Annotated[int | None, Field(description="Null if it timed out.")]
-    output: Annotated[str, Field(max_length=OUTPUT_BYTES)]
-
-
-class Complete(Claim):
-    keep_working: Annotated[bool | None, Field(description="Overrides what `goals.next` was told.")] = None
-    checked: Annotated[Checked | None, Field(description="How the check from `goals.prepare` went.")] = None
-
-
-class Preparation(Result):
-    id: str
-    check: Command | None
-
-
-def _examine(goal: Row, evidence: Evidence | None) -> None:
-    """Everything but the check itself, which may be slow."""
-    id, criteria = IDS.show(goal.id), goal.criteria
+def require_completable(goal: GoalRecord, evidence: Evidence | None) -> None:
+    """Refuse a goal that could not be completed with this evidence even if its check passed."""
+    id = IDS.show(goal.id)
     LIFECYCLE.after(goal.status, "complete", id)
     if goal.template:
         raise RoostError("INVALID_STATE", f"{id} gets its terms from a template when it starts. Take it first.")
     if goal.proposed_verify:
         raise RoostError("VERIFY_FAILED", f"The check proposed for {id} waits for the person, in `roost notices`.")
-    if not criteria:
-        return
-    checks = evidence.checks if evidence else []
-    shown = Counter(check.criterion for check in checks)
-    faults = {
-        "missing": [each for each in criteria if each not in shown],
-        "not passed": [check.criterion for check in checks if check.status != "passed"],
-        "given twice": [each for each, times in shown.items() if times > 1],
-        "unknown": [each for each in shown if each not in criteria],
+    if goal.criteria and (faults := _faults_in_evidence(goal.criteria, evidence)):
+        raise RoostError("EVIDENCE_REQUIRED", f"{id} needs evidence that each criterion passed; {'; '.join(faults)}.")
+
+
+def _faults_in_evidence(criteria: list[str], evidence: Evidence | None) -> list[str]:
+    """List in words how the evidence fails to show each criterion, and nothing else, as passed exactly once."""
+    proofs = evidence.checks if evidence else []
+    times_shown = Counter(proof.criterion for proof in proofs)
+    criteria_by_fault = {
+        "missing": [criterion for criterion in criteria if criterion not in times_shown],
+        "not passed": [proof.criterion for proof in proofs if proof.status != "passed"],
+        "given twice": [criterion for criterion, times in times_shown.items() if times > 1],
+        "unknown": [criterion for criterion in times_shown if criterion not in criteria],
     }
-    if said := [f"{fault}: {', '.join(map(quoted, names))}" for fault, names in faults.items() if names]:
-        raise RoostError("EVIDENCE_REQUIRED", f"{id} needs evidence that each criterion passed; {'; '.join(said)}.")
+    return [f"{fault}: {', '.join(map(quoted, names))}" for fault, names in criteria_by_fault.items() if names]
 
 
-def finish(tx: Transaction, goal: Row, evidence: Evidence | None, *, verified: str | None) -> Row:
-    """`verified` is the check that has just passed."""
-    _examine(goal, evidence)
-    if goal.verify and verified != goal.verify:
-        raise RoostError("VERIFY_FAILED", f"{IDS.show(goal.id)} completes only once its check passes: {goal.verify}")
-    receipt = GoalReceipt(
-        kind="verified" if goal.verify else "reported", verify=goal.verify, **dict(evidence) if evidence else {}
-    )
-    return queue.change(tx, goal, "complete", lets_attempt_end=True, receipt=receipt.model_dump(), feedback=None)
+def check_to_run(tx: Transaction, actor: Actor, goal: GoalRecord) -> Command | None:
+    """The command that the actor must run before it completes a goal, or None if the goal has no check.
 
-
-@method("goals.prepare", "repeatable")
-def prepare(call: Call, params: Claim) -> Preparation:
-    """The check that the caller must run before `goals.complete`. Evidence that would be refused is refused now."""
-    goal = naming.as_owner(call, params.id)
-    _examine(goal, params.evidence)
-    id, seconds = IDS.show(goal.id), check_seconds(call.tx, call.caller)
-    where = call.caller.workspace if naming.attempt_of_caller(call) else Actor.of(call).peer().workspace
-    check = goal.verify and Command(
+    The check runs in the workspace of the actor's peer. In a worker's attempt, it runs where that attempt works.
+    """
+    if not goal.verify:
+        return None
+    return Command(
         argv=in_shell(goal.verify),
-        env={"ROOST_GOAL_ID": id},
-        timeout=seconds,
-        directory=where,
-        secret_names=secret_variables(Actor.of(call).settings()),
+        env={"ROOST_GOAL_ID": IDS.show(goal.id)},
+        timeout=check_seconds(tx, actor.caller),
+        directory=actor.workspace if naming.attempt_of(tx, actor) else actor.peer().workspace,
+        secret_names=secret_variables(actor.settings()),
     )
-    return Preparation(id=id, check=check)
 
 
-@method("goals.complete", "changes")
-def complete_goal(call: Call, params: Complete) -> Goal:
-    """Mark a goal as done. Only its owner may, if it has one."""
-    goal, peer, checked = naming.as_owner(call, params.id), Actor.of(call).peer(), params.checked
+def complete(
+    tx: Transaction,
+    actor: Actor,
+    id: str | None,
+    *,
+    evidence: Evidence | None = None,
+    checked: Checked | None = None,
+    keep_working: bool | None = None,
+) -> Completion:
+    """Complete a goal for its owner, who has run its check if it has one, and start the next if that was asked for.
+
+    `keep_working` overrides what the owner said when it took the goal.
+    """
+    goal, peer = naming.as_owner(tx, actor, id), actor.peer()
     if checked and checked.exit_code != 0:
         how = "timed out" if checked.exit_code is None else f"failed with exit status {checked.exit_code}"
         raise RoostError(
             "VERIFY_FAILED", f"The check of {IDS.show(goal.id)} {how}: {checked.command}\n{checked.output}".rstrip()
         )
-    completed = view(call.db, finish(call.tx, goal, params.evidence, verified=checked and checked.command))
-    keep_working = goal.keep_working if params.keep_working is None else params.keep_working
-    if keep_working and (following := queue.take_next(call.tx, peer.project_id, peer.id, keep_working=True)):
-        completed.next = view(call.db, following)
-    return completed
+    completed = record_completion(tx, goal, evidence, passed_check=checked.command if checked else None)
+    if keep_working is None:
+        keep_working = goal.keep_working
+    started = queue.take_next(tx, peer.project_id, peer.id, keep_working=True) if keep_working else None
+    return Completion(completed, started)
+
+
+def record_completion(
+    tx: Transaction, goal: GoalRecord, evidence: Evidence | None, *, passed_check: str | None
+) -> GoalRecord:
+    """Mark a goal as complete, with a receipt. `passed_check` is the line that has passed, and must be its check."""
+    require_completable(goal, evidence)
+    if goal.verify and passed_check != goal.verify:
+        raise RoostError("VERIFY_FAILED", f"{IDS.show(goal.id)} completes only once its check passes: {goal.verify}")
+    proofs = evidence.checks if evidence else []
+    receipt = StoredReceipt(
+        kind="verified" if goal.verify else "reported",
+        summary=evidence.summary if evidence else None,
+        checks=[StoredProof(criterion=each.criterion, status=each.status, evidence=each.evidence) for each in proofs],
+        verify=goal.verify,
+    )
+    return queue.change(tx, goal, "complete", goals.values(receipt=receipt, feedback=None), lets_attempt_end=True)

@@ -1,27 +1,30 @@
+"""The life of a goal, what requests say about one, and how one is shown."""
+
 import math
 import time
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, AliasGenerator, ConfigDict, Field, StringConstraints
+from pydantic import AfterValidator, AliasGenerator, AwareDatetime, ConfigDict, Field, StringConstraints
 from pydantic.alias_generators import to_camel
 
+from ...peers.protocol import OUTPUT_BYTES
 from ...peers.protocol.durations import span
 from ...storage import goals as stored
-from ...storage.database import Database, Row
+from ...storage.database import Database
+from ...storage.goals import EarlierGoal, GoalRecord, GoalStatus, StoredCheckpoint
 from ..core.lifecycle import Lifecycle
-from ..core.table import Params, Result
+from ..core.table import Params, Result, Seconds
 from ..core.values import Ids, iso, iso_or_none
 from ..runs.models import executable
 from ..text.explain import quoted
 
 IDS = Ids("goal", "`roost goals list --all` lists them.")
 
-Status = Literal["queued", "active", "paused", "blocked", "waiting", "budget_limited", "complete", "cancelled"]
-FINISHED: tuple[Status, ...] = ("budget_limited", "complete", "cancelled")
-STOPPED: tuple[Status, ...] = ("paused", "blocked", "waiting")
-_OPEN: tuple[Status, ...] = ("queued", "active", *STOPPED)
+FINISHED: tuple[GoalStatus, ...] = ("budget_limited", "complete", "cancelled")
+STOPPED: tuple[GoalStatus, ...] = ("paused", "blocked", "waiting")
+_OPEN: tuple[GoalStatus, ...] = ("queued", "active", *STOPPED)
 
-LIFECYCLE = Lifecycle[Status](
+LIFECYCLE = Lifecycle[GoalStatus](
     {
         "start": {"queued": "active"},
         "give up": {"active": "queued"},
@@ -59,7 +62,7 @@ Criteria = Annotated[list[Words], Field(max_length=20), AfterValidator(_distinct
 CheckLine = Annotated[str, AfterValidator(executable)]
 
 
-class Typed(Params):
+class JsonParams(Params):
     """Parameters that people and models write as JSON, in snake_case or camelCase."""
 
     model_config = ConfigDict(
@@ -67,28 +70,87 @@ class Typed(Params):
     )
 
 
-class NameGoal(Typed):
-    id: Annotated[str | None, Field(description="Without it, the acting peer's own.")] = None
+class NameGoal(JsonParams):
+    id: Annotated[str | None, Field(description="Without it, the acting peer's own goal.")] = None
 
 
-class Checkpoint(Typed):
+class Checkpoint(JsonParams):
+    """Where the work on a goal stands, for whoever takes it up next."""
+
     summary: Words
     next_step: Words | None = None
     artifacts: Annotated[list[Words], Field(max_length=20)] = []
 
+    def to_store(self) -> StoredCheckpoint:
+        return StoredCheckpoint(summary=self.summary, next_step=self.next_step, artifacts=self.artifacts)
 
-class Proof(Typed):
+
+class Proof(JsonParams):
+    """What the owner of a goal reports about one criterion."""
+
     criterion: Words
     status: str
     evidence: Words
 
 
-class Evidence(Typed):
+class Evidence(JsonParams):
     summary: Words
     checks: Annotated[list[Proof], Field(max_length=100)] = []
 
 
+class Requirements(Params):
+    """What it takes to complete a goal, and what the goal may use. In an edit, an empty value or 0 removes one."""
+
+    criteria: Annotated[Criteria | None, Field(description="Completing it then needs evidence for each.")] = None
+    verify: Annotated[
+        CheckLine | None, Field(description="A shell line, or the name of one in `checks`, that must exit 0.")
+    ] = None
+    tokens: Annotated[int | None, Field(ge=0, lt=2**62, description="A budget of tokens.")] = None
+    time: Annotated[Seconds | None, Field(description="A budget of active seconds.")] = None
+
+
+class AddGoal(Requirements):
+    objective: Annotated[Objective, Field(description="With `template`, that template's name.")]
+    after: After = []
+    front: Annotated[bool, Field(description="Put it first in the queue.")] = False
+    template: Annotated[dict[str, str] | None, Field(max_length=64, description="A template's arguments.")] = None
+
+
+class EditGoal(Requirements):
+    id: str
+    objective: Objective | None = None
+    after: Annotated[After | None, Field(description="Replaces the goals that it waits for.")] = None
+
+
+class Checked(Params):
+    """How a goal's check went when the caller ran it."""
+
+    command: str
+    exit_code: Annotated[int | None, Field(description="Null if it timed out.")]
+    output: Annotated[str, Field(max_length=OUTPUT_BYTES)]
+
+
+class Block(NameGoal):
+    """Why a goal stops, and where its work stands."""
+
+    stop_reason: Words
+    resume_when: Annotated[Words | None, Field(description="What would let it go on, in words.")] = None
+    checkpoint: Checkpoint | None = None
+
+
+class Defer(Block):
+    """Why a goal stops, and the time or event at which it resumes."""
+
+    resume_at: Annotated[AwareDatetime | None, Field(description="ISO 8601, with a zone.")] = None
+    resume_in: Seconds | None = None
+    resume_on_message: Annotated[bool, Field(description="Resume when its owner is sent a message.")] = False
+    resume_after_goal: Annotated[str | None, Field(description="Resume when that goal ends, in any way.")] = None
+    resume_after_team: Annotated[str | None, Field(description="Resume when that team ends, in any way.")] = None
+
+
 class GoalReceipt(Result):
+    """The evidence with which a goal was completed."""
+
     kind: Annotated[
         Literal["reported", "verified"], Field(description="`verified` only if Roost itself ran the goal's check.")
     ]
@@ -107,7 +169,7 @@ class GoalEvent(Result):
 class Goal(Result):
     id: str
     objective: str
-    status: Status
+    status: GoalStatus
     owner: str | None
     after: list[str]
     waiting_for: Annotated[list[str], Field(description="Those of `after` that are not complete.")]
@@ -124,7 +186,7 @@ class Goal(Result):
     resume_at: str | None
     checkpoint: Checkpoint | None
     receipt: GoalReceipt | None
-    attempts: Annotated[int, Field(description="A worker's, since it was queued.")]
+    attempts: Annotated[int, Field(description="A worker's attempts since it was queued.")]
     output: Annotated[str | None, Field(description="The end of the last attempt's log.")]
     diffstat: Annotated[str | None, Field(description="If it was completed in a worktree.")]
     created_at: str
@@ -133,17 +195,21 @@ class Goal(Result):
         str | None, Field(description="From `goals.show` and `goals.report`: the branch of changes not accepted.")
     ] = None
     notes: Annotated[
-        list[str], Field(description="From the same two: what its commit lacks, and where that is kept.")
+        list[str],
+        Field(description="From `goals.show` and `goals.report`: what its commit lacks, and where that is kept."),
     ] = []
     history: Annotated[list[GoalEvent], Field(description="From `goals.show`.")] = []
     next: Annotated["Goal | None", Field(description="From `goals.complete`: the goal that it started.")] = None
 
 
-def active_seconds(goal: Row) -> float:
-    return (goal.active_seconds or 0) + (max(0, time.monotonic() - goal.active_since) if goal.active_since else 0)
+def active_seconds(goal: GoalRecord) -> float:
+    """How long a goal has been active in all, with the time since that was last written down."""
+    since_written = max(0, time.monotonic() - goal.active_since) if goal.active_since else 0
+    return (goal.active_seconds or 0) + since_written
 
 
-def exhaustion(goal: Row) -> str | None:
+def exhaustion(goal: GoalRecord) -> str | None:
+    """Say which of its budgets a goal has spent, or give None while both have room."""
     if goal.token_budget and (goal.tokens_used or 0) >= goal.token_budget:
         return f"it has used {goal.tokens_used:,} of its {goal.token_budget:,} tokens"
     if goal.time_budget and active_seconds(goal) >= goal.time_budget:
@@ -151,16 +217,23 @@ def exhaustion(goal: Row) -> str | None:
     return None
 
 
-def view(db: Database, goal: Row) -> Goal:
+def _why_not_running(goal: GoalRecord, unmet: list[EarlierGoal]) -> str | None:
+    """Say what a goal waits for or why it was stopped. `unmet` are the incomplete goals that it comes after."""
+    if goal.status == "queued" and unmet:
+        return "waits for " + ", ".join(f"{IDS.show(earlier.id)} ({earlier.status})" for earlier in unmet)
+    if goal.status == "queued" and goal.proposed_verify:
+        return "its check waits for approval, in `roost notices`"
+    if goal.consent == "asked":
+        return f"{goal.author}, a model, wrote it, so a worker with --allow waits for approval, in `roost notices`"
+    return goal.stop_reason
+
+
+def view(db: Database, goal: GoalRecord) -> Goal:
+    """A goal as clients see it, without the fields that only some methods add."""
     after = db.all(stored.AFTER, id=goal.id)
     unmet = [earlier for earlier in after if earlier.status != "complete"]
-    reason = goal.stop_reason
-    if goal.status == "queued" and unmet:
-        reason = "waits for " + ", ".join(f"{IDS.show(earlier.id)} ({earlier.status})" for earlier in unmet)
-    elif goal.status == "queued" and goal.proposed_verify:
-        reason = "its check waits for approval, in `roost notices`"
-    elif goal.consent == "asked":
-        reason = f"{goal.author}, a model, wrote it, so a worker with --allow waits for approval, in `roost notices`"
+    checkpoint, receipt = goal.checkpoint, goal.receipt
+    committed = db.one(stored.COMMIT_OF, id=goal.id) if receipt else None
     return Goal(
         id=IDS.show(goal.id),
         objective=goal.objective,
@@ -168,7 +241,7 @@ def view(db: Database, goal: Row) -> Goal:
         owner=goal.owner,
         after=[IDS.show(earlier.id) for earlier in after],
         waiting_for=[IDS.show(earlier.id) for earlier in unmet],
-        reason=reason,
+        reason=_why_not_running(goal, unmet),
         criteria=goal.criteria,
         verify=goal.verify,
         token_budget=goal.token_budget,
@@ -179,11 +252,11 @@ def view(db: Database, goal: Row) -> Goal:
         stop_reason=goal.stop_reason,
         resume_when=goal.resume_when,
         resume_at=iso_or_none(goal.resume_at),
-        checkpoint=goal.checkpoint and Checkpoint.model_validate(goal.checkpoint),
-        receipt=goal.receipt and GoalReceipt.model_validate(goal.receipt),
+        checkpoint=Checkpoint.model_validate(checkpoint) if checkpoint else None,
+        receipt=GoalReceipt.model_validate(receipt) if receipt else None,
         attempts=goal.attempts,
         output=goal.output,
-        diffstat=goal.receipt and (run := db.one(stored.COMMIT_OF, id=goal.id)) and run.diffstat,
+        diffstat=committed.diffstat if committed else None,
         created_at=iso(goal.created_at),
         finished_at=iso_or_none(goal.finished_at),
     )

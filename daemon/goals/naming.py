@@ -1,35 +1,44 @@
-"""Which goal a request means, and who may change it."""
+"""Which goal an actor means, and whether the actor may change it."""
 
 from ...peers.protocol import RoostError
 from ...storage import goals as stored
 from ...storage import runs
-from ...storage.database import Row
-from ..core.call import Call
+from ...storage.goals import GoalRecord, GoalStatus
+from ...storage.runs import RunRecord
+from ..core.transaction import Transaction
 from ..sessions.actor import Actor
 from .models import IDS
 
 
-def find(call: Call, id: str) -> Row:
-    goal = call.db.one(stored.BY_ID, id=IDS.read(id))
-    if not goal or goal.project_id != call.caller.project_id:
+def find(tx: Transaction, actor: Actor, id: str) -> GoalRecord:
+    """The goal that has this id in the actor's project."""
+    goal = tx.db.get(stored.goals, IDS.read(id))
+    if not goal or goal.project_id != actor.project_id:
         raise IDS.unknown(id)
     return goal
 
 
-def attempt_of_caller(call: Call) -> Row:
-    """The worker's run that the caller is part of, or None."""
-    run = call.caller.run_id and call.db.get(runs.runs, call.caller.run_id)
+def attempt_of(tx: Transaction, actor: Actor) -> RunRecord | None:
+    """The run in which a worker attempts a goal, if the actor is one of that run's processes."""
+    run = tx.db.get(runs.runs, actor.caller.run_id) if actor.caller.run_id else None
     return run if run and run.goal_id else None
 
 
-def named(call: Call, id: str | None, statuses: tuple[str, ...] = ("active",)) -> Row:
-    """The goal with that id, or else the acting peer's only goal with one of these statuses."""
+def is_attempting(tx: Transaction, actor: Actor, goal: GoalRecord) -> bool:
+    """Whether the actor is part of a worker's attempt at this very goal."""
+    attempt = attempt_of(tx, actor)
+    return attempt is not None and attempt.goal_id == goal.id
+
+
+def named(tx: Transaction, actor: Actor, id: str | None, statuses: tuple[GoalStatus, ...] = ("active",)) -> GoalRecord:
+    """The goal with this id. With no id, the goal that the actor is attempting, or its only one with such a status."""
     if id is not None:
-        return find(call, id)
-    if (attempt := attempt_of_caller(call)) and not call.caller.named:
-        return find(call, IDS.show(attempt.goal_id))
-    peer = Actor.of(call).peer()
-    owned = [goal for goal in call.db.each(stored.OWNED_BY, peer_id=peer.id) if goal.status in statuses]
+        return find(tx, actor, id)
+    attempt = attempt_of(tx, actor)
+    if attempt and attempt.goal_id and not actor.caller.named:
+        return find(tx, actor, IDS.show(attempt.goal_id))
+    peer = actor.peer()
+    owned = [goal for goal in tx.db.each(stored.OWNED_BY, peer_id=peer.id) if goal.status in statuses]
     if len(owned) != 1:
         found = "several" if owned else "no"
         raise RoostError(
@@ -38,29 +47,37 @@ def named(call: Call, id: str | None, statuses: tuple[str, ...] = ("active",)) -
     return owned[0]
 
 
-def refuse_late_word(call: Call) -> None:
-    """What an attempt left running still acts as the worker, whose goal may be another by now."""
-    if (attempt := attempt_of_caller(call)) and attempt.state != "running":
+def refuse_ended_attempt(tx: Transaction, actor: Actor) -> None:
+    """Refuse a process that an attempt left running. It still acts as the worker, whose goal may be another by now."""
+    attempt = attempt_of(tx, actor)
+    if attempt and attempt.goal_id and attempt.state != "running":
         raise RoostError("NOT_OWNER", f"This attempt at {IDS.show(attempt.goal_id)} is over, and may change no goal.")
 
 
-def to_change(call: Call, id: str | None, statuses: tuple[str, ...] = ("active",)) -> Row:
-    """The person may change any goal, and a model only one that it or its worker owns."""
-    refuse_late_word(call)
-    goal = named(call, id, statuses)
-    if model := Actor.of(call).model():
-        is_its_workers = (attempt := attempt_of_caller(call)) and attempt.goal_id == goal.id
-        if goal.owner_id != model.id and not is_its_workers:
-            raise RoostError("NOT_OWNER", f"{model.name} is a model, and may change only a goal that it owns.")
+def to_change(
+    tx: Transaction, actor: Actor, id: str | None, statuses: tuple[GoalStatus, ...] = ("active",)
+) -> GoalRecord:
+    """Find a goal as `named` does, for a change. The person may change any goal, and a model only its own."""
+    refuse_ended_attempt(tx, actor)
+    goal = named(tx, actor, id, statuses)
+    _refuse_other_models(tx, actor, goal)
     return goal
 
 
-def as_owner(call: Call, id: str | None) -> Row:
-    """For what only the owner may say of a goal, if it has one."""
-    refuse_late_word(call)
-    goal, peer = named(call, id), Actor.of(call).peer()
+def as_owner(tx: Transaction, actor: Actor, id: str | None) -> GoalRecord:
+    """Find a goal as `to_change` does, for a report on its work. If it has an owner, only that peer may report."""
+    refuse_ended_attempt(tx, actor)
+    goal, peer = named(tx, actor, id), actor.peer()
     if goal.owner_id not in (None, peer.id):
         raise RoostError(
             "NOT_OWNER", f"{IDS.show(goal.id)} belongs to {goal.owner}, and you are {peer.name}. Only its owner can."
         )
-    return to_change(call, id)
+    _refuse_other_models(tx, actor, goal)
+    return goal
+
+
+def _refuse_other_models(tx: Transaction, actor: Actor, goal: GoalRecord) -> None:
+    """Refuse a model that neither owns a goal nor is attempting it for a worker."""
+    model = actor.model()
+    if model and goal.owner_id != model.id and not is_attempting(tx, actor, goal):
+        raise RoostError("NOT_OWNER", f"{model.name} is a model, and may change only a goal that it owns.")

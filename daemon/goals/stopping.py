@@ -1,131 +1,146 @@
-"""Stopping and resuming goals."""
+"""Stopping a goal, resuming it, and taking it over from an owner who has gone."""
 
-from typing import Annotated, Any
-
-from pydantic import AwareDatetime, Field
+from typing import NamedTuple
 
 from ...peers.protocol import RoostError
 from ...storage import goals as stored
-from ...storage import sessions, teams
-from ...storage.database import Row
-from ..core.call import Call
-from ..core.table import Params, Seconds, method
+from ...storage import teams
+from ...storage.goals import GoalRecord, goals
+from ...storage.records import Values
 from ..core.transaction import Transaction
 from ..sessions.actor import Actor
 from ..text.explain import quoted
 from . import limits, naming, queue
-from .models import FINISHED, IDS, STOPPED, Checkpoint, Goal, NameGoal, Words, exhaustion, view
+from .models import FINISHED, IDS, STOPPED, Block, Checkpoint, Defer, exhaustion
 
-_BY_THE_PERSON = "the person paused it"
-_BY_A_REPAIR = "it was restored from a backup, and may have been worked on since"
-
-
-class SaveCheckpoint(NameGoal, Checkpoint):
-    pass
+_PAUSED_BY_PERSON = "the person paused it"
+_PAUSED_BY_REPAIR = "it was restored from a backup, and may have been worked on since"
 
 
-class Block(NameGoal):
-    stop_reason: Words
-    resume_when: Annotated[Words | None, Field(description="In words.")] = None
-    checkpoint: Checkpoint | None = None
+class _Cause(NamedTuple):
+    """An event that a goal waits for."""
+
+    key: str
+    """The goal's `resume_on`."""
+    has_come: bool
 
 
-class Defer(Block):
-    resume_at: Annotated[AwareDatetime | None, Field(description="ISO 8601, with a zone.")] = None
-    resume_in: Seconds | None = None
-    resume_on_message: Annotated[bool, Field(description="When its owner is sent one.")] = False
-    resume_after_goal: Annotated[str | None, Field(description="When that goal ends, however.")] = None
-    resume_after_team: Annotated[str | None, Field(description="When that team ends, however.")] = None
+def save_checkpoint(tx: Transaction, actor: Actor, id: str | None, checkpoint: Checkpoint) -> GoalRecord:
+    """Save where the work on the actor's goal stands, without stopping it."""
+    goal = naming.as_owner(tx, actor, id)
+    return queue.change(tx, goal, "checkpoint", goals.values(checkpoint=checkpoint.to_store()))
 
 
-class Recover(Params):
-    id: str
+def block(tx: Transaction, actor: Actor, request: Block) -> GoalRecord:
+    """Stop a goal that needs the person, and post a notice that says why."""
+    goal = naming.to_change(tx, actor, request.id)
+    blocked = _stop(tx, actor, goal, "block", _stop_columns(request))
+    queue.tell_person(tx, blocked)
+    return blocked
 
 
-def pause_restored(tx: Transaction) -> None:
-    """At the first start after a repair, before anything can take or wake a goal."""
-    if tx.db.is_restored:
-        for goal in tx.db.all(stored.STARTABLE):
-            # The time since the backup is not charged.
-            idle = goal._replace(active_since=None)
-            queue.change(tx, idle, "pause", stop_reason=_BY_A_REPAIR)
-        tx.db.take_over()
+def defer(tx: Transaction, actor: Actor, request: Defer) -> GoalRecord:
+    """Stop a goal until a time or an event, whichever is first. If the event is past, the goal resumes at once."""
+    goal = naming.to_change(tx, actor, request.id)
+    cause = _awaited_cause(tx, actor, goal, request)
+    has_come = cause is not None and cause.has_come
+    if has_come and naming.attempt_of(tx, actor):
+        # The worker would start the goal again at once, and so without end.
+        raise RoostError("INVALID_STATE", "That has already ended, so there is nothing to wait for.")
+    columns = _stop_columns(request)
+    columns |= goals.values(resume_at=_resume_time(tx, request), resume_on=cause.key if cause else None)
+    _stop(tx, actor, goal, "defer", columns)
+    if has_come:
+        queue.end_wait(tx, goal.id)
+    return tx.db.require(goals, goal.id)
 
 
-def _keep_for_the_person(call: Call, goal: Row) -> None:
-    """A model cannot move a goal on once it is finished, or the breaker has paused it."""
-    is_tripped = goal.status == "paused" and (goal.idle_turns or goal.stop_reason in (_BY_THE_PERSON, _BY_A_REPAIR))
-    if (goal.status in FINISHED or is_tripped) and (model := Actor.of(call).model()):
+def _awaited_cause(tx: Transaction, actor: Actor, goal: GoalRecord, request: Defer) -> _Cause | None:
+    """The message, goal or team that a request has a goal wait for, if any."""
+    given = (request.resume_on_message, request.resume_after_goal, request.resume_after_team)
+    if sum(map(bool, given)) > 1:
+        raise RoostError("INVALID_PARAMS", "A goal can wait for one of a message, a goal and a team.")
+    if request.resume_on_message:
+        if goal.host_id or not goal.owner_id:
+            raise RoostError("INVALID_PARAMS", "Only a goal that a peer owns, and no worker, can wait for a message.")
+        return _Cause("message", has_come=False)
+    if request.resume_after_goal:
+        other = naming.find(tx, actor, request.resume_after_goal)
+        if other.id == goal.id:
+            raise RoostError("INVALID_PARAMS", "A goal cannot wait for itself.")
+        return _Cause(f"goal:{other.id}", has_come=other.finished_at is not None)
+    if request.resume_after_team:
+        team = tx.db.one(teams.BY_NAME, project_id=goal.project_id, name=request.resume_after_team)
+        if not team:
+            raise RoostError("NOT_FOUND", f"There is no team {quoted(request.resume_after_team)} here.")
+        return _Cause(f"team:{team.id}", has_come=team.finished_at is not None)
+    return None
+
+
+def _resume_time(tx: Transaction, request: Defer) -> float | None:
+    """The earlier of a request's `resume_at` and `resume_in`, or None if it gives neither."""
+    at = request.resume_at.timestamp() if request.resume_at else None
+    after_delay = None if request.resume_in is None else tx.now + request.resume_in
+    return min(filter(None, (at, after_delay)), default=None)
+
+
+def _stop_columns(request: Block) -> Values[GoalRecord]:
+    columns = goals.values(stop_reason=request.stop_reason, resume_when=request.resume_when)
+    if request.checkpoint:
+        columns |= goals.values(checkpoint=request.checkpoint.to_store())
+    return columns
+
+
+def _stop(
+    tx: Transaction, actor: Actor, goal: GoalRecord, action: queue.Action, columns: Values[GoalRecord]
+) -> GoalRecord:
+    """Block or defer a goal. A worker's attempt that stops its own goal may go on to its end."""
+    _require_person_if_held(actor, goal)
+    return queue.change(tx, goal, action, columns, lets_attempt_end=naming.is_attempting(tx, actor, goal))
+
+
+def _require_person_if_held(actor: Actor, goal: GoalRecord) -> None:
+    """Refuse a model if a goal is finished, or was paused by the person, by a repair or for making no progress."""
+    is_held = goal.status == "paused" and (
+        goal.idle_turns or goal.stop_reason in (_PAUSED_BY_PERSON, _PAUSED_BY_REPAIR)
+    )
+    if (goal.status in FINISHED or is_held) and (model := actor.model()):
         raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and only the person can take this goal up again.")
 
 
-def _stop(call: Call, goal: Row, action: str, params: Block, **columns: Any) -> Row:
-    _keep_for_the_person(call, goal)
-    if params.checkpoint:
-        columns["checkpoint"] = params.checkpoint.model_dump()
-    attempt = naming.attempt_of_caller(call)
-    said = {"stop_reason": params.stop_reason, "resume_when": params.resume_when}
-    is_own = bool(attempt and attempt.goal_id == goal.id)
-    return queue.change(call.tx, goal, action, lets_attempt_end=is_own, **said, **columns)
+def pause(tx: Transaction, actor: Actor, id: str | None) -> GoalRecord:
+    """Hold a goal until it is resumed. If the person pauses it, only the person can resume it."""
+    reason = None if actor.model() else _PAUSED_BY_PERSON
+    return queue.change(tx, naming.to_change(tx, actor, id), "pause", goals.values(stop_reason=reason))
 
 
-@method("goals.checkpoint", "changes", in_client=True)
-def checkpoint_goal(call: Call, params: SaveCheckpoint) -> Goal:
-    """Save where the work stands, without stopping."""
-    saved = params.model_dump(exclude={"id"})
-    return view(call.db, queue.change(call.tx, naming.as_owner(call, params.id), "checkpoint", checkpoint=saved))
+def pause_restored(tx: Transaction) -> None:
+    """At the first start after a repair, pause every goal that could start, before anything takes or wakes one."""
+    if tx.db.is_restored:
+        for goal in tx.db.all(stored.STARTABLE):
+            # The time since the backup is not charged to the goal.
+            uncharged = tx.db.update(goals, goal, active_since=None)
+            queue.change(tx, uncharged, "pause", goals.values(stop_reason=_PAUSED_BY_REPAIR))
+        tx.db.take_over()
 
 
-@method("goals.blocked", "changes", in_client=True)
-def block_goal(call: Call, params: Block) -> Goal:
-    """Stop a goal that needs the person, who gets a notice."""
-    goal = _stop(call, naming.to_change(call, params.id), "block", params)
-    queue.tell_person(call.tx, goal)
-    return view(call.db, goal)
+def cancel(tx: Transaction, actor: Actor, id: str | None) -> GoalRecord:
+    return queue.change(tx, naming.to_change(tx, actor, id), "cancel")
 
 
-@method("goals.waiting", "changes", in_client=True)
-def defer_goal(call: Call, params: Defer) -> Goal:
-    """Stop a goal until something happens. It resumes by itself at the time or on the event, whichever is first."""
-    goal = naming.to_change(call, params.id)
-    if params.resume_on_message + bool(params.resume_after_goal) + bool(params.resume_after_team) > 1:
-        raise RoostError("INVALID_PARAMS", "A goal can wait for one of a message, a goal and a team.")
-    cause, has_come = None, False
-    if params.resume_on_message:
-        if goal.host_id or not goal.owner_id:
-            raise RoostError("INVALID_PARAMS", "Only a goal that a peer owns, and no worker, can wait for a message.")
-        cause = "message"
-    elif params.resume_after_goal:
-        other = naming.find(call, params.resume_after_goal)
-        if other.id == goal.id:
-            raise RoostError("INVALID_PARAMS", "A goal cannot wait for itself.")
-        cause, has_come = f"goal:{other.id}", other.finished_at
-    elif params.resume_after_team:
-        team = call.db.one(teams.BY_NAME, project_id=goal.project_id, name=params.resume_after_team)
-        if not team:
-            raise RoostError("NOT_FOUND", f"There is no team {quoted(params.resume_after_team)} here.")
-        cause, has_come = f"team:{team.id}", team.finished_at
-    if has_come and naming.attempt_of_caller(call):
-        # Its worker would start it again at once, and so without end.
-        raise RoostError("INVALID_STATE", "That has already ended, so there is nothing to wait for.")
-    times = [
-        params.resume_at and params.resume_at.timestamp(),
-        params.resume_in is not None and call.tx.now + params.resume_in,
-    ]
-    _stop(call, goal, "defer", params, resume_at=min(filter(None, times), default=None), resume_on=cause)
-    if has_come:
-        queue.wake(call.tx, goal.id)
-    return view(call.db, call.db.one(stored.BY_ID, id=goal.id))
+def resume(tx: Transaction, actor: Actor, id: str | None) -> GoalRecord:
+    """Give a stopped goal back to its owner or to the queue, or reopen a finished one."""
+    goal = naming.to_change(tx, actor, id, STOPPED)
+    # A complete or cancelled goal cannot be edited. If it is over its budget it reopens as `budget_limited`, which can.
+    if goal.status not in ("complete", "cancelled"):
+        _require_budget(goal, "resume")
+    _require_person_if_held(actor, goal)
+    resumed = queue.resume(tx, goal, by_owner=goal.owner_id == actor.caller.peer_id)
+    return limits.enforce_budget(tx, resumed)
 
 
-@method("goals.pause", "changes", in_client=True)
-def pause_goal(call: Call, params: NameGoal) -> Goal:
-    """Hold a goal until it is resumed. A worker's command for it is ended."""
-    reason = None if Actor.of(call).model() else _BY_THE_PERSON
-    return view(call.db, queue.change(call.tx, naming.to_change(call, params.id), "pause", stop_reason=reason))
-
-
-def _require_budget(goal: Row, action: str) -> None:
+def _require_budget(goal: GoalRecord, action: str) -> None:
+    """Refuse an action on a goal that has spent its tokens or its time."""
     if reason := exhaustion(goal):
         id = IDS.show(goal.id)
         raise RoostError(
@@ -133,44 +148,29 @@ def _require_budget(goal: Row, action: str) -> None:
         )
 
 
-@method("goals.resume", "changes", in_client=True)
-def resume_goal(call: Call, params: NameGoal) -> Goal:
-    """Give a stopped goal back to its owner or to the queue. A finished one is reopened, and loses its receipt."""
-    goal = naming.to_change(call, params.id, STOPPED)
-    # These cannot be edited, so one that is over its budget reopens as `budget_limited`, which can.
-    if goal.status not in ("complete", "cancelled"):
-        _require_budget(goal, "resume")
-    _keep_for_the_person(call, goal)
-    resumed = queue.resume(call.tx, goal, by_owner=goal.owner_id == call.caller.peer_id)
-    return view(call.db, limits.enforce_budget(call.tx, resumed))
-
-
-@method("goals.cancel", "changes", in_client=True)
-def cancel_goal(call: Call, params: NameGoal) -> Goal:
-    """Give a goal up. Goals that come after it go on waiting until they are edited."""
-    return view(call.db, queue.change(call.tx, naming.to_change(call, params.id), "cancel"))
-
-
-def _is_abandoned(call: Call, goal: Row) -> bool:
-    return bool(goal.orphaned and goal.owner_id and not call.db.get(sessions.peers, goal.owner_id).session)
-
-
-@method("goals.abandoned", "reads", in_client=True)
-def abandoned_goals(call: Call, _: Params) -> list[Goal]:
-    """The goals whose owner's session has ended."""
-    found = call.db.all(stored.OPEN, project_id=call.caller.project_id)
-    return [view(call.db, goal) for goal in found if _is_abandoned(call, goal)]
-
-
-@method("goals.recover", "changes", in_client=True)
-def recover_goal(call: Call, params: Recover) -> Goal:
-    """Take over such a goal with its checkpoint. It stays paused until it is resumed."""
-    naming.refuse_late_word(call)
-    goal, peer = naming.find(call, params.id), Actor.of(call).peer()
-    if goal.owner_id not in (None, peer.id) and not _is_abandoned(call, goal):
+def recover(tx: Transaction, actor: Actor, id: str) -> GoalRecord:
+    """Make the actor the owner of a stopped goal that no other peer still has. The goal is left paused."""
+    naming.refuse_ended_attempt(tx, actor)
+    goal, peer = naming.find(tx, actor, id), actor.peer()
+    if goal.owner_id not in (None, peer.id) and not queue.is_abandoned(tx, goal):
         raise RoostError("NOT_OWNER", f"{IDS.show(goal.id)} still belongs to {goal.owner}, who has not left it.")
     if goal.status == "budget_limited":
         _require_budget(goal, "recover")
-    reason = _BY_THE_PERSON if goal.stop_reason == _BY_THE_PERSON else f"recovered by {peer.name}"
-    changed = queue.change(call.tx, goal, "recover", owner_id=peer.id, stop_reason=reason, idle_turns=goal.idle_turns)
-    return view(call.db, changed)
+    # The person's pause and the count of idle turns are kept, or a model could shed them by recovering its own goal.
+    reason = _PAUSED_BY_PERSON if goal.stop_reason == _PAUSED_BY_PERSON else f"recovered by {peer.name}"
+    columns = goals.values(owner_id=peer.id, stop_reason=reason, idle_turns=goal.idle_turns)
+    return queue.change(tx, goal, "recover", columns)
+
+
+def hand_over(tx: Transaction, actor: Actor, goal: GoalRecord, peer_id: int) -> None:
+    """Make a goal that the actor has, or could recover, the active goal of another peer.
+
+    A goal that is complete, cancelled or out of budget is left as it is.
+    """
+    if goal.status in ("complete", "cancelled") or exhaustion(goal):
+        return
+    if goal.status == "active" and goal.owner_id == actor.peer().id:
+        queue.change(tx, goal, "pause")
+    recovered = recover(tx, actor, IDS.show(goal.id))
+    handed_over = queue.change(tx, recovered, "recover", goals.values(owner_id=peer_id))
+    limits.enforce_budget(tx, queue.resume(tx, handed_over, by_owner=True))

@@ -1,4 +1,4 @@
-"""Goal workers."""
+"""Starting, finding and stopping workers. A worker is a host that goes through a project's queue of goals."""
 
 import shlex
 from typing import Annotated
@@ -8,36 +8,15 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ...storage import goals as stored
 from ...storage import runs
-from ...storage.database import Row
-from ..core.call import Call
-from ..core.table import Params, Result, Wait, method
-from ..runs import hosts, launching, ownership, runners
-from ..runs import models as run_models
-from ..runs.models import Argument, Base, HostState, Run
+from ...storage.goals import GoalRecord
+from ...storage.runs import HostRecord
+from ..core.transaction import Transaction
+from ..core.values import Ids
+from ..runs import hosts, launching, ownership, runners, worktrees
+from ..runs.models import Argument, Base
 from ..sessions.actor import Actor
-from .attempts import WORKER_IDS
-from .models import Goal, view
 
-
-class Worker(Result):
-    id: str
-    peer: str
-    state: HostState
-    command: Annotated[list[str], Field(description="Empty with a runner.")]
-    runner: str | None
-    problem: Annotated[str | None, Field(description="Why its runner could not work.")]
-    goals: Annotated[list[Goal], Field(description="Those that it has attempted, as they now stand.")]
-
-
-class Attempt(Result):
-    goal: Goal
-    run: Run
-
-
-class Prospect(Params):
-    agent: bool
-    detached: bool
-    jobs: int
+IDS = Ids("worker", "`roost goals` shows those that are working.")
 
 
 class StartWorker(launching.Launch, launching.Runners):
@@ -47,101 +26,70 @@ class StartWorker(launching.Launch, launching.Runners):
     base: Base = None
 
 
-class AwaitWorker(Params):
-    id: str
-    wait: Wait = 0
+def find(tx: Transaction, actor: Actor, id: str) -> HostRecord:
+    """The worker that has this id in the actor's project."""
+    return hosts.find(tx, actor, "goals", IDS, id)
 
 
-class NextAttempt(AwaitWorker):
-    after: Annotated[str | None, Field(description="The last run seen.")] = None
+def live(tx: Transaction, project_id: int) -> list[HostRecord]:
+    """A project's workers that have not ended."""
+    return tx.db.all(runs.LIVE_WORKERS, project_id=project_id)
 
 
-class StopWorkers(Params):
-    id: Annotated[str | None, Field(description="Without it, all of this project's that the caller may stop.")] = None
+def worktree_of(tx: Transaction, host_id: int) -> worktrees.Place:
+    """The one worktree in which a worker attempts all its goals."""
+    return worktrees.place(tx, "workers", IDS.show(host_id))
 
 
-def _find(call: Call, id: str) -> Row:
-    return hosts.find(call, "goals", WORKER_IDS, id)
-
-
-def _live(call: Call) -> list[Row]:
-    return call.db.all(runs.LIVE_WORKERS, project_id=call.caller.project_id)
-
-
-def _view(call: Call, host_id: int) -> Worker:
-    host = call.db.one(runs.HOST_BY_ID, id=host_id)
-    attempted = dict.fromkeys(run.goal_id for run in call.db.each(stored.RUNS_OF_WORKER, host_id=host.id, after=0))
-    return Worker(
-        id=WORKER_IDS.show(host.id),
-        peer=host.peer,
-        state=host.state,
-        command=call.db.require(stored.workers, host.id).command,
-        runner=host.runner,
-        problem=host.problem,
-        goals=[view(call.db, call.db.one(stored.BY_ID, id=id)) for id in attempted],
-    )
-
-
-@method("workers.isolated", "reads")
-def is_isolated(_: Call, params: Prospect) -> bool:
-    """Whether such workers have worktrees by default: agents that are detached or parallel."""
-    return params.agent and (params.detached or params.jobs > 1)
-
-
-@method("workers.start", "changes")
-def start_worker(call: Call, params: StartWorker) -> Worker:
-    """Have a host work through the queue, for the peer that `hello` named or else a generated one."""
-    peer = Actor.of(call).peer() if call.caller.named else None
-    if peer and any(host.peer_id == peer.id for host in _live(call)):
+def start(tx: Transaction, actor: Actor, request: StartWorker) -> HostRecord:
+    """Register a worker, which works for the peer that the actor named or else for a generated one."""
+    peer = actor.peer() if actor.caller.named else None
+    if peer and any(host.peer_id == peer.id for host in live(tx, actor.project_id)):
         raise RoostError("NAME_IN_USE", f"{peer.name} already has a worker. Leave out --as to start another.")
-    if params.command and (params.runner or params.allow):
+    if request.command and (request.runner or request.allow):
         raise RoostError("INVALID_PARAMS", "--runner and --allow are for an agent. Give those or a command.")
-    if not params.command:
-        params.runner = runners.choose(Actor.of(call).given_settings(), params.runner, params.available)
-    columns = {"base": params.base, **launching.columns(params.allow, params)}
-    host = launching.enlist(
-        call, "goals", params.host, peer, directory=call.caller.directory, detached=params.detached, **columns
+    runner = None if request.command else runners.choose(actor.given_settings(), request.runner, request.available)
+    host = launching.register_host(
+        tx,
+        actor,
+        "goals",
+        request.host,
+        peer,
+        detached=request.detached,
+        base=request.base,
+        allow=request.allow,
+        runner=runner,
+        available=request.available,
     )
-    call.db.insert(
-        stored.workers, id=host.id, command=params.command, max_attempts=params.attempts, follow=params.follow
+    tx.db.insert(
+        stored.workers, id=host.id, command=request.command, max_attempts=request.attempts, follow=request.follow
     )
-    launching.admit(call, host, [shlex.join(params.command)] if params.command else [], agents=not params.command)
-    return _view(call, host.id)
+    command_lines = [shlex.join(request.command)] if request.command else []
+    launching.admit(tx, actor, host, command_lines, agents=not request.command)
+    return host
 
 
-@method("workers.list", "reads", in_client=True)
-def workers(call: Call, _: Params) -> list[Worker]:
-    """This project's workers that have not ended."""
-    return [_view(call, host.id) for host in _live(call)]
+def stop(tx: Transaction, actor: Actor, id: str | None) -> list[HostRecord]:
+    """Stop one worker, or with no id, all in the project that the actor may stop. Give those that are stopping.
+
+    If there are workers and the actor may stop none of them, it is refused.
+    """
+    named = [find(tx, actor, id)] if id else live(tx, actor.project_id)
+    allowed = [host for host in named if ownership.may_change(tx, actor, host.id)]
+    if named and not allowed:
+        ownership.require(tx, actor, named[0].id)
+    for host in allowed:
+        hosts.stop_host(tx, host)
+    return allowed
 
 
-@method("workers.attempt", "reads")
-def next_attempt(call: Call, params: NextAttempt) -> Attempt | None:
-    """A worker's next attempt. Null if it has ended without one, or the wait is over."""
-    host = _find(call, params.id)
-    after = run_models.IDS.read(params.after) if params.after else 0
-    if run := call.db.one(stored.RUNS_OF_WORKER, host_id=host.id, after=after):
-        return Attempt(goal=view(call.db, call.db.one(stored.BY_ID, id=run.goal_id)), run=run_models.view(run))
-    if host.ended_at is None:
-        call.wait_for(hosts.changes(host.id))
-    return None
-
-
-@method("workers.wait", "repeatable", in_client=True)
-def worker(call: Call, params: AwaitWorker) -> Worker:
-    """A worker, once it has ended or the wait is over."""
-    host = _find(call, params.id)
-    if host.ended_at is None:
-        hosts.wait_for_end(call, host)
-    return _view(call, host.id)
-
-
-@method("workers.stop", "changes", in_client=True)
-def stop_workers(call: Call, params: StopWorkers) -> list[Worker]:
-    """Have workers end their commands and put their goals back in the queue."""
-    named = [_find(call, params.id)] if params.id else _live(call)
-    stopping = [host for host in named if ownership.may_change(call, host.id)] or named
-    for host in stopping:
-        ownership.require(call, host.id)
-        hosts.stop_host(call.tx, host)
-    return [_view(call, host.id) for host in stopping]
+def why_idle(tx: Transaction, goal: GoalRecord) -> str | None:
+    """Say why a goal that has no stop reason and waits for no other goal is not being worked on."""
+    if goal.status != "queued":
+        return "its owner paused it" if goal.status == "paused" else None
+    workers = live(tx, goal.project_id)
+    if not workers:
+        return "no worker is running; `roost goals work` starts one"
+    if all(host.unapproved for host in workers):
+        return "the worker's command waits for approval, in `roost notices`"
+    return "the workers are busy with goals ahead of it, or wait for a thread"

@@ -29,7 +29,7 @@ class HookEnded(Params):
 def began(call: Call, params: HookBegan) -> str:
     """For a host or a test: this process is a hook's, so what it causes sets off no other. Gives its marker."""
     if Actor.of(call).model():
-        calling_run(call)  # Under a model, only the host of an agent's run may say this.
+        calling_run(call.tx, Actor.of(call))  # Under a model, only the host of an agent's run may say this.
     if not (process := processes.identify_child(params.pid, call.client.process)):
         raise RoostError("NOT_FOUND", "The hook's process is gone.")
     hook_causes.remember(call.tx, process)
@@ -39,5 +39,5 @@ def began(call: Call, params: HookBegan) -> str:
 @method("lifecycle.ended", "repeatable")
 def ended(call: Call, params: HookEnded) -> None:
     """For a host: how a hook went."""
-    _, host = calling_run(call)
+    _, host = calling_run(call.tx, Actor.of(call))
     notices.report_ending(call.tx, host.project_id, params.name, params.event, params.failure, params.output)

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from pydantic import Field
 
+from ...storage.goals import GoalStatus
 from ...storage.sessions import SessionKind
 from ..core.table import Result
-from ..goals.models import Status
 from ..notices.models import Notice
 from ..resources.models import Resource
 from ..teams.models import TaskStatus, TeamStatus
@@ -39,7 +39,7 @@ class GoalRow(Result):
     id: str
     place: Annotated[int, Field(description="In its project's queue, from 1.")]
     objective: Beginning
-    status: Status
+    status: GoalStatus
     owner: str | None
     tokens_used: int | None
     token_budget: int | None

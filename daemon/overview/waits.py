@@ -6,7 +6,7 @@ from ...storage.database import Row
 from ..core.call import Call
 from ..goals.models import IDS as GOAL_IDS
 from ..goals.models import Goal
-from ..goals.reports import plain_reason
+from ..goals.workers import why_idle
 from ..notices import board
 from ..permissions import questions
 from ..resources.live_requests import LiveRequests
@@ -57,10 +57,10 @@ class Waits:
             return run and self.of_run(run)
         if goal.status == "queued" and not shown.reason:
             if goal.project_id not in self._queues:
-                self._queues[goal.project_id] = plain_reason(self._call, goal)
+                self._queues[goal.project_id] = why_idle(self._call.tx, goal)
             return self._queues[goal.project_id]
         until = goal.resume_when or shown.resume_at or self._cause(goal.resume_on)
-        return "; until ".join(filter(None, (shown.reason or plain_reason(self._call, goal), until))) or None
+        return "; until ".join(filter(None, (shown.reason or why_idle(self._call.tx, goal), until))) or None
 
     def _cause(self, cause: str | None) -> str | None:
         kind, _, id = (cause or "").partition(":")
@@ -81,7 +81,7 @@ class Waits:
             return "a provider's limit to lift"
         if team.open and not (counts.get("pending") or counts.get("running")):
             return "more tasks"
-        return budgets.shortfall(tx, host)
+        return budgets.Budget.of_host(tx, host).shortfall()
 
     def of_task(self, task: Row, teams_wait: str | None) -> str | None:
         db = self._call.db

@@ -10,7 +10,7 @@ from ...storage.sessions import PeerRecord
 from ..config.overrides import Overrides
 from ..config.resolver import Standpoint, kept_settings
 from ..core.transaction import Transaction
-from ..runs import hosts
+from ..runs.work import work_of
 from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
 from ..text.rules.spelling import MODES, Mode
@@ -64,7 +64,7 @@ def workspace_of(tx: Transaction, run: RunRecord) -> str:
     host = tx.db.require(runs.hosts, run.host_id)
     if not host.base:
         return host.workspace
-    return hosts.WORK.of(tx.engine)[host.kind].worktree(tx, host, Ancestry.of_run(tx.db, run.id).ordered_run).path
+    return work_of(tx, host).worktree(tx, host, Ancestry.of_run(tx.db, run.id).ordered_run).path
 
 
 def require_narrow_workspace(tx: Transaction, host: HostRecord, *, allow: list[str] | None = None) -> None:

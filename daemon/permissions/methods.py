@@ -40,7 +40,7 @@ class Screen(Params):
 @method("permissions.ask", "repeatable")
 def ask(call: Call, params: Ask) -> Answer | None:
     """For a host: whether its run's agent may do this. Null if the wait is over before the person has answered."""
-    run, host = calling_run(call)
+    run, host = calling_run(call.tx, Actor.of(call))
     if run.state != "running":
         return Answer(allowed=False, reason="the run is over")
     if not (request := call.db.one(stored.BY_CALL, run_id=run.id, call=params.call)):
@@ -61,7 +61,7 @@ def ask(call: Call, params: Ask) -> Answer | None:
 @method("permissions.ended", "changes")
 def call_ended(call: Call, params: CallEnded) -> list[str]:
     """For a host: a call is over, and so is its grant or its question. Gives the files that it wrote."""
-    run, host = calling_run(call)
+    run, host = calling_run(call.tx, Actor.of(call))
     questions.withdraw_question_of_call(call.tx, run, params.tool)
     edited, was_command = [], False
     if params.directory:
@@ -74,6 +74,6 @@ def call_ended(call: Call, params: CallEnded) -> list[str]:
 @method("permissions.screen", "reads")
 def screen_paths(call: Call, params: Screen) -> list[str]:
     """For a host: those of these files that neither the floor nor a deny rule keeps from being read."""
-    run, host = calling_run(call)
+    run, host = calling_run(call.tx, Actor.of(call))
     action, rule_sets = Action(kind="read", **params.model_dump()), authority.rules_for(call.tx, host, run)
     return call.tx.off_loop(screen, action, authority.surroundings_of(call.tx, host, run), *rule_sets, key="screen")

@@ -15,8 +15,8 @@ from ..core.lifecycle import Lifecycle
 from ..core.transaction import Transaction
 from ..notices import board
 from ..notices.action import Action
-from ..runs import hosts
 from ..runs.models import IDS as RUN_IDS
+from ..runs.work import work_of
 from ..sessions.ancestry import Ancestry
 from ..text.secrets import redact
 from . import answers, authority, hints
@@ -34,7 +34,7 @@ def about(request_id: int) -> str:
 def _question(tx: Transaction, host: HostRecord, run: RunRecord, action: Action) -> str:
     """Say who asks, as part of which work, and what they ask to do."""
     who = f"a sub-agent ({run.agent or RUN_IDS.show(run.id)})" if run.parent_id else run.runner
-    work = hosts.WORK.of(tx.engine)[host.kind].subject(tx, Ancestry.of_run(tx.db, run.id).ordered_run)
+    work = work_of(tx, host).subject(tx, Ancestry.of_run(tx.db, run.id).ordered_run)
     lead = f", under {Ancestry.of_host(tx.db, host).outermost_host.peer}" if host.parent_run_id else ""
     if action.kind == "command":
         what = f"run this in {action.directory}:\n{action.subject}"

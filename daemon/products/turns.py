@@ -9,7 +9,7 @@ from ...storage import products as stored
 from ...storage.database import Row
 from ..core.call import Call
 from ..core.table import Params
-from ..goals import driving, queue
+from ..goals import driving
 from ..goals.models import IDS
 from ..messaging import for_models, waking
 from ..sessions.actor import Actor
@@ -65,8 +65,7 @@ def charge(call: Call, peer: Row, reading: Reading, *, since: float) -> None:
 
 def interrupt(call: Call, peer: Row) -> None:
     if goal := _goal(call, peer):
-        queue.change(call.tx, goal, "pause", stop_reason="its user interrupted the agent")
-        queue.tell_owner(call.tx, goal, driving.interrupted(goal), wakes=False)
+        driving.pause_interrupted(call.tx, goal)
 
 
 def user_spoke(call: Call, peer: Row) -> None:

@@ -1,73 +1,59 @@
-"""Agents' runs."""
+"""What happens between the turns of an agent that a host runs."""
 
-from typing import Annotated
-
-from pydantic import Field
+from collections.abc import Callable
 
 from ...peers.protocol import RoostError
 from ...storage import runs as stored
-from ...storage.database import Row
-from ..core.call import Call
-from ..core.table import Params, Result, method
+from ...storage.runs import HostRecord, RunRecord
+from ..core.transaction import Transaction
+from ..core.wiring import Slot
 from ..notices import board
-from ..permissions import tool_calls
 from ..sessions.actor import Actor
-from . import hosts, runners
-from .models import Sequel, TurnReport
+from . import runners
+from .models import NextTurn, TurnReport
+from .work import work_of
+
+WHEN_TURN_ENDS = Slot[list[Callable[[Transaction, RunRecord], None]]]()
+"""Other folders let go here of what an agent held for the tool calls of one turn."""
 
 
-class KnownRunner(Result):
-    name: str
-    command: list[str]
-    path: Annotated[str | None, Field(description="Its own PATH, if the settings give it one.")]
+def calling_run(tx: Transaction, actor: Actor) -> tuple[RunRecord, HostRecord]:
+    """The agent's run that the actor named in its greeting, and that run's host.
+
+    The actor must be the host's own process. The agent, or a command of the agent's, may not speak for the run.
+    """
+    run = tx.db.get(stored.runs, actor.caller.run_id)
+    if run and run.runner:
+        host = tx.db.require(stored.hosts, run.host_id)
+        if host.process == actor.process:
+            return run, host
+    raise RoostError("NOT_FOUND", "This process is not the host of an agent's run.")
 
 
-class Trouble(Params):
-    signed_out: bool
-    detail: Annotated[str, Field(max_length=1000, description="What the agent or the system said.")]
-
-
-def calling_run(call: Call) -> tuple[Row, Row]:
-    """The agent's run that this link was greeted with, and its host. The agent itself may not speak for it."""
-    run = call.db.get(stored.runs, call.caller.run_id or 0)
-    host = run and call.db.one(stored.HOST_BY_ID, id=run.host_id)
-    if not (host and run.runner and host.process == call.client.process):
-        raise RoostError("NOT_FOUND", "This process is not the host of an agent's run.")
-    return run, host
-
-
-def _about(host: Row, run: Row) -> str:
-    return f"runner:{host.project_id}:{run.runner}"
-
-
-@method("runners.list", "reads")
-def known_runners(call: Call, _: Params) -> list[KnownRunner]:
-    """Every runner. Whoever submits work looks for their programs, and says which are `available`."""
-    found = runners.known(Actor.of(call).given_settings())
-    return [KnownRunner(name=name, command=each.command, path=each.env.get("PATH")) for name, each in found.items()]
-
-
-@method("runs.next", "changes")
-def next_turn(call: Call, params: TurnReport) -> Sequel:
-    """For a host, after `turns.end`: the agent's next prompt, or else how its run ends."""
-    run, host = calling_run(call)
+def next_turn(tx: Transaction, actor: Actor, turn: TurnReport) -> NextTurn:
+    """Close the turn that the actor's agent has ended, and give its next prompt or say how its run ends."""
+    run, host = calling_run(tx, actor)
     if run.state != "running":
-        return Sequel(failure="stopped")
-    tool_calls.end_grants_of_run(call.tx, run)
-    if not params.error:
-        board.withdraw(call.tx, _about(host, run))
-    return hosts.WORK.of(call.tx.engine)[host.kind].after_turn(call, host, run, params)
+        return NextTurn(failure="stopped")
+    for let_go in WHEN_TURN_ENDS.of(tx.engine):
+        let_go(tx, run)
+    if not turn.error:
+        board.withdraw(tx, _runner_topic(host, run))
+    return work_of(tx, host).after_turn(tx, actor, host, run, turn)
 
 
-@method("runs.unavailable", "changes")
-def unavailable(call: Call, params: Trouble) -> str:
-    """For a host: the agent cannot work at all, so nothing more is tried with it. Gives the problem in words."""
-    run, host = calling_run(call)
-    how = f"is not signed in: {runners.of_run(call.tx, host, run).sign_in}" if params.signed_out else "cannot start"
-    problem = f"The runner {run.runner} {how} ({params.detail.strip().rstrip('.')})."
+def give_up_runner(tx: Transaction, host: HostRecord, run: RunRecord, detail: str, *, signed_out: bool) -> str:
+    """Tell the person that a run's agent cannot work, and stop all that needs it. Give the problem in words."""
+    how = f"is not signed in: {runners.of_run(tx, host, run).sign_in}" if signed_out else "cannot start"
+    problem = f"The runner {run.runner} {how} ({detail.strip().rstrip('.')})."
     if run.state == "running":
-        problems = dict.fromkeys([*(host.problem or "").splitlines(), problem])
-        host = call.db.update(stored.hosts, host, problem="\n".join(problems))
-        board.post(call.tx, host.project_id, "runner_unavailable", _about(host, run), problem)
-        hosts.WORK.of(call.tx.engine)[host.kind].runner_failed(call.tx, host, run)
+        distinct_problems = dict.fromkeys([*(host.problem or "").splitlines(), problem])
+        host = tx.db.update(stored.hosts, host, problem="\n".join(distinct_problems))
+        board.post(tx, host.project_id, "runner_unavailable", _runner_topic(host, run), problem)
+        work_of(tx, host).runner_failed(tx, host, run)
     return problem
+
+
+def _runner_topic(host: HostRecord, run: RunRecord) -> str:
+    """What the notice of an unavailable runner is about. A project has at most one for each runner."""
+    return f"runner:{host.project_id}:{run.runner}"

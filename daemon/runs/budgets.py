@@ -1,138 +1,218 @@
-"""Budgets, which everything that is started under them draws on. Delegating never makes a fresh one.
+"""Who pays for a model call, and whether they have room for it.
 
-A team has one, and so has each run of Roost's own agent that is neither a task nor a sub-agent.
-A worker's attempts at one goal share one, as does all the work that one model starts.
+A team has limits of its own, and so has each run of Roost's own agent that is neither a task nor a sub-agent.
+A worker's attempts at one goal share their limits, as does all the work that one model starts (its "pool").
+Everything that is started under some limits counts against them, so delegating never makes a fresh budget.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from typing import NamedTuple, Self
 
-from ...storage import goals
 from ...storage import runs as stored
-from ...storage.database import Row
+from ...storage.runs import HostRecord, PoolSpending, RunRecord, Spent
+from ..config import schema
 from ..config.resolver import kept_settings
-from ..config.schema import Budget
 from ..core.transaction import Transaction
-from ..goals.models import IDS, exhaustion
+from ..core.wiring import Slot
 from ..sessions.ancestry import Ancestry
 
 OF_GOAL = "the goal's budget"
+"""The `limit` of a `BudgetExceeded` whose cause is a goal's own budget and not a setting."""
 REFUNDS = "refunds"
 """Woken when a call has used less than it reserved."""
-_AMOUNTS = ("requests", "tokens", "cost_usd")
+WHY_GOAL_IS_SPENT = Slot[Callable[[Transaction, int], str | None]]()
+"""Given a goal's id, says why no more work may be charged to that goal, or gives None while it has room."""
 
 
-class Lack(NamedTuple):
+class Amount(NamedTuple):
+    """A number of model calls, with their tokens and their cost. A refund is negative."""
+
+    requests: int = 0
+    tokens: int = 0
+    cost_usd: float = 0
+
+    @classmethod
+    def spent_by(cls, record: HostRecord | RunRecord | PoolSpending) -> Self:
+        return cls(record.requests or 0, record.tokens or 0, record.cost_usd or 0)
+
+    @classmethod
+    def for_call(cls, tokens: int, cost_usd: float | None) -> Self:
+        """The room that a call with this estimate needs. No call is free, even if it is estimated to be."""
+        return cls(1, max(tokens, ONE_CALL.tokens), cost_usd or ONE_CALL.cost_usd)
+
+    def plus(self, other: "Amount") -> "Amount":
+        return Amount(self.requests + other.requests, self.tokens + other.tokens, self.cost_usd + other.cost_usd)
+
+
+NOTHING = Amount()
+"""There is room for this until the time is over or a goal's budget is spent."""
+ONE_CALL = Amount(requests=1, tokens=1, cost_usd=1e-9)
+"""The least that any model call uses."""
+
+
+class BudgetExceeded(NamedTuple):
+    """Why a budget has no room for some amount."""
+
     limit: str
+    """The key of the setting that is in the way, or `OF_GOAL`."""
     text: str
     may_pass: bool = False
-    """When a call that is reserved is reported."""
+    """Whether there could be room again if a call in flight uses less than it has reserved."""
 
 
-def _charged(tx: Transaction, host: Row) -> dict[int, Row]:
-    """By id, those around a host and those that have resumed their teams: what a task left running still counts."""
-    for each in (found := Ancestry.of_host(tx.db, host).hosts):
-        if each.successor_id:
-            found.append(tx.db.one(stored.HOST_BY_ID, id=each.successor_id))
-    return {each.id: each for each in found}
+class _Account(NamedTuple):
+    """One set of limits, and what is counted against them."""
+
+    limits: schema.Budget
+    started_at: float
+    spent: Amount
+    pool: str | None = None
+    """If this is set, what all the hosts of the pool have spent counts in place of `spent`."""
+
+    @property
+    def deadline(self) -> float | None:
+        seconds = self.limits.max_duration_seconds
+        return self.started_at + seconds if seconds else None
 
 
-def hand_on(tx: Transaction, earlier: Row, host: Row) -> None:
-    """A new host for a team is no new budget."""
-    spent = {name: getattr(earlier, name) for name in _AMOUNTS}
-    seconds = (earlier.seconds_before or 0) + max(0, earlier.ended_at - earlier.started_at)
-    goal_id = host.goal_id or (host.model_id and earlier.goal_id)
-    tx.db.update(stored.hosts, host, seconds_before=seconds, goal_id=goal_id, **spent)
-    # Within one pool, it would count twice.
-    tx.db.update(stored.hosts, earlier, successor_id=host.id, pool=None if earlier.pool == host.pool else earlier.pool)
+class Budget:
+    """All the limits that bind one host or run: its own, and those of the work above it.
+
+    A budget reads what has been spent when it is made, so make a new one in each operation.
+    """
+
+    def __init__(self, tx: Transaction, ancestry: Ancestry) -> None:
+        self._tx = tx
+        self._hosts = _paying_hosts(tx, ancestry)
+        self._runs = [run for run in ancestry.runs if run.budget is not None]
+        self.goal_ids = {host.goal_id for host in ancestry.hosts if host.goal_id}
+        """The goals that pay too, because a model had them when it submitted this work or the work above it."""
+
+    @classmethod
+    def of_host(cls, tx: Transaction, host: HostRecord) -> Self:
+        return cls(tx, Ancestry.of_host(tx.db, host))
+
+    @classmethod
+    def of_run(cls, tx: Transaction, run_id: int) -> Self:
+        return cls(tx, Ancestry.of_run(tx.db, run_id))
+
+    def deadline(self) -> float | None:
+        """The time at which the first limit on duration is reached, or None if there is no such limit."""
+        return min((account.deadline for account in self._accounts() if account.deadline), default=None)
+
+    def limits_cost(self) -> bool:
+        """Whether any limit is in dollars, so that every call needs a known price."""
+        return any(account.limits.max_cost_usd for account in self._accounts())
+
+    def has_room_for(self, amount: Amount) -> bool:
+        return self.exceeded_by(amount) is None
+
+    def exceeded_by(self, amount: Amount) -> BudgetExceeded | None:
+        """The first limit that leaves no room for this much more, or None if all of them have room."""
+        for account in self._accounts():
+            if exceeded := _exceeded_in(self._tx, account, amount):
+                return exceeded
+        for goal_id in self.goal_ids:
+            if reason := WHY_GOAL_IS_SPENT.of(self._tx.engine)(self._tx, goal_id):
+                return BudgetExceeded(OF_GOAL, reason)
+        return None
+
+    def shortfall(self) -> str | None:
+        """Say why there is no room for even one more call, or give None if there is room."""
+        exceeded = self.exceeded_by(ONE_CALL)
+        return exceeded.text if exceeded else None
+
+    def spend(self, amount: Amount) -> None:
+        """Add an amount to every host and run that pays. This checks no limit, since the call may be over."""
+        db = self._tx.db
+        if amount.tokens < 0 or amount.cost_usd < 0:
+            self._tx.wake(REFUNDS)
+        for id, host in self._hosts.items():
+            requests, tokens, cost_usd = Amount.spent_by(host).plus(amount)
+            self._hosts[id] = db.update(stored.hosts, host, requests=requests, tokens=tokens, cost_usd=cost_usd)
+        for place, run in enumerate(self._runs):
+            requests, tokens, cost_usd = Amount.spent_by(run).plus(amount)
+            self._runs[place] = db.update(stored.runs, run, requests=requests, tokens=tokens, cost_usd=cost_usd)
+
+    def note_unknown(self, *, tokens: bool, cost: bool) -> None:
+        """Record that a call reported no tokens or no cost, which makes that total unknown for each paying run."""
+        for run in self._runs:
+            unmetered, unpriced = run.unmetered or tokens, run.unpriced or cost
+            if (unmetered, unpriced) != (run.unmetered, run.unpriced):
+                self._tx.db.update(stored.runs, run, unmetered=unmetered, unpriced=unpriced)
+
+    def _accounts(self) -> Iterator[_Account]:
+        """The account of each team and pool among the hosts, and then of each run that has limits of its own."""
+        for host in self._hosts.values():
+            if host.kind == "team" or host.pool:
+                limits = kept_settings(self._tx, host).agent.budget
+                yield _Account(limits, host.started_at - (host.seconds_before or 0), Amount.spent_by(host), host.pool)
+        for run in self._runs:
+            configured = kept_settings(self._tx, self._hosts[run.host_id]).agent.budget
+            yield _Account(configured.model_copy(update=run.budget), *_with_earlier_runs(run))
 
 
-def _budgets(tx: Transaction, host: Row, run_id: int | None) -> Iterator[tuple[Budget, Row]]:
-    """Each that binds a host, or one of its runs, with the host or run that it is counted on."""
-    around = _charged(tx, host)
-    for each in around.values():
-        if each.kind == "team" or each.pool:
-            began = each.started_at - (each.seconds_before or 0)
-            yield kept_settings(tx, each).agent.budget, each._replace(started_at=began)
-    for run in Ancestry.of_run(tx.db, run_id or host.parent_run_id).runs:
-        if run.budget is not None:
-            configured = kept_settings(tx, around[run.host_id]).agent.budget
-            yield configured.model_copy(update=run.budget), _with_earlier(run)
+def _paying_hosts(tx: Transaction, ancestry: Ancestry) -> dict[int, HostRecord]:
+    """The hosts of an ancestry and those that have since resumed their teams, by id.
+
+    The later hosts pay too, since what a task left running still counts against its team.
+    """
+    hosts = list(ancestry.hosts)
+    for host in hosts:
+        if host.successor_id:
+            hosts.append(tx.db.require(stored.hosts, host.successor_id))
+    return {host.id: host for host in hosts}
 
 
-def _with_earlier(run: Row) -> Row:
-    """As if the runs whose budget it goes on with had been its own beginning."""
-    if not run.spent_before:
-        return run
-    before = run.spent_before
-    sums = {name: before[name] + (getattr(run, name) or 0) for name in _AMOUNTS}
-    return run._replace(started_at=run.started_at - before["seconds"], **sums)
-
-
-def spent_until(run: Row) -> str:
-    """`spent_before` for a run that goes on with the budget of this one, which has ended."""
-    run = _with_earlier(run)
-    return {"seconds": run.ended_at - run.started_at} | {name: getattr(run, name) or 0 for name in _AMOUNTS}
-
-
-def deadline(tx: Transaction, host: Row, run_id: int | None = None) -> float | None:
-    ends = (
-        holder.started_at + budget.max_duration_seconds
-        for budget, holder in _budgets(tx, host, run_id)
-        if budget.max_duration_seconds
-    )
-    return min(ends, default=None)
-
-
-def limits_cost(tx: Transaction, host: Row, run_id: int) -> bool:
-    return any(budget.max_cost_usd for budget, _ in _budgets(tx, host, run_id))
-
-
-def goals_of(tx: Transaction, host: Row) -> set[int]:
-    """Those that it is charged to, because a model had them when it submitted this work or the work around it."""
-    return {each.goal_id for each in Ancestry.of_host(tx.db, host).hosts if each.goal_id}
-
-
-def spent_goal(tx: Transaction, host: Row) -> str | None:
-    for id in goals_of(tx, host):
-        if reason := exhaustion(tx.db.get(goals.goals, id)):
-            return f"it is work for goal {IDS.show(id)}, and {reason}"
+def _exceeded_in(tx: Transaction, account: _Account, amount: Amount) -> BudgetExceeded | None:
+    """The first of one account's limits that leaves no room for this much more."""
+    limits = account.limits
+    if account.deadline and tx.now >= account.deadline:
+        key = "agent.budget.max_duration_seconds"
+        return BudgetExceeded(key, f"{key} is {limits.max_duration_seconds:g}, and that time is over")
+    spent = Amount.spent_by(tx.db.require_one(stored.POOLED, pool=account.pool)) if account.pool else account.spent
+    for name, limit, used, more in (
+        ("max_requests", limits.max_requests, spent.requests, amount.requests),
+        ("max_tokens", limits.max_tokens, spent.tokens, amount.tokens),
+        ("max_cost_usd", limits.max_cost_usd, round(spent.cost_usd, 10), amount.cost_usd),
+    ):
+        if limit and more and round(used + more, 10) > limit:
+            key = f"agent.budget.{name}"
+            text = f"{key} is {limit:,}, and {used:,} is used or reserved"
+            if used < limit:
+                text += f"; the next call may use {round(more, 6):,}"
+            return BudgetExceeded(key, text, may_pass=name != "max_requests" and more <= limit)
     return None
 
 
-def lack(tx: Transaction, host: Row, run_id: int | None, requests: int, tokens: int, cost_usd: float) -> Lack | None:
-    """The limit that leaves no room for this much more."""
-    for budget, holder in _budgets(tx, host, run_id):
-        spent = tx.db.one(stored.POOLED, pool=pool) if (pool := getattr(holder, "pool", None)) else holder
-        if (seconds := budget.max_duration_seconds) and tx.now >= holder.started_at + seconds:
-            key = "agent.budget.max_duration_seconds"
-            return Lack(key, f"{key} is {seconds:g}, and that time is over")
-        for name, more in (("requests", requests), ("tokens", tokens), ("cost_usd", cost_usd)):
-            limit, used = getattr(budget, f"max_{name}"), round(getattr(spent, name) or 0, 10)
-            if limit and more and round(used + more, 10) > limit:
-                key, needs = f"agent.budget.max_{name}", f"; the next call may use {round(more, 6):,}" * (used < limit)
-                text = f"{key} is {limit:,}, and {used:,} is used or reserved{needs}"
-                return Lack(key, text, name != "requests" and more <= limit)
-    return Lack(OF_GOAL, reason) if (reason := spent_goal(tx, host)) else None
+def _with_earlier_runs(run: RunRecord) -> tuple[float, Amount]:
+    """Give a run's start and its spending, with what earlier runs used added, since a retry shares their budget."""
+    before = run.spent_before
+    if not before:
+        return run.started_at, Amount.spent_by(run)
+    earlier = Amount(before["requests"], before["tokens"], before["cost_usd"])
+    return run.started_at - before["seconds"], earlier.plus(Amount.spent_by(run))
 
 
-def shortfall(tx: Transaction, host: Row) -> str | None:
-    """Why there is no room for the least that any call uses."""
-    found = lack(tx, host, None, 1, 1, 1e-9)
-    return found.text if found else None
+def total_spent(tx: Transaction, run: RunRecord) -> Spent:
+    """What a run and the earlier runs on its budget have used. The next run on that budget starts from this."""
+    started_at, spent = _with_earlier_runs(run)
+    seconds = (run.ended_at or tx.now) - started_at
+    return Spent(seconds=seconds, requests=spent.requests, tokens=spent.tokens, cost_usd=spent.cost_usd)
 
 
-def spend(tx: Transaction, host: Row, run_id: int | None, requests: int, tokens: int, cost_usd: float) -> None:
-    if tokens < 0 or cost_usd < 0:
-        tx.wake(REFUNDS)
-    more = {"requests": requests, "tokens": tokens, "cost_usd": cost_usd}
-    own = [(stored.runs, run) for run in Ancestry.of_run(tx.db, run_id).runs if run.budget is not None]
-    for table, each in (*((stored.hosts, each) for each in _charged(tx, host).values()), *own):
-        tx.db.update(table, each, **{name: (getattr(each, name) or 0) + value for name, value in more.items()})
-
-
-def note_unknown(tx: Transaction, run_id: int, *, tokens: bool, cost: bool) -> None:
-    """A sum with an unknown part is unknown."""
-    for run in Ancestry.of_run(tx.db, run_id).runs if tokens or cost else ():
-        if run.budget is not None and (tokens > bool(run.unmetered) or cost > bool(run.unpriced)):
-            tx.db.update(stored.runs, run, unmetered=run.unmetered or tokens, unpriced=run.unpriced or cost)
+def hand_on(tx: Transaction, earlier: HostRecord, host: HostRecord) -> None:
+    """Charge the host that resumes a team with all that the team's earlier host spent, time included."""
+    seconds = max(0, (earlier.ended_at or tx.now) - earlier.started_at)
+    earlier_goal_id = earlier.goal_id if host.model_id else None
+    tx.db.update(
+        stored.hosts,
+        host,
+        seconds_before=(earlier.seconds_before or 0) + seconds,
+        goal_id=host.goal_id or earlier_goal_id,
+        requests=earlier.requests,
+        tokens=earlier.tokens,
+        cost_usd=earlier.cost_usd,
+    )
+    # If both hosts stayed in one pool, the pool's sum would count that spending twice.
+    tx.db.update(stored.hosts, earlier, successor_id=host.id, pool=None if earlier.pool == host.pool else earlier.pool)

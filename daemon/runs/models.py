@@ -1,18 +1,20 @@
+"""The states of hosts and runs, and the wire models with which hosts are ordered and runs are shown."""
+
 import signal
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, ConfigDict, Field
 
-from ...storage.database import Row
+from ...peers.protocol import OUTPUT_BYTES
+from ...storage.runs import HostState, RunRecord, RunState
 from ..core.lifecycle import Lifecycle
 from ..core.processes import pid_of
-from ..core.table import Params, Result
+from ..core.table import Params, Result, Wait
 from ..core.values import Ids, iso, iso_or_none
 
 IDS = Ids("run", "`roost tasks logs` and `roost goals logs` find runs by their task or goal.")
 
 
-HostState = Literal["working", "stopping", "done", "stopped", "lost"]
 HOST_LIFECYCLE = Lifecycle[HostState](
     {
         "stop": {"working": "stopping"},
@@ -21,7 +23,6 @@ HOST_LIFECYCLE = Lifecycle[HostState](
     }
 )
 
-RunState = Literal["running", "stopping", "succeeded", "failed", "unverified", "timed_out", "stopped", "interrupted"]
 # Once a run is told to stop, its work may be someone else's, so nothing that it reports counts.
 RUN_LIFECYCLE = Lifecycle[RunState](
     {
@@ -35,10 +36,20 @@ RUN_LIFECYCLE = Lifecycle[RunState](
     }
 )
 
+Ending = Literal["succeeded", "failed", "unverified", "timed_out", "stopped"]
+"""How a host may report that a run ended. `unverified` means that the command succeeded and its check failed."""
+
+_OUTCOMES: dict[RunState, str] = {
+    "timed_out": "timed out",
+    "interrupted": "interrupted: its host died",
+    "unverified": "its check failed",
+    "stopped": "stopped",
+}
 _MAX_ARGUMENT_BYTES = 128 * 1024 - 1  # Linux's limit for one argument
 
 
 def executable(argument: str) -> str:
+    """Validate that the system could pass this text to a program as one argument."""
     if "\0" in argument:
         raise ValueError("a command cannot hold a NUL character")
     if len(argument.encode()) > _MAX_ARGUMENT_BYTES:
@@ -63,48 +74,65 @@ class Run(Result):
 
 
 class AgentTerms(Result):
+    """What a host needs to start an agent's first turn."""
+
     prompt: str
     mode: Annotated[str | None, Field(description="The ACP mode to put its session in.")]
-    tools: Annotated[bool, Field(description="Whether it is given Roost's.")]
+    tools: Annotated[bool, Field(description="Whether it is given Roost's tools.")]
 
 
 class Calls(Params):
+    """How an agent's tool calls went."""
+
     succeeded: int = 0
     failed: int = 0
     acted: Annotated[int, Field(description="Those of `succeeded` that were edits or commands.")] = 0
 
 
 class TurnReport(Params):
-    stop_reason: Annotated[str | None, Field(max_length=100, description="ACP's.")] = None
-    error: Annotated[str | None, Field(max_length=1000, description="Instead, what went wrong.")] = None
+    """How an agent's turn ended."""
+
+    stop_reason: Annotated[str | None, Field(max_length=100, description="The stop reason that ACP gave.")] = None
+    error: Annotated[
+        str | None, Field(max_length=1000, description="What went wrong, if the turn ended with no stop reason.")
+    ] = None
     answer: Annotated[str, Field(description="What it said after its last tool call.")] = ""
     calls: Annotated[Calls, Field(description="Its tool calls in the whole run.")]
 
     @property
     def fault(self) -> str | None:
+        """Why the turn did not end normally, or None if it did."""
         if self.error:
             return f"its agent failed: {self.error}"
         return None if self.stop_reason == "end_turn" else f"its agent stopped early: {self.stop_reason}"
 
 
-class Sequel(Result):
-    prompt: Annotated[str | None, Field(description="For another turn. Without it, the run ends.")] = None
-    failure: Annotated[str | None, Field(description="Why it then has not succeeded.")] = None
+class NextTurn(Result):
+    """What follows an agent's turn: another prompt, or the end of its run."""
+
+    model_config = ConfigDict(title="Sequel")
+
+    prompt: Annotated[str | None, Field(description="The prompt for another turn. Without it, the run ends.")] = None
+    failure: Annotated[str | None, Field(description="Why the run has not succeeded, if it ends.")] = None
 
 
 class Command(Result):
+    """A program or an agent for a host to execute."""
+
     argv: list[str]
     stdin: str = ""
     env: dict[str, str]
     secret_names: Annotated[list[str], Field(description="Globs of the variables to redact in its output.")] = []
     timeout: float | None = None
-    directory: Annotated[str | None, Field(description="If it is not the run's.")] = None
+    directory: Annotated[str | None, Field(description="Where it runs, if not in the run's directory.")] = None
     agent: Annotated[
-        AgentTerms | None, Field(description="If the program speaks ACP, or with none, for Roost's own.")
+        AgentTerms | None, Field(description="Set if the program speaks ACP. With no program, it is Roost's own agent.")
     ] = None
 
 
 class Worktree(Result):
+    """The git worktree that a host must prepare for a run."""
+
     repository: Annotated[str, Field(description="The checkout that it is made from.")]
     path: str
     branch: Annotated[str, Field(description="The name to give its branch, if the repository allows that.")]
@@ -123,29 +151,73 @@ class Worktree(Result):
 Base = Annotated[str | None, Field(pattern="^[0-9a-f]{40,64}$", description="For worktrees: the commit to start from.")]
 
 
-def outcome(run: Row) -> str | None:
+class Poll(Params):
+    after: Annotated[str | None, Field(description="The last run that the host was given.")] = None
+    stopping: Annotated[list[str], Field(description="The runs that it was already told to stop.")] = []
+    swept: Annotated[bool, Field(description="After `stopping`: all its processes are gone.")] = False
+    wait: Wait = 0
+
+
+class Order(Result):
+    """A run for a host to start."""
+
+    run: str
+    directory: str
+    command: Command
+    worktree: Worktree | None
+    check: Annotated[Command | None, Field(description="To run if the command succeeds.")]
+
+
+class Orders(Result):
+    state: HostState
+    marker: Annotated[str, Field(description="What `ROOST_RUN` starts with in all this host's processes.")]
+    start: list[Order]
+    stop: list[str]
+
+
+class RunReport(Params):
+    """How a run ended, and what it left in its worktree."""
+
+    run: str
+    ending: Ending
+    exit_code: Annotated[int | None, Field(ge=-255, le=255)]
+    output: Annotated[str, Field(max_length=OUTPUT_BYTES)]
+    failure: Annotated[
+        str | None, Field(max_length=OUTPUT_BYTES, description="Why it failed, if no exit status says.")
+    ] = None
+    commit: Annotated[str | None, Field(description="With a worktree: the one that holds its changes.")] = None
+    diffstat: str | None = None
+    aside: Annotated[str | None, Field(description="For a goal: the branch that this commit is on.")] = None
+    notes: Annotated[list[str], Field(description="What the commit lacks, and where that is kept.")] = []
+
+
+def outcome(run: RunRecord) -> str | None:
+    """Say in words how a run ended, or give None while it has not."""
     if run.ended_at is None:
         return None
-    if run.state not in ("succeeded", "failed"):
-        said = {"timed_out": "timed out", "interrupted": "interrupted: its host died", "unverified": "its check failed"}
-        return said.get(run.state, run.state)
-    if run.failure or (run.runner and run.state == "succeeded"):
-        return run.failure or "done"
+    if run.state in _OUTCOMES:
+        return _OUTCOMES[run.state]
+    if run.failure:
+        return run.failure
+    if run.runner and run.state == "succeeded":
+        return "done"
     if run.exit_code is None:
         return "could not start"
     if run.exit_code >= 0:
         return f"exit status {run.exit_code}"
-    return f"killed by {next((known.name for known in signal.Signals if known == -run.exit_code), 'a signal')}"
+    signal_names = {known.value: known.name for known in signal.Signals}
+    return f"killed by {signal_names.get(-run.exit_code, 'a signal')}"
 
 
-def view(run: Row) -> Run:
+def view(run: RunRecord) -> Run:
+    """A run as clients see it."""
     return Run(
         id=IDS.show(run.id),
         attempt=run.attempt,
         runner=run.runner,
         state=run.state,
         outcome=outcome(run),
-        pid=run.process and pid_of(run.process),
+        pid=pid_of(run.process) if run.process else None,
         exit_code=run.exit_code,
         started_at=iso(run.started_at),
         ended_at=iso_or_none(run.ended_at),

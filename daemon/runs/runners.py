@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from ...peers.protocol import RoostError
 from ...peers.protocol.products import PRODUCTS
-from ...storage.database import Row
-from ...storage.runs import OWN_RUNNER
+from ...storage.runs import OWN_RUNNER, HostRecord, RunRecord
 from ..config import providers
 from ..config.resolver import kept_settings
 from ..config.schema import Settings
@@ -15,12 +14,16 @@ from .models import AgentTerms, Command
 
 
 class Runner(NamedTuple):
+    """How to start one agent that speaks ACP."""
+
     command: list[str]
     mode: str | None = None
     """The ACP mode in which it asks before it acts."""
     env: dict[str, str] = {}
     package: str | None = None
+    """The npm package that has its program."""
     sign_in: str = "sign in to it"
+    """What to tell the person to do if it is signed out."""
 
 
 BUILT_IN = {
@@ -36,6 +39,7 @@ BUILT_IN = {
 
 
 def known(settings: Settings) -> dict[str, Runner]:
+    """Every ACP runner, by name: the built-in ones as the settings change them, and those that the settings add."""
     found = dict(BUILT_IN)
     for name, given in settings.runners.items():
         base = found.get(name, Runner([]))
@@ -46,26 +50,15 @@ def known(settings: Settings) -> dict[str, Runner]:
 
 
 def choose(settings: Settings, name: str | None, available: list[str]) -> str:
-    """The runner that is meant, which must be among those that the submitter's PATH has."""
-    runners = known(settings)
-    if not (name := name or settings.default_runner):
-        available = list(dict.fromkeys([*available, *([OWN_RUNNER] if providers.is_configured(settings) else [])]))
-        if len(available) == 1:
-            return choose(settings, available[0], available)
-        if available:
-            raise RoostError(
-                "INVALID_PARAMS",
-                f"Several runners are available: {', '.join(available)}. "
-                "Choose one with --runner, or `roost config set default_runner NAME`.",
-            )
-        packages = ", ".join(f"{runner.package}" for runner in BUILT_IN.values())
-        raise RoostError(
-            "RUNNER_UNAVAILABLE",
-            f"No runner is on PATH. Install one with `npm install -g`: {packages}. Or set `provider` for Roost's own.",
-        )
+    """Give the name of the runner to use: the one named, or else `default_runner`, or else the only one there is.
+
+    `available` has the runners whose programs are on the submitter's PATH. A runner that could not start is refused.
+    """
+    name = name or settings.default_runner or _only_choice(settings, available)
     if name == OWN_RUNNER:
-        providers.endpoints(settings, None)
+        providers.endpoints(settings, None)  # This refuses settings that name no usable provider.
         return name
+    runners = known(settings)
     if name not in runners:
         names = [*runners, OWN_RUNNER]
         hint = suggestion(name, names) or f" There are {', '.join(names)}; `runners.NAME.command` adds another."
@@ -77,12 +70,37 @@ def choose(settings: Settings, name: str | None, available: list[str]) -> str:
     return name
 
 
-def of_run(tx: Transaction, host: Row, run: Row) -> Runner:
-    """One that has left the settings since is tried by its name, and so is reported as unavailable."""
+def _only_choice(settings: Settings, available: list[str]) -> str:
+    """The one runner that can be used, counting Roost's own agent if it has a provider. Refuse none or several."""
+    own = [OWN_RUNNER] if providers.is_configured(settings) else []
+    choices = list(dict.fromkeys(available + own))
+    if not choices:
+        packages = ", ".join(runner.package for runner in BUILT_IN.values() if runner.package)
+        raise RoostError(
+            "RUNNER_UNAVAILABLE",
+            f"No runner is on PATH. Install one with `npm install -g`: {packages}. Or set `provider` for Roost's own.",
+        )
+    if len(choices) > 1:
+        raise RoostError(
+            "INVALID_PARAMS",
+            f"Several runners are available: {', '.join(choices)}. "
+            "Choose one with --runner, or `roost config set default_runner NAME`.",
+        )
+    return choices[0]
+
+
+def of_run(tx: Transaction, host: HostRecord, run: RunRecord) -> Runner:
+    """The runner of an agent's run. Roost's own agent runs inside the host, so its runner has no command.
+
+    A runner that has since left the settings gets its name as its command, so that the host reports it as unavailable.
+    """
+    if run.runner is None or run.runner == OWN_RUNNER:
+        return Runner([])
     return known(kept_settings(tx, host)).get(run.runner, Runner([run.runner]))
 
 
-def command(tx: Transaction, host: Row, run: Row, prompt: str, env: dict[str, str]) -> Command:
-    runner = Runner([]) if run.runner == OWN_RUNNER else of_run(tx, host, run)
+def command(tx: Transaction, host: HostRecord, run: RunRecord, prompt: str, env: dict[str, str]) -> Command:
+    """The command that starts a run's agent with its first prompt. A planning agent gets none of Roost's tools."""
+    runner = of_run(tx, host, run)
     agent = AgentTerms(prompt=prompt, mode=runner.mode, tools=host.kind != "plan")
     return Command(argv=runner.command, env=runner.env | env, agent=agent)

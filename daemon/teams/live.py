@@ -12,6 +12,7 @@ from ..core.transaction import Transaction
 from ..notices import board
 from ..runs import hosts, launching, ownership
 from ..runs.losses import END_TREES
+from ..sessions.actor import Actor
 from ..sessions.run_markers import host_marker
 from . import changes, plan
 from .models import Task, TeamSummary, summary, task_view
@@ -24,7 +25,7 @@ class AddTask(plan.TaskPlan):
 
 
 def _working_host(call: Call, team: Row) -> Row:
-    ownership.require(call, team.host_id)
+    ownership.require(call.tx, Actor.of(call), team.host_id)
     if team.status != "running":
         raise RoostError(
             "INVALID_STATE", f"Team {team.name} is {team.status}. `roost team create` makes one that stays."
@@ -42,7 +43,7 @@ def add_task(call: Call, params: AddTask) -> Task:
         raise RoostError("NAME_IN_USE", f"Team {team.name} already has a task {params.id}.")
     followed = [task_in(call, team, id) for id in set(params.after)]
     row = task_row(call, host, team.id, params)
-    proposal = launching.proposal(call, host, lines_of(call, row), agents=bool(params.prompt))
+    proposal = launching.proposal(call.tx, Actor.of(call), host, lines_of(call, row), agents=bool(params.prompt))
     unmet = sum(each.status != "completed" for each in followed) + bool(proposal)
     id = call.db.insert(stored.tasks, **row | {"unmet": unmet})
     call.db.insert_many(stored.task_links, [{"after_id": each.id, "task_id": id} for each in followed])
@@ -69,7 +70,7 @@ def decide_task(tx: Transaction, task_id: int, approved: bool) -> None:
 def cancel_task(call: Call, params: NameTask) -> Task:
     """Cancel one task and skip its dependants. One that runs is `cancelled` once its processes are gone."""
     team, task = find_task(call, params.id, params.team)
-    ownership.require(call, team.host_id)
+    ownership.require(call.tx, Actor.of(call), team.host_id)
     changes.cancel_task(call.tx, team, task, "cancelled by hand")
     return task_view(call.tx, task_in(call, team, task.name))
 
@@ -92,7 +93,7 @@ def _end_leftovers(*markers: str) -> None:
 def shut_down(call: Call, params: NameTeam) -> TeamSummary:
     """End a team, and the servers that its tasks left. Tasks that have not ended are cancelled."""
     team = find(call, params)
-    ownership.require(call, team.host_id)
+    ownership.require(call.tx, Actor.of(call), team.host_id)
     host = call.db.one(runs.HOST_BY_ID, id=team.host_id)
     is_busy = team.status == "running" and not changes.is_idle(call.tx, team)
     # A host that is stopped ends its own.

@@ -9,6 +9,7 @@ from ..notices import board
 from ..runs import hosts, ownership
 from ..runs import models as run_models
 from ..runs.models import Run
+from ..sessions.actor import Actor
 from ..sessions.directory import make_latent_peers
 from . import changes
 from .models import IDS, TEAM_LIFECYCLE, Task, Team, TeamSummary, summary, task_view, view
@@ -44,7 +45,8 @@ def wait_for_team(call: Call, params: AwaitTeam) -> Team | None:
     team = find(call, params)
     if team.status == "cancelling" or (team.status == "running" and not (team.open and changes.is_idle(call.tx, team))):
         params.id = IDS.show(team.id)  # By the time it runs again, the name may mean another.
-        hosts.wait_for_end(call, call.db.get(runs.hosts, team.host_id), changes.idleness(team.id))
+        if call.wait_for(hosts.ending(team.host_id), changes.idleness(team.id)):
+            hosts.lend_thread(call.tx, Actor.of(call), call.db.require(runs.hosts, team.host_id))
         return None
     if team.status == "failed":
         board.withdraw(call.tx, changes.notice_about(team))
@@ -60,7 +62,7 @@ def cancel_team(call: Call, params: NameTeam) -> TeamSummary:
     ):
         raise RoostError("INVALID_PARAMS", f"Say which team to cancel: {', '.join(team.name for team in running)}.")
     team = find(call, params)
-    ownership.require(call, team.host_id)
+    ownership.require(call.tx, Actor.of(call), team.host_id)
     if TEAM_LIFECYCLE.allows(team.status, "cancel"):
         team = changes.change_team(call.tx, team, "cancel")
         hosts.stop_host(call.tx, call.db.one(runs.HOST_BY_ID, id=team.host_id))

@@ -18,7 +18,7 @@ from ..core.values import Ids
 from ..permissions import authority
 from ..runs import budgets, hosts, launching, ownership, runners
 from ..runs.limits import free_threads, limits_of, require_threads
-from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
+from ..runs.models import Command, NextTurn, TurnReport, Worktree, outcome
 from ..sessions.actor import Actor
 from . import plan
 
@@ -42,15 +42,15 @@ The request:
 class PlanWork:
     """One run of an agent that may only read, and whose answer is a team file."""
 
-    def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
-        if budgets.lack(call.tx, host, None, 0, 0, 0):
-            hosts.stop_host(call.tx, host)
+    def advance(self, tx: Transaction, actor: Actor, host: Row) -> tuple[Hashable, ...]:
+        if not budgets.Budget.of_host(tx, host).has_room_for(budgets.NOTHING):
+            hosts.stop_host(tx, host)
             return ()
-        if call.db.one(runs.UNFINISHED, host_id=host.id):
+        if tx.db.one(runs.UNFINISHED, host_id=host.id):
             return ()
-        if not free_threads(call.db, host, limits_of(call.tx, host)):
+        if not free_threads(tx.db, host, limits_of(tx, host)):
             return (hosts.THREADS,)
-        hosts.start_run(call.tx, host, 1, host.runner)
+        hosts.start_run(tx, host, 1, host.runner)
         return ()
 
     def command(self, tx: Transaction, host: Row, run: Row) -> Command:
@@ -63,23 +63,23 @@ class PlanWork:
     def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
         raise AssertionError("a plan has no base")
 
-    def after_turn(self, call: Call, host: Row, run: Row, turn: TurnReport) -> Sequel:
+    def after_turn(self, tx: Transaction, actor: Actor, host: Row, run: Row, turn: TurnReport) -> NextTurn:
         if turn.error:
-            return Sequel(failure=turn.fault)
-        asked = call.db.get(stored.plans, host.id)
+            return NextTurn(failure=turn.fault)
+        asked = tx.db.get(stored.plans, host.id)
         try:
-            tasks = call.tx.off_loop(plan.read, FILE, answers.document(turn.answer)).tasks
+            tasks = tx.off_loop(plan.read, FILE, answers.document(turn.answer)).tasks
             for name in {task.runner for task in tasks if task.prompt}:
-                launching.runner_for(call.tx, host, name)
+                launching.runner_for(tx, host, name)
         except RoostError as error:
             if asked.repairs >= _REPAIRS:
-                return Sequel(failure=f"its answer is no valid plan: {error.message}")
-            call.db.update(stored.plans, asked, repairs=asked.repairs + 1)
-            return Sequel(prompt=f"{NUDGE} That is no valid plan: {error.message} Answer with the JSON object alone.")
+                return NextTurn(failure=f"its answer is no valid plan: {error.message}")
+            tx.db.update(stored.plans, asked, repairs=asked.repairs + 1)
+            return NextTurn(prompt=f"{NUDGE} That is no valid plan: {error.message} Answer with the JSON object alone.")
         for task in tasks:
             task.runner = task.prompt and (task.runner or run.runner)
-        call.db.update(stored.plans, asked, text=plan.Plan(tasks=tasks).model_dump_json(exclude_defaults=True))
-        return Sequel()
+        tx.db.update(stored.plans, asked, text=plan.Plan(tasks=tasks).model_dump_json(exclude_defaults=True))
+        return NextTurn()
 
     def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
         hosts.stop_host(tx, host)
@@ -121,7 +121,7 @@ class Planned(Result):
 
 
 def find(call: Call, id: str) -> Row:
-    return hosts.find(call, "plan", IDS, id)
+    return hosts.find(call.tx, Actor.of(call), "plan", IDS, id)
 
 
 def text_of(call: Call, host: Row) -> str:
@@ -138,12 +138,13 @@ def text_of(call: Call, host: Row) -> str:
 def start_plan(call: Call, params: StartPlan) -> Planned:
     """Have a host's agent split a request into tasks. It may only read."""
     params.runner = runner = runners.choose(Actor.of(call).given_settings(), params.runner, params.available)
-    columns = launching.columns([], params)
-    host = launching.enlist(call, "plan", params.host, None, directory=call.caller.directory, detached=False, **columns)
+    host = launching.register_host(
+        call.tx, Actor.of(call), "plan", params.host, None, detached=False, runner=runner, available=params.available
+    )
     require_threads(call.tx, host)
     authority.require_edits(call.tx, host, detached=params.detached, allow=params.allow)
     call.db.insert(stored.plans, id=host.id, request=params.request, repairs=0)
-    launching.admit(call, host, [], agents=True)
+    launching.admit(call.tx, Actor.of(call), host, [], agents=True)
     return Planned(id=IDS.show(host.id), runner=runner, tasks=[])
 
 
@@ -161,5 +162,5 @@ def wait_for_plan(call: Call, params: AwaitPlan) -> Planned | None:
 def cancel_plan(call: Call, params: NamePlan) -> None:
     """End the agent that is making a plan."""
     host = find(call, params.id)
-    ownership.require(call, host.id)
+    ownership.require(call.tx, Actor.of(call), host.id)
     hosts.stop_host(call.tx, host)

@@ -8,14 +8,14 @@ from ...storage import resources, runs, sessions
 from ...storage import teams as stored
 from ...storage.database import Row
 from ...storage.records import SORTED_JSON
-from ..core.call import Call
 from ..core.transaction import Transaction
 from ..messaging import system_mail
 from ..notices import board
 from ..resources import dispatch
 from ..runs import budgets, hosts, runners, worktrees
 from ..runs.limits import Limits, free_threads, limits_of
-from ..runs.models import Command, Sequel, TurnReport, Worktree, outcome
+from ..runs.models import Command, NextTurn, TurnReport, Worktree, outcome
+from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
 from . import prompts, task_grants
 from .changes import (
@@ -39,41 +39,41 @@ def team_limit(limits: Limits, jobs: int | None) -> int:
 
 
 class TeamWork:
-    def advance(self, call: Call, host: Row) -> tuple[Hashable, ...]:
-        tx, team = call.tx, call.db.one(stored.BY_HOST, host_id=host.id)
-        if (end := budgets.deadline(tx, host)) and tx.now >= end:
-            cancel_pending(tx, team, budgets.shortfall(tx, host))
+    def advance(self, tx: Transaction, actor: Actor, host: Row) -> tuple[Hashable, ...]:
+        team = tx.db.one(stored.BY_HOST, host_id=host.id)
+        budget = budgets.Budget.of_host(tx, host)
+        if (end := budget.deadline()) and tx.now >= end:
+            cancel_pending(tx, team, budget.shortfall())
             change_team(tx, team, "cancel")
             hosts.stop_host(tx, host)
             return ()
         limits = limits_of(tx, host)
         if (threads := team_limit(limits, team.jobs)) != team.threads:
-            team = call.db.update(stored.teams, team, threads=threads)
-        running = len(call.db.all(runs.UNFINISHED, host_id=host.id))
-        if lack := budgets.shortfall(tx, host):
-            hosts.leave_threads(tx, host)
+            team = tx.db.update(stored.teams, team, threads=threads)
+        running = len(tx.db.all(runs.UNFINISHED, host_id=host.id))
+        if lack := budget.shortfall():
+            hosts.stop_waiting_for_thread(tx, host)
             # What is running may yet use less than it has reserved.
             if not running:
                 cancel_pending(tx, team, lack)
                 task_grants.give_up(tx, host)
                 end_if_idle(tx, host, team)
             return (budgets.REFUNDS,)
-        waiting = self._start(call, host, team, max(0, min(free_threads(call.db, host, limits), threads - running)))
-        self._note_hunger(tx, host, team, limits)
+        waiting = self._start(tx, actor, host, team, max(0, min(free_threads(tx.db, host, limits), threads - running)))
+        self._note_wait_for_thread(tx, host, team, limits)
         return (hosts.THREADS, *(dispatch.answered(task.request_id) for task in waiting))
 
-    def _start(self, call: Call, host: Row, team: Row, free: int) -> list[Row]:
+    def _start(self, tx: Transaction, actor: Actor, host: Row, team: Row, free: int) -> list[Row]:
         """Gives the tasks that wait for resources. For each set of those, one task asks at a time."""
-        tx = call.tx
-        if free and call.db.one(stored.ASKING, team_id=team.id):
+        if free and tx.db.one(stored.ASKING, team_id=team.id):
             dispatch.dispatch(tx)
-        candidates, waiting = call.db.all(stored.ASKING, team_id=team.id), []
+        candidates, waiting = tx.db.all(stored.ASKING, team_id=team.id), []
         while candidates or (free and (candidates := self._ready(tx, team, waiting, free))):
             task = candidates.pop(0)
             if task.resources and not task.request_id:
-                task = call.db.update(stored.tasks, task, request_id=task_grants.ask(call, host, task).id)
+                task = tx.db.update(stored.tasks, task, request_id=task_grants.ask(tx, actor, host, task).id)
                 candidates = []
-            request = task.request_id and call.db.get(resources.requests, task.request_id)
+            request = task.request_id and tx.db.get(resources.requests, task.request_id)
             if request and request.state not in ("waiting", "granted"):
                 change_task(tx, team, task, "refuse", request.refusal or "its request for resources was ended")
                 skip_dependants(tx, team, task, "failed")
@@ -81,7 +81,7 @@ class TeamWork:
             elif not free and request and request.state == "granted":
                 # Another task took the thread that it was granted with, and may come to need these resources.
                 task_grants.give_up(tx, host, task.id)
-                call.db.update(stored.tasks, task, request_id=None)
+                tx.db.update(stored.tasks, task, request_id=None)
             elif not free or (request and request.state == "waiting"):
                 waiting.append(task)
             else:
@@ -95,13 +95,12 @@ class TeamWork:
         queued = "".join(SORTED_JSON.encode(task.resources) for task in waiting)
         return tx.db.all(stored.READY, team_id=team.id, limit=most, queued=queued)
 
-    def _note_hunger(self, tx: Transaction, host: Row, team: Row, limits: Limits) -> None:
+    def _note_wait_for_thread(self, tx: Transaction, host: Row, team: Row, limits: Limits) -> None:
         running = len(tx.db.all(runs.UNFINISHED, host_id=host.id))
         has_room = running < team.threads and tx.db.one(runs.THREADS, root_id=host.root_id).lead < limits.lead
-        hungry = bool(has_room and self._ready(tx, team, tx.db.all(stored.ASKING, team_id=team.id), 1))
-        if hungry != bool(host.hungry):
-            tx.db.update(runs.hosts, host, hungry=hungry)
-        if host.hungry and (not hungry or (running and free_threads(tx.db, host._replace(kind="goals"), limits))):
+        waits = bool(has_room and self._ready(tx, team, tx.db.all(stored.ASKING, team_id=team.id), 1))
+        hosts.set_waits_for_thread(tx, host, waits)
+        if host.waits_for_thread and (not waits or (running and free_threads(tx.db, host, limits, machine_only=True))):
             # Others may have been standing back for this one.
             tx.after_commit(tx.engine.schedule, hosts.look_again, tx.now + _YIELD_SECONDS)
 
@@ -117,8 +116,8 @@ class TeamWork:
         command.timeout = task.timeout_seconds
         return command
 
-    def after_turn(self, call: Call, host: Row, run: Row, turn: TurnReport) -> Sequel:
-        return prompts.after_turn(call, run, turn)
+    def after_turn(self, tx: Transaction, actor: Actor, host: Row, run: Row, turn: TurnReport) -> NextTurn:
+        return prompts.after_turn(tx, actor, run, turn)
 
     def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
         team = tx.db.one(stored.BY_HOST, host_id=host.id)

@@ -65,8 +65,9 @@ def _read(call: Call, source: Source) -> list[plan.TaskPlan]:
 def _enlist(call: Call, params: LaunchTeam, directory: str, base: str | None, workspace: str) -> Row:
     lead = Actor.of(call).peer_unless_shell()
     within = [grant.id for grant in enclosing_grants(Actor.of(call), LiveRequests(call.db), params.grants)]
-    host = launching.enlist(
-        call,
+    host = launching.register_host(
+        call.tx,
+        Actor.of(call),
         "team",
         params.host,
         lead,
@@ -75,7 +76,9 @@ def _enlist(call: Call, params: LaunchTeam, directory: str, base: str | None, wo
         base=base,
         within=within,
         workspace=workspace,
-        **launching.columns(params.allow, params),
+        allow=params.allow,
+        runner=params.runner,
+        available=params.available,
     )
     require_threads(call.tx, host)
     return host
@@ -129,7 +132,7 @@ def run_team(call: Call, params: RunTeam) -> TeamSummary:
     call.db.insert_many(stored.task_links, links)
     author = planning.find(call, params.plan).runner if params.plan and not params.confirmed else None
     agents = any(task.prompt for task in tasks) or bool(params.allow)
-    launching.admit(call, host, lines_of(call, *rows), agents=agents, author=author)
+    launching.admit(call.tx, Actor.of(call), host, lines_of(call, *rows), agents=agents, author=author)
     return summary(call.tx, changes.announce(call.tx, team_id))
 
 
@@ -137,7 +140,7 @@ def run_team(call: Call, params: RunTeam) -> TeamSummary:
 def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
     """Have a new host run the tasks that did not complete, in the team's directory."""
     team = find(call, params)
-    ownership.require(call, team.host_id)
+    ownership.require(call.tx, Actor.of(call), team.host_id)
     TEAM_LIFECYCLE.after(team.status, "resume", f"team {team.name}")
     again = [task for status in STOPPED for task in call.db.all(stored.WITH_STATUS, team_id=team.id, status=status)]
     if not again and not call.db.one(stored.WITH_STATUS, team_id=team.id, status="pending"):
@@ -164,5 +167,11 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
         raise RoostError("INVALID_STATE", f"What is left of team {team.name} was never approved. Add it anew.")
     for runner in (needed := {task.runner for task in left if task.runner}):
         launching.runner_for(call.tx, host, runner)
-    launching.admit(call, host, lines_of(call, *(task._asdict() for task in left)), agents=bool(needed or params.allow))
+    launching.admit(
+        call.tx,
+        Actor.of(call),
+        host,
+        lines_of(call, *(task._asdict() for task in left)),
+        agents=bool(needed or params.allow),
+    )
     return summary(call.tx, team)

@@ -5,7 +5,6 @@ from ...storage import resources as stored
 from ...storage import runs, teams
 from ...storage.database import Row
 from ..config.resolver import RESOLVER
-from ..core.call import Call
 from ..core.transaction import Transaction
 from ..resources import holders, requests, views
 from ..runs import budgets
@@ -17,8 +16,8 @@ def of_host(tx: Transaction, host: Row) -> list[Row]:
     return [each for each in tx.db.all(stored.LIVE) if each.task_id and each.process.startswith(f"{host.process}/")]
 
 
-def ask(call: Call, host: Row, task: Row) -> Row:
-    return requests.join_for_task(call.tx, Actor.of(call), host, task)
+def ask(tx: Transaction, actor: Actor, host: Row, task: Row) -> Row:
+    return requests.join_for_task(tx, actor, host, task)
 
 
 def variables(tx: Transaction, host: Row, task: Row) -> dict[str, str]:
@@ -40,6 +39,6 @@ def lacks_thread(tx: Transaction, request: Row) -> bool:
         host.state != "working"
         or is_held(tx, host)
         or not RESOLVER.of(tx.engine).resolve_kept(host).in_force
-        or bool(budgets.shortfall(tx, host))
+        or bool(budgets.Budget.of_host(tx, host).shortfall())
     )
     return is_stopped or running >= team.threads or not free_threads(tx.db, host, limits_of(tx, host))

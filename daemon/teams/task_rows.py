@@ -23,7 +23,7 @@ def task_row(call: Call, host: Row, team_id: int, task: plan.TaskPlan) -> dict[s
         "command": task.run or task.prompt,
         "runner": task.prompt and launching.runner_for(call.tx, host, task.runner),
         "agent": task.agent and definitions.find(call.tx, host, task.agent).name,
-        "verify": task.verify and (launching.configured_check(call, task.verify) or task.verify),
+        "verify": task.verify and (launching.configured_check(Actor.of(call), task.verify) or task.verify),
         "resources": task.resources,
         "unmet": len(set(task.after)),
         "attempts": 0,

@@ -78,7 +78,7 @@ def take_mail(call: Call, params: FromAgent) -> Outcome:
 @method("tools.server", "repeatable")
 def report_server(call: Call, params: ServerState) -> None:
     """For a host: whether a configured MCP server has started."""
-    host = calling_run(call)[1]
+    host = calling_run(call.tx, Actor.of(call))[1]
     about = f"mcp:{host.project_id}:{params.name}"
     if params.problem:
         text = f"The MCP server {params.name} cannot be used, so agents go without its tools: {redact(params.problem)}"

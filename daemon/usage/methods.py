@@ -1,6 +1,6 @@
 """Turns and usage."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -11,7 +11,7 @@ from ...storage.database import Row
 from ..core.call import Call
 from ..core.table import Params, Result, Seconds, method
 from ..core.values import Ids
-from ..goals import limits, queue
+from ..goals import driving, limits
 from ..goals import models as goal_models
 from ..goals.models import Goal
 from ..runs import budgets, hosts
@@ -19,7 +19,6 @@ from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry, acting_id
 
 IDS = Ids("turn", "`turns.begin` gives one.", initial="u")
-BREAKER_TURNS = 3
 
 
 class Turn(Result):
@@ -95,18 +94,10 @@ def end_turn(call: Call, params: EndTurn) -> Turn:
     turn = _own_turn(call, params.id)
     goal = turn.goal_id and call.db.one(goals.BY_ID, id=turn.goal_id)
     if turn.ended_at is None and goal and (goal.status, goal.owner_id) == ("active", turn.peer_id):
-        idle = 0 if params.outcome == "changed" else (goal.idle_turns or 0) + 1
         if params.outcome == "limited":
-            why: dict[str, Any] = {
-                "stop_reason": "the provider's usage limit was reached",
-                "resume_when": "the limit is reset",
-            }
-            queue.change(call.tx, goal, "defer", resume_at=call.tx.now + params.reset_in, **why)
-        elif idle >= BREAKER_TURNS:
-            reason = f"{idle} turns in a row changed nothing or only failed"
-            queue.tell_person(call.tx, queue.change(call.tx, goal, "pause", stop_reason=reason, idle_turns=idle))
+            driving.wait_for_reset(call.tx, goal, call.tx.now + params.reset_in)
         else:
-            call.db.update(goals.goals, goal, idle_turns=idle)
+            driving.count_turn(call.tx, goal, made_progress=params.outcome == "changed")
     if turn.ended_at is None and params.outcome == "limited":
         _hold_work(call, call.tx.now + params.reset_in)
     call.db.update(stored.turns, turn, ended_at=turn.ended_at or call.tx.now)
@@ -129,7 +120,8 @@ def _hold_work(call: Call, until: float) -> None:
 def reserve_usage(call: Call, params: Reserve) -> None:
     """Before a model call in a team: set aside one request and this much, until the call is reported."""
     run_id, host = call.caller.run_id, _host_of(call, call.caller.run_id)
-    if host and (lack := budgets.lack(call.tx, host, run_id, 1, max(params.tokens, 1), params.cost_usd or 1e-9)):
+    needed = budgets.Amount.for_call(params.tokens, params.cost_usd)
+    if run_id and host and (lack := budgets.Budget.of_run(call.tx, run_id).exceeded_by(needed)):
         raise RoostError("BUDGET_EXHAUSTED", f"The team's budget has no room for this call: {lack.text}.")
     reserve(call, host, params)
 
@@ -141,8 +133,8 @@ def reserve(call: Call, host: Row, params: Reserve) -> None:
         raise RoostError("KEY_CONFLICT", f"The call {params.call!r} is already reserved or reported.")
     used = {"tokens": params.tokens, "cost_usd": params.cost_usd, "run_id": call.caller.run_id}
     call.db.insert(stored.usage, goal_id=goal_in_hand(call), at=call.tx.now, reserved=True, **whose, **used)
-    if host:
-        budgets.spend(call.tx, host, call.caller.run_id, 1, params.tokens, params.cost_usd or 0)
+    if host and call.caller.run_id:
+        budgets.Budget.of_run(call.tx, call.caller.run_id).spend(budgets.Amount(1, params.tokens, params.cost_usd or 0))
 
 
 @method("usage.report", "changes", in_client=True)
@@ -168,17 +160,11 @@ def report(call: Call, params: Report) -> tuple[bool, int | None]:
     else:
         call.db.insert(stored.usage, goal_id=goal_id, run_id=call.caller.run_id, at=call.tx.now, **whose, **used)
     run_id = earlier.run_id if earlier else call.caller.run_id
-    if host := _host_of(call, run_id):
+    budget = budgets.Budget.of_run(call.tx, run_id) if run_id and _host_of(call, run_id) else None
+    if budget:
         tokens, cost = (earlier.tokens, earlier.cost_usd or 0) if earlier else (0, 0)
-        budgets.spend(call.tx, host, run_id, int(not earlier), params.tokens - tokens, (params.cost_usd or 0) - cost)
+        budget.spend(budgets.Amount(int(not earlier), params.tokens - tokens, (params.cost_usd or 0) - cost))
     call.tx.emit("usage_reported", peer.project, peer=peer.name, goal=goal_id and goal_models.IDS.show(goal_id), **used)
-    for id in filter(None, {goal_id, *(budgets.goals_of(call.tx, host) if host else ())}):
-        goal = call.db.one(goals.BY_ID, id=id)
-        cost = goal.cost_usd if params.cost_usd is None else (goal.cost_usd or 0) + params.cost_usd
-        # A product that gives only a cost leaves the tokens unknown.
-        used_tokens = (
-            goal.tokens_used if params.cost_usd and not params.tokens else (goal.tokens_used or 0) + params.tokens
-        )
-        goal = call.db.update(goals.goals, goal, tokens_used=used_tokens, cost_usd=cost)
-        limits.enforce_budget(call.tx, goal)
+    for id in filter(None, {goal_id, *(budget.goal_ids if budget else ())}):
+        limits.charge_usage(call.tx, id, params.tokens, params.cost_usd)
     return True, goal_id

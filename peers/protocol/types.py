@@ -34,7 +34,7 @@ class AgentTerms:
     mode: str | None
     """The ACP mode to put its session in."""
     tools: bool
-    """Whether it is given Roost's."""
+    """Whether it is given Roost's tools."""
 
 
 @dataclass(slots=True)
@@ -100,9 +100,9 @@ class Command:
     """Globs of the variables to redact in its output."""
     timeout: float | None
     directory: str | None
-    """If it is not the run's."""
+    """Where it runs, if not in the run's directory."""
     agent: AgentTerms | None
-    """If the program speaks ACP, or with none, for Roost's own."""
+    """Set if the program speaks ACP. With no program, it is Roost's own agent."""
 
 
 @dataclass(slots=True)
@@ -338,7 +338,7 @@ class Goal:
     checkpoint: Checkpoint | None
     receipt: GoalReceipt | None
     attempts: int
-    """A worker's, since it was queued."""
+    """A worker's attempts since it was queued."""
     output: str | None
     """The end of the last attempt's log."""
     diffstat: str | None
@@ -348,7 +348,7 @@ class Goal:
     aside: str | None
     """From `goals.show` and `goals.report`: the branch of changes not accepted."""
     notes: list[str]
-    """From the same two: what its commit lacks, and where that is kept."""
+    """From `goals.show` and `goals.report`: what its commit lacks, and where that is kept."""
     history: list[GoalEvent]
     """From `goals.show`."""
     next: Goal | None
@@ -823,9 +823,9 @@ class Sent:
 @dataclass(slots=True)
 class Sequel:
     prompt: str | None
-    """For another turn. Without it, the run ends."""
+    """The prompt for another turn. Without it, the run ends."""
     failure: str | None
-    """Why it then has not succeeded."""
+    """Why the run has not succeeded, if it ends."""
 
 
 @dataclass(slots=True)
@@ -1107,7 +1107,7 @@ class Worker:
     problem: str | None
     """Why its runner could not work."""
     goals: list[Goal]
-    """Those that it has attempted, as they now stand."""
+    """The goals that it has attempted, as they now stand."""
 
 
 @dataclass(slots=True)

@@ -47,6 +47,14 @@ def _no_waking_for_a_grant(wake, tx, key):
         wake(tx, key)
 
 
+def _one_thread_more(free_threads, *args, **options):
+    return free_threads(*args, **options) + 1
+
+
+def _only_the_nearest_host(_, tx, ancestry):
+    return {ancestry.hosts[0].id: ancestry.hosts[0]}
+
+
 def _no_event_for_a_task(emit, tx, kind, project, /, **data):
     if kind != "task_completed":
         emit(tx, kind, project, **data)
@@ -60,8 +68,8 @@ FAULTS = {
     "a new session takes a held name": ("mail", _instead(presence, "claim_name", _take_name)),
     "a resource has one unit more": ("grants", _instead(fairness, "_lacking", _one_unit_more)),
     "a grant wakes nobody": ("grants", _instead(Transaction, "wake", _no_waking_for_a_grant)),
-    "an ended attempt may speak": ("goals", _instead(naming, "refuse_late_word", lambda *_: None)),
-    "a team has one thread more": ("teams", _instead(scheduler, "free_threads", lambda real, *args: real(*args) + 1)),
-    "an inner team has a new budget": ("teams", _instead(budgets, "_charged", lambda _, tx, host: {host.id: host})),
+    "an ended attempt may speak": ("goals", _instead(naming, "refuse_ended_attempt", lambda *_: None)),
+    "a team has one thread more": ("teams", _instead(scheduler, "free_threads", _one_thread_more)),
+    "an inner team has a new budget": ("teams", _instead(budgets, "_paying_hosts", _only_the_nearest_host)),
     "a task ends with no event": ("teams", _instead(Transaction, "emit", _no_event_for_a_task)),
 }

@@ -34,6 +34,6 @@ class Package(Result):
 
 
 @method("runners.packages", "reads")
-def packages(call: Call, _: Params) -> list[Package]:
+def runner_packages(call: Call, _: Params) -> list[Package]:
     """The npm package that has each built-in runner's program."""
     return [Package(runner=name, package=each.package) for name, each in runners.BUILT_IN.items() if each.package]

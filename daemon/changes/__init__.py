@@ -1,0 +1,1 @@
+"""Finished work on its way from a worktree into a checkout."""

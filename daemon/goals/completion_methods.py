@@ -1,0 +1,51 @@
+"""Completing a goal."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ..core.call import Call
+from ..core.table import Result, method
+from ..runs.models import Command
+from ..sessions.actor import Actor
+from . import completion, naming
+from .models import IDS, Checked, Evidence, Goal, NameGoal, view
+
+
+class PrepareCompletion(NameGoal):
+    evidence: Evidence | None = None
+
+
+class CompleteGoal(PrepareCompletion):
+    keep_working: Annotated[bool | None, Field(description="Overrides what `goals.next` was told.")] = None
+    checked: Annotated[Checked | None, Field(description="How the check from `goals.prepare` went.")] = None
+
+
+class Preparation(Result):
+    id: str
+    check: Command | None
+
+
+@method("goals.prepare", "repeatable")
+def prepare(call: Call, params: PrepareCompletion) -> Preparation:
+    """The check that the caller must run before `goals.complete`. Evidence that would be refused is refused now."""
+    actor = Actor.of(call)
+    goal = naming.as_owner(call.tx, actor, params.id)
+    completion.require_completable(goal, params.evidence)
+    return Preparation(id=IDS.show(goal.id), check=completion.check_to_run(call.tx, actor, goal))
+
+
+@method("goals.complete", "changes")
+def complete_goal(call: Call, params: CompleteGoal) -> Goal:
+    """Mark a goal as done. Only its owner may, if it has one."""
+    completed, started = completion.complete(
+        call.tx,
+        Actor.of(call),
+        params.id,
+        evidence=params.evidence,
+        checked=params.checked,
+        keep_working=params.keep_working,
+    )
+    shown = view(call.db, completed)
+    shown.next = view(call.db, started) if started else None
+    return shown

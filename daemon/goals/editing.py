@@ -1,0 +1,173 @@
+"""Adding goals, editing them, and ordering them in the queue."""
+
+from ...peers.protocol import RoostError
+from ...storage import goals as stored
+from ...storage.database import Database
+from ...storage.goals import GoalRecord, TemplateUse, goals
+from ...storage.records import Values
+from ..core.transaction import Transaction
+from ..runs import launching
+from ..sessions.actor import Actor
+from . import approvals, limits, naming, queue, templates
+from .models import IDS, AddGoal, EditGoal, Requirements
+
+
+def add(tx: Transaction, actor: Actor, request: AddGoal) -> GoalRecord:
+    """Queue a goal in the actor's project. A template must exist now, but may be mended until the goal starts."""
+    columns = _objective_columns(actor, request.objective)
+    columns |= _requirement_columns(actor, request)
+    if request.template is not None:
+        columns |= _template_columns(tx, actor, request.objective, request.template)
+    id = tx.db.insert(
+        goals,
+        project_id=actor.project_id,
+        position=queue.end_position(tx, actor.project_id, front=request.front),
+        status="queued",
+        unmet=0,
+        keep_working=False,
+        orphaned=False,
+        attempts=0,
+        created_at=tx.now,
+        **columns,
+    )
+    _set_after(tx, actor, id, request.after)
+    goal = queue.announce(tx, "goal_added", id)
+    approvals.ask_about_check(tx, goal)
+    if goal.template:
+        try:
+            templates.fill_in(tx, goal, goal.template)
+        except templates.BrokenTemplate as error:
+            return queue.report_broken_template(tx, goal, error)
+    return goal
+
+
+def edit(tx: Transaction, actor: Actor, request: EditGoal) -> GoalRecord:
+    """Change the given fields of a goal. A new objective, check or criteria makes a worker's attempt start again."""
+    goal = naming.to_change(tx, actor, request.id)
+    columns = _requirement_columns(actor, request)
+    if _changes_requirements(goal, request) and (model := actor.model()):
+        raise RoostError(
+            "NOT_ALLOWED", f"{model.name} is a model, and cannot change a goal's criteria, check or budget."
+        )
+    if request.after is not None:
+        _set_after(tx, actor, goal.id, request.after)
+    if request.objective and request.objective != goal.objective:
+        columns |= _objective_columns(actor, request.objective)
+        approvals.withdraw_goal_question(tx, goal)
+    task_before = goals.values(objective=goal.objective, criteria=goal.criteria, verify=goal.verify)
+    if any(name in columns and columns[name] != value for name, value in task_before.items()):
+        queue.stop_attempt(tx, goal)
+        columns |= goals.values(attempts=0, feedback=None)
+    goal = queue.change(tx, goal, "edit", columns)
+    approvals.ask_about_check(tx, goal)
+    return limits.enforce_budget(tx, goal)
+
+
+def _changes_requirements(goal: GoalRecord, request: EditGoal) -> bool:
+    """Whether an edit could make a goal easier to complete. Adding a check to a goal that has none cannot."""
+    if any(given is not None for given in (request.criteria, request.tokens, request.time)):
+        return True
+    if goal.template:
+        # A new objective would drop the template's requirements, and a new check would replace the template's.
+        return request.verify is not None or request.objective not in (None, goal.objective)
+    adds_first_check = bool(request.verify) and not goal.verify
+    return request.verify is not None and not adds_first_check
+
+
+def move(tx: Transaction, actor: Actor, id: str, place: int) -> GoalRecord:
+    """Put a goal at a place in the queue, counted from 1 among the unfinished goals. A place past the end is last."""
+    goal = naming.to_change(tx, actor, id)
+    position = tx.db.value(stored.NTH_POSITION, project_id=goal.project_id, skip=place - 1)
+    if position is None:
+        position = tx.db.value(stored.LAST_POSITION, project_id=goal.project_id)
+    if position is None:
+        position = goal.position
+    # The goals between the old position and the new one each move a step towards the old.
+    low, high = sorted((position, goal.position))
+    tx.db.run(stored.SHIFT, project_id=goal.project_id, low=low, high=high, by=1 if position < goal.position else -1)
+    return queue.change(tx, goal, "move", goals.values(position=position))
+
+
+def decide_check(tx: Transaction, goal_id: int, approved: bool) -> None:
+    """Act on the person's answer about a check that a model proposed: make it the goal's check, or drop it."""
+    goal = tx.db.require(goals, goal_id)
+    verify = goal.proposed_verify if approved else goal.verify
+    queue.change(tx, goal, "edit", goals.values(verify=verify, proposed_verify=None))
+
+
+def decide_goal(tx: Transaction, goal_id: int, approved: bool) -> None:
+    """Act on the person's answer about a goal that a model wrote: let workers take it, or cancel it."""
+    goal = tx.db.require(goals, goal_id)
+    approvals.withdraw_goal_question(tx, goal)
+    if approved:
+        queue.change(tx, goal, "edit", goals.values(consent="given"))
+    else:
+        queue.change(tx, goal, "cancel", goals.values(consent=None))
+
+
+def _objective_columns(actor: Actor, objective: str) -> Values[GoalRecord]:
+    """The columns for a new objective. It replaces any template, and an approval of the old one does not carry over."""
+    model = actor.model()
+    return goals.values(objective=objective, template=None, author=model.name if model else None, consent=None)
+
+
+def _template_columns(tx: Transaction, actor: Actor, name: str, arguments: dict[str, str]) -> Values[GoalRecord]:
+    """The columns for a goal made from a template. Until it starts, its objective shows the name and arguments."""
+    try:
+        templates.locate(tx, actor.project_id, actor.workspace, name)
+    except templates.BrokenTemplate as error:
+        raise RoostError("NOT_FOUND", f"Nothing was queued: {error}") from None
+    shown = " ".join(["template", name, *(f"{key}={value}" for key, value in arguments.items())])
+    return goals.values(
+        objective=shown, template=TemplateUse(name=name, arguments=arguments, workspace=actor.workspace)
+    )
+
+
+def _requirement_columns(actor: Actor, given: Requirements) -> Values[GoalRecord]:
+    """The columns for the given requirements. A model's check is only proposed, unless it is a configured one."""
+    columns = goals.values()
+    if given.criteria is not None:
+        columns |= goals.values(criteria=given.criteria)
+    if given.tokens is not None:
+        columns |= goals.values(token_budget=given.tokens or None)
+    if given.time is not None:
+        columns |= goals.values(time_budget=given.time or None)
+    if given.verify is not None:
+        configured = launching.configured_check(actor, given.verify)
+        if given.verify and not configured and actor.model():
+            columns |= goals.values(proposed_verify=given.verify)
+        else:
+            columns |= goals.values(verify=configured or given.verify.strip() or None, proposed_verify=None)
+    return columns
+
+
+def _set_after(tx: Transaction, actor: Actor, goal_id: int, after: list[str]) -> None:
+    """Replace the goals that a goal waits for. A cycle is refused."""
+    earlier_ids = sorted({naming.find(tx, actor, id).id for id in after})
+    if cycle := _chain_of_links(tx.db, earlier_ids, goal_id):
+        shown = " after ".join(IDS.show(id) for id in (goal_id, *cycle))
+        raise RoostError("INVALID_PARAMS", f"That would make a cycle: {shown}.")
+    tx.db.run(stored.UNLINK, id=goal_id)
+    links = [stored.goal_links.values(goal_id=goal_id, after_id=id) for id in earlier_ids]
+    tx.db.insert_many(stored.goal_links, links)
+    unmet = sum(earlier.status != "complete" for earlier in tx.db.each(stored.AFTER, id=goal_id))
+    tx.db.update(goals, tx.db.require(goals, goal_id), unmet=unmet)
+
+
+def _chain_of_links(db: Database, starts: list[int], end: int) -> list[int]:
+    """The shortest chain of goals, each after the next, from one of `starts` to `end`. It is empty if there is none."""
+    if end not in starts and not db.one(stored.ANY_DEPENDANT, id=end):
+        return []
+    came_from: dict[int, int | None] = dict.fromkeys(starts)
+    reached = list(starts)
+    for id in reached:
+        if id == end:
+            chain = [id]
+            while previous := came_from[chain[-1]]:
+                chain.append(previous)
+            return chain[::-1]
+        for earlier in db.all(stored.AFTER, id=id):
+            if earlier.id not in came_from:
+                came_from[earlier.id] = id
+                reached.append(earlier.id)
+    return []

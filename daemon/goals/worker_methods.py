@@ -1,0 +1,114 @@
+"""Goal workers."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from ...storage import goals as stored
+from ...storage import runs
+from ...storage.database import Database
+from ...storage.runs import HostState
+from ..core.call import Call
+from ..core.table import Params, Result, Wait, method
+from ..runs import hosts
+from ..runs import models as run_models
+from ..runs.models import Run
+from ..sessions.actor import Actor
+from . import workers as operations
+from .models import Goal, view
+from .workers import IDS, StartWorker
+
+
+class Worker(Result):
+    id: str
+    peer: str
+    state: HostState
+    command: Annotated[list[str], Field(description="Empty with a runner.")]
+    runner: str | None
+    problem: Annotated[str | None, Field(description="Why its runner could not work.")]
+    goals: Annotated[list[Goal], Field(description="The goals that it has attempted, as they now stand.")]
+
+
+class Attempt(Result):
+    goal: Goal
+    run: Run
+
+
+class PlannedWorkers(Params):
+    agent: bool
+    detached: bool
+    jobs: int
+
+
+class AwaitWorker(Params):
+    id: str
+    wait: Wait = 0
+
+
+class NextAttempt(AwaitWorker):
+    after: Annotated[str | None, Field(description="The last run seen.")] = None
+
+
+class StopWorkers(Params):
+    id: Annotated[str | None, Field(description="Without it, all of this project's that the caller may stop.")] = None
+
+
+def _worker_view(db: Database, host_id: int) -> Worker:
+    """A worker as it now stands, with each goal that it has attempted."""
+    host = db.require(runs.hosts, host_id)
+    goal_ids = dict.fromkeys(run.goal_id for run in db.each(stored.RUNS_OF_WORKER, host_id=host.id, after=0))
+    return Worker(
+        id=IDS.show(host.id),
+        peer=host.peer,
+        state=host.state,
+        command=db.require(stored.workers, host.id).command,
+        runner=host.runner,
+        problem=host.problem,
+        goals=[view(db, db.require(stored.goals, id)) for id in goal_ids],
+    )
+
+
+@method("workers.isolated", "reads")
+def is_isolated(_: Call, params: PlannedWorkers) -> bool:
+    """Whether such workers have worktrees by default: agents that are detached or parallel."""
+    return params.agent and (params.detached or params.jobs > 1)
+
+
+@method("workers.start", "changes")
+def start_worker(call: Call, params: StartWorker) -> Worker:
+    """Have a host work through the queue, for the peer that `hello` named or else a generated one."""
+    return _worker_view(call.db, operations.start(call.tx, Actor.of(call), params).id)
+
+
+@method("workers.list", "reads", in_client=True)
+def workers(call: Call, _: Params) -> list[Worker]:
+    """This project's workers that have not ended."""
+    return [_worker_view(call.db, host.id) for host in operations.live(call.tx, call.caller.project_id)]
+
+
+@method("workers.attempt", "reads")
+def next_attempt(call: Call, params: NextAttempt) -> Attempt | None:
+    """A worker's next attempt. Null if it has ended without one, or the wait is over."""
+    host = operations.find(call.tx, Actor.of(call), params.id)
+    after = run_models.IDS.read(params.after) if params.after else 0
+    if run := call.db.one(stored.RUNS_OF_WORKER, host_id=host.id, after=after):
+        return Attempt(goal=view(call.db, call.db.require(stored.goals, run.goal_id)), run=run_models.view(run))
+    if host.ended_at is None:
+        call.wait_for(hosts.changes(host.id))
+    return None
+
+
+@method("workers.wait", "repeatable", in_client=True)
+def worker(call: Call, params: AwaitWorker) -> Worker:
+    """A worker, once it has ended or the wait is over."""
+    actor = Actor.of(call)
+    host = operations.find(call.tx, actor, params.id)
+    if host.ended_at is None and call.wait_for(hosts.ending(host.id)):
+        hosts.lend_thread(call.tx, actor, host)
+    return _worker_view(call.db, host.id)
+
+
+@method("workers.stop", "changes", in_client=True)
+def stop_workers(call: Call, params: StopWorkers) -> list[Worker]:
+    """Have workers end their commands and put their goals back in the queue."""
+    return [_worker_view(call.db, host.id) for host in operations.stop(call.tx, Actor.of(call), params.id)]

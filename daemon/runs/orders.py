@@ -1,0 +1,114 @@
+"""The exchange with a host's process: the orders that it is given, and the reports that it makes."""
+
+from collections.abc import Hashable
+
+from ...peers.protocol import RUN_VARIABLE, RoostError, in_shell
+from ...storage import runs as stored
+from ...storage.runs import HostRecord, RunRecord
+from ..config.resolver import kept_settings
+from ..config.secret_variables import secret_variables
+from ..core import processes
+from ..core.transaction import Transaction
+from ..sessions.actor import Actor
+from ..sessions.run_markers import host_marker, run_marker
+from . import hosts, losses, task_peers
+from .budgets import Budget
+from .limits import check_seconds, held_until
+from .models import IDS, Command, Order, Orders, Poll, RunReport
+from .work import work_of
+
+
+def calling_host(tx: Transaction, actor: Actor) -> HostRecord:
+    """The host whose process the actor is."""
+    if host := tx.db.one(stored.HOST_BY_PROCESS, process=actor.process):
+        return host
+    raise RoostError("NOT_FOUND", "This process is not a host.")
+
+
+def advance(tx: Transaction, actor: Actor, host: HostRecord) -> tuple[Hashable, ...]:
+    """Let a working host's kind of work start what it can. Give the keys whose waking could let more start.
+
+    A host that waits for approval or for a provider's limit starts nothing. Once its budget of time is over it is
+    advanced all the same, so that its work ends.
+    """
+    if host.id in losses.DEAD_HOSTS.of(tx.engine):
+        return ()
+    if host.unapproved or held_until(tx.db, host) > tx.now:
+        deadline = Budget.of_host(tx, host).deadline()
+        if deadline is None or deadline > tx.now:
+            return ()
+    return work_of(tx, host).advance(tx, actor, host)
+
+
+def new_orders(tx: Transaction, host: HostRecord, poll: Poll) -> Orders:
+    """The host's present state, and the runs to start and to stop that it has not been told of yet."""
+    state = tx.db.require(stored.hosts, host.id).state
+    last_given = IDS.read(poll.after) if poll.after else 0
+    unfinished = tx.db.all(stored.UNFINISHED, host_id=host.id) if state == "working" else []
+    stopping = [IDS.show(run.id) for run in unfinished if run.state == "stopping"]
+    return Orders(
+        state=state,
+        marker=host_marker(host),
+        start=[_order_to_start(tx, host, run) for run in unfinished if run.id > last_given],
+        stop=[id for id in stopping if id not in poll.stopping],
+    )
+
+
+def _order_to_start(tx: Transaction, host: HostRecord, run: RunRecord) -> Order:
+    """All that a host needs to execute a run: the command, its check and its worktree."""
+    work = work_of(tx, host)
+    command = work.command(tx, host, run)
+    command.env |= {RUN_VARIABLE: run_marker(host, run), "ROOST_ATTEMPT": str(run.attempt)}
+    command.secret_names = secret_variables(kept_settings(tx, host))
+    check = None
+    if run.check:
+        check = Command(argv=in_shell(run.check), env=command.env, timeout=check_seconds(tx, host))
+        # A goal's check runs at the top of the workspace, wherever in it the worker was started.
+        if host.kind == "goals" and not host.base:
+            check.directory = host.workspace
+    worktree = work.worktree(tx, host, run) if host.base else None
+    return Order(run=IDS.show(run.id), directory=host.directory, command=command, check=check, worktree=worktree)
+
+
+def plan_timers(tx: Transaction, host: HostRecord) -> None:
+    """Schedule a waiting host's poll to run again when its hold ends, and when its budget of time does.
+
+    Call this at each wait, since a time that had passed is ahead again once the clock is set back.
+    """
+    for time in (held_until(tx.db, host), Budget.of_host(tx, host).deadline()):
+        if time and time > tx.now:
+            tx.after_commit(tx.engine.schedule, hosts.look_again, time)
+
+
+def finish_run(tx: Transaction, host: HostRecord, report: RunReport) -> bool:
+    """End a run as its host reports, and say whether its work was accepted. A repeated report changes nothing."""
+    run = hosts.find_run(tx, report.run)
+    if run.host_id != host.id:
+        raise IDS.unknown(report.run)
+    is_first_report = run.ended_at is None
+    if is_first_report:
+        if report.failure:
+            run = tx.db.update(stored.runs, run, failure=report.failure)
+        hosts.end_run(tx, host, run, report.ending, report.exit_code, report.output)
+    if run.parent_id:
+        return report.ending == "succeeded"
+    accepted = work_of(tx, host).is_accepted(tx, tx.db.require(stored.runs, run.id))
+    # A goal's changes are recorded even if they were not accepted, so that the person can find them.
+    if is_first_report and report.commit and (accepted or run.goal_id):
+        commit = report.commit if accepted else None
+        tx.db.update(stored.runs, run, commit=commit, diffstat=report.diffstat, aside=report.aside, notes=report.notes)
+    return accepted
+
+
+def record_processes(tx: Transaction, host: HostRecord, pids: dict[str, int]) -> None:
+    """Record the process of each run that a host has started, given by the run's id, and make each task a peer."""
+    for run in tx.db.all(stored.UNFINISHED, host_id=host.id):
+        if process := processes.identify_child(pids.get(IDS.show(run.id), 0), host.process):
+            task_peers.peer_of(tx, tx.db.update(stored.runs, run, process=process))
+
+
+def announce_output(tx: Transaction, run_id: str, offset: int) -> None:
+    """Tell those who follow a run's log that it has grown to `offset` bytes."""
+    tx.wake(hosts.output(IDS.read(run_id)))
+    if tx.engine.bus_is_watched:
+        tx.after_commit(tx.engine.bus.publish, b"output", {"run": run_id, "offset": offset})
