@@ -1,14 +1,15 @@
 """The options of every command that starts agents."""
 
 from collections.abc import Callable
+from typing import TypedDict
 
 import click
 
 from ..peers.protocol.products import PRODUCTS
-from .declare import Handler, together
+from .declare import Handler, combine_options
 
 runner = click.option("--runner", metavar="NAME", help=f"The agent: roost, {', '.join(PRODUCTS)} or a configured one.")
-_allow = click.option(
+_allow_option = click.option(
     "--allow",
     metavar="RULE",
     multiple=True,
@@ -16,21 +17,29 @@ _allow = click.option(
 )
 
 
-runner_and_rules = together(runner, _allow)
+runner_and_rules = combine_options(runner, _allow_option)
 
 
-def worktrees(who: str, when: str) -> Callable[[Handler], Handler]:
-    help = f"Give each {who} its own branch and worktree. The default for agents that {when}."
+class RunnerOptions(TypedDict):
+    """The values of the options in `runner_and_rules`."""
+
+    runner: str | None
+    allow: tuple[str, ...]
+
+
+def worktrees(owner: str, default_when: str) -> Callable[[Handler], Handler]:
+    """Declare --worktrees and --no-worktrees. The two parameters only fill in the help."""
+    help = f"Give each {owner} its own branch and worktree. The default for agents that {default_when}."
     return click.option("--worktrees/--no-worktrees", default=None, help=help)
 
 
 _MODES = click.Choice(["interactive", "restricted", "unrestricted", "plan"])
-conversation = together(
+conversation = combine_options(
     click.option("--agent", metavar="NAME", help="A definition, such as explorer."),
     click.option("--model", metavar="MODEL", help="Another of the provider's, or PROVIDER:MODEL."),
     click.option("--mode", type=_MODES, help="Instead of permissions.mode."),
-    _allow,
+    _allow_option,
     click.option("--system-prompt", "system", metavar="TEXT", help="Replace the built-in system prompt."),
     click.option("--append-system-prompt", "append_system", metavar="TEXT", help="Add to the system prompt."),
 )
-"""The terms of a conversation with Roost's own agent, under the names that `conversations.start` gives them."""
+"""The options of a conversation with Roost's own agent. Their values make up a `ConversationOptions`."""

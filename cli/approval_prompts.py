@@ -1,94 +1,102 @@
-"""Showing what followed work asks of the person, and at a terminal taking the answer."""
+"""Showing requests for approval while a command follows a team or workers, and reading the person's answers."""
 
 import contextlib
 import sys
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import trio
 
-from ..peers import async_flow
+from ..peers import async_flow, rpc
 from ..peers.link import Link
 from ..peers.protocol import RoostError
 from . import output
 from .alerts import alert
-from .commands.notices import describe_notice, question, read_answer
-from .notice_watcher import NoticeNews, settled_line
-from .permission_questions import has_terminal
+from .commands.notices import approval_prompt, describe_notice, parse_answer
+from .notice_watcher import NoticeWatcher, settled_line
 from .shell import Shell
-from .terminal_input import in_background, read_line
+from .terminal_input import has_terminal, in_background, read_line
 
 
 @contextlib.contextmanager
-def attending(shell: Shell) -> Iterator[None]:
+def prompting(shell: Shell) -> Iterator[None]:
+    """While the block runs, have a background thread show requests for approval and read the answers."""
     link = Link(shell.home, shell.link.hello, may_undo_stop=False)
-    attendant = _Attendant(link, shell.on_answer, in_session=bool(shell.session))
+    prompter = _Prompter(link, shell.on_answer, in_session=shell.in_session)
     try:
-        with contextlib.closing(link), in_background(lambda stopped: trio.run(attendant.serve, stopped)):
+        with contextlib.closing(link), in_background(lambda stop_fd: trio.run(prompter.run, stop_fd)):
             yield
     finally:
-        output.ASKING.clear()
+        output.AWAITING_ANSWER.clear()
 
 
-class _Attendant:
+class _Prompter:
+    """Prints the notices that ask for approval. At a terminal, it also prompts for an answer to one at a time."""
+
     def __init__(self, link: Link, on_answer: Callable[[list[str]], None], *, in_session: bool) -> None:
         self._link = link
         self._on_answer = on_answer
-        self._is_asking = has_terminal()
-        self._is_showing = not (in_session and self._is_asking)
-        """A session at a terminal shows notices itself."""
-        self._question: str | None = None
-        """The one notice that a typed answer is for."""
-        self._answered: set[str] = set()
+        self._can_prompt = has_terminal()
+        self._prints_notices = not (in_session and self._can_prompt)
+        """A session at a terminal prints notices itself."""
+        self._prompted_id: str | None = None
+        """The notice that a typed answer applies to."""
+        self._answered_ids: set[str] = set()
 
-    async def serve(self, stopped: int) -> None:
+    async def run(self, stop_fd: int) -> None:
+        """Show notices and read answers until `stop_fd` becomes readable."""
         async with trio.open_nursery() as nursery:
-            nursery.start_soon(self._show)
-            if self._is_asking:
+            nursery.start_soon(self._show_notices)
+            if self._can_prompt:
                 nursery.start_soon(self._read_answers)
-            await trio.lowlevel.wait_readable(stopped)
+            await trio.lowlevel.wait_readable(stop_fd)
             nursery.cancel_scope.cancel()
 
-    async def _show(self) -> None:
-        news = NoticeNews(self._link, [])
-        with contextlib.suppress(RoostError):  # Following the work meets the same fault, and reports it.
+    async def _show_notices(self) -> None:
+        """Print each new request for approval, and say when one was settled somewhere else."""
+        watcher = NoticeWatcher(self._link, [])
+        with contextlib.suppress(RoostError):  # The command that follows the work gets the same error, and reports it.
             while True:
-                new, settled = await async_flow.run(news.next())
-                asking = [notice for notice in new if notice["asks"]]
-                if self._is_showing:
-                    gone = [settled_line(id) for id in settled if id not in self._answered]
-                    for line in [*gone, *map(describe_notice, asking)]:
+                new_notices, settled_ids = await async_flow.run(watcher.next_changes())
+                questions = [notice for notice in new_notices if notice["asks"]]
+                if self._prints_notices:
+                    settled = [settled_line(id) for id in settled_ids if id not in self._answered_ids]
+                    for line in [*settled, *map(describe_notice, questions)]:
                         output.note(line)
-                await self._ask_next()
-                if asking and self._is_showing and self._is_asking:
-                    await async_flow.run(alert(self._link, asking[-1]))
+                await self._prompt_for_next()
+                if questions and self._prints_notices and self._can_prompt:
+                    newest = questions[-1]
+                    await async_flow.run(alert(self._link, newest["id"], newest["text"]))
 
-    async def _ask_next(self) -> None:
-        found = await self._call("notices.list") if self._is_asking else []
-        waiting = {each["id"]: each for each in found if each["asks"]}
-        if self._question not in waiting:
-            self._question = next(reversed(waiting), None)
-            if self._question:
-                output.ASKING.set()
-                output.note(question(waiting[self._question]))
-            else:
-                output.ASKING.clear()
+    async def _prompt_for_next(self) -> None:
+        """Prompt for the newest open question, unless the one that was last prompted for is still open."""
+        notices = await async_flow.call(self._link, rpc.notices.list()) if self._can_prompt else []
+        questions = [notice for notice in notices if notice["asks"]]
+        if any(notice["id"] == self._prompted_id for notice in questions):
+            return
+        if not questions:
+            self._prompted_id = None
+            output.AWAITING_ANSWER.clear()
+            return
+        newest = questions[-1]
+        self._prompted_id = newest["id"]
+        output.AWAITING_ANSWER.set()
+        output.note(approval_prompt(newest["id"], can_be_kept=bool(newest["action"])))
 
     async def _read_answers(self) -> None:
+        """Send each typed answer to the daemon, until stdin ends. Any other line is ignored."""
         while True:
             await trio.lowlevel.wait_readable(sys.stdin)
-            if not (line := read_line()):
+            line = read_line()
+            if not line:
                 return
-            if self._question and (answer := read_answer(line)):
-                id, self._question = self._question, None
-                self._answered.add(id)
-                self._on_answer([id])
+            notice_id = self._prompted_id
+            if notice_id and (decision := parse_answer(notice_id, line)):
+                self._prompted_id = None
+                self._answered_ids.add(notice_id)
+                self._on_answer([notice_id])
                 try:
-                    await self._call("notices.decide", id=id, **answer)
+                    await async_flow.call(self._link, decision)
                 except RoostError as error:
                     output.note(f"roost: {error.message}")
                 with contextlib.suppress(RoostError):
-                    await self._ask_next()
-
-    async def _call(self, method: str, **params: Any) -> Any:
-        return await async_flow.run(self._link.call(method, params))
+                    await self._prompt_for_next()

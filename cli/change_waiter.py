@@ -1,5 +1,6 @@
 """Waiting for something to change in the project, for views that then read its state again."""
 
+from ..peers import rpc
 from ..peers.flow import Flow, Pause
 from ..peers.link import Link
 from ..peers.protocol import RoostError
@@ -7,19 +8,23 @@ from ..peers.protocol import RoostError
 _GATHER_SECONDS = 0.1
 
 
-class Changes:
+class ChangeWaiter:
     def __init__(self, link: Link) -> None:
         self._link = link
         self._cursor: int | None = None
 
     def wait(self) -> Flow[None]:
-        """The first call returns at once. A burst of events, however long, costs one reading per pause."""
+        """Wait until the project has had an event since the last call. The first call returns at once.
+
+        Each wait begins with a short pause, so that a burst of events does not cause a redraw for each one.
+        """
         if self._cursor is not None:
             yield Pause(_GATHER_SECONDS)
             try:
-                asked = {"after": self._cursor, "limit": 1, "wait": None}
-                yield from self._link.call("events.list", asked, outwait_stop=False)
+                yield from self._link.call(rpc.events.list(after=self._cursor, limit=1, wait=None), outwait_stop=False)
             except RoostError as error:
-                if error.code != "DAEMON_STOPPED":  # Its return is a change too.
+                # The next call waits for a stopped daemon, whose return counts as a change.
+                if error.code != "DAEMON_STOPPED":
                     raise
-        self._cursor = (yield from self._link.call("events.list", {"limit": 1, "machine": True}))["cursor"]
+        latest = yield from self._link.call(rpc.events.list(limit=1, machine=True))
+        self._cursor = latest["cursor"]

@@ -44,10 +44,12 @@ EXAMPLES = {
 
 
 def epilog(path: str) -> str:
+    """Format the examples of the command at `path`, such as "goals add". The `\\b` keeps click from rewrapping them."""
     return "\n".join(["\b", "Examples:", *(f"  roost {line}" for line in EXAMPLES[path])])
 
 
 def attach(path: str, command: click.Command) -> click.Command:
+    """Add the examples to the help of a command and of its subcommands, and return the command."""
     if path in EXAMPLES:
         command.epilog = epilog(path)
     for name, inner in getattr(command, "commands", {}).items():

@@ -1,10 +1,12 @@
-"""Staying with work that runs in a host."""
+"""Following work that runs in a host process: stopping it on Ctrl-C, prompting for approvals, and printing logs."""
 
 import contextlib
 import signal
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from types import FrameType
+from typing import TypeVar
 
+from ..peers import rpc
 from . import output
 from .shell import Shell
 
@@ -12,13 +14,16 @@ T = TypeVar("T")
 
 
 def supervise(submit: Callable[[], T], watch: Callable[[T], None], stop: Callable[[T], object]) -> tuple[T, bool]:
-    """Submit work and watch it. Ctrl-C or SIGTERM stops it, however early. Also says whether one did."""
-    early: list[int] = []
-    with handling_signals(lambda number, _: early.append(number)):
+    """Submit work and watch it. Return the work, and whether Ctrl-C or SIGTERM stopped it.
+
+    A signal that arrives during `submit` is held back until there is something to stop.
+    """
+    early_signals: list[int] = []
+    with handling_signals(lambda number, _: early_signals.append(number)):
         work = submit()
         try:
             with handling_signals(signal.default_int_handler):
-                if not early:
+                if not early_signals:
                     watch(work)
                     return work, False
         except KeyboardInterrupt:
@@ -29,8 +34,9 @@ def supervise(submit: Callable[[], T], watch: Callable[[T], None], stop: Callabl
 
 @contextlib.contextmanager
 def handling_signals(
-    handler: Callable[[int, Any], object], numbers: Iterable[int] = (signal.SIGINT, signal.SIGTERM)
+    handler: Callable[[int, FrameType | None], object], numbers: Iterable[int] = (signal.SIGINT, signal.SIGTERM)
 ) -> Iterator[None]:
+    """Use `handler` for these signals while the block runs."""
     before = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield
@@ -39,20 +45,20 @@ def handling_signals(
             signal.signal(number, earlier)
 
 
-def questions_shown(shell: Shell, *, expected: bool) -> contextlib.AbstractContextManager[None]:
-    """Meanwhile, show what waits for approval. Plain commands ask nothing, and do not pay for loading this."""
+def approval_prompts(shell: Shell, *, expected: bool) -> contextlib.AbstractContextManager[None]:
+    """Show requests for approval while the block runs. If none are `expected`, this saves importing trio."""
     if not expected:
         return contextlib.nullcontext()
-    from .approval_prompts import attending
+    from .approval_prompts import prompting
 
-    return attending(shell)
+    return prompting(shell)
 
 
-def read_log(shell: Shell, run: dict[str, Any], *, follow: bool) -> Iterator[str]:
-    """A run's log, in pieces. `run` is kept up to date."""
+def read_log(shell: Shell, run: rpc.Run, *, follow: bool) -> Iterator[str]:
+    """Yield a run's log in pieces, with `follow` until the run ends. `run` is updated in place as it is read."""
     offset = 0
     while True:
-        page = shell.call("runs.log", run=run["id"], offset=offset, wait=None if follow else 0)
+        page = shell.call(rpc.runs.log(run=run["id"], offset=offset, wait=None if follow else 0))
         run.update(page["run"])
         offset = page["offset"]
         if page["text"]:
@@ -61,10 +67,10 @@ def read_log(shell: Shell, run: dict[str, Any], *, follow: bool) -> Iterator[str
             return
 
 
-def show_logs(shell: Shell, runs: list[dict[str, Any]], *, follow: bool) -> None:
-    """Every attempt's log. Headings go to stderr, so a pipe gets the output alone."""
+def show_logs(shell: Shell, runs: list[rpc.Run], *, follow: bool) -> None:
+    """Print the log of each attempt. The headings go to stderr, so that a pipe gets only the logs."""
     if shell.as_json and not follow:
-        output.document([{"output": "".join(read_log(shell, run, follow=False)), **run} for run in runs])
+        output.json_lines([{"output": "".join(read_log(shell, run, follow=False)), **run} for run in runs])
         return
     if not runs:
         output.note("It has not run yet.")
@@ -73,6 +79,6 @@ def show_logs(shell: Shell, runs: list[dict[str, Any]], *, follow: bool) -> None
             output.note(f"--- attempt {run['attempt']}: {run['outcome'] or run['state']}")
         for text in read_log(shell, run, follow=follow):
             if shell.as_json:
-                output.document({"id": run["id"], "output": text})
+                output.json_lines({"id": run["id"], "output": text})
             else:
-                output.log_text(text)
+                output.write_log(text)

@@ -1,70 +1,95 @@
 """How goals are shown."""
 
-from typing import Any
-
+from ..peers import rpc
 from . import output
 
-Goal = dict[str, Any]
 _ANSWER_LINES = 5
 
 
-def line(goal: Goal) -> str:
-    details = [
-        goal["owner"] and f"owner {goal['owner']}",
-        goal["receipt"] and goal["receipt"]["kind"],
-        goal["reason"] or (goal["after"] and f"after {', '.join(goal['after'])}"),
-        goal["resume_at"] and f"until {output.clock(goal['resume_at'])}",
-    ]
-    said = "; ".join(filter(None, details))
-    return f"{goal['id']} {goal['status']}{f' ({said})' if said else ''}: {output.indented(goal['objective'])}"
+def line(goal: rpc.Goal, status: str | None = None) -> str:
+    """Describe a goal as `ID STATUS (DETAILS): OBJECTIVE`. `status` replaces the goal's own word for it."""
+    details = []
+    if goal["owner"]:
+        details.append(f"owner {goal['owner']}")
+    if goal["receipt"]:
+        details.append(goal["receipt"]["kind"])
+    if goal["reason"]:
+        details.append(goal["reason"])
+    elif goal["after"]:
+        details.append(f"after {', '.join(goal['after'])}")
+    if goal["resume_at"]:
+        details.append(f"until {output.local_time(goal['resume_at'])}")
+    in_brackets = f" ({'; '.join(details)})" if details else ""
+    return f"{goal['id']} {status or goal['status']}{in_brackets}: {output.indented(goal['objective'])}"
 
 
-def terms(goal: Goal) -> str:
-    """What was understood of a goal's options."""
-    lines = [f"criterion: {each}" for each in goal["criteria"]]
-    lines += [f"{name}: {goal[key]}" for name, key in (("verify", "verify"), ("tokens", "token_budget")) if goal[key]]
-    lines += [f"time: {goal['time_budget']:g}s"] if goal["time_budget"] else []
-    return "".join(f"\n  {output.indented(each)}" for each in lines)
+def with_terms(goal: rpc.Goal, status: str | None = None) -> str:
+    """Give a goal's `line`, and below it the criteria, check and budgets, to confirm how its options were read."""
+    terms = [f"criterion: {criterion}" for criterion in goal["criteria"]]
+    if goal["verify"]:
+        terms.append(f"verify: {goal['verify']}")
+    if goal["token_budget"]:
+        terms.append(f"tokens: {goal['token_budget']}")
+    if goal["time_budget"]:
+        terms.append(f"time: {goal['time_budget']:g}s")
+    return line(goal, status) + "".join(f"\n  {output.indented(term)}" for term in terms)
 
 
-def usage(goal: Goal) -> str:
+def usage(goal: rpc.Goal) -> str:
+    """Say in one line how many tokens, seconds and dollars a goal has used, and of what budget."""
     tokens = "unknown" if goal["tokens_used"] is None else f"{goal['tokens_used']:,}"
     parts = [
         f"tokens {tokens}" + (f" of {goal['token_budget']:,}" if goal["token_budget"] else ""),
         f"active {goal['active_seconds']:.0f}s" + (f" of {goal['time_budget']:g}s" if goal["time_budget"] else ""),
-        goal["cost_usd"] is not None and f"${goal['cost_usd']:.2f}",
     ]
-    return ", ".join(filter(None, parts))
+    if goal["cost_usd"] is not None:
+        parts.append(f"${goal['cost_usd']:.2f}")
+    return ", ".join(parts)
 
 
-def detail(goal: Goal) -> str:
-    saved, receipt = goal["checkpoint"] or {}, goal["receipt"] or {}
-    proofs = [f"{check['criterion']}: {check['evidence']}" for check in receipt.get("checks", ())]
-    past = [(output.clock(each["at"]), each["event"], each["owner"], each["detail"]) for each in goal["history"]]
+def detail(goal: rpc.Goal) -> str:
+    """Show all that is known of a goal, for `goals show`."""
+    checkpoint = goal["checkpoint"]
+    resume_time = output.local_time(goal["resume_at"]) if goal["resume_at"] else None
+    history = [
+        (output.local_time(past["at"]), past["event"], past["owner"], past["detail"]) for past in goal["history"]
+    ]
     return output.fields(
-        **{name: goal[name] for name in ("id", "objective", "status", "reason", "owner", "verify")},
+        id=goal["id"],
+        objective=goal["objective"],
+        status=goal["status"],
+        reason=goal["reason"],
+        owner=goal["owner"],
+        verify=goal["verify"],
         criteria="\n".join(goal["criteria"]),
         after=", ".join(goal["after"]),
-        resumes=", ".join(filter(None, [goal["resume_when"], goal["resume_at"] and output.clock(goal["resume_at"])])),
-        checkpoint=saved.get("summary"),
-        next=saved.get("next_step"),
-        artifacts="\n".join(saved.get("artifacts", ())),
-        receipt="\n".join(filter(None, [receipt.get("kind"), receipt.get("summary"), *proofs])),
+        resumes=output.joined(", ", goal["resume_when"], resume_time),
+        checkpoint=checkpoint["summary"] if checkpoint else None,
+        next=checkpoint["next_step"] if checkpoint else None,
+        artifacts="\n".join(checkpoint["artifacts"]) if checkpoint else None,
+        receipt=_describe_receipt(goal["receipt"]) if goal["receipt"] else None,
         aside=goal["aside"],
         notes="\n".join(goal["notes"]),
         usage=usage(goal),
         attempts=goal["attempts"] or None,
-        history=output.table(past),
+        history=output.table(history),
         output=goal["output"],
     )
 
 
-def outcome(goal: Goal) -> str:
-    """One goal of a report. Its answer is what it reported, or else the end of its output."""
-    kind = goal["receipt"] and {"verified": "verified", "reported": "only reported"}[goal["receipt"]["kind"]]
-    answer = (goal["receipt"] or {}).get("summary") or "\n".join((goal["output"] or "").splitlines()[-_ANSWER_LINES:])
-    first = f"{goal['id']} {goal['status']}{f', {kind}' if kind else ''}: {output.headline(goal['objective'])}"
+def _describe_receipt(receipt: rpc.GoalReceipt) -> str:
+    proofs = [f"{check['criterion']}: {check['evidence']}" for check in receipt["checks"]]
+    return output.joined("\n", receipt["kind"], receipt["summary"], *proofs)
+
+
+def outcome(goal: rpc.Goal) -> str:
+    """Say how a goal ended, for `goals report`. Its answer is the summary it reported, or the end of its output."""
+    status, answer = goal["status"], None
+    if receipt := goal["receipt"]:
+        status += ", verified" if receipt["kind"] == "verified" else ", only reported"
+        answer = receipt["summary"]
+    if not answer and goal["output"]:
+        answer = "\n".join(goal["output"].splitlines()[-_ANSWER_LINES:])
+    heading = f"{goal['id']} {status}: {output.headline(goal['objective'])}"
     changes = f"its changes are set aside on the branch {goal['aside']}" if goal["aside"] else goal["diffstat"]
-    return output.indented(
-        "\n".join(filter(None, [first, goal["reason"], answer, changes, *goal["notes"], usage(goal)]))
-    )
+    return output.indented(output.joined("\n", heading, goal["reason"], answer, changes, *goal["notes"], usage(goal)))

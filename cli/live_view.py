@@ -3,27 +3,28 @@
 import contextlib
 import os
 import select
+import socket
 import sys
 import termios
 import tty
 from collections.abc import Callable, Iterator
-from typing import Any
 
 from rich import get_console
 from rich.text import Text
 
 from ..peers import flow
 from . import output
-from .change_waiter import Changes
-from .live_region import region
+from .change_waiter import ChangeWaiter
+from .live_region import live_region
 from .shell import Shell
 
 _LEAVING_KEYS = (b"q", b"\x1b", b"\n", b"\x04", b"")
-_CLOCK_SECONDS = 1.0
+_REDRAW_SECONDS = 1.0
 
 
 @contextlib.contextmanager
-def _single_keys() -> Iterator[None]:
+def _unbuffered_keys() -> Iterator[None]:
+    """Have the terminal deliver each key at once, without waiting for Enter."""
     before = termios.tcgetattr(sys.stdin)
     try:
         tty.setcbreak(sys.stdin, termios.TCSANOW)
@@ -38,32 +39,39 @@ class _View:
         self.text = Text()
         self.redraw: Callable[[], None] = lambda: None
         self._shell = shell
-        self._drawn: object = None
+        self._last_drawn: object = None
 
     def draw(self) -> None:
+        """Redraw the view if its text or the terminal's size has changed. Lines that do not fit are left out."""
         is_stale = os.path.exists(self._shell.home.stop_marker)
         footer = "The daemon is stopped, so this may be stale. q leaves." if is_stale else "Live. q leaves."
-        lines, size = output.harmless(self.describe()).split("\n"), get_console().size
-        if len(lines) > (room := max(size.height - 2, 3)):
+        lines = output.sanitized(self.describe()).split("\n")
+        size = get_console().size
+        room = max(size.height - 2, 3)
+        if len(lines) > room:  # The last line is kept, since it sums up.
             lines[room - 2 : -1] = [f"… {len(lines) - room + 1} more lines"]
-        if (lines, footer, size) != self._drawn:
-            self._drawn = lines, footer, size
+        if (lines, footer, size) != self._last_drawn:
+            self._last_drawn = lines, footer, size
             self.text = Text.assemble("\n".join(lines), "\n", (footer, "dim"), no_wrap=True, overflow="ellipsis")
             self.redraw()
 
-    def perform(self, step: flow.Step) -> Any:
-        """Like `flow.perform`, but it hears the keyboard and keeps running times current."""
+    def perform(self, step: flow.Step) -> object:
+        """Perform a step as `flow.perform` does, but meanwhile watch the keyboard and keep elapsed times current."""
         if isinstance(step, flow.Pause):
             self._wait([], step.seconds)
             return False
         if not isinstance(step, flow.Exchange):
             return step()
         step.connection.sendall(step.line, flow.NO_SIGPIPE)
-        while not (self._wait([step.connection], _CLOCK_SECONDS) and step.receive()):
+        while not (self._wait([step.connection], _REDRAW_SECONDS) and step.receive()):
             pass
         return step.answer
 
-    def _wait(self, sources: list[Any], seconds: float) -> bool:
+    def _wait(self, sources: list[socket.socket], seconds: float) -> bool:
+        """Wait until one of `sources` is readable, and return whether one is. A timeout redraws the view.
+
+        A key that leaves the view raises KeyboardInterrupt.
+        """
         ready = select.select([sys.stdin, *sources], [], [], seconds)[0]
         if sys.stdin in ready and os.read(sys.stdin.fileno(), 1) in _LEAVING_KEYS:
             raise KeyboardInterrupt
@@ -72,15 +80,21 @@ class _View:
         return any(source in ready for source in sources)
 
 
-def watch(shell: Shell, read: Callable[[], Callable[[], str]]) -> None:
-    """`read` asks the daemon, and gives a function that describes the answer as of the moment."""
-    changes = Changes(shell.link)
+def show(shell: Shell, fetch: Callable[[], Callable[[], str]]) -> None:
+    """Show a view until the person leaves it, and then print its last state.
+
+    `fetch` asks the daemon, and is called after each change in the project. It returns a function that formats the
+    answer, which is called again every second, so that elapsed times advance.
+    """
+    changes = ChangeWaiter(shell.link)
     shell.run(changes.wait())
-    describe, view = read(), _View(shell)
-    with _single_keys(), region(lambda: view.text) as view.redraw, contextlib.suppress(KeyboardInterrupt):
+    describe = fetch()
+    view = _View(shell)
+    with _unbuffered_keys(), live_region(lambda: view.text) as redraw, contextlib.suppress(KeyboardInterrupt):
+        view.redraw = redraw
         while True:
             view.describe = describe
             view.draw()
             flow.run(changes.wait(), view.perform)
-            describe = read()
+            describe = fetch()
     output.say(describe())

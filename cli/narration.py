@@ -1,4 +1,4 @@
-"""A request to Roost's own agent, in words as it goes."""
+"""Showing what Roost's own agent says and does while it works on a request."""
 
 import json
 import sys
@@ -7,65 +7,74 @@ from typing import Protocol
 from ..peers.agent import events
 from . import output
 
-_SUBJECTS = ("command", "pattern", "path", "prompt", "action", "to")
+_SUBJECT_ARGUMENTS = ("command", "pattern", "path", "prompt", "action", "to")
+"""The arguments that best say what a tool call is about, in order of preference."""
 
 
-class Page(Protocol):
+class Display(Protocol):
+    """The place where a `Narrator` writes."""
+
     def text(self, piece: str) -> None:
-        """More of the agent's own words."""
+        """Add a piece of the agent's answer, which may end in the middle of a line."""
 
-    def end_line(self) -> None: ...
+    def end_line(self) -> None:
+        """Finish the answer's current line, if one is unfinished."""
 
-    def aside(self, line: str) -> None:
-        """Roost's words about it."""
+    def remark(self, line: str) -> None:
+        """Show a line of Roost's own about what the agent does."""
 
 
-class Streams:
-    """The answer on stdout, and all else on stderr."""
+class StdioDisplay:
+    """Writes the agent's answer to stdout, and Roost's remarks to stderr."""
 
     def __init__(self) -> None:
         self._is_mid_line = False
 
     def text(self, piece: str) -> None:
-        output.write(output.harmless(piece))
-        self._is_mid_line = not piece.endswith("\n") if piece else self._is_mid_line
+        output.write(output.sanitized(piece))
+        if piece:
+            self._is_mid_line = not piece.endswith("\n")
 
     def end_line(self) -> None:
         if self._is_mid_line:
             self.text("\n")
 
-    def aside(self, line: str) -> None:
+    def remark(self, line: str) -> None:
         self.end_line()
         output.say(line, sys.stderr)
 
 
 class Narrator:
-    def __init__(self, page: Page, *, with_text: bool = True) -> None:
-        self._page = page
-        self._with_text = with_text
-        self._said = ""
+    """Turns a request's events into text on a display. Without `with_text`, the agent's answer is left out."""
 
-    def tell(self, event: events.Event) -> None:
+    def __init__(self, display: Display, *, with_text: bool = True) -> None:
+        self._display = display
+        self._with_text = with_text
+        self._streamed = ""
+
+    def show(self, event: events.Event) -> None:
+        """Show one event. A sub-agent's activity is shown under its name, but its text is not shown."""
         if isinstance(event, events.Done):
             self._finish(event.result)
-        elif not isinstance(event, events.Text):
-            if line := _activity(event):
-                self._page.aside(f"  {event.agent}: {line}" if event.agent else f"  {line}")
-        elif self._with_text and not event.agent:
-            self._said += event.text
-            self._page.text(event.text)
+        elif isinstance(event, events.Text):
+            if self._with_text and not event.agent:
+                self._streamed += event.text
+                self._display.text(event.text)
+        elif line := _describe_activity(event):
+            self._display.remark(f"  {event.agent}: {line}" if event.agent else f"  {line}")
 
     def _finish(self, result: events.Result) -> None:
-        self._page.end_line()
-        # Roost's own report, as after three refusals, was never streamed.
-        if self._with_text and result.text.strip() not in self._said:
-            self._page.text(result.text)
-            self._page.end_line()
+        """End the answer, and say why the request stopped if it did not complete."""
+        self._display.end_line()
+        # A result that Roost wrote itself, such as its report after three refusals, has not been streamed.
+        if self._with_text and result.text.strip() not in self._streamed:
+            self._display.text(result.text)
+            self._display.end_line()
         if result.status != "completed":
-            self._page.aside(f"roost: {output.indented(_stop(result))}")
+            self._display.remark(f"roost: {output.indented(_describe_stop(result))}")
 
 
-def _stop(result: events.Result) -> str:
+def _describe_stop(result: events.Result) -> str:
     if result.status == "aborted":
         return "Interrupted."
     reason = (result.reason or result.status).rstrip(".")
@@ -73,12 +82,12 @@ def _stop(result: events.Result) -> str:
     return f"{'Failed' if result.status == 'failed' else 'Stopped'}: {reason}{limit}."
 
 
-def _activity(event: events.Event) -> str | None:
+def _describe_activity(event: events.Event) -> str | None:
     match event:
         case events.ToolCall():
             return describe_call(event.name, event.arguments)
         case events.ToolResult(is_error=True):
-            return f"{output.headline(event.name)} failed: {_cause(event.text)}"
+            return f"{output.headline(event.name)} failed: {_describe_failure(event.text)}"
         case events.SubAgent():
             return f"{event.peer} {event.state}"
         case events.Compaction():
@@ -88,8 +97,11 @@ def _activity(event: events.Event) -> str | None:
     return None
 
 
-def _cause(failure: str) -> str:
-    """A refusal ends with its remedy, and a sub-agent's last words with why it stopped."""
+def _describe_failure(failure: str) -> str:
+    """Shorten a tool's error to the part that the person needs, which is usually its first line.
+
+    A refusal is kept whole, since it ends with the remedy. A sub-agent's text ends with the reason that it stopped.
+    """
     if failure.startswith("Permission denied: "):
         return output.indented(failure)
     _, stopped, why = failure.rpartition("[roost: the sub-agent stopped: ")
@@ -97,9 +109,10 @@ def _cause(failure: str) -> str:
 
 
 def describe_call(name: str, arguments: str) -> str:
+    """Describe a tool call in one line: the tool's name, and its most telling argument."""
     try:
         given = json.loads(arguments)
-        subject = next(str(given[key]) for key in _SUBJECTS if key in given)
+        subject = next(str(given[key]) for key in _SUBJECT_ARGUMENTS if key in given)
     except (ValueError, TypeError, StopIteration, RecursionError):
         subject = "" if arguments == "{}" else arguments
     return f"{output.headline(name)} {output.headline(subject)}".rstrip()

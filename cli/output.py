@@ -1,79 +1,87 @@
-"""Everything that is printed passes through here, so nobody's text can drive the terminal."""
+"""Printing and laying out text. All output passes through here, so that nobody's text can drive the terminal."""
 
 import json
 import os
 import sys
 import threading
 from collections.abc import Sequence
-from typing import Any, TextIO
+from typing import TextIO
 
 from ..peers.protocol import wording
 
 _CONTROLS = (*range(0x09), *range(0x0B, 0x20), *range(0x7F, 0xA0))
 _DIRECTION_OVERRIDES = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
-_VISIBLE = {code: f"\\x{code:02x}" for code in _CONTROLS} | {code: f"\\u{code:04x}" for code in _DIRECTION_OVERRIDES}
-_CELL_CHARACTERS = 72
+_ESCAPES = {code: f"\\x{code:02x}" for code in _CONTROLS} | {code: f"\\u{code:04x}" for code in _DIRECTION_OVERRIDES}
+_HEADLINE_CHARACTERS = 72
 _NARROWEST_COLUMN = 12
 _NARROWEST_LAST_COLUMN = 20
 
-PRINTING = threading.RLock()
+PRINT_LOCK = threading.RLock()
 """Held by the thread that writes to the terminal."""
-ASKING = threading.Event()
+AWAITING_ANSWER = threading.Event()
 """Set while an answer is being typed. Its echo moves the cursor, so nothing may be redrawn in place."""
 
 
-def harmless(text: str) -> str:
-    """Control characters, but for newline and tab, as visible escapes."""
-    return text.replace("\r\n", "\n").translate(_VISIBLE)
+def sanitized(text: str) -> str:
+    """Replace control characters, except newline and tab, with visible escapes such as `\\x1b`."""
+    return text.replace("\r\n", "\n").translate(_ESCAPES)
 
 
 def write(text: str, file: TextIO | None = None) -> None:
-    """Text that is known to be safe. It has left this process when this returns."""
+    """Write and flush text that is already safe for a terminal. What the stream cannot encode is escaped."""
     encoding = (file or sys.stdout).encoding or "utf-8"
     try:
-        with PRINTING:
+        with PRINT_LOCK:
             print(text.encode(encoding, "backslashreplace").decode(encoding), end="", file=file, flush=True)
     except BrokenPipeError:
-        raise BrokenPipeError from None  # With its errno, click would turn it into exit status 1.
+        raise BrokenPipeError from None  # If the error kept its errno, click would turn it into exit status 1.
 
 
 def say(text: str, file: TextIO | None = None) -> None:
-    write(f"{harmless(text)}\n", file)
+    """Print a line of anybody's text, by default to stdout."""
+    write(f"{sanitized(text)}\n", file)
 
 
 def note(text: str) -> None:
-    """For the person, and not part of the result."""
-    with PRINTING:  # A live region replaces `sys.stderr`.
+    """Print a line to stderr, which is for the person and is not part of the command's result."""
+    with PRINT_LOCK:  # A live region replaces `sys.stderr`, so that is looked up under the lock.
         say(text, sys.stderr)
 
 
-def document(*results: Any) -> None:
-    """A line of JSON for each."""
+def json_lines(*results: object) -> None:
+    """Print each result as one line of JSON."""
     write("".join(f"{json.dumps(result)}\n" for result in results))
 
 
 def plain_log(text: str) -> str:
-    """A command's own output, without colours or controls."""
+    """Remove the colours from a command's output, turn carriage returns into newlines, and sanitize the rest."""
     import re
 
-    return harmless(re.sub(r"\x1b\[[0-9;]*[mK]", "", text).replace("\r\n", "\n").replace("\r", "\n"))
+    return sanitized(re.sub(r"\x1b\[[0-9;]*[mK]", "", text).replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def log_text(text: str) -> None:
-    """A command's own output. A pipe gets it as it was; a terminal gets it plain."""
+def write_log(text: str) -> None:
+    """Print a command's output: unchanged to a pipe, and as `plain_log` to a terminal."""
     write(plain_log(text) if sys.stdout.isatty() else text)
 
 
 def indented(text: str, margin: str = "    ") -> str:
-    """Later lines are set in, so that they cannot pass for lines of Roost's or of another peer's."""
+    """Indent every line but the first, so that none can pass for a line from Roost or from another peer."""
     return text.removesuffix("\n").removesuffix("\r").replace("\n", f"\n{margin}")
 
 
 def headline(text: str) -> str:
-    return wording.headline(text, _CELL_CHARACTERS)
+    """Shorten text to one line that fits in a table's cell."""
+    return wording.headline(text, _HEADLINE_CHARACTERS)
+
+
+def joined(separator: str, *parts: str | None) -> str:
+    """Join the parts that are neither empty nor None."""
+    return separator.join(part for part in parts if part)
 
 
 def _width(text: str) -> int:
+    """Count the terminal columns that text takes. Only text that is not ASCII pays for importing rich."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
@@ -81,8 +89,8 @@ def _width(text: str) -> int:
     return cell_len(text)
 
 
-def fitted(text: str, width: int) -> str:
-    """Cut to so many columns of a terminal."""
+def truncated(text: str, width: int) -> str:
+    """Cut text to `width` terminal columns, ending with an ellipsis if anything was cut."""
     if _width(text) <= width:
         return text
     text = text[: 2 * width]
@@ -91,43 +99,53 @@ def fitted(text: str, width: int) -> str:
     return f"{text}…"
 
 
-def _narrowed(widths: list[int]) -> list[int]:
-    """To a terminal's width. The first column has names to type, so it stays whole; a pipe gets everything whole."""
+def _fit_to_terminal(widths: list[int]) -> list[int]:
+    """Narrow a table's columns, starting from the right, until they fit the terminal.
+
+    The first column stays whole, since it has names that people type. A pipe gets every column whole.
+    """
     if not (widths and os.isatty(1)):
         return widths
     import shutil
 
-    least = [widths[0], *[_NARROWEST_COLUMN] * (len(widths) - 2), _NARROWEST_LAST_COLUMN]
+    minimums = [widths[0], *[_NARROWEST_COLUMN] * (len(widths) - 2), _NARROWEST_LAST_COLUMN]
     excess = sum(widths) + 2 * (len(widths) - 1) - shutil.get_terminal_size().columns
     widths = list(widths)
     for column in reversed(range(1, len(widths))):
-        cut = max(0, min(excess, widths[column] - least[column]))
+        cut = max(0, min(excess, widths[column] - minimums[column]))
         widths[column] -= cut
         excess -= cut
     return widths
 
 
 def table(rows: Sequence[Sequence[object]], *, wrap: bool = True) -> str:
-    """On a terminal that is too narrow, the last column is wrapped or cut, and then the others are cut."""
-    cells = [["" if cell is None else harmless(str(cell)).replace("\n", " ") for cell in row] for row in rows]
-    widths = _narrowed([max(map(_width, column)) for column in zip(*cells, strict=True)])
+    """Lay out rows in aligned columns. A cell that is None is left empty.
+
+    If the terminal is too narrow, the last column is wrapped (or cut, without `wrap`), and then the others are cut.
+    """
+    cells = [["" if cell is None else sanitized(str(cell)).replace("\n", " ") for cell in row] for row in rows]
+    widths = _fit_to_terminal([max(map(_width, column)) for column in zip(*cells, strict=True)])
     lines = []
-    for *first, last in cells:
-        cut = map(fitted, first, widths)
-        start = "".join(cell + " " * (width - _width(cell) + 2) for cell, width in zip(cut, widths, strict=False))
+    for *leading, last in cells:
+        start = ""
+        for cell, width in zip(leading, widths, strict=False):
+            shown = truncated(cell, width)
+            start += shown + " " * (width - _width(shown) + 2)
         if wrap and _width(last) > widths[-1]:
             import textwrap
 
-            # Wide characters take two columns, which `wrap` does not know.
-            last = f"\n{' ' * _width(start)}".join(textwrap.wrap(last, widths[-1] * len(last) // _width(last)))
+            # `textwrap` counts characters, but a wide character takes two columns.
+            characters_per_line = widths[-1] * len(last) // _width(last)
+            margin = " " * _width(start)
+            last = f"\n{margin}".join(textwrap.wrap(last, characters_per_line))
         else:
-            last = fitted(last, widths[-1])
+            last = truncated(last, widths[-1])
         lines.append((start + last).rstrip())
     return "\n".join(lines)
 
 
 def fields(**values: object) -> str:
-    """One a line, leaving out those that are empty."""
+    """Lay out one `name  value` on each line, leaving out the values that are empty or None."""
     width = max(map(len, values)) + 2
     return "\n".join(
         f"{name:<{width}}{indented(str(value), ' ' * width)}"
@@ -136,8 +154,8 @@ def fields(**values: object) -> str:
     )
 
 
-def clock(time: str) -> str:
-    """Local time, with the date unless it is today."""
+def local_time(time: str) -> str:
+    """Format an ISO 8601 time in the local zone, with the date unless it is today."""
     from datetime import date, datetime
 
     moment = datetime.fromisoformat(time).astimezone()

@@ -17,22 +17,24 @@ _SECTIONS = {
     "Set up": ["setup", "doctor", "settings", "config", "limits", "trust", "hooks", "extensions", "completion", "mcp"],
     "Maintain": ["daemon", "export", "repair", "uninstall"],
 }
-_NAMES = [name for names in _SECTIONS.values() for name in names]
+COMMAND_NAMES = [name for names in _SECTIONS.values() for name in names]
 _MODULES = {"trust": "config", "repair": "safekeeping", "export": "safekeeping"}
-"""Any other command is in the module of its name."""
+"""The modules in commands/ of the commands that are not in a module of their own name."""
 SHELL_ONLY = ("top", "setup", "completion", "repair", "export", "uninstall", "mcp")
-"""A session does not offer these, which act on the whole machine or take over its input."""
+"""A session does not offer these commands, since they act on the whole machine or take over its input."""
 
 
 class _LazyGroup(Group):
+    """The root group, which imports a command's module only when that command is needed."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return _NAMES
+        return COMMAND_NAMES
 
     def sections(self, ctx: click.Context) -> dict[str, list[str]]:
         return _SECTIONS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _NAMES:
+        if cmd_name not in COMMAND_NAMES:
             return None
         module = importlib.import_module(f".commands.{_MODULES.get(cmd_name, cmd_name)}", __package__)
         return examples.attach(cmd_name, getattr(module, cmd_name))
@@ -56,7 +58,9 @@ class _LazyGroup(Group):
 @click.option("--set", "settings", metavar="KEY=VALUE", multiple=True, help="Override a setting.")
 @click.version_option(VERSION, message="roost %(version)s")
 @click.pass_context
-def roost(ctx: click.Context, name: str | None, path: str | None, profile: str | None, settings: tuple[str]) -> int:
+def roost(
+    ctx: click.Context, name: str | None, path: str | None, profile: str | None, settings: tuple[str, ...]
+) -> int:
     """Messages, goal queues and teams for sessions that share a machine.
 
     With no command it opens the interactive session, where `/peers send builder hi` is
@@ -66,27 +70,27 @@ def roost(ctx: click.Context, name: str | None, path: str | None, profile: str |
     shell.name, shell.path, shell.profile, shell.settings = name, path, profile, list(settings)
     if ctx.invoked_subcommand:
         return 0
-    from .session.loop import run
-
-    return run(shell)
+    if not shell.run_session:
+        ctx.fail("Give a command.")
+    return shell.run_session(shell)
 
 
 def execute(arguments: list[str], shell: Shell | None = None) -> int:
-    """Run one command line, and give its exit status."""
+    """Run one command line, from a shell or from the session. Print any error, and return the exit status."""
     shell = shell or Shell()
     try:
         return roost.main(arguments, "roost", standalone_mode=False, obj=shell) or 0
     except RoostError as error:
-        _report(shell.as_json, error.code, error.message)
+        _report_error(shell.as_json, error.code, error.message)
         return TIMED_OUT if error.code == "TIMED_OUT" else shell.failure_status
     except click.UsageError as error:
         from .usage_errors import explain
 
         options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-        _report("--json" in options, "INVALID_PARAMS", explain(error, roost))
+        _report_error("--json" in options, "INVALID_PARAMS", explain(error, roost))
         return 2
     except click.FileError as error:
-        _report(shell.as_json, "INVALID_PARAMS", f"{error.format_message()}.")
+        _report_error(shell.as_json, "INVALID_PARAMS", f"{error.format_message()}.")
         return shell.failure_status
     except click.Abort:
         return INTERRUPTED
@@ -94,8 +98,8 @@ def execute(arguments: list[str], shell: Shell | None = None) -> int:
         shell.close()
 
 
-def _report(as_json: bool, code: str, message: str) -> None:
+def _report_error(as_json: bool, code: str, message: str) -> None:
     if as_json:
-        output.document({"error": {"code": code, "message": message}})
+        output.json_lines({"error": {"code": code, "message": message}})
     else:
         output.say(f"roost: {message}", file=sys.stderr)

@@ -1,20 +1,21 @@
-"""How the overview is put in a line, and on one screen."""
+"""How the daemon's overview is shown: as one line, and as one screen."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
+from ..peers import rpc
 from . import output, team_view
 
-Overview = dict[str, Any]
 SCREEN_ROWS = 22
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    """Give "1 goal" or "2 goals"."""
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
-def to_control(overview: Overview) -> list[tuple[dict[str, Any], dict[str, Any]]]:
-    """The requests that wait for the acting peer as controller, each with its resource."""
+def awaiting_controller(overview: rpc.Overview) -> list[tuple[rpc.ResourceRow, rpc.Request]]:
+    """Return the requests that the acting peer must decide as a resource's controller, each with its resource."""
     return [
         (resource, request)
         for resource in overview["resources"]
@@ -23,93 +24,127 @@ def to_control(overview: Overview) -> list[tuple[dict[str, Any], dict[str, Any]]
     ]
 
 
-def notices(overview: Overview) -> str | None:
-    number = overview["totals"]["notices"] + len(to_control(overview))
-    return f"{number} need{'s' * (number == 1)} you" if number else None
+def needs_you(overview: rpc.Overview) -> str | None:
+    """Say how many notices and requests wait for the person, if any do."""
+    number = overview["totals"]["notices"] + len(awaiting_controller(overview))
+    if not number:
+        return None
+    return "1 needs you" if number == 1 else f"{number} need you"
 
 
-def unread(overview: Overview) -> str | None:
+def unread_count(overview: rpc.Overview) -> str | None:
     return f"{overview['unread']} unread" if overview["unread"] else None
 
 
-def goals(overview: Overview) -> str | None:
+def goal_count(overview: rpc.Overview) -> str | None:
     return counted(overview["totals"]["goals"], "goal") if overview["totals"]["goals"] else None
 
 
-def short(overview: Overview) -> str:
-    """Only numbers and fixed words, since a prompt or tmux would interpret anybody's text."""
+def short(overview: rpc.Overview) -> str:
+    """Sum the overview up in one line. It has only numbers and fixed words, since a prompt or tmux interprets text."""
     online, running = overview["totals"]["online"], overview["threads"]["in_use"]
-    parts = [notices(overview), unread(overview), online and f"{online} online", goals(overview)]
-    return ", ".join(filter(None, [*parts, running and counted(running, "thread")]))
+    return output.joined(
+        ", ",
+        needs_you(overview),
+        unread_count(overview),
+        f"{online} online" if online else None,
+        goal_count(overview),
+        counted(running, "thread") if running else None,
+    )
 
 
-def _joined(*parts: str | None) -> str:
+_Row = tuple[str, str, str]
+
+
+class _Section(NamedTuple):
+    heading: str
+    command: str
+    """The command that lists all of the section's rows."""
+    rows: Sequence[_Row]
+    total: int
+    """How many rows there are, including those that the overview left out."""
+
+
+def _first_lines(*parts: str | None) -> str:
+    """Join the first line of each part that is not empty."""
     return "  ".join(part.strip().partition("\n")[0] for part in parts if part)
 
 
-def _waits(row: dict[str, Any]) -> str | None:
-    return row["waits"] and f"[{output.headline(row['waits'])}]"
+def _waits(reason: str | None) -> str | None:
+    return f"[{output.headline(reason)}]" if reason else None
 
 
-def _owner(goal: dict[str, Any]) -> str | None:
-    return goal["owner"] and f"({goal['owner']})"
+def _notice_rows(overview: rpc.Overview) -> list[_Row]:
+    rows = [
+        (request["id"], "asks", f"{request['peer']} asks for {resource['name']}")
+        for resource, request in awaiting_controller(overview)
+    ]
+    for notice in overview["notices"]:
+        rows.append((notice["id"], "asks" if notice["asks"] else "tells", " ".join(notice["text"].split())))
+    return rows
 
 
-def _holders(resource: dict[str, Any]) -> str:
-    return ", ".join(holder["peer"] for holder in resource["holders"])
+def _peer_row(peer: rpc.PeerRow) -> _Row:
+    unread = f"{peer['unread']} unread" if peer["unread"] else None
+    return peer["name"], peer["phase"], _first_lines(unread, _waits(peer["waits"]), peer["doing"])
 
 
-def _sections(overview: Overview) -> dict[str, tuple[str, Sequence[Sequence[object]]]]:
-    """By the command that shows all of one: its heading and rows."""
-    return {
-        "notices": (
-            "Needs you",
-            [(q["id"], "asks", f"{q['peer']} asks for {r['name']}") for r, q in to_control(overview)]
-            + [(n["id"], "asks" if n["asks"] else "tells", " ".join(n["text"].split())) for n in overview["notices"]],
-        ),
-        "peers list --all": (
-            "Peers",
-            [
-                (p["name"], p["phase"], _joined(p["unread"] and f"{p['unread']} unread", _waits(p), p["doing"]))
-                for p in overview["peers"]
-            ],
-        ),
-        "goals": (
-            "Goals",
-            [
-                (g["id"], g["status"], _joined(output.fitted(g["objective"], 32), _owner(g), _waits(g)))
-                for g in sorted(overview["goals"], key=lambda goal: goal["status"] != "active")
-            ],
-        ),
-        "team": (
-            "Teams",
-            [(t["name"], t["status"], _joined(team_view.tally(t["counts"]), _waits(t))) for t in overview["teams"]],
-        ),
-        "resources": (
-            "Resources",
-            [
-                (r["name"], f"{r['waiting']} waiting", (r["holders"] and f"held by {_holders(r)}") or None)
-                for r in overview["resources"]
-                if r["holders"] or r["waiting"]
-            ],
-        ),
-    }
+def _goal_row(goal: rpc.GoalRow) -> _Row:
+    owner = f"({goal['owner']})" if goal["owner"] else None
+    details = _first_lines(output.truncated(goal["objective"], 32), owner, _waits(goal["waits"]))
+    return goal["id"], goal["status"], details
 
 
-def screen(overview: Overview, prefix: str) -> str:
-    """`prefix` is what a command starts with where the person is."""
+def _team_row(team: rpc.TeamRow) -> _Row:
+    return team["name"], team["status"], _first_lines(team_view.tally(team["counts"]), _waits(team["waits"]))
+
+
+def _resource_row(resource: rpc.ResourceRow) -> _Row:
+    holders = ", ".join(holder["peer"] for holder in resource["holders"])
+    return resource["name"], f"{resource['waiting']} waiting", f"held by {holders}" if holders else ""
+
+
+def _sections(overview: rpc.Overview) -> list[_Section]:
+    """Return the sections of the screen that have any rows."""
+    totals = overview["totals"]
+    peers = [_peer_row(peer) for peer in overview["peers"]]
+    active_first = sorted(overview["goals"], key=lambda goal: goal["status"] != "active")
+    teams = [_team_row(team) for team in overview["teams"]]
+    resources = [_resource_row(each) for each in overview["resources"] if each["holders"] or each["waiting"]]
+    sections = [
+        _Section("Needs you", "notices", _notice_rows(overview), totals["notices"]),
+        _Section("Peers", "peers list --all", peers, totals["peers"]),
+        _Section("Goals", "goals", [_goal_row(goal) for goal in active_first], totals["goals"]),
+        _Section("Teams", "team", teams, len(teams)),
+        _Section("Resources", "resources", resources, totals["resources"]),
+    ]
+    return [section for section in sections if section.rows]
+
+
+def _share_rows(sections: list[_Section], room: int) -> dict[str, int]:
+    """Divide `room` rows evenly among the sections, by heading. What a short one leaves goes to the longer ones."""
+    shares: dict[str, int] = {}
+    for section in sorted(sections, key=lambda section: len(section.rows)):
+        even_share = room // (len(sections) - len(shares))
+        shares[section.heading] = min(len(section.rows), even_share)
+        room -= shares[section.heading]
+    return shares
+
+
+def screen(overview: rpc.Overview, command_prefix: str) -> str:
+    """Lay the overview out in at most SCREEN_ROWS lines. `command_prefix` is "roost " or, in the session, "/"."""
     threads = overview["threads"]
-    title = f"{overview['peer']} in {overview['project']}: {unread(overview) or 'no unread mail'}"
+    title = f"{overview['peer']} in {overview['project']}: {unread_count(overview) or 'no unread mail'}"
     lines = [f"{title}, {threads['in_use']} of {threads['limit']} threads in use"]
-    sections = {command: section for command, section in _sections(overview).items() if section[1]}
-    room = SCREEN_ROWS - 1 - len(sections)
-    shares = {}
-    for left, (command, (_, rows)) in enumerate(sorted(sections.items(), key=lambda each: len(each[1][1]))):
-        shares[command] = min(len(rows), room // (len(sections) - left))
-        room -= shares[command]
-    for command, (heading, rows) in sections.items():
-        total = overview["totals"].get(command.split()[0], len(rows))
-        shown = rows[: shares[command]]
-        lines.append(heading + (f" ({len(shown)} of {total}; `{prefix}{command}`)" if len(shown) < total else ""))
+    sections = _sections(overview)
+    if not sections:
+        lines.append("Nothing needs you, and nothing is going on.")
+    shares = _share_rows(sections, SCREEN_ROWS - 1 - len(sections))
+    for section in sections:
+        shown = section.rows[: shares[section.heading]]
+        if len(shown) < section.total:
+            lines.append(f"{section.heading} ({len(shown)} of {section.total}; `{command_prefix}{section.command}`)")
+        else:
+            lines.append(section.heading)
         lines.append(output.table([(f"  {first}", *rest) for first, *rest in shown], wrap=False))
-    return "\n".join(lines if sections else [*lines, "Nothing needs you, and nothing is going on."])
+    return "\n".join(lines)

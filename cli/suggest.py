@@ -1,11 +1,11 @@
-"""Values for completion, in a shell and in the session. They come from a daemon that is running, or not at all."""
+"""Values for Tab completion, in a shell and in the session. Completing never starts the daemon."""
 
-import contextlib
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from ..peers import rpc
 from ..peers.protocol import RoostError
 from . import output
 from .shell import Shell
@@ -13,28 +13,34 @@ from .shell import Shell
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
+T = TypeVar("T")
 Suggest = Callable[[click.Context, click.Parameter, str], "list[CompletionItem]"]
 
 
-def _listed(method: str, field: str, describe: Callable[[Any], str], **params: Any) -> Suggest:
+def _from_daemon(listing: rpc.Call[list[T]], value_and_help: Callable[[T], tuple[str, str]]) -> Suggest:
+    """Make a completer that offers what a call lists. It offers nothing if the daemon is down or refuses."""
+
     def suggest(ctx: click.Context, param: click.Parameter, typed: str) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
 
         shell: Shell = ctx.obj
         shell.path = ctx.find_root().params.get("path")
-        found: Iterable[Any] = ()
-        with contextlib.suppress(RoostError):
-            found = shell.peek(method, **params) or ()
+        try:
+            listed = shell.call_if_running(listing) or []
+        except RoostError:
+            return []
         return [
-            CompletionItem(each[field], help=output.harmless(output.headline(describe(each))).expandtabs(1))
-            for each in found
-            if each[field].lower().startswith(typed.lower())
+            CompletionItem(value, help=output.sanitized(output.headline(help)).expandtabs(1))
+            for value, help in map(value_and_help, listed)
+            if value.lower().startswith(typed.lower())
         ]
 
     return suggest
 
 
 def _left_to_the_shell(kind: str) -> Suggest:
+    """Make a completer that has the user's shell complete a path. `kind` is "file" or "dir"."""
+
     def suggest(ctx: click.Context, param: click.Parameter, typed: str) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
 
@@ -43,16 +49,16 @@ def _left_to_the_shell(kind: str) -> Suggest:
     return suggest
 
 
-def _goal(goal: dict[str, Any]) -> str:
-    return f"{goal['status']}: {goal['objective']}"
+def _goal(goal: rpc.Goal) -> tuple[str, str]:
+    return goal["id"], f"{goal['status']}: {goal['objective']}"
 
 
-peers = _listed("peers.list", "address", lambda peer: peer["phase"], all=True)
-open_goals = _listed("goals.list", "id", _goal)
-goals = _listed("goals.list", "id", _goal, all=True)
-teams = _listed("teams.list", "name", lambda team: team["status"])
-notices = _listed("notices.list", "id", lambda notice: notice["text"])
-resources = _listed("resources.list", "name", lambda resource: f"capacity {resource['capacity']}")
-settings = _listed("config.list", "key", lambda setting: str(setting["value"]))
+peers = _from_daemon(rpc.peers.list(all=True), lambda peer: (peer["address"], peer["phase"]))
+open_goals = _from_daemon(rpc.goals.list(), _goal)
+goals = _from_daemon(rpc.goals.list(all=True), _goal)
+teams = _from_daemon(rpc.teams.list(), lambda team: (team["name"], team["status"]))
+notices = _from_daemon(rpc.notices.list(), lambda notice: (notice["id"], notice["text"]))
+resources = _from_daemon(rpc.resources.list(), lambda resource: (resource["name"], f"capacity {resource['capacity']}"))
+settings = _from_daemon(rpc.config.list(), lambda setting: (setting["key"], str(setting["value"])))
 paths = _left_to_the_shell("file")
 folders = _left_to_the_shell("dir")

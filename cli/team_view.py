@@ -6,12 +6,17 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
+from typing import TYPE_CHECKING
 
+from ..peers import rpc
+from ..peers.protocol import Json
 from . import output
 from .shell import Shell
 
-_ORDER = ("completed", "failed", "skipped", "cancelled", "running", "pending")
+if TYPE_CHECKING:
+    from rich.text import Text
+
+_STATUS_ORDER = ("completed", "failed", "skipped", "cancelled", "running", "pending")
 _URGENCY = {"running": 0, "failed": 1, "pending": 2}
 _SHOWN_RUNNING = 16
 _SHOWN_FAILURES = 5
@@ -19,133 +24,145 @@ _SHOWN_LINES = 10
 
 
 def tally(counts: dict[str, int]) -> str:
-    return ", ".join(f"{counts[status]} {status}" for status in _ORDER if counts.get(status))
+    """Put the number of tasks in each status in words, such as "2 completed, 1 running"."""
+    return ", ".join(f"{counts[status]} {status}" for status in _STATUS_ORDER if counts.get(status))
 
 
-def task_table(tasks: list[dict[str, Any]], shown: list[dict[str, Any]] | None = None) -> str:
+def task_table(tasks: list[rpc.Task], shown: list[rpc.Task] | None = None) -> str:
+    """Lay out a team's tasks, or only those in `shown`. All of them are needed to say what a task waits for."""
     status_of = {task["id"]: task["status"] for task in tasks}
 
-    def note(task: dict[str, Any]) -> str | None:
+    def note(task: rpc.Task) -> str | None:
         if task["status"] != "pending":
             return task["reason"]
-        return f"waits for {', '.join(id for id in task['after'] if status_of[id] != 'completed') or 'its turn'}"
+        unfinished = [id for id in task["after"] if status_of[id] != "completed"]
+        return f"waits for {', '.join(unfinished) or 'its turn'}"
 
     rows = [(task["id"], task["status"], task["attempts"], elapsed(task), note(task)) for task in shown or tasks]
     return output.table([("TASK", "STATUS", "ATTEMPTS", "TIME", ""), *rows])
 
 
-def plan(tasks: list[dict[str, Any]]) -> str:
-    """All of each task, since confirming it approves its shell lines."""
+def plan(tasks: list[Json]) -> str:
+    """Show the tasks that an agent proposes, as in a team file.
 
-    def describe(task: dict[str, Any]) -> str:
-        terms = (
-            f"{key}: {', '.join(value) if key == 'after' else value}" for key, value in task.items() if key != "id"
-        )
-        return output.indented("\n".join([task["id"], *terms]))
+    No field is left out, since confirming the plan approves its shell lines.
+    """
+
+    def describe(task: Json) -> str:
+        lines = [task["id"]]
+        for key, value in task.items():
+            if key != "id":
+                lines.append(f"{key}: {', '.join(value) if key == 'after' else value}")
+        return output.indented("\n".join(lines))
 
     return "\n".join(map(describe, tasks))
 
 
-def elapsed(task: dict[str, Any]) -> str | None:
+def elapsed(task: rpc.Task) -> str | None:
+    """Say how long a task ran, or has been running. Return None if it has not started."""
     if not task["started_at"]:
         return None
     end = datetime.fromisoformat(task["ended_at"]) if task["ended_at"] else datetime.now(UTC)
     return f"{(end - datetime.fromisoformat(task['started_at'])).total_seconds():.1f}s"
 
 
-def _outcome(shell: Shell, team: dict[str, Any]) -> str:
+def _status_line(shell: Shell, team: rpc.Team) -> str:
+    """Sum a team up, and say what the person must do if it cannot go on by itself."""
     line = f"Team {team['name']} {team['status']}: {tally(team['counts'])}."
     if team["problem"]:
         again = "tasks retry ID" if team["status"] == "running" else f"team resume {team['name']}"
-        return f"{line}\n{team['problem']} Afterwards, `{shell.spell(again)}` goes on."
+        return f"{line}\n{team['problem']} Afterwards, `{shell.as_typed(again)}` goes on."
     if team["unapproved"]:
-        return f"{line} Its commands wait for approval, in `{shell.spell('notices')}`."
+        return f"{line} Its commands wait for approval, in `{shell.as_typed('notices')}`."
     if team["status"] != "interrupted":
         return line
-    return f"{line} Its host died. `{shell.spell('team resume ' + team['name'])}` runs what did not complete."
+    return f"{line} Its host died. `{shell.as_typed('team resume ' + team['name'])}` runs what did not complete."
 
 
-def _merge_hint(shell: Shell, team: dict[str, Any]) -> list[str]:
-    is_left = any(task["diffstat"] and not task["merged"] for task in team["tasks"])
-    notes = [f"{task['id']}: {note}" for task in team["tasks"] if not task["merged"] for note in task["notes"]]
-    return (
-        [*notes, f"`{shell.spell('team merge ' + team['name'])}` brings its work into this checkout."]
-        if is_left
-        else []
-    )
+def _merge_hint(shell: Shell, team: rpc.Team) -> list[str]:
+    """If a team has commits that are not merged, return the lines that say how to merge them and what they lack."""
+    unmerged = [task for task in team["tasks"] if not task["merged"]]
+    if not any(task["diffstat"] for task in unmerged):
+        return []
+    notes = [f"{task['id']}: {note}" for task in unmerged for note in task["notes"]]
+    return [*notes, f"`{shell.as_typed('team merge ' + team['name'])}` brings its work into this checkout."]
 
 
-def status(shell: Shell, team: dict[str, Any]) -> str:
-    return "\n".join([task_table(team["tasks"]), *_merge_hint(shell, team), _outcome(shell, team)])
+def status(shell: Shell, team: rpc.Team) -> str:
+    return "\n".join([task_table(team["tasks"]), *_merge_hint(shell, team), _status_line(shell, team)])
 
 
-def glance(shell: Shell, team: dict[str, Any]) -> str:
-    """One screen. If the tasks do not fit, those that run or failed come first."""
+def one_screen(shell: Shell, team: rpc.Team) -> str:
+    """Show a team's status within the terminal's height. If not all tasks fit, running and failed ones come first."""
     import shutil
 
     tasks, room = team["tasks"], max(shutil.get_terminal_size().lines - 6, 1)
     if len(tasks) <= room:
         return status(shell, team)
     shown = sorted(tasks, key=lambda task: _URGENCY.get(task["status"], len(_URGENCY)))[:room]
-    return f"{task_table(tasks, shown)}\nand {len(tasks) - room} more\n{_outcome(shell, team)}"
+    return f"{task_table(tasks, shown)}\nand {len(tasks) - room} more\n{_status_line(shell, team)}"
 
 
-def conclusion(shell: Shell, team: dict[str, Any]) -> str:
+def conclusion(shell: Shell, team: rpc.Team) -> str:
+    """Report on a team that has ended: the end of each failed task's output, what is left to merge, and a summary."""
     lines = []
-    for task in [task for task in team["tasks"] if task["status"] == "failed"][:_SHOWN_FAILURES]:
-        end = "\n".join(task["output"].splitlines()[-_SHOWN_LINES:])
-        logs = shell.spell(f"tasks logs {team['name']} {task['id']}")
-        lines.append(output.indented(f"{task['id']} failed ({task['reason']}); see `{logs}`\n{end}"))
-    reasons = dict.fromkeys(task["reason"] or "" for task in team["tasks"])
-    lines += [f"Not run: {reason}." for reason in reasons if "agent.budget" in reason]
-    return "\n".join([*lines, *_merge_hint(shell, team), _outcome(shell, team)])
+    failed = [task for task in team["tasks"] if task["status"] == "failed"]
+    for task in failed[:_SHOWN_FAILURES]:
+        last_lines = "\n".join(task["output"].splitlines()[-_SHOWN_LINES:])
+        logs = shell.as_typed(f"tasks logs {team['name']} {task['id']}")
+        lines.append(output.indented(f"{task['id']} failed ({task['reason']}); see `{logs}`\n{last_lines}"))
+    distinct_reasons = dict.fromkeys(task["reason"] or "" for task in team["tasks"])
+    lines += [f"Not run: {reason}." for reason in distinct_reasons if "agent.budget" in reason]
+    return "\n".join([*lines, *_merge_hint(shell, team), _status_line(shell, team)])
 
 
 class _Progress:
-    """What a terminal shows below the lines of tasks that have ended."""
+    """A running team's counts and running tasks, which a terminal shows below the lines of tasks that have ended."""
 
-    def __init__(self, team: dict[str, Any]) -> None:
-        self.name = team["name"]
-        self.counts = Counter(team["counts"])
-        self.running: dict[str, float] = {}
+    def __init__(self, team: rpc.TeamSummary) -> None:
+        self._name = team["name"]
+        self._counts = Counter(team["counts"])
+        self._start_times: dict[str, float] = {}
+        """When each running task began, by its id."""
 
-    def apply(self, status: str, task: dict[str, Any]) -> str:
-        """Count a change, and give its line."""
+    def record(self, task_id: str, status: str, reason: str | None) -> str:
+        """Count a task's new status, or "added" for a new task, and return the line that announces it."""
         if status == "added":
-            self.counts["pending"] += 1
-            return f"{task['id']} added"
-        began = self.running.pop(task["id"], None)
-        self.counts["pending" if began is None else "running"] -= 1
-        self.counts[status] += 1
+            self._counts["pending"] += 1
+            return f"{task_id} added"
+        was_running = self._start_times.pop(task_id, None) is not None
+        self._counts["running" if was_running else "pending"] -= 1
+        self._counts[status] += 1
         if status == "running":
-            self.running[task["id"]] = time.monotonic()
-        said = {"running": "started", "pending": "will be retried"}.get(status, status)
-        return f"{task['id']} {said}" + (f" ({task['reason']})" if task["reason"] else "")
+            self._start_times[task_id] = time.monotonic()
+        change = {"running": "started", "pending": "will be retried"}.get(status, status)
+        return f"{task_id} {change} ({reason})" if reason else f"{task_id} {change}"
 
-    def view(self) -> Any:
+    def render(self) -> "Text":
         from rich.text import Text
 
-        running = list(self.running.items())
+        running = list(self._start_times.items())
         lines = [f"  {id}  {time.monotonic() - began:.0f}s" for id, began in running[:_SHOWN_RUNNING]]
         if len(running) > _SHOWN_RUNNING:
             lines.append(f"  and {len(running) - _SHOWN_RUNNING} more")
-        lines.append(f"{self.name}: {tally(self.counts)}")
-        return Text(output.harmless("\n".join(lines)), style="cyan", no_wrap=True, overflow="ellipsis")
+        lines.append(f"{self._name}: {tally(self._counts)}")
+        return Text(output.sanitized("\n".join(lines)), style="cyan", no_wrap=True, overflow="ellipsis")
 
 
 @contextlib.contextmanager
-def _live(progress: _Progress) -> Iterator[bool]:
+def _showing(progress: _Progress) -> Iterator[bool]:
+    """Keep the progress on the screen during the block, if stdout is a terminal. Yield whether it is."""
     if not sys.stdout.isatty():
         yield False
         return
-    from .live_region import region
+    from .live_region import live_region
 
-    with region(progress.view, every=0.125):
+    with live_region(progress.render, refresh_seconds=0.125):
         yield True
 
 
-def follow(shell: Shell, team: dict[str, Any]) -> None:
-    """Show a team that has just been started, until it ends."""
+def follow(shell: Shell, team: rpc.TeamSummary) -> None:
+    """Print each change in the tasks of a team that has just been started, until the team ends."""
     from ..peers.watch import Watcher
 
     progress = _Progress(team)
@@ -153,17 +170,20 @@ def follow(shell: Shell, team: dict[str, Any]) -> None:
     if sys.stdout.isatty():
         output.say("Ctrl-C cancels it; --detach would leave it running in the background.")
     watcher = Watcher(shell.link, team["seq"], shell.link.welcome["project"])
-    with contextlib.closing(watcher), _live(progress) as live:
-        ended = False
-        while not ended:
+    with contextlib.closing(watcher), _showing(progress) as shows_running_tasks:
+        has_ended = False
+        while not has_ended:
             lines = []
             for event in shell.run(watcher.next_events()):
-                subject, _, status = event["type"].partition("_")
-                if ended or event["data"].get("team_id") != team["id"]:
+                data = event["data"]
+                if has_ended or data.get("team_id") != team["id"]:
                     continue
+                subject, _, status = event["type"].partition("_")  # Such as `task_running` or `team_failed`.
                 if subject == "team":
-                    ended = status != "cancelling"
-                elif (line := progress.apply(status, event["data"])) and not (live and status == "running"):
+                    has_ended = status != "cancelling"
+                    continue
+                line = progress.record(data["id"], status, data.get("reason"))
+                if not (shows_running_tasks and status == "running"):
                     lines.append(line)
             if lines:
                 output.say("\n".join(lines))

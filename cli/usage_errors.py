@@ -8,10 +8,10 @@ from ..peers.protocol.likeness import close_matches, is_refusal, reverses
 from .declare import CommandAfterDashes, FreeText
 from .examples import EXAMPLES
 
-_LIKENESS = 0.75
-_MOST_GUESSES = 3
-_KIN = {"team": ["tasks"], "tasks": ["team"]}
-_SAME_MEANING = (
+_MIN_LIKENESS = 0.75
+_MAX_GUESSES = 3
+_RELATED_GROUPS = {"team": ["tasks"], "tasks": ["team"]}
+_SYNONYMS = (
     ("list", "ls"),
     ("show", "status", "get", "info", "list"),
     ("add", "create", "new", "install", "set"),
@@ -22,40 +22,50 @@ _SAME_MEANING = (
     ("resume", "retry", "unblock", "unpause", "uncancel"),
     ("inbox", "read", "messages"),
 )
-"""Words that are tried for one another. The first that a group has is the guess."""
-_START_AFRESH = ("clear", "cls", "reset", "clean")
-"""In other agents' sessions these begin a new conversation. `goals clear` cancels a goal, and is never a guess."""
+"""Words that people type in place of one another. The guess is the first one in the row that the group has."""
+_NEW_CONVERSATION_WORDS = ("clear", "cls", "reset", "clean")
+"""In other agents' sessions these begin a new conversation. `goals clear` cancels a goal, so it is never suggested."""
 
 
 def _guesses(root: click.Group, path: list[str], word: str, hidden: Collection[str]) -> list[str]:
+    """Return the commands that `word` may stand for, looking first in the group at `path` and then in others."""
     context = click.Context(root)
 
-    def inside(name: str) -> list[str]:
-        return [each for each in getattr(root.get_command(context, name), "commands", ()) if each != "clear"]
+    def subcommands(group: str) -> list[str]:
+        return [name for name in getattr(root.get_command(context, group), "commands", ()) if name != "clear"]
 
-    def spelt_like(names: list[str]) -> list[str]:
-        return close_matches(word, names, 1, _LIKENESS)
+    def closest(names: list[str]) -> list[str]:
+        return close_matches(word, names, 1, _MIN_LIKENESS)
 
-    tops = [name for name in root.list_commands(context) if name not in hidden]
-    if not path and (near := spelt_like(tops)) and not any(word in inside(name) for name in tops):
-        return near
     if path:
-        own = [*inside(path[0]), "list"]
-        meant = [name for words in _SAME_MEANING if word in words for name in words if name in own]
-        if near := meant[:1] or spelt_like(own):
-            return [f"{path[0]} {near[0]}"]
-    elsewhere = [(name, inner) for name in (_KIN.get(path[0], []) if path else tops) for inner in inside(name)]
-    near = spelt_like([inner for _, inner in elsewhere])
-    return [f"{name} {inner}" for name, inner in elsewhere if inner in near][:_MOST_GUESSES]
+        group = path[0]
+        in_group = [*subcommands(group), "list"]
+        synonyms = [name for row in _SYNONYMS if word in row for name in row if name in in_group]
+        if matches := synonyms or closest(in_group):
+            return [f"{group} {matches[0]}"]
+        other_groups = _RELATED_GROUPS.get(group, [])
+    else:
+        other_groups = [name for name in root.list_commands(context) if name not in hidden]
+        matches = closest(other_groups)
+        # A subcommand that is spelt exactly so is a better guess than a command that is only similar.
+        if matches and not any(word in subcommands(group) for group in other_groups):
+            return matches
+    elsewhere = [(group, name) for group in other_groups for name in subcommands(group)]
+    matches = closest([name for _, name in elsewhere])
+    return [f"{group} {name}" for group, name in elsewhere if name in matches][:_MAX_GUESSES]
 
 
 def did_you_mean(root: click.Group, path: list[str], word: str, prefix: str = "", hidden: Collection[str] = ()) -> str:
-    """For a word that is no command of the group at `path`. It may be misspelt, a synonym, or another group's."""
+    """Return " Did you mean ...?" for a word that is not a command of the group at `path`, or "" without a guess.
+
+    The word may be misspelt, a synonym, or a command of another group. `prefix` is "/" in a session, and the
+    commands in `hidden` are never suggested.
+    """
     if word == "version" and not prefix:
         guesses = ["--version"]
     elif not path and word in ("untrust", "distrust"):
         guesses = ["trust --revoke"]
-    elif not path and prefix and close_matches(word, _START_AFRESH, 1, _LIKENESS):
+    elif not path and prefix and close_matches(word, _NEW_CONVERSATION_WORDS, 1, _MIN_LIKENESS):
         guesses = ["new"]
     else:
         guesses = _guesses(root, path, word, hidden)
@@ -63,12 +73,15 @@ def did_you_mean(root: click.Group, path: list[str], word: str, prefix: str = ""
 
 
 def explain(error: click.UsageError, root: click.Group) -> str:
+    """Word a usage error for the person: its cause, perhaps an example, and where the help is."""
     path = error.ctx.command_path if error.ctx else "roost"
     return f"{_cause(error, root)}{_example(error, path)} See `{path} --help`."
 
 
 def _cause(error: click.UsageError, root: click.Group) -> str:
+    """Give click's message as a sentence, with better advice for the unknown options that people often try."""
     if isinstance(error, click.NoSuchOption):
+        # Never suggest an option that means the opposite of the one that was typed.
         alike = [each for each in error.possibilities or () if not reverses(error.option_name, each)]
         error = click.NoSuchOption(error.option_name, error.message, alike, error.ctx)
     cause = error.format_message().replace("\n\t", " ")
@@ -88,11 +101,10 @@ def _cause(error: click.UsageError, root: click.Group) -> str:
 
 
 def _example(error: click.UsageError, path: str) -> str:
-    """For words that are missing, or that have no place."""
-    is_misshapen = isinstance(error, click.MissingParameter) or error.message.startswith("Got unexpected extra")
-    lines = EXAMPLES.get(path.removeprefix("roost "))
-    if not (is_misshapen and error.ctx):
+    """Give an example of the command, or else its form, if the error is about missing or surplus arguments."""
+    has_wrong_count = isinstance(error, click.MissingParameter) or error.message.startswith("Got unexpected extra")
+    if not (has_wrong_count and error.ctx):
         return ""
-    if lines:
-        return f" For example: `roost {lines[0]}`."
+    if examples := EXAMPLES.get(path.removeprefix("roost ")):
+        return f" For example: `roost {examples[0]}`."
     return f" The form is `{' '.join([path, *error.ctx.command.collect_usage_pieces(error.ctx)])}`."

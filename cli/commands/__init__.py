@@ -1,1 +1,1 @@
-"""The one table of commands, for the shell and for slash commands. A module is loaded only when it is used."""
+"""The commands, for both the shell and the session's slash commands. `root.py` imports a module only when it is used."""

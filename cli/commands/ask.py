@@ -3,20 +3,24 @@
 import contextlib
 import dataclasses
 import json
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import click
 
+from ...peers import rpc
 from ...peers.agent import events, requests
 from ...peers.protocol import RoostError
 from .. import agent_options, output
 from ..alerts import alert
 from ..declare import Duration, command, free_text
-from ..narration import Narrator, Streams
-from ..permission_questions import Questions, has_terminal
+from ..narration import Narrator, StdioDisplay
+from ..permission_questions import PermissionQuestions
 from ..piped_input import with_stdin
 from ..shell import INTERRUPTED, Shell
-from ..terminal_input import hearing
+from ..terminal_input import has_terminal, reading_lines
+
+if TYPE_CHECKING:
+    from ..conversation_types import ConversationOptions
 
 
 @command(None)
@@ -39,7 +43,7 @@ def ask(
     output_schema: BinaryIO | None,
     resume: str | None,
     last: bool,
-    **terms: Any,
+    **options: "Unpack[ConversationOptions]",
 ) -> int:
     """Have Roost's own agent do something.
 
@@ -50,27 +54,28 @@ def ask(
     if resume and last:
         raise click.UsageError("Give --resume or --continue, not both.")
     schema = _read_schema(output_schema) if output_schema else None
-    text = text if shell.session else with_stdin(text)  # A session's stdin is its next lines.
-    if not text.strip():
+    prompt = text if shell.in_session else with_stdin(text)  # A session's stdin holds its own next lines.
+    if not prompt.strip():
         raise click.UsageError("The prompt is empty. Say what the agent should do.")
-    budget = {"max_requests": max_requests, "max_tokens": max_tokens}
-    budget |= {"max_duration_seconds": max_duration, "max_cost_usd": max_cost}
+    budget = rpc.Budget(
+        max_requests=max_requests, max_tokens=max_tokens, max_duration_seconds=max_duration, max_cost_usd=max_cost
+    )
     attended = has_terminal()
-    id = shell.run(requests.start(shell.link, resume="last" if last else resume, attended=attended, **terms))["id"]
+    id = shell.run(requests.start(shell.link, resume="last" if last else resume, attended=attended, **options))["id"]
     try:
-        run = shell.run(requests.send(shell.link, id, text, output_schema=schema, **budget))["run"]
-        if shell.talk:
-            shell.talk.aside_run = run
-        result = follow(shell, id, run, with_text=not shell.as_json and schema is None, attended=attended)
+        run = shell.call(rpc.conversations.send(id=id, text=prompt, output_schema=schema, budget=budget))["run"]
+        if shell.conversation:
+            shell.conversation.ask_run = run
+        result = follow_request(shell, id, run, with_text=not shell.as_json and schema is None, attended=attended)
     finally:
-        if shell.talk:
-            shell.talk.aside_run = None
-        with contextlib.suppress(RoostError):  # It ends with this process anyway.
+        if shell.conversation:
+            shell.conversation.ask_run = None
+        with contextlib.suppress(RoostError):  # The conversation ends with this process anyway.
             shell.run(requests.close(shell.link, id))
     if shell.as_json:
-        output.document(dataclasses.asdict(result))
+        output.json_lines(dataclasses.asdict(result))
     elif schema is not None and result.status == "completed":
-        output.document(result.output)
+        output.json_lines(result.output)
     elif schema is not None and result.text:
         output.say(result.text)
     return exit_status(result)
@@ -80,26 +85,34 @@ def exit_status(result: events.Result) -> int:
     return {"completed": 0, "aborted": INTERRUPTED}.get(result.status, 1)
 
 
-def follow(shell: Shell, id: str, run: str, *, with_text: bool = True, attended: bool = False) -> events.Result:
-    """Print a request until it ends. Ctrl-C aborts it, and a second does not wait for that."""
-    page, follower = Streams(), requests.Follower(shell.link, run)
-    narrator, questions = Narrator(page, with_text=with_text), Questions(shell.link, page.aside)
+def follow_request(
+    shell: Shell, conversation_id: str, run: str, *, with_text: bool = True, attended: bool = False
+) -> events.Result:
+    """Print what the agent says and does until its request ends, and return the result.
 
-    def to_the_end() -> events.Result:
+    If the request is `attended`, the person answers its permission questions at the terminal. Ctrl-C aborts the
+    request and waits for its partial result, and a second Ctrl-C gives up that wait.
+    """
+    display = StdioDisplay()
+    narrator = Narrator(display, with_text=with_text)
+    questions = PermissionQuestions(shell.link, display.remark)
+    follower = requests.Follower(shell.link, run)
+
+    def follow_to_the_end() -> events.Result:
         while not follower.result:
             for event in shell.run(follower.next_events()):
-                narrator.tell(event)
-                questions.hear(event)
-                if attended and isinstance(event, events.Permission) and not shell.session:
-                    shell.run(alert(shell.link, {"id": event.notice, "text": event.text}))
+                narrator.show(event)
+                questions.on_event(event)
+                if attended and isinstance(event, events.Permission) and not shell.in_session:
+                    shell.run(alert(shell.link, event.notice, event.text))
         return follower.result
 
-    with hearing(questions.answer) if attended else contextlib.nullcontext():
+    with reading_lines(questions.try_answer) if attended else contextlib.nullcontext():
         try:
-            return to_the_end()
+            return follow_to_the_end()
         except KeyboardInterrupt:
-            shell.run(shell.link.call("conversations.abort", {"id": id}, outwait_stop=False))
-            return to_the_end()
+            shell.run(shell.link.call(rpc.conversations.abort(id=conversation_id), outwait_stop=False))
+            return follow_to_the_end()
 
 
 def _read_schema(file: BinaryIO) -> Any:

@@ -1,21 +1,22 @@
-"""`roost completion`."""
+"""`roost completion`: the scripts for Tab completion in a shell."""
 
 import click
-from click.shell_completion import get_completion_class
+from click.shell_completion import BashComplete, FishComplete, ZshComplete
 
 from ..declare import command
 from ..shell import Shell
 
+_COMPLETERS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
+
 
 @command(None)
-@click.argument("name", type=click.Choice(["bash", "zsh", "fish"]), metavar="bash|zsh|fish")
+@click.argument("name", type=click.Choice(list(_COMPLETERS)), metavar="bash|zsh|fish")
 def completion(shell: Shell, name: str) -> None:
     """Print the script that makes Tab complete in a shell.
 
     It completes commands, options and paths, and while the daemon runs also peers, goals, teams, notices,
     resources and settings. It never starts the daemon.
     """
-    kind = get_completion_class(name)
-    assert kind
-    script = kind(click.get_current_context().find_root().command, {}, "roost", "_ROOST_COMPLETE").source()
-    shell.report({"shell": name, "script": script}, lambda _: script)
+    root = click.get_current_context().find_root().command
+    script = _COMPLETERS[name](root, {}, "roost", "_ROOST_COMPLETE").source()
+    shell.report({"shell": name, "script": script}, script)

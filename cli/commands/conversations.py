@@ -1,17 +1,18 @@
-"""`roost conversations`: those with Roost's own agent."""
+"""`roost conversations`: the stored conversations with Roost's own agent."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
-from ...peers.protocol import RoostError
+from ...peers import rpc
+from ...peers.protocol import Json, RoostError
 from .. import agent_options, output
 from ..declare import command, group
 from ..narration import describe_call
 from ..shell import Shell
 
 if TYPE_CHECKING:
-    from ..session.conversation import Talk
+    from ..conversation_types import ConversationOptions, SessionConversation
 
 
 @group
@@ -28,17 +29,17 @@ def list_(shell: Shell, limit: int) -> None:
 
 
 def _list(shell: Shell, limit: int) -> None:
-    def describe(found: list[dict[str, Any]]) -> str:
+    def describe(found: list[rpc.Conversation]) -> str:
         if not found:
-            how = "Type a request" if shell.session else "Try `roost ask What does this project do`"
+            how = "Type a request" if shell.in_session else "Try `roost ask What does this project do`"
             return f"There are no conversations yet. {how}."
         rows = [
-            (each["id"], output.clock(each["updated_at"]), each["peer"], output.headline(each["title"] or ""))
+            (each["id"], output.local_time(each["updated_at"]), each["peer"], output.headline(each["title"] or ""))
             for each in found
         ]
         return output.table([("ID", "UPDATED", "OPEN AS", "ABOUT"), *rows])
 
-    shell.report(shell.call("conversations.list", limit=limit), describe)
+    shell.report(shell.call(rpc.conversations.list(limit=limit)), describe)
 
 
 @command(conversations)
@@ -46,7 +47,7 @@ def _list(shell: Shell, limit: int) -> None:
 def show(shell: Shell, id: str) -> None:
     """Print what was said in one, by default the latest."""
 
-    def describe(messages: list[dict[str, Any]]) -> str:
+    def describe(messages: list[Json]) -> str:
         lines = []
         for message in messages:
             if message["role"] != "tool" and message["text"]:
@@ -54,27 +55,28 @@ def show(shell: Shell, id: str) -> None:
             lines += [f"  {describe_call(call['name'], call['arguments'])}" for call in message.get("calls", [])]
         return "\n".join(lines)
 
-    shell.report(shell.call("conversations.messages", id=id), describe)
+    shell.report(shell.call(rpc.conversations.messages(id=id)), describe)
 
 
 @command(conversations)
 @agent_options.conversation
-def new(shell: Shell, **terms: Any) -> None:
+def new(shell: Shell, **options: "Unpack[ConversationOptions]") -> None:
     """In a session: put the conversation away, and begin another. Also /new."""
-    opened = _talk(shell, "roost ask PROMPT").open(**terms)
-    shell.report(opened, lambda _: f"Conversation {opened['id']} begins.")
+    opened = _session_conversation(shell, "roost ask PROMPT").open(options)
+    shell.report(opened, f"Conversation {opened['id']} begins.")
 
 
 @command(conversations)
 @click.argument("id", default="last")
 @agent_options.conversation
-def resume(shell: Shell, id: str, **terms: Any) -> None:
+def resume(shell: Shell, id: str, **options: "Unpack[ConversationOptions]") -> None:
     """In a session: go on with a conversation or a goal's, by default the latest. Also /resume."""
-    opened = _talk(shell, f"roost ask --resume {id} PROMPT").open(resume=id, **terms)
-    shell.report(opened, lambda _: f"Resumed {opened['id']}: {output.headline(opened['title'] or '')}")
+    opened = _session_conversation(shell, f"roost ask --resume {id} PROMPT").open(options, resume=id)
+    shell.report(opened, f"Resumed {opened['id']}: {output.headline(opened['title'] or '')}")
 
 
-def _talk(shell: Shell, instead: str) -> "Talk":
-    if not shell.talk:
+def _session_conversation(shell: Shell, instead: str) -> "SessionConversation":
+    """Return the session's conversation. Outside a session, raise an error that suggests the command `instead`."""
+    if not shell.conversation:
         raise RoostError("INVALID_STATE", f"That is for the interactive session. From a shell, use `{instead}`.")
-    return shell.talk
+    return shell.conversation

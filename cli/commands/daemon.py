@@ -1,7 +1,6 @@
-"""`roost daemon`: other commands start it when they need it, so these are seldom used."""
+"""`roost daemon`. These commands are seldom needed, since any other starts the daemon."""
 
 import os
-from typing import Any
 
 import click
 
@@ -18,12 +17,12 @@ def daemon(shell: Shell) -> None:
 
 
 def _status(shell: Shell) -> None:
-    def describe(found: dict[str, Any]) -> str:
-        if not found["running"]:
-            return "The daemon is not running."
-        return f"The daemon is running: version {found['version']}, pid {found['pid']}, socket {found['socket']}"
-
-    shell.report(lifecycle.status(shell.home), describe)
+    found = lifecycle.status(shell.home)
+    if found["running"]:
+        text = f"The daemon is running: version {found['version']}, pid {found['pid']}, socket {found['socket']}"
+    else:
+        text = "The daemon is not running."
+    shell.report(found, text)
 
 
 @command(daemon)
@@ -37,7 +36,7 @@ def start(shell: Shell) -> None:
 def stop(shell: Shell) -> None:
     """Stop the daemon. Sessions and running work wait for the next command to start it."""
     was_running = lifecycle.stop(shell.home)
-    shell.report(lifecycle.status(shell.home), lambda _: "Stopped." if was_running else "The daemon is not running.")
+    shell.report(lifecycle.status(shell.home), "Stopped." if was_running else "The daemon is not running.")
 
 
 @command(daemon)
@@ -61,11 +60,12 @@ def install(shell: Shell, remove: bool) -> None:
 
     if not remove:
         path = service.install(shell.home)
-        shell.report({"installed": True, "path": path}, lambda _: f"Wrote {path}. The daemon now starts at login.")
+        shell.report({"installed": True, "path": path}, f"Wrote {path}. The daemon now starts at login.")
         return
     path, problem = service.remove(shell.home)
-    shell.warn([problem] if problem else [])
-    shell.report({"installed": False, "path": path}, lambda _: f"Removed {path}." if path else "It is not installed.")
+    if problem:
+        shell.warn([problem])
+    shell.report({"installed": False, "path": path}, f"Removed {path}." if path else "It is not installed.")
 
 
 @daemon.command("run")
@@ -73,7 +73,7 @@ def install(shell: Shell, remove: bool) -> None:
 @click.pass_obj
 def run(shell: Shell, service: bool) -> None:
     """Be the daemon, in the foreground, until Ctrl-C or SIGTERM."""
-    if shell.session:
+    if shell.in_session:
         raise click.UsageError("Run this from a shell, not from a session.")
     if service and (os.path.exists(shell.home.stop_marker) or lifecycle.status(shell.home)["running"]):
         output.note("The daemon was stopped, or is already running.")

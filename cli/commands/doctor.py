@@ -32,9 +32,9 @@ def doctor(shell: Shell) -> int:
     try:
         problems += shell.run(shell.link.connect()).get("warnings", [])
         daemon |= lifecycle.status(shell.home)
-        database = shell.call("database.check")
+        database = shell.call(rpc.database.check())
         extensions = troubled(shell)
-        contacts = shell.call("products.contacts")
+        contacts = shell.call(rpc.products.contacts())
         runners = _runners(shell)
         own_agent = _own_agent(shell)
     except RoostError as error:
@@ -97,7 +97,7 @@ def _git() -> Json:
 
 
 def _own_agent(shell: Shell) -> Json:
-    dependencies = shell.call("agents.dependencies")
+    dependencies = shell.call(rpc.agents.dependencies())
     providers = [{"name": "settings", "problem": problem}] if (problem := dependencies["provider_problem"]) else []
     if not (dependencies["endpoints"] or dependencies["servers"]):
         return {"providers": providers, "mcp_servers": []}
@@ -113,14 +113,14 @@ def _own_agent(shell: Shell) -> Json:
 
 
 def _runners(shell: Shell) -> Json:
-    packages = {each["runner"]: each["package"] for each in shell.call("runners.packages")}
+    packages = {each["runner"]: each["package"] for each in shell.call(rpc.runners.packages())}
     return {
         each["name"]: {
             "program": each["command"][0],
             "path": shutil.which(each["command"][0], path=each["path"]),
             "package": packages.get(each["name"]),
         }
-        for each in shell.call("runners.list")
+        for each in shell.call(rpc.runners.list())
     }
 
 

@@ -1,18 +1,18 @@
 """`roost events`: the durable log."""
 
 import contextlib
-from typing import Any
 
 import click
 
+from ...peers import rpc
 from .. import output
 from ..declare import command
 from ..shell import Shell
 
 
-def _describe(event: dict[str, Any]) -> str:
+def _describe(event: rpc.Event) -> str:
     details = " ".join(f"{name}={value}" for name, value in event["data"].items() if value is not None)
-    return f"{event['seq']} [{output.clock(event['at'])}] {event['project'] or '-'} {event['type']} {details}"
+    return f"{event['seq']} [{output.local_time(event['at'])}] {event['project'] or '-'} {event['type']} {details}"
 
 
 @command(None)
@@ -21,15 +21,15 @@ def _describe(event: dict[str, Any]) -> str:
 @click.option("--machine", is_flag=True, help="Those of every project.")
 def events(shell: Shell, after: int | None, follow: bool, machine: bool) -> None:
     """Show this project's state changes, oldest first."""
-    page = shell.call("events.list", after=after, machine=machine)
+    page = shell.call(rpc.events.list(after=after, machine=machine))
     found = page["events"]
     if page["pruned"]:
         output.note(f"The first events after {after} were pruned (history.keep_days), or lost in a repair.")
     if not follow:
         while page["more"]:
-            page = shell.call("events.list", after=page["cursor"], machine=machine)
+            page = shell.call(rpc.events.list(after=page["cursor"], machine=machine))
             found += page["events"]
-        shell.report(found, lambda _: "\n".join(map(_describe, found)))
+        shell.report(found, lambda listed: "\n".join(map(_describe, listed)))
         return
     from ...peers.watch import Watcher
 

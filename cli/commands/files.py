@@ -1,16 +1,16 @@
-"""`roost files`: who touches what."""
+"""`roost files`: who has claimed or edited which files."""
 
 import os
-from typing import Any
 
 import click
 
+from ...peers import rpc
 from .. import output, suggest
 from ..declare import Duration, command, group
 from ..shell import Shell
 
 _paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, shell_complete=suggest.paths)
-_any_paths = click.argument("paths", metavar="[PATH...]", nargs=-1, shell_complete=suggest.paths)
+_optional_paths = click.argument("paths", metavar="[PATH...]", nargs=-1, shell_complete=suggest.paths)
 
 
 @group
@@ -19,14 +19,15 @@ def files(shell: Shell) -> None:
     _list(shell)
 
 
-def describe_records(records: list[dict[str, Any]], here: str) -> str:
+def describe_records(records: list[rpc.FileRecord], workspace: str) -> str:
+    """Lay out claims and edits as a table. Paths in `workspace` are shown relative to it, and others in full."""
     rows = [
         (
-            record["path"] if record["workspace"] == here else f"{record['workspace']}/{record['path']}",
+            record["path"] if record["workspace"] == workspace else f"{record['workspace']}/{record['path']}",
             record["kind"],
             record["peer"] + ("" if record["online"] else " (offline)"),
-            output.clock(record["since"]),
-            record["expires_at"] and output.clock(record["expires_at"]),
+            output.local_time(record["since"]),
+            output.local_time(record["expires_at"]) if record["expires_at"] else None,
             record["reason"],
         )
         for record in records
@@ -35,12 +36,13 @@ def describe_records(records: list[dict[str, Any]], here: str) -> str:
 
 
 def _list(shell: Shell) -> None:
-    found = shell.call("files.list")
-    example = f"No claims or uncommitted edits are recorded. Try `{shell.spell('files claim src/')}`."
+    found = shell.call(rpc.files.list())
+    example = f"No claims or uncommitted edits are recorded. Try `{shell.as_typed('files claim src/')}`."
     shell.report(found, lambda _: describe_records(found, shell.link.welcome["workspace"]) if found else example)
 
 
-def _confirm(shell: Shell, verb: str, records: list[dict[str, Any]], otherwise: str) -> None:
+def _report_paths(shell: Shell, verb: str, records: list[rpc.FileRecord], otherwise: str) -> None:
+    """Report the paths that a command acted on, after `verb`. If there are none, print `otherwise`."""
     paths = ", ".join(dict.fromkeys(record["path"] for record in records))
     shell.report(records, lambda _: f"{verb} {paths}" if records else otherwise)
 
@@ -55,37 +57,39 @@ def list_(shell: Shell) -> None:
 @_paths
 @click.option("--reason", metavar="TEXT", help="Shown to those who run into it.")
 @click.option("--ttl", type=Duration(), help="End it after this long.")
-def claim(shell: Shell, **asked: Any) -> None:
+def claim(shell: Shell, paths: tuple[str, ...], reason: str | None, ttl: float | None) -> None:
     """Claim files, folders or quoted globs, until release or the end of the peer's session."""
-    _confirm(shell, "Claimed", shell.call("files.claim", **asked), "")
+    _report_paths(shell, "Claimed", shell.call(rpc.files.claim(paths=paths, reason=reason, ttl=ttl)), "")
 
 
 @command(files)
-@_any_paths
+@_optional_paths
 @click.option("--peer", metavar="NAME", help="End that peer's claims instead.")
-def release(shell: Shell, **asked: Any) -> None:
+def release(shell: Shell, paths: tuple[str, ...], peer: str | None) -> None:
     """End the acting peer's claims on these paths and inside them, or with no path all of its claims."""
-    none = f"{asked['peer'] or 'This peer'} has no claim{' on or inside that' if asked['paths'] else ''}."
-    hint = "" if asked["peer"] else " --peer NAME ends another's."
-    _confirm(shell, "Released", shell.call("files.release", **asked), none + hint)
+    no_claim = f"{peer or 'This peer'} has no claim{' on or inside that' if paths else ''}."
+    hint = "" if peer else " --peer NAME ends another's."
+    _report_paths(shell, "Released", shell.call(rpc.files.release(paths=paths, peer=peer)), no_claim + hint)
 
 
 @command(files)
 @_paths
 def wrote(shell: Shell, paths: tuple[str, ...]) -> None:
     """Record that the acting peer changed these files."""
-    _confirm(shell, "Recorded", shell.call("files.wrote", paths=paths), "That is in no workspace.")
+    _report_paths(shell, "Recorded", shell.call(rpc.files.wrote(paths=paths)), "That is in no workspace.")
 
 
 @command(files)
 @_paths
 def adopt(shell: Shell, paths: tuple[str, ...]) -> None:
     """Take over offline peers' uncommitted edits and claims in these paths."""
-    _confirm(shell, "Adopted", shell.call("files.adopt", paths=paths), "No other peer has edits or claims there.")
+    _report_paths(
+        shell, "Adopted", shell.call(rpc.files.adopt(paths=paths)), "No other peer has edits or claims there."
+    )
 
 
 @command(files)
-@_any_paths
+@_optional_paths
 @click.option("--command", "line", metavar="LINE", help="A shell line. It is read, and never run.")
 @click.option("--again", is_flag=True, help="Repeat the warnings that this peer was already given.")
 def check(shell: Shell, paths: tuple[str, ...], line: str | None, again: bool) -> None:
@@ -95,25 +99,27 @@ def check(shell: Shell, paths: tuple[str, ...], line: str | None, again: bool) -
     """
     if not paths and line is None:
         raise click.UsageError("Give a path or --command.")
-    if _is_like_a_command(" ".join(paths).split()):
+    if _looks_like_a_command(" ".join(paths).split()):
         output.note("roost: That was read as paths. A shell line goes in --command 'LINE'.")
 
-    def describe(result: dict[str, Any]) -> str:
-        lines = [f"{finding['verdict']}: {output.indented(finding['text'])}" for finding in result["findings"]]
-        earlier = " (as warned before; --again repeats that)" if result["already_told"] else ""
-        if names := ",".join(result["resources"]):
-            lines.append(
-                f"{'' if lines else f'ok{earlier}, but it '}needs {names}: run it as `roost run {names} -- CMD`"
-            )
-        return "\n".join(lines) or f"ok{earlier}"
-
-    result = shell.call("files.check", paths=paths, command=line, again=again)
-    shell.report(result, describe)
-    if line and not (result["findings"] or result["already_told"]) and shell.is_watched():
+    result = shell.call(rpc.files.check(paths=paths, command=line, again=again))
+    shell.report(result, _describe_check)
+    if line and not (result["findings"] or result["already_told"]) and shell.is_interactive():
         output.note("That covers other peers' recorded edits, and not yours or any that only git knows of.")
 
 
-def _is_like_a_command(words: list[str]) -> bool:
+def _describe_check(result: rpc.Check) -> str:
+    """List what a check found and the resources that the command needs, or say that it is ok."""
+    lines = [f"{finding['verdict']}: {output.indented(finding['text'])}" for finding in result["findings"]]
+    ok = "ok (as warned before; --again repeats that)" if result["already_told"] else "ok"
+    if names := ",".join(result["resources"]):
+        needs = f"needs {names}: run it as `roost run {names} -- CMD`"
+        lines.append(needs if lines else f"{ok}, but it {needs}")
+    return "\n".join(lines) or ok
+
+
+def _looks_like_a_command(words: list[str]) -> bool:
+    """Say whether there are several words, and the first names a program on PATH but no file here."""
     if len(words) < 2 or os.path.lexists(words[0]):
         return False
     import shutil

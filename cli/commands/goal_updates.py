@@ -1,63 +1,82 @@
 """The commands of `roost goals` by which an owner says how its goal stands. Each takes flags or one JSON object."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from .. import goal_view, suggest
-from ..declare import Duration, command, free_text, json_object, together
-from ..shell import Shell, advising
+from ...peers import rpc
+from ...peers.protocol import Json
+from .. import goal_view, output, suggest
+from ..declare import Duration, combine_options, command, free_text, json_object
+from ..shell import Shell, adding_advice
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 
-def _goal_first(ctx: click.Context, param: click.Parameter, typed: str) -> list[Any]:
+def _suggest_goal(ctx: click.Context, param: click.Parameter, typed: str) -> "list[CompletionItem]":
+    """Complete a goal's id, but only as the first word of the text."""
     return [] if ctx.params.get("text") else suggest.open_goals(ctx, param, typed)
 
 
-def _understood(text: str, plain: str, **flags: Any) -> dict[str, Any]:
-    """`[ID] [TEXT | JSON]` and the flags. Text that is not JSON is the field `plain`."""
-    first, _, rest = text.partition(" ")
-    is_id = first[:1] == "g" and first[1:].isdigit()
-    text = rest.strip() if is_id else text
-    given = json_object(text) if text.startswith("{") else {plain: text} if text else {}
-    if "wait" in given or "request_key" in given:
+def _parse_update(text: str, text_field: str, **flags: object) -> Json:
+    """Build a method's parameters from `[ID] [TEXT | JSON]` and from the flags that were given, which take priority.
+
+    Text that is not a JSON object becomes the parameter `text_field`. The object may hold anything that the user
+    typed, so the result is untyped, and the daemon validates it.
+    """
+    params: Json = {}
+    first_word, _, rest = text.partition(" ")
+    if first_word.startswith("g") and first_word[1:].isdigit():
+        params["id"] = first_word
+        text = rest.strip()
+    if text.startswith("{"):
+        params |= json_object(text)
+    elif text:
+        params[text_field] = text
+    if "wait" in params or "request_key" in params:  # The link would act on these itself.
         raise click.UsageError("That object has a key that no goal has.")
-    return {**({"id": first} if is_id else {}), **given, **{name: value for name, value in flags.items() if value}}
+    return params | {name: value for name, value in flags.items() if value}
 
 
-_checkpoint_options = together(
+_checkpoint_options = combine_options(
     click.option("--summary", metavar="TEXT", help="Where the work stands."),
     click.option("--next-step", metavar="TEXT", help="What to do next."),
     click.option("--artifact", "artifacts", metavar="TEXT", multiple=True, help="A file or link; up to 20."),
 )
 
 
-_stop_options = together(
-    free_text(required=False, metavar="[ID] [REASON|JSON]", shell_complete=_goal_first),
+_stop_options = combine_options(
+    free_text(required=False, metavar="[ID] [REASON|JSON]", shell_complete=_suggest_goal),
     click.option("--stop-reason", "--reason", metavar="TEXT", help="Why it stops."),
     click.option("--resume-when", metavar="TEXT", help="What must happen first."),
     _checkpoint_options,
 )
 
 
-def _stop(shell: Shell, method: str, text: str, flags: dict[str, Any]) -> None:
-    saved = {name: value for name in ("summary", "next_step", "artifacts") if (value := flags.pop(name))}
-    shell.report(shell.call(method, **_understood(text, "stop_reason", checkpoint=saved, **flags)), goal_view.line)
+def _parse_stop(text: str, flags: dict[str, object]) -> Json:
+    """Build the parameters of `goals.blocked` or `goals.waiting`, which take the checkpoint's flags as one object."""
+    checkpoint_names = ("summary", "next_step", "artifacts")
+    saved = {name: flags[name] for name in checkpoint_names if flags[name]}
+    others = {name: value for name, value in flags.items() if name not in checkpoint_names}
+    return _parse_update(text, "stop_reason", checkpoint=saved, **others)
 
 
 @command(None)
-@free_text(required=False, metavar="[ID] [SUMMARY|JSON]", shell_complete=_goal_first)
+@free_text(required=False, metavar="[ID] [SUMMARY|JSON]", shell_complete=_suggest_goal)
 @_checkpoint_options
-def checkpoint(shell: Shell, text: str, **flags: Any) -> None:
+def checkpoint(shell: Shell, text: str, **flags: object) -> None:
     """Save where the work stands, without stopping."""
-    saved = shell.call("goals.checkpoint", **_understood(text, "summary", **flags))
-    shell.report(saved, lambda goal: f"{goal['id']} has a new checkpoint: {goal['checkpoint']['summary']}")
+    goal = shell.call(rpc.goals.checkpoint(**_parse_update(text, "summary", **flags)))
+    summary = goal["checkpoint"]["summary"] if goal["checkpoint"] else ""
+    shell.report(goal, f"{goal['id']} has a new checkpoint: {summary}")
 
 
 @command(None)
 @_stop_options
-def blocked(shell: Shell, text: str, **flags: Any) -> None:
+def blocked(shell: Shell, text: str, **flags: object) -> None:
     """Stop a goal that needs the person, who gets a notice."""
-    _stop(shell, "goals.blocked", text, flags)
+    shell.report(shell.call(rpc.goals.blocked(**_parse_stop(text, flags))), goal_view.line)
 
 
 @command(None)
@@ -73,13 +92,13 @@ def blocked(shell: Shell, text: str, **flags: Any) -> None:
     help="Resume when that goal ends.",
 )
 @click.option("--on-team", "resume_after_team", metavar="NAME", help="Resume when that team ends.")
-def waiting(shell: Shell, text: str, **flags: Any) -> None:
+def waiting(shell: Shell, text: str, **flags: object) -> None:
     """Stop a goal until something happens. Waiting spends none of its budgets."""
-    _stop(shell, "goals.waiting", text, flags)
+    shell.report(shell.call(rpc.goals.waiting(**_parse_stop(text, flags))), goal_view.line)
 
 
 @command(None)
-@free_text(required=False, metavar="[ID] [SUMMARY|JSON]", shell_complete=_goal_first)
+@free_text(required=False, metavar="[ID] [SUMMARY|JSON]", shell_complete=_suggest_goal)
 @click.option("--evidence", metavar="JSON", help="{summary, checks: [{criterion, status, evidence}]}.")
 @click.option("--summary", metavar="TEXT", help="What was done.")
 @click.option(
@@ -87,33 +106,40 @@ def waiting(shell: Shell, text: str, **flags: Any) -> None:
 )
 @click.option("--next/--no-next", "keep_working", default=None, help="Whether to take the next goal too.")
 def complete(
-    shell: Shell, text: str, evidence: str | None, summary: str | None, passed: Any, keep_working: bool | None
+    shell: Shell,
+    text: str,
+    evidence: str | None,
+    summary: str | None,
+    passed: tuple[tuple[str, str], ...],
+    keep_working: bool | None,
 ) -> None:
     """Mark a goal as done, by default the acting peer's. Its check, if it has one, runs now."""
     from ...peers.completion import complete_goal
 
-    checks = [{"criterion": criterion, "status": "passed", "evidence": shown} for criterion, shown in passed]
+    checks = [rpc.ProofInput(criterion=criterion, status="passed", evidence=proof) for criterion, proof in passed]
     # A bare number is an id here, as for the other commands that take one.
-    said = _understood(f"g{text}" if text.isdigit() else text, "summary", summary=summary, checks=checks)
-    id = said.pop("id", None)
-    said = {**(json_object(evidence) if evidence else {}), **said}
-    with advising("EVIDENCE_REQUIRED", "Give --summary TEXT, and for each one --passed CRITERION EVIDENCE."):
-        goal = shell.run(complete_goal(shell.link, id, said.get("evidence", said) or None, keep_working))
-    shell.report(goal, lambda _: "\n".join(map(goal_view.line, filter(None, (goal, goal["next"])))))
+    given = _parse_update(f"g{text}" if text.isdigit() else text, "summary", summary=summary, checks=checks)
+    id = given.pop("id", None)
+    if evidence:
+        given = json_object(evidence) | given
+    # The user's object is either the evidence itself, or has it under the key `evidence`.
+    all_evidence: Any = given.get("evidence", given) or None
+    with adding_advice("EVIDENCE_REQUIRED", "Give --summary TEXT, and for each one --passed CRITERION EVIDENCE."):
+        goal = shell.run(complete_goal(shell.link, id, all_evidence, keep_working))
+    next_line = goal_view.line(goal["next"]) if goal["next"] else None
+    shell.report(goal, output.joined("\n", goal_view.line(goal), next_line))
 
 
 @command(None)
 @click.option("--tokens", type=click.IntRange(0), required=True, metavar="N", help="Input and output together.")
 @click.option("--cost", "cost_usd", type=float, metavar="USD", help="What it cost.")
 @click.option("--call", metavar="ID", help="The model call's id, so that a repeat is not counted.")
-def charge(shell: Shell, **used: Any) -> None:
+def charge(shell: Shell, tokens: int, cost_usd: float | None, call: str | None) -> None:
     """Report a model call's usage, against the goal of the run or the acting peer."""
-
-    def describe(result: dict[str, Any]) -> str:
-        goal, again = result["goal"], "" if result["counted"] else "That call was already counted. "
-        return again + (f"{goal['id']} {goal['status']}: {goal_view.usage(goal)}" if goal else "No goal is active.")
-
-    shell.report(shell.call("usage.report", **used), describe)
+    result = shell.call(rpc.usage.report(tokens=tokens, cost_usd=cost_usd, call=call))
+    goal = result["goal"]
+    total = f"{goal['id']} {goal['status']}: {goal_view.usage(goal)}" if goal else "No goal is active."
+    shell.report(result, total if result["counted"] else f"That call was already counted. {total}")
 
 
 COMMANDS = (complete, checkpoint, blocked, waiting, charge)

@@ -2,10 +2,11 @@
 
 import json
 import os
-from typing import Any
 
 import click
 
+from ...peers import rpc
+from ...peers.protocol import Json
 from ...peers.protocol.hooks import PRE_TOOL
 from .. import output
 from ..declare import command, group, json_object
@@ -16,43 +17,48 @@ _EXAMPLE = """No hook is configured. For example:
   roost config set hooks.stuck.command 'cat >> ~/blocked.jsonl'"""
 
 
-def _describe(hook: dict[str, Any]) -> str:
+def _describe_hook(hook: rpc.ListedHook) -> str:
     return output.fields(
         hook=hook["name"],
         on=", ".join(hook["on"]),
         filter=" ".join(f"{name}={','.join(globs)}" for name, globs in hook["filter"].items()),
         command=hook["command"],
         timeout=f"{hook['timeout_seconds']:g}s",
-        source=hook["command"] and hook["source"],
+        source=hook["source"] if hook["command"] else None,
         missed=hook["dropped"] or None,
         problem=hook["problem"],
     )
 
 
-def _show(shell: Shell) -> None:
-    shell.report(shell.call("lifecycle.list"), lambda found: "\n\n".join(map(_describe, found)) or _EXAMPLE)
+def _list(shell: Shell) -> None:
+    shell.report(shell.call(rpc.lifecycle.list()), lambda found: "\n\n".join(map(_describe_hook, found)) or _EXAMPLE)
 
 
 @group
 def hooks(shell: Shell) -> None:
     """Show and try the commands that run on Roost's events. Hooks are settings, so `config set` adds one."""
-    _show(shell)
+    _list(shell)
 
 
 @command(hooks, "list")
 def list_hooks(shell: Shell) -> None:
     """Show the hooks that are configured here, and why any does not run."""
-    _show(shell)
+    _list(shell)
 
 
 @command(hooks)
 def events(shell: Shell) -> None:
     """Show the events that a hook can name."""
-    shell.report(shell.call("lifecycle.events"), "\n".join)
+    shell.report(shell.call(rpc.lifecycle.events()), "\n".join)
 
 
-def _run_here(shell: Shell, hook: dict[str, Any], event: dict[str, Any]) -> dict[str, Any]:
-    """As a host that this command had started would."""
+def _run_here(
+    shell: Shell, hook: rpc.AgentHook, environment: rpc.ShellEnvironment, event: Json
+) -> tuple[str | None, str]:
+    """Run an agent's hook in this process, as a host would. Return why it failed, if it did, and its output.
+
+    The daemon runs other hooks itself, but an agent's hook inherits the environment of whoever started the agent.
+    """
     import trio
 
     from ...peers.agent import hooks as agent_hooks
@@ -61,17 +67,17 @@ def _run_here(shell: Shell, hook: dict[str, Any], event: dict[str, Any]) -> dict
     from ...peers.subprocesses import Launcher
 
     keys, directory = Keys(shell.home.path, os.environ), shell.link.hello["path"]
-    keys.protect(shell.call("agents.secret_names"))
-    env = inherited(dict(os.environ), hook["env"], keys)
+    keys.protect(shell.call(rpc.agents.secret_names()))
+    env = inherited(dict(os.environ), environment, keys)
 
     async def mark(pid: int) -> str:
-        return shell.call("lifecycle.began", pid=pid)
+        return shell.call(rpc.lifecycle.began(pid=pid))
 
     ending, printed = trio.run(agent_hooks.run, hook, event, Launcher(directory, env, end_tree), mark, keys)
-    return {"failure": ending.failure, "output": printed}
+    return ending.failure, printed
 
 
-def _describe_trial(trial: dict[str, Any]) -> str:
+def _describe_trial(trial: rpc.HookTrial) -> str:
     refuses = trial["failure"] and trial["input"]["type"] == PRE_TOOL
     return output.fields(
         input=json.dumps(trial["input"], ensure_ascii=False),
@@ -87,9 +93,9 @@ def _describe_trial(trial: dict[str, Any]) -> str:
 @click.option("--data", metavar="JSON", default="{}", help="Fields to lay over the event's data.")
 def test(shell: Shell, name: str, event: str | None, data: str) -> int:
     """Run a hook once, on the latest of its events or on a made-up one. Exits 1 if it fails."""
-    trial = shell.call("lifecycle.test", name=name, event=event, data=json_object(data))
-    hook, env = trial.pop("to_run"), trial.pop("env")
-    if hook:
-        trial |= _run_here(shell, hook | {"env": env}, trial["input"])
-    shell.report(trial, _describe_trial)
+    trial = shell.call(rpc.lifecycle.test(name=name, event=event, data=json_object(data)))
+    if trial["to_run"] and trial["env"]:
+        trial["failure"], trial["output"] = _run_here(shell, trial["to_run"], trial["env"], trial["input"])
+    result = {name: value for name, value in trial.items() if name not in ("to_run", "env")}
+    shell.report(result, _describe_trial(trial))
     return 1 if trial["failure"] else 0

@@ -2,18 +2,18 @@
 
 import contextlib
 import re
-from typing import Any
 
 import click
 
+from ...peers import rpc
 from ...peers.protocol import RoostError
 from ...peers.protocol.durations import parse_duration
 from .. import output
 from ..declare import command
 from ..shell import Shell
-from .config import change
+from .config import change_setting
 
-_LIMIT = re.compile(r"(^|\.)(limits\.|max_)|_(seconds|ms)$")
+_LIMIT_KEY = re.compile(r"(^|\.)(limits\.|max_)|_(seconds|ms)$")
 _NO_LIMIT = "none"
 
 
@@ -27,38 +27,45 @@ def limits(shell: Shell, name: str | None, value: str | None, project: bool) -> 
     NAME is a key or its end, as in `limits max_requests 50`. The VALUE `default` takes your own setting away.
     A limit in seconds also takes a duration such as 5m.
     """
-    found = [each for each in shell.call("config.list") if _LIMIT.search(each["key"])]
+    found = [limit for limit in shell.call(rpc.config.list()) if _LIMIT_KEY.search(limit["key"])]
     if name:
-        found = [_named(shell, found, name)]
+        found = [_find_limit(shell, found, name)]
     if value is None:
         shell.report(found, lambda _: _describe(shell, found, with_tip=not name))
     else:
-        change(shell, found[0]["key"], "" if value == "default" else _in_its_unit(found[0]["key"], value), project)
+        key = found[0]["key"]
+        change_setting(shell, key, "" if value == "default" else _in_seconds(key, value), project)
 
 
-def _in_its_unit(key: str, value: str) -> str:
+def _in_seconds(key: str, value: str) -> str:
+    """Convert a duration such as `5m` for a limit that is in seconds. Any other value is returned as it is."""
     if key.endswith("_seconds"):
-        with contextlib.suppress(ValueError):  # The setting says what it takes.
+        with contextlib.suppress(ValueError):  # Writing the setting then gives the better error.
             return str(parse_duration(value)).removesuffix(".0")
     return value
 
 
-def _named(shell: Shell, found: list[dict[str, Any]], name: str) -> dict[str, Any]:
-    def plain(key: str) -> str:
+def _find_limit(shell: Shell, found: list[rpc.Setting], name: str) -> rpc.Setting:
+    """Find the one limit whose key ends with `name`, ignoring case, `-` and `_`. Otherwise raise an error with a hint."""
+
+    def normalized(key: str) -> str:
         return re.sub("[-_]", "", f".{key}").lower()
 
-    matching = [each for each in found if plain(each["key"]).endswith(plain(name))]
+    matching = [limit for limit in found if normalized(limit["key"]).endswith(normalized(name))]
     if len(matching) == 1:
         return matching[0]
     import difflib
 
-    by_end = {each["key"].rpartition(".")[2]: each["key"] for each in found}
-    near = [each["key"] for each in matching] or [by_end[end] for end in difflib.get_close_matches(name, by_end, 1)]
-    hint = f"Did you mean {' or '.join(near)}?" if near else f"`{shell.spell('limits')}` lists them."
+    if matching:
+        near = [limit["key"] for limit in matching]
+    else:
+        by_last_part = {limit["key"].rpartition(".")[2]: limit["key"] for limit in found}
+        near = [by_last_part[part] for part in difflib.get_close_matches(name, by_last_part, 1)]
+    hint = f"Did you mean {' or '.join(near)}?" if near else f"`{shell.as_typed('limits')}` lists them."
     raise RoostError("INVALID_PARAMS", f"{name!r} names {'several limits' if matching else 'no limit'}. {hint}")
 
 
-def _describe(shell: Shell, found: list[dict[str, Any]], *, with_tip: bool) -> str:
-    rows = [(each["key"], _NO_LIMIT if each["value"] is None else each["value"], each["source"]) for each in found]
-    tip = f"\n`{shell.spell('limits NAME VALUE')}` sets one." if with_tip else ""
+def _describe(shell: Shell, found: list[rpc.Setting], *, with_tip: bool) -> str:
+    rows = [(limit["key"], _NO_LIMIT if limit["value"] is None else limit["value"], limit["source"]) for limit in found]
+    tip = f"\n`{shell.as_typed('limits NAME VALUE')}` sets one." if with_tip else ""
     return output.table([("LIMIT", "VALUE", "FROM"), *rows]) + tip

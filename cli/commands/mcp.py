@@ -1,4 +1,4 @@
-"""`roost mcp`."""
+"""`roost mcp`: the MCP server that agent products start."""
 
 import click
 

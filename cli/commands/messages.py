@@ -2,17 +2,17 @@
 
 import sys
 from collections.abc import Iterator
-from typing import Any
 
 import click
 
+from ...peers import rpc
 from ...peers.link import new_key
 from .. import output, suggest
-from ..declare import Duration, command, free_text, together
+from ..declare import Duration, combine_options, command, free_text
 from ..shell import TIMED_OUT, Shell
 
 EVERYONE = "@all"
-_WAKE = {
+_WAKE_RESULTS = {
     "woken": "was woken",
     "busy": "is busy, and reads it at its next tool call",
     "waiting": "is waiting for its user, and reads it when it goes on",
@@ -21,30 +21,36 @@ _WAKE = {
     "broadcast": "is idle, and a message to all wakes nobody",
     "limit": "is not woken: agents' messages have reached the limit of automatic turns",
 }
-_PAGE = 1000
+_PAGE_SIZE = 1000
 
 
-def describe_message(message: dict[str, Any], *, with_recipient: bool = False) -> str:
-    details = [
-        message["id"],
-        message["reply_to"] and f"reply to {message['reply_to']}",
-        message["broadcast"] and "to all",
-        message["topic"] and f"topic {message['topic']!r}",
-        with_recipient and message["state"],
-    ]
+def describe_message(message: rpc.Message, *, with_recipient: bool = False) -> str:
+    """Show a message as `[TIME] SENDER (DETAILS): TEXT`. `with_recipient` adds its recipient and its state."""
+    details = [message["id"]]
+    if message["reply_to"]:
+        details.append(f"reply to {message['reply_to']}")
+    if message["broadcast"]:
+        details.append("to all")
+    if message["topic"]:
+        details.append(f"topic {message['topic']!r}")
+    if with_recipient:
+        details.append(message["state"])
     who = f"{message['from']} -> {message['to']}" if with_recipient else message["from"]
-    when = output.clock(message["sent_at"])
-    return f"[{when}] {who} ({', '.join(filter(None, details))}): {output.indented(message['text'])}"
+    when = output.local_time(message["sent_at"])
+    return f"[{when}] {who} ({', '.join(details)}): {output.indented(message['text'])}"
 
 
-def _describe_receipt(receipt: dict[str, Any]) -> str:
-    offline = receipt["state"] == "accepted" and not receipt["recipient_online"]
-    waiting = f" ({receipt['to']} is offline; it waits in the mailbox)" if offline else ""
-    wake = f" ({receipt['to']} {_WAKE[receipt['wake']]})" if receipt["wake"] else ""
-    return f"{receipt['id']} to {receipt['to']}: {receipt['state']}{waiting or wake}"
+def _describe_receipt(receipt: rpc.Receipt) -> str:
+    """Say what has become of a message, and when its recipient will read it."""
+    line = f"{receipt['id']} to {receipt['to']}: {receipt['state']}"
+    if receipt["state"] == "accepted" and not receipt["recipient_online"]:
+        return f"{line} ({receipt['to']} is offline; it waits in the mailbox)"
+    if receipt["wake"]:
+        return f"{line} ({receipt['to']} {_WAKE_RESULTS[receipt['wake']]})"
+    return line
 
 
-_letter_options = together(
+_message_options = combine_options(
     click.option("--file", shell_complete=suggest.paths, metavar="F", help="Send this file's text; - is stdin."),
     click.option("--key", metavar="K", help="Sending again with this key sends nothing new."),
     click.option("--topic", metavar="T", help="A label that replies keep and `inbox` can filter by."),
@@ -53,7 +59,8 @@ _letter_options = together(
 )
 
 
-def _body(shell: Shell, text: str, file: str | None) -> str:
+def _message_text(shell: Shell, text: str, file: str | None) -> str:
+    """Return the text to send, which comes either from the command line or from --file."""
     if bool(text) == bool(file):
         raise click.UsageError("Give either the text or --file.")
     if not file:
@@ -63,36 +70,44 @@ def _body(shell: Shell, text: str, file: str | None) -> str:
     return read_stream(sys.stdin.buffer, "stdin") if file == "-" else read_text(file, shell.link.hello["path"])
 
 
-def _understood(shell: Shell, letter: dict[str, Any]) -> str:
-    """A slash command's options may have been meant as text, so the confirmation shows which was which."""
-    if not shell.session:
-        return ""
-    options = "".join(f", {name} {letter[name]!r}" for name in ("topic", "key", "ttl") if letter[name])
-    return f' - "{output.headline(letter["text"])}"{options}'
+def _describe_sent(shell: Shell, receipt: rpc.Receipt, content: rpc.MessagesBroadcastParams) -> str:
+    """Confirm a send. In a session, also repeat the text and options, since an option may have been meant as text."""
+    if not shell.in_session:
+        return _describe_receipt(receipt)
+    given = {"topic": content.get("topic"), "key": content.get("key"), "ttl": content.get("ttl")}
+    options = "".join(f", {name} {value!r}" for name, value in given.items() if value)
+    return f'{_describe_receipt(receipt)} - "{output.headline(content["text"])}"{options}'
 
 
-def _post(shell: Shell, method: str, address: dict[str, str], letter: dict[str, Any], wait: float | None) -> int:
-    receipt = shell.call(method, **address, **letter)
-    if wait is None or not shell.as_json:
-        shell.report(receipt, lambda sent: _describe_receipt(sent) + _understood(shell, letter))
-    if wait is None:
-        return 0
-    # A session on a terminal shows each message as it arrives, and the reply is among them.
-    shown_anyway = shell.session and sys.stdin.isatty()
-    receipt = shell.call("messages.answer", id=receipt["id"], reader=None if shown_anyway else new_key(), wait=wait)
-    if not (answer := receipt["reply"]):
-        shell.report(receipt, lambda _: "")
+def _finish_send(shell: Shell, receipt: rpc.Receipt, content: rpc.MessagesBroadcastParams, wait: float | None) -> int:
+    """Confirm a message that was sent and, with `wait`, wait for its reply. Return the exit status."""
+    if wait is None or not shell.as_json:  # With --json and --wait, only the final receipt is printed.
+        shell.report(receipt, _describe_sent(shell, receipt, content))
+    return 0 if wait is None else _wait_for_reply(shell, receipt["id"], wait)
+
+
+def _wait_for_reply(shell: Shell, message_id: str, wait: float) -> int:
+    """Print the first reply to a message and mark it as read. Return TIMED_OUT if none comes within `wait`."""
+    # A session at a terminal shows and acknowledges each message as it arrives, and the reply is among them.
+    session_shows_it = shell.in_session and sys.stdin.isatty()
+    receipt = shell.call(rpc.messages.answer(id=message_id, reader=None if session_shows_it else new_key(), wait=wait))
+    answer = receipt["reply"]
+    if not answer:
+        shell.report(receipt, "")
         output.note(f"roost: No reply within {wait:g}s. {receipt['id']} is {receipt['state']}, and one may still come.")
         return TIMED_OUT
-    shell.report(receipt, lambda _: "" if shown_anyway else describe_message(answer))
-    if not shown_anyway:
-        shell.call("messages.ack", ids=[answer["id"]])
+    if session_shows_it:
+        shell.report(receipt, "")
+    else:
+        shell.report(receipt, describe_message(answer))
+        shell.call(rpc.messages.ack(ids=[answer["id"]]))
     return 0
 
 
-class _Send(click.Command):
+class _SendCommand(click.Command):
+    """Refuses `--all` after a recipient. Otherwise `send builder run git push --all` would go to everyone."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # Or `send builder run git push --all` would tell everyone.
         options = args[: args.index("--")] if "--" in args else args
         if "--all" in options:
             before = self.make_parser(ctx).parse_args(args[: args.index("--all")])[0]
@@ -101,48 +116,87 @@ class _Send(click.Command):
         return super().parse_args(ctx, args)
 
 
-@command(None, cls=_Send)
+@command(None, cls=_SendCommand)
 @click.argument("to", required=False, metavar="TO", shell_complete=suggest.peers)
 @free_text(required=False)
 @click.option("--all", "to_all", is_flag=True, help=f"Instead of TO: every online peer in scope. Also {EVERYONE}.")
-@_letter_options
+@_message_options
 def send(
-    shell: Shell, to: str | None, text: str, to_all: bool, file: str | None, wait: float | None, **rest: Any
+    shell: Shell,
+    to: str | None,
+    text: str,
+    to_all: bool,
+    file: str | None,
+    key: str | None,
+    topic: str | None,
+    ttl: float | None,
+    wait: float | None,
 ) -> int:
     """Send a message to NAME or NAME@PROJECT, online or not."""
-    if to_all:
-        to, text = EVERYONE, " ".join(filter(None, (to, text)))
+    if to_all:  # What click took for the recipient is then the first word of the text.
+        text = output.joined(" ", to, text)
+        to = EVERYONE
     if to is None:
         raise click.UsageError("Name the peer to send to.")
-    letter = {"text": _body(shell, text, file), **rest}
+    content = rpc.MessagesBroadcastParams(text=_message_text(shell, text, file), key=key, topic=topic, ttl=ttl)
     if to != EVERYONE:
-        return _post(shell, "messages.send", {"to": to}, letter, wait)
+        return _finish_send(shell, shell.call(rpc.messages.send(to=to, **content)), content, wait)
     if wait is not None:
         raise click.UsageError("--wait needs one recipient.")
-    result = shell.call("messages.broadcast", **letter)
-    lines = [_describe_receipt(receipt) + _understood(shell, letter) for receipt in result["receipts"]]
+    result = shell.call(rpc.messages.broadcast(**content))
+    lines = [_describe_sent(shell, receipt, content) for receipt in result["receipts"]]
     lines += [f"Not sent to {refusal['to']}: {refusal['message']}" for refusal in result["refused"]]
-    shell.report(result, lambda _: "\n".join(lines) or "No other peer in scope is online, so nothing was sent.")
+    shell.report(result, "\n".join(lines) or "No other peer in scope is online, so nothing was sent.")
     return 1 if result["refused"] else 0
 
 
 @command(None)
 @click.argument("id")
 @free_text(required=False)
-@_letter_options
-def reply(shell: Shell, id: str, text: str, file: str | None, wait: float | None, **rest: Any) -> int:
+@_message_options
+def reply(
+    shell: Shell,
+    id: str,
+    text: str,
+    file: str | None,
+    key: str | None,
+    topic: str | None,
+    ttl: float | None,
+    wait: float | None,
+) -> int:
     """Answer a message that was sent to the acting peer."""
-    return _post(shell, "messages.reply", {"id": id}, {"text": _body(shell, text, file), **rest}, wait)
+    content = rpc.MessagesBroadcastParams(text=_message_text(shell, text, file), key=key, topic=topic, ttl=ttl)
+    return _finish_send(shell, shell.call(rpc.messages.reply(id=id, **content)), content, wait)
 
 
-def _pages(shell: Shell, limit: int | None, wait: float | None, follow: bool, **asked: Any) -> Iterator[list[Any]]:
-    after, left = None, limit or sys.maxsize
-    while left and (page := shell.call("messages.inbox", after=after, limit=min(left, _PAGE), wait=wait, **asked)):
+def _inbox_pages(
+    shell: Shell, *, limit: int | None, wait: float | None, follow: bool, topic: str | None, consume: bool
+) -> Iterator[list[rpc.Message]]:
+    """Yield the unread messages a page at a time, up to `limit` of them, until a call gives none.
+
+    The first call waits for `wait` seconds. With `follow` every call waits, and if `wait` is None, for ever.
+    """
+    if wait is None and not follow:
+        wait = 0
+    reader = new_key() if consume else None
+    after, remaining = None, limit or sys.maxsize
+    while remaining:
+        page_size = min(remaining, _PAGE_SIZE)
+        page = shell.call(rpc.messages.inbox(after=after, limit=page_size, wait=wait, topic=topic, reader=reader))
+        if not page:
+            return
         yield page
-        left -= len(page)
-        # A consuming follower has acknowledged the page, and must still get what another reader dropped.
-        after = None if follow and asked["reader"] else page[-1]["id"]
-        wait = wait if follow else 0
+        remaining -= len(page)
+        # A follower that consumes has acknowledged the page by now. It starts again from the beginning, so that it
+        # also gets older messages that another reader took and then dropped.
+        after = None if follow and consume else page[-1]["id"]
+        if not follow:
+            wait = 0
+
+
+def _acknowledge(shell: Shell, messages: list[rpc.Message]) -> None:
+    for start in range(0, len(messages), _PAGE_SIZE):
+        shell.call(rpc.messages.ack(ids=[message["id"] for message in messages[start : start + _PAGE_SIZE]]))
 
 
 @command(None)
@@ -153,19 +207,19 @@ def _pages(shell: Shell, limit: int | None, wait: float | None, follow: bool, **
 @click.option("--topic", metavar="T", help="Only those with this topic.")
 def inbox(shell: Shell, consume: bool, wait: float | None, follow: bool, limit: int | None, topic: str | None) -> int:
     """Show unread messages, oldest first."""
-
-    def pass_on(messages: list[Any]) -> None:
-        for shown in messages if follow else [messages]:
-            shell.report(shown, describe_message if follow else lambda all: "\n".join(map(describe_message, all)))
-        for start in range(0, len(messages) if consume else 0, _PAGE):
-            shell.call("messages.ack", ids=[message["id"] for message in messages[start : start + _PAGE]])
-
-    patience = None if follow and wait is None else wait or 0
-    pages = _pages(shell, limit, patience, follow, topic=topic, reader=new_key() if consume else None)
+    pages = _inbox_pages(shell, limit=limit, wait=wait, follow=follow, topic=topic, consume=consume)
+    if not follow:  # All the messages are printed together, as one JSON list.
+        pages = [[message for page in pages for message in page]]
     seen = 0
-    for messages in pages if follow else [[message for page in pages for message in page]]:
-        pass_on(messages)
-        seen += len(messages)
+    for page in pages:
+        if follow:
+            for message in page:
+                shell.report(message, describe_message)
+        else:
+            shell.report(page, lambda messages: "\n".join(map(describe_message, messages)))
+        if consume:
+            _acknowledge(shell, page)
+        seen += len(page)
     if not seen and not shell.as_json:
         output.note("No unread messages." if wait is None else f"roost: No message within {wait:g}s.")
     return TIMED_OUT if wait is not None and not seen else 0
@@ -175,23 +229,29 @@ def inbox(shell: Shell, consume: bool, wait: float | None, follow: bool, limit: 
 @click.argument("id")
 def status(shell: Shell, id: str) -> None:
     """Show a message's receipt: accepted, delivered, consumed, replied or expired."""
-    shell.report(shell.call("messages.status", id=id), _describe_receipt)
+    shell.report(shell.call(rpc.messages.status(id=id)), _describe_receipt)
 
 
 @command(None)
 @click.argument("subject", metavar="[ID|PEER]", required=False, shell_complete=suggest.peers)
 @click.option("--with", "peer", metavar="PEER", help="For a peer whose name looks like a message id.")
 @click.option("--topic", metavar="T", help="Only those with this topic.")
-@click.option("--limit", type=click.IntRange(1, _PAGE), default=50, metavar="N", help="The latest N; 50 by default.")
+@click.option(
+    "--limit", type=click.IntRange(1, _PAGE_SIZE), default=50, metavar="N", help="The latest N; 50 by default."
+)
 @click.option("--before", metavar="ID", help="Only those before this message.")
-def history(shell: Shell, subject: str | None, peer: str | None, **rest: Any) -> None:
+def history(
+    shell: Shell, subject: str | None, peer: str | None, topic: str | None, limit: int, before: str | None
+) -> None:
     """Show a message's conversation, what was exchanged with a peer, or all the acting peer's mail."""
-    is_id = subject is not None and subject.removeprefix("m").isdigit()
-    found = shell.call(
-        "messages.history", conversation=subject if is_id else None, peer=peer or (None if is_id else subject), **rest
-    )
-    lines = (describe_message(message, with_recipient=True) for message in found)
-    shell.report(found, lambda _: "\n".join(lines) or "No messages.")
+    if subject is not None and subject.removeprefix("m").isdigit():
+        conversation = subject
+    else:
+        conversation, peer = None, peer or subject
+    call = rpc.messages.history(conversation=conversation, peer=peer or None, topic=topic, limit=limit, before=before)
+    found = shell.call(call)
+    lines = [describe_message(message, with_recipient=True) for message in found]
+    shell.report(found, "\n".join(lines) or "No messages.")
 
 
 COMMANDS = (send, inbox, reply, status, history)

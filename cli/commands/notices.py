@@ -1,37 +1,50 @@
 """`roost notices`: what needs the person."""
 
-from typing import Any
+from typing import Literal
 
 import click
 
+from ...peers import rpc
 from .. import output, suggest
 from ..declare import command, group
 from ..shell import Shell
 
-LASTING = ("session", "project", "user")
+_Scope = Literal["once", "session", "project", "user"]
+_LASTING_SCOPES: tuple[_Scope, ...] = ("session", "project", "user")
 
 
-def question(notice: dict[str, Any]) -> str:
-    lasting = "\nTo keep a yes to just this, type s for this session, p for this project or u for all your projects."
-    return f"Approve {notice['id']}? Type y or n, then Enter.{lasting if notice['action'] else ''}"
+def approval_prompt(notice_id: str, *, can_be_kept: bool) -> str:
+    """Ask for a typed answer to a notice. Only an answer about a permission can be kept for later."""
+    prompt = f"Approve {notice_id}? Type y or n, then Enter."
+    if can_be_kept:
+        prompt += (
+            "\nTo keep a yes to just this, type s for this session, p for this project or u for all your projects."
+        )
+    return prompt
 
 
-def read_answer(typed: str) -> dict[str, Any] | None:
-    """The parameters of `notices.decide` that an answer to `question` stands for."""
-    meanings: dict[str, Any] = {"yes": {"approve": True}, "no": {"approve": False}}
-    meanings |= {scope: {"approve": True, "scope": scope} for scope in LASTING}
-    return next((meant for word, meant in meanings.items() if typed.strip().lower() in (word, word[0])), None)
+def parse_answer(notice_id: str, typed: str) -> rpc.Call[rpc.Notice] | None:
+    """Turn an answer to `approval_prompt` into the call that decides the notice. Return None for any other line."""
+    word = typed.strip().lower()
+    if word in ("yes", "y"):
+        return rpc.notices.decide(id=notice_id, approve=True)
+    if word in ("no", "n"):
+        return rpc.notices.decide(id=notice_id, approve=False)
+    for scope in _LASTING_SCOPES:
+        if word in (scope, scope[0]):
+            return rpc.notices.decide(id=notice_id, approve=True, scope=scope)
+    return None
 
 
-def describe_notice(notice: dict[str, Any]) -> str:
+def describe_notice(notice: rpc.Notice) -> str:
     text = notice["text"] + (f"\n`roost notices approve {notice['id']}` or `refuse`." if notice["asks"] else "")
-    return f"[{output.clock(notice['created_at'])}] notice {notice['id']}: {output.indented(text)}"
+    return f"[{output.local_time(notice['created_at'])}] notice {notice['id']}: {output.indented(text)}"
 
 
 @group
 def notices(shell: Shell) -> None:
     """Show what needs you. A notice stays until it is acknowledged or its cause is gone."""
-    shell.report(shell.call("notices.list"), lambda found: "\n".join(map(describe_notice, found)) or "No notices.")
+    shell.report(shell.call(rpc.notices.list()), lambda found: "\n".join(map(describe_notice, found)) or "No notices.")
 
 
 @command(notices)
@@ -41,14 +54,17 @@ def ack(shell: Shell, id: str | None, all: bool) -> None:
     """Mark a notice as seen."""
     if bool(id) == all:
         raise click.UsageError("Give a notice's id, or --all.")
-    seen = shell.call("notices.ack_all") if all else [shell.call("notices.ack", id=id)]
-    shell.report(seen if all else seen[0], lambda _: f"Acknowledged {', '.join(n['id'] for n in seen) or 'nothing'}.")
+    if id:
+        shell.report(shell.call(rpc.notices.ack(id=id)), lambda notice: f"Acknowledged {notice['id']}.")
+    else:
+        seen = shell.call(rpc.notices.ack_all())
+        shell.report(seen, f"Acknowledged {', '.join(notice['id'] for notice in seen) or 'nothing'}.")
 
 
 _scope_option = click.option(
     "--for",
     "scope",
-    type=click.Choice(("once", *LASTING)),
+    type=click.Choice(("once", *_LASTING_SCOPES)),
     default="once",
     help="How long an answer about a permission holds, for this very command or path.",
 )
@@ -57,16 +73,16 @@ _scope_option = click.option(
 @command(notices)
 @click.argument("id", shell_complete=suggest.notices)
 @_scope_option
-def approve(shell: Shell, id: str, scope: str) -> None:
+def approve(shell: Shell, id: str, scope: _Scope) -> None:
     """Allow what a notice asks, such as a command that a model proposed."""
-    decided = shell.call("notices.decide", id=id, approve=True, scope=scope)
+    decided = shell.call(rpc.notices.decide(id=id, approve=True, scope=scope))
     shell.report(decided, lambda notice: f"Approved {notice['id']}.")
 
 
 @command(notices)
 @click.argument("id", shell_complete=suggest.notices)
 @_scope_option
-def refuse(shell: Shell, id: str, scope: str) -> None:
+def refuse(shell: Shell, id: str, scope: _Scope) -> None:
     """Refuse what a notice asks."""
-    decided = shell.call("notices.decide", id=id, approve=False, scope=scope)
+    decided = shell.call(rpc.notices.decide(id=id, approve=False, scope=scope))
     shell.report(decided, lambda notice: f"Refused {notice['id']}.")

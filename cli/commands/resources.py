@@ -1,15 +1,13 @@
 """`roost resources`: capacities, holders and queues."""
 
-from typing import Any
-
 import click
 
-from ...peers import grants
+from ...peers import grants, rpc
 from ...peers.protocol import GRANTS_VARIABLE
 from .. import output, suggest
 from ..declare import Duration, command, free_text, group
-from ..shell import Shell, advising
-from .run import news_of_waiting, read_resources, units_option
+from ..shell import Shell, adding_advice
+from .run import parse_resources, units_option, waiting_reporter
 
 _which = click.argument("which", metavar="RESOURCE|ID", shell_complete=suggest.resources)
 
@@ -20,31 +18,33 @@ def resources(shell: Shell) -> None:
     _list(shell)
 
 
-def _describe_resource(resource: dict[str, Any]) -> str:
-    details = [
-        f"{resource['in_use']} of {resource['capacity']} in use",
-        resource["scope"] == "project" and "this project's own",
-        resource["values"] and f"a pool of {output.headline(', '.join(resource['values']))}",
-        resource["controller"] and f"controlled by {resource['controller']}",
-    ]
+def _describe_resource(resource: rpc.Resource) -> str:
+    """Show a resource's use, a row for each request that holds or awaits it, and why the first in the queue waits."""
+    details = [f"{resource['in_use']} of {resource['capacity']} in use"]
+    if resource["scope"] == "project":
+        details.append("this project's own")
+    if resource["values"]:
+        details.append(f"a pool of {output.headline(', '.join(resource['values']))}")
+    if resource["controller"]:
+        details.append(f"controlled by {resource['controller']}")
     rows = [
         (
             f"  {request['id']}",
             "holds" if request["state"] == "granted" else "waits",
             request["resources"][resource["name"]],
             request["peer"],
-            f"since {output.clock(request['since'])}",
+            f"since {output.local_time(request['since'])}",
             output.headline(request["purpose"]),
         )
         for request in (*resource["holders"], *resource["queue"])
     ]
-    first = [f"  {request['id']} waits because {request['reason']}" for request in resource["queue"][:1]]
-    return "\n".join(
-        filter(None, [f"{resource['name']}: {'; '.join(filter(None, details))}", output.table(rows), *first])
-    )
+    queue = resource["queue"]
+    why_first_waits = f"  {queue[0]['id']} waits because {queue[0]['reason']}" if queue else None
+    return output.joined("\n", f"{resource['name']}: {'; '.join(details)}", output.table(rows), why_first_waits)
 
 
-def _describe_request(request: dict[str, Any]) -> str:
+def _describe_request(request: rpc.Request) -> str:
+    """Show a request's state, with the reason that it waits or the variables that come with its grant."""
     line = f"{request['id']} {request['state']}: {', '.join(request['resources'])} for {request['peer']}"
     if request["state"] == "waiting":
         return f"{line} ({request['reason']})"
@@ -52,8 +52,8 @@ def _describe_request(request: dict[str, Any]) -> str:
 
 
 def _list(shell: Shell) -> None:
-    example = f"No resources yet. Naming one makes it: `{shell.spell('run build -- make')}`."
-    shell.report(shell.call("resources.list"), lambda found: "\n".join(map(_describe_resource, found)) or example)
+    example = f"No resources yet. Naming one makes it: `{shell.as_typed('run build -- make')}`."
+    shell.report(shell.call(rpc.resources.list()), lambda found: "\n".join(map(_describe_resource, found)) or example)
 
 
 @command(resources, "list")
@@ -70,11 +70,26 @@ def list_(shell: Shell) -> None:
 @click.option("--controller", metavar="PEER", shell_complete=suggest.peers, help="Have this peer decide each request.")
 @click.option("--no-controller", is_flag=True, help="Grant requests in turn again.")
 @click.option("--reset", is_flag=True, help="Forget what was set here, and follow the configuration again.")
-def set_(shell: Shell, values: str | None, controller: str | None, no_controller: bool, **rest: Any) -> None:
+def set_(
+    shell: Shell,
+    name: str,
+    capacity: int | None,
+    values: str | None,
+    env: str | None,
+    controller: str | None,
+    no_controller: bool,
+    reset: bool,
+) -> None:
     """Change a resource, over what the configuration says."""
-    pool = values and [value.strip() for value in values.split(",")]
-    changed = shell.call("resources.set", values=pool or None, controller="" if no_controller else controller, **rest)
-    shell.report(changed, _describe_resource)
+    call = rpc.resources.set(
+        name=name,
+        capacity=capacity,
+        values=[value.strip() for value in values.split(",")] if values else None,
+        env=env,
+        controller="" if no_controller else controller,
+        reset=reset,
+    )
+    shell.report(shell.call(call), _describe_resource)
 
 
 @command(resources)
@@ -85,34 +100,39 @@ def set_(shell: Shell, values: str | None, controller: str | None, no_controller
 def request(shell: Shell, names: tuple[str, ...], units: int, wait: float | None, reason: str) -> None:
     """Hold resources for the acting peer, until `release` or the end of its session."""
     wait = shell.run(grants.usual_wait(shell.link)) if wait is None else wait
-    steps = grants.acquire(shell.link, wait, news_of_waiting(), resources=read_resources(names, units), purpose=reason)
+    steps = grants.acquire(
+        shell.link, wait, waiting_reporter(), resources=parse_resources(names, units), purpose=reason
+    )
     shell.report(shell.run(steps), _describe_request)
 
 
-def _end(shell: Shell, method: str, which: str) -> None:
-    with advising("NOT_FOUND", f"Another peer's, or a command's, goes by its id in `{shell.spell('resources')}`."):
-        shell.report(shell.call(method, which=which), _describe_request)
+def _end_request(shell: Shell, ending: rpc.Call[rpc.Request]) -> None:
+    """Send a call that releases or cancels a request, and report the request."""
+    with adding_advice(
+        "NOT_FOUND", f"Another peer's, or a command's, goes by its id in `{shell.as_typed('resources')}`."
+    ):
+        shell.report(shell.call(ending), _describe_request)
 
 
 @command(resources)
 @_which
 def release(shell: Shell, which: str) -> None:
     """End the acting peer's grant, or any grant by its id."""
-    _end(shell, "resources.release", which)
+    _end_request(shell, rpc.resources.release(which=which))
 
 
 @command(resources)
 @_which
 def cancel(shell: Shell, which: str) -> None:
     """Take the acting peer's request out of the queue, or any request by its id."""
-    _end(shell, "resources.cancel", which)
+    _end_request(shell, rpc.resources.cancel(which=which))
 
 
 @command(resources)
 @click.argument("id")
 def grant(shell: Shell, id: str) -> None:
     """As a controller, approve a request. It still waits its turn for free units."""
-    shell.report(shell.call("resources.grant", id=id), _describe_request)
+    shell.report(shell.call(rpc.resources.grant(id=id)), _describe_request)
 
 
 @command(resources)
@@ -120,4 +140,4 @@ def grant(shell: Shell, id: str) -> None:
 @free_text(required=False)
 def refuse(shell: Shell, id: str, text: str) -> None:
     """As a controller, refuse a request, with a reason for the requester."""
-    shell.report(shell.call("resources.refuse", id=id, reason=text), _describe_request)
+    shell.report(shell.call(rpc.resources.refuse(id=id, reason=text)), _describe_request)

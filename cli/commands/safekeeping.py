@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import click
 
-from ...peers import lifecycle
+from ...peers import lifecycle, rpc
 from ...peers.protocol.durations import span
 from .. import output
 from ..declare import command
@@ -26,24 +26,25 @@ def repair(shell: Shell, yes: bool) -> None:
     age = span(time.time() - backup.taken_at)
     loss = f"All that happened since {since.astimezone():%Y-%m-%d %H:%M %Z}, {age} ago,"
     if not yes:
-        if not shell.is_watched():
+        if not shell.is_interactive():
             refusal = f"{loss} would be lost, and there is no terminal to confirm that on. Add --yes."
             raise click.UsageError(refusal, click.get_current_context())
         click.confirm(f"{loss} will be lost. Restore {backup.path}?", abort=True)
     with lifecycle.kept_down(shell.home):
         kept = repairing.restore(shell.home, backup)
     lines = [f"Restored {backup.path}.", f"{loss} is lost."]
-    lines += [f"The damaged database is kept as {kept}."] if kept else []
+    if kept:
+        lines.append(f"The damaged database is kept as {kept}.")
     lines.append("Goals are paused, since some may have been done meanwhile. `roost goals resume ID` takes one up.")
     lines.append("New ids skip ahead, so that none from the lost time is used again.")
-    shell.report({"restored": backup.path, "lost_since": since.isoformat(), "kept": kept}, lambda _: "\n".join(lines))
+    shell.report({"restored": backup.path, "lost_since": since.isoformat(), "kept": kept}, "\n".join(lines))
 
 
 @command(None)
 def export(shell: Shell) -> None:
     """Print this project's data as JSON lines, each with a `table` and a `row`."""
-    cursor = {}
+    cursor: dict[str, int] | None = {}
     while cursor is not None:
-        page = shell.call("database.export", **cursor)
-        output.document(*({"table": page["table"], "row": row} for row in page["rows"]))
+        page = shell.call(rpc.database.export(**cursor))
+        output.json_lines(*({"table": page["table"], "row": row} for row in page["rows"]))
         cursor = page["next"]

@@ -1,7 +1,8 @@
-"""`roost status`: the one-screen answer."""
+"""`roost status`: the project's state on one screen, or in one line."""
 
 import click
 
+from ...peers import rpc
 from .. import status_view
 from ..declare import command
 from ..shell import Shell
@@ -14,9 +15,10 @@ def status(shell: Shell, short: bool) -> None:
 
     With --short it prints nothing when there is nothing to say, or no daemon.
     """
-    asked = {} if shell.as_json else {"limit": 1 if short else status_view.SCREEN_ROWS}
+    rows_needed = 1 if short else status_view.SCREEN_ROWS
+    get_overview = rpc.overview.get() if shell.as_json else rpc.overview.get(limit=rows_needed)
     if short:
-        found = shell.peek("overview.get", **asked)
-        shell.report(found, lambda _: status_view.short(found) if found else "")
+        overview = shell.call_if_running(get_overview)
+        shell.report(overview, status_view.short(overview) if overview else "")
     else:
-        shell.report(shell.call("overview.get", **asked), lambda found: status_view.screen(found, shell.spell("")))
+        shell.report(shell.call(get_overview), lambda overview: status_view.screen(overview, shell.as_typed("")))

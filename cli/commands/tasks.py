@@ -1,16 +1,15 @@
 """`roost tasks`: one team's tasks."""
 
 import shlex
-from typing import Any
 
 import click
 
-from ...peers import work
+from ...peers import rpc, work
 from .. import agent_options, output, suggest, team_view
-from ..declare import CommandAfterDashes, Duration, command, group, together
+from ..declare import CommandAfterDashes, Duration, combine_options, command, group
 from ..following import read_log, show_logs
 from ..shell import Shell
-from .run import read_resources
+from .run import parse_resources
 
 
 @group
@@ -20,26 +19,27 @@ def tasks(shell: Shell) -> None:
 
 
 def _list(shell: Shell, team: str | None) -> None:
-    shell.report(shell.call("teams.status", name=team)["tasks"], team_view.task_table)
+    shell.report(shell.call(rpc.teams.status(name=team))["tasks"], team_view.task_table)
 
 
-_names_a_task = together(
+_task_arguments = combine_options(
     click.argument("words", metavar="[TEAM] ID", nargs=-1, required=True),
     click.option("--team", metavar="TEAM", help="By default, the latest that has such a task."),
 )
 
 
-def _named(words: tuple[str, ...], team: str | None) -> dict[str, Any]:
-    if len(words) + bool(team) > 2:
+def _parse_task(words: tuple[str, ...], team: str | None) -> rpc.TasksShowParams:
+    """Read `[TEAM] ID`, where the team may instead come from --team."""
+    if len(words) > (1 if team else 2):
         raise click.UsageError("Give one task's id, and at most one team.")
     return {"id": words[-1], "team": words[0] if len(words) == 2 else team}
 
 
-def _find(shell: Shell, words: tuple[str, ...], team: str | None) -> dict[str, Any]:
-    return shell.call("tasks.show", **_named(words, team))
+def _find_task(shell: Shell, words: tuple[str, ...], team: str | None) -> rpc.TaskDetail:
+    return shell.call(rpc.tasks.show(**_parse_task(words, team)))
 
 
-def _line(task: dict[str, Any]) -> str:
+def _line(task: rpc.Task) -> str:
     return f"{task['id']} {task['status']}" + (f" ({task['reason']})" if task["reason"] else "")
 
 
@@ -51,33 +51,38 @@ def list_(shell: Shell, team: str | None) -> None:
 
 
 @command(tasks)
-@_names_a_task
+@_task_arguments
 def show(shell: Shell, words: tuple[str, ...], team: str | None) -> None:
     """Show a task, with the end of its output."""
 
-    def describe(task: dict[str, Any]) -> str:
+    def describe(task: rpc.TaskDetail) -> str:
         return output.fields(
-            **{
-                name: task[name] for name in ("id", "team", "peer", "runner", "command", "status", "reason", "attempts")
-            },
+            id=task["id"],
+            team=task["team"],
+            peer=task["peer"],
+            runner=task["runner"],
+            command=task["command"],
+            status=task["status"],
+            reason=task["reason"],
+            attempts=task["attempts"],
             after=", ".join(task["after"]),
             time=team_view.elapsed(task),
             output=task["output"],
         )
 
-    shell.report(_find(shell, words, team), describe)
+    shell.report(_find_task(shell, words, team), describe)
 
 
 @command(tasks)
-@_names_a_task
+@_task_arguments
 @click.option("--follow", is_flag=True, help="Go on until the current attempt ends.")
 def logs(shell: Shell, words: tuple[str, ...], team: str | None, follow: bool) -> None:
     """Print what a task wrote to stdout and stderr."""
-    show_logs(shell, _find(shell, words, team)["runs"], follow=follow)
+    show_logs(shell, _find_task(shell, words, team)["runs"], follow=follow)
 
 
 @command(tasks, cls=CommandAfterDashes)
-@_names_a_task
+@_task_arguments
 @click.option("--run", metavar="LINE", help="A shell line, instead of a command after --.")
 @click.option("--prompt", metavar="TEXT", help="Work for an agent, instead of a command.")
 @agent_options.runner
@@ -87,34 +92,60 @@ def logs(shell: Shell, words: tuple[str, ...], team: str | None, follow: bool) -
 @click.option("--verify", metavar="CMD", help="A shell line that must exit 0 after it.")
 @click.option("--retries", type=click.IntRange(0), default=0, metavar="N", help="Further attempts after a failure.")
 @click.option("--timeout", type=Duration(), help="For each attempt.")
-def add(shell: Shell, words: tuple[str, ...], team: str | None, run: str | None, resources: Any, **rest: Any) -> None:
+def add(
+    shell: Shell,
+    words: tuple[str, ...],
+    team: str | None,
+    run: str | None,
+    prompt: str | None,
+    runner: str | None,
+    agent: str | None,
+    after: tuple[str, ...],
+    resources: tuple[str, ...],
+    verify: str | None,
+    retries: int,
+    timeout: float | None,
+) -> None:
     """Add a task to a running team, with its command after -- or a prompt."""
     context = click.get_current_context()
-    if bool(run) + bool(rest["prompt"]) + bool(context.meta["argv"]) != 1:
+    argv: list[str] = context.meta["argv"]
+    if [bool(run), bool(prompt), bool(argv)].count(True) != 1:
         raise click.UsageError("Give the command after --, a shell line with --run, or --prompt.", context)
-    asked = {"run": run or shlex.join(context.meta["argv"]) or None, "resources": read_resources(resources, 1), **rest}
-    shell.report(shell.call("tasks.add", **_named(words, team), **asked), _line)
+    call = rpc.tasks.add(
+        run=run or shlex.join(argv) or None,
+        prompt=prompt,
+        runner=runner,
+        agent=agent,
+        after=after,
+        resources=parse_resources(resources, 1),
+        verify=verify,
+        retries=retries,
+        timeout=timeout,
+        **_parse_task(words, team),
+    )
+    shell.report(shell.call(call), _line)
 
 
 @command(tasks)
-@_names_a_task
+@_task_arguments
 def retry(shell: Shell, words: tuple[str, ...], team: str | None) -> None:
     """Run a task again in the background, and what was skipped because of it."""
-    task = _find(shell, words, team)
-    if shell.call("teams.status", name=task["team"])["status"] == "running":
-        shell.call("tasks.retry", id=task["id"], team=task["team"])
+    task = _find_task(shell, words, team)
+    if shell.call(rpc.teams.status(name=task["team"]))["status"] == "running":
+        shell.call(rpc.tasks.retry(id=task["id"], team=task["team"]))
     else:
         shell.run(work.resume_team(shell.link, name=task["team"], task=task["id"]))
-    shell.report(shell.call("tasks.show", id=task["id"], team=task["team"]), _line)
+    shell.report(shell.call(rpc.tasks.show(id=task["id"], team=task["team"])), _line)
 
 
 @command(tasks)
-@_names_a_task
+@_task_arguments
 def cancel(shell: Shell, words: tuple[str, ...], team: str | None) -> None:
     """Cancel one task, skip its dependants, and wait until its processes are gone."""
-    task = _find(shell, words, team)
-    if shell.call("tasks.cancel", id=task["id"], team=task["team"])["status"] == "running":
-        run = shell.call("tasks.show", id=task["id"], team=task["team"])["runs"][-1]
+    task = _find_task(shell, words, team)
+    if shell.call(rpc.tasks.cancel(id=task["id"], team=task["team"]))["status"] == "running":
+        run = shell.call(rpc.tasks.show(id=task["id"], team=task["team"]))["runs"][-1]
+        # The log ends only once the task's processes are gone.
         for _ in read_log(shell, run, follow=True):
             pass
-    shell.report(shell.call("tasks.show", id=task["id"], team=task["team"]), _line)
+    shell.report(shell.call(rpc.tasks.show(id=task["id"], team=task["team"])), _line)

@@ -1,17 +1,18 @@
-"""`roost team`: tasks in parallel."""
+"""`roost team`: running tasks in parallel."""
 
-import functools
 import os
 import sys
 from collections.abc import Callable
-from typing import Any
+from typing import Unpack
 
 import click
 
 from ...peers import rpc, work
+from ...peers.flow import Flow
 from .. import agent_options, output, suggest, team_view
+from ..agent_options import RunnerOptions
 from ..declare import Duration, command, free_text, group
-from ..following import questions_shown, supervise
+from ..following import approval_prompts, supervise
 from ..shell import INTERRUPTED, TIMED_OUT, Shell
 from .merge import merge_command
 
@@ -39,46 +40,59 @@ def team(shell: Shell) -> None:
     Where NAME is left out, it is the latest team that is running, or else the latest.
     """
 
-    def describe(found: list[dict[str, Any]]) -> str:
-        rows = [(t["name"], t["status"], output.clock(t["created_at"]), team_view.tally(t["counts"])) for t in found]
-        example = _EXAMPLE.format(run=shell.spell("team run team.yaml"), start=shell.spell("team start TEXT"))
+    def describe(found: list[rpc.TeamSummary]) -> str:
+        rows = [
+            (each["name"], each["status"], output.local_time(each["created_at"]), team_view.tally(each["counts"]))
+            for each in found
+        ]
+        example = _EXAMPLE.format(run=shell.as_typed("team run team.yaml"), start=shell.as_typed("team start TEXT"))
         return output.table([("TEAM", "STATUS", "STARTED", "TASKS"), *rows]) if rows else example
 
-    shell.report(shell.call("teams.list"), describe)
+    shell.report(shell.call(rpc.teams.list()), describe)
 
 
-def _launch(shell: Shell, start: Callable[[], dict[str, Any]], jobs: int | None, detach: bool) -> int:
-    def submit_and_say() -> dict[str, Any]:
-        started = start()
+def _launch(shell: Shell, starting: Flow[rpc.TeamSummary], jobs: int | None, detach: bool) -> int:
+    """Start a team and, unless it is detached, follow it to its end. Return the command's exit status."""
+
+    def submit() -> rpc.TeamSummary:
+        started = shell.run(starting)
         if jobs and jobs > started["threads"]:
             output.note(f"roost: --jobs {jobs} is past the configured limit, so {started['threads']} run at once.")
         return started
 
-    if detach:
-        started = shell.call("teams.status", id=submit_and_say()["id"])
-        name = started["name"]
-        shell.report(started, lambda _: f"Team {name} is running. `{shell.spell(f'team wait {name}')}` waits for it.")
-        return 0
-
-    def watch(started: dict[str, Any]) -> None:
-        with questions_shown(shell, expected=bool(started["runners"] or started["unapproved"])):
+    def watch(started: rpc.TeamSummary) -> None:
+        with approval_prompts(shell, expected=bool(started["runners"] or started["unapproved"])):
             if shell.as_json:
-                shell.call("teams.wait", id=started["id"], wait=None)
+                _wait_for_end(shell, started["id"])
             else:
                 team_view.follow(shell, started)
 
-    started, interrupted = supervise(
-        submit_and_say,
-        watch,
-        lambda started: shell.run(work.end_team(shell.afresh().link, rpc.teams.cancel(id=started["id"]))),
-    )
-    status = _conclude(shell, shell.call("teams.wait", id=started["id"], wait=None))
+    def stop(started: rpc.TeamSummary) -> None:
+        _end_team(shell.reconnected(), rpc.teams.cancel(id=started["id"]))
+
+    if detach:
+        running = shell.call(rpc.teams.status(id=submit()["id"]))
+        name = running["name"]
+        shell.report(running, f"Team {name} is running. `{shell.as_typed(f'team wait {name}')}` waits for it.")
+        return 0
+    started, interrupted = supervise(submit, watch, stop)
+    status = _report_end(shell, _wait_for_end(shell, started["id"]))
     return INTERRUPTED if interrupted else status
 
 
-def _conclude(shell: Shell, ended: dict[str, Any]) -> int:
-    shell.report(ended, lambda _: team_view.conclusion(shell, ended))
-    return int(any(task["status"] != "completed" for task in ended["tasks"]))
+def _wait_for_end(shell: Shell, team_id: str) -> rpc.Team:
+    return shell.wait_for(rpc.teams.wait(id=team_id, wait=None))
+
+
+def _end_team(shell: Shell, ending: rpc.Call[rpc.TeamSummary]) -> rpc.Team:
+    """Send a call that cancels or shuts down a team, and return the team once its processes are gone."""
+    return shell.run(work.end_team(shell.link, ending))
+
+
+def _report_end(shell: Shell, ended: rpc.Team) -> int:
+    """Print how a team ended, and return 0 only if every task completed."""
+    shell.report(ended, team_view.conclusion(shell, ended))
+    return 0 if all(task["status"] == "completed" for task in ended["tasks"]) else 1
 
 
 @command(team)
@@ -88,14 +102,22 @@ def _conclude(shell: Shell, ended: dict[str, Any]) -> int:
 @_worktrees
 @agent_options.runner_and_rules
 @_detach
-def run(shell: Shell, file: str, jobs: int | None, detach: bool, **terms: Any) -> int:
+def run(
+    shell: Shell,
+    file: str,
+    name: str | None,
+    jobs: int | None,
+    worktrees: bool | None,
+    detach: bool,
+    **options: Unpack[RunnerOptions],
+) -> int:
     """Run the tasks of a YAML, TOML or JSON team file, here and with this environment.
 
     FILE may also be the name of an extension's team.
     It exits 0 only if every task completed. Ctrl-C cancels the team and ends its process trees.
     """
-    steps = work.run_team(shell.link, file, jobs=jobs, detached=detach, **terms)
-    return _launch(shell, lambda: shell.run(steps), jobs, detach)
+    starting = work.run_team(shell.link, file, name=name, jobs=jobs, worktrees=worktrees, detached=detach, **options)
+    return _launch(shell, starting, jobs, detach)
 
 
 @command(team)
@@ -106,7 +128,17 @@ def run(shell: Shell, file: str, jobs: int | None, detach: bool, **terms: Any) -
 @_worktrees
 @agent_options.runner_and_rules
 @_detach
-def start(shell: Shell, text: str, runner: str | None, yes: bool, jobs: int | None, detach: bool, **terms: Any) -> int:
+def start(
+    shell: Shell,
+    text: str,
+    name: str | None,
+    yes: bool,
+    jobs: int | None,
+    worktrees: bool | None,
+    runner: str | None,
+    allow: tuple[str, ...],
+    detach: bool,
+) -> int:
     """Have an agent split a request into tasks, show them, and run them as `team run` would.
 
     The agent only reads while it plans. With --yes, a shell line that it proposes still waits for your approval.
@@ -114,28 +146,38 @@ def start(shell: Shell, text: str, runner: str | None, yes: bool, jobs: int | No
     if not (yes or sys.stdin.isatty()):
         raise click.UsageError("There is no terminal to confirm the tasks on. Add --yes.")
 
-    def wait_for_plan(plan: dict[str, Any]) -> None:
+    def wait_for_plan(plan: rpc.Planned) -> None:
         output.note(f"{plan['runner']} is splitting the request into tasks.")
-        with questions_shown(shell, expected=True):
-            plan.update(shell.call("plans.wait", id=plan["id"], wait=None))
+        with approval_prompts(shell, expected=True):
+            plan.update(shell.wait_for(rpc.plans.wait(id=plan["id"], wait=None)))
 
     plan, interrupted = supervise(
-        lambda: shell.run(work.begin_plan(shell.link, text, runner=runner, allow=terms["allow"], detached=detach)),
-        wait_for_plan,
-        lambda plan: shell.afresh().call("plans.cancel", id=plan["id"]),
+        submit=lambda: shell.run(work.begin_plan(shell.link, text, runner=runner, allow=allow, detached=detach)),
+        watch=wait_for_plan,
+        stop=lambda plan: shell.reconnected().call(rpc.plans.cancel(id=plan["id"])),
     )
     if interrupted:
         return INTERRUPTED
-    (output.note if shell.as_json else output.say)(team_view.plan(plan["tasks"]))
-    if not (yes or _is_confirmed()):
+    output.say(team_view.plan(plan["tasks"]), sys.stderr if shell.as_json else sys.stdout)
+    if not (yes or _ask_to_confirm()):
         output.note("Nothing was run.")
         return 1
-    terms |= {"plan": plan["id"], "runner": plan["runner"], "confirmed": not yes}
-    steps = work.run_team(shell.link, None, jobs=jobs, detached=detach, **terms)
-    return _launch(shell, lambda: shell.run(steps), jobs, detach)
+    starting = work.run_team(
+        shell.link,
+        None,
+        plan=plan["id"],
+        confirmed=not yes,
+        name=name,
+        jobs=jobs,
+        worktrees=worktrees,
+        runner=plan["runner"],
+        allow=allow,
+        detached=detach,
+    )
+    return _launch(shell, starting, jobs, detach)
 
 
-def _is_confirmed() -> bool:
+def _ask_to_confirm() -> bool:
     output.note("Run these? Type y or n, then Enter.")
     return sys.stdin.readline().strip().lower() in ("y", "yes")
 
@@ -145,30 +187,33 @@ def _is_confirmed() -> bool:
 @_jobs
 @agent_options.runner_and_rules
 @_detach
-def resume(shell: Shell, jobs: int | None, detach: bool, **terms: Any) -> int:
+def resume(shell: Shell, name: str | None, jobs: int | None, detach: bool, **options: Unpack[RunnerOptions]) -> int:
     """Run again the tasks of a team that did not complete. Without --allow, it keeps the rules that it had."""
-    steps = work.resume_team(shell.link, jobs=jobs, detached=detach, **terms)
-    return _launch(shell, lambda: shell.run(steps), jobs, detach)
+    return _launch(shell, work.resume_team(shell.link, name=name, jobs=jobs, detached=detach, **options), jobs, detach)
 
 
 @command(team)
 @_team_name
 def status(shell: Shell, name: str | None) -> None:
     """Show a team and its tasks."""
-    shell.report(shell.call("teams.status", name=name), lambda found: team_view.status(shell, found))
+    shell.report(shell.call(rpc.teams.status(name=name)), lambda found: team_view.status(shell, found))
 
 
 @command(team)
 @_team_name
 def view(shell: Shell, name: str | None) -> None:
     """The same as `status`, but at a terminal it stays up to date until you press q."""
-    found = shell.call("teams.status", name=name)
-    if not shell.is_watched():
+    found = shell.call(rpc.teams.status(name=name))
+    if not shell.is_interactive():
         shell.report(found, lambda _: team_view.status(shell, found))
         return
-    from .. import live_view as live
+    from .. import live_view
 
-    live.watch(shell, lambda: functools.partial(team_view.glance, shell, shell.call("teams.status", id=found["id"])))
+    def fetch() -> Callable[[], str]:
+        current = shell.call(rpc.teams.status(id=found["id"]))
+        return lambda: team_view.one_screen(shell, current)
+
+    live_view.show(shell, fetch)
 
 
 @command(team)
@@ -176,10 +221,10 @@ def view(shell: Shell, name: str | None) -> None:
 @click.option("--timeout", type=Duration(), help="Give up after this long, and exit 124.")
 def wait(shell: Shell, name: str | None, timeout: float | None) -> int:
     """Wait for a team to end. It exits 0 only if every task completed; Ctrl-C leaves the team running."""
-    id = shell.call("teams.status", name=name)["id"]
-    if ended := shell.call("teams.wait", id=id, wait=timeout):
-        return _conclude(shell, ended)
-    shell.report(shell.call("teams.status", id=id), lambda found: team_view.status(shell, found))
+    id = shell.call(rpc.teams.status(name=name))["id"]
+    if ended := shell.call(rpc.teams.wait(id=id, wait=timeout)):
+        return _report_end(shell, ended)
+    shell.report(shell.call(rpc.teams.status(id=id)), lambda found: team_view.status(shell, found))
     return TIMED_OUT
 
 
@@ -187,10 +232,7 @@ def wait(shell: Shell, name: str | None, timeout: float | None) -> int:
 @_team_name
 def cancel(shell: Shell, name: str | None) -> None:
     """Cancel a team, and wait until its processes are gone."""
-    shell.report(
-        shell.run(work.end_team(shell.link, rpc.teams.cancel(name=name))),
-        lambda ended: team_view.conclusion(shell, ended),
-    )
+    _report_end(shell, _end_team(shell, rpc.teams.cancel(name=name)))
 
 
 @command(team)
@@ -198,22 +240,23 @@ def cancel(shell: Shell, name: str | None) -> None:
 @_jobs
 @_worktrees
 @agent_options.runner_and_rules
-def create(shell: Shell, **asked: Any) -> None:
+def create(shell: Shell, name: str, jobs: int | None, worktrees: bool | None, **options: Unpack[RunnerOptions]) -> None:
     """Start an empty team that takes `tasks add` until it is shut down."""
-    started = shell.run(work.run_team(shell.link, None, **asked))
-    hint = shell.spell(f"tasks add {started['name']} ID -- CMD")
-    shell.report(shell.call("teams.status", id=started["id"]), lambda _: f"Team {started['name']} is open: `{hint}`.")
+    started = shell.run(work.run_team(shell.link, None, name=name, jobs=jobs, worktrees=worktrees, **options))
+    hint = shell.as_typed(f"tasks add {started['name']} ID -- CMD")
+    shell.report(shell.call(rpc.teams.status(id=started["id"])), f"Team {started['name']} is open: `{hint}`.")
 
 
 @command(team)
 @_team_name
 def shutdown(shell: Shell, name: str | None) -> None:
     """End a team, and the servers that its tasks left. Worktrees that are not merged are kept, and listed."""
-    ended = shell.run(work.end_team(shell.link, rpc.teams.shutdown(name=name)))
-    plan = shell.call("teams.unmerged", id=ended["id"])
-    kept = [path for path in (*(each["path"] for each in plan["work"]), *plan["kept"]) if os.path.exists(path)]
+    ended = _end_team(shell, rpc.teams.shutdown(name=name))
+    unmerged = shell.call(rpc.teams.unmerged(id=ended["id"]))
+    paths = [each["path"] for each in unmerged["work"]] + unmerged["kept"]
+    kept = [path for path in paths if os.path.exists(path)]
     lines = [team_view.conclusion(shell, ended), *(f"Kept {path}" for path in kept)]
-    shell.report({**ended, "kept": kept}, lambda _: "\n".join(lines))
+    shell.report({**ended, "kept": kept}, "\n".join(lines))
 
 
-team.add_command(_team_name(merge_command("teams.unmerged", "the commits of a team's completed tasks")))
+team.add_command(_team_name(merge_command(rpc.teams.unmerged, "the commits of a team's completed tasks")))

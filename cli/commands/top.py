@@ -1,10 +1,11 @@
-"""`roost top`."""
+"""`roost top`: starting the full-screen view, which is in cli/top."""
 
 import sys
 from typing import TextIO
 
 import click
 
+from ...peers import rpc
 from ...peers.protocol import RoostError
 from ..shell import Shell
 
@@ -17,7 +18,8 @@ def top(shell: Shell, machine: bool, svg: TextIO | None) -> int:
     """Watch and steer everything on one screen: who needs you, what is stuck, and why. `?` shows the keys."""
     if not svg and not (sys.stdin.isatty() and sys.stdout.isatty()):
         raise RoostError("INVALID_PARAMS", "`roost top` needs a terminal. `roost status` prints the state once.")
-    shell.call("overview.get", machine=machine, limit=1)  # So that a refusal is a sentence, and not a screen.
+    # Ask once before the screen opens, so that a refusal is printed like any other command's error.
+    shell.call(rpc.overview.get(machine=machine, limit=1))
     from ..top.app import Top
 
     app = Top(shell.link, machine=machine)
@@ -25,10 +27,10 @@ def top(shell: Shell, machine: bool, svg: TextIO | None) -> int:
         import asyncio
         import shutil
 
-        from ..top import screenshot as picture
+        from ..top import screenshot
 
         columns, lines = shutil.get_terminal_size()
-        svg.write(asyncio.run(picture.take(app, (columns, lines))))
+        svg.write(asyncio.run(screenshot.take(app, (columns, lines))))
     else:
         app.run()
     return app.return_code or 0

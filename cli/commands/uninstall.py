@@ -29,7 +29,7 @@ def uninstall(shell: Shell) -> int:
     try:
         was_running = lifecycle.status(home)["running"]
         # Work outlives the daemon, so one that is stopped is asked too.
-        running = shell.call("hosts.list") if os.path.exists(home.database) else []
+        running = shell.call(rpc.hosts.list()) if os.path.exists(home.database) else []
     except RoostError as error:
         problems.append(f"Cannot tell whether work is running. {error.message}")
     try:

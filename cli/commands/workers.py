@@ -3,19 +3,22 @@
 import contextlib
 import threading
 from collections import Counter
-from typing import Any
+from typing import Unpack
 
 import click
 
+from ...peers import rpc
 from ...peers.protocol import RoostError
 from .. import agent_options, output
+from ..agent_options import RunnerOptions
 from ..declare import command
-from ..following import questions_shown, read_log, supervise
-from ..shell import INTERRUPTED, Shell, advising
+from ..following import approval_prompts, read_log, supervise
+from ..shell import INTERRUPTED, Shell, adding_advice
 from .merge import merge_command
 
-_FAILED = ("blocked", "budget_limited")
-_SHOWN_LEFT = 10
+_FAILED_STATUSES = ("blocked", "budget_limited")
+_STATES_BEST_FIRST = ("done", "working", "stopping", "stopped", "lost")
+_SHOWN_LEFT_IN_QUEUE = 10
 
 
 @command(None, context_settings={"allow_interspersed_args": False})
@@ -26,7 +29,16 @@ _SHOWN_LEFT = 10
 @agent_options.worktrees("worker", "are detached or parallel")
 @agent_options.runner_and_rules
 @click.option("--detach", is_flag=True, help="Leave it working and return at once.")
-def work(shell: Shell, argv: tuple[str, ...], jobs: int, follow: bool, detach: bool, **terms: Any) -> int:
+def work(
+    shell: Shell,
+    argv: tuple[str, ...],
+    attempts: int,
+    jobs: int,
+    follow: bool,
+    worktrees: bool | None,
+    detach: bool,
+    **options: Unpack[RunnerOptions],
+) -> int:
     """Work through the queue with an agent, or run CMD for each goal with the objective on stdin.
 
     An agent completes its goal with Roost's tool, and CMD with exit status 0. A goal whose attempts all fail
@@ -37,49 +49,73 @@ def work(shell: Shell, argv: tuple[str, ...], jobs: int, follow: bool, detach: b
     if jobs > 1 and shell.link.hello.get("name"):
         raise click.UsageError("A peer has one goal at a time. Leave out --as to use --jobs.")
 
-    def start() -> list[dict[str, Any]]:
-        with advising("RUNNER_UNAVAILABLE", "A command of yours can also do the work: `roost goals work -- CMD`."):
-            return shell.run(start_workers(shell.link, argv, jobs=jobs, follow=follow, detached=detach, **terms))
+    def start() -> list[rpc.Worker]:
+        starting = start_workers(
+            shell.link,
+            argv,
+            attempts=attempts,
+            jobs=jobs,
+            follow=follow,
+            worktrees=worktrees,
+            detached=detach,
+            **options,
+        )
+        with adding_advice("RUNNER_UNAVAILABLE", "A command of yours can also do the work: `roost goals work -- CMD`."):
+            return shell.run(starting)
 
-    def watch(workers: list[dict[str, Any]]) -> None:
-        with questions_shown(shell, expected=not argv):
+    def watch(workers: list[rpc.Worker]) -> None:
+        with approval_prompts(shell, expected=not argv):
             _watch_all(shell, workers, follow)
+
+    def stop_these(workers: list[rpc.Worker]) -> None:
+        _stop(shell.reconnected(), [rpc.workers.stop(id=worker["id"]) for worker in workers])
 
     if detach:
         workers = start()
-        names = ", ".join(worker["peer"] for worker in workers)
-        shell.report(_together(workers), lambda _: f"Working: {names}. `{shell.spell('goals stop')}` stops that.")
+        text = f"Working: {_names(workers)}. `{shell.as_typed('goals stop')}` stops that."
+        shell.report(_combined_json(workers), text)
         return 0
-    started, interrupted = supervise(
-        start,
-        watch,
-        lambda workers: _stop(shell.afresh(), [worker["id"] for worker in workers]),
-    )
-    ended = [shell.call("workers.wait", id=worker["id"], wait=None) for worker in started]
-    if problem := next(filter(None, (worker["problem"] for worker in ended)), None):
-        raise RoostError("RUNNER_UNAVAILABLE", problem)
-    result = _together(ended)
-    shell.report(result, lambda _: _summary(shell, result))
-    failed = any(worker["state"] == "lost" for worker in ended)
-    # The breaker pauses an agent's goal.
-    unfinished = _FAILED if argv else (*_FAILED, "paused")
-    return INTERRUPTED if interrupted else int(failed or any(goal["status"] in unfinished for goal in result["goals"]))
+    started, interrupted = supervise(start, watch, stop_these)
+    ended = _wait_for_all(shell, started)
+    for worker in ended:
+        if worker["problem"]:
+            raise RoostError("RUNNER_UNAVAILABLE", worker["problem"])
+    shell.report(_combined_json(ended), lambda _: _summary(shell, ended))
+    if interrupted:
+        return INTERRUPTED
+    # Roost pauses the goal of an agent that makes no progress, so for agents that is a failure too.
+    failed_statuses = _FAILED_STATUSES if argv else (*_FAILED_STATUSES, "paused")
+    has_failed_goal = any(goal["status"] in failed_statuses for goal in _attempted_goals(ended))
+    return 1 if has_failed_goal or _worst_off(ended)["state"] == "lost" else 0
 
 
-def _together(workers: list[dict[str, Any]]) -> dict[str, Any]:
-    """One worker's fields, with the goals of all and the worst of their states."""
-    worst = max(workers, key=lambda worker: ("done", "working", "stopping", "stopped", "lost").index(worker["state"]))
-    goals = {goal["id"]: goal for worker in workers for goal in worker["goals"]}
-    return {**worst, "goals": list(goals.values()), "workers": [worker["peer"] for worker in workers]}
+def _names(workers: list[rpc.Worker]) -> str:
+    return ", ".join(worker["peer"] for worker in workers)
 
 
-def _watch_all(shell: Shell, workers: list[dict[str, Any]], follow: bool) -> None:
+def _worst_off(workers: list[rpc.Worker]) -> rpc.Worker:
+    return max(workers, key=lambda worker: _STATES_BEST_FIRST.index(worker["state"]))
+
+
+def _attempted_goals(workers: list[rpc.Worker]) -> list[rpc.Goal]:
+    """Return each goal that any of the workers has attempted, once."""
+    by_id = {goal["id"]: goal for worker in workers for goal in worker["goals"]}
+    return list(by_id.values())
+
+
+def _combined_json(workers: list[rpc.Worker]) -> dict[str, object]:
+    """Build the result for --json: the fields of the worker in the worst state, with the goals and names of all."""
+    return {**_worst_off(workers), "goals": _attempted_goals(workers), "workers": [each["peer"] for each in workers]}
+
+
+def _watch_all(shell: Shell, workers: list[rpc.Worker], follow: bool) -> None:
+    """Follow workers until all have ended. Several get a thread each, and their commands' output is not shown."""
     if len(workers) == 1:
         _watch(shell, workers[0], follow, shows_output=True)
         return
 
-    def watch(worker: dict[str, Any]) -> None:
-        # After Ctrl-C its link is closed under it.
+    def watch(worker: rpc.Worker) -> None:
+        # After Ctrl-C, the main thread closes the link that this thread is using.
         with contextlib.suppress(RoostError):
             _watch(shell, worker, follow, shows_output=False)
 
@@ -90,56 +126,70 @@ def _watch_all(shell: Shell, workers: list[dict[str, Any]], follow: bool) -> Non
         thread.join()
 
 
-def _watch(shell: Shell, worker: dict[str, Any], follow: bool, *, shows_output: bool) -> None:
-    after = None
-    while attempt := shell.call("workers.attempt", id=worker["id"], after=after, wait=None):
+def _watch(shell: Shell, worker: rpc.Worker, follow: bool, *, shows_output: bool) -> None:
+    """Announce the start and end of each of a worker's attempts, until the worker ends.
+
+    With --json nothing is printed here, except one line for each attempt of a worker that waits for more goals.
+    """
+    last_run_id = None
+    while attempt := shell.call(rpc.workers.attempt(id=worker["id"], after=last_run_id, wait=None)):
         goal, run = attempt["goal"], attempt["run"]
-        after, text = run["id"], "\n"
+        last_run_id = run["id"]
         if not shell.as_json:
             again = f" (attempt {run['attempt']})" if run["attempt"] > 1 else ""
             output.say(f"{goal['id']} started{again}: {output.headline(goal['objective'])}")
+        is_mid_line = False
         for piece in read_log(shell, run, follow=True):
             if shows_output and not shell.as_json:
-                output.log_text(text := piece)
+                output.write_log(piece)
+                is_mid_line = not piece.endswith("\n")
         if not shell.as_json:
-            ending = _ending(shell.call("goals.show", id=goal["id"]), run)
-            output.say(f"{'' if text.endswith(chr(10)) else chr(10)}{goal['id']} {ending}")
+            line = f"{goal['id']} {_describe_ending(shell.call(rpc.goals.show(id=goal['id'])), run)}"
+            output.say(f"\n{line}" if is_mid_line else line)
         elif follow:
-            output.document({"goal": shell.call("goals.show", id=goal["id"]), "run": run})
+            output.json_lines({"goal": shell.call(rpc.goals.show(id=goal["id"])), "run": run})
 
 
-def _ending(goal: dict[str, Any], run: dict[str, Any]) -> str:
+def _describe_ending(goal: rpc.Goal, run: rpc.Run) -> str | None:
+    """Say how an attempt ended: why its run failed, or else what became of its goal."""
     if run["state"] != "succeeded":
         return run["outcome"]
     if goal["status"] != "active":
         return goal["status"]
-    lacks_evidence = goal["criteria"] and not run["runner"]
-    return "not accepted" + (": for criteria, the command must run `roost goals complete`" if lacks_evidence else "")
+    if goal["criteria"] and not run["runner"]:
+        return "not accepted: for criteria, the command must run `roost goals complete`"
+    return "not accepted"
 
 
-def _summary(shell: Shell, worker: dict[str, Any]) -> str:
-    tally = ", ".join(f"{count} {status}" for status, count in Counter(g["status"] for g in worker["goals"]).items())
-    ending = {"done": "finished", "stopped": "stopped", "lost": "died"}[worker["state"]]
-    lines = [f"{', '.join(worker['workers'])} {ending}: {tally or 'no goal was ready'}."]
-    left = [goal for goal in shell.call("goals.list") if goal["reason"]]
-    lines += [f"Left in the queue: {goal['id']}, {goal['status']}: {goal['reason']}" for goal in left[:_SHOWN_LEFT]]
-    if len(left) > _SHOWN_LEFT:
-        lines.append(f"And {len(left) - _SHOWN_LEFT:,} more, which `{shell.spell('goals list')}` shows.")
+def _summary(shell: Shell, workers: list[rpc.Worker]) -> str:
+    """Sum up what the workers did, and list the goals left in the queue, each with the reason."""
+    counts = Counter(goal["status"] for goal in _attempted_goals(workers))
+    tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+    ending = {"done": "finished", "stopped": "stopped", "lost": "died"}[_worst_off(workers)["state"]]
+    lines = [f"{_names(workers)} {ending}: {tally or 'no goal was ready'}."]
+    left = [goal for goal in shell.call(rpc.goals.list()) if goal["reason"]]
+    for goal in left[:_SHOWN_LEFT_IN_QUEUE]:
+        lines.append(f"Left in the queue: {goal['id']}, {goal['status']}: {goal['reason']}")
+    if len(left) > _SHOWN_LEFT_IN_QUEUE:
+        lines.append(f"And {len(left) - _SHOWN_LEFT_IN_QUEUE:,} more, which `{shell.as_typed('goals list')}` shows.")
     return "\n".join(lines)
 
 
-def _stop(shell: Shell, ids: list[Any]) -> list[dict[str, Any]]:
-    stopping = [worker for id in ids for worker in shell.call("workers.stop", id=id)]
-    return [shell.call("workers.wait", id=worker["id"], wait=None) for worker in stopping]
+def _wait_for_all(shell: Shell, workers: list[rpc.Worker]) -> list[rpc.Worker]:
+    return [shell.call(rpc.workers.wait(id=worker["id"], wait=None)) for worker in workers]
+
+
+def _stop(shell: Shell, stop_calls: list[rpc.Call[list[rpc.Worker]]]) -> list[rpc.Worker]:
+    """Send every call first, so that the workers stop together, and return those workers once they have ended."""
+    return _wait_for_all(shell, [worker for call in stop_calls for worker in shell.call(call)])
 
 
 @command(None)
 def stop(shell: Shell) -> None:
     """Stop this project's workers. Their commands are ended, and their goals go back in the queue."""
-    stopped = _stop(shell, [None])
-    shell.report(
-        stopped, lambda _: "\n".join(f"{each['peer']} was stopped." for each in stopped) or "No worker is running."
-    )
+    stopped = _stop(shell, [rpc.workers.stop()])
+    lines = [f"{worker['peer']} was stopped." for worker in stopped]
+    shell.report(stopped, "\n".join(lines) or "No worker is running.")
 
 
-COMMANDS = (work, stop, merge_command("goals.unmerged", "the commits of completed goals"))
+COMMANDS = (work, stop, merge_command(rpc.goals.unmerged, "the commits of completed goals"))

@@ -1,163 +1,188 @@
 """The session's conversation with Roost's own agent. Only what the person types is ever sent to it as their word."""
 
 import contextlib
-import functools
 import threading
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ...peers import flow
+from ...peers import flow, rpc
 from ...peers.agent import events, requests
 from ...peers.link import Link
 from ...peers.protocol import RoostError
-from ..commands.ask import exit_status, follow
+from ..commands.ask import exit_status, follow_request
+from ..conversation_types import ConversationOptions
 from ..narration import Narrator
-from ..permission_questions import Questions
+from ..permission_questions import PermissionQuestions
 from ..shell import Shell
 
 if TYPE_CHECKING:
     from .screen import Screen
 
 
-class Talk:
-    """For a script, where each request runs to its end before the next line, and nobody can be asked."""
+class Conversation:
+    """A script's conversation. Each request runs to its end before the next line, and nobody answers its questions."""
 
     attended = False
+    """Whether a person is there to answer permission questions."""
 
     def __init__(self, link: Link) -> None:
         self._link = link
         self._id: str | None = None
-        self._terms: dict[str, Any] = {}
-        self.aside_run: str | None = None
-        """The request of an `/ask` that is running, which puts its own questions."""
+        self._options: ConversationOptions = {}
+        self.ask_run: str | None = None
 
-    def open(self, resume: str | None = None, **terms: Any) -> dict[str, Any]:
-        """Leave the present conversation for a new or a stored one."""
-        start = functools.partial(requests.start, self._link, resume=resume, attended=self.attended, **terms)
+    def open(self, options: ConversationOptions, resume: str | None = None) -> rpc.Conversation:
+        """Switch to a new conversation, or to the stored one that `resume` names, and close the present one."""
+
+        def start() -> rpc.Conversation:
+            return flow.run(requests.start(self._link, resume=resume, attended=self.attended, **options))
+
         try:
-            opened = flow.run(start())
+            opened = start()
         except RoostError as error:
             if error.code != "NAME_IN_USE" or not self._id:
                 raise
-            self.close()  # It may be this very one, resumed on other terms.
-            opened = flow.run(start())
+            self.close()  # The person may be resuming the present conversation with other options.
+            opened = start()
         if opened["id"] != self._id:
             self.close()
-        self._id, self._terms = opened["id"], terms
+        self._id, self._options = opened["id"], options
         return opened
 
     def close(self) -> None:
         if self._id:
-            with contextlib.suppress(RoostError):  # It ends with this process anyway.
+            with contextlib.suppress(RoostError):  # The conversation ends with this process anyway.
                 flow.run(requests.close(self._link, self._id))
 
     def say(self, text: str) -> int:
+        """Send text to the agent, print its work until the request ends, and return an exit status."""
         id, sent = self._send(text)
         with contextlib.closing(Shell(self._link, set(self._link.welcome["warnings"]))) as shell:
-            return exit_status(follow(shell, id, sent["run"]))
+            return exit_status(follow_request(shell, id, sent["run"]))
 
-    def _send(self, text: str) -> tuple[str, dict[str, Any]]:
-        # Like any new command, it starts a stopped daemon.
+    def _send(self, text: str) -> tuple[str, rpc.Sent]:
+        """Send text, and return the conversation's id with the daemon's answer.
+
+        A conversation is opened if there is none yet, and one that has ended meanwhile is resumed.
+        """
+        # The session's link never starts a stopped daemon, but a request should, as any new command does.
         with contextlib.closing(Link(self._link.home, self._link.hello)) as fresh:
             flow.run(fresh.connect())
-        id = self._id or self.open()["id"]
+        id = self._id or self.open({})["id"]
+        send = rpc.conversations.send(id=id, text=text, budget={})
         try:
-            return id, flow.run(requests.send(self._link, id, text))
+            return id, flow.run(self._link.call(send))
         except RoostError as error:
             if error.code != "INVALID_STATE":
                 raise
-        self.open(id, **self._terms)
-        return id, flow.run(requests.send(self._link, id, text))
+        self.open(self._options, resume=id)
+        return id, flow.run(self._link.call(send))
 
 
-class LiveTalk(Talk):
-    """At a terminal, where a request is shown above the prompt, which stays free."""
+class TerminalConversation(Conversation):
+    """A person's conversation. A thread shows each request above the prompt, which stays free for more input."""
 
     attended = True
 
     def __init__(self, link: Link, screen: "Screen") -> None:
         super().__init__(link)
         self._screen = screen
-        self._questions = Questions(link, screen.show)
-        self._run: str | None = None
-        self._following: threading.Thread | None = None
+        self._questions = PermissionQuestions(link, screen.show)
+        self._latest_run: str | None = None
+        self._latest_thread: threading.Thread | None = None
         self._is_working = False
-        self._beginning = threading.Lock()
+        self._starting_thread = threading.Lock()
 
-    def open(self, resume: str | None = None, **terms: Any) -> dict[str, Any]:
-        opened = super().open(resume, **terms)
+    def open(self, options: ConversationOptions, resume: str | None = None) -> rpc.Conversation:
+        opened = super().open(options, resume)
         threading.Thread(target=self._wake_on_mail, args=[opened["id"]], daemon=True).start()
         return opened
 
-    def _wake_on_mail(self, id: str) -> None:
-        with contextlib.suppress(RoostError):  # The conversation is closed.
-            while run := flow.run(requests.wake(self._link, id)):
-                self._screen.show("  The agent has mail.")
-                self._begin_following(run)
-
-    def _begin_following(self, run: str) -> None:
-        with self._beginning:
-            if run != self._run:
-                self._run, self._is_working = run, True
-                self._following = threading.Thread(target=self._follow, args=[run, self._following], daemon=True)
-                self._following.start()
-
     def say(self, text: str) -> int:
-        if self._questions.answer(text):
+        """Answer the agent's open question, or else begin a request or steer the running one. Return at once."""
+        if self._questions.try_answer(text):
             return 0
         _, sent = self._send(text)
         if sent["steered"]:
             self._screen.show("  The agent reads that at its next step. Ctrl-C interrupts it.")
-        self._begin_following(sent["run"])
+        self._follow_in_background(sent["run"])
         return 0
 
     def interrupt(self) -> None:
+        """Abort the running request, if there is one."""
         if self._id and self._is_working:
-            with contextlib.suppress(RoostError):  # With no daemon, there is nothing to stop it through.
-                flow.run(self._link.call("conversations.abort", {"id": self._id}, outwait_stop=False))
+            with contextlib.suppress(RoostError):  # Without a daemon, the request cannot be reached.
+                flow.run(self._link.call(rpc.conversations.abort(id=self._id), outwait_stop=False))
 
-    def drop_settled(self) -> None:
-        self._questions.refresh()
+    def drop_settled_questions(self) -> None:
+        self._questions.drop_settled()
 
-    def puts(self, notice: dict[str, Any]) -> bool:
-        """Whether it is a question of a running request's, which is put in its place among the agent's words."""
-        runs = filter(None, [self._run if self._is_working else None, self.aside_run] if notice["asks"] else [])
-        found = (event for run in runs for event in flow.run(requests.Follower(self._link, run).next_events(wait=0)))
-        return any(isinstance(event, events.Permission) and event.notice == notice["id"] for event in found)
+    def asks_itself(self, notice: rpc.Notice) -> bool:
+        """Say whether a notice is a question from a running request, which shows it among the agent's output."""
+        if not notice["asks"]:
+            return False
+        for run in (self._latest_run if self._is_working else None, self.ask_run):
+            if not run:
+                continue
+            for event in flow.run(requests.Follower(self._link, run).next_events(wait=0)):
+                if isinstance(event, events.Permission) and event.notice == notice["id"]:
+                    return True
+        return False
 
-    def _follow(self, run: str, earlier: threading.Thread | None) -> None:
-        if earlier:
-            earlier.join()
-        page, follower = _AbovePrompt(self._screen), requests.Follower(self._link, run)
-        narrator = Narrator(page)
+    def _wake_on_mail(self, id: str) -> None:
+        """Follow each request that mail to the agent begins, until the conversation is closed."""
+        with contextlib.suppress(RoostError):  # Closing the conversation ends the wait with an error.
+            while run := flow.run(self._link.call(rpc.conversations.wake(id=id, wait=None))):
+                self._screen.show("  The agent has mail.")
+                self._follow_in_background(run)
+
+    def _follow_in_background(self, run: str) -> None:
+        """Start a thread that shows a run, unless the run already has one."""
+        with self._starting_thread:
+            if run != self._latest_run:
+                self._latest_run, self._is_working = run, True
+                self._latest_thread = threading.Thread(
+                    target=self._follow, args=[run, self._latest_thread], daemon=True
+                )
+                self._latest_thread.start()
+
+    def _follow(self, run: str, earlier_thread: threading.Thread | None) -> None:
+        """Show a run's events until it ends, once the thread of the run before it has shown its own."""
+        if earlier_thread:
+            earlier_thread.join()
+        display = _AbovePrompt(self._screen)
+        narrator = Narrator(display)
+        follower = requests.Follower(self._link, run)
         self._screen.set_working(True)
         try:
             while not follower.result:
                 for event in flow.run(follower.next_events()):
-                    narrator.tell(event)
-                    self._questions.hear(event)
+                    narrator.show(event)
+                    self._questions.on_event(event)
         except RoostError as error:
             if error.code != "SESSION_ENDED":
-                page.aside(f"roost: {error.message}")
+                display.remark(f"roost: {error.message}")
         finally:
-            self._is_working = self._run != run
+            self._is_working = self._latest_run != run  # A later run may have begun already.
             self._screen.set_working(False)
 
 
 class _AbovePrompt:
+    """A narrator's display that prints whole lines above the prompt, and previews the unfinished one."""
+
     def __init__(self, screen: "Screen") -> None:
         self._screen = screen
         self._unfinished = ""
 
     def text(self, piece: str) -> None:
-        whole, newline, self._unfinished = (self._unfinished + piece).rpartition("\n")
+        whole_lines, newline, self._unfinished = (self._unfinished + piece).rpartition("\n")
         self._screen.preview(self._unfinished)
         if newline:
-            self._screen.show(whole.removesuffix("\r"))
+            self._screen.show(whole_lines.removesuffix("\r"))
 
     def end_line(self) -> None:
         if self._unfinished:
             self.text("\n")
 
-    def aside(self, line: str) -> None:
+    def remark(self, line: str) -> None:
         self.end_line()
         self._screen.show(line)

@@ -14,15 +14,20 @@ _MAX_BYTES = 1024 * 1024
 
 
 class PrivateHistory(FileHistory):
-    """Only this user may read it. A line that starts with a space is not kept, and a fault loses only history."""
+    """A history file that only its user can read.
+
+    A line that starts with a space is not kept. Errors in reading or writing the file are ignored.
+    """
 
     def __init__(self, home: Home) -> None:
         self._path = Path(home.path, "history")
         super().__init__(self._path)
 
     def load_history_strings(self) -> Iterable[str]:
+        """Load the history. A file that has grown past its limit is first cut to its newer half."""
         with contextlib.suppress(OSError):
             if self._path.stat().st_size > _MAX_BYTES:
+                # Each entry begins with a comment that gives its time.
                 _, start, newer = self._path.read_bytes()[-_MAX_BYTES // 2 :].partition(b"\n# ")
                 replace_file(str(self._path), start + newer, new_mode=0o600)
             return super().load_history_strings()

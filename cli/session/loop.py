@@ -3,27 +3,26 @@
 import contextlib
 import sys
 from collections.abc import Callable
-from typing import Any
 
 import click
 
-from ...peers import flow
+from ...peers import flow, rpc
 from ...peers.link import Link
 from ...peers.protocol import RoostError
 from ...peers.session import close_session, open_session
 from .. import output
 from ..commands.notices import describe_notice
-from ..root import SHELL_ONLY, execute, roost
+from ..root import COMMAND_NAMES, SHELL_ONLY, execute, roost
 from ..shell import INTERRUPTED, Shell
-from . import shell_escape as shell_line
-from . import slash
-from .conversation import LiveTalk, Talk
-from .extensions import Extended
+from . import shell_escape, slash
+from .conversation import Conversation, TerminalConversation
+from .extensions import SessionExtensions
 
 _OPENING_NOTICES = 10
-_QUIT = ("/quit", "/exit", "quit", "exit")
+_OPENING_OFFLINE_PEERS = 8
+_QUIT_WORDS = ("/quit", "/exit", "quit", "exit")
 _MAIN_COMMANDS = ("status", "peers", "goals", "team", "notices", "files", "resources", "usage", "settings")
-_WAYS = (
+_OTHER_INPUT = (
     ("TEXT", "Ask Roost's own agent. More text steers it, and Ctrl-C stops it."),
     (":NAME TEXT", "Send a message, as /peers send and /message do."),
     ("!COMMAND", "Run a shell command."),
@@ -35,64 +34,63 @@ _WAYS = (
 
 
 class Session:
+    """Runs the lines that a person types, or that a script gives, as one peer."""
+
     def __init__(self, link: Link, name: str) -> None:
         self.link = link
         self.name = name
-        self.talk = Talk(link)
-        self.extended = Extended(link)
-        self.notices: list[dict[str, Any]] = []
-        """Those that it opened with."""
-        self.on_answer: Callable[[list[str]], None] = lambda words: None
-        self._warned = set(link.welcome["warnings"])
+        self.conversation = Conversation(link)
+        self.extensions = SessionExtensions(link)
+        self.opening_notices: list[rpc.Notice] = []
+        self.on_answer: Callable[[list[str]], None] = lambda notice_ids: None
+        """Gets the ids of the notices that the person is answering, perhaps among other words."""
+        self._shown_warnings = set(link.welcome["warnings"])
 
-    def opening(self, peer: dict[str, Any]) -> str:
+    def opening(self, peer: rpc.Peer) -> str:
+        """Return the session's first lines, which say who is here and list the notices. Sets `opening_notices`."""
         lines = [f"You are {peer['name']} in {peer['project']} ({peer['workspace']})."]
-        # A broken configuration hides the peers, and is among the notices.
+        # With a broken configuration the peers cannot be listed, and a notice says why.
         with contextlib.suppress(RoostError):
-            others = [other for other in self._call("peers.list", all=True) if other["address"] != peer["name"]]
-            online = ", ".join(other["address"] for other in others if other["online"])
-            lines.append(f"Also here: {online}." if online else "Nobody else is here yet.")
-            if waiting := [
-                f"{other['address']} ({other['unread']})" for other in others if other["unread"] and not other["online"]
-            ]:
-                lines.append(f"Offline with unread mail: {', '.join(waiting[:8])}. `roost --as NAME` reads it.")
-        self.notices = self._call("notices.list")
-        older = {notice["id"] for notice in self.notices[:-_OPENING_NOTICES] if not notice["asks"]}
-        lines += [describe_notice(notice) for notice in self.notices if notice["id"] not in older]
-        if older:
-            lines.append(f"/notices shows {len(older):,} older ones, and /notices ack --all puts them away.")
-        elif self.notices:
-            lines.append("/notices ack ID puts a notice away.")
-        return "\n".join(lines)
+            everyone = flow.run(self.link.call(rpc.peers.list(all=True)))
+            lines += _describe_peers([other for other in everyone if other["address"] != peer["name"]])
+        self.opening_notices = flow.run(self.link.call(rpc.notices.list()))
+        return "\n".join([*lines, *_describe_notices(self.opening_notices)])
 
     def run_line(self, line: str) -> int:
+        """Run one line, and return its exit status. Its first character says what it is; plain text is for the agent."""
         if not line or (line.startswith("#") and "\n" not in line):
             return 0
         if line.startswith("!"):
-            return shell_line.run(line[1:], self.link.hello["path"])
+            return shell_escape.run(line[1:], self.link.hello["path"])
         if line in ("/", "/help"):
-            output.say(_help(self.extended.help()))
+            output.say(_help(self.extensions.command_help()))
             return 0
-        if line.startswith("roost ") and "\n" not in line:
-            line = f"/{line.removeprefix('roost ')}"  # as notices and errors spell it
+        if line.startswith("roost ") and "\n" not in line:  # Notices and errors spell commands this way.
+            line = f"/{line.removeprefix('roost ')}"
         if not line.startswith(("/", ":")):
-            return self._say(line)
-        if (ended := self.extended.run(line, self.name)) is not None:
-            return ended
+            return self._send_to_agent(line)
+        status = self.extensions.run(line, self.name)
+        return self._run_slash_command(line) if status is None else status
+
+    def _run_slash_command(self, line: str) -> int:
+        """Run a line that starts with `/` or `:` as the shell command that it stands for."""
+        if line.startswith("/help "):
+            line = f"/{line.removeprefix('/help ')} --help"
         try:
-            arguments = slash.arguments(f"/{line[6:]} --help" if line.startswith("/help ") else line)
+            arguments = slash.to_arguments(line)
         except click.UsageError as error:
             output.note(f"roost: {error.message}")
             return 2
         if arguments[:1] == ["notices"]:
             self.on_answer(arguments)
-        shell = Shell(self.link, self._warned)
-        shell.talk, shell.on_answer = self.talk, self.on_answer
+        shell = Shell(self.link, self._shown_warnings)
+        shell.conversation = self.conversation
+        shell.on_answer = self.on_answer
         return execute(arguments, shell)
 
-    def _say(self, text: str) -> int:
+    def _send_to_agent(self, text: str) -> int:
         try:
-            return self.talk.say(text)
+            return self.conversation.say(text)
         except RoostError as error:
             output.note(f"roost: {error.message}")
             if error.code == "NO_PROVIDER":
@@ -100,75 +98,104 @@ class Session:
             return 1
 
     def refresh_name(self) -> None:
-        """It may have been renamed."""
+        """Ask the daemon for this peer's name, since it may have been renamed."""
         with contextlib.suppress(RoostError):
-            self.name = flow.run(self.link.call("peers.whoami", {}, outwait_stop=False))["name"]
-
-    def _call(self, method: str, **params: Any) -> Any:
-        return flow.run(self.link.call(method, params))
+            self.name = flow.run(self.link.call(rpc.peers.whoami(), outwait_stop=False))["name"]
 
 
-def _help(contributed: list[tuple[str, str]]) -> str:
+def _describe_peers(others: list[rpc.Peer]) -> list[str]:
+    """Say which other peers are online, and which offline ones have unread mail."""
+    online = ", ".join(peer["address"] for peer in others if peer["online"])
+    lines = [f"Also here: {online}." if online else "Nobody else is here yet."]
+    with_mail = [peer for peer in others if peer["unread"] and not peer["online"]]
+    if with_mail:
+        listed = ", ".join(f"{peer['address']} ({peer['unread']})" for peer in with_mail[:_OPENING_OFFLINE_PEERS])
+        lines.append(f"Offline with unread mail: {listed}. `roost --as NAME` reads it.")
+    return lines
+
+
+def _describe_notices(notices: list[rpc.Notice]) -> list[str]:
+    """Show the latest notices, and any older ones that ask for approval."""
+    left_out = {notice["id"] for notice in notices[:-_OPENING_NOTICES] if not notice["asks"]}
+    lines = [describe_notice(notice) for notice in notices if notice["id"] not in left_out]
+    if left_out:
+        lines.append(f"/notices shows {len(left_out):,} older ones, and /notices ack --all puts them away.")
+    elif notices:
+        lines.append("/notices ack ID puts a notice away.")
+    return lines
+
+
+def _help(extension_commands: dict[str, str]) -> str:
+    """Lay out `/help`: the main commands, those of extensions, the names of the rest, and what else can be typed."""
     context = click.Context(roost)
     rows = []
     for name in _MAIN_COMMANDS:
-        command = roost.get_command(context, name)
-        assert command
-        rows.append((f"/{name}", command.get_short_help_str(64)))
-    others = [f"/{name}" for name in roost.list_commands(context) if name not in (*SHELL_ONLY, *_MAIN_COMMANDS)]
-    return output.table([*rows, *contributed, ("Also", " ".join(others)), ("", ""), *_WAYS])
+        if command := roost.get_command(context, name):
+            rows.append((f"/{name}", command.get_short_help_str(64)))
+    rows += [(f"/{name}", help) for name, help in extension_commands.items()]
+    others = [f"/{name}" for name in COMMAND_NAMES if name not in (*SHELL_ONLY, *_MAIN_COMMANDS)]
+    return output.table([*rows, ("Also", " ".join(others)), ("", ""), *_OTHER_INPUT])
 
 
 def run(shell: Shell) -> int:
+    """Open a session, run the lines from a terminal or a script until they end, and return the exit status."""
     link, peer = flow.run(open_session(shell.home, shell.greeting(), "terminal", shell.name))
     session = Session(link, peer["name"])
     if sys.stdin.isatty():
         output.say(f"{session.opening(peer)}\n/help lists the commands.")
-        return _converse(session)
+        return _run_at_terminal(session)
     try:
-        # A script's output is its commands' alone. It reads no mail that it did not ask for.
+        # A script's stdout has only the results of its commands. It gets no listeners, so its mail stays unread.
         output.note(session.opening(peer))
         return _run_script(session)
     finally:
-        session.talk.close()
+        session.conversation.close()
         flow.run(close_session(link, []))
 
 
 def _run_script(session: Session) -> int:
+    """Run every line of stdin, and return 1 if any of them failed. Ctrl-C ends the script at once."""
     failed = False
     for number, raw in enumerate(sys.stdin.buffer):
-        line = raw.decode("utf-8" if number else "utf-8-sig", "surrogateescape").strip()
-        if line in _QUIT:
+        encoding = "utf-8-sig" if number == 0 else "utf-8"  # The first line may begin with a byte order mark.
+        line = raw.decode(encoding, "surrogateescape").strip()
+        if line in _QUIT_WORDS:
             break
         status = session.run_line(line)
         if status == INTERRUPTED:
             return status
         failed = failed or status != 0
-    return int(failed)
+    return 1 if failed else 0
 
 
-def _converse(session: Session) -> int:
+def _run_at_terminal(session: Session) -> int:
+    """Prompt for lines and run them until the person leaves, while messages and notices appear above the prompt."""
     from .completer import SessionCompleter
     from .history import PrivateHistory
     from .listeners import Listeners
     from .screen import Screen
 
-    screen = Screen(PrivateHistory(session.link.home), SessionCompleter(session.link, session.extended.help))
-    session.talk = talk = LiveTalk(session.link, screen)
-    screen.on_interrupt = talk.interrupt
-    listeners = Listeners(session.link, screen, talk, session.notices, session.extended)
-    session.on_answer = listeners.answering
+    link = session.link
+    screen = Screen(PrivateHistory(link.home), SessionCompleter(link, session.extensions.command_help))
+    conversation = TerminalConversation(link, screen)
+    session.conversation = conversation
+    screen.on_interrupt = conversation.interrupt
+    listeners = Listeners(link, screen, conversation, session.opening_notices, session.extensions)
+    session.on_answer = listeners.mark_answered
     try:
         with contextlib.suppress(EOFError):
-            while not listeners.session_ended and (line := screen.read_line(session.name).strip()) not in _QUIT:
+            while not listeners.session_ended:
+                line = screen.read_line(session.name).strip()
+                if line in _QUIT_WORDS:
+                    break
                 try:
                     session.run_line(line)
                     session.refresh_name()
                 except KeyboardInterrupt:
-                    talk.interrupt()
+                    conversation.interrupt()
         if listeners.session_ended:
             raise RoostError("SESSION_ENDED", f"The name {session.name} was released, so this session has ended.")
         return 0
     finally:
-        talk.close()
-        flow.run(close_session(session.link, listeners.shown))
+        conversation.close()
+        flow.run(close_session(link, listeners.unacknowledged_ids))

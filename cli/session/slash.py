@@ -9,97 +9,125 @@ import shlex
 import click
 
 from ..declare import FreeText
-from ..root import SHELL_ONLY, roost
+from ..root import COMMAND_NAMES, SHELL_ONLY, roost
 from ..usage_errors import did_you_mean
 
 ALIASES = {"goal": "goals", "message": "peers send", "new": "conversations new", "resume": "conversations resume"}
 OWN_COMMANDS = {"help": "List the commands, or explain one.", "quit": "Leave the session."}
 
+# One word as a shell reads it: plain characters, backslash escapes and quoted parts, up to the next space.
 _WORD = re.compile(r"""\s*((?:[^\s'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++)(?!\S)""", re.DOTALL)
 _OPTION = re.compile(r"(?<=\s)--?[a-z][\w-]*")
 _MAX_TRAILING_OPTIONS = 64
 
 
-def arguments(line: str) -> list[str]:
-    """`line` starts with `/` or `:`. Raises UsageError for quotes that do not close."""
+def to_arguments(line: str) -> list[str]:
+    """Turn a line that starts with `/` or `:` into the arguments of the `roost` command that it stands for.
+
+    Raises UsageError if the session has no such command, or if quotes do not close.
+    """
     rest = f"peers send {line[1:]}" if line.startswith(":") else line[1:]
-    first, rest = _split_first(rest)
+    first, rest = split_first_word(rest)
     rest = f"{ALIASES.get(first, first)} {rest}"
-    context, command, path = click.Context(roost), roost, []
+    _check_command_name(split_first_word(rest)[0])
+    context = click.Context(roost)
+    command, path = roost, []
     while isinstance(command, click.Group):
-        name, after = _split_first(rest)
-        if not path and name in SHELL_ONLY:
-            raise click.UsageError(f"Run `roost {name}` from a shell, not from a session.")
-        if not path and name not in roost.list_commands(context):
-            guess = did_you_mean(roost, [], name, "/", SHELL_ONLY)
-            raise click.UsageError(
-                f"There is no command /{name}.{guess} /help lists them, and /ask TEXT gives any text to the agent."
-            )
-        if not (inner := command.get_command(context, name)):
+        name, after_name = split_first_word(rest)
+        subcommand = command.get_command(context, name)
+        if not subcommand:
             break
-        command, rest = inner, after
+        command, rest = subcommand, after_name
         path.append(name)
     if any(isinstance(param, FreeText) for param in command.params):
-        return path + _with_free_text(command, rest)
+        return path + _split_with_free_text(command, rest)
     try:
         return path + shlex.split(rest)
     except ValueError as error:
         raise click.UsageError(f"Cannot read the line: {str(error).lower()}.") from None
 
 
-def _split_first(text: str) -> tuple[str, str]:
-    first, rest, *_ = *text.split(None, 1), "", ""
+def _check_command_name(name: str) -> None:
+    """Raise UsageError unless `name` is a command that a session can run."""
+    if name in SHELL_ONLY:
+        raise click.UsageError(f"Run `roost {name}` from a shell, not from a session.")
+    if name not in COMMAND_NAMES:
+        guess = did_you_mean(roost, [], name, "/", SHELL_ONLY)
+        raise click.UsageError(
+            f"There is no command /{name}.{guess} /help lists them, and /ask TEXT gives any text to the agent."
+        )
+
+
+def split_first_word(text: str) -> tuple[str, str]:
+    """Return the first word and the text after it. Either may be empty."""
+    parts = text.split(None, 1)
+    first = parts[0] if parts else ""
+    rest = parts[1] if len(parts) == 2 else ""
     return first, rest
 
 
-def _with_free_text(command: click.Command, text: str) -> list[str]:
-    takes_value = {
+def _split_with_free_text(command: click.Command, text: str) -> list[str]:
+    """Split what follows a command that ends with free text into `[*OPTIONS, "--", *ARGUMENTS, FREE_TEXT]`.
+
+    Options may come before or between the command's other arguments, or at the very end. After a typed `--`,
+    nothing is an option.
+    """
+    value_counts = {
         name: 0 if param.is_flag else param.nargs
         for param in command.params
         if isinstance(param, click.Option)
         for name in (*param.opts, *param.secondary_opts)
     }
-    # `--all` replaces the recipient, so it counts only before one.
-    after_recipient = {name: value for name, value in takes_value.items() if name != "--all"}
-    wanted = sum(isinstance(param, click.Argument) for param in command.params) - 1
-    options, fixed, position, literal = [], [], 0, False
+    # `--all` replaces the recipient, so it is an option only before one.
+    after_recipient = {name: count for name, count in value_counts.items() if name != "--all"}
+    arguments_before_text = sum(isinstance(param, click.Argument) for param in command.params) - 1
+    options: list[str] = []
+    arguments: list[str] = []
+    position, is_after_dashes = 0, False
     while True:
-        if not literal:
-            known = after_recipient if fixed else takes_value
-            leading, position = _options(text, position, known | {"--help": 0, "-h": 0})
+        if not is_after_dashes:
+            known = after_recipient if arguments else value_counts
+            leading, position = _read_options(text, position, known | {"--help": 0, "-h": 0})
             options += leading
-        word, end = _word(text, position)
-        if word == "--" and not literal:
-            position, literal = end, True
-        elif word is not None and len(fixed) < wanted - ("--all" in options):
-            fixed.append(word)
-            position = end
+        wanted = arguments_before_text - 1 if "--all" in options else arguments_before_text
+        word, end = _next_word(text, position)
+        if word == "--" and not is_after_dashes:
+            is_after_dashes = True
+        elif word is not None and len(arguments) < wanted:
+            arguments.append(word)
         else:
             break
-    free = text[position:].strip()
-    if not literal:
-        free, trailing = _without_trailing_options(free, after_recipient)
+        position = end
+    free_text = text[position:].strip()
+    if not is_after_dashes:
+        free_text, trailing = _split_trailing_options(free_text, after_recipient)
         options += trailing
-    return [*options, "--", *fixed, *filter(None, [free])]
+    if free_text:
+        arguments.append(free_text)
+    return [*options, "--", *arguments]
 
 
-def _word(text: str, position: int) -> tuple[str | None, int]:
-    """The next shell word and where it ends. None if there is none, or its quotes do not close."""
+def _next_word(text: str, position: int) -> tuple[str | None, int]:
+    """Return the next shell word, unquoted, and where it ends. It is None if there is none, or its quotes are open."""
     match = _WORD.match(text, position)
     return ("".join(shlex.split(match[1])), match.end()) if match else (None, position)
 
 
-def _options(text: str, position: int, takes_value: dict[str, int]) -> tuple[list[str], int]:
-    """The run of known options that starts here, and where it ends."""
+def _read_options(text: str, position: int, value_counts: dict[str, int]) -> tuple[list[str], int]:
+    """Read the known options that start at `position`. Return their words, with their values, and where they end.
+
+    `value_counts` says how many values each known option takes. One that is quoted, or lacks a value, ends the run.
+    """
     found = []
     while True:
-        word, end = _word(text, position)
+        word, end = _next_word(text, position)
         name, equals, _ = (word or "").partition("=")
-        if word is None or name not in takes_value or not text[position:end].lstrip().startswith("-"):
+        if word is None or name not in value_counts or not text[position:end].lstrip().startswith("-"):
             return found, position
         words = [word]
-        for _ in range(takes_value[name] - bool(equals)):
-            value, end = _word(text, end)
+        missing_values = value_counts[name] - 1 if equals else value_counts[name]
+        for _ in range(missing_values):
+            value, end = _next_word(text, end)
             if value is None:
                 return found, position
             words.append(value)
@@ -107,13 +135,14 @@ def _options(text: str, position: int, takes_value: dict[str, int]) -> tuple[lis
         position = end
 
 
-def _without_trailing_options(text: str, known: dict[str, int]) -> tuple[str, list[str]]:
+def _split_trailing_options(text: str, known: dict[str, int]) -> tuple[str, list[str]]:
+    """Split off the longest run of known options that ends the text. Nothing after ` -- ` is an option."""
     starts = [match.start() for match in _OPTION.finditer(text) if match[0] in known]
     dashes = re.search(r"\s--\s", text)
     for start in starts[-_MAX_TRAILING_OPTIONS:]:
         if dashes and dashes.start() < start:
             break
-        options, end = _options(text, start, known)
+        options, end = _read_options(text, start, known)
         if end == len(text):
             return text[:start].rstrip(), options
     return text, []

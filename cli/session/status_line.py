@@ -1,8 +1,8 @@
-"""The segments of the session's status line."""
+"""The session's status line."""
 
 import contextlib
-from typing import Any
 
+from ...peers import rpc
 from ...peers.extensions.api import Segment
 from ...peers.extensions.loading import FAULTS
 from ...peers.flow import Flow
@@ -10,22 +10,27 @@ from ...peers.link import Link
 from .. import output, status_view
 
 
-def _goal(overview: dict[str, Any]) -> str | None:
-    own = next((goal for goal in overview["goals"] if goal["owner"] == overview["peer"]), None)
-    if not own:
-        return status_view.goals(overview)
-    return f"{own['id']} {own['status']}: {output.fitted(output.headline(own['objective']), 24)}"
+def _own_goal_or_count(overview: rpc.Overview) -> str | None:
+    for goal in overview["goals"]:
+        if goal["owner"] == overview["peer"]:
+            return f"{goal['id']} {goal['status']}: {output.truncated(output.headline(goal['objective']), 24)}"
+    return status_view.goal_count(overview)
 
 
-def _threads(overview: dict[str, Any]) -> str:
+def _thread_count(overview: rpc.Overview) -> str:
     return status_view.counted(overview["threads"]["in_use"], "thread")
 
 
-def line(link: Link, contributed: list[Segment]) -> Flow[str]:
-    """Roost's own segments need only the totals and this peer's goal, while an extension's may read any row."""
-    overview = yield from link.call("overview.get", {} if contributed else {"limit": 1})
+_OWN_SEGMENTS = (status_view.needs_you, status_view.unread_count, _own_goal_or_count, _thread_count)
+
+
+def fetch(link: Link, extension_segments: list[Segment]) -> Flow[str]:
+    """Ask the daemon for the overview, and return the status line. A segment that raises an error is left out."""
+    # Roost's own segments need only the totals and this peer's goal, while an extension's may read any row.
+    overview = yield from link.call(rpc.overview.get() if extension_segments else rpc.overview.get(limit=1))
     parts = [overview["project"]]
-    for segment in (status_view.notices, status_view.unread, _goal, _threads, *contributed):
+    for segment in (*_OWN_SEGMENTS, *extension_segments):
         with contextlib.suppress(*FAULTS):
-            parts += [" ".join(text.split())] if (text := segment(overview)) else []
+            if text := segment(overview):
+                parts.append(" ".join(text.split()))
     return " | ".join(parts)

@@ -1,4 +1,4 @@
-"""The application: keys, and the actions that they start."""
+"""The Textual application of `roost top`: its keys, and the actions that they start."""
 
 import asyncio
 
@@ -6,16 +6,18 @@ from textual import events
 from textual.app import App, ComposeResult
 from textual.binding import Binding
 
+from ...peers import rpc
 from ...peers.link import Link
 from ...peers.protocol import RoostError
 from .. import output
+from .actions import Action, Confirmed, Immediate, ShowLog, TurnPage, WithText
 from .board import Board
-from .dialogs import LogReader, Reader, Writer
+from .dialogs import EditDialog, LogDialog, TextDialog
 from .feed import Feed
-from .rows import Action, Cell
+from .rows import Cell
 
-_SIGNALS = ("ctrl+c", "ctrl+z")
-_PATIENCE_SECONDS = 5
+_SIGNAL_KEYS = ("ctrl+c", "ctrl+z")
+_FETCH_SECONDS = 5
 _HELP = """\
 j k ↑ ↓      move            tab ← → 1-6  choose a pane
 g G          first, last     z            zoom the pane
@@ -54,10 +56,11 @@ class Top(App[None]):
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.animation_level = "none"
-        self.feed = Feed(link, self._changed, machine=machine)
+        self.feed = Feed(link, self._on_feed_change, machine=machine)
         self.board = Board(self.feed)
         self._drafts: dict[tuple[str | None, str], str] = {}
-        self._outage: Cell | None = None
+        """Text that the person left unsent in an editor, by project and title."""
+        self._outage_message: Cell | None = None
 
     def compose(self) -> ComposeResult:
         yield self.board
@@ -65,123 +68,136 @@ class Top(App[None]):
     def on_mount(self) -> None:
         self.run_worker(self.feed.run())
 
-    def _changed(self) -> None:
-        if self.board.said is self._outage and not self.feed.stale:
-            self.board.said = None
-        self.board.take_snapshot()
+    def _on_feed_change(self) -> None:
+        """Redraw the board from the feed, and take an error about an outage away once the daemon is back."""
+        if self.board.message is self._outage_message and not self.feed.stale_reason:
+            self.board.message = None
+        self.board.show_snapshot()
 
-    def _complain(self, message: str, *, outage: bool) -> None:
-        """A complaint about an outage ends with it."""
-        self.board.said = (message, "red")
-        self._outage = self.board.said if outage else None
+    def _show_error(self, message: str, *, outage: bool) -> None:
+        """Show an error in red until the next key or, if it is about an `outage`, until that ends."""
+        self.board.message = (message, "red")
+        self._outage_message = self.board.message if outage else None
 
     async def on_event(self, event: events.Event) -> None:
         # The board's keys are taken before they are routed, so that what is typed ahead reaches the dialog they open.
         on_board = len(self.screen_stack) == 1
-        if on_board and isinstance(event, events.Key) and not event.is_forwarded and event.key not in _SIGNALS:
-            await self._press(event)
+        if on_board and isinstance(event, events.Key) and not event.is_forwarded and event.key not in _SIGNAL_KEYS:
+            await self._handle_key(event)
         else:
             await super().on_event(event)
 
-    async def _press(self, event: events.Key) -> None:
+    async def _handle_key(self, event: events.Key) -> None:
+        """Act on a key: as one of the selected row's actions, else as a movement, else as a command for the view."""
         key = event.character if event.is_printable and event.character and event.key != "space" else event.key
-        self.board.said = None
+        self.board.message = None
         if action := self.board.actions.get(key):
             await self._begin(action)
         elif not self._move(key):
-            await self._command(key)
+            await self._run_view_key(key)
         self.board.draw()
 
     def _move(self, key: str) -> bool:
+        """Move the selection, or choose another pane, if that is what the key does. Return whether it is."""
         board, pane = self.board, self.board.pane
-        steps = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": pane.height, "pageup": -pane.height}
-        steps |= dict.fromkeys(("G", "end"), len(pane.rows)) | dict.fromkeys(("g", "home"), -len(pane.rows))
-        turns = {"tab": 1, "right": 1, "shift+tab": -1, "left": -1}
-        turns |= {str(index + 1): index - board.current for index in range(len(board.panes))}
-        pane.select(pane.index + steps.get(key, 0))
-        board.current = (board.current + turns.get(key, 0)) % len(board.panes)
-        return key in steps or key in turns
+        row_steps = {"j": 1, "down": 1, "k": -1, "up": -1, "pagedown": pane.height, "pageup": -pane.height}
+        row_steps |= {"G": len(pane.rows), "end": len(pane.rows), "g": -len(pane.rows), "home": -len(pane.rows)}
+        pane_steps = {"tab": 1, "right": 1, "shift+tab": -1, "left": -1}
+        pane_numbers = {str(index + 1): index for index in range(len(board.panes))}
+        if key in row_steps:
+            pane.select(pane.index + row_steps[key])
+        elif key in pane_steps:
+            board.current = (board.current + pane_steps[key]) % len(board.panes)
+        elif key in pane_numbers:
+            board.current = pane_numbers[key]
+        else:
+            return False
+        return True
 
-    async def _command(self, key: str) -> None:
+    async def _run_view_key(self, key: str) -> None:
+        """Act on a key that does the same in every pane, such as zoom, filter, help or quit."""
         board, pane = self.board, self.board.pane
         match key:
             case "q":
                 self.exit()
             case "?":
-                await self.push_screen(Reader("Keys", _HELP))
+                await self.push_screen(TextDialog("Keys", _HELP))
             case "m":
                 self.feed.machine = not self.feed.machine
-                self.feed.want()
+                self.feed.request_refresh()
             case "z":
                 board.zoomed = not board.zoomed
             case "escape":
                 board.zoomed = False
-                pane.narrow("")
+                pane.set_filter("")
             case "enter" if pane.selected:
                 title = "  ".join(text for text, _ in pane.selected.cells if text)
-                await self.push_screen(Reader(title, pane.selected.detail))
+                await self.push_screen(TextDialog(title, pane.selected.detail))
             case "/":
-                await self.push_screen(Writer("Show only rows with", pane.filter, self._filter))
+                await self.push_screen(EditDialog("Show only rows with", pane.filter, self._apply_filter))
 
-    async def _filter(self, text: str) -> None:
-        self.board.pane.narrow(text.strip())
+    async def _apply_filter(self, text: str) -> None:
+        self.board.pane.set_filter(text.strip())
         self.board.draw()
 
     async def _begin(self, action: Action) -> None:
+        """Start an action in the selected row's project. Its call runs in the background, so keys go on working."""
         row = self.board.pane.selected
         project = row.project if row else None
         try:
-            match action.kind:
-                case "call":
-                    self.run_worker(self._call(project, action, action.title))
-                case "confirm":
-                    done = f"Done: {action.title.removesuffix('?')}"
-                    await self.push_screen(
-                        Reader(action.title, row.detail if row else "", asks=True),
-                        lambda yes: self._agreed(project, action, done) if yes else None,
-                    )
-                case "write":
-                    await self._write(project, action)
-                case "log":
-                    await self.push_screen(LogReader(action.title, self.feed.link(None), action.params["run"]))
-                case "page":
-                    self.feed.pages[action.params["team"]] = action.params["skip"]
-                    self.feed.pages = {team: skip for team, skip in self.feed.pages.items() if skip is not None}
-                    self.feed.want()
+            match action:
+                case Immediate():
+                    self.run_worker(self._call(project, action.call, action.done))
+                case Confirmed():
+                    await self._confirm(project, action, row.detail if row else "")
+                case WithText():
+                    await self._edit(project, action)
+                case ShowLog():
+                    await self.push_screen(LogDialog(action.title, self.feed.link(None), action.run))
+                case TurnPage():
+                    self.feed.turn_page(action.team_id, action.skip)
         except RoostError as error:
-            self._complain(error.message, outage=error.code == "DAEMON_STOPPED")
+            self._show_error(error.message, outage=error.code == "DAEMON_STOPPED")
         except TimeoutError:
-            self._complain("The daemon does not answer.", outage=True)
+            self._show_error("The daemon does not answer.", outage=True)
 
-    def _agreed(self, project: str | None, action: Action, done: str) -> None:
-        self.run_worker(self._call(project, action, done))
+    async def _confirm(self, project: str | None, action: Confirmed, detail: str) -> None:
+        """Ask the action's question above `detail`, and send its call if the person agrees."""
 
-    async def _call(self, project: str | None, action: Action, done: str, **more: str) -> str | None:
-        """Gives the error, if any."""
+        def on_answer(agreed: bool | None) -> None:
+            if agreed:
+                self.run_worker(self._call(project, action.call, f"Done: {action.question.removesuffix('?')}"))
+
+        await self.push_screen(TextDialog(action.question, detail, asks=True), on_answer)
+
+    async def _call(self, project: str | None, call: rpc.Call[object], done: str) -> str | None:
+        """Send a call, and show either `done` or its error. Return the error's message, if there is one."""
         problem = None
         try:
-            await self.feed.call(project, action.method, action.params | more)
-            self.board.said = (done, "green")
+            await self.feed.call(project, call)
+            self.board.message = (done, "green")
         except RoostError as error:
             problem = error.message
-            self._complain(problem, outage=error.code == "DAEMON_STOPPED")
+            self._show_error(problem, outage=error.code == "DAEMON_STOPPED")
         self.board.draw()
         return problem
 
-    async def _write(self, project: str | None, action: Action) -> None:
-        subject, original = (project, action.title), ""
-        if action.method == "goals.edit":
+    async def _edit(self, project: str | None, action: WithText) -> None:
+        """Open an editor, with the draft that was left in it last time, and send the text if it was changed."""
+        draft_key, original = (project, action.title), ""
+        if action.edited_goal:
             # A snapshot has only the beginning of an objective.
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                original = output.harmless((await self.feed.call(project, "goals.show", action.params))["objective"])
+            async with asyncio.timeout(_FETCH_SECONDS):
+                goal = await self.feed.call(project, rpc.goals.show(id=action.edited_goal))
+            original = output.sanitized(goal["objective"])
 
         async def submit(text: str) -> str | None:
             if text == original:
                 return None
-            return await self._call(project, action, f"Done: {action.title}", **{action.written: text})
+            return await self._call(project, action.make_call(text), f"Done: {action.title}")
 
-        def keep(draft: str | None) -> None:
-            self._drafts[subject] = draft if draft and draft != original else ""
+        def keep_draft(draft: str | None) -> None:
+            self._drafts[draft_key] = draft if draft and draft != original else ""
 
-        elsewhere = f" in {project}" if self.feed.machine and project else ""
-        await self.push_screen(Writer(action.title + elsewhere, self._drafts.get(subject) or original, submit), keep)
+        title = f"{action.title} in {project}" if self.feed.machine and project else action.title
+        await self.push_screen(EditDialog(title, self._drafts.get(draft_key) or original, submit), keep_draft)

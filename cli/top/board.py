@@ -10,14 +10,14 @@ from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
 
-from . import listings
-from . import team_tree as trees
+from . import listings, team_tree
+from .actions import Keys
 from .feed import Feed
-from .panes import Line, Pane, fit, one_line, share
-from .rows import Action, Cell, bar
+from .panes import Line, Pane, fit, one_line, share_lines
+from .rows import Cell, bar
 
 _TITLES = ("Needs you", "Peers", "Goals", "Teams", "Resources", "Messages")
-_GOALS = _TITLES.index("Goals")
+_NEEDS_YOU, _PEERS, _GOALS, _TEAMS, _RESOURCES, _MESSAGES = range(len(_TITLES))
 _TWO_COLUMNS_FROM = 150
 _GUTTER = 2
 _DETAIL_LINES = 2
@@ -29,60 +29,73 @@ class Board(Widget):
     def __init__(self, feed: Feed) -> None:
         super().__init__()
         self.panes = [Pane(number, title) for number, title in enumerate(_TITLES, 1)]
-        self.current = 0
+        self.current = _NEEDS_YOU
+        """The index of the pane that has the focus."""
         self.zoomed = False
-        self.said: Cell | None = None
+        self.message: Cell | None = None
         """The outcome of the last action, until the next key."""
         self._feed = feed
-        self._is_new = True
+        self._has_shown_rows = False
         self._lines: list[Line] = []
-        self._places: list[tuple[int, Region]] = []
+        self._pane_areas: list[tuple[int, Region]] = []
+        """Where each pane was last drawn, by its index, for the mouse."""
 
     @property
     def pane(self) -> Pane:
         return self.panes[self.current]
 
     @property
-    def actions(self) -> dict[str, Action]:
-        row = self.pane.selected
-        return row.actions if row else listings.ADD_GOAL if self.current == _GOALS else {}
+    def actions(self) -> Keys:
+        """The selected row's actions. An empty queue of goals has no row, but can still be added to."""
+        if row := self.pane.selected:
+            return row.actions
+        return listings.ADD_GOAL_KEY if self.current == _GOALS else {}
 
-    def take_snapshot(self) -> None:
+    def show_snapshot(self) -> None:
+        """Fill the panes from the feed's latest snapshot, and redraw."""
         if snapshot := self._feed.snapshot:
-            each = (
+            in_pane_order = (
                 listings.notices(snapshot),
                 listings.peers(snapshot),
                 listings.goals(snapshot),
-                trees.teams(snapshot, self._feed.pages),
+                team_tree.teams(snapshot, self._feed.pages),
                 listings.resources(snapshot),
                 listings.messages(snapshot),
             )
-            for pane, listing in zip(self.panes, each, strict=True):
-                pane.show(listing, with_project=self._feed.machine, follow=pane is self.pane)
-            if self._is_new and (filled := [index for index, pane in enumerate(self.panes) if pane.rows]):
-                self._is_new = False
-                self.current = self.current or filled[0]
+            for pane, listing in zip(self.panes, in_pane_order, strict=True):
+                pane.show(listing, with_project=self._feed.machine, focused=pane is self.pane)
+            filled = [index for index, pane in enumerate(self.panes) if pane.rows]
+            if filled and not self._has_shown_rows:
+                self._has_shown_rows = True
+                if self.current == _NEEDS_YOU:  # The person has not chosen a pane yet.
+                    self.current = filled[0]
         self.draw()
 
     def draw(self) -> None:
+        """Lay the screen out again, and repaint the lines that have changed. Stale data is dimmed."""
         width, height = self.size
         body = self._body(width, max(1, height - _DETAIL_LINES - 3))
-        lines = [self._header(width), *body, *self._detail(width), self._keys(width)]
-        if self._feed.stale:
+        lines = [self._header(width), *body, *self._detail(width), self._key_hints(width)]
+        if self._feed.stale_reason:
             lines[1:-1] = [[(text, "dim") for text, _ in line] for line in lines[1:-1]]
         before, self._lines = self._lines, lines
-        if changed := [Region(0, y, width, 1) for y, line in enumerate(lines) if before[y : y + 1] != [line]]:
+        changed = [Region(0, y, width, 1) for y, line in enumerate(lines) if y >= len(before) or before[y] != line]
+        if changed:
             self.refresh(*changed)
 
     def render_line(self, y: int) -> Strip:
-        line, base = self._lines[y] if y < len(self._lines) else [], self.rich_style
+        line = self._lines[y] if y < len(self._lines) else []
+        base = self.rich_style
         return Strip([Segment(text, base + Style.parse(style)) for text, style in line if text])
 
     def _header(self, width: int) -> Line:
+        """Return the top line: the project, the peer and the threads in use, or else why the screen is stale."""
         feed, snapshot = self._feed, self._feed.snapshot
-        if feed.stale:
+        if feed.stale_reason:
             since = time.strftime("%H:%M:%S", time.localtime(feed.stale_since))
-            return fit([(f" STALE since {since}: {feed.stale}", "bold reverse red")], width, (" ", "reverse red"))
+            return fit(
+                [(f" STALE since {since}: {feed.stale_reason}", "bold reverse red")], width, (" ", "reverse red")
+            )
         if not snapshot:
             return fit([(" roost", "bold")], width)
         used, most = snapshot["threads"]["in_use"], snapshot["threads"]["limit"]
@@ -96,37 +109,50 @@ class Board(Widget):
         return [*fit(line, max(0, width - len(threads))), (threads, "")]
 
     def _body(self, width: int, height: int) -> list[Line]:
-        self._places = []
+        """Lay the panes out. A low or zoomed screen has only one, and a narrow screen has them in one column.
+
+        A wide screen has "Needs you" across the top, and the other panes in two columns below it.
+        """
+        self._pane_areas = []
         if self.zoomed or height < 2 * len(self.panes):
             return self._column([self.current], Region(0, 1, width, height))
         if width < _TWO_COLUMNS_FROM:
             return self._column(list(range(len(self.panes))), Region(0, 1, width, height))
-        is_favoured = self.current == 0
-        first = 1 + min(len(self.panes[0].rows), height // (2 if is_favoured else 4))
-        half, rest = (width - _GUTTER) // 2, height - first
-        left = self._column([1, 2, 4], Region(0, 1 + first, half, rest))
-        right = self._column([3, 5], Region(half + _GUTTER, 1 + first, width - half - _GUTTER, rest))
-        both = [[*one, (" " * _GUTTER, ""), *other] for one, other in zip(left, right, strict=False)]
-        return self._column([0], Region(0, 1, width, first)) + both
+        most_top_rows = height // 2 if self.current == _NEEDS_YOU else height // 4
+        top_height = 1 + min(len(self.panes[_NEEDS_YOU].rows), most_top_rows)
+        left_area = Region(0, 1 + top_height, (width - _GUTTER) // 2, height - top_height)
+        right_x = left_area.width + _GUTTER
+        right_area = Region(right_x, left_area.y, width - right_x, left_area.height)
+        left = self._column([_PEERS, _GOALS, _RESOURCES], left_area)
+        right = self._column([_TEAMS, _MESSAGES], right_area)
+        side_by_side = [[*one, (" " * _GUTTER, ""), *other] for one, other in zip(left, right, strict=False)]
+        return self._column([_NEEDS_YOU], Region(0, 1, width, top_height)) + side_by_side
 
     def _column(self, indexes: list[int], area: Region) -> list[Line]:
+        """Stack the panes with these indexes in an area, and note where each one is."""
         favoured = indexes.index(self.current) if self.current in indexes else None
-        heights = share([len(self.panes[index].rows) for index in indexes], favoured, area.height - len(indexes))
+        heights = share_lines([len(self.panes[index].rows) for index in indexes], favoured, area.height - len(indexes))
         lines: list[Line] = []
         for index, height in zip(indexes, heights, strict=True):
-            self._places.append((index, Region(area.x, area.y + len(lines), area.width, height + 1)))
+            self._pane_areas.append((index, Region(area.x, area.y + len(lines), area.width, height + 1)))
             lines += self.panes[index].lines(area.width, height, focused=index == self.current)
         return lines
 
     def _detail(self, width: int) -> list[Line]:
+        """Return the lines below the panes: a rule, and then the last action's outcome or the selected row's text."""
         row = self.pane.selected
-        text, style = self.said or (row.detail[: 3 * width].replace("\n", " · ") if row else "", "")
+        if self.message:
+            text, style = self.message
+        elif row:
+            text, style = row.detail[: 3 * width].replace("\n", " · "), ""
+        else:
+            text, style = "", ""
         wrapped = textwrap.wrap(one_line(text), max(8, width - 2), max_lines=_DETAIL_LINES, placeholder="…")
         wrapped += [""] * (_DETAIL_LINES - len(wrapped))
         return [fit([], width, ("─", "dim")), *(fit([(f" {line}", style)], width) for line in wrapped)]
 
-    def _keys(self, width: int) -> Line:
-        """The selection's own keys, then as many of the others as fit, and always the way to help and out."""
+    def _key_hints(self, width: int) -> Line:
+        """Return the bottom line: the selected row's keys, as many others as fit, and always help and quit."""
         keys = [(key, action.label) for key, action in self.actions.items()]
         keys += [("m", "project" if self._feed.machine else "machine"), ("tab", "pane"), ("enter", "details")]
         keys += [("z", "zoom"), ("/", "filter")]
@@ -140,16 +166,16 @@ class Board(Widget):
     def on_resize(self) -> None:
         self.draw()
 
-    def _point_at(self, event: events.MouseEvent) -> int | None:
-        """Choose the pane under the mouse, and say which of its lines that is on. The title is -1."""
-        for index, area in self._places:
+    def _focus_pane_at(self, event: events.MouseEvent) -> int | None:
+        """Focus the pane under the mouse, and return which of its lines the mouse is on. Its heading is -1."""
+        for index, area in self._pane_areas:
             if area.contains(event.x, event.y):
                 self.current = index
                 return event.y - area.y - 1
         return None
 
     def on_click(self, event: events.Click) -> None:
-        if (line := self._point_at(event)) is not None and line >= 0:
+        if (line := self._focus_pane_at(event)) is not None and line >= 0:
             self.pane.select(self.pane.top + line)
         self.draw()
 
@@ -160,6 +186,6 @@ class Board(Widget):
         self._wheel(event, -1)
 
     def _wheel(self, event: events.MouseEvent, step: int) -> None:
-        self._point_at(event)
+        self._focus_pane_at(event)
         self.pane.select(self.pane.index + step)
         self.draw()

@@ -1,4 +1,4 @@
-"""What opens over the board. Each holds its own subject, so no update can change what a key agrees to."""
+"""The dialogs that open over the board. Each keeps its own subject, so no update can change what a key agrees to."""
 
 from collections.abc import Awaitable, Callable
 
@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Log, Static, TextArea
 
-from ...peers import async_flow
+from ...peers import async_flow, rpc
 from ...peers.link import Link
 from ...peers.protocol import RoostError
 from .. import output
@@ -21,13 +21,14 @@ _SCROLL_KEYS = [Binding("j", "scroll(1)"), Binding("k", "scroll(-1)")]
 
 
 def _box(title: str, keys: str, classes: str = "") -> Vertical:
+    """Make a dialog's frame, with its title at the top and a hint at its keys at the bottom."""
     box = Vertical(classes=f"box {classes}")
     box.border_title, box.border_subtitle = Content(one_line(title)), Content(keys)
     return box
 
 
-class Reader(ModalScreen[bool]):
-    """Text to read, or with `asks`, to agree to."""
+class TextDialog(ModalScreen[bool]):
+    """Shows text. With `asks` it is a question, which only `y` agrees to, and the result says whether it did."""
 
     BINDINGS = [
         Binding("escape,q,n", "dismiss(False)"),
@@ -42,7 +43,7 @@ class Reader(ModalScreen[bool]):
 
     def compose(self) -> ComposeResult:
         with _box(self._heading, "y yes  n no" if self._asks else "esc close"), VerticalScroll():
-            yield Static(Content(output.harmless(self._text).expandtabs()))
+            yield Static(Content(output.sanitized(self._text).expandtabs()))
 
     def action_agree(self) -> None:
         if self._asks:
@@ -56,42 +57,47 @@ class Reader(ModalScreen[bool]):
         self.query_one(VerticalScroll).scroll_relative(y=lines, animate=False)
 
 
-class Writer(ModalScreen[str]):
-    """Gives back the draft that is left. `submit` gives an error, and then the text stays to be put right."""
+class EditDialog(ModalScreen[str]):
+    """Lets the person write text, which Enter passes to `submit`. The result is the draft that is left unsent.
+
+    If `submit` returns an error, the dialog shows it and stays open, so that the text can be put right.
+    """
 
     def __init__(self, title: str, draft: str, submit: Callable[[str], Awaitable[str | None]]) -> None:
         super().__init__()
         self._heading, self._submit = title, submit
-        self._area = _Area(draft, highlight_cursor_line=False)
-        self._area.cursor_blink = False
-        self._area.move_cursor(self._area.document.end)
+        self._editor = _Editor(draft, highlight_cursor_line=False)
+        self._editor.cursor_blink = False
+        self._editor.move_cursor(self._editor.document.end)
         self._problem = Static(classes="problem")
 
     def compose(self) -> ComposeResult:
         with _box(self._heading, "enter done  ctrl+j new line  esc later"):
-            yield self._area
+            yield self._editor
             yield self._problem
 
     def on_mount(self) -> None:
-        self.set_focus(self._area)
+        self.set_focus(self._editor)
 
     def on_key(self, event: events.Key) -> None:
         if event.key == "escape":
             event.stop()
-            self.dismiss(self._area.text)
-        elif event.key == "enter" and not self._area.read_only:
-            self._area.read_only = True
-            self.run_worker(self._finish())
+            self.dismiss(self._editor.text)
+        elif event.key == "enter" and not self._editor.read_only:
+            self._editor.read_only = True
+            self.run_worker(self._try_to_submit())
 
-    async def _finish(self) -> None:
-        if problem := await self._submit(self._area.text):
-            self._problem.update(Content(output.harmless(problem)))
-            self._area.read_only = False
+    async def _try_to_submit(self) -> None:
+        if problem := await self._submit(self._editor.text):
+            self._problem.update(Content(output.sanitized(problem)))
+            self._editor.read_only = False
         elif self.is_active:
             self.dismiss("")
 
 
-class _Area(TextArea):
+class _Editor(TextArea):
+    """A text area in which Ctrl-J adds a line, since Enter submits. Pasted text is sanitized."""
+
     def on_key(self, event: events.Key) -> None:
         if event.key in ("enter", "ctrl+j"):
             event.prevent_default()
@@ -100,10 +106,12 @@ class _Area(TextArea):
 
     def on_paste(self, event: events.Paste) -> None:
         event.prevent_default()
-        self.insert(output.harmless(event.text.replace("\r\n", "\n").replace("\r", "\n")))
+        self.insert(output.sanitized(event.text.replace("\r\n", "\n").replace("\r", "\n")))
 
 
-class LogReader(ModalScreen[None]):
+class LogDialog(ModalScreen[None]):
+    """Follows a run's log on the whole screen."""
+
     BINDINGS = [Binding("escape,q,l", "dismiss"), *_SCROLL_KEYS]
 
     def __init__(self, title: str, link: Link, run: str) -> None:
@@ -123,11 +131,12 @@ class LogReader(ModalScreen[None]):
         self._log_lines.scroll_relative(y=lines, animate=False)
 
     async def _follow(self) -> None:
+        """Show the log as it grows, and at its end how the run ended. Of a backlog, only the last lines are drawn."""
         offset, unshown = 0, ""
         try:
             while True:
-                asked = {"run": self._run, "offset": offset, "wait": 0 if unshown else None}
-                page = await async_flow.run(self._link.call("runs.log", asked))
+                next_page = rpc.runs.log(run=self._run, offset=offset, wait=0 if unshown else None)
+                page = await async_flow.call(self._link, next_page)
                 offset = page["offset"]
                 unshown = "\n".join((unshown + page["text"]).rsplit("\n", _KEPT_LINES)[-_KEPT_LINES:])
                 if not page["more"]:

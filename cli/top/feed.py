@@ -1,23 +1,23 @@
-"""Snapshots: one when something has changed, and none otherwise."""
+"""Keeping a snapshot of the daemon's overview current. One is fetched when something has changed, and not otherwise."""
 
 import asyncio
 import contextlib
 import json
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import TypeVar
 
 import anyio
 import pynng
 
-from ...peers import async_flow
+from ...peers import async_flow, rpc
 from ...peers.link import Link, dial
 from ...peers.protocol import RoostError
 from ...peers.watch import Watcher
 
-Snapshot = dict[str, Any]
+T = TypeVar("T")
 
-_OUTPUT = b"output "
+_OUTPUT_TOPIC = b"output "
 _REST_SECONDS = 0.025
 _SLOW_SECONDS = 2.0
 _RETRY_SECONDS = 1.0
@@ -25,123 +25,142 @@ _TICK_SECONDS = 1.0
 
 
 class Feed:
-    def __init__(self, link: Link, changed: Callable[[], None], *, machine: bool) -> None:
+    def __init__(self, link: Link, on_change: Callable[[], None], *, machine: bool) -> None:
         self.machine = machine
+        """Whether the snapshot covers every project."""
         self.pages: dict[str, int] = {}
         """For each team that is unfolded, how many tasks to skip."""
-        self.snapshot: Snapshot | None = None
-        self.stale: str | None = None
+        self.snapshot: rpc.Overview | None = None
+        self.stale_reason: str | None = None
         """Why the snapshot may be out of date."""
         self.stale_since = 0.0
         self._link = link
-        self._elsewhere: dict[str, Link] = {}
-        self._changed = changed
-        self._wanted = asyncio.Event()
+        self._links_by_path: dict[str, Link] = {}
+        self._on_change = on_change
+        self._refresh_wanted = asyncio.Event()
 
-    def want(self) -> None:
-        self._wanted.set()
+    def request_refresh(self) -> None:
+        self._refresh_wanted.set()
+
+    def turn_page(self, team_id: str, skip: int | None) -> None:
+        """List a team's tasks from `skip` onwards, or with None, fold the team."""
+        if skip is None:
+            self.pages.pop(team_id, None)
+        else:
+            self.pages[team_id] = skip
+        self.request_refresh()
 
     def link(self, project: str | None) -> Link:
-        """The way to act in a project, as a shell command started there would."""
+        """Return a link that acts in a project, as a shell command started in its folder would."""
         if not (project and self.snapshot) or project == self.snapshot["project"]:
             return self._link
         if not (path := self.snapshot["directories"].get(project)):
             raise RoostError("NOT_FOUND", f"The folder of {project} is gone.")
-        if path not in self._elsewhere:
-            self._elsewhere[path] = Link(self._link.home, {**self._link.hello, "path": path}, may_undo_stop=False)
-        return self._elsewhere[path]
+        if path not in self._links_by_path:
+            self._links_by_path[path] = Link(self._link.home, {**self._link.hello, "path": path}, may_undo_stop=False)
+        return self._links_by_path[path]
 
-    async def call(self, project: str | None, method: str, params: dict[str, Any]) -> Any:
-        slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._unanswered)
+    async def call(self, project: str | None, call: rpc.Call[T]) -> T:
+        """Send a call in a project. If its answer is slow to come, mark the snapshot as stale meanwhile."""
+        slow = asyncio.get_running_loop().call_later(_SLOW_SECONDS, self._on_slow_call)
         try:
-            return await async_flow.run(self.link(project).call(method, params, outwait_stop=False))
+            return await async_flow.call(self.link(project), call, outwait_stop=False)
         finally:
             slow.cancel()
 
-    def _unanswered(self) -> None:
-        self._doubt("the daemon does not answer")
-        self.want()  # Only a snapshot ends the doubt.
+    def _on_slow_call(self) -> None:
+        self._mark_stale("the daemon does not answer")
+        self.request_refresh()  # Only a new snapshot takes the mark away.
 
     async def run(self) -> None:
+        """Keep the snapshot current until cancelled, through errors and restarts of the daemon."""
         try:
             while True:
                 try:
                     await self._while_connected()
                 except* RoostError as errors:
-                    await self._outwait(errors.exceptions[0])
+                    await self._wait_out(errors.exceptions[0])
         finally:
-            for link in self._elsewhere.values():
+            for link in self._links_by_path.values():
                 link.close()
 
-    async def _outwait(self, error: Exception) -> None:
+    async def _wait_out(self, error: Exception) -> None:
+        """Mark the snapshot as stale, and wait: for a stopped daemon to return, or after another error, a moment."""
         if isinstance(error, RoostError) and error.code == "DAEMON_STOPPED":
-            self._doubt("the daemon was stopped; any roost command starts it")
+            self._mark_stale("the daemon was stopped; any roost command starts it")
             with contextlib.suppress(RoostError):
                 await async_flow.run(self._link.connect())
         else:
-            self._doubt(str(error))
+            self._mark_stale(str(error))
             await anyio.sleep(_RETRY_SECONDS)
 
-    def _doubt(self, why: str) -> None:
-        if not self.stale:
+    def _mark_stale(self, why: str) -> None:
+        if not self.stale_reason:
             self.stale_since = time.time()
-        self.stale = why
-        self._changed()
+        self.stale_reason = why
+        self._on_change()
 
     async def _while_connected(self) -> None:
+        """Fetch a snapshot, and then another after each change, until this daemon goes away."""
         seq = (await self._fetch())["seq"]
-        # A link hides a restart from its callers. This connection asks nothing, and is readable only at its end.
+        # A link hides a restart from its callers. This idle connection becomes readable when the daemon ends.
         if witness := dial(self._link.home):
             with witness:
                 async with anyio.create_task_group() as tasks:
                     tasks.start_soon(self._follow_events, seq)
                     tasks.start_soon(self._follow_output)
-                    tasks.start_soon(self._refresh)
+                    tasks.start_soon(self._refresh_on_demand)
                     await anyio.wait_readable(witness)
                     tasks.cancel_scope.cancel()
-        self._doubt("the daemon is gone; reconnecting")
+        self._mark_stale("the daemon is gone; reconnecting")
 
-    async def _fetch(self) -> Snapshot:
-        self._wanted.clear()
+    async def _fetch(self) -> rpc.Overview:
+        """Fetch and publish a snapshot. If this peer may not see other projects, go back to showing its own."""
+        self._refresh_wanted.clear()
         try:
-            snapshot = await self.call(None, "overview.get", {"machine": self.machine, "pages": self.pages})
+            snapshot = await self.call(None, rpc.overview.get(machine=self.machine, pages=self.pages))
         except RoostError as error:
             if error.code == "NOT_ALLOWED":
                 self.machine = False
             raise
-        self.snapshot, self.stale = snapshot, None
-        self._changed()
+        self.snapshot, self.stale_reason = snapshot, None
+        self._on_change()
         return snapshot
 
-    def _until_a_bar_moves(self) -> float | None:
-        """Only a time budget is spent without any event. It is shown in hundredths."""
+    def _seconds_until_a_bar_moves(self) -> float | None:
+        """Return how soon a goal's bar may move without any event, or None if none will.
+
+        Only a time budget is spent without events, and its bar shows hundredths.
+        """
         goals = self.snapshot["goals"] if self.snapshot else []
         budgets = [goal["time_budget"] for goal in goals if goal["status"] == "active" and goal["time_budget"]]
         return max(_TICK_SECONDS, min(budgets) / 100) if budgets else None
 
-    async def _refresh(self) -> None:
+    async def _refresh_on_demand(self) -> None:
+        """Fetch a snapshot whenever one is requested, or a bar may have moved."""
         while True:
-            with anyio.move_on_after(self._until_a_bar_moves()):
-                await self._wanted.wait()
+            with anyio.move_on_after(self._seconds_until_a_bar_moves()):
+                await self._refresh_wanted.wait()
             began = time.monotonic()
             await self._fetch()
             # In a burst, this leaves the daemon and the keyboard most of the time.
             await anyio.sleep(max(_REST_SECONDS, 2 * (time.monotonic() - began)))
 
     async def _follow_events(self, after: int) -> None:
-        # Of every project, since they share threads and resources.
+        """Request a snapshot after events in any project, since projects share threads and resources."""
         with contextlib.closing(Watcher(self._link, after, None)) as watcher:
             while True:
                 await async_flow.run(watcher.next_events())
-                self.want()
+                self.request_refresh()
                 await anyio.sleep(_REST_SECONDS)
 
     async def _follow_output(self) -> None:
-        with pynng.Sub0(topics=_OUTPUT) as bus:
+        """Request a snapshot when a listed run writes output, since its row shows the last line of its log."""
+        with pynng.Sub0(topics=_OUTPUT_TOPIC) as bus:
             bus.dial(f"ipc://{self._link.home.bus}", block=False)
             while True:
                 await anyio.wait_readable(bus.recv_fd)
                 with contextlib.suppress(pynng.TryAgain):
-                    run = json.loads(bus.recv(block=False).removeprefix(_OUTPUT))["run"]
+                    run = json.loads(bus.recv(block=False).removeprefix(_OUTPUT_TOPIC))["run"]
                     if self.snapshot and any(each["id"] == run for each in self.snapshot["runs"]):
-                        self.want()
+                        self.request_refresh()

@@ -1,150 +1,188 @@
-"""A snapshot as the rows of each pane, but for that of teams."""
+"""Turning a snapshot into the rows of each pane. The pane of teams is in team_tree.py."""
 
 from collections import Counter
-from typing import Any
 
+from ...peers import rpc
 from .. import output, status_view
-from .feed import Snapshot
-from .rows import Action, Cell, Listing, Row, bar, cancel, log, send, state, waiting
+from .actions import Confirmed, Immediate, Keys, WithText, cancel_key, log_key, send_key
+from .rows import Cell, Listing, Row, bar, status_cell, waiting_cell
 
 _NEARLY_SPENT = 0.8
-ADD_GOAL = {"n": Action("new", "write", "goals.add", {}, "New goal", "objective")}
+ADD_GOAL_KEY: Keys = {"n": WithText("new", lambda text: rpc.goals.add(objective=text), "New goal")}
 
 
-def _summary(snapshot: Snapshot, name: str, by: str) -> str:
-    counts = [f"{number} {word}" for word, number in sorted(Counter(each[by] for each in snapshot[name]).items())]
-    unlisted = snapshot["totals"][name] - len(snapshot[name])
-    return ", ".join(counts + [f"{unlisted:,} not listed"] * bool(unlisted))
+def _summary(statuses: list[str], total: int) -> str:
+    """Count the listed rows by status, and say how many of the `total` the snapshot left out."""
+    parts = [f"{number} {status}" for status, number in sorted(Counter(statuses).items())]
+    if unlisted := total - len(statuses):
+        parts.append(f"{unlisted:,} not listed")
+    return ", ".join(parts)
 
 
-def _notice(notice: dict[str, Any]) -> Row:
+def _notice_keys(notice: rpc.NoticeRow) -> Keys:
     id = notice["id"]
-    actions = {"a": Action("acknowledge", "call", "notices.ack", {"id": id}, f"{id} acknowledged")}
-    if notice["asks"]:
-        yes = {"id": id, "approve": True}
-        actions = {
-            "a": Action("approve", "confirm", "notices.decide", yes, f"Approve {id}?"),
-            "r": Action("refuse", "confirm", "notices.decide", {**yes, "approve": False}, f"Refuse {id}?"),
-        }
-        if notice["action"]:
-            question = f"Approve {id}, and the same again while this work lasts?"
-            actions["A"] = Action("for this work", "confirm", "notices.decide", {**yes, "scope": "session"}, question)
+    if not notice["asks"]:
+        return {"a": Immediate("acknowledge", rpc.notices.ack(id=id), f"{id} acknowledged")}
+    keys: Keys = {
+        "a": Confirmed("approve", rpc.notices.decide(id=id, approve=True), f"Approve {id}?"),
+        "r": Confirmed("refuse", rpc.notices.decide(id=id, approve=False), f"Refuse {id}?"),
+    }
+    if notice["action"]:
+        question = f"Approve {id}, and the same again while this work lasts?"
+        keys["A"] = Confirmed("for this work", rpc.notices.decide(id=id, approve=True, scope="session"), question)
+    return keys
+
+
+def _notice_row(notice: rpc.NoticeRow) -> Row:
+    id = notice["id"]
     cells = [(id, "bold"), (notice["kind"].replace("_", " "), "bold red" if notice["asks"] else "yellow")]
-    return Row(id, notice["project"], cells, notice["text"], actions=actions | log(notice["run"], id))
+    return Row(id, notice["project"], cells, notice["text"], actions=_notice_keys(notice) | log_key(notice["run"], id))
 
 
-def _to_control(resource: dict[str, Any], request: dict[str, Any]) -> Row:
+def _controller_row(resource: rpc.ResourceRow, request: rpc.Request) -> Row:
+    """Make the row of a request that the acting peer must decide as the resource's controller."""
     id = request["id"]
-    actions = {
-        "a": Action("approve", "confirm", "resources.grant", {"id": id}, f"Grant {id}?"),
-        "r": Action("refuse", "confirm", "resources.refuse", {"id": id}, f"Refuse {id}?"),
+    keys: Keys = {
+        "a": Confirmed("approve", rpc.resources.grant(id=id), f"Grant {id}?"),
+        "r": Confirmed("refuse", rpc.resources.refuse(id=id), f"Refuse {id}?"),
     }
     text = f"{request['peer']} asks for {resource['name']}: {request['purpose']}"
-    return Row(f"{resource['name']}/{id}", None, [(id, "bold"), ("controller", "bold red")], text, actions=actions)
+    return Row(f"{resource['name']}/{id}", None, [(id, "bold"), ("controller", "bold red")], text, actions=keys)
 
 
-def notices(snapshot: Snapshot) -> Listing:
-    rows = [_to_control(resource, request) for resource, request in status_view.to_control(snapshot)]
-    total = len(rows) + snapshot["totals"]["notices"]
-    return Listing(rows + [_notice(each) for each in snapshot["notices"]], str(total or "nothing"))
+def notices(snapshot: rpc.Overview) -> Listing:
+    """List what needs the person: the requests that wait for them as a controller, and then the notices."""
+    requests = [_controller_row(resource, request) for resource, request in status_view.awaiting_controller(snapshot)]
+    total = len(requests) + snapshot["totals"]["notices"]
+    return Listing(requests + [_notice_row(notice) for notice in snapshot["notices"]], str(total or "nothing"))
 
 
-def _peer(peer: dict[str, Any]) -> Row:
-    cells = [
-        (peer["name"], "bold"),
-        (peer["kind"] or "", ""),
-        state(peer["phase"]),
-        (peer["branch"] or "", "magenta"),
-        (f"{peer['unread']} unread" if peer["unread"] else "", "cyan"),
-    ]
-    key, note = f"{peer['name']}@{peer['project']}", waiting(peer["waits"])
-    return Row(key, peer["project"], cells, peer["doing"] or "", note, f"in {peer['workspace']}", send(peer["name"]))
+def _peer_row(peer: rpc.PeerRow) -> Row:
+    return Row(
+        key=f"{peer['name']}@{peer['project']}",
+        project=peer["project"],
+        cells=[
+            (peer["name"], "bold"),
+            (peer["kind"] or "", ""),
+            status_cell(peer["phase"]),
+            (peer["branch"] or "", "magenta"),
+            (f"{peer['unread']} unread" if peer["unread"] else "", "cyan"),
+        ],
+        text=peer["doing"] or "",
+        note=waiting_cell(peer["waits"]),
+        extra=f"in {peer['workspace']}",
+        actions=send_key(peer["name"]),
+    )
 
 
-def peers(snapshot: Snapshot) -> Listing:
-    # Those that wait come first, as the pane may have room for only a few.
+def peers(snapshot: rpc.Overview) -> Listing:
+    """List the peers. Those that wait come first and offline ones last, as the pane may have room for only a few."""
     ordered = sorted(snapshot["peers"], key=lambda peer: (not peer["waits"], peer["phase"] == "offline"))
-    return Listing([_peer(each) for each in ordered], _summary(snapshot, "peers", "phase") or "nobody is online")
+    summary = _summary([peer["phase"] for peer in ordered], snapshot["totals"]["peers"])
+    return Listing([_peer_row(peer) for peer in ordered], summary or "nobody is online")
 
 
-def _budget(goal: dict[str, Any]) -> tuple[Cell, str]:
-    """A bar for the budget that is nearest its end, and all that was used in words."""
-    used = {
-        "tokens": (goal["tokens_used"] or 0, goal["token_budget"]),
-        "s": (goal["active_seconds"], goal["time_budget"]),
-    }
-    limited = {unit: pair for unit, pair in used.items() if pair[1]}
-    words = [f"{spent:,.0f} of {most:,.0f} {unit}" for unit, (spent, most) in limited.items()]
-    words += [f"${goal['cost_usd']:.2f}"] if goal["cost_usd"] else []
-    if not limited:
+def _budget_use(goal: rpc.GoalRow) -> tuple[Cell, str]:
+    """Return a bar for the goal's budget that is nearest to running out, and its use of each budget in words."""
+    budgets: list[tuple[float, float, str]] = []
+    if goal["token_budget"]:
+        budgets.append((goal["tokens_used"] or 0, goal["token_budget"], "tokens"))
+    if goal["time_budget"]:
+        budgets.append((goal["active_seconds"], goal["time_budget"], "s"))
+    words = [f"{spent:,.0f} of {limit:,.0f} {unit}" for spent, limit, unit in budgets]
+    if goal["cost_usd"]:
+        words.append(f"${goal['cost_usd']:.2f}")
+    if not budgets:
         return ("", ""), ", ".join(words)
-    part = max(spent / most for spent, most in limited.values())
-    return (f"{bar(part)}{part:4.0%}", "red" if part >= _NEARLY_SPENT else "cyan"), ", ".join(words)
+    fraction = max(spent / limit for spent, limit, _ in budgets)
+    return (f"{bar(fraction)}{fraction:4.0%}", "red" if fraction >= _NEARLY_SPENT else "cyan"), ", ".join(words)
 
 
-def _goal(goal: dict[str, Any], last_lines: dict[str, str]) -> Row:
-    id, status, place = goal["id"], goal["status"], goal["place"]
-    verb = "resume" if status in ("paused", "blocked", "waiting") else "pause"
-    actions = {
-        "p": Action(verb, "call", f"goals.{verb}", {"id": id}, f"{id} {verb}d"),
-        "e": Action("edit", "write", "goals.edit", {"id": id}, f"Objective of {id}", "objective"),
-        "K": Action("up", "call", "goals.move", {"id": id, "place": max(1, place - 1)}, f"{id} moved"),
-        "J": Action("down", "call", "goals.move", {"id": id, "place": place + 1}, f"{id} moved"),
-        **cancel("goals.cancel", f"goal {id}", id=id),
-        **log(goal["run"], id),
-        **ADD_GOAL,
-        **(send(goal["owner"]) if goal["owner"] else {}),
+def _goal_keys(goal: rpc.GoalRow) -> Keys:
+    id, place = goal["id"], goal["place"]
+    if goal["status"] in ("paused", "blocked", "waiting"):
+        pause_or_resume = Immediate("resume", rpc.goals.resume(id=id), f"{id} resumed")
+    else:
+        pause_or_resume = Immediate("pause", rpc.goals.pause(id=id), f"{id} paused")
+    return {
+        "p": pause_or_resume,
+        "e": WithText("edit", lambda text: rpc.goals.edit(id=id, objective=text), f"Objective of {id}", edited_goal=id),
+        "K": Immediate("up", rpc.goals.move(id=id, place=max(1, place - 1)), f"{id} moved"),
+        "J": Immediate("down", rpc.goals.move(id=id, place=place + 1), f"{id} moved"),
+        **cancel_key(rpc.goals.cancel(id=id), f"goal {id}"),
+        **log_key(goal["run"], id),
+        **ADD_GOAL_KEY,
+        **(send_key(goal["owner"]) if goal["owner"] else {}),
     }
-    meter, used = _budget(goal)
-    note = waiting(goal["waits"], "waits for " if status == "active" else "")
-    note = note if goal["waits"] else (output.plain_log(last_lines.get(goal["run"], "")), "dim")
-    cells = [(id, "bold"), state(status), (goal["owner"] or "", ""), meter]
-    return Row(id, goal["project"], cells, goal["objective"], note, used, actions)
 
 
-def goals(snapshot: Snapshot) -> Listing:
-    last_lines = {run["id"]: run["last_line"] for run in snapshot["runs"]}
-    rows = [_goal(each, last_lines) for each in snapshot["goals"]]
-    return Listing(rows, _summary(snapshot, "goals", "status") or "the queue is empty")
+def _goal_row(goal: rpc.GoalRow, last_log_line: str) -> Row:
+    """Make a goal's row. Its note says what the goal waits for, or else is the last line of its run's log."""
+    if goal["waits"]:
+        note = waiting_cell(goal["waits"], "waits for " if goal["status"] == "active" else "")
+    else:
+        note = (output.plain_log(last_log_line), "dim")
+    meter, use = _budget_use(goal)
+    cells = [(goal["id"], "bold"), status_cell(goal["status"]), (goal["owner"] or "", ""), meter]
+    return Row(goal["id"], goal["project"], cells, goal["objective"], note, extra=use, actions=_goal_keys(goal))
 
 
-def _request(key: str, request: dict[str, Any], *, last: bool) -> Row:
+def goals(snapshot: rpc.Overview) -> Listing:
+    last_lines: dict[str | None, str] = {run["id"]: run["last_line"] for run in snapshot["runs"]}
+    rows = [_goal_row(goal, last_lines.get(goal["run"], "")) for goal in snapshot["goals"]]
+    summary = _summary([goal["status"] for goal in snapshot["goals"]], snapshot["totals"]["goals"])
+    return Listing(rows, summary or "the queue is empty")
+
+
+def _request_row(resource_key: str, request: rpc.Request, *, is_last: bool) -> Row:
+    """Make the row, under its resource, of a request that holds the resource or waits for it."""
     id, peer = request["id"], request["peer"]
     if request["state"] == "granted":
-        end = {"x": Action("release", "confirm", "resources.release", {"which": id}, f"End the grant {id}?")}
-        how = ("holds", "green")
+        standing = ("holds", "green")
+        end_key: Keys = {"x": Confirmed("release", rpc.resources.release(which=id), f"End the grant {id}?")}
     else:
-        end, how = cancel("resources.cancel", f"request {id}", which=id), (f"#{request['place']} in line", "yellow")
-    cells = [(f"{'└' if last else '├'} {peer}", ""), how]
-    since = f"{id}, since {output.clock(request['since'])}"
-    return Row(f"{key}/{id}", None, cells, request["purpose"], waiting(request["reason"], ""), since, end | send(peer))
+        standing = (f"#{request['place']} in line", "yellow")
+        end_key = cancel_key(rpc.resources.cancel(which=id), f"request {id}")
+    return Row(
+        key=f"{resource_key}/{id}",
+        project=None,
+        cells=[(f"{'└' if is_last else '├'} {peer}", ""), standing],
+        text=request["purpose"],
+        note=waiting_cell(request["reason"], prefix=""),
+        extra=f"{id}, since {output.local_time(request['since'])}",
+        actions=end_key | send_key(peer),
+    )
 
 
-def resources(snapshot: Snapshot) -> Listing:
-    rows = []
-    for resource in snapshot["resources"]:
-        key, used, capacity = f"{resource['name']}@{resource['project']}", resource["in_use"], resource["capacity"]
-        cells = [(resource["name"], "bold"), (f"{bar(used / capacity)} {used}/{capacity}", "cyan" if used else "dim")]
-        text = f"controlled by {resource['controller']}" if resource["controller"] else ""
-        queued = (f"{resource['waiting']} waiting" if resource["waiting"] else "", "yellow")
-        rows.append(Row(key, resource["project"], cells, text, queued))
-        requests = resource["holders"] + resource["queue"]
-        rows += [_request(key, each, last=each is requests[-1]) for each in requests]
-    held = sum(len(each["holders"]) for each in snapshot["resources"])
-    queued = sum(each["waiting"] for each in snapshot["resources"])
-    return Listing(rows, f"{held} held, {queued} waiting" if rows else "none")
-
-
-def messages(snapshot: Snapshot) -> Listing:
-    rows = [
-        Row(
-            each["id"],
-            each["project"],
-            [(output.clock(each["sent_at"]), "dim"), (f"{each['sender']} → {each['to']}", ""), state(each["state"])],
-            each["text"] or "",
-            more=each["id"],
-            actions=send(each["to"] if each["sender"] == snapshot["peer"] else each["sender"]),
-        )
-        for each in snapshot["messages"]
+def _resource_rows(resource: rpc.ResourceRow) -> list[Row]:
+    """Make a resource's own row, followed by those of its holders and its queue."""
+    key = f"{resource['name']}@{resource['project']}"
+    used, capacity = resource["in_use"], resource["capacity"]
+    cells = [(resource["name"], "bold"), (f"{bar(used / capacity)} {used}/{capacity}", "cyan" if used else "dim")]
+    text = f"controlled by {resource['controller']}" if resource["controller"] else ""
+    note = (f"{resource['waiting']} waiting" if resource["waiting"] else "", "yellow")
+    requests = resource["holders"] + resource["queue"]
+    return [
+        Row(key, resource["project"], cells, text, note),
+        *(_request_row(key, request, is_last=request is requests[-1]) for request in requests),
     ]
+
+
+def resources(snapshot: rpc.Overview) -> Listing:
+    rows = [row for resource in snapshot["resources"] for row in _resource_rows(resource)]
+    held = sum(len(resource["holders"]) for resource in snapshot["resources"])
+    waiting = sum(resource["waiting"] for resource in snapshot["resources"])
+    return Listing(rows, f"{held} held, {waiting} waiting" if rows else "none")
+
+
+def _message_row(message: rpc.MessageRow, own_name: str) -> Row:
+    """Make a message's row. Its key writes to the sender, or to the recipient of one's own message."""
+    sender, to = message["sender"], message["to"]
+    cells = [(output.local_time(message["sent_at"]), "dim"), (f"{sender} → {to}", ""), status_cell(message["state"])]
+    keys = send_key(to if sender == own_name else sender)
+    return Row(message["id"], message["project"], cells, message["text"] or "", extra=message["id"], actions=keys)
+
+
+def messages(snapshot: rpc.Overview) -> Listing:
+    rows = [_message_row(message, snapshot["peer"]) for message in snapshot["messages"]]
     return Listing(rows, "newest first" if rows else "none", newest_first=True)

@@ -13,28 +13,32 @@ _BEFORE_NOTE = " · "
 
 
 def one_line(text: str) -> str:
-    return " ".join(output.harmless(text).replace("\t", " ").splitlines())
+    """Sanitize text, and turn its tabs and line breaks into spaces."""
+    return " ".join(output.sanitized(text).replace("\t", " ").splitlines())
 
 
 def clip(text: str, width: int) -> str:
+    """Cut text to `width` columns, ending with an ellipsis if anything was cut."""
     if cell_len(text) <= width:
         return text
     return set_cell_size(text, width - 1) + "…" if width > 0 else ""
 
 
 def fit(line: Line, width: int, fill: Cell = (" ", "")) -> Line:
-    """Exactly this wide, and harmless. All that is drawn passes through here."""
+    """Sanitize a line, and cut it or pad it with `fill` to exactly `width` columns. All that is drawn passes here."""
     fitted = []
     for text, style in line:
-        fitted.append((shown := clip(one_line(text), width), style))
+        shown = clip(one_line(text), width)
+        fitted.append((shown, style))
         width -= cell_len(shown)
     return [*fitted, (fill[0] * width, fill[1])]
 
 
-def share(wants: list[int], favoured: int | None, room: int) -> list[int]:
-    """Lines for each pane's rows, dealt out in turn, and two a turn to the favoured one.
+def share_lines(wants: list[int], favoured: int | None, room: int) -> list[int]:
+    """Divide `room` lines among stacked panes, each of which `wants` a line for every row. Return their heights.
 
-    The last pane otherwise has one line until the others have all that they want, and then what is left.
+    The lines are dealt out in turn, and the pane with the index `favoured` gets two in each round. Unless it is
+    the favoured one, the last pane has one line until the others have all that they want. It then gets the rest.
     """
     heights = [0] * len(wants)
     if favoured != len(wants) - 1:
@@ -54,8 +58,11 @@ class Pane:
     def __init__(self, number: int, title: str) -> None:
         self.title = f"{number} {title}"
         self.rows: list[Row] = []
+        """The rows that pass the filter."""
         self.index = 0
+        """The index of the selected row."""
         self.top = 0
+        """The index of the first row in sight."""
         self.height = 1
         self.filter = ""
         self._listing = Listing([], "")
@@ -66,40 +73,49 @@ class Pane:
     def selected(self) -> Row | None:
         return self.rows[self.index] if self.rows else None
 
-    def show(self, listing: Listing, *, with_project: bool, follow: bool) -> None:
-        """The selection keeps to its row. With `follow` false, it keeps to the top if it is there."""
-        before = self.selected if follow or self.index else None
+    def show(self, listing: Listing, *, with_project: bool, focused: bool) -> None:
+        """Replace the rows. The selection stays on the same row or, if that is gone, moves to the row's parent.
+
+        In a pane without the focus, a selection at the top stays at the top, so that new rows come into sight.
+        """
+        was_selected = self.selected if focused or self.index > 0 else None
         self._listing, self._with_project, self.rows = listing, with_project, listing.rows
         if wanted := self.filter.casefold():
-            self.rows = [row for row in self.rows if wanted in self._words(row).casefold()]
+            self.rows = [row for row in self.rows if wanted in self._searchable_text(row).casefold()]
         columns = zip(*map(self._cells, self.rows), strict=True)
         self._widths = [min(_WIDEST_CELL, max(cell_len(text) for text, _ in column)) for column in columns]
         keys = [row.key for row in self.rows]
-        if before and before.key not in keys and (parent := before.key.partition("/")[0]) in keys:
-            self.select(keys.index(parent))
-        else:
-            self.select(keys.index(before.key) if before and before.key in keys else self.index)
+        if was_selected:
+            parent_key = was_selected.key.partition("/")[0]
+            if was_selected.key in keys:
+                self.index = keys.index(was_selected.key)
+            elif parent_key in keys:
+                self.index = keys.index(parent_key)
+        self.select(self.index)
 
-    def narrow(self, filter: str) -> None:
+    def set_filter(self, filter: str) -> None:
         self.filter = filter
-        self.show(self._listing, with_project=self._with_project, follow=True)
+        self.show(self._listing, with_project=self._with_project, focused=True)
 
     def select(self, index: int) -> None:
+        """Select the row with this index, or the nearest that exists."""
         self.index = max(0, min(index, len(self.rows) - 1))
 
     def _cells(self, row: Row) -> list[Cell]:
         return [(row.project or "", "blue"), *row.cells] if self._with_project else row.cells
 
-    def _words(self, row: Row) -> str:
+    def _searchable_text(self, row: Row) -> str:
         return " ".join([*(text for text, _ in self._cells(row)), row.detail])
 
     def lines(self, width: int, height: int, *, focused: bool) -> list[Line]:
-        """Its title, and then `height` lines."""
+        """Return the pane's heading and then `height` lines, scrolled no further than keeps the selection in sight."""
         self.height = height
-        kept = 0 if self._listing.newest_first and not focused else self.index
-        self.top = max(0, min(max(self.top, kept - height + 1), kept, len(self.rows) - height))
+        in_sight = 0 if self._listing.newest_first and not focused else self.index
+        least_top = in_sight - height + 1
+        greatest_top = min(in_sight, len(self.rows) - height)
+        self.top = max(0, min(max(self.top, least_top), greatest_top))
         shown = self.rows[self.top : self.top + height]
-        body = [self._line(row, width) for row in shown]
+        body = [self._row_line(row, width) for row in shown]
         if focused and shown:
             chosen = self.index - self.top
             body[chosen] = [(text, "reverse") for text, _ in body[chosen]]
@@ -112,11 +128,13 @@ class Pane:
         line = [("─ ", rule), (self.title, "bold cyan" if focused else "bold"), (f"  {summary} ", "dim")]
         return [*fit(line, max(0, width - len(place)), ("─", rule)), (place, rule)]
 
-    def _line(self, row: Row, width: int) -> Line:
+    def _row_line(self, row: Row, width: int) -> Line:
+        """Lay out one row: its columns, none wider than a quarter of the pane, and then its text and its note."""
         line: Line = [(" ", "")]
-        for (text, style), most in zip(self._cells(row), self._widths, strict=True):
-            if most := min(most, width // 4):
-                line.append((set_cell_size(clip(one_line(text), most), most) + _GAP, style))
+        for (text, style), widest in zip(self._cells(row), self._widths, strict=True):
+            column_width = min(widest, width // 4)
+            if column_width:
+                line.append((set_cell_size(clip(one_line(text), column_width), column_width) + _GAP, style))
         room = width - sum(cell_len(text) for text, _ in line)
         text, note = one_line(row.text[: 2 * width]), one_line(row.note[0])
         if text and note:

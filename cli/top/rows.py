@@ -1,12 +1,13 @@
-"""What a pane lists: rows, and what the keys do to each."""
+"""The rows that a pane lists, and the styled cells that they are made of."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+
+from .actions import Keys
 
 Cell = tuple[str, str]
-"""Text and its style. The text may be anyone's: it is made harmless when drawn, and is never read as markup."""
+"""Text and its style. The text may be anyone's: it is sanitized when drawn, and is never read as markup."""
 
-STYLES = {
+_STATUS_STYLES = {
     **dict.fromkeys(("working", "active", "running", "granted"), "green"),
     **dict.fromkeys(("waiting", "paused", "cancelling", "accepted"), "yellow"),
     **dict.fromkeys(("blocked", "failed", "interrupted", "expired"), "red"),
@@ -14,65 +15,47 @@ STYLES = {
 }
 
 
-@dataclass(frozen=True)
-class Action:
-    label: str
-    kind: Literal["call", "confirm", "write", "log", "page"]
-    method: str = ""
-    params: dict[str, Any] = field(default_factory=dict)
-    title: str = ""
-    """The question, or for `call` what to say afterwards."""
-    written: str = ""
-    """The parameter that takes what is written."""
-
-
 @dataclass
 class Row:
     key: str
-    """The same in every snapshot, so that the selection follows it."""
+    """Names the row in every snapshot, so that the selection can follow it. A child's key is `PARENT/ID`."""
     project: str | None
     cells: list[Cell]
-    """In columns."""
+    """The aligned columns at the start of the line."""
     text: str = ""
     note: Cell = ("", "")
-    """After the text, and sure of half the room."""
-    more: str = ""
-    """Shown only with the selection."""
-    actions: dict[str, Action] = field(default_factory=dict)
+    """Follows the text, and may take half of the room that the columns leave."""
+    extra: str = ""
+    """Is shown only while the row is selected."""
+    actions: Keys = field(default_factory=dict)
 
     @property
     def detail(self) -> str:
-        return "\n".join(filter(None, (self.text, self.note[0], self.more)))
+        """The row's text, note and extra, uncut, on a line each."""
+        return "\n".join(part for part in (self.text, self.note[0], self.extra) if part)
 
 
 @dataclass
 class Listing:
+    """All the rows of a pane, with the summary for its heading."""
+
     rows: list[Row]
     summary: str
     newest_first: bool = False
-    """Its top is then in sight while another pane has the focus, wherever the selection is."""
+    """If set, the pane shows its first rows whenever it does not have the focus, wherever its selection is."""
 
 
-def state(word: str) -> Cell:
-    return word, STYLES.get(word, "")
+def status_cell(word: str) -> Cell:
+    return word, _STATUS_STYLES.get(word, "")
 
 
-def waiting(what: str | None, lead: str = "waits for ") -> Cell:
-    return (f"{lead}{what}", "yellow") if what else ("", "")
+def waiting_cell(what: str | None, prefix: str = "waits for ") -> Cell:
+    """Say in yellow what something waits for. The cell is empty if it waits for nothing."""
+    return (f"{prefix}{what}", "yellow") if what else ("", "")
 
 
-def bar(part: float, width: int = 6) -> str:
-    filled = min(width, max(round(part * width), part > 0))
+def bar(fraction: float, width: int = 6) -> str:
+    """Draw a progress bar. Any fraction above 0 fills at least one character."""
+    least = 1 if fraction > 0 else 0
+    filled = min(width, max(round(fraction * width), least))
     return "━" * filled + "┄" * (width - filled)
-
-
-def send(to: str) -> dict[str, Action]:
-    return {"s": Action("send", "write", "messages.send", {"to": to}, f"Message to {to}", "text")}
-
-
-def log(run: str | None, title: str) -> dict[str, Action]:
-    return {"l": Action("log", "log", params={"run": run}, title=title)} if run else {}
-
-
-def cancel(method: str, what: str, **params: Any) -> dict[str, Action]:
-    return {"x": Action("cancel", "confirm", method, params, f"Cancel {what}?")}

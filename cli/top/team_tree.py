@@ -1,96 +1,154 @@
-"""The pane of teams: each with its tasks, and under a task the sub-agents and teams that it started."""
+"""The pane of teams: each team with its tasks, and under a task the sub-agents and teams that it started."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any
+from typing import NamedTuple
 
+from ...peers import rpc
 from .. import output
-from .feed import Snapshot
-from .rows import Action, Cell, Listing, Row, bar, cancel, log, send, state, waiting
+from .actions import Immediate, Keys, TurnPage, cancel_key, log_key, send_key
+from .rows import Cell, Listing, Row, bar, status_cell, waiting_cell
 
 
-def _live(run: dict[str, Any]) -> Cell:
-    return waiting(run["waits"]) if run["waits"] else (output.plain_log(run["last_line"]), "dim")
+class _Indent(NamedTuple):
+    """The tree lines that are drawn before a row, and before the rows below it."""
+
+    own: str = ""
+    below: str = ""
+
+    def of_child(self, *, is_last: bool) -> "_Indent":
+        if is_last:
+            return _Indent(f"{self.below}└ ", f"{self.below}  ")
+        return _Indent(f"{self.below}├ ", f"{self.below}│ ")
 
 
-def _page(label: str, team: dict[str, Any], skip: int | None) -> Action:
-    return Action(label, "page", params={"team": team["id"], "skip": skip})
+_Node = rpc.TeamRow | rpc.RunRow
 
 
-class _Forest:
-    def __init__(self, snapshot: Snapshot, pages: dict[str, int]) -> None:
+def _activity(run: rpc.RunRow) -> Cell:
+    """Say what a run waits for, or else show the last line of its log."""
+    return waiting_cell(run["waits"]) if run["waits"] else (output.plain_log(run["last_line"]), "dim")
+
+
+class _Tree:
+    """Arranges a snapshot's teams and runs under the runs that started them."""
+
+    def __init__(self, snapshot: rpc.Overview, pages: dict[str, int]) -> None:
         self._pages = pages
-        self._page_tasks = snapshot["page_tasks"]
-        self._runs = {run["id"]: run for run in snapshot["runs"]}
-        self._drawn: set[int] = set()
-        self._under: dict[str | None, list[dict[str, Any]]] = defaultdict(list)
-        self._nodes = snapshot["teams"] + [run for run in snapshot["runs"] if run["parent"] or run["kind"] != "team"]
+        self._page_size = snapshot["page_tasks"]
+        self._runs: dict[str | None, rpc.RunRow] = {run["id"]: run for run in snapshot["runs"]}
+        # A task's own run has no row, since the task's row stands for it.
+        runs_with_rows = [run for run in snapshot["runs"] if run["parent"] or run["kind"] != "team"]
+        self._nodes: list[_Node] = [*snapshot["teams"], *runs_with_rows]
+        self._by_parent: dict[str | None, list[_Node]] = defaultdict(list)
         for node in self._nodes:
-            self._under[node["parent"]].append(node)
+            self._by_parent[node["parent"]].append(node)
+        self._listed: set[int] = set()
+        """The identities of the nodes that already have rows."""
 
     def rows(self) -> Iterator[Row]:
-        # What has a parent comes last, and is left over only if that parent is not listed.
-        for node in sorted(self._nodes, key=lambda each: bool(each["parent"])):
-            yield from self._node(node, "", "")
+        """Yield every row, each node once. One whose parent is not in the snapshot comes last, at the top level."""
+        for node in sorted(self._nodes, key=lambda node: bool(node["parent"])):
+            yield from self._node_rows(node, _Indent())
 
-    def _node(self, node: dict[str, Any], lead: str, margin: str) -> Iterator[Row]:
-        if id(node) not in self._drawn:
-            self._drawn.add(id(node))
-            yield from (self._team if "tasks" in node else self._run)(node, lead, margin)
+    def _node_rows(self, node: _Node, indent: _Indent) -> Iterator[Row]:
+        if id(node) in self._listed:
+            return
+        self._listed.add(id(node))
+        if "tasks" in node:
+            yield from self._team_rows(node, indent)
+        else:
+            yield from self._run_rows(node, indent)
 
-    def _children(self, run: str | None, margin: str) -> Iterator[Row]:
-        for node in (nodes := self._under[run] if run else []):
-            last = node is nodes[-1]
-            yield from self._node(node, margin + ("└ " if last else "├ "), margin + ("  " if last else "│ "))
+    def _child_rows(self, run_id: str | None, indent: _Indent) -> Iterator[Row]:
+        """Yield the rows of the sub-agents and teams that a run started."""
+        children = self._by_parent[run_id] if run_id else []
+        for node in children:
+            yield from self._node_rows(node, indent.of_child(is_last=node is children[-1]))
 
-    def _run(self, run: dict[str, Any], lead: str, margin: str) -> Iterator[Row]:
-        cells = [(lead + run["peer"], "" if lead else "bold"), state("running")]
-        actions = log(run["id"], run["peer"]) | send(run["peer"])
-        yield Row(run["id"], run["project"], cells, run["runner"] or run["kind"], _live(run), run["id"], actions)
-        yield from self._children(run["id"], margin)
+    def _run_rows(self, run: rpc.RunRow, indent: _Indent) -> Iterator[Row]:
+        yield Row(
+            key=run["id"],
+            project=run["project"],
+            cells=[(indent.own + run["peer"], "" if indent.own else "bold"), status_cell("running")],
+            text=run["runner"] or run["kind"],
+            note=_activity(run),
+            extra=run["id"],
+            actions=log_key(run["id"], run["peer"]) | send_key(run["peer"]),
+        )
+        yield from self._child_rows(run["id"], indent)
 
-    def _team(self, team: dict[str, Any], lead: str, margin: str) -> Iterator[Row]:
-        counts, skip, tasks = team["counts"], self._pages.get(team["id"]), team["tasks"]
-        total, done = sum(counts.values()), counts.get("completed", 0)
-        paging = {"space": _page("all tasks", team, 0) if skip is None else _page("fold", team, None)}
-        if skip is not None and skip + len(tasks) < total:
-            paging["]"] = _page("next", team, skip + self._page_tasks)
-        if skip:
-            paging["["] = _page("previous", team, max(0, skip - self._page_tasks))
-        rest = [f"{number:,} {status}" for status, number in counts.items() if status != "completed"]
-        rest += [] if skip is None else [f"showing {skip + 1:,}-{skip + len(tasks):,}"]
-        text = f"{bar(done / (total or 1))} {done:,}/{total:,}  {', '.join(rest)}"
-        actions = paging.copy()
+    def _team_rows(self, team: rpc.TeamRow, indent: _Indent) -> Iterator[Row]:
+        """Yield a team's own row, and then each listed task's, followed by what that task started."""
+        paging_keys = self._paging_keys(team)
+        keys = dict(paging_keys)
         if team["status"] in ("running", "interrupted"):
-            actions |= cancel("teams.cancel", f"team {team['name']}", id=team["id"])
-        cells = [(lead + team["name"], "bold"), state(team["status"])]
-        more = f"led by {team['lead']}, at most {team['threads']} at once"
-        yield Row(team["id"], team["project"], cells, text, waiting(team["waits"]), more, actions)
-        for task in tasks:
-            last = task is tasks[-1]
-            row = self._task(team, task, margin + ("└ " if last else "├ "))
-            row.actions |= paging
+            keys |= cancel_key(rpc.teams.cancel(id=team["id"]), f"team {team['name']}")
+        yield Row(
+            key=team["id"],
+            project=team["project"],
+            cells=[(indent.own + team["name"], "bold"), status_cell(team["status"])],
+            text=self._progress(team),
+            note=waiting_cell(team["waits"]),
+            extra=f"led by {team['lead']}, at most {team['threads']} at once",
+            actions=keys,
+        )
+        for task in team["tasks"]:
+            task_indent = indent.of_child(is_last=task is team["tasks"][-1])
+            row = self._task_row(team, task, task_indent)
+            row.actions |= paging_keys
             yield row
-            yield from self._children(task["run"], margin + ("  " if last else "│ "))
+            yield from self._child_rows(task["run"], task_indent)
 
-    def _task(self, team: dict[str, Any], task: dict[str, Any], lead: str) -> Row:
-        name, status, run = task["id"], task["status"], self._runs.get(task["run"])
-        note = _live(run) if run else waiting(task["waits"]) if task["waits"] else (task["reason"] or "", "red")
-        actions = log(task["run"], name)
-        if team["status"] == "running" and status in ("pending", "running"):
-            actions |= cancel("tasks.cancel", f"task {name}", id=name, team=team["name"])
-        elif team["status"] == "running" and status != "completed":
-            actions["r"] = Action("retry", "call", "tasks.retry", {"id": name, "team": team["name"]}, f"{name} queued")
+    def _paging_keys(self, team: rpc.TeamRow) -> Keys:
+        """Return the keys that unfold a team into pages of all its tasks, turn those pages, and fold it again."""
+        team_id = team["id"]
+        skip = self._pages.get(team_id)
+        if skip is None:
+            return {"space": TurnPage("all tasks", team_id, skip=0)}
+        keys: Keys = {"space": TurnPage("fold", team_id, skip=None)}
+        if skip + len(team["tasks"]) < sum(team["counts"].values()):
+            keys["]"] = TurnPage("next", team_id, skip + self._page_size)
+        if skip > 0:
+            keys["["] = TurnPage("previous", team_id, max(0, skip - self._page_size))
+        return keys
+
+    def _progress(self, team: rpc.TeamRow) -> str:
+        """Give a bar of the team's completed tasks, the counts of the others, and which page is shown."""
+        counts = team["counts"]
+        total, done = sum(counts.values()), counts.get("completed", 0)
+        parts = [f"{number:,} {status}" for status, number in counts.items() if status != "completed"]
+        if (skip := self._pages.get(team["id"])) is not None:
+            parts.append(f"showing {skip + 1:,}-{skip + len(team['tasks']):,}")
+        return f"{bar(done / (total or 1))} {done:,}/{total:,}  {', '.join(parts)}"
+
+    def _task_row(self, team: rpc.TeamRow, task: rpc.TaskRow, indent: _Indent) -> Row:
+        name, status = task["id"], task["status"]
+        run = self._runs.get(task["run"])
+        if run:
+            note = _activity(run)
+        elif task["waits"]:
+            note = waiting_cell(task["waits"])
+        else:
+            note = (task["reason"] or "", "red")
+        keys, extra = log_key(task["run"], name), task["command"]
+        if team["status"] != "running":
+            if status == "failed":
+                extra += f"\n`roost team resume {team['name']}` runs again what did not complete."
+        elif status in ("pending", "running"):
+            keys |= cancel_key(rpc.tasks.cancel(id=name, team=team["name"]), f"task {name}")
+        elif status != "completed":
+            keys["r"] = Immediate("retry", rpc.tasks.retry(id=name, team=team["name"]), f"{name} queued")
         if run and run["peer"] != team["lead"]:
-            actions |= send(run["peer"])
-        cells, more = [(lead + name, ""), state(status)], task["command"]
-        if status == "failed" and "r" not in actions:
-            more += f"\n`roost team resume {team['name']}` runs again what did not complete."
-        return Row(f"{team['id']}/{name}", team["project"], cells, "", note, more, actions)
+            keys |= send_key(run["peer"])
+        cells = [(indent.own + name, ""), status_cell(status)]
+        return Row(f"{team['id']}/{name}", team["project"], cells, note=note, extra=extra, actions=keys)
 
 
-def teams(snapshot: Snapshot, pages: dict[str, int]) -> Listing:
-    rows = list(_Forest(snapshot, pages).rows())
-    unlisted = snapshot["totals"]["teams"] - len(snapshot["teams"])
-    summary = f"{len(snapshot['runs'])} running" + f", {unlisted:,} teams not listed" * bool(unlisted)
+def teams(snapshot: rpc.Overview, pages: dict[str, int]) -> Listing:
+    """List the teams and runs as a tree. `pages` says, for each unfolded team, how many of its tasks are skipped."""
+    rows = list(_Tree(snapshot, pages).rows())
+    summary = f"{len(snapshot['runs'])} running"
+    if unlisted := snapshot["totals"]["teams"] - len(snapshot["teams"]):
+        summary += f", {unlisted:,} teams not listed"
     return Listing(rows, summary if rows else "none")

@@ -1,0 +1,71 @@
+"""What a key can do to the selected row. Each action has a `label`, which the bottom line shows beside its key."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ...peers import rpc
+
+
+@dataclass(frozen=True)
+class Immediate:
+    """Sends a call at once."""
+
+    label: str
+    call: rpc.Call[object]
+    done: str
+    """What to say once the call has succeeded."""
+
+
+@dataclass(frozen=True)
+class Confirmed:
+    """Asks a question, and sends a call if the person agrees."""
+
+    label: str
+    call: rpc.Call[object]
+    question: str
+
+
+@dataclass(frozen=True)
+class WithText:
+    """Opens an editor, and sends the call that `make_call` builds from what the person wrote."""
+
+    label: str
+    make_call: Callable[[str], rpc.Call[object]]
+    title: str
+    edited_goal: str | None = None
+    """The id of a goal whose objective the editor starts with."""
+
+
+@dataclass(frozen=True)
+class ShowLog:
+    label: str
+    run: str
+    title: str
+
+
+@dataclass(frozen=True)
+class TurnPage:
+    """Lists a page of a team's tasks, or folds the team."""
+
+    label: str
+    team_id: str
+    skip: int | None
+    """How many tasks come before the page. None folds the team."""
+
+
+Action = Immediate | Confirmed | WithText | ShowLog | TurnPage
+Keys = dict[str, Action]
+
+
+def send_key(to: str) -> Keys:
+    return {"s": WithText("send", lambda text: rpc.messages.send(to=to, text=text), f"Message to {to}")}
+
+
+def log_key(run: str | None, title: str) -> Keys:
+    """Bind `l` to a run's log, if there is a run."""
+    return {"l": ShowLog("log", run, title)} if run else {}
+
+
+def cancel_key(call: rpc.Call[object], what: str) -> Keys:
+    """Bind `x` to a call that cancels something. `what` names that thing in the question."""
+    return {"x": Confirmed("cancel", call, f"Cancel {what}?")}
