@@ -107,13 +107,6 @@ class Shell:
         """Send a call to the daemon, which is started if need be, and return its result."""
         return self.run(self.link.call(call))
 
-    def wait_for(self, call: rpc.Call[T | None]) -> T:
-        """Send a call that waits, and that gives None if its wait runs out, until it has a result."""
-        while True:
-            result = self.call(call)
-            if result is not None:
-                return result
-
     def call_if_running(self, call: rpc.Call[T]) -> T | None:
         """Send a call once, without starting the daemon. Return None if no daemon answers soon."""
         connection = dial(self.home)
@@ -131,7 +124,7 @@ class Shell:
     def run(self, steps: flow.Flow[T]) -> T:
         """Run a flow to its end. Tell the person if it waits for a stopped daemon, and show the daemon's warnings."""
         result = flow.run(steps, noticing_stop(self.home, _say_daemon_is_stopped))
-        self.warn(self.link.welcome.get("warnings", []))
+        self.warn(self.link.welcome["warnings"])
         return result
 
     def warn(self, warnings: list[str]) -> None:

@@ -33,7 +33,7 @@ def in_background(work: Callable[[int], object]) -> Iterator[None]:
 
 
 def read_line() -> str:
-    """Read a line from a terminal that is readable. `sys.stdin` would buffer later lines, and hide them from `select`."""
+    """Read a line from a readable terminal. `sys.stdin` would buffer later lines, and hide them from `select`."""
     return os.read(sys.stdin.fileno(), 4096).decode(errors="replace")
 
 

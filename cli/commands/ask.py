@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import json
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, Unpack
 
 import click
 

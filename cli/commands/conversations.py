@@ -1,6 +1,6 @@
 """`roost conversations`: the stored conversations with Roost's own agent."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import click
 

@@ -46,7 +46,7 @@ def _in_seconds(key: str, value: str) -> str:
 
 
 def _find_limit(shell: Shell, found: list[rpc.Setting], name: str) -> rpc.Setting:
-    """Find the one limit whose key ends with `name`, ignoring case, `-` and `_`. Otherwise raise an error with a hint."""
+    """Find the one limit whose key ends with `name`, ignoring case, `-` and `_`, or raise an error with a hint."""
 
     def normalized(key: str) -> str:
         return re.sub("[-_]", "", f".{key}").lower()

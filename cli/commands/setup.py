@@ -1,12 +1,38 @@
-"""`roost setup`."""
+"""`roost setup`: connecting agent products to Roost."""
+
+from collections.abc import Sequence
+from typing import TypedDict
 
 import click
 
-from ...peers.protocol import Json, RoostError
+from ...peers.protocol import RoostError
 from ...peers.protocol.products import PRODUCTS
 from ...peers.setup.installation import Installation, everywhere
 from ..declare import command
 from ..shell import Shell
+
+
+class _FileChange(TypedDict):
+    path: str
+    action: str
+    entries: Sequence[str]
+
+
+class _Error(TypedDict):
+    code: str
+    message: str
+
+
+class SetupResult(TypedDict):
+    """What setting up one product, or undoing that, has done. It is also the form that --json prints."""
+
+    product: str
+    remove: bool
+    dry_run: bool
+    changed: bool
+    files: list[_FileChange]
+    next_step: str | None
+    error: _Error | None
 
 
 @command(None)
@@ -18,30 +44,42 @@ def setup(shell: Shell, product: str | None, dry_run: bool, remove: bool) -> int
 
     PRODUCT is {products}. Without it, each one that is on PATH is set up.
     """
-    names = [product] if product else list(PRODUCTS)
-    if remove:
-        chosen = [each for name in names for each in everywhere(name, shell.home)[: 1 if product else None]]
-    else:
-        chosen = [each for name in names if (each := Installation(name, shell.home)).program or product]
-    if not chosen:
+    installations = _choose(shell, product, remove=remove)
+    if not installations:
+        example = f"roost setup {next(iter(PRODUCTS))}"
         raise RoostError(
-            "NOT_FOUND",
-            f"None of {', '.join(PRODUCTS)} is on PATH. Name one to set it up anyway: `roost setup {names[0]}`.",
+            "NOT_FOUND", f"None of {', '.join(PRODUCTS)} is on PATH. Name one to set it up anyway: `{example}`."
         )
-    results = [carry_out(each, remove=remove, dry_run=dry_run) for each in chosen]
+    results = [apply_setup(installation, remove=remove, dry_run=dry_run) for installation in installations]
     if product and (error := results[0]["error"]):
         raise RoostError(error["code"], error["message"])
-    shell.report(results, lambda _: "\n".join(describe(each) for each in results))
-    return int(any(each["error"] for each in results))
+    shell.report(results, "\n".join(map(describe_setup, results)))
+    return 1 if any(result["error"] for result in results) else 0
 
 
 *_others, _last = PRODUCTS
 setup.help = str(setup.help).format(products=f"{', '.join(_others)} or {_last}")
 
 
-def carry_out(installation: Installation, *, remove: bool, dry_run: bool = False) -> Json:
-    """A failure is part of the result, so that it holds up no other product."""
-    changes, error = [], None
+def _choose(shell: Shell, product: str | None, *, remove: bool) -> list[Installation]:
+    """Return the installations to act on: the named product's, or else those of all the products on PATH.
+
+    A removal that names no product covers every folder in which any product was set up.
+    """
+    if product and remove:
+        return everywhere(product, shell.home)[:1]
+    if product:
+        return [Installation(product, shell.home)]
+    if remove:
+        return [installation for name in PRODUCTS for installation in everywhere(name, shell.home)]
+    installations = [Installation(name, shell.home) for name in PRODUCTS]
+    return [installation for installation in installations if installation.program]
+
+
+def apply_setup(installation: Installation, *, remove: bool, dry_run: bool = False) -> SetupResult:
+    """Set one product up, or undo that. An error becomes part of the result, so that it holds up no other product."""
+    changes = []
+    error: _Error | None = None
     try:
         if dry_run:
             changes = installation.plan(remove=remove)
@@ -61,7 +99,7 @@ def carry_out(installation: Installation, *, remove: bool, dry_run: bool = False
     }
 
 
-def describe(result: Json) -> str:
+def describe_setup(result: SetupResult) -> str:
     if result["error"]:
         outcome = result["error"]["message"]
     elif not result["changed"]:

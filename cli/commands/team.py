@@ -81,7 +81,7 @@ def _launch(shell: Shell, starting: Flow[rpc.TeamSummary], jobs: int | None, det
 
 
 def _wait_for_end(shell: Shell, team_id: str) -> rpc.Team:
-    return shell.wait_for(rpc.teams.wait(id=team_id, wait=None))
+    return shell.run(work.wait_for_team(shell.link, team_id))
 
 
 def _end_team(shell: Shell, ending: rpc.Call[rpc.TeamSummary]) -> rpc.Team:
@@ -149,7 +149,8 @@ def start(
     def wait_for_plan(plan: rpc.Planned) -> None:
         output.note(f"{plan['runner']} is splitting the request into tasks.")
         with approval_prompts(shell, expected=True):
-            plan.update(shell.wait_for(rpc.plans.wait(id=plan["id"], wait=None)))
+            if finished := shell.call(rpc.plans.wait(id=plan["id"], wait=None)):
+                plan.update(finished)
 
     plan, interrupted = supervise(
         submit=lambda: shell.run(work.begin_plan(shell.link, text, runner=runner, allow=allow, detached=detach)),

@@ -57,7 +57,7 @@ class Session:
         return "\n".join([*lines, *_describe_notices(self.opening_notices)])
 
     def run_line(self, line: str) -> int:
-        """Run one line, and return its exit status. Its first character says what it is; plain text is for the agent."""
+        """Run one line, and return its exit status. `/`, `:` and `!` begin commands; other text is for the agent."""
         if not line or (line.startswith("#") and "\n" not in line):
             return 0
         if line.startswith("!"):
