@@ -56,7 +56,7 @@ class Group(click.Group):
         """Find the subcommand, or fail with a guess at the one that was meant."""
         name = args[0]
         if not (ctx.resilient_parsing or name.startswith("-") or self.get_command(ctx, name)):
-            from .usage_errors import did_you_mean
+            from .command_guesses import did_you_mean
 
             path, root = ctx.command_path.split()[1:], ctx.find_root().command
             guess = did_you_mean(root, path, name) if isinstance(root, click.Group) else ""
@@ -70,9 +70,9 @@ class Group(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         """List the subcommands, each with its whole first sentence. Click would cut those at the screen's edge."""
         for title, names in self.sections(ctx).items():
-            found = [(name, self.get_command(ctx, name)) for name in names]
+            commands = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(title):
-                formatter.write_dl([(name, each.get_short_help_str(sys.maxsize)) for name, each in found if each])
+                formatter.write_dl([(name, each.get_short_help_str(sys.maxsize)) for name, each in commands if each])
 
 
 def combine_options(*options: Callable[[Handler], Handler]) -> Callable[[Handler], Handler]:

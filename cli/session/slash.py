@@ -8,9 +8,9 @@ import shlex
 
 import click
 
+from ..command_guesses import did_you_mean
 from ..declare import FreeText
 from ..root import COMMAND_NAMES, SHELL_ONLY, roost
-from ..usage_errors import did_you_mean
 
 ALIASES = {"goal": "goals", "message": "peers send", "new": "conversations new", "resume": "conversations resume"}
 OWN_COMMANDS = {"help": "List the commands, or explain one.", "quit": "Leave the session."}
