@@ -138,7 +138,7 @@ def start(call: Call, params: Start) -> Conversation:
         if (
             params.mode not in (None, "plan", "restricted")
             or params.resume
-            or authority.excess(call.tx, Actor.of(call), model, host)
+            or authority.extra_permissions(call.tx, Actor.of(call), model, host)
         ):
             raise RoostError("NOT_ALLOWED", f"{model.name} is a model: it may start only a new, no wider conversation.")
     definition = definitions.find(call.tx, host, conversation.agent)

@@ -6,7 +6,8 @@ from ..awareness import methods as files
 from ..core.table import declared_in
 from ..events import methods as events
 from ..extensions import methods as extensions
-from ..extensions import runtimes, using
+from ..extensions import runtime_methods as extension_runtimes
+from ..extensions import use_methods as extension_uses
 from ..goals import completion_methods, limits, report_methods, stopping, stopping_methods, worker_methods
 from ..goals import merge_methods as goal_merges
 from ..goals import methods as goals
@@ -81,8 +82,8 @@ CAPABILITIES = (
     lifecycle_hooks,
     agent_hooks,
     extensions,
-    using,
-    runtimes,
+    extension_uses,
+    extension_runtimes,
     config,
     safekeeping,
 )

@@ -53,7 +53,7 @@ WIRING = (
         {"team": TeamWork(), "plan": PlanWork(), "goals": GoalWork(), "conversation": ConversationWork()}
     ),
     launching.REQUIRE_EDITS.filled_with(authority.require_edits),
-    launching.EXCESS_PERMISSIONS.filled_with(authority.excess),
+    launching.EXCESS_PERMISSIONS.filled_with(authority.extra_permissions),
     budgets.WHY_GOAL_IS_SPENT.filled_with(goal_limits.why_spent),
     agents.WHEN_TURN_ENDS.filled_with([tool_calls.end_grants_of_run]),
     hosts.WHEN_AGENT_ENDS.filled_with([tool_calls.end_grants_of_run, questions.withdraw_questions_of_run]),

@@ -97,7 +97,7 @@ def require_edits(
         )
 
 
-def excess(tx: Transaction, actor: Actor, model: PeerRecord, host: HostRecord) -> list[str]:
+def extra_permissions(tx: Transaction, actor: Actor, model: PeerRecord, host: HostRecord) -> list[str]:
     """Describe each permission that a host's agents would have beyond what a model may pass on unasked.
 
     A model may pass on the configured rules, in its own workspace and under its own settings.

@@ -14,7 +14,6 @@ from pydantic import Field
 from ...storage.permissions import PermissionRequestRecord
 from ...storage.runs import HostRecord, RunRecord
 from ..config.resolver import kept_settings
-from ..core.call import Call
 from ..core.table import Params, Wait
 from ..core.transaction import Transaction
 from ..core.wiring import Slot
@@ -28,6 +27,8 @@ from ..text.shell_lines import mentions, reader
 from . import answers, authority, questions, rules, tool_calls
 from .rules import Judgement
 from .tool_calls import HOST, Guarded, ToolCall
+
+_NOTHING_FOUND = Guarded(endangers_work=False, warning="", resources=[])
 
 SKILL_FOLDERS = Slot[Callable[[Transaction, HostRecord], list[str]]]()
 """Gives the folders of the skills that a host's agents have, which they may read without asking."""
@@ -48,10 +49,11 @@ class Ask(Params):
     wait: Wait = 0
 
 
-def act_as_run(call: Call, host: HostRecord, run: RunRecord, directory: str) -> None:
-    """Act as the run's agent: in its workspace and directory, and under its host's settings."""
-    workspace = authority.workspace_of(call.tx, run)
-    call.act_as(replace(call.caller, workspace=workspace, directory=directory, overrides=host.overrides))
+def agent_of(tx: Transaction, actor: Actor, host: HostRecord, run: RunRecord, directory: str) -> Actor:
+    """Return the run's agent as an actor: in the run's workspace and this directory, under its host's settings."""
+    workspace = authority.workspace_of(tx, run)
+    caller = replace(actor.caller, workspace=workspace, directory=directory, overrides=host.overrides)
+    return Actor(tx, caller, actor.client)
 
 
 def judge(tx: Transaction, host: HostRecord, run: RunRecord, ask: Ask) -> Judgement:
@@ -69,10 +71,19 @@ def judge(tx: Transaction, host: HostRecord, run: RunRecord, ask: Ask) -> Judgem
     return judged
 
 
-def decide(call: Call, host: HostRecord, run: RunRecord, ask: Ask, judged: Judgement) -> PermissionRequestRecord:
+def decide(
+    tx: Transaction,
+    agent: Actor,
+    host: HostRecord,
+    run: RunRecord,
+    ask: Ask,
+    judged: Judgement,
+    *,
+    request_key: str | None,
+) -> PermissionRequestRecord:
     """Record a judged call, and settle it if that needs no new question. Otherwise put it to the person."""
-    tx, action = call.tx, ask.action
-    guarded = _NOTHING_FOUND if judged.refusal else _guard(call, host, run, action)
+    action = ask.action
+    guarded = _NOTHING_FOUND if judged.refusal else _guard(tx, agent, action, request_key)
     checkout = Ancestry.of_host(tx.db, host).outermost_host.workspace
     key = answers.key_of(action, authority.workspace_of(tx, run), checkout)
     real_paths = [os.path.realpath(os.path.join(action.directory, path)) for path in action.paths]
@@ -100,34 +111,27 @@ def decide(call: Call, host: HostRecord, run: RunRecord, ask: Ask, judged: Judge
             return questions.settle(tx, request, guarded.warning)
         return questions.settle(tx, request, f"{judged.doubt or 'no rule allows it'}, in restricted mode")
     if guarded.warning and not ask.reports:
-        system_mail.tell(tx, Actor.of(call).peer(), "files", guarded.warning, wakes=False)
+        system_mail.tell(tx, agent.peer(), "files", guarded.warning, wakes=False)
     if earlier and not judged.allowed:
         return questions.settle_by(tx, request, earlier)
     reason = "the mode is unrestricted" if mode == "unrestricted" else "a rule allows it"
     return questions.settle(tx, request, reason, allowed=True)
 
 
-_NOTHING_FOUND = Guarded(endangers_work=False, warning="", resources=[])
-
-
-def _guard(call: Call, host: HostRecord, run: RunRecord, action: Action) -> Guarded:
+def _guard(tx: Transaction, agent: Actor, action: Action, request_key: str | None) -> Guarded:
     """Check an edit or a command against other peers' work. No other kind of action can run into any."""
-    if action.kind not in ("edit", "command"):
-        return _NOTHING_FOUND
-    act_as_run(call, host, run, action.directory)
     if action.kind == "edit":
-        return tool_calls.guard(call, action.paths, None)
-    return tool_calls.guard(call, [], action.subject)
+        return tool_calls.guard(tx, agent, action.paths, None, request_key=request_key)
+    if action.kind == "command":
+        return tool_calls.guard(tx, agent, [], action.subject, request_key=request_key)
+    return _NOTHING_FOUND
 
 
-def start(call: Call, host: HostRecord, run: RunRecord, ask: Ask) -> Request | None:
+def start(tx: Transaction, agent: Actor, host: HostRecord, ask: Ask) -> Request | None:
     """Start a call that has been allowed. Returns the request to wait for, if its command needs resources."""
-    action = ask.action
-    act_as_run(call, host, run, action.directory)
-    command = action.subject if action.kind == "command" else None
-    needed = _resources_needed(call.tx, host, command, action.directory) if command else []
-    tool_call, peer = ToolCall(ask.tool, HOST), Actor.of(call).peer()
-    return tool_calls.start(call, peer, tool_call, command, needed, ask.grants, will_finish=ask.reports)
+    command = ask.action.subject if ask.action.kind == "command" else None
+    needed = _resources_needed(tx, host, command, ask.action.directory) if command else []
+    return tool_calls.start(tx, agent, ToolCall(ask.tool, HOST), command, needed, ask.grants, will_finish=ask.reports)
 
 
 def _resources_needed(tx: Transaction, host: HostRecord, command: str, directory: str) -> list[str]:

@@ -40,20 +40,23 @@ class Screen(Params):
 @method("permissions.ask", "repeatable")
 def ask(call: Call, params: Ask) -> Answer | None:
     """For a host: whether its run's agent may do this. Null if the wait is over before the person has answered."""
-    run, host = calling_run(call.tx, Actor.of(call))
+    tx, actor = call.tx, Actor.of(call)
+    run, host = calling_run(tx, actor)
     if run.state != "running":
         return Answer(allowed=False, reason="the run is over")
-    if not (request := call.db.one(stored.BY_CALL, run_id=run.id, call=params.call)):
-        judged = deciding.judge(call.tx, host, run, params)
+    agent = deciding.agent_of(tx, actor, host, run, params.action.directory)
+    request = tx.db.one(stored.BY_CALL, run_id=run.id, call=params.call)
+    if not request:
+        judged = deciding.judge(tx, host, run, params)
         if judged.is_free:
             return Answer(allowed=True)
-        request = deciding.decide(call, host, run, params, judged)
+        request = deciding.decide(tx, agent, host, run, params, judged, request_key=call.key)
     if request.state == "asked":
         call.wait_for(questions.about(request.id))
         return None
     if request.state == "refused":
         return Answer(allowed=False, reason=request.reason)
-    grant = deciding.start(call, host, run, params)
+    grant = deciding.start(tx, agent, host, params)
     warning = defuse(f"Roost: {request.warning}") if request.warning else ""
     return Answer(allowed=True, request=grant.id if grant else None, warning=warning)
 
@@ -61,19 +64,23 @@ def ask(call: Call, params: Ask) -> Answer | None:
 @method("permissions.ended", "changes")
 def call_ended(call: Call, params: CallEnded) -> list[str]:
     """For a host: a call is over, and so is its grant or its question. Gives the files that it wrote."""
-    run, host = calling_run(call.tx, Actor.of(call))
-    questions.withdraw_question_of_call(call.tx, run, params.tool)
+    tx, actor = call.tx, Actor.of(call)
+    run, host = calling_run(tx, actor)
+    questions.withdraw_question_of_call(tx, run, params.tool)
     edited, was_command = [], False
     if params.directory:
-        deciding.act_as_run(call, host, run, params.directory)
+        actor = deciding.agent_of(tx, actor, host, run, params.directory)
         edited, was_command = params.wrote, not params.wrote
-    tool_call, peer = ToolCall(params.tool, HOST), Actor.of(call).peer()
-    return tool_calls.finish(call, peer, tool_call, was_command=was_command, edited=edited, goes_on=params.goes_on)
+    tool_call = ToolCall(params.tool, HOST)
+    return tool_calls.finish(
+        tx, actor, tool_call, was_command=was_command, edited=edited, goes_on=params.goes_on, request_key=call.key
+    )
 
 
 @method("permissions.screen", "reads")
 def screen_paths(call: Call, params: Screen) -> list[str]:
     """For a host: those of these files that neither the floor nor a deny rule keeps from being read."""
     run, host = calling_run(call.tx, Actor.of(call))
-    action, rule_sets = Action(kind="read", **params.model_dump()), authority.rules_for(call.tx, host, run)
+    action = Action(kind="read", paths=params.paths, directory=params.directory)
+    rule_sets = authority.rules_for(call.tx, host, run)
     return call.tx.off_loop(screen, action, authority.surroundings_of(call.tx, host, run), *rule_sets, key="screen")

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterable
-from typing import Any, Literal
+from typing import Literal
 
 from ...peers.protocol.durations import span
 from ...storage import permissions as stored
@@ -15,6 +15,7 @@ from ..core.lifecycle import Lifecycle
 from ..core.transaction import Transaction
 from ..notices import board
 from ..notices.action import Action
+from ..notices.models import Details
 from ..runs.models import IDS as RUN_IDS
 from ..runs.work import work_of
 from ..sessions.ancestry import Ancestry
@@ -129,7 +130,7 @@ def settle_by(tx: Transaction, request: PermissionRequestRecord, answer: AnswerR
     return settle(tx, request, reason, allowed=answer.allowed)
 
 
-def details_of_notice(db: Database, request_id: int) -> dict[str, Any]:
+def details_of_notice(db: Database, request_id: int) -> Details:
     """Return what a question's notice shows beside its text."""
     request = db.require(stored.permission_requests, request_id)
     return {

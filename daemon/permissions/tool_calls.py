@@ -11,9 +11,7 @@ An agent product comes here through its hooks (`products`). An agent that Roost 
 from typing import NamedTuple
 
 from ...storage.runs import RunRecord
-from ...storage.sessions import PeerRecord
 from ..awareness import checking, shell_writes, writes
-from ..core.call import Call
 from ..core.transaction import Transaction
 from ..resources import tool_grants
 from ..resources.models import Request
@@ -43,15 +41,18 @@ class Guarded(NamedTuple):
     """The resources that the command must hold."""
 
 
-def guard(call: Call, paths: list[str], command: str | None) -> Guarded:
-    """Check the paths that a call would edit, or the shell line that it would run, against other peers' work."""
-    check = checking.check(call.tx, Actor.of(call), paths, command, request_key=call.key)
+def guard(tx: Transaction, actor: Actor, paths: list[str], command: str | None, *, request_key: str | None) -> Guarded:
+    """Check the paths that a call would edit, or the shell line that it would run, against other peers' work.
+
+    A peer gets each warning once, and again in a retry that has the same `request_key`.
+    """
+    check = checking.check(tx, actor, paths, command, request_key=request_key)
     return Guarded(check.verdict == "ask", " ".join(finding.text for finding in check.findings), check.resources)
 
 
 def start(
-    call: Call,
-    peer: PeerRecord,
+    tx: Transaction,
+    actor: Actor,
     tool_call: ToolCall,
     command: str | None,
     needed: list[str],
@@ -67,27 +68,34 @@ def start(
     if command is None:
         return None
     if will_finish:
-        shell_writes.begin(call.tx, Actor.of(call), tool_call.id, command)
+        shell_writes.begin(tx, actor, tool_call.id, command)
     if not needed:
         return None
-    return tool_grants.ask(call.tx, Actor.of(call), needed, command, tool_call.origin, tool_call.id, grants)
+    return tool_grants.ask(tx, actor, needed, command, tool_call.origin, tool_call.id, grants)
 
 
 def finish(
-    call: Call, peer: PeerRecord, tool_call: ToolCall, *, was_command: bool, edited: list[str], goes_on: bool
+    tx: Transaction,
+    actor: Actor,
+    tool_call: ToolCall,
+    *,
+    was_command: bool,
+    edited: list[str],
+    goes_on: bool,
+    request_key: str | None,
 ) -> list[str]:
     """Record what a call wrote, end its grant, and return the written paths.
 
     An edit names its paths in `edited`, while a command's are found on disk. `goes_on` says that the command was sent
     to the background.
     """
-    written = shell_writes.end(call.tx, Actor.of(call), tool_call.id) if was_command else edited
+    written = shell_writes.end(tx, actor, tool_call.id) if was_command else edited
     if written:
-        writes.record(call.tx, Actor.of(call), written, request_key=call.key)
+        writes.record(tx, actor, written, request_key=request_key)
     if tool_call.origin == HOST:
-        tool_grants.end_host_requests(call.tx, peer.id, tool_call.id, goes_on=goes_on)
+        tool_grants.end_host_requests(tx, actor.peer().id, tool_call.id, goes_on=goes_on)
     else:
-        tool_grants.tool_ended(call.tx, peer, tool_call.origin, tool_call.id, goes_on=goes_on)
+        tool_grants.tool_ended(tx, actor.peer(), tool_call.origin, tool_call.id, goes_on=goes_on)
     return written
 
 

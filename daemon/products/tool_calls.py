@@ -31,7 +31,7 @@ class AwaitGrant(FromAgent):
 def before_tool(call: Call, params: BeforeTool) -> HookAnswer:
     """Check a call that is about to be made, and ask for the resources that it needs."""
     peer = identity.enter(call, params.agent)
-    guarded = tool_calls.guard(call, params.paths, params.command)
+    guarded = tool_calls.guard(call.tx, Actor.of(call), params.paths, params.command, request_key=call.key)
     warning = defuse(f"Roost: {guarded.warning}") if guarded.warning else ""
     if guarded.endangers_work and not params.can_ask:
         return HookAnswer(verdict="deny", reason=f"{warning} {_WAY_FORWARD}")
@@ -42,7 +42,9 @@ def before_tool(call: Call, params: BeforeTool) -> HookAnswer:
         system_mail.tell(call.tx, peer, "files", warning, wakes=False)
     tool_call = ToolCall(params.tool, params.actor)
     try:
-        request = tool_calls.start(call, peer, tool_call, params.command or None, guarded.resources, params.grants)
+        request = tool_calls.start(
+            call.tx, Actor.of(call), tool_call, params.command or None, guarded.resources, params.grants
+        )
     except RoostError as error:
         return _denied(error.message)
     if not request:
@@ -96,7 +98,13 @@ def after_tool(call: Call, params: AfterTool) -> HookAnswer:
     edited = [] if params.failed else params.paths
     tool_call = ToolCall(params.tool, params.actor)
     written = tool_calls.finish(
-        call, peer, tool_call, was_command=bool(params.command), edited=edited, goes_on=params.goes_on
+        call.tx,
+        Actor.of(call),
+        tool_call,
+        was_command=bool(params.command),
+        edited=edited,
+        goes_on=params.goes_on,
+        request_key=call.key,
     )
     if is_own:
         steps.charge(call, peer, params)

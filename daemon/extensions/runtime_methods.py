@@ -7,10 +7,11 @@ from pydantic import Field
 from ...peers.protocol import RoostError
 from ..core.call import Call
 from ..core.table import Params, Result, method
+from ..core.transaction import Transaction
 from ..sessions.actor import Actor
-from . import declarations, methods, registry, trust
+from . import managing
 from .declarations import Declared
-from .methods import Extension, NameExtension
+from .models import Extension, NameExtension, view
 from .packages import Package
 from .registry import REGISTRY, Installed, Scope
 
@@ -40,59 +41,60 @@ class RuntimeFailure(NameContent):
     problem: str
 
 
-def _code(each: Installed, package: Package, *, with_sources: bool = True) -> RuntimeCode:
+def _code(installed: Installed, package: Package, *, with_sources: bool = True) -> RuntimeCode:
+    """Describe a package's runtime for the session that will import it."""
     files = package.contents.files.items() if with_sources else ()
     return RuntimeCode(
-        id=each.id,
-        scope=each.scope,
-        path=each.path,
+        id=installed.id,
+        scope=installed.scope,
+        path=installed.path,
         digest=package.digest,
         entries=list(package.items["runtime"]),
         sources={name: content.decode("utf-8-sig", "replace") for name, content in files if name.endswith(".py")},
     )
 
 
-def _as_seen(call: Call, params: NameContent) -> tuple[Installed, Package]:
-    methods.require_person(call)
-    each = methods.find(call, params.id, params.scope)
-    if not each.package or each.package.digest != params.digest:
-        raise RoostError("INVALID_STATE", f"{each.id} changed just now. Read it, then trust it again.")
-    return each, each.package
+def _find_unchanged(tx: Transaction, actor: Actor, params: NameContent) -> tuple[Installed, Package]:
+    """Find a package for the person, provided that it still has the content that they have seen."""
+    managing.require_person(actor)
+    installed = managing.find(tx, actor, params.id, params.scope)
+    if not installed.package or installed.package.digest != params.digest:
+        raise RoostError("INVALID_STATE", f"{installed.id} changed just now. Read it, then trust it again.")
+    return installed, installed.package
 
 
 @method("extensions.runtimes", "reads")
 def runtimes(call: Call, params: LoadedRuntimes) -> list[RuntimeCode]:
     """The code for a session to load. A model's session gets none."""
-    extensions = REGISTRY.of(call.tx.engine)
+    registry = REGISTRY.of(call.tx.engine)
+    if not registry.runtimes or Actor.of(call).model():
+        return []
     return [
-        _code(each, each.package, with_sources=each.package.digest not in params.loaded)
-        for each in (extensions.active(call.caller) if extensions.runtimes and not Actor.of(call).model() else ())
-        if each.package and each.package.items["runtime"]
+        _code(installed, installed.package, with_sources=installed.package.digest not in params.loaded)
+        for installed in registry.active(call.caller)
+        if installed.package and installed.package.items["runtime"]
     ]
 
 
 @method("extensions.code", "reads")
 def code(call: Call, params: NameContent) -> RuntimeCode:
     """The code of a package that the person is about to trust. Refused for a model."""
-    return _code(*_as_seen(call, params))
+    return _code(*_find_unchanged(call.tx, Actor.of(call), params))
 
 
 @method("extensions.declare", "changes")
 def declare(call: Call, params: DeclareRuntime) -> Extension:
     """Trust a package with this content, and keep what its runtime declared. Refused for a model."""
-    (each, package), declared = _as_seen(call, params), params.declared
-    if each.scope == "project":
-        trust.give(call.tx, Actor.of(call), package.digest)
-    if each.needs_own_trust:
-        _, names, problem = declarations.parse(declared.model_dump_json())
-        problem = problem or registry.name_clash(names, each.id, REGISTRY.of(call.tx.engine).every(call.caller))
-        methods.keep_trust(call, each, package.digest, Declared(problem=problem) if problem else declared)
-    return methods.shown(methods.find(call, each.id, each.scope))
+    tx, actor = call.tx, Actor.of(call)
+    installed, package = _find_unchanged(tx, actor, params)
+    managing.declare(tx, actor, installed, package.digest, params.declared)
+    return view(managing.find(tx, actor, installed.id, installed.scope))
 
 
 @method("extensions.failed", "repeatable")
 def failed(call: Call, params: RuntimeFailure) -> None:
     """Say that a trusted runtime did not load in a session. Its package is broken until it is trusted again."""
-    each, package = _as_seen(call, params)
-    if each.status == "active":
-        methods.keep_trust(call, each, package.digest, Declared(problem=params.problem))
+    tx, actor = call.tx, Actor.of(call)
+    installed, package = _find_unchanged(tx, actor, params)
+    if installed.status == "active":
+        managing.store_declaration(tx, actor, installed, package.digest, Declared(problem=params.problem))

@@ -7,6 +7,7 @@ from ...storage import conversations
 from ..agent.command_tools import COMMAND_TOOLS
 from ..core.call import Call
 from ..core.table import Params, Result, method
+from ..core.transaction import Transaction
 from ..runs.agents import calling_run
 from ..sessions.actor import Actor
 from ..text import documents
@@ -30,13 +31,13 @@ class TeamFile(Result):
     text: str
 
 
-def _tools_of_run(call: Call) -> dict[str, tools.ToolFile]:
-    """Those of packages, and the built-in ones of the same kind that the run's definition names."""
-    run, host = calling_run(call.tx, Actor.of(call))
-    loop = call.db.get(conversations.loops, run.id)
+def _tools_of_run(tx: Transaction, actor: Actor) -> dict[str, tools.ToolFile]:
+    """Return the calling run's tools that are shell lines: packages', and built-in ones that its definition names."""
+    run, host = calling_run(tx, actor)
+    loop = tx.db.get(conversations.loops, run.id)
     named = loop.tools if loop else None
     built_in = {name: COMMAND_TOOLS[name].file(name) for name in named or () if name in COMMAND_TOOLS}
-    items = REGISTRY.of(call.tx.engine).contributed(host, "tools")
+    items = REGISTRY.of(tx.engine).contributed(host, "tools")
     contents = built_in | {name: item.content for name, item in items.items()}
     return {name: tools.parse(content) for name, content in contents.items()}
 
@@ -44,14 +45,14 @@ def _tools_of_run(call: Call) -> dict[str, tools.ToolFile]:
 @method("extensions.tools", "reads")
 def offered(call: Call, _: Params) -> list[ToolSchema]:
     """For a host: the tools of Roost's own agent that are each a shell line, such as those that packages give."""
-    found = _tools_of_run(call).values()
+    found = _tools_of_run(call.tx, Actor.of(call)).values()
     return [ToolSchema(name=each.name, description=each.description, input_schema=each.parameters) for each in found]
 
 
 @method("extensions.line", "reads")
 def line(call: Call, params: UseExtensionTool) -> str:
     """For a host: the shell line for a call of such a tool. It still needs permission."""
-    if not (tool := _tools_of_run(call).get(params.name)):
+    if not (tool := _tools_of_run(call.tx, Actor.of(call)).get(params.name)):
         raise RoostError("NOT_FOUND", f"No extension has a tool {quoted(params.name)} now.")
     return call.tx.off_loop(tools.shell_line, tool, params.arguments, key=params.name)
 
