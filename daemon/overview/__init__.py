@@ -1,1 +1,1 @@
-"""One bounded snapshot of everything, for views."""
+"""The overview: one bounded picture of all that is going on, for views such as `roost top`."""

@@ -6,16 +6,26 @@ from pydantic import Field
 
 from ...storage.goals import GoalStatus
 from ...storage.sessions import SessionKind
-from ..core.table import Result
+from ..core.table import Params, Result
 from ..notices.models import Notice
 from ..resources.models import Resource
 from ..teams.models import TaskStatus, TeamStatus
 
 TEXT_CHARACTERS = 400
+PAGE_TASKS = 100
 
-Waits = Annotated[str | None, Field(description="What it waits for.")]
+WaitsFor = Annotated[str | None, Field(description="What it waits for.")]
 RunId = Annotated[str | None, Field(description="Its latest attempt, for `runs.log`.")]
 Beginning = Annotated[str, Field(description=f"The first {TEXT_CHARACTERS} characters.")]
+
+
+class GetOverview(Params):
+    machine: Annotated[bool, Field(description="Every project. Not for a model.")] = False
+    limit: Annotated[int, Field(ge=1, le=1000, description="The most notices, peers, goals and resources.")] = 250
+    pages: Annotated[
+        dict[str, Annotated[int, Field(ge=0, lt=2**62)]] | None,
+        Field(description=f"By a team's id, how many of its tasks to skip. The next {PAGE_TASKS} are listed."),
+    ] = None
 
 
 class NoticeRow(Notice):
@@ -31,7 +41,7 @@ class PeerRow(Result):
     branch: str | None
     workspace: str
     unread: int
-    waits: Waits
+    waits: WaitsFor
 
 
 class GoalRow(Result):
@@ -47,7 +57,7 @@ class GoalRow(Result):
     time_budget: float | None
     cost_usd: float | None
     run: RunId
-    waits: Waits
+    waits: WaitsFor
 
 
 class TaskRow(Result):
@@ -58,7 +68,7 @@ class TaskRow(Result):
     attempts: int
     reason: Annotated[str | None, Field(description="Why it did not complete.")]
     run: RunId
-    waits: Waits
+    waits: WaitsFor
 
 
 class TeamRow(Result):
@@ -71,7 +81,7 @@ class TeamRow(Result):
     threads: int
     counts: Annotated[dict[str, int], Field(description="Its tasks, by status.")]
     tasks: Annotated[list[TaskRow], Field(description="Some that run, failed or come next; or the page asked for.")]
-    waits: Waits
+    waits: WaitsFor
 
 
 class RunRow(Result):
@@ -82,7 +92,7 @@ class RunRow(Result):
     runner: str | None
     parent: Annotated[str | None, Field(description="For a sub-agent, its lead's run.")]
     last_line: Annotated[str, Field(description="Of its log.")]
-    waits: Waits
+    waits: WaitsFor
 
 
 class ResourceRow(Resource):

@@ -1,9 +1,13 @@
-"""What each thing waits for, in words."""
+"""What each run, peer, goal, team and task waits for, in words."""
 
 from ...storage import goals, notices, permissions, runs
 from ...storage import overview as stored
-from ...storage.database import Row
-from ..core.call import Call
+from ...storage.goals import GoalRecord
+from ...storage.resources import ResourceRequestRecord
+from ...storage.runs import HostRecord, RunRecord
+from ...storage.sessions import PeerRecord
+from ...storage.teams import TaskRecord, TeamRecord
+from ..core.transaction import Transaction
 from ..goals.models import IDS as GOAL_IDS
 from ..goals.models import Goal
 from ..goals.workers import why_idle
@@ -20,76 +24,95 @@ _TEAM_WAITS = {"interrupted": "`roost team resume`: its host is gone", "cancelli
 
 
 class Waits:
-    def __init__(self, call: Call) -> None:
-        self._call = call
-        self.ledger = LiveRequests(call.db)
-        self._asked = {request.run_id: request for request in call.db.all(permissions.ASKED)}
-        self._by_task = {request.task_id: request for request in self.ledger.waiting if request.task_id}
-        self._by_peer = {request.peer_id: request for request in reversed(self.ledger.waiting) if not request.task_id}
-        self._queues: dict[int, str | None] = {}
+    """Answers for one overview. Each is a phrase that can follow "waits for", or None if the thing is not waiting."""
 
-    def _approval(self, about: str) -> str | None:
-        notice = self._call.db.one(notices.ABOUT, about=about)
-        return notice and f"your answer to {board.IDS.show(notice.id)}"
+    def __init__(self, tx: Transaction, live: LiveRequests) -> None:
+        self._tx = tx
+        self._db = tx.db
+        self._live = live
+        self._question_by_run = {question.run_id: question for question in tx.db.all(permissions.ASKED)}
+        self._request_by_task = {request.task_id: request for request in live.waiting if request.task_id}
+        # Reversed, so that a peer's oldest request is the one that is kept.
+        self._request_by_peer = {request.peer_id: request for request in reversed(live.waiting) if not request.task_id}
+        self._why_idle_by_project: dict[int, str | None] = {}
 
-    def _resource(self, request: Row) -> str | None:
+    def _answer_to_notice(self, about: str) -> str | None:
+        """Name the notice about this subject that the person has yet to answer, if there is one."""
+        notice = self._db.one(notices.ABOUT, about=about)
+        return f"your answer to {board.IDS.show(notice.id)}" if notice else None
+
+    def _grant(self, request: ResourceRequestRecord | None) -> str | None:
+        """Say what a waiting request for resources waits for, if there is such a request."""
         if not request:
             return None
-        return f"a grant: {why_waiting(self._call.tx, self.ledger, request, request.project, with_durations=False)}"
+        return f"a grant: {why_waiting(self._tx, self._live, request, request.project, with_durations=False)}"
 
-    def of_run(self, run: Row) -> str | None:
-        if asked := self._asked.get(run.id):
-            return self._approval(questions.about(asked.id))
-        return self._resource(self._by_peer.get(acting_id(self._call.db, run)))
+    def of_run(self, run: RunRecord) -> str | None:
+        """A run waits for the person's answer to a permission question, or for a grant."""
+        if question := self._question_by_run.get(run.id):
+            return self._answer_to_notice(questions.about(question.id))
+        peer_id = acting_id(self._db, run)
+        return self._grant(self._request_by_peer.get(peer_id)) if peer_id else None
 
-    def of_peer(self, peer: Row) -> str | None:
-        if peer.id in self._by_peer:
-            return self._resource(self._by_peer[peer.id])
-        for id in self._asked:
-            run = self._call.db.get(runs.runs, id)
-            if peer.id == acting_id(self._call.db, run):
+    def of_peer(self, peer: PeerRecord) -> str | None:
+        """A peer waits for a grant, for the answer to its run's question, or if it is a model, for its own user."""
+        if peer.id in self._request_by_peer:
+            return self._grant(self._request_by_peer[peer.id])
+        for run_id in self._question_by_run:
+            run = self._db.require(runs.runs, run_id)
+            if peer.id == acting_id(self._db, run):
                 return self.of_run(run)
         return "input in its own session" if peer.phase == "waiting" and peer.model else None
 
-    def of_goal(self, goal: Row, shown: Goal) -> str | None:
+    def of_goal(self, goal: GoalRecord, shown: Goal) -> str | None:
+        """An active goal waits for whatever its run does. Any other gives the reason that it stands, and until when."""
         if goal.status == "active":
-            run = self._call.db.one(goals.UNFINISHED_RUN, id=goal.id)
-            return run and self.of_run(run)
+            run = self._db.one(goals.UNFINISHED_RUN, id=goal.id)
+            return self.of_run(run) if run else None
         if goal.status == "queued" and not shown.reason:
-            if goal.project_id not in self._queues:
-                self._queues[goal.project_id] = why_idle(self._call.tx, goal)
-            return self._queues[goal.project_id]
-        until = goal.resume_when or shown.resume_at or self._cause(goal.resume_on)
-        return "; until ".join(filter(None, (shown.reason or why_idle(self._call.tx, goal), until))) or None
+            # All the queued goals of a project wait for the same thing.
+            if goal.project_id not in self._why_idle_by_project:
+                self._why_idle_by_project[goal.project_id] = why_idle(self._tx, goal)
+            return self._why_idle_by_project[goal.project_id]
+        reason = shown.reason or why_idle(self._tx, goal)
+        until = goal.resume_when or shown.resume_at or _describe_resume_event(goal.resume_on)
+        if reason and until:
+            return f"{reason}; until {until}"
+        return reason or until or None
 
-    def _cause(self, cause: str | None) -> str | None:
-        kind, _, id = (cause or "").partition(":")
-        if kind == "goal":
-            return f"{GOAL_IDS.show(int(id))} ends"
-        return {"message": "its owner gets a message", "team": "a team ends"}.get(kind)
-
-    def of_team(self, team: Row, host: Row, counts: dict[str, int]) -> str | None:
-        tx = self._call.tx
+    def of_team(self, team: TeamRecord, host: HostRecord, counts: dict[str, int]) -> str | None:
+        """Say what holds up a whole team, or that it has ended unmerged. `counts` has its tasks by status."""
         if team.status in _TEAM_WAITS:
             return _TEAM_WAITS[team.status]
         if team.status != "running":
-            is_unmerged = team.base and tx.db.value(stored.UNMERGED_TASK, team_id=team.id)
+            is_unmerged = team.base and self._db.value(stored.UNMERGED_TASK, team_id=team.id)
             return f"`roost team merge {team.name}`" if is_unmerged else None
         if team.unapproved:
-            return self._approval(f"host:{host.id}")
-        if is_held(tx, host):
+            return self._answer_to_notice(f"host:{host.id}")
+        if is_held(self._tx, host):
             return "a provider's limit to lift"
         if team.open and not (counts.get("pending") or counts.get("running")):
             return "more tasks"
-        return budgets.Budget.of_host(tx, host).shortfall()
+        return budgets.Budget.of_host(self._tx, host).shortfall()
 
-    def of_task(self, task: Row, teams_wait: str | None) -> str | None:
-        db = self._call.db
+    def of_task(self, task: TaskRecord, team_waits_for: str | None) -> str | None:
+        """A pending task waits for approval, then earlier tasks, then its team, and last for resources and a thread."""
+        if task.status == "running":
+            return self.of_run(self._db.require(runs.runs, task.run_id))
         if task.status != "pending":
-            return self.of_run(db.get(runs.runs, task.run_id)) if task.status == "running" else None
-        if approval := self._approval(f"task:{task.id}"):
+            return None
+        if approval := self._answer_to_notice(f"task:{task.id}"):
             return approval
-        if names := db.values(stored.AWAITED_TASKS, id=task.id, limit=_NAMED_TASKS):
-            return ", ".join(names) + (f" and {task.unmet - len(names):,} more" if task.unmet > len(names) else "")
+        if names := self._db.values(stored.AWAITED_TASKS, id=task.id, limit=_NAMED_TASKS):
+            more = f" and {task.unmet - len(names):,} more" if task.unmet > len(names) else ""
+            return ", ".join(names) + more
         turn = "its turn at a thread and its resources" if task.resources else "a free thread"
-        return teams_wait or self._resource(self._by_task.get(task.id)) or turn
+        return team_waits_for or self._grant(self._request_by_task.get(task.id)) or turn
+
+
+def _describe_resume_event(resume_on: str | None) -> str | None:
+    """Word the event that resumes a waiting goal, which is stored as `KIND` or `KIND:ID`."""
+    kind, _, id = (resume_on or "").partition(":")
+    if kind == "goal":
+        return f"{GOAL_IDS.show(int(id))} ends"
+    return {"message": "its owner gets a message", "team": "a team ends"}.get(kind)

@@ -1,0 +1,103 @@
+"""Choosing what the overview lists, within its limits, and putting it together."""
+
+import json
+
+from ...peers.protocol import RoostError, places
+from ...storage import overview as stored
+from ...storage import resources, runs, sessions
+from ...storage.database import Database
+from ...storage.events import LAST_SEQ
+from ...storage.messaging import unread_count
+from ...storage.resources import ResourceRecord
+from ..core.transaction import Transaction
+from ..core.values import iso
+from ..notices import board
+from ..resources import definitions
+from ..resources.live_requests import LiveRequests
+from ..sessions import directory
+from ..sessions.actor import Actor
+from . import rows
+from .models import PAGE_TASKS, TEXT_CHARACTERS, Overview, Threads
+from .waits import Waits
+
+_MOST_TEAMS = 20
+_MOST_MESSAGES = 30
+_FINISHED_SECONDS = 3600
+"""How long a team is still listed after it has ended."""
+
+
+def gather(tx: Transaction, actor: Actor, *, whole_machine: bool, limit: int, pages: dict[str, int]) -> Overview:
+    """Return the overview of the actor's project, or of the whole machine.
+
+    `limit` bounds the notices, peers, goals and resources. `pages` says how many tasks to skip, by team id.
+    """
+    db, model = tx.db, actor.model()
+    if model and whole_machine:
+        raise RoostError("NOT_ALLOWED", f"{model.name} is a model, and may see only its own project.")
+    project_id = None if whole_machine else actor.project_id
+    # The peer `shell` is only looked up, since a read must not create it.
+    me = actor.peer_unless_shell() or db.one(sessions.BY_NAME, project_id=actor.project_id, name=directory.SHELL)
+    live = LiveRequests(db)
+    waits = Waits(tx, live)
+
+    kinds_that_ask = json.dumps(list(board.DECISIONS.of(tx.engine)))
+    notices = db.all(stored.NOTICES, project_id=project_id, limit=limit, asking=kinds_that_ask)
+    peers = db.all(stored.PEERS, project_id=project_id, limit=limit)
+    goals = db.all(stored.GOALS, project_id=project_id, limit=limit, peer_id=me.id if me else 0)
+    teams = db.all(stored.TEAMS, project_id=project_id, limit=_MOST_TEAMS, since=tx.now - _FINISHED_SECONDS)
+    messages = db.all(stored.MESSAGES, project_id=project_id, limit=_MOST_MESSAGES, characters=TEXT_CHARACTERS)
+    visible = db.all(resources.EVERY) if whole_machine else definitions.visible_to(tx, actor)
+    in_demand = {need.resource_id for needs in live.needs.values() for need in needs}
+
+    shown = Overview(
+        seq=db.value(LAST_SEQ),
+        at=iso(tx.now),
+        project=actor.project,
+        peer=me.name if me else directory.SHELL,
+        unread=unread_count(db, me.id) if me else 0,
+        directories={},
+        page_tasks=PAGE_TASKS,
+        threads=Threads(
+            in_use=db.require_one(runs.THREADS, root_id=None).machine, limit=actor.settings().teams.max_machine_threads
+        ),
+        totals={
+            "notices": notices[0].total if notices else 0,
+            "peers": peers[0].total if peers else 0,
+            "goals": goals[0].total if goals else 0,
+            "teams": teams[0].total if teams else 0,
+            "online": peers[0].online if peers else 0,
+            "resources": sum(resource.id in in_demand for resource in visible),
+        },
+        notices=[rows.notice_row(tx, notice) for notice in notices],
+        peers=rows.peer_rows(db, waits, peers),
+        goals=sorted((rows.goal_row(db, waits, goal) for goal in goals), key=lambda row: (row.project, row.place)),
+        teams=[rows.team_row(tx, waits, team.id, pages) for team in teams],
+        runs=rows.run_rows(tx, waits, project_id),
+        resources=[rows.resource_row(tx, actor, live, each) for each in _resources_to_list(visible, in_demand, limit)],
+        messages=[rows.message_row(db, message, with_text=not model) for message in messages],
+    )
+    shown.directories = _directories_of_other_projects(db, shown)
+    return shown
+
+
+def _resources_to_list(visible: list[ResourceRecord], in_demand: set[int], limit: int) -> list[ResourceRecord]:
+    """Return up to `limit` resources, those in demand first. One that may need its controller is never cut."""
+    in_order = sorted(visible, key=lambda resource: (resource.id not in in_demand, resource.name))
+    return in_order[:limit] + [each for each in in_order[limit:] if each.controller_id and each.id in in_demand]
+
+
+def _directories_of_other_projects(db: Database, shown: Overview) -> dict[str, str]:
+    """Return, for each other project that a row names, a folder from which a view can act in that project."""
+    every = (*shown.notices, *shown.peers, *shown.goals, *shown.teams, *shown.runs, *shown.resources, *shown.messages)
+    names = {row.project for row in every if row.project and row.project != shown.project}
+    return {name: path for name in names if (path := _directory_of(db, name))}
+
+
+def _directory_of(db: Database, project_name: str) -> str | None:
+    """Return a folder that still belongs to a project: its main workspace, or else one that a peer has used."""
+    project = db.require_one(sessions.PROJECT_BY_NAME, name=project_name)
+    place = places.locate(project.path)
+    if place.project == project.path:
+        return place.workspace
+    known = {peer.workspace for peer in db.all(sessions.IN_PROJECT, project_id=project.id)}
+    return next((path for path in sorted(known) if places.locate(path).project == project.path), None)
