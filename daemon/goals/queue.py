@@ -185,7 +185,7 @@ def take_next(
     goal, filled_in = ready
     columns |= goals.values(owner_id=peer_id)
     if filled_in:
-        columns |= goals.values(template=None, **filled_in._asdict())
+        columns |= filled_in.columns()
     return change(tx, goal, "start", columns)
 
 

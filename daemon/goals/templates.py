@@ -9,7 +9,8 @@ from typing import Annotated, NamedTuple
 from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError
 
 from ...peers.protocol.durations import parse_duration
-from ...storage.goals import GoalRecord, TemplateUse
+from ...storage.goals import GoalRecord, TemplateUse, goals
+from ...storage.records import Values
 from ..config import files
 from ..config.contributions import CONTRIBUTED_FILES
 from ..config.keys import BadSetting
@@ -50,6 +51,17 @@ class FilledIn(NamedTuple):
     verify: str | None
     token_budget: int | None
     time_budget: float | None
+
+    def columns(self) -> Values[GoalRecord]:
+        """The columns to write when the goal starts. From then on it has no template."""
+        return goals.values(
+            template=None,
+            objective=self.objective,
+            criteria=self.criteria,
+            verify=self.verify,
+            token_budget=self.token_budget,
+            time_budget=self.time_budget,
+        )
 
 
 class _Standpoint(NamedTuple):

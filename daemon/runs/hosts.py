@@ -157,14 +157,13 @@ def start_run(
         if goal_id:
             earlier = [run for run in tx.db.all(stored.OF_GOAL, id=goal_id) if run.host_id == host.id]
             spent_before = budgets.total_spent(tx, earlier[-1]) if earlier else None
+    of_agent = stored.runs.values(runner=runner, model=True) if runner else stored.runs.values()
     id = tx.db.insert(
         stored.runs,
         host_id=host.id,
         attempt=attempt,
         state="running",
         started_at=tx.now,
-        runner=runner,
-        model=bool(runner),
         goal_id=goal_id,
         task_id=task_id,
         parent_id=parent_id,
@@ -172,6 +171,7 @@ def start_run(
         agent=agent,
         budget=budget,
         spent_before=spent_before,
+        **of_agent,
     )
     tx.emit("run_running", host.project, id=IDS.show(id))
     tx.wake(changes(host.id))
