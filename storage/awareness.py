@@ -48,7 +48,7 @@ class EditRecord(Record):
     path: str = column()
     at: float = column()
     base: str | None = column()  # HEAD at the time
-    digest: str = column()  # of what the file then held
+    digest: str = column()  # a hash of what the file then held
     shelved: bool = column()  # gone from the workspace, but perhaps in a stash
     peer: str = joined()
     online: bool = joined()

@@ -27,7 +27,7 @@ class Backup(NamedTuple):
 
     @property
     def is_ahead(self) -> bool:
-        """Taken while the clock was far ahead, so it is older than its name says."""
+        """Whether the backup was taken while the clock was far ahead, so that it is older than its name says."""
         return self.taken_at > time.time() + _DAY
 
 
@@ -36,11 +36,12 @@ def _folder(database: str) -> Path:
 
 
 def stamp() -> str:
+    """The present time, as it is written in a file's name."""
     return datetime.fromtimestamp(time.time(), UTC).strftime(_STAMP).replace("+0000", "Z")
 
 
 def listed(database: str) -> list[Backup]:
-    """Newest first."""
+    """A database's backups, newest first."""
     found = []
     for kind in _KEPT:
         for file in _folder(database).glob(f"*-{kind}.db"):
@@ -51,6 +52,7 @@ def listed(database: str) -> list[Backup]:
 
 
 def newest_sound(database: str) -> Backup | None:
+    """The newest backup that passes a thorough inspection, or None."""
     for backup in listed(database):
         with contextlib.suppress(Damaged, UnusableDatabase, OSError, StorageError):
             inspect(backup.path)
@@ -59,7 +61,7 @@ def newest_sound(database: str) -> Backup | None:
 
 
 def take(database: str, kind: Kind) -> None:
-    """Copy one snapshot, on a connection of its own, while the writer goes on."""
+    """Make a backup while the writer goes on, and delete the oldest ones of its kind."""
     folder = _folder(database)
     folder.mkdir(0o700, exist_ok=True)
     name, draft = folder / f"{stamp()}-{kind}.db", str(folder / "draft")
@@ -72,6 +74,7 @@ def take(database: str, kind: Kind) -> None:
 
 
 def copy(source: str, draft: str) -> None:
+    """Copy one snapshot of a database to `draft`, and inspect the copy. A failure leaves no draft behind."""
     discard(draft)
     # A copy that fills the disk would have the daemon's own writes fail meanwhile.
     if shutil.disk_usage(os.path.dirname(draft)).free < os.path.getsize(source) + _SPARE_BYTES:
@@ -90,11 +93,13 @@ def copy(source: str, draft: str) -> None:
 
 
 def discard(draft: str) -> None:
+    """Delete a database with its journals."""
     for suffix in ("", "-journal", "-wal", "-shm"):
         Path(draft + suffix).unlink(missing_ok=True)
 
 
 def put_in_place(draft: str, path: str) -> None:
+    """Rename a file, and make the new name durable."""
     os.rename(draft, path)
     folder = os.open(os.path.dirname(path), os.O_RDONLY)
     os.fsync(folder)
@@ -102,6 +107,7 @@ def put_in_place(draft: str, path: str) -> None:
 
 
 def explain_damage(database: str, cause: Damaged) -> str:
+    """Tell the user that the database is damaged, and how to go on."""
     if found := listed(database):
         way = f"`roost repair` restores a backup. The newest is {found[0].path}."
     else:

@@ -16,9 +16,9 @@ class ConversationRecord(Record):
 
     id: int = column(primary_key=True)
     project_id: int = column("projects.id")
-    host_id: int | None = column("hosts.id")  # the latest that held it; null for a task's, a goal's or a sub-agent's
+    host_id: int | None = column("hosts.id")  # the last host to hold it; null for a task, goal or sub-agent
     client: str | None = column()  # the process with which that host ends
-    goal_id: int | None = column("goals.id")  # the latest that it worked on
+    goal_id: int | None = column("goals.id")  # the last goal that it worked on
     title: str | None = column()
     agent: str | None = column()
     model: str | None = column()
@@ -64,20 +64,20 @@ class LoopRecord(Record):
 
     id: int = column("runs.id", primary_key=True)
     conversation_id: int = column("conversations.id")
-    output_schema: str | None = column()
-    tools: list[str] | None = column()  # its definition's, less what its lead lacks
+    output_schema: str | None = column()  # the user's JSON Schema, as text
+    tools: list[str] | None = column()  # its definition's tools, less what its lead lacks
     context_window: int | None = column()
     step: int | None = column()  # the turns that it begins with, and gains at a time
     allowance: int | None = column()
     turns: int | None = column()
     progressed: bool = column(null_is_empty=True)  # a new tool call has succeeded since the allowance last grew
-    denials: int | None = column()  # in a row
+    denials: int | None = column()  # tool calls that were denied in a row
     repairs: int | None = column()
     calling: bool = column(null_is_empty=True)  # a model call is in flight
-    status: LoopStatus | None = column()  # once it takes no more input
+    status: LoopStatus | None = column()  # how it ended, once it takes no more input
     limit_name: str | None = column()
-    text: str | None = column()  # the last that it said
-    output: str | None = column()
+    text: str | None = column()  # the last thing that it said
+    output: str | None = column()  # the answer that fits the schema, as JSON text
 
 
 loops = table("agent_loops", LoopRecord)

@@ -56,7 +56,7 @@ STATEMENT_FAULTS = (sqlite3.IntegrityError, sqlite3.ProgrammingError)
 
 
 def param(name: str) -> ColumnElement[Any]:
-    """A value given when the query runs. All other values are inlined, which partial indexes need."""
+    """A value that is given when the statement runs. All other values are inlined, which partial indexes need."""
     return literal_column(f":{name}")
 
 
@@ -114,6 +114,8 @@ class Write(Statement):
 
 
 class Database:
+    """The daemon's one connection to its database."""
+
     def __init__(self, path: str) -> None:
         self.path = path
         self._connection = sqlite3.connect(path, isolation_level=None, cached_statements=512)
@@ -129,9 +131,9 @@ class Database:
         self._file: os.stat_result | None = os.stat(path)
 
     def _lengthen_log(self) -> None:
-        """A commit that makes the log longer must sync the file's size too, so it starts at its working length.
+        """Grow the write-ahead log to its working length, since a commit that grows it must sync its size too.
 
-        A write that overflows the cache and is rolled back does that by SQLite's own rules.
+        A write that overflows the cache and is rolled back does this by SQLite's own rules.
         """
         pages, page_bytes, cache = (
             self._execute(f"PRAGMA {name}").fetchone()[0] for name in ("wal_autocheckpoint", "page_size", "cache_size")
@@ -146,7 +148,7 @@ class Database:
         self._execute(f"PRAGMA cache_size={cache}")
 
     def is_in_place(self) -> bool:
-        """False once the file was removed, replaced or cut short: a commit would then reach no disk."""
+        """Whether the file is still there, unreplaced and no shorter. If it is not, a commit would reach no disk."""
         before, self._file = self._file, None
         try:
             now = os.stat(self.path)
@@ -162,6 +164,7 @@ class Database:
         return bool(self._execute("PRAGMA user_version").fetchone()[0])
 
     def take_over(self) -> None:
+        """Clear the mark of a restored backup."""
         self._execute("PRAGMA user_version=0")
 
     def close(self) -> None:
@@ -189,7 +192,7 @@ class Database:
 
     @property
     def changes(self) -> int:
-        """Grows with every row that is written."""
+        """A number that grows with every row that is written."""
         return self._connection.total_changes
 
     def each(self, query: Query[AnyRow], /, **params: object) -> Iterator[AnyRow]:

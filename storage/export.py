@@ -15,16 +15,18 @@ _tables = metadata.tables
 
 
 class Part(NamedTuple):
+    """The queries that export one table, a page at a time."""
+
     columns: list[str]
-    """Their names. The first is the key."""
+    """The names of the exported columns. The first is the key."""
     rows: Query[tuple[str | int | float | None, ...]]
-    """Those with a key above `after`, up to `end`, in its order."""
+    """Selects the project's rows whose key is above `after` and at most `end`, in the order of their keys."""
     next_key: Value[int | None]
-    """The first above `after`, whoever's row it is."""
+    """Selects the first key above `after`, whichever project its row belongs to."""
 
 
 def _is_ours(table: Table, *path: str) -> ColumnElement[bool]:
-    """`path` is the foreign keys that lead to a table with a `project_id`."""
+    """The condition that a row is the project's. `path` is the foreign keys that lead to a `project_id`."""
     if not path:
         return table.c.project_id == param("project_id")
     (link,) = table.c[path[0]].foreign_keys
@@ -32,6 +34,7 @@ def _is_ours(table: Table, *path: str) -> ColumnElement[bool]:
 
 
 def _part(table: Table, is_ours: ColumnElement[bool], *more: ColumnElement[Any]) -> Part:
+    """The export of a table's rows that meet a condition, with `more` columns after their own."""
     key = table.primary_key.columns[0]
     shown = select(*(column for column in table.c if column.name not in _WITHHELD), *more)
     rows = shown.where(key > param("after"), key <= param("end"), is_ours).order_by(key)
@@ -72,6 +75,7 @@ _PATHS = {
 
 @functools.cache
 def parts() -> dict[str, Part]:
+    """The parts of an export, by table."""
     projects, events = _tables["projects"], _tables["events"]
     return {
         "projects": _part(projects, projects.c.id == param("project_id")),

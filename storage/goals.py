@@ -61,11 +61,11 @@ class GoalRecord(Record):
     stop_reason: str | None = column()
     objective: str = column()
     author: str | None = column()  # the model that wrote the objective
-    # `asked` or `given`: the person's, for an agent with wider rules to work on it
+    # whether the person has agreed that an agent with wider rules than its author's may work on it
     consent: Literal["asked", "given"] | None = column()
     criteria: list[str] = column(null_is_empty=True)
     verify: str | None = column()
-    proposed_verify: str | None = column()  # a model's, until the person decides
+    proposed_verify: str | None = column()  # a model's check, until the person decides
     template: TemplateUse | None = column()  # until it has been filled in
     token_budget: int | None = column()
     time_budget: float | None = column()
@@ -82,7 +82,7 @@ class GoalRecord(Record):
     feedback: str | None = column()  # why the last attempt was not accepted
     owner: str | None = joined()
     project: str = joined()
-    output: str | None = joined()  # of its last run that ended
+    output: str | None = joined()  # the output of its last run that ended
 
 
 goals = table(

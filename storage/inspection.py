@@ -12,14 +12,15 @@ from .database import StorageError
 
 
 class UnusableDatabase(Exception):
-    """Its text names the file, the cause and the way forward."""
+    """The database cannot be opened. The text names the file, the cause and the way forward."""
 
 
 class Damaged(Exception):
-    """Its text is the cause."""
+    """A file is no sound database. The text is the cause."""
 
 
 def reading(path: str) -> contextlib.closing[sqlite3.Connection]:
+    """Open a database read-only."""
     # SQLite would delete the log of an empty file.
     if not os.path.getsize(path):
         raise Damaged("the file is empty")
@@ -27,7 +28,7 @@ def reading(path: str) -> contextlib.closing[sqlite3.Connection]:
 
 
 def inspect(path: str, *, thorough: bool = True) -> str:
-    """The revision of a sound database. A thorough look also compares each index with its table."""
+    """Check a database, and return its format's revision. A thorough check also compares indexes with their tables."""
     try:
         with reading(path) as connection:
             revision = connection.execute("SELECT max(version_num) FROM alembic_version").fetchone()[0]

@@ -11,12 +11,12 @@ class FollowerRecord(Record):
     """How far one hook has followed the event log."""
 
     id: int = column(primary_key=True)
-    project_id: int | None = column("projects.id")  # null for the user's own, which follows every project
+    project_id: int | None = column("projects.id")  # null for a user's hook, which follows every project
     name: str = column()
-    workspace: str | None = column()  # where a project's was found
+    workspace: str | None = column()  # where a project's hook was found
     cursor: int = column()
     dropped: int = column()
-    process: str | None = column()  # of the command that is running
+    process: str | None = column()  # the process of the hook's command, while that runs
     marker: str | None = column()  # that command's ROOST_RUN
 
 

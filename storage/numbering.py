@@ -9,7 +9,7 @@ import re
 import sqlite3
 import time
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from sqlalchemy import Table, Text
 
@@ -17,13 +17,18 @@ from .inspection import salvage
 from .schema import metadata
 from .sessions import ROOST
 
+_Columns: TypeAlias = dict[str, str | float | None]
+
 _FEW, _MANY = 10_000, 1_000_000
 
 
 class _Series(NamedTuple):
+    """How to move on the ids of one table."""
+
     margin: int
-    """More than the days between two backups use, for when the lost file cannot say."""
-    ended: dict[str, Any]
+    """How many ids to skip: more than are used between two backups, for when the lost file cannot say."""
+    ended: _Columns
+    """The values that make the table's new row one that has ended."""
 
 
 _SERIES = {
@@ -42,6 +47,7 @@ _SERIES = {
 
 
 def _numbered(folder: Path, pattern: str) -> dict[int, list[Path]]:
+    """The entries of a folder whose names match a pattern, by the number in its first group."""
     found: dict[int, list[Path]] = {}
     for path in folder.glob("*"):
         if named := re.fullmatch(pattern, path.name):
@@ -50,7 +56,7 @@ def _numbered(folder: Path, pattern: str) -> dict[int, list[Path]]:
 
 
 def run_files(database: str) -> dict[int, list[Path]]:
-    """By their run."""
+    """The logs and event files of runs, by the run's id."""
     return _numbered(Path(database).with_name("runs"), r"r([0-9]{1,15})\.(?:log|events)")
 
 
@@ -66,19 +72,22 @@ def seen_in_files(database: str) -> dict[str, int]:
 
 
 def _largest(path: str, table: str) -> int:
-    """Damage may make it any number at all."""
+    """The largest id that can be read from a table. Absurd numbers, which damage can produce, are left out."""
     return max((id for id in salvage(path, f"SELECT max(rowid) FROM {table}") if id < 10**15), default=0)
 
 
 def move_on(draft: str, database: str) -> None:
-    """In `draft`, which has the current format and is about to take the place of `database`."""
+    """Make new ids in `draft` start past any that `database` may have given out.
+
+    `draft` has the current format, and is about to take the place of `database`.
+    """
     seen = seen_in_files(database)
     floors = {
         table: round(max(_largest(draft, table), _largest(database, table), seen.get(table, 0)) + series.margin, -3)
         for table, series in _SERIES.items()
     }
     nowhere = f"(lost before {floors['events']})"
-    rows: dict[str, dict[str, Any]] = {"projects": {"path": nowhere, "name": nowhere}, "peers": {"name": ROOST}}
+    rows: dict[str, _Columns] = {"projects": {"path": nowhere, "name": nowhere}, "peers": {"name": ROOST}}
     rows |= {table: {"rowid": floors[table], **series.ended} for table, series in _SERIES.items()}
     rows["events"]["at"] = time.time()
     made: dict[str, int | None] = {}
@@ -91,10 +100,11 @@ def move_on(draft: str, database: str) -> None:
             ).lastrowid
 
 
-def _blanks(table: Table, made: dict[str, int | None]) -> dict[str, Any]:
+def _blanks(table: Table, made: dict[str, int | None]) -> _Columns:
     """A value for each column that needs one. A foreign key's is the row that was just made in its table."""
-    blanks = {}
+    blanks: _Columns = {}
     for column in (column for column in table.c if not column.nullable and not column.primary_key):
         links = [made[link.column.table.name] for link in column.foreign_keys]
-        blanks[column.name] = links[0] if links else "" if isinstance(column.type, Text) else 0
+        empty = "" if isinstance(column.type, Text) else 0
+        blanks[column.name] = links[0] if links else empty
     return blanks

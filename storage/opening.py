@@ -41,6 +41,7 @@ def _upgrade(path: str) -> None:
 
 
 def _create(path: str) -> None:
+    """Make a new database, unless there are backups of one that has gone missing."""
     if found := backups.listed(path):
         # An empty one would pass for sound, and its backups would push these out.
         raise UnusableDatabase(
@@ -60,7 +61,10 @@ def _create(path: str) -> None:
 
 
 def _write_schema(path: str) -> None:
-    """As declared, which a test holds equal to what the migrations make. Loading Alembic would double a first start."""
+    """Create the tables as they are declared, which a test holds equal to what the migrations make.
+
+    Loading Alembic would double the time of a first start.
+    """
     tables = metadata.tables.values()
     # Of two indexes that serve a query equally, SQLite's choice follows their order, which a set leaves to chance.
     indexes = sorted((index for table in tables for index in table.indexes), key=lambda index: str(index.name))

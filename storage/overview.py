@@ -6,7 +6,7 @@ from sqlalchemy import ColumnElement, func, select
 
 from .database import Query, Value, list_param, param
 from .goals import goals
-from .messaging import MessageState, messages
+from .messaging import UNREAD_STATES, MessageState, messages
 from .notices import NoticeRecord, notices
 from .records import joined
 from .runs import RunRecord, hosts, runs
@@ -58,10 +58,12 @@ class ListedMessage(NamedTuple):
 
 
 def _within(project: ColumnElement[Any]) -> ColumnElement[bool]:
+    """The condition that a column is the `project_id` that is given, unless that is null."""
     return param("project_id").is_(None) | (project == param("project_id"))
 
 
 def _latest(id: ColumnElement[int], most: int) -> ColumnElement[bool]:
+    """The condition that an id is among the `most` largest that its table has given out."""
     return id > select(func.max(id) - most).correlate(None).scalar_subquery()
 
 
@@ -77,9 +79,7 @@ NOTICES = Query(
     .limit(param("limit")),
 )
 
-_has_mail = select(messages.c.id).where(
-    messages.c.recipient_id == peers.c.id, messages.c.state.in_(["accepted", "delivered"])
-)
+_has_mail = select(messages.c.id).where(messages.c.recipient_id == peers.c.id, messages.c.state.in_(UNREAD_STATES))
 PEERS = Query(
     ListedPeer,
     select(peers, _project, _total, func.count(peers.c.session).over().label("online"))

@@ -71,8 +71,8 @@ class AnswerRecord(Record):
 
     id: int = column(primary_key=True)
     scope: AnswerScope = column()
-    project_id: int | None = column("projects.id")  # null for the user's
-    host_id: int | None = column("hosts.id")  # for a session's: the outermost host of the work
+    project_id: int | None = column("projects.id")  # null if the scope is `user`
+    host_id: int | None = column("hosts.id")  # if the scope is `session`: the outermost host of the work
     key: str = column()
     action: StoredAction = column(json_format=COMPACT_JSON)
     allowed: bool = column()

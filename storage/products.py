@@ -34,7 +34,7 @@ class ProductTurnRecord(Record):
     """Where the turn of an agent product's peer stands."""
 
     id: int = column("peers.id", primary_key=True)
-    turn_id: int | None = column("turns.id")  # the latest, which may have ended
+    turn_id: int | None = column("turns.id")  # its latest turn, which may have ended
     changed: bool = column(null_is_empty=True)  # it has written a file
     toolless: int | None = column()  # automatic turns since its last tool call
     recap_due: bool = column(null_is_empty=True)

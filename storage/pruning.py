@@ -43,8 +43,8 @@ class DayRecord(Record):
 
     id: int = column(primary_key=True)
     at: float = column()
-    seq: int = column()  # of the last event
-    last_ids: dict[str, int] = column()  # by table
+    seq: int = column()  # the last event's
+    last_ids: dict[str, int] = column()  # each table's last id
 
 
 days = table("days_of_use", DayRecord)
@@ -64,16 +64,21 @@ class RowSize(NamedTuple):
 
 
 class Rule(NamedTuple):
+    """How one table is pruned."""
+
     table: str
     last_id: Value[int | None]
     page: Query[RowSize]
-    """The `id` and `size` of each row between `after` and `end`, in order."""
+    """Selects the `id` and `size` of each row between `after` and `end`, in order."""
     drops: list[Write]
-    """Of the rows above `after` and up to `end`, those that nothing needs and that ended no later than `before`."""
+    """Delete the rows above `after` and up to `end` that nothing needs and that ended no later than `before`."""
 
 
 def _rule(table: Table, is_spent: ColumnElement[bool], *, text: str = "", parts: Column[Any] | None = None) -> Rule:
-    """`text` is a column that may be long, and `parts` the foreign key of rows that go with these."""
+    """The rule that deletes a table's rows for which `is_spent` holds.
+
+    `text` names a column that may be long, and `parts` is the foreign key of rows that are deleted with these.
+    """
     id = table.primary_key.columns[0]
     size = func.length(cast(table.c[text], LargeBinary)) if text else literal(0)
     page = select(id.label("id"), func.coalesce(size, 0).label("size")).where(id > param("after"), id < param("end"))
@@ -84,15 +89,17 @@ def _rule(table: Table, is_spent: ColumnElement[bool], *, text: str = "", parts:
 
 
 def _is_old(*times: ColumnElement[Any]) -> ColumnElement[bool]:
-    """By the first of these that is set."""
+    """The condition that the first of these times that is set is no later than `before`."""
     return func.coalesce(*times, None) <= param("before")
 
 
 def _among(id: ColumnElement[Any], needed: ColumnElement[Any], *where: ColumnElement[bool]) -> ColumnElement[bool]:
+    """The condition that `id` is a value of the column `needed`, in a row for which `where` holds."""
     return id.in_(select(needed).where(needed.is_not(None), *where).correlate(None))
 
 
 def _messages() -> Rule:
+    """Prune old mail that has been read, but not a message whose reply is still unread."""
     message = messages.c
     has_unread_reply = (message.state == "replied") & _among(message.id, message.reply_to, any_unread)
     expired_at = case((message.state == "expired", message.expires_at))
@@ -101,16 +108,18 @@ def _messages() -> Rule:
 
 
 def _caused() -> Rule:
-    """What a hook made sets off no hook for as long as it exists."""
+    """Prune the marks on events that hooks caused. The mark of a message or a goal stays while that exists."""
     made = lifecycle_hooks.caused.c.made
     is_gone = ~exists().where(messages.c.id == cast(func.substr(made, 2), Integer))
     return _rule(lifecycle_hooks.caused, made.is_(None) | ((func.substr(made, 1, 1) == "m") & is_gone))
 
 
 def _requests() -> Rule:
+    """Prune old requests for resources, but not one that live work is inside or a task refers to."""
     request = resources.requests.c
 
     def is_around(table: Table, is_live: ColumnElement[bool]) -> ColumnElement[bool]:
+        """The condition that a request is in the `within` of a live row of this table."""
         lent = select(literal_column("value")).select_from(table).join(func.json_each(table.c.within), true())
         return request.id.in_(lent.where(is_live).correlate(None))
 
@@ -124,6 +133,7 @@ def _requests() -> Rule:
 
 
 def _decisions() -> Rule:
+    """Prune the decided permission requests of runs that ended long ago, unless a notice still shows one."""
     request = permission_requests.c
     run_is_old = exists().where(runs.c.id == request.run_id, _is_old(runs.c.ended_at))
     is_shown = _among(literal("permission:").concat(request.id), notices.c.about)
@@ -131,6 +141,7 @@ def _decisions() -> Rule:
 
 
 def _replaced() -> Rule:
+    """Prune the messages of conversations that a summary has replaced."""
     said, whole = conversations.messages.c, conversations.conversations.c
     is_replaced = exists().where(whole.id == said.conversation_id, said.id <= whole.after_id)
     return _rule(conversations.messages, is_replaced, text="body")
@@ -138,7 +149,7 @@ def _replaced() -> Rule:
 
 @functools.cache
 def rules() -> list[Rule]:
-    """What refers to a row comes before it."""
+    """Every rule, in the order to apply them: a table comes before those that it refers to."""
     return [
         _messages(),
         _rule(events, true()),
@@ -156,7 +167,7 @@ LAST_RUN = Value[int | None](select(func.max(runs.c.id)))
 
 @functools.cache
 def spent_runs() -> Value[int]:
-    """Of the runs in the JSON array `ids`, those whose files may go. A sub-agent's work is its lead's."""
+    """The query for those runs in the JSON array `ids` whose files may go. A sub-agent's work counts as its lead's."""
     lead = runs.alias("lead")
     goal_id, task_id = (func.coalesce(runs.c[name], lead.c[name]) for name in ("goal_id", "task_id"))
     team_is_over = teams.c.status.in_(["completed", "failed", "cancelled"]) & _is_old(teams.c.finished_at)

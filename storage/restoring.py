@@ -13,7 +13,7 @@ FAILURES = (OSError, StorageError, Damaged, migrations.MigrationFailed)
 
 
 def restore(database: str, backup: backups.Backup) -> str | None:
-    """Gives the new name of what was there."""
+    """Put a backup in the database's place. Returns the name under which the old file is kept, if there was one."""
     draft, kept = f"{database}.new", f"{database}.damaged-{backups.stamp()}"
     backups.copy(backup.path, draft)
     try:
@@ -32,6 +32,7 @@ def restore(database: str, backup: backups.Backup) -> str | None:
 
 
 def _prepare(draft: str, database: str) -> None:
+    """Make the copy of a backup ready to serve: migrate it, move its ids on, and mark it as restored."""
     if inspect(draft, thorough=False) != migrations.revisions()[-1]:
         migrations.upgrade(draft)
     numbering.move_on(draft, database)

@@ -57,19 +57,19 @@ class HostRecord(Record):
     within: list[int] = column(null_is_empty=True)
     # it has work that only the machine's limit holds back
     waits_for_thread: bool = column(null_is_empty=True, stored_as="hungry")
-    held_until: float | None = column()  # a provider's limit
-    requests: int | None = column()  # reserved or reported, by it and all its descendants
+    held_until: float | None = column()  # when a provider's limit ends
+    requests: int | None = column()  # model calls, reserved or reported, by it and all its descendants
     tokens: int | None = column()
     cost_usd: float | None = column()
-    seconds_before: float | None = column()  # for which earlier hosts had its team
+    seconds_before: float | None = column()  # how long earlier hosts had its team
     successor_id: int | None = column()  # the host that resumed its team, and goes on with its budget
     unapproved: bool = column(null_is_empty=True)  # a model supplied its commands, and the person has not decided
     allow: list[str] = column(null_is_empty=True)  # the rules that it has beside the configured ones
-    runner: str | None = column()  # for work that names none
-    available: list[str] = column(null_is_empty=True)  # the runners on its PATH
-    mode: PermissionMode | None = column()  # of permissions, if not the configured one
-    attended: bool | None = column()  # 0 if nobody can be asked
-    problem: str | None = column()  # why one of them cannot work
+    runner: str | None = column()  # the runner for work that names none
+    available: list[str] = column(null_is_empty=True)  # the runners that are on its PATH
+    mode: PermissionMode | None = column()  # the permission mode, if not the configured one
+    attended: bool | None = column()  # False if nobody can be asked; None counts as True
+    problem: str | None = column()  # why one of its runners cannot work
     started_at: float = column()
     ended_at: float | None = column()
     peer: str = joined()
@@ -97,9 +97,9 @@ class RunRecord(Record):
     started_at: float = column()
     ended_at: float | None = column()
     process: str | None = column()
-    peer_id: int | None = column()  # a task's own, once it has one
+    peer_id: int | None = column()  # a task's own peer, once it has one
     runner: str | None = column()  # null for a command
-    model: bool = column(null_is_empty=True)  # an agent's, or one from inside which an agent product has spoken
+    model: bool = column(null_is_empty=True)  # it is an agent's run, or an agent product has spoken from inside it
     commit: str | None = column()
     diffstat: str | None = column()
     merged_at: float | None = column()
@@ -111,15 +111,15 @@ class RunRecord(Record):
     failure: str | None = column()  # why it failed, where an exit status does not say
     output: str | None = column()
     parent_id: int | None = column()  # a sub-agent's lead
-    agent: str | None = column()  # its definition
-    mode: PermissionMode | None = column()  # the widest that its definition allows
+    agent: str | None = column()  # the name of its agent definition
+    mode: PermissionMode | None = column()  # the widest permission mode that its definition allows
     budget: BudgetOverrides | None = column()  # if it has a budget of its own: where that differs from the settings
-    requests: int | None = column()  # with a budget: reserved or reported, by it and all its descendants
+    requests: int | None = column()  # with a budget: model calls by it and all its descendants
     tokens: int | None = column()
     cost_usd: float | None = column()
     spent_before: Spent | None = column()  # if it goes on with the budget of earlier runs: what those used
     unmetered: bool = column(null_is_empty=True)  # one of those calls reported no tokens
-    unpriced: bool = column(null_is_empty=True)
+    unpriced: bool = column(null_is_empty=True)  # one of those calls had no price
 
 
 runs = table("runs", RunRecord)

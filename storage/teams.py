@@ -52,19 +52,19 @@ class TaskRecord(Record):
     team_id: int = column("teams.id")
     name: str = column()
     status: TaskStatus = column()
-    unmet: int = column()
+    unmet: int = column()  # how many of the tasks that it waits for have not completed
     attempts: int = column()
     failures: int = column()
     retries: int = column()
     timeout_seconds: float | None = column()
-    run_id: int | None = column()  # the latest attempt
+    run_id: int | None = column()  # its latest attempt
     reason: str | None = column()
     command: str = column()  # with a runner, its prompt
     runner: str | None = column()
-    agent: str | None = column()  # a definition, for Roost's own
+    agent: str | None = column()  # the name of a definition for Roost's own agent
     verify: str | None = column()
     resources: dict[str, int] = column(null_is_empty=True, json_format=SORTED_JSON)  # units by name
-    request_id: int | None = column()  # for them, from when it is ready until it starts
+    request_id: int | None = column()  # its request for them, from when it is ready until it starts
 
 
 tasks = table(

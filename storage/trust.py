@@ -1,4 +1,4 @@
-"""The contents of repositories' `.roost/` files that the user has accepted, by hash."""
+"""The hashes of the contents of repositories' `.roost/` files that the user has accepted."""
 
 from .database import Query, Write, param
 from .records import Record, column, table

@@ -14,8 +14,7 @@ from ..goals import methods as goals
 from ..lifecycle_hooks import following as hook_followers
 from ..lifecycle_hooks import host_methods as agent_hooks
 from ..lifecycle_hooks import methods as lifecycle_hooks
-from ..messaging import mailbox
-from ..messaging import methods as messages
+from ..messaging import mailbox, reading_methods, sending_methods
 from ..notices import methods as notices
 from ..overview import methods as overview
 from ..permissions import answer_methods, questions
@@ -43,7 +42,8 @@ CAPABILITIES = (
     hello_methods,
     control,
     sessions,
-    messages,
+    sending_methods,
+    reading_methods,
     files,
     resources,
     goals,

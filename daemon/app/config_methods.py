@@ -1,4 +1,4 @@
-"""The handlers for settings and trust. They draw on extensions, agents and goals too, so they are in `app`."""
+"""Configuration and trust. These handlers draw on extensions, agents and goals too, so they are in `app`."""
 
 from typing import Annotated, Any
 
@@ -42,6 +42,7 @@ class Trust(Params):
 
 
 def _in_force(resolved: Resolved, *, with_secrets: bool) -> list[Setting]:
+    """Every setting in force, with where it comes from."""
     values = layers.flatten(resolved.settings)
     if not with_secrets:
         names = secret_variables(resolved.settings)

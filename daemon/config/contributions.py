@@ -15,3 +15,4 @@ CONTRIBUTED_FILES = Slot[
 REPORT_PROBLEMS = Slot[Callable[[Transaction, Standpoint], list[str]]]()
 """Keeps a notice for each settings file or extension that has a problem, and gives those problems in words."""
 ANY_RUNTIME_IS_TRUSTED = Slot[Callable[[Engine], bool]]()
+"""Says whether the user has accepted the code of any extension."""

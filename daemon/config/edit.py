@@ -20,15 +20,18 @@ from .keys import BadSetting, Key, Path
 from .schema import SYNONYMS
 
 Document = MutableMapping[Any, Any]
-Grow = Callable[[Document, Path, Any], None]
+AddMissing = Callable[[Document, Path, Any], None]
 """Puts a value at a path that a section does not have yet."""
-Change = Callable[[Document, Grow], None]
+Change = Callable[[Document, AddMissing], None]
 
-_YAML_REMARK = re.compile(r"\s*#|---\s*(#|$)")
+_YAML_COMMENT = re.compile(r"\s*#|---\s*(#|$)")
 
 
 def edited(path: str, content: bytes, key: Key, value: Any) -> bytes:
-    """The file's new content. None removes the key."""
+    """A configuration file's content with one key set to a value, or with None, removed.
+
+    Raises BadSetting if the result would be invalid, or would change any other setting.
+    """
     try:
         text, suffix = documents.decode(content), documents.suffix_of(path)
         if not isinstance(before := documents.parse(text, suffix), dict | None):
@@ -36,26 +39,32 @@ def edited(path: str, content: bytes, key: Key, value: Any) -> bytes:
     except UnreadableDocument as error:
         raise BadSetting(f"{path}: {error}.") from None
     rewrite = {".toml": _rewrite_toml, ".json": _rewrite_json}.get(suffix, _rewrite_yaml)
-    changed = rewrite(documents.with_newlines(text), lambda document, grow: _assign(document, key, value, grow))
+    changed = rewrite(
+        documents.with_newlines(text), lambda document, add_missing: _assign(document, key, value, add_missing)
+    )
     if "\r\n" in text:
         changed = changed.replace("\n", "\r\n")
     result = changed.encode("utf-8-sig" if content.startswith(codecs.BOM_UTF8) else "utf-8")
     layer = files.understand(path, result).layer
     # Other settings would change too where they share a YAML anchor with this one.
-    if layer.get(key.path) != value or _others(before, key) != _others(documents.parse(changed, suffix), key):
+    if layer.get(key.path) != value or _other_settings(before, key) != _other_settings(
+        documents.parse(changed, suffix), key
+    ):
         raise BadSetting(f"{path}: {key.name} cannot be changed where it is written. Edit the file by hand.")
     return result
 
 
-def _others(document: Any, key: Key) -> layers.Layer:
+def _other_settings(document: Any, key: Key) -> layers.Layer:
+    """All of a document's settings but this key."""
     entries = layers.entries(document or {})
     return {each.path: each.check(value) for each, _, value in entries if each.path != key.path and value is not None}
 
 
-def _assign(document: Document, key: Key, value: Any, grow: Grow) -> None:
+def _assign(document: Document, key: Key, value: Any, add_missing: AddMissing) -> None:
+    """Set or remove a key in a parsed document, under whatever spelling or synonym the document has for it."""
     profile = key.path[:2] if key.path[0] == keys.PROFILES else ()
     synonyms = [(*profile, *each.split(".")) for each, name in SYNONYMS.items() if key.name.endswith(name)]
-    places = [_place(document, path) for path in (key.path, *synonyms)]
+    places = [_find_keys(document, path) for path in (key.path, *synonyms)]
     place = next((place for place, exists in places if exists), places[0][0])
     if value is None:
         if any(exists for _, exists in places):
@@ -64,27 +73,29 @@ def _assign(document: Document, key: Key, value: Any, grow: Grow) -> None:
     section = document
     for depth, name in enumerate(place[:-1]):
         if not isinstance(section.get(name), MutableMapping):
-            grow(section, place[depth:], value)
+            add_missing(section, place[depth:], value)
             return
         section = section[name]
     section[place[-1]] = value
 
 
-def _grow_sections(section: Document, path: Path, value: Any) -> None:
+def _add_sections(section: Document, path: Path, value: Any) -> None:
+    """Add a value under new nested sections."""
     section[path[0]] = layers.nest({path[1:]: value})
 
 
 def _section(document: Document, place: Path) -> Document:
+    """The section that these keys of the document lead to."""
     return _section(document[place[0]], place[1:]) if place else document
 
 
-def _place(section: Any, path: Path) -> tuple[Path, bool]:
+def _find_keys(section: Any, path: Path) -> tuple[Path, bool]:
     """The document's own keys for a path, as far as it has them, and whether it has them all."""
     best = path
     for name in section if isinstance(section, MutableMapping) else ():
         parts = str(name).split(".")
         if len(parts) <= len(path) and all(map(keys.same_word, parts, path)):
-            rest, exists = _place(section[name], path[len(parts) :])
+            rest, exists = _find_keys(section[name], path[len(parts) :])
             best = (name, *rest)
             if exists:
                 return best, True
@@ -94,21 +105,21 @@ def _place(section: Any, path: Path) -> tuple[Path, bool]:
 def _rewrite_toml(text: str, change: Change) -> str:
     import tomlkit
 
-    def grow_dotted_key(section: Document, path: Path, value: Any) -> None:
+    def add_dotted_key(section: Document, path: Path, value: Any) -> None:
         section[tomlkit.key(path)] = value
 
     document = tomlkit.parse(text)
-    change(document, _grow_sections)
+    change(document, _add_sections)
     # Among dotted keys, a new table's header would take over the keys below it.
     if tomlkit.parse(tomlkit.dumps(document)).unwrap() != document.unwrap():
         document = tomlkit.parse(text)
-        change(document, grow_dotted_key)
+        change(document, add_dotted_key)
     return tomlkit.dumps(document)
 
 
 def _rewrite_json(text: str, change: Change) -> str:
     document = json.loads(text.strip() or "null") or {}
-    change(document, _grow_sections)
+    change(document, _add_sections)
     indent = re.search(r"^[ \t]+", text, re.MULTILINE)
     return json.dumps(document, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n"
 
@@ -126,15 +137,18 @@ def _rewrite_yaml(text: str, change: Change) -> str:
     except (YAMLError, ValueError) as error:
         cause = " ".join(str(error).split())
         raise BadSetting(f"this YAML cannot be rewritten ({cause}). Edit the file by hand.") from None
-    change(document, _grow_sections)
+    change(document, _add_sections)
     if document:
         yaml.dump(document, output)
-    return "".join(f"{line}\n" for line in _with_remarks(text.splitlines(), output.getvalue().splitlines()))
+    return "".join(f"{line}\n" for line in _with_lost_comments(text.splitlines(), output.getvalue().splitlines()))
 
 
-def _with_remarks(old: list[str], new: list[str]) -> list[str]:
-    """ruamel.yaml drops what comes before the document, and the comments that follow a value that is removed."""
-    lost = Counter(line.strip() for line in old if _YAML_REMARK.match(line)) - Counter(map(str.strip, new))
+def _with_lost_comments(old: list[str], new: list[str]) -> list[str]:
+    """The new lines of a YAML file, with the comments and `---` lines that the rewrite lost put back.
+
+    ruamel.yaml drops what comes before the document, and the comments that follow a value that is removed.
+    """
+    lost = Counter(line.strip() for line in old if _YAML_COMMENT.match(line)) - Counter(map(str.strip, new))
 
     def restore(lines: list[str]) -> Iterator[str]:
         for line in lines:
@@ -145,6 +159,6 @@ def _with_remarks(old: list[str], new: list[str]) -> list[str]:
     merged: list[str] = []
     for kind, start, end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
         gone = [] if kind == "equal" else old[start:end]
-        above = list(itertools.takewhile(lambda line: not line.strip() or _YAML_REMARK.match(line), gone))
+        above = list(itertools.takewhile(lambda line: not line.strip() or _YAML_COMMENT.match(line), gone))
         merged += [*restore(above), *new[new_start:new_end], *restore(gone[len(above) :])]
     return merged

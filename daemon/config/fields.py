@@ -6,6 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 
 def not_a_boolean(value: Any) -> Any:
+    """Refuse `true` and `false`, which pydantic would take for 1 and 0."""
     if isinstance(value, bool):
         raise ValueError("should be a number, not true or false")
     return value
@@ -16,8 +17,11 @@ Amount = Annotated[float, Field(gt=0, allow_inf_nan=False), BeforeValidator(not_
 
 
 class Section(BaseModel):
+    """The base of every group of settings."""
+
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 def means(description: str, **bounds: Any) -> Any:
+    """A setting's field, with its meaning for the reference and any bounds on its value."""
     return Field(description=description, **bounds)

@@ -27,6 +27,8 @@ def project_folder(workspace: str) -> str:
 
 @dataclass(frozen=True, eq=False)
 class Contents:
+    """A configuration file that was read without a problem."""
+
     path: str
     digest: str
     layer: layers.Layer
@@ -37,6 +39,7 @@ def digest_of(content: bytes) -> str:
 
 
 def choose(paths: tuple[str, ...]) -> str | None:
+    """The one of these files that exists, or None. Raises BadSetting if several do."""
     found = [path for path in paths if os.path.exists(path)]
     if len(found) > 1:
         raise BadSetting(f"{' and '.join(found)} both exist. Keep one.")
@@ -44,6 +47,7 @@ def choose(paths: tuple[str, ...]) -> str | None:
 
 
 def read_bytes(path: str) -> bytes:
+    """A regular file's content, up to `MAX_FILE_BYTES`. Raises BadSetting for anything else."""
     try:
         # A pipe or a device, linked from a repository, would block the daemon.
         if not stat.S_ISREG(os.stat(path).st_mode):
@@ -58,6 +62,7 @@ def read_bytes(path: str) -> bytes:
 
 
 def understand(path: str, content: bytes) -> Contents:
+    """Parse and check a configuration file's content. Raises BadSetting, naming the file."""
     try:
         document = documents.parse(documents.decode(content), documents.suffix_of(path))
         return Contents(path, digest_of(content), layers.from_document(document))
@@ -77,7 +82,7 @@ class Source:
         self.ever_good = False
         self.problem: str | None = None
         self.digest: str | None = None
-        """Of the file as it was last read, even if it has a problem."""
+        """The hash of the file as it was last read, even if it has a problem."""
         self.version = 0
         self._required = required
         self._folder = os.path.dirname(paths[0])
@@ -85,6 +90,7 @@ class Source:
         self._stamp: object = None
 
     def refresh(self) -> None:
+        """Read the file again, unless it and its folder are as they were. Each reading raises `version`."""
         if self._stamp == _stamp(self._watched):
             return
         # The folder's time tells of a file that comes or goes, so the other names need no look.
@@ -105,6 +111,7 @@ class Source:
 
 
 def _stamp(paths: list[str]) -> list[tuple[int, int, int] | None]:
+    """For each path, its inode, size and time of change, or None if it is missing."""
     stamp = []
     for path in paths:
         try:
@@ -112,5 +119,5 @@ def _stamp(paths: list[str]) -> list[tuple[int, int, int] | None]:
             found = os.stat(path) if os.access(path, os.F_OK) else None
         except OSError:
             found = None
-        stamp.append(found and (found.st_ino, found.st_size, found.st_ctime_ns))
+        stamp.append((found.st_ino, found.st_size, found.st_ctime_ns) if found else None)
     return stamp

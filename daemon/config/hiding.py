@@ -12,6 +12,7 @@ _SECTIONS_OF_VARIABLES = {"env", "set", "headers", "extra_body"}
 
 
 def without_secrets(path: Path, value: Any, secret_names: list[str]) -> Any:
+    """A setting's value with its secrets redacted. `secret_names` are globs of the names of secret variables."""
     if isinstance(value, list):
         # In a command's arguments, an option such as `--api-key` comes before its value.
         return [
@@ -34,10 +35,12 @@ def without_secrets(path: Path, value: Any, secret_names: list[str]) -> Any:
 
 
 def _is_secret_name(name: str, secret_names: list[str]) -> bool:
+    """Whether the name of a variable, header or option is that of a secret. `api-key` matches `*_API_KEY`."""
     plain = name.replace("-", "_")
     return is_among(plain, secret_names) or is_among(f"_{plain}", secret_names)
 
 
 def _follows_secret_option(before: Any, item: Any, secret_names: list[str]) -> bool:
+    """Whether an argument is the value of an option such as `--api-key`, which comes just before it."""
     is_option = isinstance(before, str) and before.startswith("--") and "=" not in before
     return is_option and _is_secret_name(before, secret_names) and not str(item).startswith("-")

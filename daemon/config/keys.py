@@ -24,13 +24,15 @@ PROFILES = "profiles"
 
 
 class BadSetting(Exception):
-    """Its text names the key and the cause. The caller adds where it was found."""
+    """A setting that cannot be used. The text names the key and the cause, and the caller adds where it was found."""
 
 
 @dataclass(frozen=True)
 class Key:
+    """One setting, under its proper spelling."""
+
     path: Path
-    """Within a profile, it starts with `profiles` and that profile's name."""
+    """The words of the key. Within a profile, they start with `profiles` and that profile's name."""
     field: FieldInfo
 
     @property
@@ -46,7 +48,7 @@ class Key:
         return _holds_object(self.field)
 
     def check(self, value: Any) -> Any:
-        """The value as its proper type."""
+        """Convert a value to this setting's type. Raises BadSetting if it does not fit."""
         try:
             return _adapter(self.field).validate_python(value)
         except ValidationError as error:
@@ -54,7 +56,7 @@ class Key:
             raise BadSetting(cause) from None
 
     def read(self, text: str) -> Any:
-        """A value as it is typed on a command line or in a variable."""
+        """Convert a value as it is typed on a command line or in a variable. A list is JSON, or has commas."""
         if self.holds_object and text:
             return self._read_json(text, "object")
         if typing.get_origin(self.field.annotation) is not list:
@@ -71,7 +73,7 @@ class Key:
 
 
 def _holds_object(field: FieldInfo) -> bool:
-    """Whether its one value is a JSON object, whose own keys are no settings."""
+    """Whether a setting's value is a JSON object, whose own keys are not settings."""
     return ExtraBody in typing.get_args(field.annotation)
 
 
@@ -82,6 +84,7 @@ def _adapter(field: FieldInfo) -> TypeAdapter[Any]:
 
 
 def _fields(section: type[Section], prefix: Path = ()) -> Iterator[tuple[Path, FieldInfo]]:
+    """Every setting under a section, by its path. `ANY_NAME` stands for the key of a dict."""
     for name, field in section.model_fields.items():
         path, inner = (*prefix, name), field.annotation
         if typing.get_origin(inner) is dict:
@@ -103,14 +106,17 @@ _camel = functools.lru_cache(1024)(to_camel)
 
 
 def same_word(spelt: str, word: str) -> bool:
+    """Whether a word of a key is `word`, in snake case or camel case."""
     return spelt in (word, _camel(word))
 
 
 def _split_profile(spelt: Path) -> tuple[Path, Path]:
+    """Split a key into its `profiles.NAME` prefix, which may be empty, and the rest."""
     return (spelt[:2], spelt[2:]) if spelt[:1] == (PROFILES,) else ((), spelt)
 
 
 def _starting_with(spelt: Path) -> list[Path]:
+    """The keys and synonyms that begin with these words."""
     return [
         spelling
         for spelling in _SPELLINGS
@@ -120,16 +126,19 @@ def _starting_with(spelt: Path) -> list[Path]:
 
 
 def is_section(spelt: Path) -> bool:
+    """Whether these words name a group of settings."""
     inner = _split_profile(spelt)[1]
     return any(len(spelling) > len(inner) for spelling in _starting_with(inner))
 
 
 def is_object(spelt: Path) -> bool:
+    """Whether these words name a setting whose value is a JSON object."""
     inner = _split_profile(spelt)[1]
     return any(len(each) == len(inner) and _holds_object(FIELDS[_SPELLINGS[each]]) for each in _starting_with(inner))
 
 
 def find(spelt: Path) -> Key:
+    """The setting that these words spell. Raises BadSetting, with a suggestion, if there is none."""
     profile, inner = _split_profile(spelt)
     candidates = _starting_with(inner)
     for spelling in candidates:
@@ -145,6 +154,7 @@ def find(spelt: Path) -> Key:
 
 
 def _nearest_key(spelt: Path) -> str:
+    """The valid key that an unknown one was most likely meant to be."""
     names = [".".join(spelling) for spelling in _SPELLINGS]
     if is_refusal(spelt[-1]) and (len(spelt) == 1 or nearest(spelt[0], ["permissions"])):
         return "permissions.deny"
@@ -165,4 +175,5 @@ _VARIABLES = {
 
 
 def for_variable(name: str) -> Key | None:
+    """The setting that a `ROOST_*` variable sets, or None."""
     return find(_VARIABLES[name]) if name in _VARIABLES else None

@@ -9,7 +9,7 @@ from .keys import BadSetting, Key, Path
 
 Layer: TypeAlias = dict[Path, Any]
 RULES = (("permissions", "allow"), ("permissions", "deny"))
-"""An extension's join those of the other layers, so that no list of the user's silently drops its deny rule."""
+"""The lists that an extension adds to, so that no list of the user's silently drops an extension's deny rule."""
 
 
 def entries(mapping: dict[Any, Any], spelt: Path = (), place: Path = ()) -> Iterator[tuple[Key, Path, Any]]:
@@ -35,6 +35,7 @@ def _first_leaf(spelt: Path, value: dict[Any, Any]) -> Path:
 
 
 def from_document(document: Any) -> Layer:
+    """Check a parsed configuration file, and return its settings."""
     if not isinstance(document, dict | None):
         raise BadSetting("it should hold keys and values.")
     layer: Layer = {}
@@ -50,6 +51,7 @@ def from_document(document: Any) -> Layer:
 
 
 def profiles(layer: Layer) -> set[str]:
+    """The names of the profiles that a layer defines."""
     return {path[1] for path in layer if path[0] == keys.PROFILES}
 
 
@@ -58,10 +60,12 @@ def outside_profiles(layer: Layer) -> Layer:
 
 
 def in_profile(layer: Layer, name: str) -> Layer:
+    """The settings of one profile, without the `profiles.NAME` prefix."""
     return {path[2:]: value for path, value in layer.items() if path[:2] == (keys.PROFILES, name) and path[2:]}
 
 
 def nest(layer: Layer) -> dict[str, Any]:
+    """Turn a layer into nested dicts, as the schema takes them."""
     nested: dict[str, Any] = {}
     for path, value in layer.items():
         section = nested
@@ -72,12 +76,14 @@ def nest(layer: Layer) -> dict[str, Any]:
 
 
 def flatten(section: Section | dict[str, Any], prefix: Path = ()) -> Layer:
+    """Turn nested settings into a layer."""
     layer: Layer = {}
     for name, value in dict(section).items():
         path = (*prefix, name)
-        layer |= (
-            flatten(value, path) if isinstance(value, Section | dict) and not keys.is_object(path) else {path: value}
-        )
+        if isinstance(value, Section | dict) and not keys.is_object(path):
+            layer |= flatten(value, path)
+        else:
+            layer[path] = value
     return layer
 
 
@@ -86,13 +92,14 @@ ONLY_THE_USERS = (
 )
 
 
-def machine_wide(repositorys: Layer, users: Layer) -> list[Path]:
-    """The settings of a repository's that would set or escape a limit of the whole machine."""
+def machine_wide(repository: Layer, user: Layer) -> list[Path]:
+    """Those of a repository's settings that would set or escape a limit of the whole machine."""
 
     def is_projects_own(name: str) -> bool:
-        if any(("resources", name, limit) in users for limit in ("scope", "capacity", "values")):
-            return users.get(("resources", name, "scope")) == "project"
-        return repositorys.get(("resources", name, "scope")) == "project"
+        """Whether a resource's scope is `project`. If the user has defined the resource, their scope counts."""
+        if any(("resources", name, limit) in user for limit in ("scope", "capacity", "values")):
+            return user.get(("resources", name, "scope")) == "project"
+        return repository.get(("resources", name, "scope")) == "project"
 
     def is_barred(path: Path) -> bool:
         inner = path[2:] if path[0] == keys.PROFILES else path
@@ -100,4 +107,4 @@ def machine_wide(repositorys: Layer, users: Layer) -> list[Path]:
             return inner[2] not in ("commands", "env") and not is_projects_own(inner[1])
         return keys.find(path).is_machine_wide
 
-    return [path for path, value in repositorys.items() if value is not None and is_barred(path)]
+    return [path for path, value in repository.items() if value is not None and is_barred(path)]

@@ -11,6 +11,8 @@ from .layers import Layer
 
 
 class Overrides(NamedTuple):
+    """A client's `ROOST_CONFIG`, its profile, its `ROOST_*` variables and its `--set` assignments."""
+
     config: str | None
     profile: str | None
     variables: dict[str, str]
@@ -21,15 +23,16 @@ class Overrides(NamedTuple):
         return Overrides(*json.loads(stored))
 
     def store(self) -> str:
-        """Raises BadSetting for a value that could never be used."""
+        """The overrides as JSON, without variables that name no setting. Raises BadSetting for an unusable value."""
         named = {name: text for name, text in sorted(self.variables.items()) if text and keys.for_variable(name)}
         kept = self._replace(variables=named)
+        # Reading the layers checks every value.
         list(kept.from_variables())
         list(kept.from_assignments())
         return json.dumps(kept)
 
     def from_variables(self) -> Iterator[tuple[str, Layer]]:
-        """Each with the name of its source."""
+        """A layer for each variable that names a setting, with the variable's name."""
         for name, text in self.variables.items():
             if key := keys.for_variable(name):
                 try:
@@ -38,6 +41,7 @@ class Overrides(NamedTuple):
                     raise BadSetting(f"{name}: {error}") from None
 
     def from_assignments(self) -> Iterator[tuple[str, Layer]]:
+        """A layer for each `KEY=VALUE`, with `--set` as its origin."""
         for assignment in self.assignments:
             name, equals, text = assignment.partition("=")
             try:

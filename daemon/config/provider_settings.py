@@ -35,7 +35,7 @@ def _names_a_variable(name: str) -> str:
 
 
 def _as_json_reads_it(value: Any) -> Any:
-    """YAML gives every value as text, and only the provider knows which of these should be numbers or booleans."""
+    """Read unquoted YAML values as JSON would. They come as text, and no schema says which are numbers or booleans."""
     if isinstance(value, dict):
         return {name: _as_json_reads_it(each) for name, each in value.items()}
     if isinstance(value, list):
@@ -47,6 +47,7 @@ def _as_json_reads_it(value: Any) -> Any:
 
 
 def _can_join_a_request(fields: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """Refuse extra fields that Roost writes itself, or that JSON cannot hold."""
     if taken := [name for name in _OWN_FIELDS if name in fields]:
         raise ValueError(f"may not hold `{taken[0]}`, which Roost writes itself")
     json.dumps(fields, allow_nan=False)

@@ -13,6 +13,8 @@ from .schema import Settings
 
 
 class Preset(NamedTuple):
+    """The defaults of a well-known provider."""
+
     base_url: str | None = None
     api_key_env: str | None = None
     api_format: ApiFormat = "openai-compatible"
@@ -63,6 +65,7 @@ def is_configured(settings: Settings) -> bool:
 
 
 def secret_names(settings: Settings) -> list[str]:
+    """The names of the variables that hold any provider's key."""
     return sorted(filter(None, {each.api_key_env for each in (*PRESETS.values(), *settings.providers.values())}))
 
 
@@ -84,7 +87,10 @@ def endpoints(settings: Settings, model: str | None = None, *, is_from_definitio
 
 
 def _split(settings: Settings, provider: str, choice: str) -> tuple[str, str | None]:
-    """`MODEL`, `PROVIDER` or `PROVIDER:MODEL`. Models' own names have colons too, as in `qwen3:8b`."""
+    """The provider and the model that `MODEL`, `PROVIDER` or `PROVIDER:MODEL` names. The default is `provider`.
+
+    Models' own names have colons too, as in `qwen3:8b`.
+    """
     head, _, rest = choice.partition(":")
     if head in settings.providers or SPELLINGS.get(head, head) in PRESETS:
         provider, choice = head, rest
@@ -92,6 +98,7 @@ def _split(settings: Settings, provider: str, choice: str) -> tuple[str, str | N
 
 
 def _preset_at(base_url: str) -> str | None:
+    """The preset that an address belongs to, or None."""
     address = urlsplit(base_url)
     if address.port == urlsplit(PRESETS["ollama"].base_url).port:
         return "ollama"
@@ -101,9 +108,11 @@ def _preset_at(base_url: str) -> str | None:
 
 
 def _model(own: Provider, preset: str | None, base_url: str, model: str | None, is_from_definition: bool) -> str | None:
-    """The name to send. None stands for the provider's own model."""
-    if model is None or model in own.aliases:
-        return model and own.aliases[model]
+    """The model's name as this provider spells it, after aliases. None stands for the provider's own model."""
+    if model is None:
+        return None
+    if model in own.aliases:
+        return own.aliases[model]
     # In Claude Code, the suffix asks for the large window, which the models that have it now use unasked.
     plain = model.lower().removesuffix("[1m]")
     if plain in CLAUDE_CODE_ALIASES or plain in own.aliases:
@@ -121,6 +130,7 @@ def _model(own: Provider, preset: str | None, base_url: str, model: str | None, 
 
 
 def _endpoint(settings: Settings, name: str, model: str | None, is_from_definition: bool) -> Endpoint:
+    """All that a host needs to call one provider's model: its settings, filled in from its preset."""
     own = settings.providers.get(name, Provider())
     preset = PRESETS.get(own.preset or name, Preset())
     base_url = (own.base_url or preset.base_url or "").rstrip("/")

@@ -22,11 +22,11 @@ from .layers import Layer
 from .overrides import Overrides
 from .schema import Settings
 
-_REMEMBERED = 4096
+_MAX_CACHED = 4096
 
 
 class Standpoint(Protocol):
-    """A caller or a peer."""
+    """What decides which settings are in force. Callers, peers and hosts all have these fields."""
 
     @property
     def project_id(self) -> int: ...
@@ -41,6 +41,7 @@ Contributed = list[tuple[str, Layer]]
 
 CONTRIBUTED_LAYERS = Slot[Callable[[Engine, Standpoint], Contributed]]()
 WHEN_HOOKS_ARE_READ = Slot[Callable[[Engine, Standpoint], None]]()
+"""Is called when changed settings that define lifecycle hooks come into force."""
 
 
 class FixedStandpoint(NamedTuple):
@@ -53,6 +54,8 @@ class FixedStandpoint(NamedTuple):
 
 @dataclass(eq=False)
 class Resolved:
+    """The settings in force for one standpoint, with their sources, their origins and any problems."""
+
     user: Source
     project: Source | None
     in_force: Settings | None = None
@@ -62,29 +65,35 @@ class Resolved:
     refusal: str = ""
     """Why no settings are in force."""
     versions: object = None
+    """The state of the sources when they were last merged."""
 
     @property
     def settings(self) -> Settings:
         return self.require()
 
     def require(self) -> Settings:
+        """The settings in force. Raises `INVALID_CONFIG` if there are none."""
         if self.in_force is None:
             raise RoostError("INVALID_CONFIG", self.refusal)
         return self.in_force
 
 
 class Resolver:
+    """Works out the settings for each standpoint, and keeps them until a file or trust changes."""
+
     def __init__(self, engine: Engine) -> None:
         self._engine, self._home, self._db = engine, engine.home, engine.db
         self._refreshed: set[Source | Resolved] = set()
         self._trust_version = 0
-        self._source = functools.lru_cache(_REMEMBERED)(Source)
-        self._resolved = functools.lru_cache(_REMEMBERED)(self._locate)
+        self._source = functools.lru_cache(_MAX_CACHED)(Source)
+        self._resolved = functools.lru_cache(_MAX_CACHED)(self._locate)
 
     def expect_changes(self) -> None:
+        """Have each file checked for changes when it is next needed."""
         self._refreshed.clear()
 
     def trust_changed(self) -> None:
+        """Have all settings merged again when they are next needed."""
         self._trust_version += 1
         self.expect_changes()
 
@@ -92,6 +101,7 @@ class Resolver:
         return bool(self._db.one(trust.FIND, project_id=project_id, digest=digest))
 
     def resolve(self, standpoint: Standpoint) -> Resolved:
+        """The settings for a standpoint. After a broken edit, the last good ones stay in force."""
         resolved = self._resolved(standpoint.project_id, standpoint.workspace, standpoint.overrides)
         if resolved in self._refreshed:
             return resolved
@@ -100,12 +110,17 @@ class Resolver:
             if source and source not in self._refreshed:
                 self._refreshed.add(source)
                 source.refresh()
-        lowest = CONTRIBUTED_LAYERS.of(self._engine)(self._engine, standpoint)
-        versions = (resolved.user.version, resolved.project and resolved.project.version, self._trust_version, lowest)
+        from_extensions = CONTRIBUTED_LAYERS.of(self._engine)(self._engine, standpoint)
+        versions = (
+            resolved.user.version,
+            resolved.project and resolved.project.version,
+            self._trust_version,
+            from_extensions,
+        )
         if versions != resolved.versions:
             resolved.problems = {}
             try:
-                self._merge(resolved, standpoint, lowest)
+                self._merge(resolved, standpoint, from_extensions)
             except BadSetting as error:
                 resolved.refusal = str(error)
                 if resolved.in_force:
@@ -116,7 +131,9 @@ class Resolver:
         return resolved
 
     def resolve_kept(self, standpoint: Standpoint) -> Resolved:
-        """For overrides that a peer or some work has kept. A file or profile that they name may be gone by now."""
+        """Like `resolve`, for the overrides that a peer or a host has kept. If they fail, their file and profile, which
+        may have gone since, are left out.
+        """
         resolved = self.resolve(standpoint)
         if resolved.in_force:
             return resolved
@@ -124,6 +141,7 @@ class Resolver:
         return self.resolve(FixedStandpoint(standpoint.project_id, standpoint.workspace, rest))
 
     def _locate(self, project_id: int, workspace: str, overrides: str) -> Resolved:
+        """A new `Resolved` that knows only which files to read."""
         if named := Overrides.load(overrides).config:
             user = self._source((named,), required=True)
         else:
@@ -133,7 +151,11 @@ class Resolver:
         is_home = os.path.realpath(folder) == self._home.path
         return Resolved(user, None if is_home else self._source(files.candidates(folder)))
 
-    def _merge(self, resolved: Resolved, standpoint: Standpoint, lowest: Contributed) -> None:
+    def _merge(self, resolved: Resolved, standpoint: Standpoint, from_extensions: Contributed) -> None:
+        """Lay the sources over each other: extensions, the user's file, the project's, variables, the profile, `--set`.
+
+        Raises BadSetting if no settings can be put in force.
+        """
         user = resolved.user
         if user.problem:
             if not user.ever_good:
@@ -153,13 +175,14 @@ class Resolver:
             stack += [(f"profile {profile}", layers.in_profile(layer, profile)) for _, layer in in_files]
         stack += overrides.from_assignments()
         merged = {path: value for _, layer in stack for path, value in layer.items()}
-        for _, layer in lowest:
+        for _, layer in from_extensions:
             joined = {path: merged.get(path, []) + layer[path] for path in layers.RULES if path in layer}
             merged = layer | merged | joined
         resolved.in_force = Settings.model_validate(layers.nest(merged))
-        resolved.origins = {path: origin for origin, layer in lowest + stack for path in layer}
+        resolved.origins = {path: origin for origin, layer in from_extensions + stack for path in layer}
 
-    def _from_project(self, resolved: Resolved, project_id: int, users: Layer) -> list[tuple[str, Layer]]:
+    def _from_project(self, resolved: Resolved, project_id: int, user_layer: Layer) -> list[tuple[str, Layer]]:
+        """The layer of the project's file, if it is trusted, without what only the user may set. Notes any problem."""
         source = resolved.project
         if not source:
             return []
@@ -178,7 +201,7 @@ class Resolver:
             waiting = f"The settings in {contents.path} are not in force. Read them, then run `roost trust`."
             resolved.problems.setdefault(about, waiting)
             return []
-        barred = layers.machine_wide(contents.layer, users)
+        barred = layers.machine_wide(contents.layer, user_layer)
         if barred:
             ignored = f"{contents.path}: {'.'.join(barred[0])} is ignored. {layers.ONLY_THE_USERS}"
             resolved.problems.setdefault(about, ignored)

@@ -96,11 +96,13 @@ class Agent(Section):
 
 
 def _as_texts(value: Any) -> Any:
+    """Take a single value as a list of one, and whole numbers as text."""
     listed = value if isinstance(value, list) else [value]
     return [str(item) if type(item) is int else item for item in listed]
 
 
 def _are_patterns(patterns: list[str]) -> list[str]:
+    """Refuse a pattern of commands that is too long, blank or badly quoted."""
     for pattern in patterns:
         if len(pattern) > MAX_RULE_CHARACTERS:
             raise ValueError(f"a pattern should have at most {MAX_RULE_CHARACTERS} characters")

@@ -6,7 +6,7 @@ from .schema import Settings
 
 
 def secret_variables(settings: Settings) -> list[str]:
-    """Globs of their names. An `exclude` of `*` only says to inherit nothing, and does not make `PATH` a secret."""
+    """Globs of the names of secret variables. An `exclude` of `*` only says to inherit nothing, so it is left out."""
     excluded = [glob for glob in settings.shell.env.exclude if glob.strip("*?")]
     tokens = [server.token_env for server in settings.mcp.values() if server.token_env]
     return list(dict.fromkeys([*SECRET_NAMES, *excluded, *tokens, *providers.secret_names(settings)]))

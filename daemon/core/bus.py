@@ -1,7 +1,7 @@
 """The watch bus. It never blocks, and drops what a watcher is too slow for; watchers fill gaps over RPC."""
 
 import os
-from typing import Any
+from collections.abc import Mapping
 
 import pynng
 from pydantic_core import to_json
@@ -10,10 +10,13 @@ _BUFFERED_ITEMS = 1024
 
 
 class Bus:
+    """The socket on which events are published to watchers."""
+
     def __init__(self) -> None:
         self._socket: pynng.Pub0 | None = None
 
     def listen(self, path: str) -> None:
+        """Listen at this path, in place of any earlier socket."""
         if self._socket:
             self._socket.close()
         self._socket = pynng.Pub0(send_buffer_size=_BUFFERED_ITEMS)
@@ -27,8 +30,9 @@ class Bus:
 
     @property
     def watched(self) -> bool:
+        """Whether any watcher is connected."""
         return bool(self._socket and self._socket.pipes)
 
-    def publish(self, topic: bytes, item: dict[str, Any]) -> None:
+    def publish(self, topic: bytes, item: Mapping[str, object]) -> None:
         if self._socket:
             self._socket.send(b"%b %b" % (topic, to_json(item)))

@@ -32,21 +32,24 @@ class Caller:
 
 
 class Client:
+    """The process at the other end of a connection."""
+
     def __init__(self, pid: int) -> None:
         self.pid = pid
         self.caller: Caller | None = None
         self.bound: tuple[Caller, str] | None = None
-        """Its latest caller, with the overrides that bind that."""
+        """A cache for `Actor.bound_caller`: the latest caller, and the overrides that bind it."""
         self.of_hook: bool | None = None
         """Whether a lifecycle hook is behind it, once that is known."""
 
     @functools.cached_property
     def ancestors(self) -> list[str]:
-        """Nearest first, as they were when first needed."""
+        """The processes that the client descends from, nearest first, as they were when first needed."""
         return list(processes.ancestors(self.pid))
 
     @functools.cached_property
     def process(self) -> str:
+        """The client's name as `processes.identify` gives it. Raises `SANDBOXED` if the daemon cannot see the process."""
         if name := processes.identify(self.pid):
             return name
         raise RoostError(
@@ -55,9 +58,11 @@ class Client:
 
 
 class Call:
+    """One run of a request's handler. A request that is parked or retried gets a new one each time."""
+
     def __init__(self, tx: Transaction, client: Client, job: Job, key: str | None) -> None:
         self.key = key
-        """The request's own, which is the same in a retry."""
+        """The request key that the client gave, which is the same in a retry."""
         self.tx = tx
         self.db = tx.db
         self.client = client
@@ -67,11 +72,12 @@ class Call:
     @property
     def caller(self) -> Caller:
         caller = self._caller or self.client.caller
-        assert caller
+        if caller is None:
+            raise LookupError("A method that needs no `hello` has no caller.")
         return caller
 
     def act_as(self, caller: Caller) -> None:
-        """For the rest of this request."""
+        """Have another caller stand for the connection's, for the rest of this request."""
         self._caller = caller
 
     @functools.cached_property
@@ -80,9 +86,9 @@ class Call:
         return functools.cache(processes.is_alive)
 
     def wait_for(self, *keys: Hashable) -> bool:
-        """Hold back this answer while the request's `wait` lasts, and run again when a key is woken.
+        """Hold back this answer while the request's `wait` lasts, and run the handler again when a key is woken.
 
-        What the handler wrote is kept. Says whether there was time left.
+        What the handler wrote is kept. Returns whether there was time left to wait.
         """
         if trio.current_time() < self._job.deadline:
             self._job.waits_for = keys
@@ -90,18 +96,21 @@ class Call:
 
     @property
     def was_parked(self) -> bool:
+        """Whether an earlier run of this request has waited."""
         return self._job.was_parked
 
     @property
     def found_no_room(self) -> bool:
+        """Whether this request's commit has failed once, so that it should write only what it must."""
         return self._job.found_no_room
 
     @property
     def is_parked(self) -> bool:
+        """Whether this run has called `wait_for` with time left."""
         return bool(self._job.waits_for)
 
     def remembered(self, key: str, work: Callable[[], T]) -> T:
-        """What `work` gave the first time that this request's handler ran."""
+        """The result of `work`, which is called only in the first run of this request's handler."""
         if key not in self._job.prepared:
             self._job.prepared[key] = work()
         return self._job.prepared[key]

@@ -12,33 +12,36 @@ from .rpc import Request
 from .table import METHODS
 
 _RECEIVE_BYTES = 65536
-_CHANGES_A_TURN = 4
+_CHANGES_PER_TURN = 4
 """Changes gain by sharing a commit. Any other request, whose answer may be long, ends the connection's turn."""
 MAX_UNANSWERED = 256
 
 
 class Connection:
+    """Reads a client's lines as requests for the engine, and writes their answers, without ever blocking."""
+
     def __init__(self, engine: Engine, connection: socket.socket, pid: int) -> None:
         connection.setblocking(False)
         self._engine = engine
         self._socket = connection
         self._client = Client(pid)
-        self._begun = bytearray()
+        self._partial_line = bytearray()
         self._lines: deque[bytes] = deque()
         self._unanswered: set[Request] = set()
-        self._backlog = bytearray()
+        self._unsent = bytearray()
         self._ended = False
         self._awaited = 0
         self._await_next()
 
     def _on_ready(self) -> None:
+        """Take one turn: send what is unsent, or else read, and then accept a few of the lines that have arrived."""
         try:
-            if self._backlog:
-                del self._backlog[: self._send(self._backlog)]
+            if self._unsent:
+                del self._unsent[: self._send(self._unsent)]
             elif not self._lines:
                 self._receive()
-            room = _CHANGES_A_TURN
-            while self._lines and room and not self._backlog and not self._awaits_commit():
+            room = _CHANGES_PER_TURN
+            while self._lines and room and not self._unsent and not self._awaits_commit():
                 room = room - 1 if self._accept(self._lines.popleft()) else 0
         except Exception as error:
             log_fault("a connection", error)
@@ -46,12 +49,16 @@ class Connection:
         self._await_next()
 
     def _awaits_commit(self) -> bool:
-        """It has no room now, and will have once the commit that is growing has been made."""
+        """Whether the connection has too many unanswered requests now, but the open commit will answer some."""
         return len(self._unanswered) >= MAX_UNANSWERED and any(request.done for request in self._unanswered)
 
     def _await_next(self) -> None:
+        """Tell the hub what to wait for next, and close the socket once the client has ended and all is answered."""
         # Lines that are left over wait for room to write, so a client that reads no answers gets no more.
-        wanted = EVENT_WRITE if self._backlog or self._lines else 0 if self._ended else EVENT_READ
+        if self._unsent or self._lines:
+            wanted = EVENT_WRITE
+        else:
+            wanted = 0 if self._ended else EVENT_READ
         if wanted != self._awaited:
             self._awaited = wanted
             self._engine.hub.watch(self._socket.fileno(), wanted, self._on_ready)
@@ -60,6 +67,7 @@ class Connection:
             self._socket.close()
 
     def _receive(self) -> None:
+        """Read once from the socket, and add the whole lines to `_lines`."""
         try:
             chunk = self._socket.recv(_RECEIVE_BYTES)
         except BlockingIOError:
@@ -70,16 +78,16 @@ class Connection:
             self._end()
             return
         *lines, rest = chunk.split(b"\n")
-        if lines and self._begun:
-            lines[0] = bytes(self._begun) + lines[0]
-            self._begun.clear()
+        if lines and self._partial_line:
+            lines[0] = bytes(self._partial_line) + lines[0]
+            self._partial_line.clear()
         # Past the limit the line is no longer kept, and is refused where it ends.
-        if rest and len(self._begun) <= MAX_LINE_BYTES:
-            self._begun += rest
+        if rest and len(self._partial_line) <= MAX_LINE_BYTES:
+            self._partial_line += rest
         self._lines.extend(lines)
 
     def _accept(self, line: bytes) -> bool:
-        """Says whether the turn may go on."""
+        """Queue a line's request, or answer with its error. Returns whether the connection's turn may go on."""
         if not line or line.isspace():
             return True
         request = Request(self._client, self._answer)
@@ -97,6 +105,7 @@ class Connection:
         return request.method.effect == "changes"
 
     def _end(self) -> None:
+        """Read no more, and drop the requests that are parked. Any others are still carried out and answered."""
         self._ended = True
         self._lines.clear()
         for request in list(self._unanswered):
@@ -106,12 +115,15 @@ class Connection:
                 self._unanswered.remove(request)
 
     def _answer(self, request: Request, line: bytes) -> None:
-        self._backlog += line[self._send(line) :] if line and not self._backlog else line
+        """Send a request's answer, and keep whatever the socket does not take at once."""
+        sent = self._send(line) if line and not self._unsent else 0
+        self._unsent += line[sent:]
         self._unanswered.discard(request)
-        if self._backlog or self._ended:
+        if self._unsent or self._ended:
             self._await_next()
 
     def _send(self, data: bytes | bytearray) -> int:
+        """Send what the socket takes now, and return how many bytes that was."""
         try:
             return self._socket.send(data)
         except BlockingIOError:

@@ -17,12 +17,15 @@ _PIDFD_OPEN = 434
 
 
 class Deaths:
+    """Calls back when a watched process exits."""
+
     def __init__(self, hub: Hub, nursery: trio.Nursery) -> None:
         self._hub = hub
         self._nursery = nursery
         self._awaited: dict[str, dict[Hashable, Callable[[], None]]] = {}
 
     def watch(self, process: str, purpose: Hashable, then: Callable[[], None]) -> None:
+        """Call `then` once the process has died. A later call with the same `purpose` replaces this one."""
         is_new = process not in self._awaited
         self._awaited.setdefault(process, {})[purpose] = then
         if not is_new:
@@ -64,7 +67,7 @@ def _open_handle(pid: int) -> int:
 
 
 def _pidfd_by_number(pid: int) -> int:
-    """A Python that was built against old kernel headers, as conda-forge's is, lacks the function."""
+    """Call `pidfd_open` by its number. A Python built against old kernel headers, as conda-forge's is, lacks it."""
     import ctypes
 
     handle = ctypes.CDLL(None, use_errno=True).syscall(*map(ctypes.c_long, (_PIDFD_OPEN, pid, 0)))

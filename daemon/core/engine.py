@@ -8,7 +8,7 @@ import functools
 import math
 import time
 from collections.abc import Awaitable, Callable, Hashable, Iterable
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import trio
 
@@ -21,40 +21,46 @@ from .file_events import FileEvents
 from .hub import Hub
 from .log import log, log_fault
 from .parking import Parking
-from .transaction import Job, StartOver, Transaction
+from .transaction import Job, StartOver, Suspended, Transaction
 from .wiring import Filling, Slot
 
 Chore: TypeAlias = Callable[[Transaction], object]
 """Work of the daemon's own. It runs at start, and again when it is scheduled."""
 
 BEFORE_EACH_BATCH = Slot[Callable[["Engine"], None]]()
+"""Is called before the jobs of each batch are taken."""
 
 _RETRY_SECONDS = 1.0
-_STEP_SECONDS = 1.0
+_CLOCK_STEP_SECONDS = 1.0
 
 
-class _OwnJob(Job):
+class _ChoreJob(Job):
+    """A chore as a job, which is tried again if it fails."""
+
     def __init__(self, engine: "Engine", chore: Chore) -> None:
         self.name = getattr(chore, "__name__", "a chore")
         self._engine = engine
         self._chore = chore
 
     def run(self, tx: Transaction) -> None:
+        """Serve until the daemon stops. This task takes a turn whenever a job or a chore is added, or the alarm rings."""
         self._chore(tx)
 
-    def finish(self, outcome: Any) -> None:
+    def finish(self, outcome: object) -> None:
         # Nobody else would ask again: a death seen while the disk is full must still be recorded.
         if isinstance(outcome, RoostError):
             self._engine.schedule(self._chore, time.time() + _RETRY_SECONDS)
 
 
 def _wake_all(tx: Transaction) -> None:
-    """A job may have been parked after a time that is now ahead again."""
+    """Run every parked job again, since one may wait for a wall-clock time that has moved."""
     for key in tx.engine.parking.awaited():
         tx.wake(key)
 
 
 class Engine:
+    """Runs requests and chores in batches, with one commit for each batch."""
+
     def __init__(
         self,
         home: Home,
@@ -88,6 +94,7 @@ class Engine:
         return FileEvents(self.hub)
 
     def submit(self, job: Job) -> None:
+        """Add a job to the next batch."""
         self.queue.append(job)
         self._arrived.unpark()
 
@@ -121,7 +128,7 @@ class Engine:
         self.nursery.cancel_scope.cancel()
 
     def check_database(self) -> bool:
-        """Stop if the file is no longer the one that was opened. The next daemon says what it finds."""
+        """Whether the database file is still the one that was opened. If not, stop: the next daemon says what it finds."""
         in_place = self.db.is_in_place()
         if not in_place:
             log.error("%s was removed, replaced or cut short", self.db.path)
@@ -136,17 +143,19 @@ class Engine:
             await self._arrived.park()
 
     async def _serve_hub(self) -> None:
+        """Take a turn whenever a socket, a process or a file has news."""
         descriptor = self.hub.fileno()
         while True:
             await trio.lowlevel.wait_readable(descriptor)
             self._turn()
 
     def _turn(self) -> None:
+        """Run and commit one batch, then set the alarm for the next chore or parked job that will be due."""
         if (batch := self._gather()) and self.check_database():
             self.bus_is_watched = self.bus.watched
             self._commit(batch, may_grow=True)
         before, self._wall_offset = self._wall_offset, time.time() - trio.current_time()
-        if self._wall_offset < before - _STEP_SECONDS:
+        if self._wall_offset < before - _CLOCK_STEP_SECONDS:
             # The clock was set back, which would put off a retry by as much. A chore that is early plans itself again.
             for chore in (*self._due, _wake_all):
                 self.schedule(chore)
@@ -155,6 +164,7 @@ class Engine:
             self._alarm.deadline = deadline
 
     def _gather(self) -> list[Job]:
+        """Take the next batch: the chores that are due, then the requests that have arrived."""
         self.hub.poll()
         self._before_each_batch(self)
         # Wall-clock times are compared before every batch: trio's clock stands still during a suspend.
@@ -162,13 +172,14 @@ class Engine:
         batch, self.queue = self.queue, []
         if self._next_due <= now:
             due = [chore for chore, at in self._due.items() if at <= now]
-            batch[:0] = [_OwnJob(self, chore) for chore in due]
+            batch[:0] = [_ChoreJob(self, chore) for chore in due]
             for chore in due:
                 del self._due[chore]
             self._next_due = min(self._due.values(), default=math.inf)
         return batch
 
     async def _ring(self) -> None:
+        """Each time that the alarm rings, queue the parked jobs whose wait is over, and ask for a turn."""
         while True:
             with self._alarm:
                 await trio.sleep_forever()
@@ -177,7 +188,8 @@ class Engine:
             self._arrived.unpark()
 
     def _commit(self, batch: list[Job], *, may_grow: bool = False) -> None:
-        failures = {}
+        """Run a batch in one transaction. With `may_grow`, jobs that arrive meanwhile can join a batch that writes."""
+        failures: dict[Job, RoostError | Suspended] = {}
         while True:
             tx = Transaction(self, time.time(), failures)
             try:
@@ -203,7 +215,7 @@ class Engine:
             return
 
     def _grow(self, tx: Transaction, batch: list[Job]) -> float:
-        """What has arrived meanwhile joins the batch, for no longer than a commit of its own would take."""
+        """Run the jobs that have arrived meanwhile too, for no longer than the last commit took. Returns the time."""
         began = now = time.time()
         while 0 <= now - began < self._commit_seconds and (more := self._gather()):
             batch += more
@@ -213,6 +225,9 @@ class Engine:
         return now
 
     def _recover(self, batch: list[Job], error: StorageError) -> None:
+        """Deal with a batch whose storage failed. Each job is tried alone, then once more with `found_no_room` set, and
+        only then refused.
+        """
         if len(batch) > 1:
             # Alone, each fails only if it must: reads and small writes may still succeed.
             for job in batch:

@@ -12,6 +12,8 @@ _OVERFLOW = -1
 
 
 class FileEvents:
+    """Watches files through inotify. Where there is none, `once` says so."""
+
     def __init__(self, hub: Hub) -> None:
         self._listeners: dict[int, set[Callable[[], None]]] = {}
         self._inotify = None
@@ -43,7 +45,9 @@ class FileEvents:
         return True
 
     def _dispatch(self) -> None:
-        assert sys.platform == "linux" and self._inotify
+        """Call the listeners of each watch that has fired, or of every watch if events were lost."""
+        if sys.platform != "linux" or not self._inotify:
+            return
         for event in self._inotify.read(timeout=0):
             for watch in list(self._listeners) if event.wd == _OVERFLOW else [event.wd]:
                 for listener in self._listeners.pop(watch, ()):

@@ -5,23 +5,29 @@ ready is also seen together: a death is known before any request that was made a
 """
 
 import selectors
+import sys
 from collections.abc import Callable
 
 
 class Hub:
     def __init__(self) -> None:
-        self._selector = selectors.DefaultSelector()
+        self._selector = selectors.KqueueSelector() if sys.platform == "darwin" else selectors.EpollSelector()
 
     def fileno(self) -> int:
-        return self._selector.fileno()  # pyright: ignore[reportAttributeAccessIssue]
+        """A descriptor that is readable whenever a watched one is ready."""
+        return self._selector.fileno()
 
     def watch(self, descriptor: int, events: int, on_ready: Callable[[], None] | None = None) -> None:
-        """With no events, stop watching. That must come before the descriptor is closed."""
+        """Call `on_ready` whenever a descriptor is ready for these events.
+
+        With no events, stop watching, which must be done before the descriptor is closed.
+        """
         if descriptor in self._selector.get_map():
             self._selector.unregister(descriptor)
         if events:
             self._selector.register(descriptor, events, on_ready)
 
     def poll(self) -> None:
+        """Call back for every descriptor that is ready now."""
         for key, _ in self._selector.select(0):
             key.data()

@@ -12,7 +12,7 @@ _LOCK_SECONDS = 0.5
 
 
 def take_lock(home: Home) -> int:
-    """It is held until this descriptor is closed."""
+    """Take the home's lock, and return the descriptor that holds it until it is closed. Raises if another has it."""
     lock = os.open(home.daemon_lock, os.O_RDWR | os.O_CREAT, 0o600)
     deadline = time.monotonic() + _LOCK_SECONDS
     # A client that asks whether a daemon lives holds the lock for an instant.

@@ -17,7 +17,7 @@ START_TICK_SECONDS = 0.01
 
 
 def identify(pid: int) -> str | None:
-    """The name of a living process. A zombie is dead."""
+    """The name of the living process with this pid, or None. A zombie counts as dead."""
     if pid <= 0:
         return None
     try:
@@ -32,11 +32,15 @@ def identify(pid: int) -> str | None:
 
 @functools.cache
 def _boot() -> int:
+    """A number that differs from one boot to the next, or 0 where start times are absolute anyway."""
     return zlib.crc32(Path("/proc/sys/kernel/random/boot_id").read_bytes()) if sys.platform == "linux" else 0
 
 
 def started_at(process: psutil.Process) -> float:
-    """By the wall clock, rounded down to `START_TICK_SECONDS`. Linux gives its boot time only in whole seconds."""
+    """When a process started, by the wall clock, rounded down to `START_TICK_SECONDS`.
+
+    Linux gives its boot time only in whole seconds, so that is worked out from the clocks instead.
+    """
     if sys.platform != "linux":
         return process.create_time()
     return process.create_time() - psutil.boot_time() + time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
@@ -51,7 +55,7 @@ def is_alive(process: str) -> bool:
 
 
 def ancestors(pid: int) -> Iterator[str]:
-    """Nearest first."""
+    """The names of the processes that a process descends from, nearest first."""
     with contextlib.suppress(psutil.Error):
         while pid > 1:
             pid = psutil.Process(pid).ppid()
@@ -60,5 +64,8 @@ def ancestors(pid: int) -> Iterator[str]:
 
 
 def identify_child(pid: int, parent: str) -> str | None:
-    """Like `identify`, for a pid that a client gives. In another pid namespace it could mean any process."""
+    """The name of a process whose pid a client gave, or None unless it is a child of `parent`.
+
+    A pid from another pid namespace could mean any process.
+    """
     return identify(pid) if next(ancestors(pid), None) == parent else None

@@ -2,7 +2,6 @@
 
 import hashlib
 from functools import partial
-from typing import Any
 
 from pydantic_core import to_json
 
@@ -15,33 +14,39 @@ from .transaction import Transaction
 _PRUNE_PAGE_ROWS = 1000
 
 
-def digest(*values: Any) -> bytes:
+def digest(*values: object) -> bytes:
+    """A short hash of some values, by which a repeat of a request is told from another request."""
     return hashlib.blake2b(to_json(values), digest_size=12).digest()
 
 
 def conflict(key: str) -> RoostError:
+    """The error for a key that is used again for another request."""
     return RoostError("KEY_CONFLICT", f"The key {key!r} was already used for a different request. Use a new key.")
 
 
 def carry_out(call: Call, method: Method, params: Params) -> bytes:
-    """The result as JSON, or nothing while the request waits."""
-    key = call.key if method.effect == "changes" else None
-    # A retry waits only for what is left of its time.
-    asked = key and digest(method.name, params.model_dump(exclude={"wait"}) if "wait" in vars(params) else params)
-    if key and (known := keys.find(call.db, key)):
+    """Run a method's handler, unless the request's key has a stored result. Returns JSON, or nothing while it waits."""
+    if not call.key or method.effect != "changes":
+        return _run_handler(call, method, params)
+    # A retry waits only for what is left of its time, so its `wait` may differ.
+    asked = digest(method.name, params.model_dump(exclude={"wait"}) if "wait" in vars(params) else params)
+    if known := keys.find(call.db, call.key):
         if known.digest != asked:
-            raise conflict(key)
+            raise conflict(call.key)
         return known.result
-    outcome = method.handler(call, params)
-    if call.is_parked:
-        return b""
-    result = method.serialize(outcome)
-    if key:
-        call.db.insert(keys.request_keys, key=key, digest=asked, at=call.tx.now, result=result)
+    result = _run_handler(call, method, params)
+    if result:
+        call.db.insert(keys.request_keys, key=call.key, digest=asked, at=call.tx.now, result=result)
     return result
 
 
+def _run_handler(call: Call, method: Method, params: Params) -> bytes:
+    outcome = method.handler(call, params)
+    return b"" if call.is_parked else method.serialize(outcome)
+
+
 def prune(tx: Transaction, before: float, after: str = "") -> None:
+    """Delete the keys that were stored before a time, one page of the table in each commit."""
     if (end := tx.db.value(keys.END_OF_PAGE, after=after, limit=_PRUNE_PAGE_ROWS)) is not None:
         tx.db.run(keys.PRUNE_PAGE, after=after, end=end, before=before)
         tx.after_commit(tx.engine.schedule, partial(prune, before=before, after=end))

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import trio
 from pydantic import ValidationError
@@ -16,7 +15,7 @@ from .table import Method, Params
 from .transaction import Job, Transaction
 from .wiring import Slot
 
-_NUMBERS = {
+_JSON_RPC_CODES = {
     "PARSE_ERROR": -32700,
     "INVALID_REQUEST": -32600,
     "UNKNOWN_METHOD": -32601,
@@ -32,13 +31,15 @@ CARRY_OUT = Slot[Callable[[Call, Method, Params], bytes]]()
 
 
 class Request(Job):
+    """One JSON-RPC request, as a job."""
+
     def __init__(self, client: Client, answer: Callable[["Request", bytes], None]) -> None:
         self._client = client
         self._answer = answer
         self._id: bytes | None = b"null"
 
     def parse(self, line: bytes, methods: Mapping[str, Method]) -> None:
-        """Raises RoostError, which `finish` then answers with as much of the id as was read."""
+        """Read a line's id, method and parameters. Raises RoostError, for `finish` to answer with."""
         try:
             document = from_json(line, allow_inf_nan=False, cache_strings="keys")
         except ValueError as error:
@@ -60,7 +61,8 @@ class Request(Job):
         self.method = methods[name]
         self._parse_params(document.get("params", {}))
 
-    def _parse_params(self, params: Any) -> None:
+    def _parse_params(self, params: object) -> None:
+        """Check the parameters, and take the request key and the deadline from them."""
         if not isinstance(params, dict):
             raise RoostError("INVALID_PARAMS", "Give parameters by name, in an object.")
         key = params.pop("request_key", None)
@@ -80,11 +82,12 @@ class Request(Job):
             raise RoostError("INVALID_REQUEST", "Send `hello` first.")
         return CARRY_OUT.of(tx.engine)(Call(tx, self._client, self, self._key), method, self._params)
 
-    def finish(self, outcome: Any) -> None:
+    def finish(self, outcome: object) -> None:
+        """Answer with the result, which is JSON already, or the error. A notification, which has no id, gets no line."""
         if self._id is None:
             line = b""
         elif isinstance(outcome, RoostError):
-            number = _NUMBERS.get(outcome.code, _REFUSED)
+            number = _JSON_RPC_CODES.get(outcome.code, _REFUSED)
             error = {"code": number, "message": outcome.message, "data": {"code": outcome.code}}
             line = b'{"jsonrpc":"2.0","id":%b,"error":%b}\n' % (self._id, to_json(error))
         else:

@@ -18,10 +18,14 @@ if TYPE_CHECKING:
 
 
 class Params(BaseModel):
+    """The base of every method's parameters. An unknown parameter is refused."""
+
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
 class Result(BaseModel):
+    """The base of the models that methods return."""
+
     model_config = ConfigDict(defer_build=True, serialize_by_alias=True)
 
 
@@ -34,6 +38,8 @@ Effect = Literal["reads", "changes", "repeatable"]
 
 @dataclass(frozen=True)
 class Method:
+    """One method of the protocol, as `method` declares it."""
+
     name: str
     handler: Callable[[Call, Any], Any]
     params: type[Params]
@@ -44,12 +50,14 @@ class Method:
 
     @functools.cached_property
     def serialize(self) -> Callable[[Any], bytes]:
+        """The function that writes a result as JSON. It is built at first use, which keeps the daemon's start quick."""
         adapter = TypeAdapter(self.result)
         adapter.rebuild()
         return adapter.serializer.to_json
 
     @functools.cached_property
     def validate(self) -> Callable[[Any], Any]:
+        """The function that checks a request's parameters, and makes their model."""
         self.params.model_rebuild()
         return self.params.__pydantic_validator__.validate_python
 

@@ -25,10 +25,12 @@ T = TypeVar("T")
 _Deferred = tuple[Callable[..., object], tuple[Any, ...]]
 
 EVENTS = "events"
-"""Woken by every event."""
+"""The key that is woken by every event."""
 
 
 class Job:
+    """Something that the engine runs inside a transaction: a client's request, or a chore of the daemon's own."""
+
     name = "a job"
     deadline = 0.0
     """When a parked job is answered anyway, on trio's clock."""
@@ -36,7 +38,7 @@ class Job:
     """Set by `run` to be parked, and run again once one of these is woken."""
     was_parked = False
     found_no_room = False
-    """Its commit has failed once, so it should write only what it must."""
+    """Whether its commit has failed once, so that it should write only what it must."""
     done = False
 
     @functools.cached_property
@@ -44,11 +46,11 @@ class Job:
         """The results of slow work, which are kept from one run of the job to the next."""
         return {}
 
-    def run(self, tx: Transaction) -> Any:
+    def run(self, tx: Transaction) -> object:
         raise NotImplementedError
 
-    def finish(self, outcome: Any) -> None:
-        """After the commit, with the result or a RoostError."""
+    def finish(self, outcome: object) -> None:
+        """Is called after the commit, with what `run` returned or a RoostError."""
         raise NotImplementedError
 
 
@@ -67,6 +69,8 @@ class StartOver(BaseException):
 
 
 class Transaction:
+    """What the jobs of one batch work with: the database, the time, and the effects that await the commit."""
+
     def __init__(self, engine: Engine, now: float, failures: dict[Job, RoostError | Suspended]) -> None:
         self._failures = failures
         self.engine = engine
@@ -79,12 +83,14 @@ class Transaction:
         self._woken: dict[Hashable, None] = {}
 
     def after_commit(self, effect: Callable[..., object], *args: Any) -> None:
+        """Call `effect(*args)` once the transaction is committed, unless the running job fails."""
         self._effects.append((effect, args))
 
     def on_rollback(self, undo: Callable[..., object], *args: Any) -> None:
+        """Call `undo(*args)` if the running job or the transaction is undone. This is for changes in memory."""
         self._undo.append((undo, args))
 
-    def emit(self, type: str, project: str | None, /, **data: Any) -> None:
+    def emit(self, type: str, project: str | None, /, **data: object) -> None:
         """Record a state change. Events are watched by anyone on the machine, so they hold no message or objective."""
         seq = self.db.insert(events, at=self.now, type=type, project=project, data=data)
         self.wake(EVENTS)
@@ -120,6 +126,7 @@ class Transaction:
         return outcome
 
     async def _prepare(self, job: Job, key: Hashable, work: Callable[..., object], args: tuple[object, ...]) -> None:
+        """Do the slow work of `off_loop` in a thread, keep its outcome in the job, and submit the job again."""
         try:
             outcome = await trio.to_thread.run_sync(work, *args, abandon_on_cancel=True)
         except RoostError as error:
@@ -130,11 +137,13 @@ class Transaction:
         self.engine.submit(job)
 
     def run(self, job: Job) -> None:
+        """Run a job, and then the parked jobs that it has woken."""
         self._attempt(job)
         if self._woken:
             self.settle()
 
     def committed(self) -> None:
+        """Carry out the effects that were held for the commit."""
         for effect, args in self._effects:
             try:
                 effect(*args)
@@ -142,12 +151,18 @@ class Transaction:
                 log_fault("an effect of a commit", error)
 
     def roll_back(self, effects: int = 0, undo: int = 0) -> None:
+        """Drop the effects and undo the changes in memory, all but the first `effects` and `undo` of them."""
         del self._effects[effects:]
         while len(self._undo) > undo:
             step, args = self._undo.pop()
             step(*args)
 
     def _attempt(self, job: Job) -> None:
+        """Run one job, and park it or hold its outcome for the commit.
+
+        A job that fails after it has written raises `StartOver`. In the batch's next pass it is not run, but only
+        refused.
+        """
         if job.done:
             return
         parking = self.engine.parking
@@ -175,7 +190,8 @@ class Transaction:
             job.waits_for = ()
             self._conclude(job, failure)
 
-    def _conclude(self, job: Job, outcome: Any) -> None:
+    def _conclude(self, job: Job, outcome: object) -> None:
+        """Park a job that waits for something. Otherwise have it finished with this outcome after the commit."""
         if job.waits_for:
             self.engine.parking.add(job, job.waits_for)
             self._undo += [(self.engine.parking.remove, (job,)), (setattr, (job, "was_parked", job.was_parked))]
@@ -186,5 +202,6 @@ class Transaction:
             self._effects.append((job.finish, (outcome,)))
 
     def _fault(self, job: Job, error: Exception) -> RoostError:
+        """Log an unexpected exception, and return the error for the client."""
         log_fault(job.name, error)
         return RoostError("INTERNAL", f"Roost failed in {job.name} and changed nothing. See {self.engine.home.log}.")

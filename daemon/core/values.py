@@ -7,6 +7,7 @@ from ...peers.protocol import RoostError
 
 
 def iso(seconds: float) -> str:
+    """A Unix time in ISO 8601, in UTC and to the millisecond."""
     return f"{_whole_second(int(seconds))}.{int(seconds % 1 * 1000):03d}+00:00"
 
 
@@ -23,6 +24,7 @@ class Ids:
     """Row numbers as short ids that start with their kind's initial: `m12` for a message."""
 
     def __init__(self, kind: str, hint: str, initial: str | None = None) -> None:
+        """`hint` tells a user who gave an unknown id how to find the right one."""
         self._initial = initial or kind[0]
         self._kind = kind
         self._hint = hint
@@ -31,6 +33,7 @@ class Ids:
         return f"{self._initial}{number}"
 
     def read(self, id: str) -> int:
+        """The row number in an id. Raises `NOT_FOUND` if the id is malformed."""
         digits = id.lower().removeprefix(self._initial)
         if not (digits.isascii() and digits.isdigit() and len(digits) < 19):
             raise self.unknown(id)
@@ -41,4 +44,5 @@ class Ids:
 
 
 def count(number: int, noun: str) -> str:
+    """A number with its noun, as in `1 task` or `1,200 tasks`."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -23,6 +23,7 @@ class Slot(Generic[T]):
         self._create = create
 
     def of(self, engine: Engine) -> T:
+        """The slot's value in this daemon."""
         try:
             return cast(T, engine.slots[self])
         except KeyError:
@@ -36,5 +37,7 @@ class Slot(Generic[T]):
 
 
 class Filling(NamedTuple):
+    """A slot with the value that the app gives it."""
+
     slot: object
     value: object

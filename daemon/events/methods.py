@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from ...storage import events as stored
+from ...storage.database import Database
 from ..core.call import Call
 from ..core.table import Params, Result, Wait, method
 from ..core.transaction import EVENTS
@@ -41,17 +42,27 @@ class ListEvents(Params):
 @method("events.list", "reads", in_client=True)
 def event_page(call: Call, params: ListEvents) -> EventPage:
     """A page of the event log, oldest first."""
-    last = call.db.value(stored.LAST_SEQ)
-    wanted = {"project": None if params.machine else call.caller.project, "limit": params.limit}
-    gone = 0
-    if params.after is None:
-        rows, cursor = call.db.all(stored.LAST, after=last - _MAX_SCANNED, end=last, **wanted)[::-1], last
-    else:
-        gone = (call.db.value(stored.NEXT_SEQ, after=params.after) or params.after + 1) - params.after - 1
-        end = min(last, params.after + gone + _MAX_SCANNED)
-        rows = call.db.all(stored.FIRST, after=params.after, end=end, **wanted)
-        cursor = rows[-1].seq if len(rows) == params.limit else max(end, params.after)
-    if not rows and cursor >= last:
+    page = _read_page(call.db, None if params.machine else call.caller.project, params.after, params.limit)
+    if not page.events and not page.more:
         call.wait_for(EVENTS)
+    return page
+
+
+def _read_page(db: Database, project: str | None, after: int | None, limit: int) -> EventPage:
+    """A project's events, or with None the whole machine's, after the `seq` in `after`, or else the latest.
+
+    One page scans a bounded part of the log, so it may be empty although there is more.
+    """
+    last, pruned = db.value(stored.LAST_SEQ), 0
+    if after is None:
+        rows = db.all(stored.LAST, after=last - _MAX_SCANNED, end=last, project=project, limit=limit)
+        rows.reverse()
+        cursor = last
+    else:
+        next_seq = db.value(stored.NEXT_SEQ, after=after)
+        pruned = next_seq - after - 1 if next_seq else 0
+        end = min(last, after + pruned + _MAX_SCANNED)
+        rows = db.all(stored.FIRST, after=after, end=end, project=project, limit=limit)
+        cursor = rows[-1].seq if len(rows) == limit else max(end, after)
     found = [Event(seq=row.seq, type=row.type, at=iso(row.at), project=row.project, data=row.data) for row in rows]
-    return EventPage(events=found, cursor=cursor, more=cursor < last, pruned=gone > 0)
+    return EventPage(events=found, cursor=cursor, more=cursor < last, pruned=pruned > 0)

@@ -1,4 +1,4 @@
-"""The handlers that list and answer notices."""
+"""Notices."""
 
 from typing import Annotated, Literal
 

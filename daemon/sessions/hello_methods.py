@@ -1,4 +1,4 @@
-"""The handler of `hello`, the first request on every connection."""
+"""The greeting. `hello` is the first request on every connection."""
 
 from ...peers.protocol import VERSION, RoostError
 from ..config.contributions import REPORT_PROBLEMS

@@ -1,4 +1,4 @@
-"""The handlers for sessions and peers."""
+"""Sessions and peers."""
 
 from typing import Annotated, Literal
 

@@ -17,6 +17,7 @@ from ..core.transaction import Transaction
 
 
 def _mark_file(tx: Transaction, project_path: str) -> str:
+    """The file with a repository's mark. Each Roost home has its own."""
     return f"{project_path}/roost-project-{tx.engine.home.tag}"
 
 

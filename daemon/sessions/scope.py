@@ -9,11 +9,12 @@ _NARROWEST_FIRST = typing.get_args(Scope)
 
 
 def needed(one: Standpoint, other: Standpoint) -> Scope:
-    """The narrowest scope that holds both."""
+    """The narrowest scope that holds both standpoints."""
     if one.project_id != other.project_id:
         return "machine"
     return "workspace" if one.workspace == other.workspace else "repository"
 
 
 def reaches(scope: Scope, needed: Scope) -> bool:
+    """Whether `scope` is at least as wide as `needed`."""
     return _NARROWEST_FIRST.index(scope) >= _NARROWEST_FIRST.index(needed)

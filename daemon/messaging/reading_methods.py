@@ -1,4 +1,4 @@
-"""The handlers that send and read messages."""
+"""Reading messages."""
 
 from collections.abc import Iterable
 from typing import Annotated
@@ -9,21 +9,16 @@ from ...peers.protocol import RoostError
 from ...storage import messaging as stored
 from ...storage.messaging import UNREAD_STATES, MessageRecord
 from ..core.call import Call
-from ..core.table import Params, Result, Wait, method
+from ..core.table import Params, Wait, method
 from ..sessions import directory
 from ..sessions.actor import Actor
-from . import mailbox, sending
-from .models import IDS, Ids, Letter, Message, Reader, Receipt, Refusal, Reply, Send, Topic, receipt, view
+from . import mailbox
+from .models import IDS, Ids, Message, Reader, Receipt, Topic, receipt, view
 
 _PAGE_CHARACTERS = 2 * 1024 * 1024
 _PAST_EVERY_ID = 2**62
 
 Limit = Annotated[int, Field(ge=1, le=1000, description="A page also ends after 2 million characters.")]
-
-
-class Broadcast(Result):
-    receipts: list[Receipt]
-    refused: list[Refusal]
 
 
 class Inbox(Params):
@@ -55,31 +50,6 @@ class History(Params):
     topic: Topic | None = None
     before: Annotated[str | None, Field(description="Only those before this message.")] = None
     limit: Limit = 50
-
-
-@method("messages.send", "changes")
-def send(call: Call, params: Send) -> Receipt:
-    """Store a message in a peer's mailbox, online or not."""
-    return _receipt_after_delivery(call, sending.send(call.tx, Actor.of(call), params))
-
-
-@method("messages.reply", "changes")
-def reply(call: Call, params: Reply) -> Receipt:
-    """Answer a message that was sent to the acting peer. The answer keeps its topic."""
-    return _receipt_after_delivery(call, sending.reply(call.tx, Actor.of(call), params))
-
-
-@method("messages.broadcast", "changes", in_client=True)
-def broadcast(call: Call, params: Letter) -> Broadcast:
-    """Send to every other online peer in scope. One that cannot take it does not stop the rest."""
-    sent, refused = sending.broadcast(call.tx, Actor.of(call), params)
-    return Broadcast(receipts=[_receipt_after_delivery(call, message) for message in sent], refused=refused)
-
-
-def _receipt_after_delivery(call: Call, message: MessageRecord) -> Receipt:
-    """A message's receipt, once waiting readers have taken their mail. The send and the delivery share a commit."""
-    call.tx.settle()
-    return receipt(stored.reread(call.db, message), call.caller.project)
 
 
 @method("messages.inbox", "repeatable", in_client=True)
