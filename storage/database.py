@@ -28,6 +28,9 @@ Writing, where the type checker checks each column's name and value, and storage
 
 To pass columns from one function to another, make them with `hosts.values(state="done")`, which checks them and gives
 a `Values[HostRecord]`. That is a dict: combine several with `|=`, and write with `db.update(hosts, host, **values)`.
+
+Caches belong to the storage modules, and nothing outside them reads or drops one. That is why messages are written
+only through the functions of `messaging.py`.
 """
 
 import contextlib
@@ -126,8 +129,7 @@ class Database:
         self._lengthen_log()
         self._cached_rows: dict[Hashable, Any] = {}
         self._caches: dict[type, Any] = {}
-        self.just_written: dict[int, Any] = {}
-        """For `storage.messaging`: by recipient, the last message of this transaction, until a peer changes."""
+        self._transaction_caches: dict[type, Any] = {}
         self._file: os.stat_result | None = os.stat(path)
 
     def _lengthen_log(self) -> None:
@@ -175,20 +177,25 @@ class Database:
 
     def commit(self) -> None:
         self._execute("COMMIT")
-        self.just_written.clear()
+        self._transaction_caches.clear()
 
     def rollback(self) -> None:
         self._connection.rollback()
         self._cached_rows.clear()
         self._caches.clear()
-        self.just_written.clear()
+        self._transaction_caches.clear()
 
     def cache(self, kind: type[T]) -> T:
         """The one `kind()` in which a storage module keeps what it has worked out. A rollback drops them all."""
-        try:
-            return self._caches[kind]
-        except KeyError:
-            return self._caches.setdefault(kind, kind())
+        if kind not in self._caches:
+            self._caches[kind] = kind()
+        return self._caches[kind]
+
+    def transaction_cache(self, kind: type[T]) -> T:
+        """Like `cache`, but also dropped by a commit, and by any write that drops the rows of `CachedQuery`."""
+        if kind not in self._transaction_caches:
+            self._transaction_caches[kind] = kind()
+        return self._transaction_caches[kind]
 
     @property
     def changes(self) -> int:
@@ -245,7 +252,7 @@ class Database:
     def _write(self, write: Write, params: dict[str, Any]) -> sqlite3.Cursor:
         if write.table in CachedQuery.tables:
             self._cached_rows.clear()
-            self.just_written.clear()
+            self._transaction_caches.clear()
         return self._execute(write.sql, params)
 
     def run(self, write: Write, /, **params: object) -> int:

@@ -212,8 +212,8 @@ ALL_ACTIVE = Query(GoalRecord, _goals.where(_active, _goal.owner_id.is_not(None)
 STARTABLE = Query(GoalRecord, _goals.where(_open, _goal.status.in_(("queued", "active", "waiting"))))
 WAITING = Query(GoalRecord, _goals.where(_waiting))
 WAITING_ON = Query(GoalRecord, _goals.where(_waiting, _goal.resume_on == param("cause")))
-AWAITING_MAIL = Query(
-    GoalRecord, _goals.where(_waiting, _goal.resume_on == "message", _goal.owner_id + 0 == param("peer_id"))
+AWAITING_MAIL = Value[int](
+    select(_goal.id).where(_waiting, _goal.resume_on == "message", _goal.owner_id + 0 == param("peer_id"))
 )
 WITH_STATUS = Query(GoalRecord, _goals.where(_here, _goal.status == param("status")))
 FINISHED_SINCE = Query(

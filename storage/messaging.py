@@ -136,6 +136,10 @@ class _Cache:
     """By sender, the mailboxes that may hold unread mail from it. No other backlog then slows its history."""
 
 
+class _Newest(dict[int, MessageRecord]):
+    """By recipient, the last message that this transaction has added. Its receipt and delivery then need no query."""
+
+
 class HistoryWindow(NamedTuple):
     """Which part of a history is wanted: the newest `limit` messages before an id, on one topic or on any."""
 
@@ -153,7 +157,7 @@ def add(
     columns["sender"], columns["sender_project"] = sender.name, sender.project
     columns["recipient"], columns["recipient_project"] = recipient.name, recipient.project
     columns["recipient_online"] = recipient.session is not None
-    message = db.just_written[recipient.id] = from_stored(MessageRecord, columns)
+    message = db.transaction_cache(_Newest)[recipient.id] = from_stored(MessageRecord, columns)
     cache = db.cache(_Cache)
     if recipient.id in cache.unread_counts:
         cache.unread_counts[recipient.id] += 1
@@ -165,9 +169,9 @@ def add(
 def update(db: Database, message: MessageRecord, values: Values[MessageRecord]) -> MessageRecord:
     """Change a message, and return its changed record."""
     updated = db.update(messages, message, **values)
-    newest = db.just_written.get(message.recipient_id)
-    if newest and newest.id == message.id:
-        db.just_written[message.recipient_id] = updated
+    newest = db.transaction_cache(_Newest)
+    if message.recipient_id in newest and newest[message.recipient_id].id == message.id:
+        newest[message.recipient_id] = updated
     if message.state in UNREAD_STATES and updated.state not in UNREAD_STATES:
         counts = db.cache(_Cache).unread_counts
         if message.recipient_id in counts:
@@ -178,12 +182,12 @@ def update(db: Database, message: MessageRecord, values: Values[MessageRecord]) 
 def release_leases(db: Database, peer_id: int, process: str | None) -> None:
     """End the leases that a process has on a peer's unread messages."""
     db.run(_RELEASE_LEASES, peer_id=peer_id, process=process)
-    db.just_written.pop(peer_id, None)
+    db.transaction_cache(_Newest).pop(peer_id, None)
 
 
 def reread(db: Database, message: MessageRecord) -> MessageRecord:
     """A message as it now stands."""
-    newest = db.just_written.get(message.recipient_id)
+    newest = db.transaction_cache(_Newest).get(message.recipient_id)
     return newest if newest and newest.id == message.id else db.require(messages, message.id)
 
 
@@ -196,7 +200,7 @@ def unread_count(db: Database, peer_id: int) -> int:
 
 def unread_if_known(db: Database, peer_id: int) -> list[MessageRecord] | None:
     """A peer's unread mail if that takes no query: none at all, or one new message without a lease. Otherwise None."""
-    count, newest = unread_count(db, peer_id), db.just_written.get(peer_id)
+    count, newest = unread_count(db, peer_id), db.transaction_cache(_Newest).get(peer_id)
     if count == 1 and newest and newest.state == "accepted":
         return [newest]
     return None if count else []

@@ -3,7 +3,11 @@
 import ast
 import graphlib
 import importlib.util
+import inspect
+from collections import defaultdict
 
+from roost.storage.database import Write
+from roost.storage.records import Table, metadata
 from support import REPOSITORY
 
 LAYERS = """
@@ -71,3 +75,40 @@ def test_no_modules_import_each_other_in_a_circle():
     # The engine and its transactions are one mechanism, and name each other in annotations only.
     graph = {module: set(imported_by(module)) - {"roost.daemon.core.engine"} for module in MODULES}
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(MODULES)
+
+
+def named_by(node, namespace):
+    """What a name or a dotted name means at the top of a module, or None."""
+    if isinstance(node, ast.Attribute):
+        owner = named_by(node.value, namespace)
+        return getattr(owner, node.attr, None) if inspect.ismodule(owner) else None
+    return namespace.get(node.id) if isinstance(node, ast.Name) else None
+
+
+def tables_written_by(tree, namespace):
+    """The tables that some code inserts into, updates or runs a `Write` on, also through storage's functions."""
+    for node in ast.walk(tree):
+        named = named_by(node, namespace)
+        if isinstance(named, Write):
+            yield named.table.name
+        elif inspect.isfunction(named) and named.__module__.startswith("roost.storage."):
+            (definition,) = ast.parse(inspect.getsource(named)).body
+            if getattr(tree, "name", None) != definition.name:
+                yield from tables_written_by(definition, named.__globals__)
+        elif isinstance(node, ast.Call) and ast.unparse(node.func).endswith(
+            ("db.insert", "db.insert_many", "db.update")
+        ):
+            table = named_by(node.args[0], namespace)
+            assert isinstance(table, Table), f"Name the table itself in {ast.unparse(node)}"
+            yield table.name
+
+
+def test_one_folder_of_the_daemon_writes_each_table():
+    """Two jobs cut across all tables, through lists that storage holds: pruning, and following a project that moved."""
+    writers = defaultdict(set)
+    for module in filter(layer_of, MODULES.keys() - {"roost.daemon.__main__"}):
+        for table in tables_written_by(MODULES[module][1], vars(importlib.import_module(module))):
+            writers[table].add(layer_of(module))
+
+    assert writers.keys() == metadata.tables.keys()
+    assert {table: folders for table, folders in writers.items() if len(folders) > 1} == {}

@@ -49,7 +49,7 @@ class Client:
 
     @functools.cached_property
     def process(self) -> str:
-        """The client's name as `processes.identify` gives it. Raises `SANDBOXED` if the daemon cannot see the process."""
+        """The client's name, from `processes.identify`. Raises `SANDBOXED` if the daemon cannot see the process."""
         if name := processes.identify(self.pid):
             return name
         raise RoostError(

@@ -57,8 +57,10 @@ class Connection:
         # Lines that are left over wait for room to write, so a client that reads no answers gets no more.
         if self._unsent or self._lines:
             wanted = EVENT_WRITE
+        elif self._ended:
+            wanted = 0
         else:
-            wanted = 0 if self._ended else EVENT_READ
+            wanted = EVENT_READ
         if wanted != self._awaited:
             self._awaited = wanted
             self._engine.hub.watch(self._socket.fileno(), wanted, self._on_ready)

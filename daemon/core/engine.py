@@ -43,7 +43,6 @@ class _ChoreJob(Job):
         self._chore = chore
 
     def run(self, tx: Transaction) -> None:
-        """Serve until the daemon stops. This task takes a turn whenever a job or a chore is added, or the alarm rings."""
         self._chore(tx)
 
     def finish(self, outcome: object) -> None:
@@ -128,7 +127,7 @@ class Engine:
         self.nursery.cancel_scope.cancel()
 
     def check_database(self) -> bool:
-        """Whether the database file is still the one that was opened. If not, stop: the next daemon says what it finds."""
+        """Whether the database file is still the one that was opened. If not, stop, for the next daemon to say why."""
         in_place = self.db.is_in_place()
         if not in_place:
             log.error("%s was removed, replaced or cut short", self.db.path)
@@ -136,6 +135,7 @@ class Engine:
         return in_place
 
     async def run(self) -> None:
+        """Serve until the daemon stops, taking a turn whenever a job or a chore is added or the alarm rings."""
         self.nursery.start_soon(self._ring)
         self.nursery.start_soon(self._serve_hub)
         while True:

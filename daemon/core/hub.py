@@ -11,7 +11,7 @@ from collections.abc import Callable
 
 class Hub:
     def __init__(self) -> None:
-        self._selector = selectors.KqueueSelector() if sys.platform == "darwin" else selectors.EpollSelector()
+        self._selector = selectors.EpollSelector() if sys.platform == "linux" else selectors.KqueueSelector()
 
     def fileno(self) -> int:
         """A descriptor that is readable whenever a watched one is ready."""

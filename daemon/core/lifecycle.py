@@ -16,7 +16,7 @@ class Lifecycle(Generic[S]):
         return state in self.steps[action]
 
     def after(self, state: S, action: str, subject: str) -> S:
-        """The state that follows an action. Raises `INVALID_STATE`, naming the `subject`, if the action is not allowed."""
+        """The state that follows an action. Raises `INVALID_STATE`, naming the `subject`, if it is not allowed."""
         if not self.allows(state, action):
             possible = " or ".join(self.steps[action])
             raise RoostError("INVALID_STATE", f"Cannot {action} {subject}: it is {state}, not {possible}.")

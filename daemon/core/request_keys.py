@@ -30,7 +30,7 @@ def carry_out(call: Call, method: Method, params: Params) -> bytes:
         return _run_handler(call, method, params)
     # A retry waits only for what is left of its time, so its `wait` may differ.
     asked = digest(method.name, params.model_dump(exclude={"wait"}) if "wait" in vars(params) else params)
-    if known := keys.find(call.db, call.key):
+    if known := call.db.one(keys.BY_KEY, key=call.key):
         if known.digest != asked:
             raise conflict(call.key)
         return known.result

@@ -83,7 +83,7 @@ class Request(Job):
         return CARRY_OUT.of(tx.engine)(Call(tx, self._client, self, self._key), method, self._params)
 
     def finish(self, outcome: object) -> None:
-        """Answer with the result, which is JSON already, or the error. A notification, which has no id, gets no line."""
+        """Answer with the result, which is JSON already, or the error. A request without an id gets no line."""
         if self._id is None:
             line = b""
         elif isinstance(outcome, RoostError):

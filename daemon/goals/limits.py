@@ -94,5 +94,5 @@ def _next_look(tx: Transaction, goal: GoalRecord) -> float:
 def resume_goals_that_await_mail(tx: Transaction, sender: PeerRecord, recipient: PeerRecord) -> None:
     """Resume the recipient's goals that wait for a message, unless the message is from Roost itself."""
     if sender.name != sessions.ROOST:
-        for goal in tx.db.all(stored.AWAITING_MAIL, peer_id=recipient.id):
-            queue.resume(tx, goal)
+        for id in tx.db.values(stored.AWAITING_MAIL, peer_id=recipient.id):
+            queue.resume(tx, tx.db.require(stored.goals, id))

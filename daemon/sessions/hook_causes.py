@@ -1,4 +1,4 @@
-"""Which events a lifecycle hook has caused. Those events set off no hook, so hooks cannot trigger each other forever."""
+"""Which events a lifecycle hook has caused. Those events set off no hook, so hooks cannot form a loop."""
 
 import contextlib
 import os
