@@ -36,6 +36,12 @@ class Days:
     def passes(self):
         return self._log.read_text().count("pruned the history")
 
+    def prune_all_so_far(self):
+        """With `keep_days=2`, let all that has happened so far grow old, and wait until it is pruned."""
+        for _ in range(3):
+            self.end_one()
+        wait_until(self.passes, "a pass of pruning")
+
 
 def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock_is_one_day(roost):
     days = Days(roost, keep_days=2)
@@ -47,14 +53,6 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
     keyed = me.send("other", "keyed", key="k").id
     other.ack(keyed)
     other.ack(newest := me.send("other", "newest").id)
-    me.release_resource(grant := me.request("build").id)
-    held = me.request("deploy").id
-    killed = Build(roost, "me", "left", script="exec 3<&0; read _ <&3 & echo $!; kill -9 $$").started()
-    killed.wrapper.wait()
-    me.release_resource(resource(me, "left").holders[0].id)
-    me.release_resource(me.request("build").id)
-    ended, open_turn, _ = (me.begin_turn().id for _ in range(3))
-    me.end_turn(ended, "changed")
     first_event = me.events()[0].seq
     wire = roost.wire(name="me")
 
@@ -79,21 +77,41 @@ def test_read_mail_and_events_go_after_their_days_of_use_and_a_jump_of_the_clock
         with refused("NOT_FOUND") as caught:
             gone()
         assert "pruned" in caught.value.message
-    with refused("NOT_FOUND"):
-        me.release_resource(grant)
-    os.kill(survivor := int(killed.said), signal.SIGKILL)
-    wait_until(lambda: not is_alive(survivor))
     assert "pruned" in roost.run("events", "--after", first_event).stderr
-    assert "release_after_survivors" not in (roost.home / "daemon.log").read_text()
     assert not me.event_page(after=last_event).pruned
-    with refused("NOT_FOUND"):
-        me.end_turn(ended, "changed")
-    me.end_turn(open_turn, "changed")
-    assert me.release_resource(held).state == "released"
     seqs = [event.seq for event in me.events()]
     assert first_event + 600 < seqs[0] < last_event
     assert seqs == list(range(seqs[0], seqs[-1] + 1))
     assert int(me.send("other", "keyed", key="k").id[1:]) == int(newest[1:]) + 1
+
+
+def test_ended_grants_go_even_if_a_process_of_one_survives_and_a_held_grant_stays(roost):
+    days, me = Days(roost, keep_days=2), roost.connect("me")
+    me.release_resource(ended := me.request("build").id)
+    held = me.request("deploy").id
+    killed = Build(roost, "me", "left", script="exec 3<&0; read _ <&3 & echo $!; kill -9 $$").started()
+    killed.wrapper.wait()
+    me.release_resource(resource(me, "left").holders[0].id)
+    me.release_resource(me.request("build").id)  # A table's newest row is never pruned.
+
+    days.prune_all_so_far()
+    with refused("NOT_FOUND"):
+        me.release_resource(ended)
+    os.kill(survivor := int(killed.said), signal.SIGKILL)
+    wait_until(lambda: not is_alive(survivor))
+    assert roost.json("resources", "release", held)["state"] == "released"
+    assert "release_after_survivors" not in (roost.home / "daemon.log").read_text()
+
+
+def test_ended_turns_go_and_an_open_one_stays(roost):
+    days, me = Days(roost, keep_days=2), roost.connect("me")
+    ended, open_turn, _ = (me.begin_turn().id for _ in range(3))
+    me.end_turn(ended, "changed")
+
+    days.prune_all_so_far()
+    with refused("NOT_FOUND"):
+        me.end_turn(ended, "changed")
+    me.end_turn(open_turn, "changed")
 
 
 def test_logs_go_but_not_those_of_open_or_unmerged_work_nor_events_that_a_hook_has_yet_to_see(roost):
