@@ -103,7 +103,6 @@ _holder = (peers.c.name.label("peer"), peers.c.session.is_not(None).label("onlin
 _claims = claims.join_records(select(claims, *_holder).join(peers, peers.c.id == _claim.peer_id))
 _claims_here = _claims.where(_claim.project_id == param("project_id"))
 _stems = list_param("stems")
-CLAIM_BY_ID = Query(ClaimRecord, _claims.where(_claim.id == param("id")))
 CLAIMS = Query(ClaimRecord, _claims_here)
 CLAIMS_OF = Query(ClaimRecord, _claims.where(_claim.peer_id == param("peer_id")))
 OWN_CLAIM = Query(

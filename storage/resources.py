@@ -104,7 +104,6 @@ _requests = requests.join_records(
     .join(peers, peers.c.id == _request.peer_id)
     .join(projects)
 )
-REQUEST_BY_ID = Query(ResourceRequestRecord, _requests.where(_request.id == param("id")))
 LIVE = Query(ResourceRequestRecord, _requests.where(_live).order_by(_request.id))
 AWAY = Query(ResourceRequestRecord, _requests.where(_away).order_by(_request.changed_at))
 

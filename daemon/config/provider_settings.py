@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 
-from ..text.documents import Unquoted
+from ..text.document_types import Unquoted
 from .fields import Amount, Count, Section, means, not_a_boolean
 
 Price = Annotated[float, Field(ge=0, allow_inf_nan=False), BeforeValidator(not_a_boolean)]

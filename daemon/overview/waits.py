@@ -65,7 +65,7 @@ class Waits:
         return "input in its own session" if peer.phase == "waiting" and peer.model else None
 
     def of_goal(self, goal: GoalRecord, shown: Goal) -> str | None:
-        """An active goal waits for whatever its run does. Any other gives the reason that it stands, and until when."""
+        """An active goal waits for whatever its run does. For another, say why it is not active, and until when."""
         if goal.status == "active":
             run = self._db.one(goals.UNFINISHED_RUN, id=goal.id)
             return self.of_run(run) if run else None

@@ -3,8 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
+
+from .document_types import TooManyValues, UnreadableDocument, without_duplicates
 
 SUFFIXES = (".toml", ".yaml", ".yml", ".json")
 MAX_VALUES = 20_000
@@ -12,19 +14,6 @@ MAX_DEPTH = 64
 _TOO_DEEP = f"it is nested over {MAX_DEPTH} deep"
 # tomllib's time and memory grow with the square of a dotted key's length.
 _DEEP_KEY = re.compile(rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{MAX_DEPTH}}}""")
-
-
-class Unquoted(str):
-    """The text of a YAML value that was written as a number or a boolean, for the few readers that take any type."""
-
-
-class UnreadableDocument(Exception):
-    """A document cannot be used. The message is a clause that gives the cause and, where known, the line."""
-
-
-class TooManyValues(UnreadableDocument):
-    def __init__(self, most: int) -> None:
-        super().__init__(f"it has over {most:,} keys and values")
 
 
 def suffix_of(path: str) -> str:
@@ -118,13 +107,3 @@ def levels(document: Any) -> Iterator[list[Any]]:
             elif isinstance(value, list):
                 inner += value
         level = inner
-
-
-def without_duplicates(pairs: Iterable[tuple[Any, Any]]) -> dict[Any, Any]:
-    """Build a dict from pairs, and raise ValueError if a key is repeated."""
-    mapping = {}
-    for key, value in pairs:
-        if key in mapping:
-            raise ValueError(f"the key {key!r} is given twice")
-        mapping[key] = value
-    return mapping

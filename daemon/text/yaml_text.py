@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from yaml.composer import Composer
 
-from .documents import TooManyValues, Unquoted, UnreadableDocument, without_duplicates
+from .document_types import TooManyValues, Unquoted, UnreadableDocument, without_duplicates
 from .explain import quoted
 
 MAX_CHARACTERS = 32 << 20

@@ -172,6 +172,9 @@ def test_awkward_lines_are_read_as_a_shell_would_and_never_run(roost):
     assert not mark.exists()
     assert (roost.git("status", "--porcelain", "--ignored"), roost.git("diff", "HEAD")) == before
 
+
+def test_a_line_that_is_beyond_reading_is_never_ok(roost):
+    me = shared_checkout(roost)
     roost.git("config", "alias.loop", "loop")
     beyond_reading = ("( " * 400 + "git stash" + " )" * 400, "true;" * 5001 + "git stash", "git loop")
     assert "ok" not in [verdict(me, line) for line in beyond_reading]
