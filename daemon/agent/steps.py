@@ -16,7 +16,8 @@ from ..runs.agents import calling_run
 from ..runs.models import NextTurn, TurnReport
 from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
-from ..usage import methods as usage
+from ..usage import metering, turns
+from ..usage.models import Report, Reserve
 from . import answers, history
 from .models import Message, Status
 
@@ -42,7 +43,7 @@ class Written(Params):
     ] = []
 
 
-class Step(Written, usage.Reserve):
+class Step(Written, Reserve):
     round: Annotated[
         Literal["first", "again"], Field(description="`again` once directions were followed, and for a retry.")
     ]
@@ -129,7 +130,7 @@ def step(call: Call, params: Step) -> Directions | None:
                 call.wait_for(budgets.REFUNDS, hosts.THREADS)
             return None
         return _stop_for(call, loop, lack)
-    usage.reserve(call, host, params)
+    metering.reserve(call.tx, Actor.of(call), params)
     call.db.update(stored.loops, loop, calling=True)
     return Directions()
 
@@ -165,7 +166,7 @@ def _directions(call: Call, run: Row, loop: Row, conversation: Row, params: Step
 
 
 def _earlier(call: Call, conversation: Row) -> list[Message]:
-    goal_id = usage.goal_in_hand(call)
+    goal_id = turns.current_goal_id(call.tx, Actor.of(call))
     if goal_id in (None, conversation.goal_id):
         return []
     other = call.db.one(stored.OF_GOAL, goal_id=goal_id)
@@ -183,7 +184,8 @@ def record(call: Call, params: Record) -> bool:
     if params.call:
         budgets.Budget.of_run(call.tx, run.id).note_unknown(tokens=params.tokens is None, cost=params.cost_usd is None)
         if params.tokens is not None:
-            usage.report(call, usage.Report(call=params.call, tokens=params.tokens, cost_usd=params.cost_usd))
+            used = Report(call=params.call, tokens=params.tokens, cost_usd=params.cost_usd)
+            metering.report(call.tx, Actor.of(call), used)
         call.tx.wake(budgets.REFUNDS)
     return not _is_denied(loop)
 

@@ -13,7 +13,7 @@ from ..core.transaction import Transaction
 from ..permissions import authority
 from ..sessions.ancestry import Ancestry
 from ..text.rules.rule import OWN_SERVER
-from ..tools.actions import ToolSchema
+from ..tools.models import ToolSchema
 from ..tools.offered import SCHEMAS, TOOLS
 
 _CHANGING = ("write_file", "edit_file", "run_command")

@@ -68,7 +68,7 @@ def listening_run(tx: Transaction, host: Row) -> Row:
 
 def interrupt(call: Call, host: Row, run: Row) -> None:
     hosts.stop_run(call.tx, run, host.project)
-    turns.interrupt(call, call.db.one(sessions.BY_ID, id=host.peer_id))
+    turns.interrupt(call.tx, call.db.require(sessions.peers, host.peer_id))
 
 
 def end_with_client(tx: Transaction, host: Row, client: str) -> None:

@@ -19,7 +19,8 @@ from ..notices import methods as notices
 from ..overview import methods as overview
 from ..permissions import answer_methods, questions
 from ..permissions import methods as permissions
-from ..products import contacts, lifecycle, tool_calls
+from ..products import contact_methods, tool_call_methods
+from ..products import methods as products
 from ..resources import holders, tool_grants
 from ..resources import methods as resources
 from ..runs import agent_methods as agent_runs
@@ -34,7 +35,7 @@ from ..teams import merge_methods as team_merges
 from ..teams import methods as teams
 from ..tools import methods as tools
 from ..usage import methods as usage
-from ..usage import summary
+from ..usage import summary_methods
 from . import config_methods as config
 from . import control
 
@@ -52,7 +53,7 @@ CAPABILITIES = (
     report_methods,
     worker_methods,
     usage,
-    summary,
+    summary_methods,
     planning,
     starting,
     teams,
@@ -72,9 +73,9 @@ CAPABILITIES = (
     doctor_methods,
     permissions,
     answer_methods,
-    lifecycle,
-    tool_calls,
-    contacts,
+    products,
+    tool_call_methods,
+    contact_methods,
     tools,
     notices,
     overview,

@@ -13,7 +13,7 @@ from ..lifecycle_hooks import following as hook_followers
 from ..messaging import mailbox
 from ..notices import board
 from ..permissions import authority, deciding, questions, tool_calls
-from ..products import lifecycle as product_sessions
+from ..products import turns as product_turns
 from ..resources import dispatch, holders, news
 from ..runs import agents, budgets, hosts, launching, task_peers, work
 from ..sessions import directory, greeting, hook_causes, presence
@@ -44,7 +44,7 @@ WIRING = (
             claims.release_claims_of_session,
             shell_writes.forget_open_commands,
             holders.release_requests_of_session,
-            product_sessions.forget_waker,
+            product_turns.forget_waker,
         ]
     ),
     mailbox.WHEN_MAIL_ARRIVES.filled_with([goal_limits.resume_goals_that_await_mail]),

@@ -12,7 +12,7 @@ from ..runs.agents import calling_run
 from ..sessions.actor import Actor
 from ..text import documents
 from ..text.explain import quoted, suggestion
-from ..tools.actions import ToolSchema
+from ..tools.models import ToolSchema
 from . import tools
 from .registry import REGISTRY
 

@@ -1,1 +1,1 @@
-"""Sessions of agent products, such as Claude Code. Adapters translate their hooks, and every rule is here."""
+"""Sessions of agent products, such as Claude Code. Adapters in `peers/products` translate hooks; the rules are here."""

@@ -1,171 +1,188 @@
 """Which peer a product's hook or tool call comes from.
 
 A product's process starts its hooks and its relay, so that process is the session, whatever conversation it shows.
-A conversation's key leads back to its peer when another process resumes it.
+A conversation's key leads back to its peer when another process resumes the conversation.
 """
 
 from dataclasses import replace
-from typing import Annotated, Literal
-
-from pydantic import Field
 
 from ...peers.protocol import RoostError, places
-from ...peers.protocol.products import ProductName
 from ...storage import products as stored
 from ...storage import runs, sessions
-from ...storage.database import Row
+from ...storage.database import Database
+from ...storage.products import ProductKeyRecord, Route
+from ...storage.runs import RunRecord
+from ...storage.sessions import PeerRecord
 from ..awareness import heads
 from ..core import processes
-from ..core.call import Call, Caller
-from ..core.table import Params
+from ..core.call import Caller
+from ..core.transaction import Transaction
 from ..runs import task_peers
 from ..sessions import directory, greeting, presence
 from ..sessions.actor import Actor
-from ..sessions.greeting import AbsolutePath
-from ..text.names import Name
 from . import terminals
+from .models import Agent
 
 
-class Agent(Params):
-    product: Annotated[
-        Literal[ProductName, "mcp"],
-        Field(description="With `mcp`, the caller's own process is the session, and otherwise its parent."),
-    ]
-    key: Annotated[str | None, Field(max_length=200, description="The product's id for the conversation.")] = None
-    pid: Annotated[int, Field(description="The caller's parent when it started, which is the product's process.")]
-    shared: Annotated[bool, Field(description="The product's process serves several sessions.")] = False
-    name: Name | None = None
-    exact: Annotated[bool, Field(description="The name is from `--as`, and is refused if it is held.")] = False
-    directory: AbsolutePath | None = None
-    created_at: Annotated[float | None, Field(description="With `shared`: when the conversation was made.")] = None
-    cleared: Annotated[bool, Field(description="With `shared`: it was made by clearing another.")] = False
-
-
-def enter(call: Call, agent: Agent) -> Row:
-    """The agent's peer, whose session begins if need be. The rest of the request acts as that peer."""
-    here = agent.directory or call.caller.directory
-    if run := run_around(call, agent):
-        task_peers.mark_as_model(call.tx, run)
-        call.act_as(replace(call.caller, directory=here))
-        return Actor.of(call).peer()
-    peer = _holder(call, agent)
-    if peer and _has_turned_to_another(call, agent, peer):
-        peer = presence.end_session(call.tx, peer, "goodbye")
+def enter(tx: Transaction, client: Actor, agent: Agent) -> Actor:
+    """The actor for an agent's peer, whose session begins if need be. `client` is the hook or the relay that asks."""
+    here = agent.directory or client.caller.directory
+    if run := _enclosing_run(tx.db, client, agent):
+        task_peers.mark_as_model(tx, run)
+        return Actor(tx, replace(client.caller, directory=here), client.client)
+    peer = _held_peer(tx.db, client, agent)
+    if peer and _has_resumed_another(tx.db, agent, peer):
+        peer = presence.end_session(tx, peer, "goodbye")
     if not (peer and peer.session):
-        peer = _begin(call, agent, here)
-    known = conversation(call, agent)
-    if agent.key and not known:
-        call.db.insert(stored.keys, product=agent.product, key=agent.key, peer_id=peer.id, first_seen_at=call.tx.now)
-    elif known and known.peer_id != peer.id and not _meant(call, agent).session:
-        call.db.update(stored.keys, known, peer_id=peer.id)
-    return _act_as(call, peer, here)
+        if agent.product == "mcp" and not agent.key:
+            # A client that has no conversations is known again by the process that starts its relay.
+            agent = agent.model_copy(update={"key": _parent_process(client)})
+        newcomer = Actor(tx, _new_caller(tx, client, agent, here), client.client)
+        peer = _begin_session(tx, newcomer, agent)
+    _link_conversation(tx, agent, peer)
+    return _in_session(tx, client, peer, here)
 
 
-def current(call: Call, agent: Agent) -> Row:
-    """Like `enter`, but None where there is no session."""
-    peer = not run_around(call, agent) and _holder(call, agent)
-    return peer and _act_as(call, peer, agent.directory or call.caller.directory)
+def find(tx: Transaction, client: Actor, agent: Agent) -> Actor | None:
+    """The actor for an agent that already has a session of its own. Otherwise None."""
+    peer = None if _enclosing_run(tx.db, client, agent) else _held_peer(tx.db, client, agent)
+    return _in_session(tx, client, peer, agent.directory or client.caller.directory) if peer else None
 
 
-def _act_as(call: Call, peer: Row, here: str) -> Row:
-    call.act_as(Caller(peer.project_id, peer.project, peer.workspace, here, peer.overrides, peer.session))
-    return peer
+def has_own_session(actor: Actor) -> bool:
+    """False for an agent that works in a run, whose turns are driven by its host and not by its hooks."""
+    return bool(actor.caller.session)
 
 
-def run_around(call: Call, agent: Agent) -> Row:
-    """An agent that a host started is that run. A shared process may have its marker from any one terminal."""
-    run = call.caller.run_id and call.db.get(runs.runs, call.caller.run_id)
+def conversation(db: Database, agent: Agent) -> ProductKeyRecord | None:
+    """The record of the agent's conversation, if the conversation has been seen before."""
+    return db.one(stored.BY_KEY, product=agent.product, key=agent.key) if agent.key else None
+
+
+def note_contact(tx: Transaction, agent: Agent, route: Route) -> None:
+    """Record that the agent's product has connected, for `roost doctor`."""
+    tx.db.run(stored.NOTE_CONTACT, product=agent.product, route=route, at=tx.now)
+
+
+def follow_directory(tx: Transaction, actor: Actor) -> Actor:
+    """If the agent has moved to another worktree of its project, show its peer there. Returns the actor to go on as."""
+    peer, place = actor.peer(), places.locate(actor.caller.directory)
+    if place.workspace == peer.workspace or place.project != tx.db.require(sessions.projects, peer.project_id).path:
+        return actor
+    heads.follow(tx, place.workspace)
+    directory.set_workspace(tx, peer, place.workspace)
+    return Actor(tx, replace(actor.caller, workspace=place.workspace), actor.client)
+
+
+def _in_session(tx: Transaction, client: Actor, peer: PeerRecord, here: str) -> Actor:
+    """The actor for a client's request, made in a peer's session and in the directory `here`."""
+    return Actor(
+        tx, Caller(peer.project_id, peer.project, peer.workspace, here, peer.overrides, peer.session), client.client
+    )
+
+
+def _enclosing_run(db: Database, client: Actor, agent: Agent) -> RunRecord | None:
+    """The run that a host started the agent for, if any. Such an agent acts as the run's peer."""
+    run = db.get(runs.runs, client.caller.run_id) if client.caller.run_id else None
+    # A shared process keeps the `ROOST_RUN` of the terminal that started it, even after that run has ended.
     if not run or (agent.shared and run.ended_at):
         return None
-    return run if call.caller.peer_id else None
+    return run if client.caller.peer_id else None
 
 
-def conversation(call: Call, agent: Agent) -> Row:
-    return agent.key and call.db.one(stored.BY_KEY, product=agent.product, key=agent.key)
+def _parent_process(client: Actor) -> str | None:
+    return next(iter(client.ancestor_processes), None)
 
 
-def _process(call: Call, agent: Agent) -> str:
+def _session_process(client: Actor, agent: Agent) -> str:
+    """The process whose life is the session's: the product's own, or the relay of a client that has no hooks."""
     if agent.product == "mcp":
-        return call.client.process
-    parent = next(iter(call.client.ancestors), None)
+        return client.process
+    parent = _parent_process(client)
     if not parent or processes.pid_of(parent) != agent.pid:
         raise RoostError("SESSION_ENDED", "The agent's process has ended, or is hidden from the daemon.")
     return parent
 
 
-def _meant(call: Call, agent: Agent) -> Row:
-    known = conversation(call, agent)
-    return known and call.db.one(sessions.BY_ID, id=known.peer_id)
+def _conversation_peer(db: Database, agent: Agent) -> PeerRecord | None:
+    """The peer that the agent's conversation is linked to."""
+    known = conversation(db, agent)
+    return db.require(sessions.peers, known.peer_id) if known else None
 
 
-def _holder(call: Call, agent: Agent) -> Row:
-    process, meant = _process(call, agent), _meant(call, agent)
-    if meant and meant.process == process:
-        return meant
-    held = () if agent.shared else call.db.all(sessions.BY_PROCESS, process=process)
-    return next((each for each in held if each.kind == agent.product), None)
+def _held_peer(db: Database, client: Actor, agent: Agent) -> PeerRecord | None:
+    """The peer whose session the agent's process holds. A shared process holds several, told apart by conversation."""
+    process, linked = _session_process(client, agent), _conversation_peer(db, agent)
+    if linked and linked.process == process:
+        return linked
+    if agent.shared:
+        return None
+    return next((peer for peer in db.all(sessions.BY_PROCESS, process=process) if peer.kind == agent.product), None)
 
 
-def _has_turned_to_another(call: Call, agent: Agent, held: Row) -> bool:
-    """The user has resumed another peer's conversation in this process. A name that they gave the process wins."""
-    meant = _meant(call, agent)
-    return bool(meant and not meant.session and meant.project_id == held.project_id and not held.inherited_name)
+def _has_resumed_another(db: Database, agent: Agent, held: PeerRecord) -> bool:
+    """Whether the user has resumed an offline peer's conversation in a process that holds the peer `held`.
+
+    A process that the user named with `ROOST_AS` keeps its peer, whatever conversation it shows.
+    """
+    linked = _conversation_peer(db, agent)
+    return bool(linked and not linked.session and linked.project_id == held.project_id and not held.inherited_name)
 
 
-def _begin(call: Call, agent: Agent, here: str) -> Row:
+def _link_conversation(tx: Transaction, agent: Agent, peer: PeerRecord) -> None:
+    """Make the agent's conversation lead to this peer, unless it leads to another that is online."""
+    known = conversation(tx.db, agent)
+    if not known:
+        if agent.key:
+            tx.db.insert(stored.keys, product=agent.product, key=agent.key, peer_id=peer.id, first_seen_at=tx.now)
+    elif known.peer_id != peer.id and not tx.db.require(sessions.peers, known.peer_id).session:
+        tx.db.update(stored.keys, known, peer_id=peer.id)
+
+
+def _new_caller(tx: Transaction, client: Actor, agent: Agent, here: str) -> Caller:
+    """The caller for a session that is about to begin in the agent's directory."""
     if agent.shared and not agent.key:
         raise RoostError("INVALID_PARAMS", f"{agent.product} did not say which of its sessions this is.")
-    call.act_as(greeting.caller_at(call.tx, here, call.caller.overrides))
-    before = agent.created_at or call.tx.now
-    terminal = agent.shared and call.tx.off_loop(
-        terminals.likely, agent.product, call.caller.workspace, before, key=here
-    )
-    heads.follow(call.tx, call.caller.workspace)
-    # A client that has no conversations is known again by the process that starts its relay.
-    agent.key = agent.key or (next(iter(call.client.ancestors), None) if agent.product == "mcp" else None)
-    if agent.cleared and (peer := terminals.cleared(call, agent.product, before)):
-        call.db.run(stored.FORGET_KEYS, peer_id=peer.id)
+    return greeting.caller_at(tx, here, client.caller.overrides)
+
+
+def _begin_session(tx: Transaction, actor: Actor, agent: Agent) -> PeerRecord:
+    """Give an agent a session: as the peer whose conversation it cleared or resumed, or else as a new peer."""
+    created_at = agent.created_at or tx.now
+    terminal = None
+    if agent.shared:
+        terminal = tx.off_loop(terminals.newest, agent.product, actor.workspace, created_at, key=actor.caller.directory)
+    heads.follow(tx, actor.workspace)
+    peer = terminals.cleared_peer(tx.db, agent.product, actor.workspace, created_at) if agent.cleared else None
+    if peer:
+        tx.db.run(stored.FORGET_KEYS, peer_id=peer.id)
         if peer.session:
             return peer
     else:
-        peer = _resumed(call, agent) or _fresh(call, agent)
-    call.db.run(stored.START_AFRESH, id=peer.id)
+        peer = _resumed_peer(tx, actor, agent) or _new_peer(tx, actor, agent)
+    tx.db.run(stored.START_AFRESH, id=peer.id)
     inherited_name = None if agent.exact else agent.name
     peer = presence.begin_product_session(
-        call.tx, peer, _process(call, agent), agent.product, shared=agent.shared, inherited_name=inherited_name
+        tx, peer, _session_process(actor, agent), agent.product, shared=agent.shared, inherited_name=inherited_name
     )
     if terminal:
-        terminals.watch(call.tx, peer, terminal)
+        terminals.watch(tx, peer, terminal)
     return peer
 
 
-def _resumed(call: Call, agent: Agent) -> Row:
-    peer = _meant(call, agent)
-    if (
-        not peer
-        or peer.project_id != call.caller.project_id
-        or agent.name not in (None, peer.name, peer.inherited_name)
-    ):
+def _resumed_peer(tx: Transaction, actor: Actor, agent: Agent) -> PeerRecord | None:
+    """The peer of the conversation that the agent resumes, if it is free, in this project, and fits any given name."""
+    peer = _conversation_peer(tx.db, agent)
+    if not peer or peer.project_id != actor.project_id or agent.name not in (None, peer.name, peer.inherited_name):
         return None
-    if peer.session and (agent.shared or not call.is_alive(peer.process)):
-        peer = presence.end_session(call.tx, peer, "died")
-    return None if peer.session else directory.act_for(call.tx, Actor.of(call).bound_caller(), peer.name)
+    if peer.process and (agent.shared or not processes.is_alive(peer.process)):
+        peer = presence.end_session(tx, peer, "died")
+    return None if peer.session else directory.act_for(tx, actor.bound_caller(), peer.name)
 
 
-def _fresh(call: Call, agent: Agent) -> Row:
-    peer = presence.choose_peer(call.tx, Actor.of(call), agent.product, agent.name, exact=agent.exact)
+def _new_peer(tx: Transaction, actor: Actor, agent: Agent) -> PeerRecord:
+    peer = presence.choose_peer(tx, actor, agent.product, agent.name, exact=agent.exact)
     if peer.generated:
-        # The name's earlier conversations must not lead to this one's mail.
-        call.db.run(stored.FORGET_KEYS, peer_id=peer.id)
-    return peer
-
-
-def follow_directory(call: Call, peer: Row) -> Row:
-    """An agent that has moved to another worktree of its project is shown there."""
-    place = places.locate(call.caller.directory)
-    if place.workspace == peer.workspace or place.project != call.db.get(sessions.projects, peer.project_id).path:
-        return peer
-    heads.follow(call.tx, place.workspace)
-    peer = directory.set_workspace(call.tx, peer, place.workspace)
-    call.act_as(replace(call.caller, workspace=peer.workspace))
+        # A generated name may have been used before, and its old conversations must not lead to this one's mail.
+        tx.db.run(stored.FORGET_KEYS, peer_id=peer.id)
     return peer

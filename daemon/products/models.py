@@ -2,14 +2,47 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AwareDatetime, Field, OnErrorOmit
 
+from ...peers.protocol.products import ProductName
 from ..awareness.paths import Paths
-from ..core.table import Params, Result, Seconds
+from ..core.table import Params, Result, Seconds, Wait
 from ..messaging.models import Ids, Reader
+from ..sessions.greeting import AbsolutePath
+from ..text.names import Name
 from ..text.shell_lines.parser import MAX_LINE_CHARACTERS
-from .identity import Agent
-from .turns import Reading
+from ..usage.models import Amounts
+
+
+class Agent(Params):
+    product: Annotated[
+        Literal[ProductName, "mcp"],
+        Field(description="With `mcp`, the caller's own process is the session, and otherwise its parent."),
+    ]
+    key: Annotated[str | None, Field(max_length=200, description="The product's id for the conversation.")] = None
+    pid: Annotated[int, Field(description="The caller's parent when it started, which is the product's process.")]
+    shared: Annotated[bool, Field(description="The product's process serves several sessions.")] = False
+    name: Name | None = None
+    exact: Annotated[bool, Field(description="The name is from `--as`, and is refused if it is held.")] = False
+    directory: AbsolutePath | None = None
+    created_at: Annotated[float | None, Field(description="With `shared`: when the conversation was made.")] = None
+    cleared: Annotated[bool, Field(description="With `shared`: it was made by clearing another.")] = False
+
+
+class ModelCall(Amounts):
+    call: Annotated[str, Field(min_length=1, max_length=200)]
+    at: Annotated[AwareDatetime | None, Field(description="It may be reported late, when another goal has begun.")] = (
+        None
+    )
+
+
+class Reading(Params):
+    """What the product has reported since the last reading."""
+
+    calls: list[OnErrorOmit[ModelCall]] = []
+    """A call that makes no sense is left out. Refusing it would refuse every later reading of its transcript too."""
+    read_to: Annotated[int | None, Field(ge=0, lt=2**62, description="The offset of the next reading.")] = None
+    interrupted: Annotated[bool, Field(description="The user stopped the turn.")] = False
 
 
 class FromAgent(Params):
@@ -19,6 +52,7 @@ class FromAgent(Params):
 
     @property
     def readers(self) -> list[str]:
+        """This request's reader token, and then those that were abandoned."""
         return [self.reader or "", *self.abandoned]
 
 
@@ -66,6 +100,20 @@ class Stop(Event):
     ] = "done"
     heard_until: Annotated[float | None, Field(description="The time after which the hook no longer waits.")] = None
     can_continue: Annotated[bool, Field(description="If not, another turn is left to `hooks.wake`.")] = True
+
+
+class Acknowledge(FromAgent):
+    ids: Ids
+
+
+class AwaitWake(FromAgent):
+    wait: Wait = 0
+
+
+class AwaitGrant(FromAgent):
+    request: str
+    wait: Wait = 0
+    give_up: Annotated[bool, Field(description="The call was cancelled, and will not be made.")] = False
 
 
 class Pending(Result):

@@ -1,7 +1,8 @@
-"""Products whose terminals share one process, which says nothing when a terminal closes or is cleared.
+"""Guessing what a terminal has done, for products whose terminals share one process.
 
-It drops a conversation a minute after its terminal has gone, unless a turn starts meanwhile. So when the terminal
-that a session probably belongs to dies, the session gets no automatic turn until that minute has told.
+That process says nothing when a terminal closes or is cleared. It drops a conversation a minute after its terminal has
+gone, unless a turn starts meanwhile. So when the terminal that a session probably belongs to dies, the session is "in
+doubt": it gets no automatic turn until that minute has passed.
 """
 
 import contextlib
@@ -12,60 +13,75 @@ import psutil
 from ...peers.protocol.products import PRODUCTS
 from ...storage import products as stored
 from ...storage import sessions, usage
-from ...storage.database import Row
+from ...storage.database import Database
+from ...storage.sessions import PeerRecord
 from ..core import processes
-from ..core.call import Call
 from ..core.transaction import Transaction
 
 DOUBT_SECONDS = 75
 
 
-def phase_changes(peer_id: int) -> tuple[str, int]:
-    """Woken when an agent may have become ready for an automatic turn."""
+def readiness(peer_id: int) -> tuple[str, int]:
+    """The key that is woken when an agent may have become ready for an automatic turn."""
     return ("phase", peer_id)
 
 
-def likely(program: str, workspace: str, before: float) -> str | None:
-    """Blocks. The last of the product's terminals to have opened in this workspace before that time."""
+def newest(product: str, workspace: str, before: float) -> str | None:
+    """The process of the product's last terminal to have opened in a workspace before a time. This blocks."""
+    shared = PRODUCTS[product].shared_process if product in PRODUCTS else None
     found = []
-    shared = PRODUCTS[program].shared_process
     for process in psutil.process_iter():
         with contextlib.suppress(psutil.Error):
-            # psutil's `terminal()` knows only the terminals that existed when it was first asked.
-            is_terminal = process.name() == program and not (shared and shared.server_argument in process.cmdline())
+            # psutil's `terminal()` is of no use, since it knows only the terminals that existed at its first call.
+            is_terminal = process.name() == product and not (shared and shared.server_argument in process.cmdline())
             if is_terminal and f"{process.cwd()}/".startswith(f"{workspace}/"):
                 found.append((processes.started_at(process), process.pid))
-    earlier = [each for each in found if each[0] <= before]
-    return processes.identify(max(earlier)[1]) if earlier else None
+    earlier = [(started_at, pid) for started_at, pid in found if started_at <= before]
+    if not earlier:
+        return None
+    _, pid = max(earlier)
+    return processes.identify(pid)
 
 
-def watch(tx: Transaction, peer: Row, terminal: str) -> None:
-    tx.after_commit(tx.engine.when_dead, terminal, _doubt, peer.id, peer.session)
+def watch(tx: Transaction, peer: PeerRecord, terminal: str) -> None:
+    """Put a peer's present session in doubt when this terminal's process dies."""
+    tx.after_commit(tx.engine.when_dead, terminal, _put_in_doubt, peer.id, peer.session)
 
 
-def _doubt(tx: Transaction, peer_id: int, session: str) -> None:
-    if tx.db.get(sessions.peers, peer_id).session == session:
-        tx.db.update(stored.progress, tx.db.get(stored.progress, peer_id), doubted_until=tx.now + DOUBT_SECONDS)
+def _put_in_doubt(tx: Transaction, peer_id: int, session: str | None) -> None:
+    if tx.db.require(sessions.peers, peer_id).session == session:
+        tx.db.update(stored.progress, tx.db.require(stored.progress, peer_id), doubted_until=tx.now + DOUBT_SECONDS)
 
 
-def is_in_doubt(tx: Transaction, progress: Row) -> bool:
-    if is_doubted := (progress.doubted_until or 0) > tx.now:
-        tx.after_commit(tx.engine.schedule, partial(_look_again, peer_id=progress.id), progress.doubted_until)
-    return is_doubted
+def is_in_doubt(tx: Transaction, peer: PeerRecord) -> bool:
+    """Whether a peer's session is in doubt. If it is, `readiness` will be woken when the doubt ends."""
+    until = tx.db.require(stored.progress, peer.id).doubted_until
+    if until is None or until <= tx.now:
+        return False
+    tx.after_commit(tx.engine.schedule, partial(_end_doubt, peer_id=peer.id), until)
+    return True
 
 
-def _look_again(tx: Transaction, peer_id: int) -> None:
-    tx.wake(phase_changes(peer_id))
+def _end_doubt(tx: Transaction, peer_id: int) -> None:
+    tx.wake(readiness(peer_id))
 
 
-def cleared(call: Call, product: str, at: float) -> Row:
-    """The peer whose conversation was cleared at that time, if only one can be meant."""
+def cleared_peer(db: Database, product: str, workspace: str, cleared_at: float) -> PeerRecord | None:
+    """The peer whose conversation the user cleared at that time, or None unless exactly one peer fits.
 
-    def may_be(peer: Row) -> bool:
-        turn = call.db.get(usage.turns, call.db.get(stored.progress, peer.id).turn_id)
-        was_there = peer.kind == product and peer.seen_at <= at if peer.session else peer.seen_at >= at
-        return was_there and not (turn and turn.began_at > at)
+    A peer fits if it had a session of the product in this workspace at that time, and has begun no turn since.
+    """
 
-    ids = call.db.values(stored.PEERS_IN, product=product, workspace=call.caller.workspace)
-    found = [peer for id in ids if may_be(peer := call.db.one(sessions.BY_ID, id=id))]
-    return found[0] if len(found) == 1 else None
+    def was_online(peer: PeerRecord) -> bool:
+        # `seen_at` is when a peer's session began, or, once the peer is offline, when it ended.
+        if peer.session:
+            return peer.kind == product and peer.seen_at <= cleared_at
+        return peer.seen_at >= cleared_at
+
+    def fits(peer: PeerRecord) -> bool:
+        turn = db.get(usage.turns, db.require(stored.progress, peer.id).turn_id)
+        return was_online(peer) and not (turn and turn.began_at > cleared_at)
+
+    peers = [db.require(sessions.peers, id) for id in db.values(stored.PEERS_IN, product=product, workspace=workspace)]
+    fitting = list(filter(fits, peers))
+    return fitting[0] if len(fitting) == 1 else None

@@ -1,128 +1,188 @@
 """A product's turns: what they used, whether they got anywhere, and whether another follows."""
 
-from typing import Annotated
-
-from pydantic import AwareDatetime, Field, OnErrorOmit
-
 from ...storage import goals, usage
 from ...storage import products as stored
-from ...storage.database import Row
-from ..core.call import Call
-from ..core.table import Params
+from ...storage.database import Database
+from ...storage.goals import GoalRecord
+from ...storage.sessions import PeerRecord, Phase
+from ...storage.usage import TurnRecord
+from ..core.transaction import Transaction
+from ..core.wiring import Slot
 from ..goals import driving
-from ..goals.models import IDS
+from ..goals.models import IDS as GOAL_IDS
 from ..messaging import for_models, waking
+from ..sessions import directory
 from ..sessions.actor import Actor
-from ..usage import methods as metering
-from ..usage.methods import Amounts
+from ..usage import metering
+from ..usage import turns as metered_turns
+from ..usage.models import IDS as TURN_IDS
+from ..usage.models import Report
 from . import terminals
+from .models import ModelCall
+
+_WAKERS = Slot[dict[str | None, str]](lambda _: {})
+"""For each session, the reader token of the latest `hooks.wake`. Only that request may start a turn."""
 
 
-class ModelCall(Amounts):
-    call: Annotated[str, Field(min_length=1, max_length=200)]
-    at: Annotated[AwareDatetime | None, Field(description="It may be reported late, when another goal has begun.")] = (
-        None
-    )
+def _latest_turn(db: Database, peer: PeerRecord) -> TurnRecord | None:
+    """A peer's latest turn, which may have ended."""
+    turn_id = db.require(stored.progress, peer.id).turn_id
+    return db.get(usage.turns, turn_id) if turn_id else None
 
 
-class Reading(Params):
-    """What the product has reported since the last reading."""
-
-    calls: list[OnErrorOmit[ModelCall]] = []
-    """One that makes no sense is passed over. Refusing it would refuse every later reading of that transcript too."""
-    read_to: Annotated[int | None, Field(ge=0, lt=2**62, description="The offset of the next reading.")] = None
-    interrupted: Annotated[bool, Field(description="The user stopped the turn.")] = False
-
-
-def _latest(call: Call, peer: Row) -> tuple[Row, Row]:
-    progress = call.db.get(stored.progress, peer.id)
-    return progress, progress.turn_id and call.db.get(usage.turns, progress.turn_id)
-
-
-def _goal(call: Call, peer: Row) -> Row:
-    goal = call.db.one(goals.ACTIVE_OF, peer_id=peer.id)
+def _own_goal(db: Database, peer: PeerRecord) -> GoalRecord | None:
+    """A peer's active goal, unless a worker's host drives that."""
+    goal = db.one(goals.ACTIVE_OF, peer_id=peer.id)
     return goal if goal and not goal.host_id else None
 
 
-def needs_reading(call: Call, peer: Row) -> bool:
-    """In the middle of a turn: only to hold a budget, or to charge each goal its own share."""
-    goal, turn = _goal(call, peer), _latest(call, peer)[1]
-    return bool(goal and goal.token_budget) or (goal and goal.id) != (turn and turn.goal_id)
+def _is_for_goal(turn: TurnRecord | None, goal: GoalRecord | None) -> bool:
+    """Whether a turn is charged to this goal. With no goal, whether it is charged to none."""
+    return (turn.goal_id if turn else None) == (goal.id if goal else None)
 
 
-def charge(call: Call, peer: Row, reading: Reading, *, since: float) -> None:
-    """Calls from before `since` are left out. A fork's transcript begins with a copy of its parent's."""
-    latest = _latest(call, peer)[0].turn_id
-    for used in reading.calls:
-        if used.at and used.at.timestamp() < since:
-            continue
-        turn_id = (used.at and call.db.value(usage.TURN_AT, peer_id=peer.id, at=used.at.timestamp())) or latest
-        amounts = used.model_dump(exclude={"at"})
-        metering.report_usage(call, metering.Report(**amounts, turn=turn_id and metering.IDS.show(turn_id)))
-    if reading.interrupted:
-        interrupt(call, peer)
+def set_phase(tx: Transaction, actor: Actor, phase: Phase) -> None:
+    """Record whether an agent is idle, working or waiting, and let a hook that waits to wake it look again."""
+    peer = actor.peer()
+    if peer.phase != phase:
+        directory.set_phase(tx, peer, phase)
+        tx.wake(terminals.readiness(peer.id))
 
 
-def interrupt(call: Call, peer: Row) -> None:
-    if goal := _goal(call, peer):
-        driving.pause_interrupted(call.tx, goal)
+def needs_usage_now(db: Database, peer: PeerRecord) -> bool:
+    """Whether usage must be read in the middle of a turn: to enforce a token budget, or since the goal has changed."""
+    goal = _own_goal(db, peer)
+    return bool(goal and goal.token_budget) or not _is_for_goal(_latest_turn(db, peer), goal)
 
 
-def user_spoke(call: Call, peer: Row) -> None:
-    waking.begin_turn(call.tx, peer, None)
-    call.db.update(stored.progress, call.db.get(stored.progress, peer.id), doubted_until=None)
-    begin(call, peer)
+def charge(tx: Transaction, actor: Actor, calls: list[ModelCall], *, since: float) -> None:
+    """Report each model call for the turn in which it was made, or else for the latest turn.
+
+    Calls from before `since` are left out, because a fork's transcript begins with a copy of its parent's.
+    """
+    peer = actor.peer()
+    latest = _latest_turn(tx.db, peer)
+    for used in calls:
+        turn = latest
+        if used.at:
+            if used.at.timestamp() < since:
+                continue
+            turn = tx.db.one(usage.TURN_AT, peer_id=peer.id, at=used.at.timestamp()) or latest
+        turn_id = TURN_IDS.show(turn.id) if turn else None
+        metering.report(tx, actor, Report(call=used.call, tokens=used.tokens, cost_usd=used.cost_usd, turn=turn_id))
 
 
-def begin(call: Call, peer: Row) -> None:
-    """A turn that was cut short, or whose goal has changed, is left open, and so counts for no breaker."""
-    turn_id = metering.IDS.read(metering.begin_turn(call, Params()).id)
-    progress = call.db.get(stored.progress, peer.id)
-    call.db.update(stored.progress, progress, turn_id=turn_id, changed=None)
+def interrupt(tx: Transaction, peer: PeerRecord) -> None:
+    """Pause the goal of an agent that its user has interrupted, and tell the agent."""
+    if goal := _own_goal(tx.db, peer):
+        driving.pause_interrupted(tx, goal)
 
 
-def _follow_goal(call: Call, peer: Row) -> None:
-    turn, goal = _latest(call, peer)[1], _goal(call, peer)
-    if (goal and goal.id) != (turn and turn.goal_id):
-        begin(call, peer)
+def begin_for_user(tx: Transaction, actor: Actor) -> None:
+    """Begin a turn that the user's prompt starts. The prompt also shows that the user's terminal is still open."""
+    peer = actor.peer()
+    waking.begin_turn(tx, peer, None)
+    tx.db.update(stored.progress, tx.db.require(stored.progress, peer.id), doubted_until=None)
+    _begin(tx, actor, peer)
 
 
-def note_tool_call(call: Call, peer: Row, *, wrote: bool) -> None:
-    _follow_goal(call, peer)
-    progress = call.db.get(stored.progress, peer.id)
+def _begin(tx: Transaction, actor: Actor, peer: PeerRecord) -> None:
+    """Begin a turn. An earlier one that has not ended is left open, and so never counts as an idle turn."""
+    turn_id = metered_turns.begin(tx, actor)
+    tx.db.update(stored.progress, tx.db.require(stored.progress, peer.id), turn_id=turn_id, changed=False)
+
+
+def _begin_if_goal_changed(tx: Transaction, actor: Actor, peer: PeerRecord) -> None:
+    if not _is_for_goal(_latest_turn(tx.db, peer), _own_goal(tx.db, peer)):
+        _begin(tx, actor, peer)
+
+
+def note_start(tx: Transaction, peer: PeerRecord, *, recap_due: bool) -> None:
+    """Record whether a conversation that has just started must get its recap with the next prompt."""
+    tx.db.update(stored.progress, tx.db.require(stored.progress, peer.id), recap_due=recap_due)
+
+
+def take_recap_due(tx: Transaction, peer: PeerRecord) -> bool:
+    """Whether the agent is still owed its recap. Afterwards it is not."""
+    progress = tx.db.require(stored.progress, peer.id)
+    if progress.recap_due:
+        tx.db.update(stored.progress, progress, recap_due=False)
+    return progress.recap_due
+
+
+def count_prompt(tx: Transaction, peer: PeerRecord, *, automatic: bool) -> int:
+    """Count a prompt, and return how many automatic turns there have been since the last tool call or user's prompt."""
+    progress = tx.db.require(stored.progress, peer.id)
+    toolless = (progress.toolless or 0) + 1 if automatic else 0
+    tx.db.update(stored.progress, progress, toolless=toolless)
+    return toolless
+
+
+def note_tool_call(tx: Transaction, actor: Actor, *, wrote: bool) -> None:
+    """Record that the present turn has called a tool, and whether the call wrote a file."""
+    peer = actor.peer()
+    _begin_if_goal_changed(tx, actor, peer)
+    progress = tx.db.require(stored.progress, peer.id)
     if progress.toolless or (wrote and not progress.changed):
-        call.db.update(stored.progress, progress, changed=wrote or progress.changed, toolless=0)
+        tx.db.update(stored.progress, progress, changed=wrote or progress.changed, toolless=0)
 
 
-def end(call: Call, peer: Row, *, limited: bool) -> None:
-    _follow_goal(call, peer)
-    progress, turn = _latest(call, peer)
-    if turn:
-        history = call.db.each(goals.HISTORY, id=turn.goal_id)
-        has_saved = any(past.event == "checkpointed" and past.at >= turn.began_at for past in history)
-        outcome = "limited" if limited else "changed" if progress.changed or has_saved else "unchanged"
-        metering.end_turn(call, metering.EndTurn(id=metering.IDS.show(turn.id), outcome=outcome))
+def end(tx: Transaction, actor: Actor, *, limited: bool) -> None:
+    """End the present turn. It counts as having changed something if it wrote a file or saved a checkpoint."""
+    peer = actor.peer()
+    _begin_if_goal_changed(tx, actor, peer)
+    turn = _latest_turn(tx.db, peer)
+    if not turn:
+        return
+    if limited:
+        metered_turns.end(tx, actor, turn, "limited")
+        return
+    history = tx.db.all(goals.HISTORY, id=turn.goal_id)
+    has_checkpointed = any(past.event == "checkpointed" and past.at >= turn.began_at for past in history)
+    has_changed = has_checkpointed or tx.db.require(stored.progress, peer.id).changed
+    metered_turns.end(tx, actor, turn, "changed" if has_changed else "unchanged")
 
 
-def goal_of_turn(call: Call, peer: Row) -> int | None:
-    turn = _latest(call, peer)[1]
+def open_turns_goal_id(db: Database, peer: PeerRecord) -> int | None:
+    """The goal that a peer's latest turn is charged to, if that turn has not ended."""
+    turn = _latest_turn(db, peer)
     return turn.goal_id if turn and turn.ended_at is None else None
 
 
-def why_stopped(call: Call, goal_id: int | None) -> str:
-    """For the user, who would otherwise see the agent just fall silent."""
-    goal = goal_id and call.db.get(goals.goals, goal_id)
+def why_stopped(db: Database, goal_id: int | None) -> str:
+    """A note on why a goal has stopped, for a user who would otherwise only see the agent fall silent. May be empty."""
+    goal = db.get(goals.goals, goal_id) if goal_id else None
     if not (goal and goal.stop_reason):
         return ""
-    return f"Roost: goal {IDS.show(goal.id)} is {goal.status}: {for_models.defuse(goal.stop_reason)}."
+    return f"Roost: goal {GOAL_IDS.show(goal.id)} is {goal.status}: {for_models.defuse(goal.stop_reason)}."
 
 
-def following(call: Call, peer: Row, readers: list[str]) -> str | None:
-    """The prompt for another turn, if mail or the agent's goal calls for one. That turn then begins."""
-    if terminals.is_in_doubt(call.tx, call.db.get(stored.progress, peer.id)):
+def begin_automatic(tx: Transaction, actor: Actor, readers: list[str]) -> str | None:
+    """If unread mail or the agent's active goal calls for another turn, begin that turn and return its prompt."""
+    peer = actor.peer()
+    if terminals.is_in_doubt(tx, peer):
         return None
-    goal = _goal(call, peer) if Actor.of(call).settings().agent.goal_auto_mode else None
-    nudge = for_models.nudge_for(call.tx, peer, readers) if waking.is_automatic(call.tx, peer) else None
-    if prompt := "\n".join(filter(None, [nudge, goal and driving.go_on(goal)])):
-        begin(call, peer)
-    return prompt or None
+    goal = _own_goal(tx.db, peer) if actor.settings().agent.goal_auto_mode else None
+    lines = []
+    if waking.is_automatic(tx, peer) and (nudge := for_models.nudge_for(tx, peer, readers)):
+        lines.append(nudge)
+    if goal:
+        lines.append(driving.go_on(goal))
+    if not lines:
+        return None
+    _begin(tx, actor, peer)
+    return "\n".join(lines)
+
+
+def become_waker(tx: Transaction, peer: PeerRecord, reader: str) -> None:
+    """Make the request with this reader token the one that wakes a peer's session, and let any earlier one end."""
+    _WAKERS.of(tx.engine)[peer.session] = reader
+    tx.wake(terminals.readiness(peer.id))
+
+
+def is_waker(tx: Transaction, peer: PeerRecord, reader: str) -> bool:
+    return _WAKERS.of(tx.engine).get(peer.session) == reader
+
+
+def forget_waker(tx: Transaction, peer: PeerRecord) -> None:
+    tx.after_commit(_WAKERS.of(tx.engine).pop, peer.session, None)

@@ -1,1 +1,1 @@
-"""The tools that a model is offered, over MCP or otherwise. Each is a few methods of the table under one name."""
+"""The tools that Roost offers to models, over MCP or to its own agent. Each puts a few methods under one name."""

@@ -1,145 +1,158 @@
-"""How a tool is made from methods: its schema from their parameters, and its text from their results."""
+"""How a tool is made from methods: its schema from their parameters, and its text from their results.
+
+A tool is one more client of the method table, so it handles parameters and results as the JSON that they are on the
+wire. A model's arguments are checked by the method that gets them.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Any, TypeVar
 
-from pydantic import Field, ValidationError
+from pydantic import JsonValue, ValidationError
 from pydantic_core import from_json
 
 from ...peers.protocol import RoostError
 from ...storage import keys
 from ..core import request_keys
 from ..core.call import Call
-from ..core.table import METHODS, Method, Params, Result
+from ..core.table import METHODS, Method, Params
 from ..messaging.for_models import quote
 from ..text.explain import explain, quoted, suggestion
+from .models import Outcome
 
-_EMPTY = (None, "", [], {})
-_MOST_ITEMS = 100
-"""Of a list. A long queue would otherwise fill a model's context."""
-_SCHEMA_KEYS = ("type", "enum", "items", "properties", "required")
+P = TypeVar("P", bound=Params)
+Arguments = dict[str, Any]
+"""A tool's arguments, as a model wrote them."""
+JsonSchema = dict[str, Any]
 
-
-class ToolSchema(Result):
-    name: str
-    description: str
-    input_schema: Annotated[dict[str, Any], Field(serialization_alias="inputSchema")]
-
-
-class Errand(Result):
-    name: Annotated[str, Field(description="What only the caller's process can do, such as running a check.")]
-    params: dict[str, Any]
-
-
-class Outcome(Result):
-    text: str = ""
-    ack: Annotated[list[str], Field(description="The messages in it, to acknowledge once it is passed on.")] = []
-    errand: Annotated[Errand | None, Field(description="Do this, and call again with what it gave as `done`.")] = None
-    session: Annotated[str | None, Field(description="With an errand: the token to do it under.")] = None
+_EMPTY_VALUES = (None, "", [], {})
+_MAX_LIST_ITEMS = 100
+"""A long queue would otherwise fill a model's context."""
+_PORTABLE_SCHEMA_KEYS = ("type", "enum", "items", "properties", "required")
+_READ_ONLY_VERBS = ("list", "show", "status", "check", "inbox")
 
 
 @dataclass
-class Use:
+class ToolUse:
     """One call of a tool."""
 
     call: Call
-    arguments: dict[str, Any]
+    arguments: Arguments
     readers: list[str]
-    done: Any
-    kept: dict[str, Any]
-    """For its next run, if it has to wait."""
+    """The token under which any mail is given, and then the tokens of earlier answers that were lost."""
+    client_result: JsonValue
+    """What the client's action gave, if this is the second request of a call that needed one."""
 
     @property
     def is_retry(self) -> bool:
-        """Whether its change has been made already."""
+        """Whether an earlier try of this request has already made its change."""
         return bool(self.call.db.one(keys.BY_KEY, key=self.call.key))
 
-    def invoke(self, name: str, /, **given: Any) -> Any:
-        """A method's result as it is on the wire. A retry of this call gets the same."""
+    def invoke(self, name: str, /, **params: object) -> Any:
+        """Call a method as this request, leaving out parameters that are None, and give its result as JSON data.
+
+        A retry of the request gets the same result. The result is None while the method waits.
+        """
         method = METHODS.of(self.call.tx.engine)[name]
-        params = validated(method.params, {key: value for key, value in given.items() if value is not None})
-        return from_json(request_keys.carry_out(self.call, method, params) or b"null")
+        given = {key: value for key, value in params.items() if value is not None}
+        return from_json(request_keys.carry_out(self.call, method, validated(method.params, given)) or b"null")
 
 
-def validated(model: type[Params], given: dict[str, Any]) -> Any:
+def validated(model: type[P], given: Arguments) -> P:
     try:
         return model.model_validate(given)
     except ValidationError as error:
         raise RoostError("INVALID_PARAMS", explain(error, model)) from None
 
 
-def shown(result: Any, fields: str) -> Outcome:
-    """Only these fields, and of them only those that say something. `a.b` is a field of each item of `a`."""
+def show(result: JsonValue, fields: str) -> Outcome:
+    """A tool's outcome, with these space-separated fields of a result. `a.b` is the field `b` inside the field `a`."""
+    return Outcome(text=quote(_select(result, fields.split())))
 
-    def kept(value: Any, names: list[str]) -> Any:
-        if isinstance(value, list):
-            rest = [f"and {len(value) - _MOST_ITEMS:,} more"] if len(value) > _MOST_ITEMS else []
-            return [*(kept(each, names) for each in value[:_MOST_ITEMS]), *rest]
-        if not (names and isinstance(value, dict)):
-            return value
-        inner = {name.partition(".")[0]: [] for name in names}
-        for outer, _, rest in (name.partition(".") for name in names if "." in name):
-            inner[outer].append(rest)
-        return {name: kept(value[name], rest) for name, rest in inner.items() if value.get(name) not in _EMPTY}
 
-    return Outcome(text=quote(kept(result, fields.split())))
+def _select(value: JsonValue, paths: list[str]) -> JsonValue:
+    """Keep only these dotted fields of an object, or of each object in a list. Drop empty fields and cut long lists."""
+    if isinstance(value, list):
+        items = [_select(item, paths) for item in value[:_MAX_LIST_ITEMS]]
+        if len(value) > _MAX_LIST_ITEMS:
+            items.append(f"and {len(value) - _MAX_LIST_ITEMS:,} more")
+        return items
+    if not (paths and isinstance(value, dict)):
+        return value
+    inner_paths: dict[str, list[str]] = {}
+    for path in paths:
+        name, _, rest = path.partition(".")
+        inner_paths.setdefault(name, [])
+        if rest:
+            inner_paths[name].append(rest)
+    return {
+        name: _select(value[name], inner) for name, inner in inner_paths.items() if value.get(name) not in _EMPTY_VALUES
+    }
 
 
 @dataclass(frozen=True)
 class Action:
+    """One thing that a tool can do, which is usually one method."""
+
     method: str
     takes: str = ""
-    """The method's parameters that are offered. `content=text` offers `text` under another name."""
+    """The method's parameters that are offered, separated by spaces. `content=text` offers `text` as `content`."""
     shows: str = ""
-    run: Callable[[Use, dict[str, Any]], Outcome] | None = None
-    """Instead of just calling the method."""
+    """The fields of the method's result that the model sees, as for `show`."""
+    run: Callable[[ToolUse, Arguments], Outcome] | None = None
+    """Runs in place of the plain call of the method. It gets the offered arguments under the method's own names."""
 
     @property
-    def only_looks(self) -> bool:
-        return self.method.rpartition(".")[2] in ("list", "show", "status", "check", "inbox")
+    def is_read_only(self) -> bool:
+        return self.method.rpartition(".")[2] in _READ_ONLY_VERBS
 
     @property
-    def names(self) -> dict[str, str]:
+    def parameters(self) -> dict[str, str]:
+        """The method's name for each offered argument."""
         return {word.partition("=")[0]: word.rpartition("=")[2] for word in self.takes.split()}
 
-    def carry_out(self, use: Use) -> Outcome:
-        given = {own: use.arguments[name] for name, own in self.names.items() if name in use.arguments}
-        return self.run(use, given) if self.run else shown(use.invoke(self.method, **given), self.shows)
+    def carry_out(self, use: ToolUse) -> Outcome:
+        params = {name: use.arguments[offered] for offered, name in self.parameters.items() if offered in use.arguments}
+        if self.run:
+            return self.run(use, params)
+        return show(use.invoke(self.method, **params), self.shows)
 
 
 @dataclass(frozen=True)
 class Tool:
     description: str
     actions: dict[str, Action]
-    """With just one, the tool has no `action` argument."""
-    extras: dict[str, dict[str, Any]] = field(default_factory=dict)
-    """The schemas of arguments that are no method's parameter."""
+    """If there is only one, the tool has no `action` argument."""
+    extra_arguments: dict[str, JsonSchema] = field(default_factory=dict)
+    """The arguments that are not a parameter of any action's method."""
     required: tuple[str, ...] = ()
 
     @property
     def only_changes(self) -> bool:
-        return not any(action.only_looks for action in self.actions.values())
+        """Whether none of the tool's actions is read-only."""
+        return not any(action.is_read_only for action in self.actions.values())
 
-    def schema(self, methods: Mapping[str, Method]) -> dict[str, Any]:
+    def schema(self, methods: Mapping[str, Method]) -> JsonSchema:
+        """The schema of the tool's arguments, which are those of all its actions together."""
         has_choice = len(self.actions) > 1
-        properties: dict[str, Any] = {"action": {"type": "string", "enum": list(self.actions)}} if has_choice else {}
+        properties: JsonSchema = {"action": {"type": "string", "enum": list(self.actions)}} if has_choice else {}
         for action in self.actions.values():
-            whole = methods[action.method].params.model_json_schema(by_alias=False)
-            for name, own in action.names.items():
-                properties.setdefault(name, _plain(whole["properties"][own], whole.get("$defs", {})))
+            schema = methods[action.method].params.model_json_schema(by_alias=False)
+            for offered, name in action.parameters.items():
+                properties.setdefault(offered, _simplify(schema["properties"][name], schema.get("$defs", {})))
         required = ["action"] if has_choice else list(self.required)
-        return {"type": "object", "properties": properties | self.extras, "required": required}
+        return {"type": "object", "properties": properties | self.extra_arguments, "required": required}
 
-    def use(self, use: Use, *, may_change: bool) -> Outcome:
+    def carry_out(self, use: ToolUse, *, may_change: bool) -> Outcome:
+        """Choose the action that a call names, check that the call's arguments exist, and carry the action out."""
         # Some models fill every argument, with an empty value for those that they do not mean.
-        use.arguments = {name: value for name, value in use.arguments.items() if value not in _EMPTY}
+        use.arguments = {name: value for name, value in use.arguments.items() if value not in _EMPTY_VALUES}
         name = use.arguments.pop("action", None) if len(self.actions) > 1 else next(iter(self.actions))
         if not isinstance(name, str) or name not in self.actions:
             raise RoostError("INVALID_PARAMS", f"action must be one of {', '.join(self.actions)}.")
-        if not (may_change or self.actions[name].only_looks):
+        if not (may_change or self.actions[name].is_read_only):
             raise RoostError("NOT_ALLOWED", f"Plan mode only reads, and {name} would change something.")
-        known = [*(each for action in self.actions.values() for each in action.names), *self.extras]
+        known = [*(each for action in self.actions.values() for each in action.parameters), *self.extra_arguments]
         if unknown := next((each for each in use.arguments if each not in known), None):
             raise RoostError("INVALID_PARAMS", f"There is no argument {quoted(unknown)}.{suggestion(unknown, known)}")
         if missing := [each for each in self.required if each not in use.arguments]:
@@ -147,15 +160,15 @@ class Tool:
         return self.actions[name].carry_out(use)
 
 
-def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """The part of a schema that every provider accepts. Models pay for each word, and limits are checked anyway."""
+def _simplify(schema: JsonSchema, definitions: dict[str, JsonSchema]) -> JsonSchema:
+    """Reduce a schema to what every provider accepts. Models pay for each word, and the methods check limits anyway."""
     if "anyOf" in schema:
-        return _plain(schema["anyOf"][0], definitions)
+        return _simplify(schema["anyOf"][0], definitions)
     if "$ref" in schema:
-        return _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
-    plain = {key: schema[key] for key in _SCHEMA_KEYS if key in schema}
-    if "items" in plain:
-        plain["items"] = _plain(plain["items"], definitions)
-    if "properties" in plain:
-        plain["properties"] = {name: _plain(each, definitions) for name, each in plain["properties"].items()}
-    return plain
+        return _simplify(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+    simple = {key: schema[key] for key in _PORTABLE_SCHEMA_KEYS if key in schema}
+    if "items" in simple:
+        simple["items"] = _simplify(simple["items"], definitions)
+    if "properties" in simple:
+        simple["properties"] = {name: _simplify(each, definitions) for name, each in simple["properties"].items()}
+    return simple

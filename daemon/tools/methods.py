@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import Field, PrivateAttr, model_validator
+from pydantic import Field, model_validator
 
 from ...peers.protocol import RoostError
 from ...storage import runs
@@ -11,13 +11,14 @@ from ..core.table import Params, Wait, method
 from ..messaging import for_models
 from ..notices import board
 from ..permissions import authority
-from ..products import contacts, identity
+from ..products import identity
 from ..products.models import FromAgent
 from ..runs.agents import calling_run
 from ..sessions.actor import Actor
 from ..text.explain import quoted, suggestion
 from ..text.secrets import redact
-from .actions import Outcome, ToolSchema, Use
+from .actions import ToolUse
+from .models import Outcome, ToolSchema
 from .offered import MAIL_CHARACTERS, MAX_WAIT_MS, SCHEMAS, TOOLS
 
 
@@ -26,11 +27,11 @@ class CallTool(FromAgent):
     arguments: dict[str, Any] = {}
     done: Annotated[Any, Field(description="What the errand gave.")] = None
     wait: Annotated[Wait, Field(description="The argument `wait_ms` sets it.")] = 0
-    _kept: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="after")
-    def _wait_as_asked(self) -> Self:
-        if (asked := self.arguments.get("wait_ms")) is not None:
+    def _take_wait_from_arguments(self) -> Self:
+        asked = self.arguments.get("wait_ms")
+        if asked is not None:
             if type(asked) not in (int, float) or asked < 0:
                 raise ValueError("wait_ms is a number of milliseconds")
             self.wait = min(asked, MAX_WAIT_MS) / 1000
@@ -46,9 +47,9 @@ class ServerState(Params):
 def list_tools(call: Call, params: FromAgent) -> list[ToolSchema]:
     """The tools. A client that has no hooks becomes a peer here."""
     if params.agent.product == "mcp":
-        identity.enter(call, params.agent)
+        identity.enter(call.tx, Actor.of(call), params.agent)
     else:
-        contacts.note(call, params.agent.product, "tools")
+        identity.note_contact(call.tx, params.agent, "tools")
     return SCHEMAS.of(call.tx.engine)
 
 
@@ -57,14 +58,17 @@ def call_tool(call: Call, params: CallTool) -> Outcome:
     """Use a tool as the agent's peer. What it changes is changed once for each request key."""
     if params.name not in TOOLS:
         raise RoostError("UNKNOWN_METHOD", f"There is no tool {quoted(params.name)}.{suggestion(params.name, TOOLS)}")
-    around = [(call.db.one(runs.HOST_BY_ID, id=run.host_id), run) for run in Actor.of(call).enclosing_runs()]
-    if any(host.kind == "plan" for host, _ in around):
+    enclosing_runs = Actor.of(call).enclosing_runs()
+    hosts = [call.db.require(runs.hosts, run.host_id) for run in enclosing_runs]
+    if any(host.kind == "plan" for host in hosts):
         raise RoostError("NOT_ALLOWED", "Planning only reads the workspace, and has none of Roost's tools.")
-    identity.enter(call, params.agent)
-    may_change = not around or authority.mode_of(authority.rules_for(call.tx, *around[0])) != "plan"
-    use = Use(call, params.arguments, params.readers, params.done, params._kept)
-    outcome = TOOLS[params.name].use(use, may_change=may_change)
-    outcome.session = outcome.errand and call.caller.session
+    # The methods that the tool calls are to take the agent for their caller.
+    call.act_as(identity.enter(call.tx, Actor.of(call), params.agent).caller)
+    mode = authority.mode_of(authority.rules_for(call.tx, hosts[0], enclosing_runs[0])) if enclosing_runs else None
+    use = ToolUse(call, params.arguments, params.readers, client_result=params.done)
+    outcome = TOOLS[params.name].carry_out(use, may_change=mode != "plan")
+    if outcome.errand:
+        outcome.session = call.caller.session
     return outcome
 
 
@@ -78,7 +82,7 @@ def take_mail(call: Call, params: FromAgent) -> Outcome:
 @method("tools.server", "repeatable")
 def report_server(call: Call, params: ServerState) -> None:
     """For a host: whether a configured MCP server has started."""
-    host = calling_run(call.tx, Actor.of(call))[1]
+    _, host = calling_run(call.tx, Actor.of(call))
     about = f"mcp:{host.project_id}:{params.name}"
     if params.problem:
         text = f"The MCP server {params.name} cannot be used, so agents go without its tools: {redact(params.problem)}"

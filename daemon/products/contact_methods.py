@@ -1,23 +1,16 @@
 """Which products have connected."""
 
-from typing import Literal
-
 from ...storage import products as stored
+from ...storage.products import Route
 from ..core.call import Call
 from ..core.table import Params, Result, method
 from ..core.values import iso
-
-Route = Literal["hooks", "tools"]
 
 
 class Contact(Result):
     product: str
     route: Route
     at: str
-
-
-def note(call: Call, product: str, route: Route) -> None:
-    call.db.run(stored.NOTE_CONTACT, product=product, route=route, at=call.tx.now)
 
 
 @method("products.contacts", "reads")

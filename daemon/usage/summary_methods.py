@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from ...storage import spending
-from ...storage.database import Row
+from ...storage.spending import SpendingGroup
 from ..core.call import Call
 from ..core.table import Params, Result, Seconds, method
 from ..goals.models import IDS as GOAL_IDS
@@ -38,36 +38,42 @@ class UsageSummary(Result):
     day: list[UsageLine]
 
 
-def _line(name: str | None, rows: list[Row]) -> UsageLine:
-    calls, metered, priced = (sum(getattr(row, field) for row in rows) for field in ("calls", "metered", "priced"))
+def _add_up(name: str | None, groups: list[SpendingGroup]) -> UsageLine:
+    calls = sum(group.calls for group in groups)
+    metered = sum(group.metered for group in groups)
+    priced = sum(group.priced for group in groups)
     return UsageLine(
         name=name,
         calls=calls,
-        tokens=sum(row.tokens or 0 for row in rows) if metered else None,
-        cost_usd=round(sum(row.cost_usd or 0 for row in rows), 8) if priced else None,
+        tokens=sum(group.tokens or 0 for group in groups) if metered else None,
+        cost_usd=round(sum(group.cost_usd or 0 for group in groups), 8) if priced else None,
         unmetered=calls - metered,
         unpriced=calls - priced,
     )
 
 
-def _by(rows: list[Row], name_of: Callable[[Row], str | None]) -> list[UsageLine]:
-    groups: dict[str | None, list[Row]] = defaultdict(list)
-    for row in rows:
-        groups[name_of(row)].append(row)
-    lines = [_line(name, group) for name, group in groups.items()]
+def _add_up_by(groups: list[SpendingGroup], name_of: Callable[[SpendingGroup], str | None]) -> list[UsageLine]:
+    """One line for each name, with most tokens first and the nameless line last."""
+    by_name: dict[str | None, list[SpendingGroup]] = defaultdict(list)
+    for group in groups:
+        by_name[name_of(group)].append(group)
+    lines = [_add_up(name, named) for name, named in by_name.items()]
     return sorted(lines, key=lambda line: (line.name is None, -(line.tokens or 0), line.name))
+
+
+def _date_of(group: SpendingGroup) -> str:
+    return datetime.fromtimestamp(group.day * spending.DAY_SECONDS, UTC).date().isoformat()
 
 
 @method("usage.summary", "reads", in_client=True)
 def usage_summary(call: Call, params: UsagePeriod) -> UsageSummary:
     """This project's tokens and cost: most tokens first, and days in order. Estimates are never counted."""
     start = 0 if params.since is None else call.tx.now - params.since
-    rows = call.db.all(spending.GROUPED, project_id=call.caller.project_id, start=start, offset=params.utc_offset)
-    days = _by(rows, lambda row: datetime.fromtimestamp(row.day * spending.DAY_SECONDS, UTC).date().isoformat())
+    groups = call.db.all(spending.GROUPED, project_id=call.caller.project_id, start=start, offset=params.utc_offset)
     return UsageSummary(
-        total=_line(None, rows),
-        goal=_by(rows, lambda row: row.goal_id and GOAL_IDS.show(row.goal_id)),
-        team=_by(rows, lambda row: row.team),
-        peer=_by(rows, lambda row: row.peer),
-        day=sorted(days, key=lambda line: line.name or ""),
+        total=_add_up(None, groups),
+        goal=_add_up_by(groups, lambda group: GOAL_IDS.show(group.goal_id) if group.goal_id else None),
+        team=_add_up_by(groups, lambda group: group.team),
+        peer=_add_up_by(groups, lambda group: group.peer),
+        day=sorted(_add_up_by(groups, _date_of), key=lambda line: line.name or ""),
     )

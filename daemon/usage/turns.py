@@ -1,0 +1,73 @@
+"""Beginning and ending a model's turns. A turn ties usage to a goal, and shows whether the goal is getting anywhere."""
+
+from ...peers.protocol import RoostError
+from ...storage import goals, runs
+from ...storage import usage as stored
+from ...storage.usage import TurnRecord
+from ..core.transaction import Transaction
+from ..goals import driving
+from ..runs import hosts
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry, acting_id
+from .models import DEFAULT_RESET_SECONDS, IDS, TurnOutcome
+
+
+def current_goal_id(tx: Transaction, actor: Actor) -> int | None:
+    """The goal that pays for what the actor does now.
+
+    That is the goal of the nearest enclosing run that has one, or else the actor's active goal, or else, for a
+    sub-agent, the active goal of the agent that delegated to it.
+    """
+    ancestry = Ancestry.of_run(tx.db, actor.caller.run_id)
+    for run in ancestry.runs:
+        if run.goal_id:
+            return run.goal_id
+    goal = tx.db.one(goals.ACTIVE_OF, peer_id=actor.peer().id)
+    if not goal and ancestry.runs and ancestry.runs[0].parent_id:
+        goal = tx.db.one(goals.ACTIVE_OF, peer_id=acting_id(tx.db, ancestry.ordered_run))
+    return goal.id if goal else None
+
+
+def find_own(tx: Transaction, actor: Actor, id: str) -> TurnRecord:
+    """The turn with this id, which must be the actor's."""
+    turn = tx.db.get(stored.turns, IDS.read(id))
+    if not turn:
+        raise IDS.unknown(id)
+    if turn.peer_id != actor.peer().id:
+        raise RoostError("NOT_OWNER", f"{id} is another peer's turn.")
+    return turn
+
+
+def begin(tx: Transaction, actor: Actor) -> int:
+    """Begin a turn for the actor's current goal, and return the turn's id."""
+    goal_id = current_goal_id(tx, actor)
+    return tx.db.insert(stored.turns, peer_id=actor.peer().id, goal_id=goal_id, began_at=tx.now)
+
+
+def end(
+    tx: Transaction, actor: Actor, turn: TurnRecord, outcome: TurnOutcome, reset_in: float = DEFAULT_RESET_SECONDS
+) -> None:
+    """End a turn, unless it has ended. If it met a usage limit, its goal and its work wait for `reset_in` seconds."""
+    if turn.ended_at is not None:
+        return
+    goal = tx.db.get(goals.goals, turn.goal_id)
+    if goal and goal.status == "active" and goal.owner_id == turn.peer_id:
+        if outcome == "limited":
+            driving.wait_for_reset(tx, goal, tx.now + reset_in)
+        else:
+            driving.count_turn(tx, goal, made_progress=outcome == "changed")
+    if outcome == "limited":
+        _hold_work(tx, actor, until=tx.now + reset_in)
+    tx.db.update(stored.turns, turn, ended_at=tx.now)
+
+
+def _hold_work(tx: Transaction, actor: Actor, until: float) -> None:
+    """Stop the actor's run, which has met a usage limit, and keep its host from starting another before the reset."""
+    run = tx.db.get(runs.runs, actor.caller.run_id)
+    if not run:
+        return
+    host = tx.db.require(runs.hosts, run.host_id)
+    # In a conversation it is the person who decides when to try again.
+    if host.kind != "conversation":
+        hosts.hold(tx, host, until)
+        hosts.stop_run(tx, run, host.project)
