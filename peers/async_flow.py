@@ -20,6 +20,14 @@ async def call(link: Link, call: Call[T], *, outwait_stop: bool = True) -> T:
     return await run(link.call(call, outwait_stop=outwait_stop))
 
 
+async def call_until_answered(link: Link, call: Call[T | None]) -> T:
+    """Send a call that waits, and repeat it for as long as it answers null, which means that it is not decided yet."""
+    while True:
+        result = await run(link.call(call))
+        if result is not None:
+            return result
+
+
 async def run(flow: Flow[T]) -> T:
     """Await a flow to its end, and give its result. After a cancellation, the flow may still take steps to clean up."""
     try:

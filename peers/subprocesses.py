@@ -8,15 +8,23 @@ import json
 import os
 import subprocess
 from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import trio
 
 from .protocol import Json, RoostError
 from .protocol.hooks import HOOK_VARIABLE
 
+Stream = TypeVar("Stream", bound=trio.abc.AsyncResource)
 _READ_BYTES = 64 * 1024
 _MAX_PIPE_BYTES = 1024 * 1024
+
+
+def require_pipe(stream: Stream | None) -> Stream:
+    """Return a process's stdin, stdout or stderr, which trio provides only if it was opened with `subprocess.PIPE`."""
+    if stream is None:
+        raise RuntimeError("the process was started without this pipe")
+    return stream
 
 
 class Launcher(NamedTuple):

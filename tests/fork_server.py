@@ -20,7 +20,7 @@ import forks
 from forked import become
 
 _CLONE_PARENT = 0x8000
-_RARELY_NEEDED = ("__main__", "roost.cli.top", "roost.peers.agent.tools.servers")
+_RARELY_NEEDED = ("__main__", "roost.cli.top", "roost.peers.agent.tools.mcp_servers")
 
 
 def _load(package):
@@ -68,7 +68,7 @@ def load_client(_):
     ):
         importlib.import_module(name)
     _build_models()
-    for wire in http.WIRES.values():
+    for wire in http.WIRE_FORMATS.values():
         http._library(wire.LIBRARY)
     prices.find("any model")
 

@@ -63,12 +63,12 @@ def _run_here(
 
     from ...peers.agent import hooks as agent_hooks
     from ...peers.agent.keys import Keys
-    from ...peers.agent.tools.commands import end_tree, inherited
+    from ...peers.agent.tools.commands import end_tree, filter_environment
     from ...peers.subprocesses import Launcher
 
     keys, directory = Keys(shell.home.path, os.environ), shell.link.hello["path"]
     keys.protect(shell.call(rpc.agents.secret_names()))
-    env = inherited(dict(os.environ), environment, keys)
+    env = filter_environment(dict(os.environ), environment, keys)
 
     async def mark(pid: int) -> str:
         return shell.call(rpc.lifecycle.began(pid=pid))

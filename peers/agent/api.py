@@ -4,13 +4,14 @@ import dataclasses
 import json
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Generic, Literal, TypeAlias, TypedDict, TypeVar
 
+from .. import rpc
 from ..api import StrPath, greeting_with
 from ..flow import Flow
 from ..link import Link
 from ..operation import load, operation
-from ..protocol import RoostError
+from ..protocol import Json, RoostError
 from ..protocol.home import Home
 from ..protocol.types import Peer
 from . import requests
@@ -20,13 +21,18 @@ if TYPE_CHECKING:
     from pydantic import BaseModel
 
 Answer = bool | Literal["once", "session", "project", "user"]
-"""False refuses. A word allows for that long, and True once."""
+"""What `on_permission` returns. False refuses the call, True allows it once, and a word allows it for that long."""
+
+OutputShape: TypeAlias = "type[BaseModel] | Json"
+"""A pydantic model or a JSON Schema that an answer must fit."""
+
+RunT = TypeVar("RunT", bound="RunApi")
 
 
-class Terms(TypedDict, total=False):
-    """Of one request. Limits that are left out are those of `agent.budget`."""
+class RequestOptions(TypedDict, total=False):
+    """The options of one request. Limits that are left out are those of the setting `agent.budget`."""
 
-    output: "type[BaseModel] | dict[str, Any]"
+    output: OutputShape
     max_requests: int
     max_tokens: int
     max_duration_seconds: float
@@ -34,29 +40,44 @@ class Terms(TypedDict, total=False):
 
 
 class RunApi:
+    """One request to the agent, with its methods written as flows."""
+
     id: str
 
-    def __init__(self, agent: "AgentApi", id: str, output: Any) -> None:
+    def __init__(
+        self,
+        link: Link,
+        conversation: str,
+        id: str,
+        output: "OutputShape | None",
+        answer_permission: Callable[[Permission], Flow[None]],
+    ) -> None:
         self.id = id
-        self._agent, self._output = agent, output
-        self._follower = requests.Follower(agent._link, id)
+        self._link = link
+        self._conversation = conversation
+        self._output = output
+        self._answer_permission = answer_permission
+        self._follower = requests.Follower(link, id)
         self._unread: deque[Event] = deque()
         self._result: Result | None = None
 
     def _next_event(self) -> Flow[Event | None]:
-        """None after `Done`."""
+        """Return the next event, or None after `Done`. A `Permission` is answered before it is returned."""
         while not self._unread and not self._follower.result:
             self._unread += yield from self._follower.next_events()
         event = self._unread.popleft() if self._unread else None
         if isinstance(event, Permission):
-            yield from self._agent._answer(event)
+            yield from self._answer_permission(event)
         if isinstance(event, Done):
-            self._result = self._validated(event.result)
+            self._result = self._validate_output(event.result)
             return Done(self._result)
         return event
 
-    def _validated(self, result: Result) -> Result:
-        """A model's own validators are no part of its schema, so they may still refuse the answer."""
+    def _validate_output(self, result: Result) -> Result:
+        """Turn a result's output into the pydantic model that was asked for.
+
+        The model's own validators are no part of its schema, so they may still refuse the answer and fail the result.
+        """
         if not isinstance(self._output, type) or result.status != "completed":
             return result
         try:
@@ -71,25 +92,27 @@ class RunApi:
 
     def _abort(self) -> Flow[None]:
         if not self._follower.result:
-            yield from requests.abort(self._agent._link, self._agent.conversation or "", self.id)
+            yield from requests.abort(self._link, self._conversation, self.id)
 
     @operation
     def wait(self) -> Flow[Result]:
-        """Its result, however it ends. The permission callback is called meanwhile."""
+        """Wait for the request's result, however it ends. The permission callback is called meanwhile."""
         return (yield from self._wait())
 
     @operation
     def abort(self) -> Flow[None]:
-        """Stop it, with its sub-agents and commands. `wait` then gives what it had."""
+        """Stop the request, with its sub-agents and commands. `wait` then gives its partial result."""
         yield from self._abort()
 
 
-class AgentApi:
-    _run_type: type[RunApi]
+class AgentApi(Generic[RunT]):
+    """One conversation with the agent, with its methods written as flows."""
+
+    _run_class: type[RunT]
     conversation: str | None = None
-    """Its id, for `resume`, from the first request on."""
+    """The conversation's id, for `resume`. It is set by the first request, or by entering the agent."""
     name: str | None = None
-    """Its peer's, from then on."""
+    """The name by which peers know the agent. It is set together with `conversation`."""
 
     def __init__(
         self,
@@ -100,7 +123,7 @@ class AgentApi:
         model: str | None = None,
         mode: Literal["interactive", "restricted", "unrestricted", "plan"] | None = None,
         allow: Sequence[str] = (),
-        on_permission: Callable[[Permission], Any] | None = None,
+        on_permission: Callable[[Permission], object] | None = None,
         system_prompt: str | None = None,
         append_system_prompt: str | None = None,
         resume: str | None = None,
@@ -108,68 +131,84 @@ class AgentApi:
         profile: str | None = None,
         settings: dict[str, object] | None = None,
     ) -> None:
-        """`on_permission` gives an `Answer`. Without it, what no rule allows is refused."""
+        """`on_permission` returns an `Answer`. Without that callback, whatever no rule allows is refused."""
         self._link = Link(Home(home), greeting_with(path, profile, settings))
         self._on_permission = on_permission
-        self._start = {"name": name, "agent": agent, "model": model, "mode": mode, "allow": list(allow)}
-        self._start |= {"system": system_prompt, "append_system": append_system_prompt, "resume": resume}
-        self._latest: RunApi | None = None
+        self._options = requests.ConversationOptions(
+            name=name,
+            agent=agent,
+            model=model,
+            mode=mode,
+            allow=list(allow),
+            system=system_prompt,
+            append_system=append_system_prompt,
+            resume=resume,
+            attended=bool(on_permission),
+        )
+        self._latest_run: RunT | None = None
 
     def _open(self) -> Flow[str]:
+        """Open the conversation unless it is open, and return its id."""
         if not self.conversation:
-            opened = yield from requests.start(self._link, **self._start, attended=bool(self._on_permission))
+            opened = yield from requests.start(self._link, **self._options)
             self.conversation, self.name = opened["id"], opened["peer"]
-        return str(self.conversation)
+        return self.conversation
 
-    def _send(self, prompt: str, terms: Terms) -> Flow[Any]:
-        budget: dict[str, Any] = dict(terms)
-        output = budget.pop("output", None)
+    def _send(self, prompt: str, options: RequestOptions) -> Flow[RunT]:
+        """Send a prompt, and return its run. A prompt that steers the running request returns that same object."""
+        limits = options.copy()
+        output = limits.pop("output", None)
         schema = output if output is None or isinstance(output, dict) else output.model_json_schema()
-        sent = yield from requests.send(self._link, (yield from self._open()), prompt, output_schema=schema, **budget)
-        if not (self._latest and self._latest.id == sent["run"]):
-            self._latest = self._run_type(self, sent["run"], output)
-        return self._latest
+        conversation = yield from self._open()
+        sent = yield from requests.send(self._link, conversation, prompt, output_schema=schema, **limits)
+        if not self._latest_run or self._latest_run.id != sent["run"]:
+            self._latest_run = self._run_class(self._link, conversation, sent["run"], output, self._answer_permission)
+        return self._latest_run
 
-    def _wake(self, timeout: float | None) -> Flow[Any]:
-        if id := (yield from requests.wake(self._link, (yield from self._open()), timeout)):
-            self._latest = self._run_type(self, id, None)
-        return self._latest if id else None
+    def _wake(self, timeout: float | None) -> Flow[RunT | None]:
+        conversation = yield from self._open()
+        run_id = yield from requests.wake(self._link, conversation, timeout)
+        if not run_id:
+            return None
+        self._latest_run = self._run_class(self._link, conversation, run_id, None, self._answer_permission)
+        return self._latest_run
 
-    def _run(self, prompt: str, terms: Terms) -> Flow[Result]:
-        run = yield from self._send(prompt, terms)
+    def _run(self, prompt: str, options: RequestOptions) -> Flow[Result]:
+        """Send a prompt and wait for its result. If the wait is interrupted or cancelled, abort the request."""
+        run = yield from self._send(prompt, options)
         try:
             return (yield from run._wait())
-        except GeneratorExit:
+        except GeneratorExit:  # A flow that is being closed can take no more steps.
             raise
         except BaseException:
             yield from run._abort()
             raise
 
-    def _ask(self, question: Permission) -> Answer:
+    def _call_on_permission(self, question: Permission) -> object:
         return self._on_permission(question) if self._on_permission else False
 
-    def _answer(self, question: Permission) -> Flow[None]:
-        answer = yield lambda: self._ask(question)
+    def _answer_permission(self, question: Permission) -> Flow[None]:
+        """Put a question to the program's callback, and give its answer to the daemon."""
+        answer: Answer | None = yield lambda: self._call_on_permission(question)
         if not isinstance(answer, bool | str | None):
             raise TypeError(f"on_permission gave {answer!r}, which is neither a bool nor a scope")
         scope = answer if answer and isinstance(answer, str) else "once"
         try:
-            yield from self._link.call(
-                "notices.decide", {"id": question.notice, "approve": bool(answer), "scope": scope}
-            )
+            yield from self._link.call(rpc.notices.decide(id=question.notice, approve=bool(answer), scope=scope))
         except RoostError as error:
-            if error.code != "INVALID_STATE":  # It was answered elsewhere, or its run is over.
+            if error.code != "INVALID_STATE":  # The question was answered elsewhere, or its run is over.
                 raise
 
     @operation
     def peers(self, scope: Literal["workspace", "repository", "machine"] | None = None) -> Flow[list[Peer]]:
-        """The online peers, among them this agent and its sub-agents."""
+        """List the online peers, among them this agent and its sub-agents."""
         yield from self._open()
-        return [load(Peer, each) for each in (yield from self._link.call("peers.list", {"scope": scope}))]
+        peers = yield from self._link.call(rpc.peers.list(scope=scope))
+        return [load(Peer, peer) for peer in peers]
 
     @operation
     def close(self) -> Flow[None]:
-        """End what it is doing. The conversation stays stored."""
+        """End whatever the agent is doing. The conversation stays stored."""
         try:
             if self.conversation:
                 yield from requests.close(self._link, self.conversation)

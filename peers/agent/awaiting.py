@@ -2,36 +2,36 @@
 
 import inspect
 from collections.abc import AsyncIterator, Awaitable
-from typing import Any, Self, Unpack
+from typing import Self, Unpack
 
 import anyio
 import anyio.from_thread
 
 from .. import async_flow
 from ..operation import Awaiting
-from .api import AgentApi, Answer, RunApi, Terms
+from .api import AgentApi, RequestOptions, RunApi
 from .events import Event, Permission, Result
 
 _CLOSING_SECONDS = 15
 
 
 class Run(RunApi, Awaiting):
-    """One request."""
+    """One request to the agent."""
 
     async def events(self) -> AsyncIterator[Event]:
-        """Those not yet seen, up to `Done`."""
+        """Give the request's events that have not been given yet, up to `Done`."""
         while event := await async_flow.run(self._next_event()):
             yield event
 
 
-async def _awaited(answer: Awaitable[Any]) -> Any:
+async def _await(answer: Awaitable[object]) -> object:
     return await answer
 
 
-class Agent(AgentApi, Awaiting):
-    """As `roost.peers.Agent`, with coroutines. `on_permission` may be one; a plain function runs on a thread."""
+class Agent(AgentApi[Run], Awaiting):
+    """The async twin of `roost.peers.Agent`. `on_permission` may be async; a plain function runs on a thread."""
 
-    _run_type = Run
+    _run_class = Run
 
     async def __aenter__(self) -> Self:
         await async_flow.run(self._open())
@@ -41,19 +41,20 @@ class Agent(AgentApi, Awaiting):
         with anyio.move_on_after(_CLOSING_SECONDS, shield=True):
             await self.close()
 
-    def _ask(self, question: Permission) -> Answer:
-        answer = super()._ask(question)
-        return anyio.from_thread.run(_awaited, answer) if inspect.isawaitable(answer) else answer
+    def _call_on_permission(self, question: Permission) -> object:
+        """Call the callback. This runs on a thread, so an async callback is handed back to the event loop."""
+        answer = super()._call_on_permission(question)
+        return anyio.from_thread.run(_await, answer) if inspect.isawaitable(answer) else answer
 
-    async def send(self, prompt: str, **terms: Unpack[Terms]) -> Run:
-        return await async_flow.run(self._send(prompt, terms))
+    async def send(self, prompt: str, **options: Unpack[RequestOptions]) -> Run:
+        return await async_flow.run(self._send(prompt, options))
 
-    async def run(self, prompt: str, **terms: Unpack[Terms]) -> Result:
-        return await async_flow.run(self._run(prompt, terms))
+    async def run(self, prompt: str, **options: Unpack[RequestOptions]) -> Result:
+        return await async_flow.run(self._run(prompt, options))
 
     async def wake(self, timeout: float | None = None) -> Run | None:
         return await async_flow.run(self._wake(timeout))
 
-    async def stream(self, prompt: str, **terms: Unpack[Terms]) -> AsyncIterator[Event]:
-        async for event in (await self.send(prompt, **terms)).events():
+    async def stream(self, prompt: str, **options: Unpack[RequestOptions]) -> AsyncIterator[Event]:
+        async for event in (await self.send(prompt, **options)).events():
             yield event

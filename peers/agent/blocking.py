@@ -5,23 +5,23 @@ from typing import Self, Unpack
 
 from .. import flow
 from ..operation import Blocking
-from .api import AgentApi, RunApi, Terms
+from .api import AgentApi, RequestOptions, RunApi
 from .events import Event, Result
 
 
 class Run(RunApi, Blocking):
-    """One request."""
+    """One request to the agent."""
 
     def events(self) -> Iterator[Event]:
-        """Those not yet seen, up to `Done`."""
+        """Give the request's events that have not been given yet, up to `Done`."""
         while event := flow.run(self._next_event()):
             yield event
 
 
-class Agent(AgentApi, Blocking):
-    """One conversation, which ends with `close` or with this process."""
+class Agent(AgentApi[Run], Blocking):
+    """One conversation with Roost's own agent, which ends with `close` or with this process."""
 
-    _run_type = Run
+    _run_class = Run
 
     def __enter__(self) -> Self:
         flow.run(self._open())
@@ -30,18 +30,18 @@ class Agent(AgentApi, Blocking):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def send(self, prompt: str, **terms: Unpack[Terms]) -> Run:
-        """Begin a request. If one is running, this steers it and gives that one."""
-        return flow.run(self._send(prompt, terms))
+    def send(self, prompt: str, **options: Unpack[RequestOptions]) -> Run:
+        """Begin a request. If one is running, this steers that request and returns its run."""
+        return flow.run(self._send(prompt, options))
 
-    def run(self, prompt: str, **terms: Unpack[Terms]) -> Result:
-        """Send, and wait. Giving up the wait aborts the request."""
-        return flow.run(self._run(prompt, terms))
+    def run(self, prompt: str, **options: Unpack[RequestOptions]) -> Result:
+        """Send a prompt, and wait for the result. Giving up the wait aborts the request."""
+        return flow.run(self._run(prompt, options))
 
     def wake(self, timeout: float | None = None) -> Run | None:
-        """Wait until it is idle and a peer's mail begins a request. None if the time is over first."""
+        """Wait until the agent is idle and a peer's mail begins a request. Returns None if the time is over first."""
         return flow.run(self._wake(timeout))
 
-    def stream(self, prompt: str, **terms: Unpack[Terms]) -> Iterator[Event]:
-        """Send, and give the request's events."""
-        return self.send(prompt, **terms).events()
+    def stream(self, prompt: str, **options: Unpack[RequestOptions]) -> Iterator[Event]:
+        """Send a prompt, and give the request's events."""
+        return self.send(prompt, **options).events()

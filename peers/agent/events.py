@@ -1,15 +1,18 @@
-"""What a request to Roost's own agent does, and what it comes to."""
+"""The events that a request to Roost's own agent gives as it runs, and its result."""
 
 import dataclasses
 from dataclasses import dataclass
 from typing import Any, ClassVar, Literal
+
+from .. import rpc
+from ..protocol import Json
 
 
 @dataclass(frozen=True)
 class Usage:
     requests: int
     tokens: int | None
-    """None if a call reported none."""
+    """None if the provider did not report the tokens of some call."""
     cost_usd: float | None
     seconds: float
 
@@ -20,10 +23,13 @@ class Result:
     conversation: str
     status: Literal["completed", "limited", "denied", "aborted", "failed"]
     text: str
-    """The answer, or after a stop the last that the agent said."""
+    """The answer. If the request was cut short, this is the last text that the agent said."""
     reason: str | None
+    """Why the request was not completed."""
     limit: str | None
+    """The name of the limit that stopped it."""
     output: Any
+    """The answer as data, if the request gave a schema for it."""
     usage: Usage
 
 
@@ -31,11 +37,13 @@ class Result:
 class Event:
     type: ClassVar[str]
     agent: str | None = None
-    """The sub-agent's peer, if it is not the agent that was asked."""
+    """The name of the sub-agent that the event comes from. None for the agent that was asked."""
 
 
 @dataclass(frozen=True)
 class Text(Event):
+    """A piece of the model's answer, as it is streamed."""
+
     type = "text"
     text: str
 
@@ -46,7 +54,7 @@ class ToolCall(Event):
     id: str
     name: str
     arguments: str
-    """As the model wrote them, which may not be JSON."""
+    """The text that the model wrote, which may not be valid JSON."""
 
 
 @dataclass(frozen=True)
@@ -60,22 +68,26 @@ class ToolResult(Event):
 
 @dataclass(frozen=True)
 class Permission(Event):
+    """A tool call waits for the person to allow or refuse it."""
+
     type = "permission"
     notice: str
     text: str
-    action: dict[str, Any]
+    action: rpc.Action
 
 
 @dataclass(frozen=True)
 class Compaction(Event):
+    """A summary has replaced the conversation so far."""
+
     type = "compaction"
     messages: int
-    """How many were summarised."""
+    """How many messages were summarised."""
 
 
 @dataclass(frozen=True)
 class Retry(Event):
-    """The text of this model call so far is void."""
+    """A model call is tried again, so its text so far is void. `text` gives the reason."""
 
     type = "retry"
     text: str
@@ -83,23 +95,34 @@ class Retry(Event):
 
 @dataclass(frozen=True)
 class SubAgent(Event):
+    """A sub-agent has started or ended."""
+
     type = "sub_agent"
     peer: str
     state: Literal["started", "completed", "failed"]
     text: str
-    """Its prompt, and then its answer."""
+    """The sub-agent's prompt when it starts, and its answer when it ends."""
 
 
 @dataclass(frozen=True)
 class Done(Event):
+    """The last event of every request."""
+
     type = "done"
     result: Result
 
 
-_KINDS = {kind.type: kind for kind in (Text, ToolCall, ToolResult, Permission, Compaction, Retry, SubAgent)}
+_EVENT_CLASSES = {each.type: each for each in (Text, ToolCall, ToolResult, Permission, Compaction, Retry, SubAgent)}
 
 
-def typed(event: dict[str, Any]) -> Event | None:
-    """None for a kind that a newer host added."""
-    kind: Any = _KINDS.get(event["type"])
-    return kind and kind(**{field.name: event.get(field.name) for field in dataclasses.fields(kind)})
+def to_wire(event: Event) -> Json:
+    return {"type": event.type, **vars(event)}
+
+
+def from_wire(event: Json) -> Event | None:
+    """Build an event from its JSON. Returns None for a type that a newer host has added."""
+    event_class = _EVENT_CLASSES.get(event["type"])
+    if not event_class:
+        return None
+    values: Json = {field.name: event.get(field.name) for field in dataclasses.fields(event_class)}
+    return event_class(**values)

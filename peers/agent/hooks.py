@@ -1,19 +1,20 @@
-"""The agent's lifecycle hooks. They run in its host, with what its commands inherit, so with no provider's key."""
+"""The agent's lifecycle hooks. They run in its host, in the environment of its commands, which has no API key."""
 
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
-from typing import Any
 
+from .. import async_flow, rpc
+from ..link import Link
 from ..protocol import Json, hooks
 from ..subprocesses import HookEnding, Launcher, run_hook
 from .keys import Keys
 from .messages import ToolCall
 from .tools.commands import RedactedCapture
-from .tools.results import Mistake, ToolResult, parse_arguments
+from .tools.tool import ToolError, ToolResult, parse_arguments
 
 
 async def run(
-    hook: Json, event: Json, launcher: Launcher, register: Callable[[int], Awaitable[str]], keys: Keys
+    hook: rpc.AgentHook, event: Json, launcher: Launcher, register: Callable[[int], Awaitable[str]], keys: Keys
 ) -> tuple[HookEnding, str]:
     """Run one hook, and return how it ended and its redacted output."""
     capture = RedactedCapture(hooks.OUTPUT_BYTES, keys)
@@ -22,49 +23,62 @@ async def run(
 
 
 class Hooks:
-    def __init__(self, terms: Json, call: Callable[..., Awaitable[Any]], launcher: Launcher, keys: Keys) -> None:
-        self._terms, self._peer = terms["hooks"], terms["peer"]
-        self._call, self._launcher, self._keys = call, launcher, keys
+    """The hooks of one run."""
 
-    async def fire(self, type: str, **data: Any) -> str | None:
-        """One after another. Before a tool, the first that fails ends it, and this gives the cause."""
-        for hook in (each for each in self._terms["hooks"] if type in each["on"]):
+    def __init__(self, link: Link, setup: rpc.HookTerms, peer: str, launcher: Launcher, keys: Keys) -> None:
+        self._link = link
+        self._setup = setup
+        self._peer = peer
+        self._launcher = launcher
+        self._keys = keys
+
+    async def fire(self, event_type: str, **data: object) -> str | None:
+        """Run the hooks for an event one after another, and tell the daemon how each ended.
+
+        Before a tool call, the first hook that fails denies the call, and this returns the reason.
+        """
+        for hook in self._setup["hooks"]:
+            if event_type not in hook["on"]:
+                continue
             event = {
                 "hook": hook["name"],
-                "type": type,
+                "type": event_type,
                 "at": datetime.now(UTC).isoformat(timespec="milliseconds"),
-                "project": self._terms["project"],
-                "data": self._keys.redact_json({"peer": self._peer, "run": self._terms["run"], **data}),
+                "project": self._setup["project"],
+                "data": self._keys.redact_json({"peer": self._peer, "run": self._setup["run"], **data}),
             }
             if not hooks.passes(hook["filter"], event):
                 continue
-            (status, failure), output = await run(hook, event, self._launcher, self._mark, self._keys)
-            refuses = type == hooks.PRE_TOOL and status == hooks.REFUSAL
-            fault = None if refuses else failure
-            await self._call("lifecycle.ended", name=hook["name"], event=type, failure=fault, output=output)
-            if type == hooks.PRE_TOOL and failure:
-                return ": ".join(filter(None, (f"the hook {hook['name']} {fault or 'refused it'}", output.strip())))
+            ending, output = await run(hook, event, self._launcher, self._register, self._keys)
+            # A hook that denies a call on purpose has worked, so the person gets no notice of it.
+            is_deliberate = event_type == hooks.PRE_TOOL and ending.status == hooks.REFUSAL
+            failure = None if is_deliberate else ending.failure
+            ended = rpc.lifecycle.ended(name=hook["name"], event=event_type, failure=failure, output=output)
+            await async_flow.call(self._link, ended)
+            if event_type == hooks.PRE_TOOL and ending.failure:
+                reason = f"the hook {hook['name']} {failure or 'refused it'}"
+                return f"{reason}: {output.strip()}" if output.strip() else reason
         return None
 
-    async def _mark(self, pid: int) -> str:
-        return await self._call("lifecycle.began", pid=pid)
+    async def _register(self, pid: int) -> str:
+        return await async_flow.call(self._link, rpc.lifecycle.began(pid=pid))
 
-    async def around(self, call: ToolCall, use: Callable[[ToolCall], Awaitable[ToolResult]]) -> ToolResult:
-        """A call that no hook refuses still meets every permission, so a hook cannot approve."""
-        if not self._terms["hooks"] or (arguments := _parsed(call["arguments"])) is None:
+    async def around_tool(self, call: ToolCall, use: Callable[[ToolCall], Awaitable[ToolResult]]) -> ToolResult:
+        """Carry out a tool call with `use`, between its pre-tool and post-tool hooks.
+
+        A call that no hook denies must still pass every permission check, so a hook cannot approve anything.
+        """
+        if not self._setup["hooks"]:
             return await use(call)
-        about = {"tool": call["name"], "arguments": arguments}
-        if cause := await self.fire(hooks.PRE_TOOL, **about):
-            return ToolResult.refusal(cause.rstrip("."))
+        try:
+            arguments = parse_arguments(call["arguments"])
+        except ToolError:  # No tool runs with such arguments, so the hooks have nothing to see.
+            return await use(call)
+        if reason := await self.fire(hooks.PRE_TOOL, tool=call["name"], arguments=arguments):
+            return ToolResult.denial(reason.rstrip("."))
         result = await use(call)
-        if not result.denied:
-            await self.fire(hooks.POST_TOOL, **about, result=result.text, is_error=result.is_error)
+        if not result.was_denied:
+            await self.fire(
+                hooks.POST_TOOL, tool=call["name"], arguments=arguments, result=result.text, is_error=result.is_error
+            )
         return result
-
-
-def _parsed(text: str) -> Json | None:
-    """None for arguments with which no tool runs."""
-    try:
-        return parse_arguments(text)
-    except Mistake:
-        return None

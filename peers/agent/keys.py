@@ -1,19 +1,17 @@
-"""Providers' keys, which only a host ever holds."""
+"""Finding the providers' API keys, and keeping them out of everything else. The daemon never holds them."""
 
-import contextlib
 import json
 import os
 import stat
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
 
-from ..protocol import RoostError
+from ..protocol import Json, RoostError
 from ..protocol.products import PRODUCTS
 from ..protocol.secrets import REDACTED
 from ..redaction import MIN_SECRET_CHARACTERS, Secrets
 
-WELL_KNOWN = frozenset(
+_WELL_KNOWN_VARIABLES = frozenset(
     {
         "ANTHROPIC_API_KEY",
         "ANTHROPIC_AUTH_TOKEN",
@@ -29,56 +27,79 @@ _MAX_FILE_BYTES = 256 * 1024
 
 
 class Keys:
-    """The environment's variables, then those of `.env` in the home, which never enter any environment."""
+    """The keys in the environment and in the `.env` file of Roost's home. The file's never enter any environment."""
 
     def __init__(self, home: Path | str, environment: Mapping[str, str], *, only_to_hide: bool = False) -> None:
-        """Work that only hides keys goes on whatever is wrong with the file."""
+        """Raises RoostError if the file is unsafe or unreadable, unless the keys are wanted `only_to_hide` them."""
         self.file = Path(home) / ".env"
-        self.names = set(WELL_KNOWN)
-        """The variables that must not reach a tool's process. `Models` adds those of the configured providers."""
         self.secrets = Secrets(environment)
+        """The values of all secret variables, of which keys are one kind."""
+        self._variables = set(_WELL_KNOWN_VARIABLES)
         self._environment = environment
-        self._stored: dict[str, str] = {}
-        with contextlib.suppress(*[RoostError] * only_to_hide):
-            self._stored = _read(self.file, may_be_open=only_to_hide)
+        self._in_file: dict[str, str] = {}
+        try:
+            self._in_file = _read_key_file(self.file, must_be_private=not only_to_hide)
+        except RoostError:
+            if not only_to_hide:
+                raise
 
-    def protect(self, names: Iterable[str]) -> None:
-        self.names.update(names)
+    def protect(self, variables: Iterable[str]) -> None:
+        """Treat more variables as holding keys, such as those of the configured providers."""
+        self._variables.update(variables)
 
-    def get(self, name: str) -> str | None:
-        return self._environment.get(name, "").strip() or self._stored.get(name)
+    def get(self, variable: str) -> str | None:
+        """Return a variable's value from the environment, or else from the file."""
+        return self._environment.get(variable, "").strip() or self._in_file.get(variable)
 
-    def may_be_in(self, value: Any) -> bool:
-        """Whatever the names of the configured providers' variables."""
+    def may_be_in(self, value: object) -> bool:
+        """Whether a JSON value holds the value of any variable at all.
+
+        If not, it holds no key, and the caller need not ask the daemon which variables are the providers'.
+        """
         text = json.dumps(value, default=str)
-        values = (each.strip() for source in (self._environment, self._stored) for each in source.values())
+        values = (each.strip() for source in (self._environment, self._in_file) for each in source.values())
         return any(len(each) >= MIN_SECRET_CHARACTERS and json.dumps(each)[1:-1] in text for each in values)
 
-    def redact_json(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {self.redact(name): self.redact_json(each) for name, each in value.items()}
-        if isinstance(value, list | tuple):
-            return [self.redact_json(each) for each in value]
-        return self.redact(value) if isinstance(value, str) else value
+    def remove_from(self, environment: dict[str, str]) -> dict[str, str]:
+        """Copy an environment without the providers' variables, and without any other that holds a key."""
+        return {
+            name: value
+            for name, value in environment.items()
+            if name not in self._variables and self.redact(value) == value
+        }
 
     def redact(self, text: str) -> str:
-        values = {source.get(name, "").strip() for name in self.names for source in (self._environment, self._stored)}
+        """Replace each key in a text, the longest first."""
+        sources = (self._environment, self._in_file)
+        values = {source.get(variable, "").strip() for variable in self._variables for source in sources}
         for value in sorted(values, key=len, reverse=True):
             if len(value) >= MIN_SECRET_CHARACTERS:
                 text = text.replace(value, REDACTED)
         return text
 
+    def redact_json(self, document: Mapping[str, object]) -> Json:
+        """Copy a JSON object with each key replaced, in names and values at any depth."""
+        return {self.redact(name): self._redact_value(value) for name, value in document.items()}
+
+    def _redact_value(self, value: object) -> object:
+        if isinstance(value, dict):
+            return self.redact_json(value)
+        if isinstance(value, list | tuple):
+            return [self._redact_value(each) for each in value]
+        return self.redact(value) if isinstance(value, str) else value
+
     def redact_output(self, text: str) -> str:
-        """What a tool or a hook prints loses the values of all secret variables, and not only keys."""
+        """Redact what a tool or a hook printed, which loses the values of all secret variables and not only keys."""
         return self.redact(self.secrets.redact(text))
 
 
-def _read(file: Path, *, may_be_open: bool) -> dict[str, str]:
+def _read_key_file(file: Path, *, must_be_private: bool) -> dict[str, str]:
+    """Return the variables in a `.env` file that belongs to this user, or none if it does not exist."""
     try:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_uid != os.geteuid():
             raise RoostError("INVALID_CONFIG", f"{file} holds keys, so it must be a plain file of your own.")
-        if status.st_mode & 0o177 and not may_be_open:
+        if status.st_mode & 0o177 and must_be_private:
             mode = stat.S_IMODE(status.st_mode)
             raise RoostError("INVALID_CONFIG", f"{file} holds keys, but has mode {mode:04o}. Run `chmod 600 {file}`.")
         if status.st_size > _MAX_FILE_BYTES:

@@ -1,218 +1,294 @@
-"""The loop of Roost's own agent. The daemon says when to compact, to ask for an answer and to stop."""
+"""The loop of Roost's own agent: ask the model, run the tools that it calls, and repeat.
+
+The daemon says when to compact the conversation, when to ask for a last answer and when to stop.
+"""
 
 import itertools
-from collections import Counter
 from collections.abc import Callable, Iterator
+from typing import Literal
 
 import trio
 
-from ..protocol import NUDGE, Json
+from .. import async_flow, rpc
+from ..link import Link
+from ..protocol import NUDGE
 from ..protocol.hooks import PROMPT
-from . import compaction
+from . import compaction, events
 from .hooks import Hooks
-from .ledger import Directed, Ledger, rough_tokens
-from .messages import Message, ToolCall
+from .messages import Message, ToolCall, ToolCallCounts, estimate_tokens, load_messages
 from .providers import Completion, ModelError, Models
-from .tools import Toolbox
+from .recorder import CallDeferred, Recorder, ToolOutcome
+from .tools import Toolbox, ToolResult
 
 DELEGATE = "delegate"
-_MOST_CONTINUATIONS = 8
-"""Of one answer that keeps reaching the output limit."""
-_MOST_EMPTY_CONTINUATIONS = 2
-"""Of those, how many may follow an attempt that left no text to go on from."""
-_GO_ON = f"{NUDGE} Your answer reached the output limit. Go on from exactly where it stopped, and repeat nothing."
-_CALL_AGAIN = (
+_MAX_CONTINUATIONS = 8
+"""How often the model is asked to go on with one answer that keeps reaching the output limit."""
+_MAX_EMPTY_CONTINUATIONS = 2
+"""How many of those may follow an attempt that left no text to go on from."""
+_CONTINUE_PROMPT = (
+    f"{NUDGE} Your answer reached the output limit. Go on from exactly where it stopped, and repeat nothing."
+)
+_CALL_AGAIN_PROMPT = (
     f"{NUDGE} Your answer reached the output limit, so none of its tool calls was run. "
     "Make them again in smaller steps, such as a long file in parts."
 )
-_SUMMARY_ATTEMPTS = 4
+_MAX_SUMMARY_ATTEMPTS = 4
 
 
-class Stopped(Exception):
-    """By the daemon, whose reason this is."""
+class StoppedByDaemon(Exception):
+    """The daemon has ended the turn. The message is its reason."""
 
 
 class Loop:
-    def __init__(
-        self, terms: Json, ledger: Ledger, models: Models, box: Toolbox, hooks: Hooks, emit: Callable[..., None]
-    ) -> None:
-        self._system, self._window = terms["system"], terms["endpoints"][0]["context_window"]
-        self._ledger, self._models, self._box, self._emit = ledger, models, box, emit
-        self._hooks = hooks
-        self._asked: list[str] = []
-        self._seen: set[int] = set()
-        self._streamed: list[str] = []
-        self._unfinished = ""
-        """The text so far of an answer that has reached the output limit."""
-        self.calls = Counter[str]()
-        self.answer = ""
-        """What it has said since its last tool call."""
-        self.said = ""
-        """The last that it said at all."""
+    """The turns of one run."""
 
-    async def turn(self, prompt: str) -> str:
-        """Go on until the model calls no tool. Gives the reason, in ACP's words."""
+    def __init__(
+        self,
+        link: Link,
+        setup: rpc.Terms,
+        recorder: Recorder,
+        models: Models,
+        toolbox: Toolbox,
+        hooks: Hooks,
+        emit: Callable[[events.Event], None],
+    ) -> None:
+        self._link = link
+        self._system_prompt = setup["system"]
+        self._window_tokens = setup["endpoints"][0]["context_window"]
+        self._recorder = recorder
+        self._models = models
+        self._toolbox = toolbox
+        self._hooks = hooks
+        self._emit = emit
+        self._user_prompts: list[str] = []
+        """The run's first prompt and all that the person has added, which a compaction keeps word for word."""
+        self._successful_calls: set[int] = set()
+        """A hash of each tool call that has succeeded, to recognise a repetition."""
+        self._streamed: list[str] = []
+        """The text of the model call in progress."""
+        self._unfinished_answer = ""
+        """The text so far of an answer that has reached the output limit."""
+        self.call_counts = ToolCallCounts()
+        self.answer = ""
+        """What the model has said since its last tool call."""
+        self.last_text = ""
+        """The last text that the model has said, even if tool calls followed it or it was interrupted."""
+
+    async def run_turn(self, prompt: str) -> Literal["end_turn", "refusal", "max_turn_requests"]:
+        """Give the model a prompt, and go on until it calls no tool. Returns the stop reason, as ACP names it."""
         if prompt:
-            self._ledger.add({"role": "user", "text": prompt})
-            self._asked = self._asked or [prompt]
+            self._recorder.add(Message(role="user", text=prompt))
+            if not self._user_prompts:
+                self._user_prompts.append(prompt)
         try:
-            await self._box.refresh()
+            await self._toolbox.refresh_extension_tools()
             if prompt:
                 await self._hooks.fire(PROMPT, prompt=prompt)
-            await self._learn_window()
+            await self._update_window()
             while True:
-                completion, is_last = await self._answer()
-                if is_last:
+                completion, is_last_round = await self._get_whole_answer()
+                if is_last_round:
                     return "max_turn_requests"
-                if not (calls := completion.message.get("calls")):
+                calls = completion.message.get("calls")
+                if not calls:
                     return "refusal" if completion.stop == "refusal" else "end_turn"
                 await self._use_tools(calls)
         finally:
-            if partial := "".join(self._streamed):
-                self._say({"role": "assistant", "text": partial})
-            await self._ledger.flush()
+            if interrupted_text := "".join(self._streamed):
+                self._record_answer(Message(role="assistant", text=interrupted_text))
+            await self._recorder.flush()
 
-    async def _learn_window(self) -> None:
-        if (window := await self._models.context_window()) != self._window:
-            self._window = window
-            await self._ledger.call("agents.window", tokens=window)
+    async def _update_window(self) -> None:
+        """Tell the daemon the model's real context window, if it differs from the one that the daemon assumes."""
+        tokens = await self._models.context_window()
+        if tokens != self._window_tokens:
+            self._window_tokens = tokens
+            await async_flow.call(self._link, rpc.agents.window(tokens=tokens))
 
-    async def _answer(self) -> tuple[Completion, bool]:
-        """One answer, in as many model calls as the output limit makes it take. Also says if the turns are used up."""
-        self.answer, self._unfinished, continuations, empty = "", "", 0, 0
+    async def _get_whole_answer(self) -> tuple[Completion, bool]:
+        """Get one answer, and ask the model to go on each time that it reaches the output limit.
+
+        Returns the last completion, and whether the daemon made it the turn's last round.
+        """
+        self.answer = self._unfinished_answer = ""
+        attempts = empty_attempts = 0
         while True:
-            completion, is_last = await self._complete()
-            self._ledger.measured(completion.input_tokens)
-            self._say(completion.message)
-            self.answer = self._unfinished + completion.message["text"]
-            await self._ledger.flush()
-            continuations += 1
-            empty += completion.has_dropped_calls or not completion.message["text"].strip()
-            if completion.stop != "length" or is_last:
-                return completion, is_last
-            if continuations > _MOST_CONTINUATIONS or empty > _MOST_EMPTY_CONTINUATIONS:
+            completion, is_last_round = await self._call_model()
+            self._recorder.note_context_size(completion.input_tokens)
+            self._record_answer(completion.message)
+            self.answer = self._unfinished_answer + completion.message["text"]
+            await self._recorder.flush()
+            if completion.stop != "length" or is_last_round:
+                return completion, is_last_round
+            attempts += 1
+            if completion.has_dropped_calls or not completion.message["text"].strip():
+                empty_attempts += 1
+            if attempts > _MAX_CONTINUATIONS or empty_attempts > _MAX_EMPTY_CONTINUATIONS:
                 raise ModelError(
-                    f"The answer reached the output limit {continuations} times in a row. "
+                    f"The answer reached the output limit {attempts} times in a row. "
                     "Raise the provider's `max_output_tokens`, or lower its `reasoning_effort`."
                 )
-            self._unfinished = "" if completion.has_dropped_calls else self.answer
-            self._ledger.add({"role": "user", "text": _CALL_AGAIN if completion.has_dropped_calls else _GO_ON})
+            if completion.has_dropped_calls:
+                self._unfinished_answer = ""
+                self._recorder.add(Message(role="user", text=_CALL_AGAIN_PROMPT))
+            else:
+                self._unfinished_answer = self.answer
+                self._recorder.add(Message(role="user", text=_CONTINUE_PROMPT))
 
-    def _say(self, message: Message) -> None:
-        if self._unfinished:
+    def _record_answer(self, message: Message) -> None:
+        if self._unfinished_answer:
             message["continues"] = True
-        self._ledger.add(message)
-        self._streamed, self.said = [], self._unfinished + message["text"] or self.said
+        self._recorder.add(message)
+        self._streamed = []
+        if text := self._unfinished_answer + message["text"]:
+            self.last_text = text
 
-    async def _complete(self) -> tuple[Completion, bool]:
-        ledger, is_last, has_compacted = self._ledger, False, False
-        ledger.round = "first"
+    async def _call_model(self) -> tuple[Completion, bool]:
+        """Get one completion, after following any directions from the daemon. If the context overflows, compact once.
+
+        Also returns whether the daemon made this the turn's last round, in which no tool may be called.
+        """
+        is_last_round = has_compacted = False
+        self._recorder.begin_round()
         while True:
             try:
-                hooks: Json = {"on_text": self._on_text, "on_retry": self._on_retry, "meter": ledger}
                 completion = await self._models.complete(
-                    self._system, ledger.messages, self._box.schemas, may_call_tools=not is_last, **hooks
+                    self._system_prompt,
+                    self._recorder.messages,
+                    self._toolbox.schemas,
+                    may_call_tools=not is_last_round,
+                    on_text=self._on_text,
+                    on_retry=self._on_retry,
+                    meter=self._recorder,
                 )
-                return completion, is_last
-            except Directed as directed:
-                await self._follow(directed.directions)
-                is_last = is_last or bool(directed.directions["last"])
+                return completion, is_last_round
+            except CallDeferred as deferred:
+                await self._follow(deferred.directions)
+                if deferred.directions["last"]:
+                    is_last_round = True
             except ModelError as error:
                 if error.kind != "context" or has_compacted:
                     raise
                 has_compacted = True
                 await self._compact()
 
-    async def _follow(self, directions: Json) -> None:
+    async def _follow(self, directions: rpc.Directions) -> None:
+        """Do what the daemon wants done before the next model call: stop, compact, or add to the conversation."""
         if directions["stop"]:
-            raise Stopped(directions["stop"])
-        ledger = self._ledger
+            raise StoppedByDaemon(directions["stop"])
+        recorder = self._recorder
         if directions["compact"]:
             await self._compact()
-        if directions["earlier"]:
-            ledger.replace([*directions["earlier"], *ledger.messages])
-        if directions["mail"] and (mail := await self._box.mail()).text:
-            ledger.add({"role": "user", "text": mail.text}, mail=mail.mail)
-        ledger.take(directions["inputs"])
-        self._asked += directions["inputs"].values()
+        if directions["earlier"]:  # The run has taken over a goal, with its conversation so far.
+            recorder.replace(load_messages(directions["earlier"]) + recorder.messages)
+        if directions["mail"]:
+            mail = await self._toolbox.read_mail()
+            if mail.text:
+                recorder.add(Message(role="user", text=mail.text), mail_ids=mail.mail_ids)
+        for number, prompt in directions["inputs"].items():
+            recorder.add_user_input(int(number), prompt)  # JSON has made the number a string.
+            self._user_prompts.append(prompt)
         for prompt in directions["inputs"].values():
             await self._hooks.fire(PROMPT, prompt=prompt)
         if directions["last"]:
-            ledger.add({"role": "user", "text": directions["last"]})
+            recorder.add(Message(role="user", text=directions["last"]))
 
     async def _compact(self) -> None:
-        ledger = self._ledger
-        if not any(message["role"] == "assistant" for message in ledger.messages):
+        """Replace the conversation with the model's summary of it, unless the model has said nothing yet."""
+        messages = self._recorder.messages
+        if not any(message["role"] == "assistant" for message in messages):
             return
         try:
-            summary, window = await self._summarise()
-        except Directed as directed:
-            raise Stopped(directed.directions["stop"]) from None
-        if not (text := summary.message["text"].strip()):
+            summary, window_tokens = await self._summarise()
+        except CallDeferred as deferred:  # The daemon has refused the request, as when the budget is used up.
+            raise StoppedByDaemon(deferred.directions["stop"]) from None
+        if not summary:
             raise ModelError("The model gave no summary of the conversation, which is too long to go on with.")
-        self._emit("compaction", messages=len(ledger.messages))
-        ledger.replace(compaction.compacted(ledger.messages, text, self._asked, window))
+        self._emit(events.Compaction(messages=len(messages)))
+        self._recorder.replace(compaction.compact(messages, summary, self._user_prompts, window_tokens))
 
-    async def _summarise(self) -> tuple[Completion, int]:
-        """Also gives the window that it fitted, since a model may hold less than is set or listed for it."""
-        ledger, window, attempts = self._ledger, self._window, 1
+    async def _summarise(self) -> tuple[str, int]:
+        """Ask the model for a summary, with a shorter transcript each time that the request overflows.
+
+        Also returns the window that the request fitted, since a model may hold less than is set or listed for it.
+        """
+        window_tokens, attempts = self._window_tokens, 1
         while True:
-            request = compaction.request(ledger.messages, window)
+            request = compaction.summary_request(self._recorder.messages, window_tokens)
             try:
-                summary = await self._models.complete(
-                    compaction.SYSTEM, request, [], on_text=len, on_retry=self._on_retry, meter=ledger
+                completion = await self._models.complete(
+                    compaction.SYSTEM_PROMPT,
+                    request,
+                    tools=[],
+                    on_text=lambda _: None,
+                    on_retry=self._on_retry,
+                    meter=self._recorder,
                 )
-                return summary, window
+                return completion.message["text"].strip(), window_tokens
             except ModelError as error:
-                if error.kind != "context" or attempts == _SUMMARY_ATTEMPTS:
+                if error.kind != "context" or attempts == _MAX_SUMMARY_ATTEMPTS:
                     raise
-                window, attempts = rough_tokens(request), attempts + 1
+                window_tokens = estimate_tokens(request)
+                attempts += 1
 
     def _on_text(self, text: str) -> None:
         self._streamed.append(text)
-        self._emit("text", text=text)
+        self._emit(events.Text(text))
 
     async def _on_retry(self, reason: str) -> None:
         self._streamed = []
-        self._emit("retry", text=reason)
-        await self._ledger.flush()
+        self._emit(events.Retry(reason))
+        await self._recorder.flush()
 
     async def _use_tools(self, calls: list[ToolCall]) -> None:
-        """The daemon hears of each step before the next, and may end them."""
-        self._box.begin_turn()
-        messages, start = self._ledger.messages, len(self._ledger.messages)
-        for step in self._steps(calls):
+        """Carry out one answer's tool calls, batch by batch, and leave their results in the order of the calls.
+
+        The daemon hears of each batch before the next one begins, and may cancel the rest.
+        """
+        self._toolbox.reset_write_count()
+        messages = self._recorder.messages
+        first_result = len(messages)
+        for batch in self._batches(calls):
             async with trio.open_nursery() as nursery:
-                for call in step:
-                    nursery.start_soon(self._use, call, len(calls) > 1)
-            if step[-1] is not calls[-1]:
-                await self._ledger.flush()
-            if not self._ledger.may_use_tools:
+                for call in batch:
+                    nursery.start_soon(self._use_tool, call, len(calls) > 1)
+            if batch[-1] is not calls[-1]:
+                await self._recorder.flush()
+            if not self._recorder.may_use_tools:
                 break
-        order = {call["id"]: n for n, call in enumerate(calls)}
-        messages[start:] = sorted(messages[start:], key=lambda message: order[message.get("call_id", "")])
+        positions = {call["id"]: position for position, call in enumerate(calls)}
+        results = messages[first_result:]
+        messages[first_result:] = sorted(results, key=lambda result: positions[result.get("call_id", "")])
 
-    def _steps(self, calls: list[ToolCall]) -> Iterator[list[ToolCall]]:
-        """In the order given, but neighbours that only read or delegate run together."""
-        for together, group in itertools.groupby(calls, self._is_parallel):
-            neighbours = list(group)
-            yield from [neighbours] if together else ([call] for call in neighbours)
+    def _batches(self, calls: list[ToolCall]) -> Iterator[list[ToolCall]]:
+        """Group calls in their order. Neighbours that only read or delegate run together, and any other runs alone."""
+        for can_run_together, neighbours in itertools.groupby(calls, self._can_run_with_others):
+            if can_run_together:
+                yield list(neighbours)
+            else:
+                yield from ([call] for call in neighbours)
 
-    def _is_parallel(self, call: ToolCall) -> bool:
-        return call["name"] == DELEGATE or self._box.is_read_only(call["name"])
+    def _can_run_with_others(self, call: ToolCall) -> bool:
+        return call["name"] == DELEGATE or self._toolbox.is_read_only(call["name"])
 
-    async def _use(self, call: ToolCall, has_siblings: bool) -> None:
-        self._emit("tool_call", **call)
-        result = await self._hooks.around(call, self._box.call)
-        self._emit("tool_result", id=call["id"], name=call["name"], text=result.text, is_error=result.is_error)
-        self.calls["failed" if result.is_error else "succeeded"] += 1
-        self.calls["acted"] += not result.is_error and (result.changed or call["name"] == "run_command")
-        how = "denied" if result.denied else "failed"
-        if not result.is_error:
-            key = hash((call["name"], "".join(call["arguments"].split())))
-            how = "repeated" if key in self._seen else "new"
-            self._seen.add(key)
-        message: Message = {"role": "tool", "text": result.text, "call_id": call["id"], "is_error": result.is_error}
-        self._ledger.add(message, how, mail=result.mail)
-        if has_siblings and call["name"] == DELEGATE:  # The others may take much longer.
-            await self._ledger.flush()
+    async def _use_tool(self, call: ToolCall, is_one_of_several: bool) -> None:
+        """Carry out one tool call, announce it to the run's followers, and add its result to the conversation."""
+        self._emit(events.ToolCall(call["id"], call["name"], call["arguments"]))
+        result = await self._hooks.around_tool(call, self._toolbox.call)
+        self._emit(events.ToolResult(call["id"], call["name"], result.text, result.is_error))
+        is_action = result.changed_files or call["name"] == "run_command"
+        self.call_counts = self.call_counts.plus_call(has_failed=result.is_error, is_action=is_action)
+        message = Message(role="tool", text=result.text, call_id=call["id"], is_error=result.is_error)
+        self._recorder.add(message, self._note_outcome(call, result), mail_ids=result.mail_ids)
+        if is_one_of_several and call["name"] == DELEGATE:  # Store this answer now: the others may take much longer.
+            await self._recorder.flush()
+
+    def _note_outcome(self, call: ToolCall, result: ToolResult) -> ToolOutcome:
+        """Classify a call for the daemon, and remember a successful one, so that the same again counts as repeated."""
+        if result.is_error:
+            return "denied" if result.was_denied else "failed"
+        fingerprint = hash((call["name"], "".join(call["arguments"].split())))
+        if fingerprint in self._successful_calls:
+            return "repeated"
+        self._successful_calls.add(fingerprint)
+        return "new"

@@ -1,33 +1,48 @@
-"""Talking with Roost's own agent, for the shell, the interactive session and Python alike."""
+"""Making requests to Roost's own agent and following them, for the shell, the interactive session and Python alike."""
 
-from typing import Any
+from typing import Literal, TypedDict, Unpack
 
 from .. import rpc
 from ..flow import Flow
 from ..host.launch import submit
 from ..link import Link
 from ..operation import load
-from .events import Done, Event, Permission, Result, typed
+from ..protocol import Json
+from .events import Done, Event, Permission, Result, from_wire
 
 _CLOSING_SECONDS = 10
 
 
-def start(link: Link, **params: Any) -> Flow[dict[str, Any]]:
-    """Open a conversation, which ends with this process at the latest. `params` are those of `conversations.start`."""
-    return (yield from submit(link, lambda host: rpc.conversations.start(host=host, **params), "agent"))
+class ConversationOptions(TypedDict, total=False):
+    """The parameters of `conversations.start`, apart from the host."""
+
+    resume: str | None
+    name: str | None
+    agent: str | None
+    model: str | None
+    mode: Literal["plan", "restricted", "interactive", "unrestricted"] | None
+    allow: list[str] | tuple[str, ...]
+    attended: bool
+    system: str | None
+    append_system: str | None
+
+
+def start(link: Link, **options: Unpack[ConversationOptions]) -> Flow[rpc.Conversation]:
+    """Start a host, and open a conversation in it. The conversation ends with this process at the latest."""
+    return (yield from submit(link, lambda host: rpc.conversations.start(host=host, **options), "agent"))
 
 
 def send(
-    link: Link, id: str, text: str, *, output_schema: dict[str, Any] | None = None, **budget: float | None
-) -> Flow[dict[str, Any]]:
-    """Begin a request or steer the running one, and give `{run, steered}`. `budget` has the keys of `agent.budget`."""
-    params = {"id": id, "text": text, "output_schema": output_schema, "budget": budget}
-    return (yield from link.call("conversations.send", params))
+    link: Link, conversation: str, text: str, *, output_schema: Json | None = None, **budget: Unpack[rpc.Budget]
+) -> Flow[rpc.Sent]:
+    """Begin a request, or steer the one that is running."""
+    call = rpc.conversations.send(id=conversation, text=text, output_schema=output_schema, budget=budget)
+    return (yield from link.call(call))
 
 
-def wake(link: Link, id: str, wait: float | None = None) -> Flow[str | None]:
-    """The run that mail has begun, which the caller must follow."""
-    return (yield from link.call("conversations.wake", {"id": id, "wait": wait}))
+def wake(link: Link, conversation: str, wait: float | None = None) -> Flow[str | None]:
+    """Wait until mail begins a request, and return its run for the caller to follow. None if the wait ends first."""
+    return (yield from link.call(rpc.conversations.wake(id=conversation, wait=wait)))
 
 
 class Follower:
@@ -35,31 +50,32 @@ class Follower:
 
     def __init__(self, link: Link, run: str) -> None:
         self._link = link
-        self._cursor: dict[str, Any] = {"run": run}
+        self._run = run
+        self._offset = 0
+        self._last_notice: str | None = None
+        """The last question that was given, which the daemon then does not give again."""
         self.result: Result | None = None
 
     def next_events(self, wait: float | None = None) -> Flow[list[Event]]:
-        """None at all if the wait is over first."""
-        page = yield from self._link.call("conversations.events", {**self._cursor, "wait": wait})
-        events = list(filter(None, map(typed, page["events"])))
-        self._cursor["offset"] = page["offset"]
+        """Wait for the next events. The list is empty if the wait ends first."""
+        call = rpc.conversations.events(run=self._run, offset=self._offset, notice=self._last_notice, wait=wait)
+        page = yield from self._link.call(call)
+        self._offset = page["offset"]
+        events = [event for event in map(from_wire, page["events"]) if event]
         for event in events:
             if isinstance(event, Permission):
-                self._cursor["notice"] = event.notice
+                self._last_notice = event.notice
         if page["outcome"]:
             self.result = load(Result, page["outcome"])
             events.append(Done(self.result))
         return events
 
 
-def abort(link: Link, id: str, run: str | None = None) -> Flow[None]:
-    """The request's follower then gets its partial result."""
-    yield from link.call("conversations.abort", {"id": id, "run": run})
+def abort(link: Link, conversation: str, run: str | None = None) -> Flow[None]:
+    """Stop a request, by default the running one. Its follower then gets its partial result."""
+    yield from link.call(rpc.conversations.abort(id=conversation, run=run))
 
 
-def close(link: Link, id: str) -> Flow[None]:
-    yield from link.call("conversations.close", {"id": id, "wait": _CLOSING_SECONDS}, outwait_stop=False)
-
-
-def conversations(link: Link, limit: int = 20) -> Flow[list[dict[str, Any]]]:
-    return (yield from link.call("conversations.list", {"limit": limit}))
+def close(link: Link, conversation: str) -> Flow[None]:
+    """End a conversation's work, and wait briefly for its host to finish. The conversation stays stored."""
+    yield from link.call(rpc.conversations.close(id=conversation, wait=_CLOSING_SECONDS), outwait_stop=False)

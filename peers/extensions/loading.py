@@ -1,4 +1,4 @@
-"""Running a package's entry points.
+"""Importing an extension's code and calling its entry points.
 
 The code comes from the daemon, which hashed it, and not from the disk, where it may have changed since.
 """
@@ -12,8 +12,8 @@ import uuid
 from collections.abc import Collection
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
 
+from .. import rpc
 from .api import Additions, Api
 
 FAULTS = (Exception, SystemExit)
@@ -21,43 +21,54 @@ FAULTS = (Exception, SystemExit)
 
 
 class Failed(Exception):
-    """Its text is a sentence with the cause."""
+    """An extension could not be loaded. The message is a sentence with the cause."""
 
 
 class _Importer(importlib.abc.MetaPathFinder, importlib.abc.Loader):
-    """Serves the files as one package with a name of its own, so that relative imports work."""
+    """Serves an extension's files as one package with a unique name, so that relative imports work."""
 
     def __init__(self, root: str, sources: dict[str, str]) -> None:
         self.name = f"roost_extension_{uuid.uuid4().hex}"
-        self._root, self._sources = root, sources
+        self._root = root
+        self._sources = sources
+        self._files: dict[str, str] = {}
+        """The file of each module that has been found."""
 
     def find_spec(self, fullname: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        """Find a module among the sources. A folder is a package even without an `__init__.py`."""
         top, *inner = fullname.split(".")
         if top != self.name:
             return None
         folder = "".join(f"{part}/" for part in inner)
-        if (file := f"{'/'.join(inner)}.py") in self._sources:
-            return ModuleSpec(fullname, self, origin=file)
-        if any(name.startswith(folder) for name in self._sources):
-            return ModuleSpec(fullname, self, origin=f"{folder}__init__.py", is_package=True)
-        return None
+        file = f"{'/'.join(inner)}.py"
+        is_package = file not in self._sources
+        if is_package:
+            if not any(name.startswith(folder) for name in self._sources):
+                return None
+            file = f"{folder}__init__.py"
+        self._files[fullname] = file
+        return ModuleSpec(fullname, self, origin=file, is_package=is_package)
 
     def exec_module(self, module: ModuleType) -> None:
-        assert module.__spec__
-        file = str(module.__spec__.origin)
+        file = self._files[module.__name__]
         module.__file__ = f"{self._root}/{file}"
         exec(compile(self._sources.get(file, ""), module.__file__, "exec"), module.__dict__)
 
 
 def in_words(error: BaseException, root: str) -> str:
-    """With the last place in the package that it passed."""
+    """Describe an error in one sentence, with the last line of the extension's own code that it passed through."""
     frames = [each for each in traceback.extract_tb(error.__traceback__) if each.filename.startswith(f"{root}/")]
-    place = "".join(f"{each.filename.removeprefix(f'{root}/')}, line {each.lineno}: " for each in frames[-1:])
-    return f"{place}{type(error).__name__}: {error}".rstrip(".: ").encode(errors="replace").decode() + "."
+    sentence = f"{type(error).__name__}: {error}"
+    if frames:
+        sentence = f"{frames[-1].filename.removeprefix(f'{root}/')}, line {frames[-1].lineno}: {sentence}"
+    return sentence.rstrip(".: ").encode(errors="replace").decode() + "."
 
 
-def load(code: dict[str, Any], built_in: Collection[str]) -> Additions:
-    """All that it adds, or Failed. `built_in` has the names that no slash command may take."""
+def load(code: rpc.RuntimeCode, built_in: Collection[str]) -> Additions:
+    """Call `activate(api)` in each of an extension's entry points, and return all that they add, or raise Failed.
+
+    `built_in` has the names that no slash command of an extension may take.
+    """
     importer, additions = _Importer(code["path"], code["sources"]), Additions()
     sys.meta_path.insert(0, importer)
     try:
@@ -67,7 +78,7 @@ def load(code: dict[str, Any], built_in: Collection[str]) -> Additions:
             if not hasattr(module, "activate"):
                 raise Failed(f"{entry} has no function activate(api).")
             module.activate(Api(code["path"], additions))
-        json.dumps(additions.settings, allow_nan=False)
+        json.dumps(additions.settings, allow_nan=False)  # Settings that the daemon cannot be sent fail the load.
     except Failed:
         raise
     except FAULTS as error:

@@ -1,26 +1,28 @@
+"""A host's entry point. Its `hello` comes on stdin, and the argument `agent` says that it will hold a conversation."""
+
 import contextlib
 import json
 import sys
 
 import trio
 
-from .. import flow
+from .. import flow, rpc
 from ..link import Link
 from ..protocol import RoostError
 from ..protocol.home import Home
 from .serve import Host
 
 
-def _preload(link: Link) -> None:
-    """A conversation's first request then does not wait for the provider's library."""
+def _preload_provider(link: Link) -> None:
+    """Import the provider's library now, so that the conversation's first request does not wait for it."""
     from ..agent.providers import preload
 
     with contextlib.suppress(RoostError):
-        preload(flow.run(link.call("agents.endpoints", {})))
+        preload(flow.run(link.call(rpc.agents.endpoints())))
 
 
 if __name__ == "__main__":
     link = Link(Home(), json.load(sys.stdin), may_undo_stop=False)
     if "agent" in sys.argv:
-        _preload(link)
+        _preload_provider(link)
     trio.run(Host(link).serve)

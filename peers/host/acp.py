@@ -1,4 +1,4 @@
-"""The client's end of the Agent Client Protocol: JSON-RPC, an object a line, on an agent's stdin and stdout.
+"""The client's end of the Agent Client Protocol: JSON-RPC, one object a line, on an agent's stdin and stdout.
 
 The protocol's own library needs asyncio, and little of it is wanted here.
 """
@@ -6,7 +6,6 @@ The protocol's own library needs asyncio, and little of it is wanted here.
 import contextlib
 import json
 from collections.abc import Awaitable, Callable
-from typing import Any
 
 import trio
 
@@ -17,25 +16,28 @@ AUTH_REQUIRED = -32000
 INTERNAL_ERROR = -32603
 _UNKNOWN_METHOD = -32601
 _MAX_LINE_BYTES = 64 * 1024 * 1024
-MALFORMED = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
+MALFORMED_MESSAGE_ERRORS = (LookupError, TypeError, AttributeError, ValueError, RecursionError)
 """What reading a message of the wrong shape raises."""
 
 
 class AgentError(Exception):
-    def __init__(self, message: str, code: int | None = None, data: Any = None) -> None:
-        """Without a code, the agent is gone or cannot be understood."""
+    """A JSON-RPC error from the agent. Without a code, it means that the agent is gone or cannot be understood."""
+
+    def __init__(self, message: str, code: int | None = None, data: object = None) -> None:
         details = (data.get("message") or data.get("details")) if isinstance(data, dict) else data
         super().__init__(f"{message}: {details}" if isinstance(details, str) else message)
         self.code = code
         self.data = data
 
 
-class Reply:
+class PendingReply:
+    """The result or error that the agent will give for one request."""
+
     def __init__(self) -> None:
         self._arrived = trio.Event()
         self._outcome: Json | AgentError = {}
 
-    def settle(self, outcome: Json | AgentError) -> None:
+    def resolve(self, outcome: Json | AgentError) -> None:
         self._outcome = outcome
         self._arrived.set()
 
@@ -47,79 +49,92 @@ class Reply:
 
 
 class Connection:
-    def __init__(
-        self, process: trio.Process, updated: Callable[[Json], None], asked: Callable[[Json], Awaitable[Json]]
-    ) -> None:
-        assert process.stdin and process.stdout
-        self._stdin, self._stdout = process.stdin, process.stdout
-        self._updated, self._asked = updated, asked
-        self._sending = trio.Lock()
-        self._awaited: dict[int, Reply] = {}
-        self._requests = 0
-        self._broken: AgentError | None = None
+    """Sends requests to an agent. While `listen` runs, it passes on the agent's replies, updates and requests."""
 
-    async def request(self, method: str, **params: Any) -> Reply:
-        self._requests += 1
-        reply = self._awaited[self._requests] = Reply()
-        if self._broken:
-            reply.settle(self._broken)
-        await self._send(id=self._requests, method=method, params=params)
+    def __init__(
+        self,
+        stdin: trio.abc.SendStream,
+        stdout: trio.abc.ReceiveStream,
+        on_update: Callable[[Json], None],
+        on_permission_request: Callable[[Json], Awaitable[Json]],
+    ) -> None:
+        self._stdin = stdin
+        self._stdout = stdout
+        self._on_update = on_update
+        self._on_permission_request = on_permission_request
+        self._send_lock = trio.Lock()
+        self._pending: dict[int, PendingReply] = {}
+        self._last_id = 0
+        self._disconnection: AgentError | None = None
+
+    async def send_request(self, method: str, **params: object) -> PendingReply:
+        self._last_id += 1
+        reply = self._pending[self._last_id] = PendingReply()
+        if self._disconnection:
+            reply.resolve(self._disconnection)
+        await self._send(id=self._last_id, method=method, params=params)
         return reply
 
-    async def call(self, method: str, **params: Any) -> Json:
-        return await (await self.request(method, **params)).wait()
+    async def call(self, method: str, **params: object) -> Json:
+        """Send a request, and return its result or raise AgentError."""
+        reply = await self.send_request(method, **params)
+        return await reply.wait()
 
-    async def notify(self, method: str, **params: Any) -> None:
+    async def notify(self, method: str, **params: object) -> None:
         await self._send(method=method, params=params)
 
     async def listen(self, nursery: trio.Nursery) -> None:
-        pending = bytearray()
+        """Handle the agent's messages until its stdout closes or breaks the protocol. Answers run in `nursery`."""
+        unfinished_line = bytearray()
         try:
             async for data in self._stdout:
-                pending += data
+                unfinished_line += data
                 if b"\n" in data:
-                    *lines, pending = pending.split(b"\n")
+                    *lines, unfinished_line = unfinished_line.split(b"\n")
                     for line in lines:
-                        self._receive(line, nursery)
-                if len(pending) > _MAX_LINE_BYTES:
+                        self._handle_line(line, nursery)
+                if len(unfinished_line) > _MAX_LINE_BYTES:
                     raise ValueError("a line is too long")
-            self.break_off("it exited")
-        except MALFORMED as error:
-            self.break_off(f"it sent what is not ACP ({error!r})")
+            self.disconnect("it exited")
+        except MALFORMED_MESSAGE_ERRORS as error:
+            self.disconnect(f"it sent what is not ACP ({error!r})")
 
-    def break_off(self, cause: str) -> None:
-        self._broken = self._broken or AgentError(cause)
-        while self._awaited:
-            self._awaited.popitem()[1].settle(self._broken)
+    def disconnect(self, cause: str) -> None:
+        """Fail every open and future request. The first cause that is given stands."""
+        self._disconnection = self._disconnection or AgentError(cause)
+        for reply in self._pending.values():
+            reply.resolve(self._disconnection)
+        self._pending.clear()
 
-    def _receive(self, line: bytearray, nursery: trio.Nursery) -> None:
+    def _handle_line(self, line: bytearray, nursery: trio.Nursery) -> None:
         try:
             message = json.loads(line.decode(errors="replace"))
         except ValueError:
-            return  # Some print a banner.
+            return  # Some agents print a banner.
+        # A reply is read before it leaves `_pending`, so that a malformed one still fails its request.
         match message:
             case {"method": method, "id": id}:
-                nursery.start_soon(self._answer, id, method, message.get("params"))
+                nursery.start_soon(self._answer_request, id, method, message.get("params"))
             case {"method": "session/update"}:
-                self._updated(message["params"]["update"])
-            case {"id": id, "error": error} if id in self._awaited:
+                self._on_update(message["params"]["update"])
+            case {"id": id, "error": error} if id in self._pending:
                 failure = AgentError(str(error["message"]), error["code"], error.get("data"))
-                self._awaited.pop(id).settle(failure)
-            case {"id": id, "result": result} if id in self._awaited:
+                self._pending.pop(id).resolve(failure)
+            case {"id": id, "result": result} if id in self._pending:
                 outcome = dict(result or {})
-                self._awaited.pop(id).settle(outcome)
+                self._pending.pop(id).resolve(outcome)
 
-    async def _answer(self, id: Any, method: str, params: Json) -> None:
+    async def _answer_request(self, id: object, method: str, params: Json) -> None:
         if method != "session/request_permission":
             await self._send(id=id, error={"code": _UNKNOWN_METHOD, "message": f"Roost does not offer {method}."})
             return
         try:
-            await self._send(id=id, result=await self._asked(params))
-        except MALFORMED as error:
-            self.break_off(f"it asked what is not ACP ({error!r})")
+            await self._send(id=id, result=await self._on_permission_request(params))
+        except MALFORMED_MESSAGE_ERRORS as error:
+            self.disconnect(f"it asked what is not ACP ({error!r})")
 
-    async def _send(self, **message: Any) -> None:
-        # If it has gone, `listen` says so.
+    async def _send(self, **message: object) -> None:
+        # If the agent has gone, `listen` reports that.
         with contextlib.suppress(trio.BrokenResourceError, trio.ClosedResourceError):
-            async with self._sending:
+            async with self._send_lock:
                 await self._stdin.send_all(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")

@@ -32,8 +32,9 @@ def submit(link: Link, start_on: Callable[[int], Call[T]], *arguments: str) -> F
         )
     except OSError as error:
         raise RoostError("HOST_FAILED", f"Cannot start a host: {error}.") from None
-    threading.Thread(target=host.wait, daemon=True).start()
-    assert host.stdin
+    threading.Thread(target=host.wait, daemon=True).start()  # Reaps the host if it exits before this process.
+    if not host.stdin:
+        raise RuntimeError("the host was started without a pipe")
     # The host asks for work when this pipe closes, and exits if it finds none. So it also does right
     # when this process dies half way.
     with host.stdin as pipe:

@@ -11,43 +11,54 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Iterable
 
 import psutil
 
 from ..protocol import RUN_VARIABLE
 
 GRACE_SECONDS = 2.0
-_UNKILLABLE_SECONDS = 30.0
-_FIRST_LOOK_SECONDS = 0.005
-_LAST_LOOK_SECONDS = 0.1
+_GIVE_UP_SECONDS = 30.0
+_FIRST_PAUSE_SECONDS = 0.005
+_MAX_PAUSE_SECONDS = 0.1
 # Threads that scan at once spend their time handing over the interpreter.
-_ONE_SCAN = threading.Lock()
+_SCAN_LOCK = threading.Lock()
 
 
 def end(marker: str | None, *leaders: int) -> None:
-    """SIGTERM, then SIGKILL for those that outlast the grace. `marker` may be the start of many."""
+    """Send SIGTERM to a run's processes, then SIGKILL to those that outlast the grace, and wait until all are gone.
+
+    `marker` is matched as a prefix, so one can cover all of a host's runs. `leaders` are the pids of session leaders.
+    """
     sessions = set(leaders)
-    known: set[psutil.Process] = set()
-    began, pause = time.monotonic(), _FIRST_LOOK_SECONDS
-    while (members := _members(marker, sessions, known)) and time.monotonic() - began < _UNKILLABLE_SECONDS:
-        forced = time.monotonic() - began > GRACE_SECONDS
+    signalled: set[psutil.Process] = set()
+    began, pause = time.monotonic(), _FIRST_PAUSE_SECONDS
+    while True:
+        members = _find_members(marker, sessions, signalled)
+        elapsed = time.monotonic() - began
+        if not members or elapsed >= _GIVE_UP_SECONDS:
+            return
         for process in members:
             # psutil checks that the pid is still that process's before it signals.
             with contextlib.suppress(psutil.Error):
-                if forced:
+                if elapsed > GRACE_SECONDS:
                     process.kill()
-                elif process not in known:
+                elif process not in signalled:
                     process.terminate()
-                    process.send_signal(signal.SIGCONT)
-        known.update(members)
+                    process.send_signal(signal.SIGCONT)  # A stopped process would not act on SIGTERM.
+        signalled.update(members)
         time.sleep(pause)
-        pause = min(2 * pause, _LAST_LOOK_SECONDS)
+        pause = min(2 * pause, _MAX_PAUSE_SECONDS)
 
 
-def _members(marker: str | None, sessions: set[int], known: set[psutil.Process]) -> list[psutil.Process]:
-    """Parents mostly come first, so that a shell goes before it can start its next command."""
-    session_of, members = {}, {}
-    with _ONE_SCAN:
+def _find_members(marker: str | None, sessions: set[int], known: set[psutil.Process]) -> list[psutil.Process]:
+    """Return the run's living processes, and add the sessions that they lead to `sessions`.
+
+    They are sorted by pid. Parents then mostly come first, so that a shell goes before it can start its next command.
+    """
+    session_of: dict[psutil.Process, int] = {}
+    members: dict[int, psutil.Process] = {}
+    with _SCAN_LOCK:
         for pid in psutil.pids():
             with contextlib.suppress(psutil.Error, OSError):
                 # Session 0 is the kernel's threads, which are most of a quiet machine's processes.
@@ -58,22 +69,28 @@ def _members(marker: str | None, sessions: set[int], known: set[psutil.Process])
                         members[pid] = process
     if not members:
         return []
-    living: dict[psutil.Process, tuple[int, int]] = {}
-    for process, session in session_of.items():
+    parent_of = _parents_of_living(session_of)
+    members = {pid: process for pid, process in members.items() if process in parent_of}
+    while True:
+        sessions.update(pid for pid, process in members.items() if session_of[process] == pid)
+        new_members = {
+            process.pid: process
+            for process, parent in parent_of.items()
+            if process.pid not in members and (session_of[process] in sessions or parent in members)
+        }
+        if not new_members:
+            return [members[pid] for pid in sorted(members)]
+        members |= new_members
+
+
+def _parents_of_living(processes: Iterable[psutil.Process]) -> dict[psutil.Process, int]:
+    """Map each process that is this user's, and is not a zombie, to its parent's pid."""
+    parent_of = {}
+    for process in processes:
         with contextlib.suppress(psutil.Error), process.oneshot():
             if process.status() != psutil.STATUS_ZOMBIE and process.uids().real == os.getuid():
-                living[process] = (process.ppid(), session)
-    members = {pid: process for pid, process in members.items() if process in living}
-    while True:
-        sessions.update(pid for pid, process in members.items() if living[process][1] == pid)
-        more = {
-            process.pid: process
-            for process, (parent, session) in living.items()
-            if process.pid not in members and (session in sessions or parent in members)
-        }
-        if not more:
-            return [members[pid] for pid in sorted(members)]
-        members |= more
+                parent_of[process] = process.ppid()
+    return parent_of
 
 
 def _is_marked(process: psutil.Process, marker: str) -> bool:

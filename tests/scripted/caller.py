@@ -45,7 +45,7 @@ class Caller:
         await trio.lowlevel.checkpoint()
         self.reports.append(tokens)
 
-    def _void(self, reason):
+    async def _void(self, reason):
         self.retries.append(reason)
         self.texts.clear()
 

@@ -1,4 +1,4 @@
-"""Calls to a model, whatever the provider. Importing this loads no provider's library."""
+"""Calls to a model, whatever the provider. Importing this package loads no provider's library."""
 
 from .failures import ModelError
 from .http import preload

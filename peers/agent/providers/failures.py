@@ -1,4 +1,4 @@
-"""What a failed attempt means: whether to try again, and when."""
+"""What a failed request to a model means: whether to try again, and when."""
 
 import json
 import math
@@ -6,11 +6,12 @@ import re
 import time
 from collections.abc import Mapping
 from email.utils import mktime_tz, parsedate_tz
-from typing import Any, Literal
+from typing import Literal
 
-Kind = Literal["limit", "auth", "context", "other"]
+ErrorKind = Literal["limit", "auth", "context", "other"]
+"""A rate or spending limit, a refused key, a conversation too long for the model, or anything else."""
 
-OVERFLOW = re.compile(
+_CONTEXT_OVERFLOW = re.compile(
     "|".join(
         (
             r"context[ _-]?(length|size|window|limit|overflow)",  # OpenAI, OpenRouter, vLLM, llama.cpp, LM Studio
@@ -27,8 +28,8 @@ OVERFLOW = re.compile(
     ),
     re.IGNORECASE,
 )
-OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_error", re.IGNORECASE)
-STATUS_OF_TYPE = {
+_OUT_OF_CREDIT = re.compile(r"insufficient_quota|credit balance|billing_error", re.IGNORECASE)
+_STATUS_OF_TYPE = {
     "rate_limit_error": 429,
     "authentication_error": 401,
     "permission_error": 403,
@@ -38,82 +39,101 @@ STATUS_OF_TYPE = {
     "rate_limit_exceeded": 429,
     "invalid_prompt": 400,
 }
-"""An error in the middle of a stream has no status of its own, only a type or a code."""
-_CAUSE_FIELDS = ("message", "msg", "detail", "error", "errors")
-_MOST_DEPTH = 8
+"""An error in the middle of a stream has no HTTP status, only a type or a code. This gives the status that it means."""
+_MESSAGE_FIELDS = ("message", "msg", "detail", "error", "errors")
+_MAX_DEPTH = 8
 
 
 class ModelError(Exception):
-    """No answer could be had. `reset_in` is the seconds that the provider asked for, if it did."""
+    """A model gave no answer. `reset_in` is how many seconds the provider asked us to wait, if it did."""
 
-    def __init__(self, message: str, kind: Kind = "other", reset_in: float | None = None) -> None:
+    def __init__(self, message: str, kind: ErrorKind = "other", reset_in: float | None = None) -> None:
         super().__init__(message)
         self.message = message
-        self.kind: Kind = kind
+        self.kind: ErrorKind = kind
         self.reset_in = reset_in
 
 
-class Transient(ModelError):
-    """The same request may succeed later."""
+class TransientError(ModelError):
+    """A failure after which the same request may succeed."""
 
 
-class NoSuchPath(ModelError):
-    """The server may not speak this format at all."""
+class PathNotFoundError(ModelError):
+    """The server has nothing at the request's path, so it may not speak this wire format at all."""
 
 
-def _parsed(body: Any) -> Any:
+def classify_error(body: object, status: int | None = None, headers: Mapping[str, str] | None = None) -> ModelError:
+    """Turn a provider's error into the exception that says what to do about it.
+
+    `body` is the error as JSON, parsed or not, or any other text. An error inside a stream has no status or headers.
+    """
+    body = _parse_if_json(body)
+    distinct_messages = dict.fromkeys(_messages_in(body))
+    reason = " ".join(": ".join(distinct_messages).split()) or "no reason given"
+    message = f"{reason} (HTTP {status})" if status else reason
+    all_text = f"{reason} {body}"
+    if status is None:
+        status = _implied_status(body)
+    wait_seconds = _retry_after_seconds(headers or {})
+    if status == 402 or _OUT_OF_CREDIT.search(all_text):
+        return ModelError(message, "limit", wait_seconds)
+    if status == 429:
+        return TransientError(message, "limit", wait_seconds)
+    if status in (401, 403):
+        return ModelError(message, "auth")
+    if status == 413 or _CONTEXT_OVERFLOW.search(all_text):
+        return ModelError(message, "context")
+    if status in (404, 405, 501):
+        return PathNotFoundError(message)
+    if status in (408, 409) or status >= 500:
+        return TransientError(message, "other", wait_seconds)
+    return ModelError(message)
+
+
+def _parse_if_json(body: object) -> object:
     try:
         return json.loads(body) if isinstance(body, str) else body
     except (ValueError, RecursionError):
         return body
 
 
-def _causes(body: Any, depth: int = 0) -> list[str]:
-    """The messages in an error. A gateway's own says little, and has that of the provider behind it within."""
-    body = _parsed(body)
-    if isinstance(body, list) and depth < _MOST_DEPTH:
-        return [cause for each in body for cause in _causes(each, depth + 1)]
-    if not isinstance(body, dict) or depth >= _MOST_DEPTH:
+def _messages_in(body: object, depth: int = 0) -> list[str]:
+    """Collect the messages in an error. A gateway's own says little, and holds that of the provider behind it."""
+    body = _parse_if_json(body)
+    if isinstance(body, list) and depth < _MAX_DEPTH:
+        return [message for each in body for message in _messages_in(each, depth + 1)]
+    if not isinstance(body, dict) or depth >= _MAX_DEPTH:
         return [str(body)] if body else []
-    causes = _causes([body.get(name) for name in _CAUSE_FIELDS], depth)
+    messages = _messages_in([body.get(name) for name in _MESSAGE_FIELDS], depth)
     if "msg" in body and isinstance(body.get("loc"), list):  # A server built on pydantic names the field apart.
-        causes.insert(0, ".".join(map(str, body["loc"])))
+        messages.insert(0, ".".join(map(str, body["loc"])))
     if isinstance(upstream := body.get("metadata"), dict):
-        causes += _causes([upstream.get(name) for name in ("provider_name", "raw", "reasons")], depth)
-    return causes or [json.dumps(body, ensure_ascii=False)]
+        messages += _messages_in([upstream.get(name) for name in ("provider_name", "raw", "reasons")], depth)
+    return messages or [json.dumps(body, ensure_ascii=False)]
 
 
-def refusal(status: int | None, body: Any, headers: Mapping[str, str]) -> ModelError:
-    """`body` is the error as JSON, parsed or not, or any other text."""
-    body = _parsed(body)
-    words = " ".join(": ".join(dict.fromkeys(_causes(body))).split()) or "no reason given"
-    message, detail = f"{words} (HTTP {status})" if status else words, f"{words} {body}"
-    if status is None:
-        fields = body.get("error", body) if isinstance(body, dict) else {}
-        code, kind = (fields.get("code"), fields.get("type")) if isinstance(fields, dict) else (None, None)
-        status = code if isinstance(code, int) else STATUS_OF_TYPE.get(str(code), STATUS_OF_TYPE.get(str(kind), 500))
-    wait = retry_after(headers)
-    if status == 402 or OUT_OF_CREDIT.search(detail):
-        return ModelError(message, "limit", wait)
-    if status == 429:
-        return Transient(message, "limit", wait)
-    if status in (401, 403):
-        return ModelError(message, "auth")
-    if status == 413 or OVERFLOW.search(detail):
-        return ModelError(message, "context")
-    if status in (404, 405, 501):
-        return NoSuchPath(message)
-    return Transient(message, "other", wait) if status in (408, 409) or status >= 500 else ModelError(message)
+def _implied_status(body: object) -> int:
+    """Return the HTTP status that an error's code or type stands for. An unknown error counts as the server's."""
+    error = body.get("error", body) if isinstance(body, dict) else None
+    if not isinstance(error, dict):
+        return 500
+    code = error.get("code")
+    if isinstance(code, int):
+        return code
+    return _STATUS_OF_TYPE.get(str(code)) or _STATUS_OF_TYPE.get(str(error.get("type"))) or 500
 
 
-def retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after_seconds(headers: Mapping[str, str]) -> float | None:
+    """Return the wait that the headers ask for, as a number or as a date. None if they ask for none."""
     for name, unit_seconds in (("retry-after-ms", 0.001), ("retry-after", 1)):
         text = headers.get(name, "")
         try:
             seconds = float(text) * unit_seconds
         except ValueError:
             date = parsedate_tz(text)
-            seconds = mktime_tz(date) - time.time() if date and date[0] <= 9999 else math.nan
+            if not date or date[0] > 9999:
+                continue
+            seconds = mktime_tz(date) - time.time()
         if math.isfinite(seconds):
             return max(0.0, seconds)
     return None

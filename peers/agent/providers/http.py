@@ -1,7 +1,7 @@
-"""One request through a provider's own library.
+"""Sending one request through a provider's own library.
 
-It goes by the libraries' `post`, with the body already encoded and the events left as plain JSON. Their typed
-methods would build a model for each chunk.
+Requests use the libraries' `post`, with the body already encoded and the events left as plain JSON. Their typed
+methods would build a model for each chunk. The libraries and httpx2 load slowly, so they are imported on first use.
 """
 
 import functools
@@ -9,22 +9,45 @@ import gc
 import importlib
 import json
 import ssl
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import aclosing, suppress
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import urlsplit
 
 import trio
 
+from ... import rpc
 from ...prices import Tokens
 from ...protocol import Json
-from . import chat, claude, responses
+from . import anthropic_messages, openai_chat, openai_responses
 from .endpoint import Endpoint
-from .failures import ModelError, Transient, refusal
+from .failures import ModelError, TransientError, classify_error
+from .reasoning import Prompt
 from .reply import Reply
 
-WIRES = {"openai-compatible": chat, "openai-responses": responses, "anthropic": claude}
-SENT_HEADERS = {
+if TYPE_CHECKING:
+    import httpx2
+
+
+class WireFormat(Protocol):
+    """What the module for a provider's format defines."""
+
+    LIBRARY: str
+    CLIENT_CLASS: str
+    PATH: str
+
+    def request_body(self, endpoint: Endpoint, prompt: Prompt) -> Json: ...
+
+    def read_event(self, reply: Reply, event: Json) -> str: ...
+
+
+WIRE_FORMATS: dict[str, WireFormat] = {
+    "openai-compatible": openai_chat,
+    "openai-responses": openai_responses,
+    "anthropic": anthropic_messages,
+}
+_ALLOWED_HEADERS = {
     "host",
     "accept",
     "accept-encoding",
@@ -33,31 +56,36 @@ SENT_HEADERS = {
     "user-agent",
     "anthropic-version",
 }
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
-CONNECT_SECONDS = 10
-LINGER_SECONDS = 5
-"""How long a complete answer waits for its usage and the end of its stream."""
+_LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "::1")
+_CONNECT_SECONDS = 10
+_LINGER_SECONDS = 5
+"""How long to wait, once an answer is complete, for its usage and the end of its stream."""
 
-_clients = trio.lowlevel.RunVar[dict[tuple[str, str, str | None], Any]]("clients")
+_library_clients = trio.lowlevel.RunVar[dict[tuple[str, str, str | None], Any]]("library_clients")
+"""The providers' clients, by library, address and key. Sharing them keeps connections open between requests."""
 
 
-def preload(endpoints: Iterable[Json]) -> None:
-    """Imports the library and the prices of the first endpoint. A fallback's are imported if they are ever needed."""
-    for endpoint in map(Endpoint, list(endpoints)[:1]):
-        _library(WIRES[endpoint.api_format].LIBRARY)
+def preload(endpoints: list[rpc.Endpoint]) -> None:
+    """Import the library and the prices of the first endpoint. A fallback's are imported if they are ever needed."""
+    if endpoints:
+        endpoint = Endpoint(endpoints[0])
+        _library(WIRE_FORMATS[endpoint.api_format].LIBRARY)
         endpoint.cost_usd(Tokens(0))
 
 
 @functools.cache
-def _library(name: str) -> Any:
-    # The import makes thousands of classes and no garbage, so collecting, during it or later, only takes time.
-    collecting = gc.isenabled()
+def _library(name: str) -> ModuleType:
+    """Import a provider's library with the garbage collector off, and hide what it made from later collections.
+
+    The import makes thousands of classes and no garbage, so collecting only takes time.
+    """
+    was_collecting = gc.isenabled()
     gc.disable()
     try:
         return importlib.import_module(name)
     finally:
         gc.freeze()
-        if collecting:
+        if was_collecting:
             gc.enable()
 
 
@@ -68,30 +96,33 @@ def _tls() -> ssl.SSLContext:
     return httpx2.create_ssl_context()
 
 
-def _client(endpoint: Endpoint, key: str | None) -> Any:
+def _library_client(endpoint: Endpoint, key: str | None) -> Any:
+    """Return the provider library's client for an endpoint, and make it on first use."""
     import httpx2
 
-    clients, wire = _clients.get({}), WIRES[endpoint.api_format]
-    _clients.set(clients)
+    clients = _library_clients.get({})
+    _library_clients.set(clients)
+    wire = WIRE_FORMATS[endpoint.api_format]
     identity = (wire.LIBRARY, endpoint.base_url, key)
     if identity not in clients:
-        clients[identity] = getattr(_library(wire.LIBRARY), wire.CLIENT)(
+        clients[identity] = getattr(_library(wire.LIBRARY), wire.CLIENT_CLASS)(
             api_key="unused",
             base_url=endpoint.base_url,
             max_retries=0,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-            http_client=connect(endpoint.base_url, key),
+            timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
+            http_client=http_client(endpoint.base_url, key),
         )
     return clients[identity]
 
 
-def connect(base_url: str, key: str | None) -> Any:
+def http_client(base_url: str, key: str | None) -> "httpx2.AsyncClient":
+    """Make an HTTP client that sends `key` and no other credential, and follows no redirect."""
     import httpx2
 
-    async def sign(request: httpx2.Request) -> None:
+    async def set_headers(request: httpx2.Request) -> None:
         # The libraries take keys, accounts and whole headers from the environment, whatever the address. Only what
         # is listed leaves, and since they never hold the key, neither their logs nor their errors can show it.
-        for name in set(request.headers) - SENT_HEADERS:
+        for name in set(request.headers) - _ALLOWED_HEADERS:
             del request.headers[name]
         if key:
             request.headers["authorization"] = f"Bearer {key}"
@@ -100,20 +131,20 @@ def connect(base_url: str, key: str | None) -> Any:
     return httpx2.AsyncClient(
         # Loading the certificates is slow, and a context without any trusts nobody.
         verify=_tls() if address.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-        trust_env=address.hostname not in LOOPBACK,
+        trust_env=address.hostname not in _LOOPBACK_HOSTS,
         follow_redirects=False,
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None, keepalive_expiry=30),
-        event_hooks={"request": [sign]},
+        event_hooks={"request": [set_headers]},
     )
 
 
-async def fetch(endpoint: Endpoint, key: str | None, url: str, body: Json | None = None) -> Json:
-    """A JSON object from the endpoint's server, by POST if there is a body. It is empty after any failure."""
+async def fetch_json(endpoint: Endpoint, key: str | None, url: str, body: Json | None = None) -> Json:
+    """Get a JSON object from the endpoint's server, by POST if there is a body. After any failure it is empty."""
     import httpx2
 
-    timeout = httpx2.Timeout(endpoint.settings["stall_seconds"], connect=CONNECT_SECONDS)
+    timeout = httpx2.Timeout(endpoint.settings["stall_seconds"], connect=_CONNECT_SECONDS)
     try:
-        async with connect(endpoint.base_url, key) as http:
+        async with http_client(endpoint.base_url, key) as http:
             response = await http.request("POST" if body else "GET", url, json=body, timeout=timeout)
         document = response.raise_for_status().json()
     except (httpx2.HTTPError, ValueError):
@@ -121,66 +152,74 @@ async def fetch(endpoint: Endpoint, key: str | None, url: str, body: Json | None
     return document if isinstance(document, dict) else {}
 
 
-async def stream(
-    endpoint: Endpoint, key: str | None, content: bytes, reply: Reply, on_text: Callable[[str], Any]
+async def stream_answer(
+    endpoint: Endpoint, key: str | None, content: bytes, reply: Reply, on_text: Callable[[str], object]
 ) -> None:
-    """Fills `reply` with as much as arrives. `on_text` is awaited."""
-    wire, stall_seconds = WIRES[endpoint.api_format], endpoint.settings["stall_seconds"]
-    library, client = _library(wire.LIBRARY), _client(endpoint, key)
+    """Post a request, and fill `reply` with as much of the answer as arrives. Every failure is a ModelError."""
+    wire = WIRE_FORMATS[endpoint.api_format]
+    stall_seconds = endpoint.settings["stall_seconds"]
+    library, client = _library(wire.LIBRARY), _library_client(endpoint, key)
     import httpx2
 
     try:
-        with trio.move_on_after(stall_seconds) as patience:
-            reply.accepted = True
+        with trio.move_on_after(stall_seconds) as stall_timer:
+            reply.may_be_charged = True
             opened = await client.post(
                 wire.PATH, content=content, cast_to=object, stream=True, stream_cls=library.AsyncStream[object]
             )
             try:
                 if "json" in opened.response.headers.get("content-type", ""):
                     _raise_if_error(await opened.response.aread())
+                # httpx2 declares a plain iterator but gives a generator, which trio needs to have closed.
+                events: Any = aiter(httpx2.EventSource(opened.response, None))
                 # Read to the very end, or the connection could not be used again.
-                async with aclosing(aiter(httpx2.EventSource(opened.response, None))) as events:  # pyright: ignore
+                async with aclosing(events):
                     async for event in events:
                         if event.event == "ping" or event.data.strip() in ("", "[DONE]"):
                             continue
-                        if text := _take(wire, reply, event.data):
-                            await on_text(text)
-                        patience.relative_deadline = min(stall_seconds, LINGER_SECONDS if reply.stop else float("inf"))
+                        if text := _read_event(wire, reply, event.data):
+                            on_text(text)
+                        next_wait = min(stall_seconds, _LINGER_SECONDS) if reply.stop else stall_seconds
+                        stall_timer.relative_deadline = next_wait
             finally:
                 with trio.move_on_after(1, shield=True):
                     await opened.response.aclose()
     except library.APIStatusError as error:
-        reply.accepted = False
-        raise refusal(error.status_code, error.response.text, error.response.headers) from None
+        reply.may_be_charged = False
+        raise classify_error(error.response.text, error.status_code, error.response.headers) from None
     except httpx2.SSEError:
         raise ModelError(f"{endpoint.base_url} did not answer with a stream. Check `base_url`") from None
     except (library.APIConnectionError, httpx2.RequestError) as error:
         cause = error.__cause__ if isinstance(error, library.APIConnectionError) else error
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout):
-            reply.accepted = False
-            raise Transient(f"cannot connect to {endpoint.base_url}: {str(cause) or 'timed out'}") from None
+            reply.may_be_charged = False
+            raise TransientError(f"cannot connect to {endpoint.base_url}: {str(cause) or 'timed out'}") from None
         if reply.stop is None:
-            raise Transient("the connection broke before the answer was complete") from None
+            raise TransientError("the connection broke before the answer was complete") from None
     else:
-        if patience.cancelled_caught and reply.stop is None:
-            raise Transient(f"the answer stalled for {stall_seconds:g} s")
+        if stall_timer.cancelled_caught and reply.stop is None:
+            raise TransientError(f"the answer stalled for {stall_seconds:g} s")
 
 
 def _raise_if_error(document: bytes) -> None:
-    """Some servers send an error with the status 200."""
+    """Raise the error in a JSON body, if it has one. Some servers send an error with the status 200."""
     with suppress(ValueError, AttributeError):
-        if (parsed := json.loads(document)).get("error"):
-            raise refusal(None, parsed, {})
+        parsed = json.loads(document)
+        if parsed.get("error"):
+            raise classify_error(parsed)
 
 
-def _take(wire: Any, reply: Reply, data: str) -> str:
+def _read_event(wire: WireFormat, reply: Reply, data: str) -> str:
+    """Add one server-sent event to the reply, and return the text that it has for the user."""
     try:
         event = json.loads(data)
         if event.get("error"):
-            raise refusal(None, event, {})
-        text = "" + wire.take(reply, event)
+            raise classify_error(event)
+        text = wire.read_event(reply, event)
+        if not isinstance(text, str):
+            raise TypeError("the text is not a string")
     except (ValueError, TypeError, LookupError, AttributeError):
-        raise Transient("the answer had a part that is not in the provider's format") from None
+        raise TransientError("the answer had a part that is not in the provider's format") from None
     if text:
         reply.texts.append(text)
     return text

@@ -1,16 +1,17 @@
-"""Running a shell line."""
+"""The tool `run_command`, and what it shares with the agent's hooks: their environment, output and ending."""
 
 import trio
 
-from ...host.command import end_processes
-from ...protocol import Json, in_shell
+from ... import rpc
+from ...host.command_run import end_processes
+from ...protocol import in_shell
 from ...protocol.secrets import embedded_passwords, is_among
 from ...subprocesses import Capture, Launcher, run_command
 from ..keys import Keys
-from .consent import Consent
-from .results import Mistake, ToolResult, cut, schema
+from .permissions import Permissions
+from .tool import ToolError, ToolResult, cut_middle, make_schema
 
-RUN = schema(
+RUN_COMMAND = make_schema(
     "run_command",
     "Run a line in /bin/sh, in the working directory and with no input. Gives its output, and its status unless that "
     "is 0. After `timeout` seconds it is ended, with all that it started.",
@@ -18,30 +19,25 @@ RUN = schema(
     timeout="number?",
 )
 
-_KEY_BYTES = 4096
+_MAX_KEY_BYTES = 4096
 
 
-def inherited(environment: dict[str, str], filters: Json, keys: Keys) -> dict[str, str]:
-    """By `shell.env`. Roost's own variables always pass, and a provider's key never does, under any name.
+def filter_environment(environment: dict[str, str], rules: rpc.ShellEnvironment, keys: Keys) -> dict[str, str]:
+    """Return the variables that an agent's commands inherit under the setting `shell.env`.
 
-    A variable with a password in its URL counts as excluded, unless nothing at all is.
+    Roost's own variables always pass, and a provider's key never does, under any name. A variable with a password in
+    its URL counts as excluded, unless nothing at all is.
     """
 
     def is_excluded(name: str, value: str) -> bool:
-        return is_among(name, filters["exclude"]) or bool(filters["exclude"] and embedded_passwords(value))
+        return is_among(name, rules["exclude"]) or bool(rules["exclude"] and embedded_passwords(value))
 
     kept = {
         name: value
         for name, value in environment.items()
-        if is_among(name, ["ROOST_*", *filters["include"]]) or not is_excluded(name, value)
+        if is_among(name, ["ROOST_*", *rules["include"]]) or not is_excluded(name, value)
     }
-    return without_keys(kept | filters["set"], keys)
-
-
-def without_keys(environment: dict[str, str], keys: Keys) -> dict[str, str]:
-    return {
-        name: value for name, value in environment.items() if name not in keys.names and keys.redact(value) == value
-    }
+    return keys.remove_from(kept | rules["set"])
 
 
 async def end_tree(process: trio.Process) -> None:
@@ -56,34 +52,42 @@ class RedactedCapture(Capture):
 
     def __init__(self, characters: int, keys: Keys) -> None:
         # More is kept than is shown, so that no secret is cut in two before it can be redacted.
-        each_end = 2 * (characters + keys.secrets.longest_bytes) + _KEY_BYTES
-        super().__init__(each_end, each_end)
-        self._characters, self._keys = characters, keys
+        bytes_at_each_end = 2 * (characters + keys.secrets.longest_bytes) + _MAX_KEY_BYTES
+        super().__init__(bytes_at_each_end, bytes_at_each_end)
+        self._characters = characters
+        self._keys = keys
 
     @property
     def text(self) -> str:
-        return cut(self._keys.redact_output(super().text), self._characters, dropped=self.dropped_bytes)
+        return cut_middle(self._keys.redact_output(super().text), self._characters, already_cut=self.dropped_bytes)
 
 
 class Commands:
-    def __init__(self, consent: Consent, launcher: Launcher, limits: Json, keys: Keys) -> None:
-        self._consent, self._launcher = consent, launcher
-        self._limits, self._keys = limits, keys
+    def __init__(self, permissions: Permissions, launcher: Launcher, limits: rpc.Caps, keys: Keys) -> None:
+        self._permissions = permissions
+        self._launcher = launcher
+        self._limits = limits
+        self._keys = keys
 
     async def run(self, command: str, timeout: float = 0) -> ToolResult:
-        if not command.strip() or "\0" in command or not timeout >= 0:
-            raise Mistake("Give a command with no NUL character, and no negative timeout.")
-        most, characters = self._limits["max_tool_seconds"], self._limits["max_tool_output_characters"]
-        seconds = min(timeout or most, most)
-        async with self._consent.to("command", subject=command) as permit:
+        """Run a shell line once it is permitted. A `timeout` of 0 means the longest that the settings allow."""
+        if not command.strip() or "\0" in command or not timeout >= 0:  # The last test also refuses NaN.
+            raise ToolError("Give a command with no NUL character, and no negative timeout.")
+        max_seconds = self._limits["max_tool_seconds"]
+        seconds = min(timeout or max_seconds, max_seconds)
+        async with self._permissions.permit("command", subject=command) as permit:
             launcher = self._launcher._replace(environment=self._launcher.environment | permit.env)
-            capture = RedactedCapture(characters, self._keys)
+            capture = RedactedCapture(self._limits["max_tool_output_characters"], self._keys)
             status = await run_command(in_shell(command), launcher, capture, seconds)
-            output = capture.text
+            text = capture.text
         if status is None:
-            limit = ", which is agent.limits.max_tool_seconds" * (seconds == most)
-            ending = f"[roost: timed out after {seconds:g}s{limit}]"
-        else:
-            ending = f"[roost: exit status {status}]" if status or not output else ""
-        text = "\n".join(filter(None, (output.removesuffix("\n"), ending))) if ending else output
-        return ToolResult(permit.with_warning(text), is_error=status != 0, changed=bool(permit.wrote))
+            limit = ", which is agent.limits.max_tool_seconds" if seconds == max_seconds else ""
+            text = _with_last_line(text, f"[roost: timed out after {seconds:g}s{limit}]")
+        elif status or not text:
+            text = _with_last_line(text, f"[roost: exit status {status}]")
+        return ToolResult(permit.with_warning(text), is_error=status != 0, changed_files=bool(permit.written_files))
+
+
+def _with_last_line(output: str, line: str) -> str:
+    output = output.removesuffix("\n")
+    return f"{output}\n{line}" if output else line

@@ -1,8 +1,7 @@
-"""Reading, writing and editing files. A file is changed only as the agent last saw it."""
+"""The tools that read, write and edit files. A file may be changed only while it is as the agent last saw it."""
 
 import codecs
 import difflib
-import functools
 import hashlib
 import itertools
 import os
@@ -13,27 +12,27 @@ from collections.abc import Callable
 
 import trio
 
-from ...protocol import Json
+from ... import rpc
 from ...protocol.secrets import REDACTED
 from ...user_files import replace_file
-from .consent import Consent
+from .permissions import Permissions
 from .placeholders import Placeholders
-from .results import Mistake, ToolResult, schema
+from .tool import ToolError, ToolResult, make_schema
 
-READ = schema(
+READ_FILE = make_schema(
     "read_file",
     "Read a UTF-8 text file, or `limit` lines of it from line `offset`, counting from 1.",
     path="string",
     offset="integer?",
     limit="integer?",
 )
-WRITE = schema(
+WRITE_FILE = make_schema(
     "write_file",
     "Create a file, with its folders, or replace all of one that you have read.",
     path="string",
     content="string",
 )
-EDIT = schema(
+EDIT_FILE = make_schema(
     "edit_file",
     "In a file that you have read, replace old_text, which must match exactly and only once unless replace_all.",
     path="string",
@@ -42,178 +41,222 @@ EDIT = schema(
     replace_all="boolean?",
 )
 
-_MAX_FILE_BYTES = 32 << 20
-_PREVIEW_LINES, _PREVIEW_WIDTH, _PREVIEW_FILE_BYTES = 20, 160, 200_000
-_ONE_WRITE = threading.Lock()
-"""A host's agents cannot come between each other's last look at a file and its replacement."""
+_MAX_FILE_BYTES = 32 * 1024 * 1024
+_CUT_NOTE_CHARACTERS = 100
+_PREVIEW_LINES = 20
+_PREVIEW_LINE_CHARACTERS = 160
+_MAX_PREVIEWED_BYTES = 200_000
+_LINE_END = re.compile("\r?\n")
+_WRITE_LOCK = threading.Lock()
+"""Keeps one agent of a host from writing between another's last check of a file and its replacement."""
 
 Change = Callable[[bytes | None], bytes]
+"""Makes a file's new content from its old content, which is None if the file does not exist."""
 
 
-def located(path: str, directory: str) -> str:
+def absolute_path(path: str, directory: str) -> str:
+    """Resolve a path that the model gave against the run's directory, without following links."""
     if "\0" in path:
-        raise Mistake("A path cannot hold a NUL character.")
+        raise ToolError("A path cannot hold a NUL character.")
     return os.path.join(directory, os.path.expanduser(path))
 
 
 class Files:
-    def __init__(self, consent: Consent, directory: str, limits: Json, placeholders: Placeholders) -> None:
-        self._consent, self._directory, self._limits, self._placeholders = consent, directory, limits, placeholders
-        self._seen: dict[str, bytes] = {}
-        self.writes = 0
-        """In this turn."""
+    def __init__(self, permissions: Permissions, directory: str, limits: rpc.Caps, placeholders: Placeholders) -> None:
+        self._permissions = permissions
+        self._directory = directory
+        self._limits = limits
+        self._placeholders = placeholders
+        self._digests_as_seen: dict[str, bytes] = {}
+        """For each file's real path, a digest of its content when the agent last read or wrote it."""
+        self.writes_this_turn = 0
 
     async def read(self, path: str, offset: int = 1, limit: int = 0) -> ToolResult:
         if offset < 0 or limit < 0:
-            raise Mistake("offset and limit cannot be negative.")
-        named = located(path, self._directory)
-        real = os.path.realpath(named)
-        async with self._consent.to("read", paths=[named]):
-            _require_same(named, real)
-            return ToolResult(await trio.to_thread.run_sync(self._excerpt, real, max(offset, 1), limit))
+            raise ToolError("offset and limit cannot be negative.")
+        named_path = absolute_path(path, self._directory)
+        real_path = os.path.realpath(named_path)
+        async with self._permissions.permit("read", paths=[named_path]):
+            _require_same_target(named_path, real_path)
+            return ToolResult(await trio.to_thread.run_sync(self._read_lines, real_path, max(offset, 1), limit))
 
-    def _excerpt(self, real: str, first: int, limit: int) -> str:
-        if (content := _content(real)) is None:
-            raise Mistake(f"There is no file {real}.")
-        lines = re.findall(r"[^\n]*\n|[^\n]+", self._placeholders.hide(_text(content)).replace("\r\n", "\n"))
+    def _read_lines(self, real_path: str, first: int, limit: int) -> str:
+        """Return as many whole lines as fit in a result, from line `first`, with a note of where to go on."""
+        content = _read_bytes(real_path)
+        if content is None:
+            raise ToolError(f"There is no file {real_path}.")
+        text = self._placeholders.hide_secrets(_decode(content)).replace("\r\n", "\n")
+        lines = re.findall(r"[^\n]*\n|[^\n]+", text)
         if first > max(len(lines), 1):
-            raise Mistake(f"The file has only {len(lines):,} lines.")
-        self._seen[real] = _digest(content)
-        wanted = lines[first - 1 :][: limit or None]
-        # The mark must fit too.
-        room = self._limits["max_tool_output_characters"] - 100
-        fitting = sum(size <= room for size in itertools.accumulate(map(len, wanted)))
+            raise ToolError(f"The file has only {len(lines):,} lines.")
+        self._digests_as_seen[real_path] = _digest(content)
+        wanted = lines[first - 1 : first - 1 + limit] if limit else lines[first - 1 :]
+        room = self._limits["max_tool_output_characters"] - _CUT_NOTE_CHARACTERS
+        fitting = sum(1 for size in itertools.accumulate(map(len, wanted)) if size <= room)
         shown = wanted[: max(fitting, 1)]
-        if (last := first - 1 + len(shown)) == len(lines):
+        last = first - 1 + len(shown)
+        if last == len(lines):
             return "".join(shown) or "[roost: the file is empty]"
         return f"{''.join(shown)}[roost: cut after line {last:,} of {len(lines):,}; go on with offset={last + 1}]"
 
     async def write(self, path: str, content: str) -> ToolResult:
+        """Create or replace a file. One that had CRLF line ends throughout, or a byte-order mark, keeps them."""
+
         def change(old: bytes | None) -> bytes:
             is_crlf = old and 0 < old.count(b"\n") == old.count(b"\r\n")
-            return _like(old or b"", _with_crlf(content) if is_crlf else content)
+            return _encode_like(old or b"", _with_crlf(content) if is_crlf else content)
 
         return await self._apply(path, change, len(content.encode()))
 
     async def edit(self, path: str, old_text: str, new_text: str, replace_all: bool = False) -> ToolResult:
+        """Replace a piece of a file's text, whatever line ends the file has there."""
         if not old_text or old_text == new_text:
-            raise Mistake("old_text must not be empty, and new_text must differ from it.")
+            raise ToolError("old_text must not be empty, and new_text must differ from it.")
         # The model is shown every line end as \n.
-        pattern = re.compile("\r?\n".join(map(re.escape, re.split("\r?\n", old_text))))
+        pattern = re.compile(_LINE_END.pattern.join(map(re.escape, _LINE_END.split(old_text))))
 
         def change(old: bytes | None) -> bytes:
             if old is None:
-                raise Mistake(f"There is no file {path}. Create it with write_file.")
-            text = _text(old)
-            if not (first := pattern.search(text)):
+                raise ToolError(f"There is no file {path}. Create it with write_file.")
+            text = _decode(old)
+            first = pattern.search(text)
+            if not first:
                 if REDACTED in old_text:
-                    raise Mistake(f"{REDACTED} stands for a secret. Choose an old_text that ends or begins beside it.")
-                raise Mistake("old_text is not in the file. Copy it exactly, with its indentation.")
-            if not replace_all and pattern.search(text, first.start() + 1 + first[0].startswith("\r\n")):
-                raise Mistake("old_text is in the file more than once. Add lines around it, or give replace_all.")
-            return _like(old, pattern.sub(lambda found: _ended_as_at(text, found.start(), new_text), text))
+                    raise ToolError(
+                        f"{REDACTED} stands for a secret. Choose an old_text that ends or begins beside it."
+                    )
+                raise ToolError("old_text is not in the file. Copy it exactly, with its indentation.")
+            # A second match may overlap the first. One that only skips the first's \r is the same match.
+            next_start = first.start() + (2 if first[0].startswith("\r\n") else 1)
+            if not replace_all and pattern.search(text, next_start):
+                raise ToolError("old_text is in the file more than once. Add lines around it, or give replace_all.")
+
+            def replacement(match: re.Match[str]) -> str:
+                return _with_crlf(new_text) if _is_crlf_at(text, match.start()) else new_text
+
+            return _encode_like(old, pattern.sub(replacement, text))
 
         return await self._apply(path, change, len(new_text.encode()))
 
-    async def _apply(self, path: str, change: Change, size: int) -> ToolResult:
-        if size > (most := self._limits["max_write_bytes"]):
-            raise Mistake(f"That is {size:,} bytes, and agent.limits.max_write_bytes is {most:,}.")
-        if self.writes >= (most := self._limits["max_writes_per_turn"]):
-            raise Mistake(f"This turn may write no more: agent.limits.max_writes_per_turn is {most:,}.")
-        named = located(path, self._directory)
-        real = os.path.realpath(named)
+    async def _apply(self, path: str, change: Change, new_bytes: int) -> ToolResult:
+        """Check a change against the limits, ask permission with a preview of it, and then write the file."""
+        max_bytes, max_writes = self._limits["max_write_bytes"], self._limits["max_writes_per_turn"]
+        if new_bytes > max_bytes:
+            raise ToolError(f"That is {new_bytes:,} bytes, and agent.limits.max_write_bytes is {max_bytes:,}.")
+        if self.writes_this_turn >= max_writes:
+            raise ToolError(f"This turn may write no more: agent.limits.max_writes_per_turn is {max_writes:,}.")
+        named_path = absolute_path(path, self._directory)
+        real_path = os.path.realpath(named_path)
         try:
-            # Nobody is asked about a write that would fail.
-            preview = await trio.to_thread.run_sync(
-                lambda: _preview(*self._versions(real, change), self._placeholders.hide)
-            )
-        except (Mistake, OSError):
-            if await self._consent.readable([named]):
+            preview = await trio.to_thread.run_sync(self._preview, real_path, change)
+        except (ToolError, OSError):
+            # Nobody is asked about a write that would fail. But the error must not give away an unreadable file.
+            if await self._permissions.readable([named_path]):
                 raise
             preview = ""
-        async with self._consent.to("edit", paths=[named], preview=preview) as permit:
-            _require_same(named, real)
-            if is_changed := await trio.to_thread.run_sync(self._replace, real, change):
-                permit.wrote.append(real)
-            self.writes += 1
-        said = f"Wrote {path}." if is_changed else f"{path} already holds that."
-        return ToolResult(permit.with_warning(said), changed=is_changed)
+        async with self._permissions.permit("edit", paths=[named_path], preview=preview) as permit:
+            _require_same_target(named_path, real_path)
+            is_changed = await trio.to_thread.run_sync(self._write_change, real_path, change)
+            if is_changed:
+                permit.written_files.append(real_path)
+            self.writes_this_turn += 1
+        text = f"Wrote {path}." if is_changed else f"{path} already holds that."
+        return ToolResult(permit.with_warning(text), changed_files=is_changed)
 
-    def _versions(self, real: str, change: Change) -> tuple[bytes | None, bytes]:
-        if (old := _content(real)) is not None:
-            if real not in self._seen:
-                raise Mistake(f"{real} exists, and you have not read it. Read it first.")
-            if self._seen[real] != _digest(old):
-                raise Mistake(f"{real} has changed since you read it. Read it again.")
-            if not os.access(real, os.W_OK):
-                raise Mistake(f"{real} is read-only.")
+    def _old_and_new(self, real_path: str, change: Change) -> tuple[bytes | None, bytes]:
+        """Return a file's content before and after a change, or raise ToolError if the change may not be made."""
+        old = _read_bytes(real_path)
+        if old is not None:
+            if real_path not in self._digests_as_seen:
+                raise ToolError(f"{real_path} exists, and you have not read it. Read it first.")
+            if self._digests_as_seen[real_path] != _digest(old):
+                raise ToolError(f"{real_path} has changed since you read it. Read it again.")
+            if not os.access(real_path, os.W_OK):
+                raise ToolError(f"{real_path} is read-only.")
         new = change(old)
-        self._placeholders.check_change((old or b"").decode(errors="replace"), new.decode())
+        self._placeholders.refuse_in_change((old or b"").decode(errors="replace"), new.decode())
         return old, new
 
-    def _replace(self, real: str, change: Change) -> bool:
-        with _ONE_WRITE:
-            old, new = self._versions(real, change)
+    def _preview(self, real_path: str, change: Change) -> str:
+        """Return the start of a change's diff, redacted, for the person who is asked. A large file gets none."""
+        old, new = self._old_and_new(real_path, change)
+        old = old or b""
+        if len(old) + len(new) > _MAX_PREVIEWED_BYTES:
+            return ""
+        before = self._placeholders.hide_secrets(old.decode(errors="replace")).splitlines()
+        after = self._placeholders.hide_secrets(new.decode(errors="replace")).splitlines()
+        lines = list(difflib.unified_diff(before, after, n=0, lineterm=""))[3:]  # Without the three header lines.
+        shown = [
+            line if len(line) <= _PREVIEW_LINE_CHARACTERS else f"{line[:_PREVIEW_LINE_CHARACTERS]}…"
+            for line in lines[:_PREVIEW_LINES]
+        ]
+        if len(lines) > _PREVIEW_LINES:
+            shown.append(f"and {len(lines) - _PREVIEW_LINES:,} more lines")
+        return "\n".join(shown)
+
+    def _write_change(self, real_path: str, change: Change) -> bool:
+        """Check the file once more and replace it. Returns whether its content changed."""
+        with _WRITE_LOCK:
+            old, new = self._old_and_new(real_path, change)
             if new != old:
-                replace_file(real, new, new_mode=0o666 & ~_UMASK)
-        self._seen[real] = _digest(new)
+                replace_file(real_path, new, new_mode=0o666 & ~_UMASK)
+        self._digests_as_seen[real_path] = _digest(new)
         return new != old
 
 
 def _read_umask() -> int:
-    os.umask(mask := os.umask(0o077))
+    """Return the process's umask, which can only be read by setting it."""
+    mask = os.umask(0o077)
+    os.umask(mask)
     return mask
 
 
 _UMASK = _read_umask()
 
 
-def _require_same(named: str, real: str) -> None:
-    if os.path.realpath(named) != real:
-        raise Mistake(f"{named} has come to lead elsewhere. Try again.")
+def _require_same_target(named_path: str, real_path: str) -> None:
+    """Raise ToolError if a link on the path was changed while the call waited for permission."""
+    if os.path.realpath(named_path) != real_path:
+        raise ToolError(f"{named_path} has come to lead elsewhere. Try again.")
 
 
-def _content(real: str) -> bytes | None:
+def _read_bytes(real_path: str) -> bytes | None:
+    """Return the content of a regular file of bounded size, or None if nothing is there."""
     try:
-        status = os.stat(real)
+        status = os.stat(real_path)
     except FileNotFoundError:
         return None
     if not stat.S_ISREG(status.st_mode):
-        raise Mistake(f"{real} is not a regular file. To list a folder, use search.")
+        raise ToolError(f"{real_path} is not a regular file. To list a folder, use search.")
     if status.st_size > _MAX_FILE_BYTES:
-        raise Mistake(f"{real} is over {_MAX_FILE_BYTES >> 20} MiB. Use search or a command.")
-    with open(real, "rb") as file:
+        raise ToolError(f"{real_path} is over {_MAX_FILE_BYTES >> 20} MiB. Use search or a command.")
+    with open(real_path, "rb") as file:
         return file.read(_MAX_FILE_BYTES)
 
 
-def _text(content: bytes) -> str:
+def _decode(content: bytes) -> str:
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise Mistake("The file is not UTF-8 text.") from None
+        raise ToolError("The file is not UTF-8 text.") from None
 
 
 def _digest(content: bytes) -> bytes:
     return hashlib.blake2b(content).digest()
 
 
-def _like(old: bytes, text: str) -> bytes:
+def _encode_like(old: bytes, text: str) -> bytes:
+    """Encode a text as UTF-8, with a byte-order mark if the old content had one."""
     return text.removeprefix("\ufeff").encode("utf-8-sig") if old.startswith(codecs.BOM_UTF8) else text.encode()
 
 
-_with_crlf = functools.partial(re.compile("\r?\n").sub, "\r\n")
+def _with_crlf(text: str) -> str:
+    return _LINE_END.sub("\r\n", text)
 
 
-def _ended_as_at(text: str, place: int, new: str) -> str:
-    """With the line end of the line that it goes into, or for a last line without one, of the line before."""
-    end = found if (found := text.find("\n", place)) >= 0 else text.rfind("\n")
-    return _with_crlf(new) if end > 0 and text[end - 1] == "\r" else new
-
-
-def _preview(old: bytes | None, new: bytes, redact: Callable[[str], str]) -> str:
-    if len(old or b"") + len(new) > _PREVIEW_FILE_BYTES:
-        return ""
-    before, after = (redact(each.decode(errors="replace")).splitlines() for each in (old or b"", new))
-    lines = list(difflib.unified_diff(before, after, n=0, lineterm=""))[3:]
-    shown = [line if len(line) <= _PREVIEW_WIDTH else f"{line[:_PREVIEW_WIDTH]}…" for line in lines[:_PREVIEW_LINES]]
-    return "\n".join([*shown, *[f"and {len(lines) - len(shown):,} more lines"] * (len(lines) > len(shown))])
+def _is_crlf_at(text: str, position: int) -> bool:
+    """Whether the line at a position ends in CRLF. A last line without a line end goes by the line before."""
+    newline = text.find("\n", position)
+    if newline < 0:
+        newline = text.rfind("\n")
+    return newline > 0 and text[newline - 1] == "\r"

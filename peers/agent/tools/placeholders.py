@@ -1,40 +1,55 @@
-"""Keeping `[redacted]` from being written back. A model that is shown it takes it for the file's real text."""
+"""Keeping `[redacted]` from being written back. A model that is shown the mark takes it for the file's real text."""
 
 from collections.abc import Callable
 
 from ...protocol.secrets import REDACTED
-from .results import Mistake
+from .tool import ToolError
 
-_CAUSE = f"{REDACTED} stands for a secret that you are not shown, and writing it would destroy the real value."
-_ADVICE = "Nothing was done. Use edit_file on the text around the secret, or name its variable."
+_REFUSAL = (
+    f"{REDACTED} stands for a secret that you are not shown, and writing it would destroy the real value. "
+    "Nothing was done. Use edit_file on the text around the secret, or name its variable."
+)
 
 
 class Placeholders:
+    """Redacts what a model is shown, and remembers where the model has seen the mark."""
+
     def __init__(self, redact: Callable[[str], str]) -> None:
         self._redact = redact
         self._shown_lines: set[str] = set()
         """The lines in which the model has seen a secret replaced."""
 
     def note_shown(self, text: str) -> None:
-        self._shown_lines.update(line.strip() for line in text.splitlines() if REDACTED in line)
+        """Remember the marked lines of a text that is already redacted, and that the model has seen."""
+        self._shown_lines.update(_marked_lines(text))
 
-    def hide(self, text: str) -> str:
-        """Redact text that the model is about to be shown."""
-        if (hidden := self._redact(text)) != text:
-            self.note_shown(hidden)
-        return hidden
+    def hide_secrets(self, text: str) -> str:
+        """Redact a text that the model is about to be shown."""
+        redacted = self._redact(text)
+        if redacted != text:
+            self.note_shown(redacted)
+        return redacted
 
-    def check_arguments(self, text: str) -> None:
-        """For a command or another program's tool, of which Roost cannot tell where it writes."""
+    def refuse_in_arguments(self, text: str) -> None:
+        """Refuse the mark in a call of a command or of another program's tool, which could write it anywhere."""
         if self._shown_lines and REDACTED in text:
-            raise Mistake(f"{_CAUSE} {_ADVICE}")
+            raise ToolError(_REFUSAL)
 
-    def check_change(self, old: str, new: str) -> None:
-        """Refuse the mark in place of a file's secret, and a copy of a redacted line, which may be moved over one."""
-        added = {line.strip() for line in new.splitlines() if REDACTED in line}
-        added -= {line.strip() for line in old.splitlines()}
-        if REDACTED in new and (self._count_secrets(new) < self._count_secrets(old) or added & self._shown_lines):
-            raise Mistake(f"{_CAUSE} {_ADVICE}")
+    def refuse_in_change(self, old: str, new: str) -> None:
+        """Refuse a change to a file that puts the mark in place of a secret.
+
+        Adding a copy of a redacted line is refused too, since the file may later be moved over one with the secret.
+        """
+        if REDACTED not in new:
+            return
+        loses_secret = self._count_secrets(new) < self._count_secrets(old)
+        added_lines = _marked_lines(new) - _marked_lines(old)
+        if loses_secret or added_lines & self._shown_lines:
+            raise ToolError(_REFUSAL)
 
     def _count_secrets(self, text: str) -> int:
         return self._redact(text).count(REDACTED) - text.count(REDACTED)
+
+
+def _marked_lines(text: str) -> set[str]:
+    return {line.strip() for line in text.splitlines() if REDACTED in line}

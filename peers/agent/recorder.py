@@ -1,0 +1,138 @@
+"""Storing a run's messages in the daemon, and charging its model calls to its budget.
+
+New messages are not sent by themselves. They ride on the request that a model call needs anyway, before or after it.
+"""
+
+import copy
+from collections.abc import Sequence
+from typing import Literal, TypedDict
+
+import trio
+
+from .. import async_flow, rpc
+from ..link import Link, new_key
+from ..protocol import Json
+from .keys import Keys
+from .messages import Message, estimate_tokens
+
+ToolOutcome = Literal["new", "repeated", "failed", "denied"]
+"""How a tool call went. From these the daemon tells whether the agent is stuck."""
+
+
+class CallDeferred(Exception):
+    """The daemon has not reserved a model call, because the loop must follow its directions first."""
+
+    def __init__(self, directions: rpc.Directions) -> None:
+        self.directions = directions
+
+
+class _Changes(TypedDict, total=False):
+    """The changes to the conversation that the daemon lacks, as `agents.step` and `agents.record` take them."""
+
+    messages: list[Json]
+    replace: bool
+    taken: int
+    mail: list[str]
+    results: list[ToolOutcome]
+
+
+class _Usage(TypedDict, total=False):
+    """What the last model call used, until `agents.record` has been told."""
+
+    call: str
+    tokens: int | None
+    cost_usd: float | None
+    context_tokens: int | None
+
+
+class Recorder:
+    """The conversation of one run, kept in step with the daemon's copy. It is also the `Meter` of the run's models."""
+
+    def __init__(self, link: Link, keys: Keys, messages: list[Message]) -> None:
+        self._link = link
+        self._keys = keys
+        self.messages = messages
+        self.may_use_tools = True
+        """Turns false when the daemon wants no more tool calls, such as after too many denials."""
+        self._round: Literal["first", "again"] = "first"
+        self._tokens_since_measured: int | None = None
+        """An estimate of what was added since the provider last gave the context's size. None if it has not."""
+        self._changes = _Changes()
+        self._usage = _Usage()
+
+    def add(self, message: Message, outcome: ToolOutcome | None = None, *, mail_ids: Sequence[str] = ()) -> None:
+        """Append a copy of a message without any key. The text of the caller's message is redacted too."""
+        message["text"] = self._keys.redact(message["text"])
+        # The caller's tool calls stay as they are: one that holds a key must be refused, not run in its redacted form.
+        message = copy.deepcopy(message)
+        for call in message.get("calls", ()):
+            call["arguments"] = self._keys.redact(call["arguments"])
+        if "reasoning" in message:
+            message["reasoning"]["parts"] = self._keys.redact_json(message["reasoning"]["parts"])
+        self.messages.append(message)
+        if self._tokens_since_measured is not None:
+            self._tokens_since_measured += estimate_tokens([message])
+        self._changes.setdefault("messages", []).append(dict(message))
+        if outcome:
+            self._changes.setdefault("results", []).append(outcome)
+        if mail_ids:
+            self._changes.setdefault("mail", []).extend(mail_ids)
+
+    def add_user_input(self, number: int, text: str) -> None:
+        """Append what the person said during the run. Its number tells the daemon not to deliver it again."""
+        self.add(Message(role="user", text=text))
+        self._changes["taken"] = number
+
+    def replace(self, messages: list[Message]) -> None:
+        """Replace the whole conversation, as after a compaction."""
+        self.messages = messages
+        self._tokens_since_measured = None
+        self._changes["messages"] = [dict(message) for message in messages]
+        self._changes["replace"] = True
+
+    def note_context_size(self, tokens: int | None) -> None:
+        """Record how many tokens the provider says that it was just given."""
+        self._tokens_since_measured = 0 if tokens else None
+        self._usage["context_tokens"] = tokens
+
+    def begin_round(self) -> None:
+        """Mark the next reservation as the first for a new answer, and not a retry or a summary."""
+        self._round = "first"
+
+    async def reserve(self, tokens: int, cost_usd: float | None, /) -> str:
+        """Store what is new and reserve a model call. Raises CallDeferred if the daemon has directions instead."""
+        if self._usage:
+            await self.flush()
+        id, directions = new_key(), None
+        while directions is None:
+            changes, self._changes = self._changes, _Changes()
+            step = rpc.agents.step(
+                call=id,
+                tokens=tokens,
+                cost_usd=cost_usd,
+                round=self._round,
+                added_tokens=self._tokens_since_measured,
+                wait=None,
+                **changes,
+            )
+            # A request with something to store is answered at once, with None if it would have had to wait.
+            with trio.CancelScope(shield=bool(changes)):
+                directions = await async_flow.call(self._link, step)
+        self._round = "again"
+        if any(directions.values()):
+            raise CallDeferred(directions)
+        return id
+
+    async def report(self, reservation: str, tokens: int | None, cost_usd: float | None, /) -> None:
+        """Note what a model call used. The next `flush` or `reserve` sends it."""
+        self._usage.update({"call": reservation, "tokens": tokens, "cost_usd": cost_usd})
+
+    async def flush(self) -> None:
+        """Send the daemon all that it does not have yet, even while the run is being stopped."""
+        changes, self._changes = self._changes, _Changes()
+        usage, self._usage = self._usage, _Usage()
+        if changes or usage:
+            with trio.CancelScope(shield=True):
+                may_go_on = await async_flow.call(self._link, rpc.agents.record(**changes, **usage))
+                if not may_go_on:
+                    self.may_use_tools = False

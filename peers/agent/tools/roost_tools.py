@@ -1,0 +1,54 @@
+"""Roost's tools for mail, goals and teams, as MCP offers them to other agents. The daemon carries them out."""
+
+import os
+
+import trio
+
+from ... import async_flow, rpc, work
+from ...completion import run_check
+from ...link import Link, new_key
+from ...protocol import Json, RoostError
+from .tool import DeniedError, ToolResult
+
+
+class RoostTools:
+    def __init__(self, link: Link, directory: str, environment: dict[str, str], max_wait_seconds: float) -> None:
+        # A team that the agent starts, and the files that it names, are in the agent's directory, not the host's.
+        self._link = Link(link.home, link.hello | {"path": directory}, may_undo_stop=False)
+        self._environment = environment
+        self._max_wait_ms = max_wait_seconds * 1000
+        self._agent = rpc.Agent(product="mcp", pid=os.getppid(), directory=directory)
+        self._reader = new_key()
+
+    def close(self) -> None:
+        self._link.close()
+
+    async def use(self, name: str, arguments: Json) -> ToolResult:
+        """Have the daemon carry out a tool call. If it hands back a step for the client, do that and call again."""
+        if type(arguments.get("wait_ms")) in (int, float):
+            arguments = arguments | {"wait_ms": min(arguments["wait_ms"], self._max_wait_ms)}
+        params = rpc.ToolsCallParams(agent=self._agent, reader=self._reader, name=name, arguments=arguments)
+        try:
+            outcome = await async_flow.call(self._link, rpc.tools.call(**params))
+            if outcome["errand"]:
+                params["done"] = await self._do_client_action(outcome["errand"])
+                outcome = await async_flow.call(self._link, rpc.tools.call(**params))
+        except RoostError as error:
+            if error.code == "NOT_ALLOWED":
+                raise DeniedError(error.message.rstrip(".")) from None
+            raise
+        return ToolResult(outcome["text"], mail_ids=outcome["ack"])
+
+    async def read_mail(self) -> ToolResult:
+        """Fetch the mail that has come for the run, labelled as peers' text."""
+        outcome = await async_flow.call(self._link, rpc.tools.mail(agent=self._agent, reader=self._reader))
+        return ToolResult(outcome["text"], mail_ids=outcome["ack"])
+
+    async def _do_client_action(self, action: rpc.Errand) -> object:
+        """Run a goal's check or start a team, which needs this process's environment, and return the result."""
+        name, params = action["name"], action["params"]
+        if name == "check":
+            check = rpc.Command(**params)
+            return await trio.to_thread.run_sync(run_check, check, self._environment, abandon_on_cancel=True)
+        launch = {"start_team": work.start_team, "run_team": work.run_team}[name]
+        return (await async_flow.run(launch(self._link, **params)))["id"]

@@ -1,0 +1,222 @@
+"""One ACP session, turn by turn. The daemon judges each request for permission, and says what follows each turn."""
+
+import contextlib
+import json
+import math
+import sys
+import time
+
+import trio
+
+from .. import async_flow, rpc
+from ..agent.messages import well_formed
+from ..link import Link, new_key
+from ..protocol import RUN_VARIABLE, Json, RoostError
+from . import acp, dialects, turn_outcome
+from .acp import AgentError
+from .run_log import RunLog
+from .transcript import Transcript
+
+_OPENING_SECONDS = 180
+_CANCELLING_SECONDS = 2
+_ERROR_CHARACTERS = 500
+
+
+class AgentUnavailable(Exception):
+    """The agent cannot start or is signed out, so it would fail at any other work too."""
+
+    def __init__(self, error: AgentError) -> None:
+        super().__init__(_one_line(error))
+        self.is_signed_out = dialects.is_signed_out(error)
+
+
+class _Denied(Exception):
+    """A tool call is not permitted. The message is the reason."""
+
+
+def _one_line(error: AgentError) -> str:
+    return " ".join(well_formed(str(error)).split())[:_ERROR_CHARACTERS]
+
+
+class AcpSession:
+    def __init__(
+        self,
+        stdin: trio.abc.SendStream,
+        stdout: trio.abc.ReceiveStream,
+        link: Link,
+        marker: str,
+        directory: str,
+        log: RunLog,
+        grants: str,
+    ) -> None:
+        """`link` speaks as the run that `marker` names. `grants` is the run's value of `ROOST_GRANTS`."""
+        self.connection = acp.Connection(stdin, stdout, self._on_update, self._on_permission_request)
+        self._link = link
+        self._marker = marker
+        self._directory = directory
+        self._log = log
+        self._grants = grants
+        self._transcript = Transcript(log)
+        self._session_id = ""
+        self._calls_with_grants: dict[str, bool] = {}
+        """The ids of the tool calls that have asked for a grant, and whether each goes on in the background."""
+        self._call_ended, self._ended_calls = trio.open_memory_channel[str](math.inf)
+        self._open_questions: set[trio.CancelScope] = set()
+        """A scope for each request for permission that waits for the daemon."""
+        self._reported_usd = 0.0
+
+    async def run(self, agent: rpc.AgentTerms) -> str | None:
+        """Open the session, and run turns while the daemon gives prompts. Returns why the run failed, or None."""
+        try:
+            with trio.fail_after(_OPENING_SECONDS):
+                await self._open(agent)
+        except trio.TooSlowError:
+            raise AgentUnavailable(AgentError(f"it opened no session in {_OPENING_SECONDS}s")) from None
+        except acp.MALFORMED_MESSAGE_ERRORS as error:
+            raise AgentUnavailable(AgentError(f"its answer is not ACP ({error!r})")) from None
+        except AgentError as error:
+            raise AgentUnavailable(error) from None
+        next_turn = rpc.Sequel(prompt=agent["prompt"], failure=None)
+        while next_turn["prompt"]:
+            report = await self._run_turn(next_turn["prompt"])
+            next_turn = await async_flow.call(self._link, rpc.runs.next(**report))
+        return next_turn["failure"]
+
+    async def _open(self, agent: rpc.AgentTerms) -> None:
+        """Agree on the protocol's version, and open a session with Roost's tools and in the runner's mode."""
+        greeting = await self.connection.call("initialize", protocolVersion=acp.VERSION, clientCapabilities={})
+        if greeting["protocolVersion"] != acp.VERSION:
+            raise AgentError(f"it speaks version {greeting['protocolVersion']} of ACP, and Roost {acp.VERSION}")
+        variables = {"ROOST_HOME": self._link.home.path, RUN_VARIABLE: self._marker}
+        roost_server = {
+            "name": "roost",
+            "command": sys.executable,
+            "args": ["-P", "-m", "roost.cli", "mcp"],
+            "env": [{"name": name, "value": value} for name, value in variables.items()],
+        }
+        servers = [roost_server] if agent["tools"] else []
+        session = await self.connection.call("session/new", cwd=self._directory, mcpServers=servers)
+        self._session_id = session["sessionId"]
+        if agent["mode"]:
+            await self.connection.call("session/set_mode", sessionId=self._session_id, modeId=agent["mode"])
+
+    async def _run_turn(self, prompt: str) -> rpc.RunsNextParams:
+        """Run one turn, tell the daemon when it begins and what came of it, and return the report for `runs.next`."""
+        link, transcript = self._link, self._transcript
+        turn = await async_flow.call(link, rpc.turns.begin())
+        # ACP shows no single model call, so the turn stands for them.
+        await async_flow.call(link, rpc.usage.reserve(call=turn["id"], tokens=0))
+        counts_before = transcript.call_counts
+        fingerprint = await turn_outcome.fingerprint_before(turn, self._directory)
+        result, error = await self._send_prompt(turn["id"], prompt)
+        self._log.end_line()
+        if error and dialects.is_signed_out(error):
+            raise AgentUnavailable(error)
+
+        if error and dialects.is_limit(error):
+            reset_at = transcript.limit_resets_at
+            end_turn = turn_outcome.end_limited(turn, reset_at - time.time() if reset_at else None)
+        else:
+            calls = transcript.call_counts.since(counts_before)
+            outcome = await turn_outcome.judge(self._directory, fingerprint, calls, has_error=error is not None)
+            end_turn = rpc.turns.end(id=turn["id"], outcome=outcome)
+        if error:
+            self._log.add_note(_one_line(error))
+        await async_flow.call(link, end_turn)
+
+        redact = self._log.secrets.redact
+        report = rpc.RunsNextParams(answer=redact(transcript.answer), calls=transcript.call_counts.to_wire())
+        if error:
+            report["error"] = redact(_one_line(error))
+        else:
+            report["stop_reason"] = redact(str(result.get("stopReason")))
+        return report
+
+    async def _send_prompt(self, turn_id: str, prompt: str) -> tuple[Json, AgentError | None]:
+        """Send a prompt, and return the agent's result and any error. Its usage is reported however the turn ends."""
+        self._transcript.begin_turn()
+        content = [{"type": "text", "text": prompt}]
+        reply = await self.connection.send_request("session/prompt", sessionId=self._session_id, prompt=content)
+        result: Json = {}
+        try:
+            result = await reply.wait()
+            return result, self._transcript.reported_error()
+        except AgentError as error:
+            return result, error
+        except trio.Cancelled:
+            result = await self._cancel_turn(reply)
+            raise
+        finally:
+            await self._report_usage(turn_id, result)
+
+    async def _cancel_turn(self, reply: acp.PendingReply) -> Json:
+        """Ask the agent to stop, and wait briefly for the turn's result, which has its usage."""
+        with trio.move_on_after(_CANCELLING_SECONDS, shield=True), contextlib.suppress(AgentError):
+            await self.connection.notify("session/cancel", sessionId=self._session_id)
+            for question in self._open_questions:
+                question.cancel()
+            return await reply.wait()
+        return {}
+
+    async def _report_usage(self, turn_id: str, result: Json) -> None:
+        """Charge a turn's tokens and cost to the budget, even while the run is being stopped."""
+        tokens = dialects.tokens_used(result)
+        cost_usd = max(0, self._transcript.session_cost_usd - self._reported_usd)
+        if tokens or cost_usd:
+            self._reported_usd += cost_usd
+            report = rpc.usage.report(call=turn_id, turn=turn_id, tokens=tokens, cost_usd=cost_usd or None)
+            with trio.CancelScope(shield=True):
+                await async_flow.call(self._link, report)
+
+    async def _on_permission_request(self, request: Json) -> Json:
+        """Answer `session/request_permission` with the option that allows or rejects the tool call just once.
+
+        Any other option would change what the product allows later, without Roost being asked.
+        """
+        call = self._transcript.update_tool_call(request["toolCall"])
+        action = dialects.action_of(call, self._directory)
+        action = json.loads(well_formed(json.dumps(action, ensure_ascii=False)))
+        option_ids = {option["kind"]: option["optionId"] for option in reversed(request["options"])}
+        with trio.CancelScope() as question:
+            self._open_questions.add(question)
+            try:
+                await self._require_permission(call, action, can_allow_once="allow_once" in option_ids)
+                choice = "allow_once"
+            except (_Denied, RoostError) as reason:
+                self._log.add_note(f"refused ({reason}): {action['subject']}")
+                choice = "reject_once"
+            finally:
+                self._open_questions.discard(question)
+            if choice in option_ids:
+                return {"outcome": {"outcome": "selected", "optionId": option_ids[choice]}}
+        return {"outcome": {"outcome": "cancelled"}}
+
+    async def _require_permission(self, call: Json, action: rpc.ActionInput, *, can_allow_once: bool) -> None:
+        """Wait until the daemon allows a tool call and it has the resources that it needs, or raise _Denied."""
+        if reason := dialects.why_it_cannot_be_judged(call):
+            raise _Denied(reason)
+        if not can_allow_once:
+            raise _Denied("the agent offers no way to allow it just once")
+        call_id = well_formed(str(call["toolCallId"]))
+        question = rpc.permissions.ask(call=new_key(), tool=call_id, action=action, grants=self._grants, wait=None)
+        answer = await async_flow.call_until_answered(self._link, question)
+        if answer["request"]:
+            self._calls_with_grants[call_id] = dialects.runs_in_background(call)
+            request = await async_flow.call(self._link, rpc.resources.wait(id=answer["request"], wait=None))
+            if request["state"] != "granted":
+                raise _Denied("its turn at a resource was given up")
+        if not answer["allowed"]:
+            raise _Denied(answer["reason"])
+
+    def _on_update(self, update: Json) -> None:
+        self._transcript.note_update(update)
+        if update.get("status") in ("completed", "failed"):
+            self._call_ended.send_nowait(str(update.get("toolCallId")))
+
+    async def release_grants(self) -> None:
+        """Keep telling the daemon when a tool call that holds a grant has ended. This runs until it is cancelled."""
+        async for call_id in self._ended_calls:
+            if call_id in self._calls_with_grants:
+                ended = rpc.permissions.ended(tool=call_id, goes_on=self._calls_with_grants.pop(call_id))
+                with contextlib.suppress(RoostError):  # The end of the turn releases the grant otherwise.
+                    await async_flow.call(self._link, ended)
