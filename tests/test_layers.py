@@ -6,6 +6,7 @@ import importlib.util
 import inspect
 from collections import defaultdict
 
+from roost.storage import pruning
 from roost.storage.database import Write
 from roost.storage.records import Table, metadata
 from support import REPOSITORY
@@ -89,7 +90,7 @@ def tables_written_by(tree, namespace):
     """The tables that some code inserts into, updates or runs a `Write` on, also through storage's functions."""
     for node in ast.walk(tree):
         named = named_by(node, namespace)
-        if isinstance(named, Write):
+        if isinstance(named, Write) and named not in vars(pruning).values():
             yield named.table.name
         elif inspect.isfunction(named) and named.__module__.startswith("roost.storage."):
             (definition,) = ast.parse(inspect.getsource(named)).body
@@ -104,7 +105,7 @@ def tables_written_by(tree, namespace):
 
 
 def test_one_folder_of_the_daemon_writes_each_table():
-    """Two jobs cut across all tables, through lists that storage holds: pruning, and following a project that moved."""
+    """Two jobs cut across all tables, and are left out: pruning, and following a project whose folder has moved."""
     writers = defaultdict(set)
     for module in filter(layer_of, MODULES.keys() - {"roost.daemon.__main__"}):
         for table in tables_written_by(MODULES[module][1], vars(importlib.import_module(module))):

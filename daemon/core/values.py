@@ -21,7 +21,7 @@ def iso_or_none(seconds: float | None) -> str | None:
 
 
 class Ids:
-    """Row numbers as short ids that start with their kind's initial: `m12` for a message."""
+    """Ids for users, which are row numbers after their kind's initial: `m12` for a message."""
 
     def __init__(self, kind: str, hint: str, initial: str | None = None) -> None:
         """`hint` tells a user who gave an unknown id how to find the right one."""

@@ -60,30 +60,38 @@ def test_consumers_at_once_show_each_message_once_and_in_its_senders_order(roost
         assert sorted(number for share in seen for number in share) == list(range(100))
     assert bob.whoami().unread == 0
 
+
+def test_two_waiting_readers_each_get_one_of_two_messages(roost):
+    sender = roost.connect("sender")
     waiters = [roost.wire(name="bob") for _ in range(2)]
     for number, waiter in enumerate(waiters):
         park(waiter, "messages.inbox", reader=f"reader{number}")
-    senders[0].send("bob", "one")
-    senders[0].send("bob", "two")
+    sender.send("bob", "one")
+    sender.send("bob", "two")
     assert sorted(texts(waiter.read()["result"]) for waiter in waiters) == [["one"], ["two"]]
 
 
-def test_a_full_mailbox_or_an_oversized_message_is_refused_to_its_sender_alone(roost):
+def test_a_message_over_either_sides_size_limit_is_refused(roost):
     me, roomy = roost.connect("me"), roost.connect("roomy")
-    small = roost.connect("small", settings={f"{LIMITS}.max_unread": "2", f"{LIMITS}.max_message_bytes": "10"})
+    roost.connect("small", settings={f"{LIMITS}.max_message_bytes": "10"})
     largest = "é" * (128 * 1024)
     me.send("roomy", largest)
     for to, text in (("roomy", largest + "x"), ("roomy", "x" * (17 << 20)), ("small", "eleven long")):
         with refused("TOO_LARGE"):
             me.send(to, text)
+    assert texts(roomy.inbox()) == [largest]
 
+
+def test_a_full_mailbox_refuses_mail_until_it_has_room_and_stops_no_broadcast(roost):
+    me, roomy = roost.connect("me"), roost.connect("roomy")
+    small = roost.connect("small", settings={f"{LIMITS}.max_unread": "2"})
     first = me.send("small", "one")
     me.send("small", "two")
     assert roost.error("--as", "me", "peers", "send", "small", "three")["code"] == "QUEUE_FULL"
     everyone = roost.json("--as", "me", "peers", "send", "--all", "to all", status=1)
     assert [receipt["to"] for receipt in everyone["receipts"]] == ["roomy"]
     assert [(refusal["to"], refusal["code"]) for refusal in everyone["refused"]] == [("small", "QUEUE_FULL")]
-    assert texts(roomy.inbox()) == [largest, "to all"]
+    assert texts(roomy.inbox()) == ["to all"]
 
     small.reply(first.id, "room")
     me.send("small", "four")

@@ -36,6 +36,9 @@ def test_a_receipt_claims_each_fact_only_once_it_is_so(roost):
     assert bob("status", id)["state"] == "replied"
     assert alice.receive(0).reply_to == id
 
+
+def test_a_receipt_says_delivered_when_a_reader_was_waiting(roost):
+    alice = roost.connect("alice")
     park(reader := roost.wire(name="bob"), "messages.inbox")
     assert alice.send("bob", "to a waiting reader").state == "delivered"
     assert texts(reader.read()["result"]) == ["to a waiting reader"]
@@ -65,7 +68,7 @@ def test_a_refused_send_or_reply_says_why_and_creates_nothing(roost):
     assert [peer.name for peer in me.peers(all=True)] == ["builder", "me", "other"]
 
 
-def test_wait_gives_the_answer_and_leaves_other_mail_unread_or_exits_124(roost):
+def test_wait_gives_the_answer_and_leaves_other_mail_unread(roost):
     bob = roost.connect("bob")
     asking = roost.spawn("--as", "alice", "peers", "send", "bob", "ready?", "--wait", "1m", "--json")
     question = bob.receive(30)
@@ -75,6 +78,9 @@ def test_wait_gives_the_answer_and_leaves_other_mail_unread_or_exits_124(roost):
     assert (receipt["id"], receipt["state"], receipt["reply"]["text"]) == (question.id, "replied", "yes")
     assert texts(roost.json("--as", "alice", "peers", "inbox", "--consume")) == ["unrelated"]
 
+
+def test_a_wait_that_runs_out_exits_124_and_a_late_answer_still_arrives(roost):
+    bob = roost.connect("bob")
     unanswered = roost.json("--as", "alice", "peers", "send", "bob", "still?", "--wait", "50ms", status=124)
     assert (unanswered["state"], unanswered["reply"]) == ("accepted", None)
     assert roost.json("--as", "alice", "peers", "inbox", "--wait", "50ms", status=124) == []
@@ -83,7 +89,7 @@ def test_wait_gives_the_answer_and_leaves_other_mail_unread_or_exits_124(roost):
     assert texts(finish(waiting)) == ["late"]
 
 
-def test_topics_filter_and_history_follows_a_conversation_without_marking_it(roost):
+def test_history_follows_a_conversation_or_a_peer_without_marking_it(roost):
     alice, bob, carol = map(roost.connect, ("alice", "bob", "carol"))
     alice.send("bob", "aside")
     first = roost.json("--as", "alice", "peers", "send", "bob", "question", "--topic", "build")
@@ -104,6 +110,12 @@ def test_topics_filter_and_history_follows_a_conversation_without_marking_it(roo
     bob.send("carol", "unread, in a mailbox that is new to bob")
     assert texts(bob.history(limit=1)) == ["unread, in a mailbox that is new to bob"]
 
+
+def test_an_inbox_is_read_by_topic_or_up_to_a_limit(roost):
+    alice, bob, carol = map(roost.connect, ("alice", "bob", "carol"))
+    alice.send("bob", "aside")
+    carol.send("bob", "from carol")
+    alice.send("bob", "thanks", topic="build")
     assert texts(roost.json("--as", "bob", "peers", "inbox", "--topic", "build", "--consume")) == ["thanks"]
     assert texts(roost.json("--as", "bob", "peers", "inbox", "--limit", "1", "--consume")) == ["aside"]
     assert texts(bob.inbox()) == ["from carol"]

@@ -51,6 +51,9 @@ def test_a_command_acts_as_the_named_peer_or_its_session_or_else_as_shell(roost)
     assert finish(python(roost, child, env={"ROOST_AS": "parent"})) == ["parent-2", []]
     assert online(parent) == ["parent"]
 
+
+def test_a_session_without_a_name_gets_the_alias_or_a_generated_name_that_has_no_mail(roost):
+    parent = roost.connect("parent")
     aliased = [roost.connect(settings={"sessions.communication.alias": "scout"}).name for _ in range(2)]
     assert aliased == ["scout", "scout-2"]
     generated = roost.connect()
@@ -60,8 +63,8 @@ def test_a_command_acts_as_the_named_peer_or_its_session_or_else_as_shell(roost)
     assert (generated.name, successor.name, successor.inbox()) == ("python-app", "python-app-2", [])
 
 
-def test_rename_keeps_session_and_mail_and_release_frees_the_name_without_touching_the_process(roost):
-    me, other, held = roost.connect("me"), roost.connect("other"), roost.hold("held")
+def test_rename_keeps_the_session_and_its_mail(roost):
+    me, other = roost.connect("me"), roost.connect("other")
     me.send("other", "kept")
     assert roost.json("peers", "rename", "other", "renamed")["online"]
     assert (other.whoami().name, texts(other.inbox())) == ("renamed", ["kept"])
@@ -71,6 +74,10 @@ def test_rename_keeps_session_and_mail_and_release_frees_the_name_without_touchi
     with refused("NAME_IN_USE"):
         me.rename_peer("renamed", "ME")
 
+
+def test_release_frees_a_name_without_touching_its_mail_or_its_process(roost):
+    me, other, held = roost.connect("me"), roost.connect("renamed"), roost.hold("held")
+    me.send("renamed", "kept")
     assert roost.json("peers", "release", "renamed")["online"] is False
     successor = roost.connect("renamed")
     with refused("SESSION_ENDED"):

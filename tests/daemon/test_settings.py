@@ -77,6 +77,8 @@ def test_a_mistake_names_its_source_its_key_and_the_nearest_valid_word(roost):
         assert error["code"] == "INVALID_CONFIG"
         assert [words for words in (str(file), *said) if words not in error["message"]] == [], error
 
+
+def test_a_mistake_in_an_override_names_that_override(roost):
     assert "--set: unknown key" in roost.error("--set", "max_agent=3", "goals")["message"]
     assert "ROOST_MAX_AGENTS: max_agents" in roost.error("goals", env={"ROOST_MAX_AGENTS": "many"})["message"]
     with pytest.raises(RoostError, match="no profile 'nope'"):
