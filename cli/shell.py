@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeVar
 
 from ..peers import flow, rpc
-from ..peers.link import Link, call_once, dial, greeting
+from ..peers.link import Link, greeting
 from ..peers.protocol import VERSION, RoostError
-from ..peers.protocol.home import Home
+from ..peers.protocol.home import Home, dial
 from . import output
 
 if TYPE_CHECKING:
@@ -116,8 +116,8 @@ class Shell:
             connection.settimeout(_BRIEF_CALL_SECONDS)
             try:
                 hello: rpc.HelloParams = {"version": VERSION, **self.link.hello}
-                flow.run(call_once(connection, rpc.hello(**hello)))
-                return flow.run(call_once(connection, call))
+                flow.run(flow.call_once(connection, rpc.hello(**hello)))
+                return flow.run(flow.call_once(connection, call))
             except OSError:
                 return None
 

@@ -7,7 +7,7 @@ reader of their own, and abandoning a wait is just closing its connection.
 import os
 import socket
 import time
-from typing import Any, TypeVar, overload
+from typing import TypeVar
 
 from . import rpc
 from .flow import Flow, Pause, call_once
@@ -57,10 +57,6 @@ def new_key() -> str:
     return f"{time.time_ns():016x}{os.urandom(6).hex()}"
 
 
-def request(connection: socket.socket, method: str, params: dict[str, Any]) -> Flow[Any]:
-    return call_once(connection, Call(method, params))
-
-
 class Link:
     """Sends calls to the daemon of one home, on connections that each begin with the same `hello`."""
 
@@ -74,18 +70,12 @@ class Link:
         self._idle_connections: list[socket.socket] = []
         self._is_closed = False
 
-    @overload
-    def call(self, call: Call[T], /, *, outwait_stop: bool = True) -> Flow[T]: ...
-    @overload
-    def call(self, call: str, params: dict[str, Any], /, *, outwait_stop: bool = True) -> Flow[Any]: ...
-    def call(self, call: Call[Any] | str, params: Any = None, /, *, outwait_stop: bool = True) -> Flow[Any]:
+    def call(self, call: Call[T], *, outwait_stop: bool = True) -> Flow[T]:
         """Send a call again and again until it is answered. A request key makes the daemon carry it out only once.
 
         While the daemon is stopped, this waits for someone to start it. Without `outwait_stop`, it raises
         DAEMON_STOPPED instead.
         """
-        if isinstance(call, str):
-            call = Call(call, params)
         if call.method in rpc.METHODS_THAT_STORE_WORK:
             from .provider_keys import without_provider_keys
 

@@ -11,8 +11,9 @@ import anyio
 import pynng
 
 from ...peers import async_flow, rpc
-from ...peers.link import Link, dial
+from ...peers.link import Link
 from ...peers.protocol import RoostError
+from ...peers.protocol.home import dial
 from ...peers.watch import Watcher
 
 T = TypeVar("T")
