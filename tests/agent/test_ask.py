@@ -58,25 +58,36 @@ def test_ask_answers_on_stdout_within_its_definition_and_can_be_continued(roost)
         assert roost.run("conversations", "show", conversation["id"]).stdout.startswith("user: Fill it\n  read_file")
 
 
-def test_a_limit_that_limits_sets_stops_ask_with_its_name_and_the_partial_result(roost):
+def test_ask_and_limits_say_what_is_wrong_with_their_arguments(roost):
     assert "roost config set provider" in roost.error("ask", "hello")["message"]
     assert "agent.budget.max_requests" in roost.error("limits", "max_request", "2")["message"]
-    with Model(lambda request: [Say("So far."), Call("search", {"pattern": f"x{len(request.items)}"})]) as model:
+    with Model() as model:
         use_model(roost, model)
         assert "Did you mean explorer" in roost.error("ask", "--agent", "explore", "hello")["message"]
         assert "prompt is empty" in roost.error("ask", "", status=2)["message"]
         assert "Did you mean edits" in roost.error("ask", "--allow", "edit", "hello")["message"]
+
+
+def test_piped_input_follows_the_prompt_up_to_a_limit(roost):
+    with Model(lambda request: Say("Read.")) as model:
+        use_model(roost, model)
+        roost.run("ask", "Read this", input="+piped\n" + "x" * 300_000)
+    asked = model.requests[0].text("user")
+    assert asked.startswith("Read this\n")
+    assert "<stdin>\n+piped\n" in asked
+    assert asked.endswith("x\n[cut at 256 KiB]\n</stdin>")
+
+
+def test_a_limit_that_limits_sets_stops_ask_with_its_name_and_the_partial_result(roost):
+    with Model(lambda request: [Say("So far."), Call("search", {"pattern": f"x{len(request.items)}"})]) as model:
+        use_model(roost, model)
         roost.run("limits", "max-requests", "2")
         roost.run("limits", "max_duration_seconds", "5m")
         shown = {each["key"]: each["value"] for each in roost.json("limits")}
         assert (shown["agent.budget.max_requests"], shown["agent.budget.max_duration_seconds"]) == (2, 300)
         assert {key for key in (each["key"] for each in roost.json("config")) if ".limits." in key} < shown.keys()
 
-        stopped = roost.run("ask", "Go on for ever", input="+piped\n" + "x" * 300_000, status=1)
-        asked = model.requests[0].text("user")
-        assert asked.startswith("Go on for ever\n")
-        assert "<stdin>\n+piped\n" in asked
-        assert asked.endswith("x\n[cut at 256 KiB]\n</stdin>")
+        stopped = roost.run("ask", "Go on for ever", status=1)
         assert (len(model.requests), stopped.stdout) == (2, "So far.\nSo far.\n")
         assert "max_requests" in stopped.stderr.splitlines()[-1]
 
@@ -120,12 +131,9 @@ def test_ask_puts_its_questions_at_a_terminal_and_ctrl_c_aborts_it(roost):
         assert [path.name for path in roost.project.iterdir()] == ["1.txt"]
 
 
-def test_what_a_model_asks_for_has_one_budget_and_its_own_settings_widen_nothing(roost):
-    (elsewhere := roost.folder / "elsewhere").mkdir()
+def test_what_a_model_asks_for_has_one_budget(roost):
     with Model(lambda request: Say("Once.")) as model:
         use_model(roost, model, agent={"budget": {"max_requests": 1}})
-        far = roost.connect("far", elsewhere, settings={"sessions.communication.scope": "machine"})
-        roost.connect("holder").claim(["a.py"])
         # This process is now a model's session, and so is what it starts.
         roost.connect("lead", model=True)
         assert roost.json("ask", "One")["status"] == "completed"
@@ -133,6 +141,14 @@ def test_what_a_model_asks_for_has_one_budget_and_its_own_settings_widen_nothing
         goal = roost.json("goals", "add", "Three")["id"]
         roost.run("goals", "work", status=None)
         assert (len(model.requests), roost.json("goals", "show", goal)["status"]) == (1, "queued")
+
+
+def test_a_models_own_settings_widen_nothing(roost):
+    (elsewhere := roost.folder / "elsewhere").mkdir()
+    far = roost.connect("far", elsewhere, settings={"sessions.communication.scope": "machine"})
+    roost.connect("holder").claim(["a.py"])
+    # This process is now a model's session, and so is what it starts.
+    roost.connect("lead", model=True)
     wider = ("--set", "sessions.communication.scope=machine", "--set", "sessions.awareness=passive")
     assert roost.error(*wider, "peers", "send", "far", "hello")["code"] == "SCOPE_DENIED"
     assert "holder" in roost.run(*wider, "files", "check", "a.py", status=None).stdout

@@ -40,30 +40,40 @@ def test_no_mode_or_rule_lifts_the_floor_or_a_deny_rule(roost):
     assert not (app / ".roost").exists()
 
 
-def test_each_mode_decides_what_no_rule_does_and_a_sub_agent_has_no_more_than_its_lead(roost):
+def test_restricted_mode_allows_only_what_a_rule_does_and_asks_nobody(roost):
     (shared := roost.folder / "shared").mkdir()
     (roost.project / "out").symlink_to(roost.folder)
     settings = {"permissions": {"paths": [str(shared)]}}
-
     with hands(roost, settings, mode="restricted", allow=["edits", "echo"], on_permission=lambda _: True) as agent:
         assert agent.run("echo a && echo b") == "a\nb\n"
         assert "restricted" in agent.run("echo a && ls")
         assert "restricted" in agent.write("out/escaped")
         assert agent.write(shared / "a").startswith("Wrote")
+    assert not (roost.folder / "escaped").exists()
 
+
+def test_unrestricted_mode_still_needs_consent_outside_the_workspace(roost):
+    (shared := roost.folder / "shared").mkdir()
+    (shared / "a").write_text("new\n")
+    (roost.project / "out").symlink_to(roost.folder)
     with hands(roost, mode="unrestricted") as agent:
         assert agent.write("a").startswith("Wrote")
         assert "nobody to ask" in agent.write("out/escaped")
         assert f"nobody to ask; `--allow read:{shared.resolve() / 'a'}`" in agent.read(shared / "a")
+    assert not (roost.folder / "escaped").exists()
 
+
+def test_a_denial_names_the_rule_that_would_allow_the_call(roost):
     with hands(roost) as agent:
         said = [agent.write("[b] c"), agent.run("echo d")]
         assert "`--allow` or" in agent.run("echo d && echo e")
         rules = [shlex.split(text.split("`")[1])[1] for text in said]
         roost.run("config", "set", "permissions.allow", json.dumps(rules))
         assert (agent.write("[b] c").startswith("Wrote"), agent.run("echo d")) == (True, "d\n")
-        (roost.project / "[b] c").unlink()
 
+
+def test_plan_mode_only_reads_and_a_sub_agent_has_no_more_than_its_lead(roost):
+    (roost.project / "a").write_text("new\n")
     with hands(roost, mode="plan", allow=["all"]) as agent:
         assert not {"write_file", "edit_file", "run_command", "send_peer_message"} & set(agent.request.tools)
         assert agent.read("a") == "new\n"
@@ -77,19 +87,19 @@ def test_each_mode_decides_what_no_rule_does_and_a_sub_agent_has_no_more_than_it
         assert DENIED in agent.write("b")
         agent.say("I could not.")
         assert "I could not." in agent.result()
-    assert sorted(os.listdir(roost.project)) == ["a", "out"]
-    assert not (roost.folder / "escaped").exists()
+    assert sorted(os.listdir(roost.project)) == ["a"]
     assert roost.json("goals") == []
     assert roost.json("permissions", "log")[-1]["reason"] == "this agent, in plan mode, does not have write_file"
 
 
-def test_an_answer_holds_as_long_as_it_was_given_for_and_only_for_that_very_request(roost):
-    def answered(agent, line, *answer):
-        agent.begin("run_command", command=line)
-        [notice] = wait_until(lambda: roost.json("notices"))
-        roost.run("notices", answer[0], notice["id"], *answer[1:])
-        return notice, agent.result()
+def answered(roost, agent, line, *answer):
+    agent.begin("run_command", command=line)
+    [notice] = wait_until(lambda: roost.json("notices"))
+    roost.run("notices", answer[0], notice["id"], *answer[1:])
+    return notice, agent.result()
 
+
+def test_an_answer_holds_as_long_as_it_was_given_for_and_only_for_that_very_request(roost):
     def asked(notice):
         return asking.append(notice.action["subject"]) or False
 
@@ -97,22 +107,12 @@ def test_an_answer_holds_as_long_as_it_was_given_for_and_only_for_that_very_requ
     # The callback is called only while the run is waited for.
     with hands(roost, on_permission=asked) as agent:
         for scope in ("once", "session", "project", "user"):
-            assert answered(agent, f"echo {scope}", "approve", "--for", scope)[1] == f"{scope}\n"
+            assert answered(roost, agent, f"echo {scope}", "approve", "--for", scope)[1] == f"{scope}\n"
         assert agent.run("echo session") == "session\n"
-        assert DENIED in answered(agent, "echo once", "refuse")[1]
-        assert DENIED in answered(agent, "echo project; ls", "refuse", "--for", "project")[1]
-        notice, text = answered(agent, "API_TOKEN=hunter22 printenv API_TOKEN", "approve")
-        assert text == "hunter22\n"
-        assert "hunter22" not in notice["text"]
-        assert notice["action"]["subject"] == "API_TOKEN=[redacted] printenv API_TOKEN"
+        assert DENIED in answered(roost, agent, "echo once", "refuse")[1]
+        assert DENIED in answered(roost, agent, "echo project; ls", "refuse", "--for", "project")[1]
         kept = {each["action"]["subject"]: each for each in roost.json("permissions")}
         assert [each["scope"] for each in kept.values()] == ["session", "project", "user", "project"]
-
-        agent.begin("write_file", path="a", content="what it would hold")
-        [notice] = wait_until(lambda: roost.json("notices"))
-        assert "+what it would hold" in notice["text"]
-        agent.running.abort()
-        wait_until(lambda: not roost.json("notices"))
 
     lines = ["echo session", "echo project", "echo user", "echo project; ls"]
     with hands(roost, on_permission=asked) as agent:
@@ -134,11 +134,28 @@ def test_an_answer_holds_as_long_as_it_was_given_for_and_only_for_that_very_requ
         (True, "the person approved"),
         (True, "the person approved, for the session"),
     ]
-    assert "API_TOKEN=[redacted]" in roost.run("permissions", "log").stdout
-    assert "hunter22" not in str(log)
     (elsewhere := roost.folder / "elsewhere").mkdir()
     assert [each["scope"] for each in roost.json("permissions", cwd=elsewhere)] == ["user"]
     assert roost.json("permissions", "log", cwd=elsewhere) == []
+
+
+def test_a_secret_in_a_command_is_hidden_from_its_question_and_the_log(roost):
+    with hands(roost, on_permission=lambda _: False) as agent:
+        notice, text = answered(roost, agent, "API_TOKEN=hunter22 printenv API_TOKEN", "approve")
+        assert text == "hunter22\n"
+        assert "hunter22" not in notice["text"]
+        assert notice["action"]["subject"] == "API_TOKEN=[redacted] printenv API_TOKEN"
+    assert "API_TOKEN=[redacted]" in roost.run("permissions", "log").stdout
+    assert "hunter22" not in str(roost.json("permissions", "log"))
+
+
+def test_a_question_about_a_write_shows_its_content_and_goes_with_an_abort(roost):
+    with hands(roost, on_permission=lambda _: False) as agent:
+        agent.begin("write_file", path="a", content="what it would hold")
+        [notice] = wait_until(lambda: roost.json("notices"))
+        assert "+what it would hold" in notice["text"]
+        agent.running.abort()
+        wait_until(lambda: not roost.json("notices"))
 
 
 def test_a_teammate_works_in_its_worktree_under_the_home(roost):

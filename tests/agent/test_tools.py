@@ -16,24 +16,23 @@ from support import is_alive, wait_until
 KEY = "a-dummy-key-of-a-provider"
 
 
-def test_files_change_only_as_they_were_read_and_keep_their_form_and_search_shows_what_may_be_read(roost):
+FILE_LIMITS = {"max_tool_output_characters": 4000, "max_write_bytes": 100, "max_writes_per_turn": 1}
+LONG_TEXT = "".join(f"line {n}\n" for n in range(1, 1001))
+
+
+def test_search_shows_only_what_git_does_not_ignore_and_the_agent_may_read(roost):
     roost.git("init")
     app = roost.project
     files = {".gitignore": "out/\n", "out/a.py": "needle", ".env": "needle", "keys/a": "needle", "src/empty.py": ""}
-    files |= {"src/a.py": "x\nneedle = 1\n", "long": "".join(f"line {n}\n" for n in range(1, 1001))}
+    files |= {"src/a.py": "x\nneedle = 1\n", "long": LONG_TEXT}
     for name, text in files.items():
         (app / name).parent.mkdir(exist_ok=True)
         (app / name).write_text(text)
     (roost.folder / "outside").write_text("needle")
     (app / "link").symlink_to(roost.folder / "outside")
-    (script := app / "run.bat").write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\nthree\ntwo")
-    script.chmod(0o751)
-    (app / "latin").write_bytes(b"caf\xe9")
     os.mkfifo(app / "pipe")
-    limits = {"max_tool_output_characters": 4000, "max_write_bytes": 100, "max_writes_per_turn": 1}
-    settings = {"agent": {"limits": limits}, "permissions": {"deny": ["read:keys/*"]}}
 
-    with hands(roost, settings, allow=["edits"]) as agent:
+    with hands(roost, {"permissions": {"deny": ["read:keys/*"]}}) as agent:
         assert agent.use("search", pattern="need+le") == "src/a.py:2:needle = 1"
         assert agent.use("search", glob="*.py").split() == ["src/a.py", "src/empty.py"]
         assert agent.use("search", pattern="NEEDLE", path="src/a.py", ignore_case=True) == "src/a.py:2:needle = 1"
@@ -42,6 +41,13 @@ def test_files_change_only_as_they_were_read_and_keep_their_form_and_search_show
             "[roost: the rest is cut; narrow the search]",
         ]
         assert "search failed" in agent.use("search", pattern="(")
+
+
+def test_a_file_is_read_in_pages_and_a_bad_call_says_what_is_wrong(roost):
+    (roost.project / "long").write_text(LONG_TEXT)
+    (roost.project / "latin").write_bytes(b"caf\xe9")
+    os.mkfifo(roost.project / "pipe")
+    with hands(roost, {"agent": {"limits": FILE_LIMITS}}, allow=["edits"]) as agent:
         assert agent.read("long", offset=999) == "line 999\nline 1000\n"
         assert agent.read("long", offset=2, limit=1).startswith("line 2\n[roost: cut after line 2 of 1,000")
         text = agent.read("long")
@@ -52,6 +58,12 @@ def test_files_change_only_as_they_were_read_and_keep_their_form_and_search_show
         assert "type integer" in agent.read("long", offset="2")
         assert "Give content" in agent.use("write_file", path="a")
 
+
+def test_a_file_changes_only_as_it_was_read_and_keeps_its_form(roost):
+    roost.git("init")
+    (script := roost.project / "run.bat").write_bytes(b"\xef\xbb\xbfone\r\ntwo\r\nthree\ntwo")
+    script.chmod(0o751)
+    with hands(roost, allow=["edits"]) as agent:
         assert "not read it" in agent.write("run.bat")
         assert agent.read("run.bat") == "one\ntwo\nthree\ntwo"
         assert "more than once" in agent.edit("run.bat", "two", "2")
@@ -67,7 +79,13 @@ def test_files_change_only_as_they_were_read_and_keep_their_form_and_search_show
         agent.read("run.bat")
         agent.write("run.bat", "c\nd\n")
         assert script.read_bytes() == b"c\r\nd\r\n"
+        assert {each["path"] for each in roost.json("files", "list")} == {"run.bat"}
 
+
+def test_writes_are_limited_in_size_and_number(roost):
+    roost.git("init")
+    app = roost.project
+    with hands(roost, {"agent": {"limits": FILE_LIMITS}}, allow=["edits"]) as agent:
         assert "max_write_bytes" in agent.write("big", "é" * 51)
         assert agent.write("new/deep/a") == "Wrote new/deep/a."
         agent.edit("new/deep/a", "new", "newer")
@@ -75,25 +93,27 @@ def test_files_change_only_as_they_were_read_and_keep_their_form_and_search_show
         assert "max_writes_per_turn" in agent.result()
         assert (app / "new/deep/a").read_text() == "newer\n"
         assert not {"big", "second"} & set(os.listdir(app))
-        assert {each["path"] for each in roost.json("files", "list")} == {"run.bat", "new/deep/a", "sibling"}
+        assert {each["path"] for each in roost.json("files", "list")} == {"new/deep/a", "sibling"}
 
 
-def test_commands_get_no_keys_are_bounded_and_meet_awareness_gates_and_mail(roost):
-    roost.git("init")
-    (roost.project / "theirs").write_text("old\n")
-    roost.git("add", ".")
-    roost.git("commit", "-m", "Start")
+def test_no_key_reaches_a_command_a_file_that_is_read_or_a_goals_check(roost):
     os.environ.update(OPENAI_API_KEY=KEY, ALIAS=KEY, A_TOKEN="hidden", B_TOKEN="shown", PLAIN="plain")
     (roost.project / "notes").write_text(f"It is {KEY}.")
-    settings = {
-        "agent": {"limits": {"max_tool_output_characters": 2000}},
-        "shell": {"env": {"include": ["B_*", "OPENAI_*"], "set": {"ADDED": "added"}}},
-        "resources": {"port": {"values": ["7001"], "env": "PORT", "commands": ["printenv PORT"]}},
-    }
-    with hands(roost, settings, mode="unrestricted", name="worker") as agent:
+    settings = {"shell": {"env": {"include": ["B_*", "OPENAI_*"], "set": {"ADDED": "added"}}}}
+    with hands(roost, settings, mode="unrestricted") as agent:
         line = 'echo "${#OPENAI_API_KEY},${#ALIAS},$A_TOKEN,$B_TOKEN,$PLAIN,$ADDED"; cat'
         assert agent.run(line) == "0,0,,shown,plain,added\n"
         assert agent.read("notes") == "It is [redacted]."
+
+        agent.use("goals", action="list")
+        roost.run("--as", "other", "goals", "add", "Check", "--verify", 'test -z "$OPENAI_API_KEY"')
+        agent.use("goals", action="next")
+        assert '"complete"' in agent.use("goals", action="complete")
+
+
+def test_output_is_cut_to_its_limit_but_mail_is_not(roost):
+    settings = {"agent": {"limits": {"max_tool_output_characters": 2000}}}
+    with hands(roost, settings, mode="unrestricted", name="worker") as agent:
         writer, letter = roost.connect("writer"), "word " * 1000
         sent = writer.send("worker", letter)
         assert letter in agent.use("peer_messages")
@@ -103,11 +123,27 @@ def test_commands_get_no_keys_are_bounded_and_meet_awareness_gates_and_mail(roos
         total = sum(len(f"{n}\n") for n in range(1, 100_001))
         assert text.startswith("1\n2\n") and text.endswith("\n100000\n")
         assert f"[roost: {total - 2000:,} characters cut]" in text
+
+
+def test_a_time_out_or_an_abort_ends_all_that_a_command_started(roost):
+    with hands(roost, mode="unrestricted") as agent:
         assert agent.run("sleep 1000 & echo $! > ../left").endswith("status 0]")
         left = int((roost.folder / "left").read_text())
         assert "timed out" in agent.run("sleep 1000 & sleep 1000", timeout=0.2)
         assert [each.pid for each in roost.processes() if each.cmdline() == ["sleep", "1000"]] == [left]
 
+        agent.begin("run_command", command="(trap '' HUP; sleep 1000 & echo $! > ../inner; wait) & wait")
+        inner = int(wait_until(lambda: (roost.folder / "inner").exists() and (roost.folder / "inner").read_text()))
+        agent.running.abort()
+        wait_until(lambda: not is_alive(inner))
+
+
+def test_an_agent_meets_others_work_and_its_own_is_recorded(roost):
+    roost.git("init")
+    (roost.project / "theirs").write_text("old\n")
+    roost.git("add", ".")
+    roost.git("commit", "-m", "Start")
+    with hands(roost, mode="unrestricted", name="worker") as agent:
         other = roost.connect("other")
         (roost.project / "theirs").write_text("their work\n")
         other.wrote(["theirs"])
@@ -119,6 +155,11 @@ def test_commands_get_no_keys_are_bounded_and_meet_awareness_gates_and_mail(roos
         mine = {each["path"] for each in roost.json("files", "list") if each["peer"] == "worker"}
         assert mine == {"claimed", "made"}
 
+
+def test_a_command_waits_for_its_resource_and_mail_from_meanwhile_is_read_afterwards(roost):
+    settings = {"resources": {"port": {"values": ["7001"], "env": "PORT", "commands": ["printenv PORT"]}}}
+    with hands(roost, settings, mode="unrestricted", name="worker") as agent:
+        other = roost.connect("other")
         roost.run("--as", "other", "resources", "request", "port")
         agent.begin("run_command", command="printenv PORT")
         wait_until(lambda: other.resources()[0].queue)
@@ -131,16 +172,6 @@ def test_commands_get_no_keys_are_bounded_and_meet_awareness_gates_and_mail(roos
         assert ("worker", "No.") in [
             (each["from"], each["text"]) for each in roost.json("--as", "other", "peers", "inbox")
         ]
-
-        agent.use("goals", action="list")
-        roost.run("--as", "other", "goals", "add", "Check", "--verify", 'test -z "$OPENAI_API_KEY"')
-        agent.use("goals", action="next")
-        assert '"complete"' in agent.use("goals", action="complete")
-
-        agent.begin("run_command", command="(trap '' HUP; sleep 1000 & echo $! > ../inner; wait) & wait")
-        inner = int(wait_until(lambda: (roost.folder / "inner").exists() and (roost.folder / "inner").read_text()))
-        agent.running.abort()
-        wait_until(lambda: not is_alive(inner))
 
 
 class _Handler(BaseHTTPRequestHandler):
