@@ -52,7 +52,7 @@ class Top(App[None]):
     """
 
     def __init__(self, link: Link, *, machine: bool = False) -> None:
-        # Told only by the theme, Textual would answer NO_COLOR by turning the terminal's own colours black.
+        # With the theme alone and no `ansi_color`, Textual would draw the terminal's colours black under NO_COLOR.
         super().__init__(ansi_color=True)
         self.theme = "ansi-dark"
         self.animation_level = "none"
@@ -80,7 +80,7 @@ class Top(App[None]):
         self._outage_message = self.board.message if outage else None
 
     async def on_event(self, event: events.Event) -> None:
-        # The board's keys are taken before they are routed, so that what is typed ahead reaches the dialog they open.
+        """Handle the board's keys before Textual routes them, so that text typed ahead reaches the dialog they open."""
         on_board = len(self.screen_stack) == 1
         if on_board and isinstance(event, events.Key) and not event.is_forwarded and event.key not in _SIGNAL_KEYS:
             await self._handle_key(event)

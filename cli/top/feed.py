@@ -144,7 +144,7 @@ class Feed:
                 await self._refresh_wanted.wait()
             began = time.monotonic()
             await self._fetch()
-            # In a burst, this leaves the daemon and the keyboard most of the time.
+            # Rest twice as long as the fetch took, so that a burst of events cannot tie up the daemon or the keyboard.
             await anyio.sleep(max(_REST_SECONDS, 2 * (time.monotonic() - began)))
 
     async def _follow_events(self, after: int) -> None:
