@@ -30,18 +30,18 @@ from ..safekeeping import daily, pruning
 from ..safekeeping import methods as safekeeping
 from ..sessions import hello_methods, presence
 from ..sessions import methods as sessions
-from ..teams import live, planning, starting
 from ..teams import merge_methods as team_merges
 from ..teams import methods as teams
+from ..teams import plan_methods, task_methods
 from ..tools import methods as tools
 from ..usage import methods as usage
 from ..usage import summary_methods
 from . import config_methods as config
-from . import control
+from . import daemon_methods
 
 CAPABILITIES = (
     hello_methods,
-    control,
+    daemon_methods,
     sessions,
     sending_methods,
     reading_methods,
@@ -54,10 +54,9 @@ CAPABILITIES = (
     worker_methods,
     usage,
     summary_methods,
-    planning,
-    starting,
+    plan_methods,
     teams,
-    live,
+    task_methods,
     team_merges,
     goal_merges,
     runs,

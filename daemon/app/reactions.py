@@ -17,7 +17,7 @@ from ..products import turns as product_turns
 from ..resources import dispatch, holders, news
 from ..runs import agents, budgets, hosts, launching, task_peers, work
 from ..sessions import directory, greeting, hook_causes, presence
-from ..teams import live, task_grants
+from ..teams import task_grants, tasks
 from ..teams.planning import PlanWork
 from ..teams.scheduler import TeamWork
 from .catalog import METHODS
@@ -66,7 +66,7 @@ WIRING = (
     board.DECISIONS.filled_with(
         {
             "commands_proposed": launching.decide_commands,
-            "task_proposed": live.decide_task,
+            "task_proposed": tasks.decide_task,
             "check_proposed": editing.decide_check,
             "goal_proposed": editing.decide_goal,
             questions.KIND: questions.decide_permission,

@@ -12,7 +12,7 @@ from ...peers.protocol import RoostError
 from ..agent import definitions, skills, sources, tool_names
 from ..core.log import log_fault
 from ..goals import templates
-from ..teams import plan
+from ..teams import team_file
 from ..text import documents
 from ..text.documents import UnreadableDocument
 from ..text.explain import suggestion
@@ -97,7 +97,7 @@ def _read_goal(path: str, content: bytes) -> tuple[str, bytes]:
 
 def _read_team(path: str, content: bytes) -> tuple[str, bytes]:
     try:
-        plan.read(path, documents.decode(content))
+        team_file.read(path, documents.decode(content))
     except RoostError as error:
         raise UnreadableDocument(error.message.removeprefix(f"{path}: ").removesuffix(" Nothing was run.")) from None
     return _stem(path, *documents.SUFFIXES), content

@@ -6,10 +6,10 @@ from pydantic import Field
 
 from ...storage.goals import GoalStatus
 from ...storage.sessions import SessionKind
+from ...storage.teams import TaskStatus, TeamStatus
 from ..core.table import Params, Result
 from ..notices.models import Notice
 from ..resources.models import Resource
-from ..teams.models import TaskStatus, TeamStatus
 
 TEXT_CHARACTERS = 400
 PAGE_TASKS = 100

@@ -7,15 +7,15 @@ from ..core.table import method
 from ..runs import worktrees
 from ..runs.models import IDS as RUN_IDS
 from ..sessions.actor import Actor
-from .models import IDS
-from .naming import NameTeam, find
+from .lookup import find_team
+from .models import IDS, NameTeam
 
 
 @method("teams.unmerged", "reads")
 def unmerged_tasks(call: Call, params: NameTeam) -> MergePlan:
     """The commits of a team's completed tasks that are not merged yet."""
     tx, actor = call.tx, Actor.of(call)
-    team = find(call, params)
+    team = find_team(tx, actor, params)
     if not team.base:
         return empty_plan(tx, actor, [])
     plan = empty_plan(tx, actor, [team.base])

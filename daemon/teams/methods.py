@@ -1,28 +1,36 @@
-"""Teams and tasks."""
+"""Teams."""
 
 from ...peers.protocol import RoostError
 from ...storage import runs
 from ...storage import teams as stored
 from ..core.call import Call
-from ..core.table import Params, Wait, method
+from ..core.table import Params, method
 from ..notices import board
-from ..runs import hosts, ownership
-from ..runs import models as run_models
-from ..runs.models import Run
+from ..runs import hosts
 from ..sessions.actor import Actor
 from ..sessions.directory import make_latent_peers
-from . import changes
-from .models import IDS, TEAM_LIFECYCLE, Task, Team, TeamSummary, summary, task_view, view
-from .naming import LISTED_TEAMS, NameTask, NameTeam, find, find_task
+from . import starting, transitions
+from .lookup import LISTED_TEAMS, find_team
+from .models import IDS, AwaitTeam, NameTeam, ProposedTeam, ResumeTeam, RunTeam, Team, TeamSummary, summary, view
 
 
-class AwaitTeam(NameTeam):
-    wait: Wait = 0
+@method("teams.isolated", "reads")
+def is_isolated(call: Call, params: ProposedTeam) -> bool:
+    """Whether such a team has worktrees by default: where agents that can write run side by side."""
+    return starting.has_worktrees_by_default(call.tx, Actor.of(call), params)
 
 
-class TaskDetail(Task):
-    team: str
-    runs: list[Run]
+@method("teams.run", "changes")
+def run_team(call: Call, params: RunTeam) -> TeamSummary:
+    """Check a team file and have a host run it. The lead is the acting peer, or else a generated one."""
+    return summary(call.tx, starting.start(call.tx, Actor.of(call), params))
+
+
+@method("teams.resume", "changes")
+def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
+    """Have a new host run the tasks that did not complete, in the team's directory."""
+    tx, actor = call.tx, Actor.of(call)
+    return summary(tx, starting.resume(tx, actor, find_team(tx, actor, params), params))
 
 
 @method("teams.list", "reads", in_client=True)
@@ -36,43 +44,38 @@ def teams(call: Call, _: Params) -> list[TeamSummary]:
 def team(call: Call, params: NameTeam) -> Team:
     """A team and its tasks."""
     make_latent_peers(call.tx)
-    return view(call.tx, find(call, params))
+    return view(call.tx, find_team(call.tx, Actor.of(call), params))
 
 
 @method("teams.wait", "repeatable")
 def wait_for_team(call: Call, params: AwaitTeam) -> Team | None:
     """A team once nothing of it runs, or null if the wait is over first. Its failure then needs no notice."""
-    team = find(call, params)
-    if team.status == "cancelling" or (team.status == "running" and not (team.open and changes.is_idle(call.tx, team))):
-        params.id = IDS.show(team.id)  # By the time it runs again, the name may mean another.
-        if call.wait_for(hosts.ending(team.host_id), changes.idleness(team.id)):
-            hosts.lend_thread(call.tx, Actor.of(call), call.db.require(runs.hosts, team.host_id))
+    tx, actor = call.tx, Actor.of(call)
+    team = find_team(tx, actor, params)
+    is_working = team.status == "running" and not (team.open and transitions.is_idle(tx, team))
+    if is_working or team.status == "cancelling":
+        params.id = IDS.show(team.id)  # By the time that this request runs again, the name may mean another team.
+        if call.wait_for(hosts.ending(team.host_id), transitions.idleness(team.id)):
+            hosts.lend_thread(tx, actor, tx.db.require(runs.hosts, team.host_id))
         return None
     if team.status == "failed":
-        board.withdraw(call.tx, changes.notice_about(team))
-    return view(call.tx, team)
+        board.withdraw(tx, transitions.notice_topic(team))
+    return view(tx, team)
 
 
 @method("teams.cancel", "changes")
 def cancel_team(call: Call, params: NameTeam) -> TeamSummary:
     """End a team's process trees and start no more. It is `cancelling` until they are gone."""
-    if (
-        not (params.name or params.id)
-        and len(running := call.db.all(stored.RUNNING, project_id=call.caller.project_id)) > 1
-    ):
-        raise RoostError("INVALID_PARAMS", f"Say which team to cancel: {', '.join(team.name for team in running)}.")
-    team = find(call, params)
-    ownership.require(call.tx, Actor.of(call), team.host_id)
-    if TEAM_LIFECYCLE.allows(team.status, "cancel"):
-        team = changes.change_team(call.tx, team, "cancel")
-        hosts.stop_host(call.tx, call.db.one(runs.HOST_BY_ID, id=team.host_id))
-    return summary(call.tx, team)
+    tx, actor = call.tx, Actor.of(call)
+    if not (params.name or params.id):
+        running = [team.name for team in tx.db.all(stored.RUNNING, project_id=actor.project_id)]
+        if len(running) > 1:
+            raise RoostError("INVALID_PARAMS", f"Say which team to cancel: {', '.join(running)}.")
+    return summary(tx, starting.cancel(tx, actor, find_team(tx, actor, params)))
 
 
-@method("tasks.show", "repeatable", in_client=True)
-def task(call: Call, params: NameTask) -> TaskDetail:
-    """A task and its attempts."""
-    make_latent_peers(call.tx)
-    team, found = find_task(call, params.id, params.team)
-    attempts = [run_models.view(run) for run in call.db.all(runs.OF_TASK, id=found.id)]
-    return TaskDetail(**dict(task_view(call.tx, found)), team=team.name, runs=attempts)
+@method("teams.shutdown", "changes")
+def shut_down(call: Call, params: NameTeam) -> TeamSummary:
+    """End a team, and the servers that its tasks left. Tasks that have not ended are cancelled."""
+    tx, actor = call.tx, Actor.of(call)
+    return summary(tx, starting.shut_down(tx, actor, find_team(tx, actor, params)))

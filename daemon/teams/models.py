@@ -1,19 +1,23 @@
-from typing import Annotated, Literal
+"""Teams and tasks on the wire: their lifecycles, the parameters of their methods, and how they are shown."""
+
+from typing import Annotated
 
 from pydantic import Field
 
 from ...storage import teams as stored
-from ...storage.database import Row
 from ...storage.events import LAST_SEQ
+from ...storage.teams import TaskStatus, TaskWithRun, TeamRecord, TeamStatus
 from ..core.lifecycle import Lifecycle
-from ..core.table import Result
+from ..core.table import Params, Result, Wait
 from ..core.transaction import Transaction
 from ..core.values import Ids, iso, iso_or_none
-from ..runs import logs
+from ..runs import launching, logs
+from ..runs.models import Base, Run
+from ..text.names import Name
+from .team_file import TaskPlan
 
 IDS = Ids("team", "`roost team` lists them.")
 
-TeamStatus = Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
 TEAM_LIFECYCLE = Lifecycle[TeamStatus](
     {
         "complete": {"running": "completed"},
@@ -25,7 +29,6 @@ TEAM_LIFECYCLE = Lifecycle[TeamStatus](
     }
 )
 
-TaskStatus = Literal["pending", "running", "completed", "failed", "skipped", "cancelled"]
 TASK_LIFECYCLE = Lifecycle[TaskStatus](
     {
         "start": {"pending": "running"},
@@ -37,6 +40,60 @@ TASK_LIFECYCLE = Lifecycle[TaskStatus](
         "retry": {"running": "pending", "failed": "pending", "skipped": "pending", "cancelled": "pending"},
     }
 )
+
+
+TeamName = Annotated[str | None, Field(description="Without it, the latest that is running, or else the latest.")]
+Jobs = Annotated[int | None, Field(ge=1, lt=2**31, description="Lowers the thread limit for this team.")]
+
+
+class NameTeam(Params):
+    name: TeamName = None
+    id: Annotated[str | None, Field(description="Instead of the name.")] = None
+
+
+class AwaitTeam(NameTeam):
+    wait: Wait = 0
+
+
+class NameTask(Params):
+    id: str
+    team: Annotated[str | None, Field(description="Without it, the latest team that has such a task.")] = None
+
+
+class AddTask(TaskPlan):
+    team: TeamName = None
+
+
+class TaskSource(Params):
+    file: Annotated[str, Field(description="The team file's name, whose suffix gives its format.")] = "team"
+    text: Annotated[str | None, Field(description="Its content. Without it, the team is open and starts empty.")] = None
+    plan: Annotated[str | None, Field(description="Instead of a file, the id from `plans.start`.")] = None
+
+
+class ProposedTeam(TaskSource):
+    jobs: Jobs = None
+    allow: launching.Allow = []
+
+
+class LaunchTeam(launching.Launch, launching.Runners):
+    jobs: Jobs = None
+    grants: Annotated[str, Field(description="The value of `ROOST_GRANTS`.")] = ""
+
+
+class RunTeam(LaunchTeam, TaskSource):
+    base: Base = None
+    name: Annotated[Name | None, Field(description="Without it, one is made from the file's.")] = None
+    confirmed: Annotated[bool, Field(description="The person has seen the plan, with its command lines.")] = False
+
+
+class ResumeTeam(LaunchTeam, NameTeam):
+    task: Annotated[str | None, Field(description="Only this one, and what was skipped because of it.")] = None
+
+
+class StartPlan(launching.Launch, launching.Runners):
+    """`detached` and `allow` are the team's, so that no plan is paid for that could not be run."""
+
+    request: Annotated[str, Field(pattern=r"\S", max_length=100_000)]
 
 
 class Task(Result):
@@ -55,6 +112,11 @@ class Task(Result):
     output: Annotated[str, Field(description="The end of the last attempt's log.")]
     started_at: str | None
     ended_at: str | None
+
+
+class TaskDetail(Task):
+    team: str
+    runs: list[Run]
 
 
 class TeamSummary(Result):
@@ -78,19 +140,21 @@ class Team(TeamSummary):
     tasks: list[Task]
 
 
-def counts(tx: Transaction, team: Row) -> dict[str, int]:
+def counts(tx: Transaction, team: TeamRecord) -> dict[str, int]:
+    """How many tasks of a team have each status."""
     return dict(tx.db.all(stored.COUNTS, team_id=team.id))
 
 
-def summary(tx: Transaction, team: Row) -> TeamSummary:
+def summary(tx: Transaction, team: TeamRecord) -> TeamSummary:
+    """A team as it is shown, without its tasks."""
     return TeamSummary(
         id=IDS.show(team.id),
         name=team.name,
         status=team.status,
         lead=team.lead,
         directory=team.directory,
-        open=bool(team.open),
-        unapproved=bool(team.unapproved) and team.status == "running",
+        open=team.open,
+        unapproved=team.unapproved and team.status == "running",
         runners=tx.db.values(stored.RUNNERS, team_id=team.id),
         problem=team.problem,
         threads=team.threads,
@@ -101,26 +165,29 @@ def summary(tx: Transaction, team: Row) -> TeamSummary:
     )
 
 
-def view(tx: Transaction, team: Row) -> Team:
+def view(tx: Transaction, team: TeamRecord) -> Team:
+    """A team as it is shown, with all its tasks."""
     tasks = [task_view(tx, task) for task in tx.db.all(stored.TASKS, team_id=team.id)]
     return Team(**dict(summary(tx, team)), tasks=tasks)
 
 
-def task_view(tx: Transaction, task: Row) -> Task:
+def task_view(tx: Transaction, task: TaskWithRun) -> Task:
+    """A task as it is shown. The output of a running one is read from its log."""
+    is_running = task.status == "running"
     return Task(
         id=task.name,
         status=task.status,
         command=task.command,
         runner=task.runner,
         after=task.after.split(" ") if task.after else [],
-        peer=task.peer if task.status == "running" else None,
+        peer=task.peer if is_running else None,
         diffstat=task.diffstat,
         notes=task.notes,
         merged=bool(task.merged),
         attempts=task.attempts,
         exit_code=task.exit_code,
         reason=task.reason,
-        output=logs.tail(tx.engine.home, task.run_id) if task.status == "running" else task.output or "",
+        output=logs.tail(tx.engine.home, task.run_id) if is_running and task.run_id else task.output or "",
         started_at=iso_or_none(task.started_at),
         ended_at=iso_or_none(task.ended_at),
     )

@@ -1,30 +1,25 @@
-"""Plans."""
+"""Having an agent split a request into the tasks of a team. Its answer, the plan, is a team file."""
 
-import json
 from collections.abc import Hashable
-from typing import Annotated, Any
-
-from pydantic import Field
 
 from ...peers.protocol import NUDGE, RoostError
 from ...storage import runs
 from ...storage import teams as stored
-from ...storage.database import Row
+from ...storage.runs import HostRecord, RunRecord
 from ..agent import answers
-from ..core.call import Call
-from ..core.table import Params, Result, Wait, method
 from ..core.transaction import Transaction
 from ..core.values import Ids
 from ..permissions import authority
-from ..runs import budgets, hosts, launching, ownership, runners
+from ..runs import budgets, hosts, launching, runners
 from ..runs.limits import free_threads, limits_of, require_threads
 from ..runs.models import Command, NextTurn, TurnReport, Worktree, outcome
 from ..sessions.actor import Actor
-from . import plan
+from . import team_file
+from .models import StartPlan
 
 IDS = Ids("plan", "`roost team start` makes one.")
 FILE = "plan.json"
-_REPAIRS = 1
+_MAX_REPAIRS = 1
 _BRIEF = """Split the request below into tasks for a team of coding agents. Do not carry it out: you may read this \
 workspace, and change nothing.
 
@@ -40,9 +35,10 @@ The request:
 
 
 class PlanWork:
-    """One run of an agent that may only read, and whose answer is a team file."""
+    """The `Work` of a host that makes a plan: one run of an agent that may only read."""
 
-    def advance(self, tx: Transaction, actor: Actor, host: Row) -> tuple[Hashable, ...]:
+    def advance(self, tx: Transaction, actor: Actor, host: HostRecord) -> tuple[Hashable, ...]:
+        """Start the one run as soon as a thread is free."""
         if not budgets.Budget.of_host(tx, host).has_room_for(budgets.NOTHING):
             hosts.stop_host(tx, host)
             return ()
@@ -53,114 +49,86 @@ class PlanWork:
         hosts.start_run(tx, host, 1, host.runner)
         return ()
 
-    def command(self, tx: Transaction, host: Row, run: Row) -> Command:
-        request = tx.db.get(stored.plans, host.id).request
-        available = ", ".join(dict.fromkeys([*host.available, run.runner]))
+    def command(self, tx: Transaction, host: HostRecord, run: RunRecord) -> Command:
+        request = tx.db.require(stored.plans, host.id).request
+        available = ", ".join(dict.fromkeys([*host.available, runner_of(host)]))
         return runners.command(
             tx, host, run, _BRIEF.format(runner=run.runner, available=available, request=request), {}
         )
 
-    def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
+    def worktree(self, tx: Transaction, host: HostRecord, run: RunRecord) -> Worktree:
         raise AssertionError("a plan has no base")
 
-    def after_turn(self, tx: Transaction, actor: Actor, host: Row, run: Row, turn: TurnReport) -> NextTurn:
+    def after_turn(self, tx: Transaction, actor: Actor, host: HostRecord, run: RunRecord, turn: TurnReport) -> NextTurn:
+        """Store the answer if it is a valid team file. Otherwise ask the agent once to repair it."""
         if turn.error:
             return NextTurn(failure=turn.fault)
-        asked = tx.db.get(stored.plans, host.id)
+        asked = tx.db.require(stored.plans, host.id)
         try:
-            tasks = tx.off_loop(plan.read, FILE, answers.document(turn.answer)).tasks
+            tasks = tx.off_loop(team_file.read, FILE, answers.document(turn.answer)).tasks
             for name in {task.runner for task in tasks if task.prompt}:
                 launching.runner_for(tx, host, name)
         except RoostError as error:
-            if asked.repairs >= _REPAIRS:
+            if asked.repairs >= _MAX_REPAIRS:
                 return NextTurn(failure=f"its answer is no valid plan: {error.message}")
             tx.db.update(stored.plans, asked, repairs=asked.repairs + 1)
             return NextTurn(prompt=f"{NUDGE} That is no valid plan: {error.message} Answer with the JSON object alone.")
         for task in tasks:
-            task.runner = task.prompt and (task.runner or run.runner)
-        tx.db.update(stored.plans, asked, text=plan.Plan(tasks=tasks).model_dump_json(exclude_defaults=True))
+            if task.prompt and not task.runner:
+                task.runner = run.runner
+        tx.db.update(stored.plans, asked, text=team_file.Plan(tasks=tasks).model_dump_json(exclude_defaults=True))
         return NextTurn()
 
-    def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
+    def runner_failed(self, tx: Transaction, host: HostRecord, run: RunRecord) -> None:
         hosts.stop_host(tx, host)
 
-    def is_accepted(self, tx: Transaction, run: Row) -> bool:
+    def is_accepted(self, tx: Transaction, run: RunRecord) -> bool:
         return run.state == "succeeded"
 
-    def subject(self, tx: Transaction, run: Row) -> str:
+    def subject(self, tx: Transaction, run: RunRecord) -> str:
         return f"plan {IDS.show(run.host_id)}"
 
-    def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
+    def run_ended(self, tx: Transaction, host: HostRecord, run: RunRecord) -> None:
+        """Keep how the run ended, for the error that is given if it made no plan, and end the host."""
         how = "the provider's usage limit was reached" if host.held_until else outcome(run)
-        tx.db.update(stored.plans, tx.db.get(stored.plans, host.id), outcome=how)
+        tx.db.update(stored.plans, tx.db.require(stored.plans, host.id), outcome=how)
         if host.state == "working":
             hosts.end_host(tx, host)
 
-    def host_ended(self, tx: Transaction, host: Row) -> None:
-        """Whoever waits for the plan hears how it went."""
+    def host_ended(self, tx: Transaction, host: HostRecord) -> None:
+        """Nothing is left to do: whoever waits for the plan is woken by the end of its host."""
 
 
-class StartPlan(launching.Launch, launching.Runners):
-    """`detached` and `allow` are the team's, so that no plan is paid for that could not be run."""
-
-    request: Annotated[str, Field(pattern=r"\S", max_length=100_000)]
-
-
-class NamePlan(Params):
-    id: str
-
-
-class AwaitPlan(NamePlan):
-    wait: Wait = 0
-
-
-class Planned(Result):
-    id: str
-    runner: str
-    tasks: Annotated[list[dict[str, Any]], Field(description="As in a team file. Empty until it is made.")]
+def start(tx: Transaction, actor: Actor, asked: StartPlan) -> HostRecord:
+    """Record a host whose agent will make a plan. It is refused if the team that it plans could not be run."""
+    runner = runners.choose(actor.given_settings(), asked.runner, asked.available)
+    host = launching.register_host(
+        tx, actor, "plan", asked.host, None, detached=False, runner=runner, available=asked.available
+    )
+    require_threads(tx, host)
+    authority.require_edits(tx, host, detached=asked.detached, allow=asked.allow)
+    tx.db.insert(stored.plans, id=host.id, request=asked.request, repairs=0)
+    launching.admit(tx, actor, host, [], agents=True)
+    return host
 
 
-def find(call: Call, id: str) -> Row:
-    return hosts.find(call.tx, Actor.of(call), "plan", IDS, id)
+def find(tx: Transaction, actor: Actor, id: str) -> HostRecord:
+    """The host that makes, or made, the plan with this id."""
+    return hosts.find(tx, actor, "plan", IDS, id)
 
 
-def text_of(call: Call, host: Row) -> str:
-    """The team file that the plan came to."""
-    asked = call.db.get(stored.plans, host.id)
+def runner_of(host: HostRecord) -> str:
+    """The runner that makes a plan, which `start` always chooses."""
+    if not host.runner:
+        raise LookupError(f"host {host.id} makes no plan")
+    return host.runner
+
+
+def team_file_of(tx: Transaction, host: HostRecord) -> str:
+    """The text of the team file that a plan's agent wrote. If it wrote none, this raises the reason."""
+    plan = tx.db.require(stored.plans, host.id)
     if host.problem:
         raise RoostError("RUNNER_UNAVAILABLE", host.problem)
-    if not asked.text:
-        raise RoostError("PLAN_FAILED", f"{host.runner} made no plan: {(asked.outcome or host.state).rstrip('.')}.")
-    return asked.text
-
-
-@method("plans.start", "changes")
-def start_plan(call: Call, params: StartPlan) -> Planned:
-    """Have a host's agent split a request into tasks. It may only read."""
-    params.runner = runner = runners.choose(Actor.of(call).given_settings(), params.runner, params.available)
-    host = launching.register_host(
-        call.tx, Actor.of(call), "plan", params.host, None, detached=False, runner=runner, available=params.available
-    )
-    require_threads(call.tx, host)
-    authority.require_edits(call.tx, host, detached=params.detached, allow=params.allow)
-    call.db.insert(stored.plans, id=host.id, request=params.request, repairs=0)
-    launching.admit(call.tx, Actor.of(call), host, [], agents=True)
-    return Planned(id=IDS.show(host.id), runner=runner, tasks=[])
-
-
-@method("plans.wait", "reads")
-def wait_for_plan(call: Call, params: AwaitPlan) -> Planned | None:
-    """A plan once it is made, or null if the wait is over first. `teams.run` takes its id."""
-    host = find(call, params.id)
-    if host.ended_at is None:
-        call.wait_for(hosts.ending(host.id))
-        return None
-    return Planned(id=params.id, runner=host.runner, tasks=json.loads(text_of(call, host))["tasks"])
-
-
-@method("plans.cancel", "repeatable")
-def cancel_plan(call: Call, params: NamePlan) -> None:
-    """End the agent that is making a plan."""
-    host = find(call, params.id)
-    ownership.require(call.tx, Actor.of(call), host.id)
-    hosts.stop_host(call.tx, host)
+    if not plan.text:
+        raise RoostError("PLAN_FAILED", f"{host.runner} made no plan: {(plan.outcome or host.state).rstrip('.')}.")
+    return plan.text

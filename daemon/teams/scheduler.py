@@ -1,150 +1,117 @@
-"""Which tasks start, and what follows when one ends."""
+"""The rules for a team's host: which tasks start, what each is given, and what follows when one ends."""
 
-import json
 from collections.abc import Hashable
 
 from ...peers.protocol import in_shell
 from ...storage import resources, runs, sessions
 from ...storage import teams as stored
-from ...storage.database import Row
 from ...storage.records import SORTED_JSON
+from ...storage.runs import HostRecord, RunRecord
+from ...storage.teams import TaskRecord, TeamRecord
 from ..core.transaction import Transaction
 from ..messaging import system_mail
 from ..notices import board
-from ..resources import dispatch
+from ..resources import dispatch, requests
 from ..runs import budgets, hosts, runners, worktrees
 from ..runs.limits import Limits, free_threads, limits_of
 from ..runs.models import Command, NextTurn, TurnReport, Worktree, outcome
 from ..sessions.actor import Actor
 from ..sessions.ancestry import Ancestry
-from . import prompts, task_grants
-from .changes import (
-    cancel_pending,
-    cancel_task,
-    change_task,
-    change_team,
-    end_if_idle,
-    has,
-    notice_about,
-    skip_dependants,
-)
+from . import prompts, task_grants, transitions
 from .models import IDS, counts
+from .transitions import change_task, change_team, end_if_idle, skip_dependants
 
-_RESULTS_BYTES = 100_000
 _YIELD_SECONDS = 0.02
 
 
-def team_limit(limits: Limits, jobs: int | None) -> int:
+def thread_limit(limits: Limits, jobs: int | None) -> int:
+    """How many tasks of one team may run at once. `jobs` can only lower the configured limits."""
     return min(limits.lead, limits.machine, jobs or limits.lead)
 
 
+def _team_of(tx: Transaction, host: HostRecord) -> TeamRecord:
+    return tx.db.require_one(stored.BY_HOST, host_id=host.id)
+
+
 class TeamWork:
-    def advance(self, tx: Transaction, actor: Actor, host: Row) -> tuple[Hashable, ...]:
-        team = tx.db.one(stored.BY_HOST, host_id=host.id)
-        budget = budgets.Budget.of_host(tx, host)
-        if (end := budget.deadline()) and tx.now >= end:
-            cancel_pending(tx, team, budget.shortfall())
+    """The `Work` of a host that runs a team. Each run is one attempt at a task."""
+
+    def advance(self, tx: Transaction, actor: Actor, host: HostRecord) -> tuple[Hashable, ...]:
+        """Start as many ready tasks as the budget, the threads and their resources allow."""
+        team, budget = _team_of(tx, host), budgets.Budget.of_host(tx, host)
+        deadline = budget.deadline()
+        if deadline and tx.now >= deadline:
+            transitions.cancel_pending(tx, team, budget.shortfall())
             change_team(tx, team, "cancel")
             hosts.stop_host(tx, host)
             return ()
         limits = limits_of(tx, host)
-        if (threads := team_limit(limits, team.jobs)) != team.threads:
+        if (threads := thread_limit(limits, team.jobs)) != team.threads:
             team = tx.db.update(stored.teams, team, threads=threads)
         running = len(tx.db.all(runs.UNFINISHED, host_id=host.id))
-        if lack := budget.shortfall():
+        if shortfall := budget.shortfall():
             hosts.stop_waiting_for_thread(tx, host)
-            # What is running may yet use less than it has reserved.
+            # A task that is still running may yet use less than it has reserved.
             if not running:
-                cancel_pending(tx, team, lack)
+                transitions.cancel_pending(tx, team, shortfall)
                 task_grants.give_up(tx, host)
                 end_if_idle(tx, host, team)
             return (budgets.REFUNDS,)
-        waiting = self._start(tx, actor, host, team, max(0, min(free_threads(tx.db, host, limits), threads - running)))
-        self._note_wait_for_thread(tx, host, team, limits)
-        return (hosts.THREADS, *(dispatch.answered(task.request_id) for task in waiting))
+        free = max(0, min(free_threads(tx.db, host, limits), threads - running))
+        awaited_requests = _start_tasks(tx, actor, host, team, free)
+        _note_wait_for_thread(tx, host, team, limits)
+        return (hosts.THREADS, *map(dispatch.answered, awaited_requests))
 
-    def _start(self, tx: Transaction, actor: Actor, host: Row, team: Row, free: int) -> list[Row]:
-        """Gives the tasks that wait for resources. For each set of those, one task asks at a time."""
-        if free and tx.db.one(stored.ASKING, team_id=team.id):
-            dispatch.dispatch(tx)
-        candidates, waiting = tx.db.all(stored.ASKING, team_id=team.id), []
-        while candidates or (free and (candidates := self._ready(tx, team, waiting, free))):
-            task = candidates.pop(0)
-            if task.resources and not task.request_id:
-                task = tx.db.update(stored.tasks, task, request_id=task_grants.ask(tx, actor, host, task).id)
-                candidates = []
-            request = task.request_id and tx.db.get(resources.requests, task.request_id)
-            if request and request.state not in ("waiting", "granted"):
-                change_task(tx, team, task, "refuse", request.refusal or "its request for resources was ended")
-                skip_dependants(tx, team, task, "failed")
-                end_if_idle(tx, host, team)
-            elif not free and request and request.state == "granted":
-                # Another task took the thread that it was granted with, and may come to need these resources.
-                task_grants.give_up(tx, host, task.id)
-                tx.db.update(stored.tasks, task, request_id=None)
-            elif not free or (request and request.state == "waiting"):
-                waiting.append(task)
-            else:
-                subject = {"task_id": task.id, "check": task.verify, "agent": task.agent}
-                run_id = hosts.start_run(tx, host, task.attempts + 1, task.runner, **subject)
-                change_task(tx, team, task, "start", attempts=task.attempts + 1, run_id=run_id)
-                free -= 1
-        return [task for task in waiting if task.request_id]
-
-    def _ready(self, tx: Transaction, team: Row, waiting: list[Row], most: int) -> list[Row]:
-        queued = "".join(SORTED_JSON.encode(task.resources) for task in waiting)
-        return tx.db.all(stored.READY, team_id=team.id, limit=most, queued=queued)
-
-    def _note_wait_for_thread(self, tx: Transaction, host: Row, team: Row, limits: Limits) -> None:
-        running = len(tx.db.all(runs.UNFINISHED, host_id=host.id))
-        has_room = running < team.threads and tx.db.one(runs.THREADS, root_id=host.root_id).lead < limits.lead
-        waits = bool(has_room and self._ready(tx, team, tx.db.all(stored.ASKING, team_id=team.id), 1))
-        hosts.set_waits_for_thread(tx, host, waits)
-        if host.waits_for_thread and (not waits or (running and free_threads(tx.db, host, limits, machine_only=True))):
-            # Others may have been standing back for this one.
-            tx.after_commit(tx.engine.schedule, hosts.look_again, tx.now + _YIELD_SECONDS)
-
-    def command(self, tx: Transaction, host: Row, run: Row) -> Command:
-        task = tx.db.get(stored.tasks, run.task_id)
-        env = {"ROOST_TEAM": tx.db.get(stored.teams, task.team_id).name, "ROOST_TASK_ID": task.name}
-        env["ROOST_RESULTS"] = _results(tx.db.all(stored.FOLLOWED, id=task.id))
-        env |= task_grants.variables(tx, host, task) if task.resources else {}
+    def command(self, tx: Transaction, host: HostRecord, run: RunRecord) -> Command:
+        """The task's shell line or its agent's prompt, with the variables that tell it of its team and resources."""
+        task = tx.db.require(stored.tasks, run.task_id)
+        team_name, results = tx.db.require(stored.teams, task.team_id).name, prompts.results_of_followed(tx, task)
+        env = {"ROOST_TEAM": team_name, "ROOST_TASK_ID": task.name, "ROOST_RESULTS": results}
+        if task.resources:
+            env |= task_grants.variables(tx, host, task)
         if not run.runner:
             return Command(argv=in_shell(task.command), env=env, timeout=task.timeout_seconds)
-        brief = prompts.brief(tx, env["ROOST_TEAM"], task, env["ROOST_RESULTS"])
-        command = runners.command(tx, host, run, brief, env)
+        command = runners.command(tx, host, run, prompts.first_prompt(tx, team_name, task, results), env)
         command.timeout = task.timeout_seconds
         return command
 
-    def after_turn(self, tx: Transaction, actor: Actor, host: Row, run: Row, turn: TurnReport) -> NextTurn:
-        return prompts.after_turn(tx, actor, run, turn)
-
-    def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
-        team = tx.db.one(stored.BY_HOST, host_id=host.id)
-        for id in [task.id for task in tx.db.all(stored.TASKS, team_id=team.id) if task.runner == run.runner]:
-            if (task := tx.db.get(stored.tasks, id)).status in ("pending", "running"):
-                cancel_task(tx, team, task, f"{run.runner} is unavailable")
-
-    def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
-        task = tx.db.get(stored.tasks, run.task_id)
+    def worktree(self, tx: Transaction, host: HostRecord, run: RunRecord) -> Worktree:
+        """The task's own worktree, which starts with the commits of the tasks that it follows."""
+        task = tx.db.require(stored.tasks, run.task_id)
         followed = [earlier.commit for earlier in tx.db.all(stored.FOLLOWED, id=task.id) if earlier.commit]
         where = worktrees.place(tx, IDS.show(task.team_id), task.name)
         attempts = tx.db.all(runs.OF_TASK, id=task.id)
         return worktrees.order(tx, host, run, where, followed, f"{task.name}: {task.command}", attempts)
 
-    def is_accepted(self, tx: Transaction, run: Row) -> bool:
+    def after_turn(self, tx: Transaction, actor: Actor, host: HostRecord, run: RunRecord, turn: TurnReport) -> NextTurn:
+        return prompts.after_turn(tx, actor, run, turn)
+
+    def runner_failed(self, tx: Transaction, host: HostRecord, run: RunRecord) -> None:
+        """Cancel every unfinished task of the team that needs the same runner."""
+        team = _team_of(tx, host)
+        for listed in tx.db.all(stored.TASKS, team_id=team.id):
+            if listed.runner != run.runner:
+                continue
+            # Cancelling an earlier task may have skipped this one, so it is read again.
+            task = tx.db.require(stored.tasks, listed.id)
+            if task.status in ("pending", "running"):
+                transitions.cancel_task(tx, team, task, f"{run.runner} is unavailable")
+
+    def is_accepted(self, tx: Transaction, run: RunRecord) -> bool:
         return run.state == "succeeded"
 
-    def subject(self, tx: Transaction, run: Row) -> str:
-        task = tx.db.get(stored.tasks, Ancestry.of_run(tx.db, run.id).ordered_run.task_id)
-        return f"task {task.name} of team {tx.db.get(stored.teams, task.team_id).name}"
+    def subject(self, tx: Transaction, run: RunRecord) -> str:
+        task = tx.db.require(stored.tasks, Ancestry.of_run(tx.db, run.id).ordered_run.task_id)
+        return f"task {task.name} of team {tx.db.require(stored.teams, task.team_id).name}"
 
-    def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
-        team, task = tx.db.one(stored.BY_HOST, host_id=host.id), tx.db.get(stored.tasks, run.task_id)
+    def run_ended(self, tx: Transaction, host: HostRecord, run: RunRecord) -> None:
+        """Complete, retry, cancel or fail the run's task, and free its resources."""
+        team, task = _team_of(tx, host), tx.db.require(stored.tasks, run.task_id)
         if run.state == "succeeded":
             change_task(tx, team, task, "complete")
             tx.db.run(stored.SATISFY, id=task.id)
         elif run.state == "stopped" and host.state == "working" and not task.reason:
+            # Nobody cancelled the task or its team, so the run was stopped to wait for its provider.
             change_task(tx, team, task, "retry", "the provider's usage limit was reached")
         elif run.state == "stopped":
             change_task(tx, team, task, "cancel", task.reason)
@@ -153,7 +120,7 @@ class TeamWork:
         elif run.state == "interrupted":
             change_task(tx, team, task, "fail", outcome(run))
         elif task.failures < task.retries:
-            change_task(tx, team, task, "retry", outcome(run), failures=task.failures + 1)
+            change_task(tx, team, task, "retry", outcome(run), stored.tasks.values(failures=task.failures + 1))
         else:
             change_task(tx, team, task, "fail", outcome(run))
             skip_dependants(tx, team, task, "failed")
@@ -161,34 +128,86 @@ class TeamWork:
             task_grants.give_up(tx, host, task.id)
         end_if_idle(tx, host, team)
 
-    def host_ended(self, tx: Transaction, host: Row) -> None:
-        team = tx.db.one(stored.BY_HOST, host_id=host.id)
+    def host_ended(self, tx: Transaction, host: HostRecord) -> None:
+        """End the team as its host ended, free what it held, and tell its lead and the person."""
+        team = _team_of(tx, host)
         task_grants.give_up(tx, host)
         tx.wake(hosts.THREADS)
         for task in tx.db.all(stored.ASKING, team_id=team.id):
             tx.db.update(stored.tasks, task, request_id=None)
-        done = "fail" if has(tx, team, "failed", "cancelled", "skipped") else "complete"
-        team = change_team(tx, team, {"done": done, "stopped": "confirm", "lost": "interrupt"}[host.state], open=None)
-        tally = ", ".join(f"{number} {status}" for status, number in counts(tx, team).items()) or "no tasks"
-        lead = tx.db.one(sessions.BY_ID, id=team.lead_id)
-        # A lead that exists only for this team has nobody to read its mail.
-        if not (lead.generated and lead.kind in ("lead", None)):
-            system_mail.tell(tx, lead, "team", f"Team {team.name} {team.status}: {tally}.")
-        if team.status in ("failed", "interrupted"):
-            how = "failed" if team.status == "failed" else "lost its host and waits"
-            text = (
-                f"Team {team.name} {how}: {tally}. `roost team status {team.name}` shows its tasks, "
-                f"and `roost team resume {team.name}` runs those that did not complete."
+        when_done = "fail" if transitions.has_tasks(tx, team, "failed", "cancelled", "skipped") else "complete"
+        action = {"done": when_done, "stopped": "confirm", "lost": "interrupt"}[host.state]
+        _tell_of_end(tx, change_team(tx, team, action, stored.teams.values(open=False)))
+
+
+def _start_tasks(tx: Transaction, actor: Actor, host: HostRecord, team: TeamRecord, free: int) -> list[int]:
+    """Start up to `free` tasks. Gives the ids of the requests for resources on which other tasks now wait.
+
+    Of the tasks that need the same resources, only one asks for them at a time.
+    """
+    if free and tx.db.one(stored.ASKING, team_id=team.id):
+        dispatch.dispatch(tx)
+    candidates = tx.db.all(stored.ASKING, team_id=team.id)
+    waiting: list[TaskRecord] = []
+    while True:
+        if not candidates and free:
+            candidates = _ready_tasks(tx, team, waiting, free)
+        if not candidates:
+            return [task.request_id for task in waiting if task.request_id]
+        task = candidates.pop(0)
+        if task.resources and not task.request_id:
+            task = tx.db.update(stored.tasks, task, request_id=requests.join_for_task(tx, actor, host, task).id)
+            # The other candidates may need the same resources, so they are chosen afresh.
+            candidates = []
+        request = tx.db.get(resources.requests, task.request_id) if task.request_id else None
+        if request and request.state not in ("waiting", "granted"):
+            change_task(tx, team, task, "refuse", request.refusal or "its request for resources was ended")
+            skip_dependants(tx, team, task, "failed")
+            end_if_idle(tx, host, team)
+        elif not free and request and request.state == "granted":
+            # Another task took the thread that this one was granted with, and may come to need these resources.
+            task_grants.give_up(tx, host, task.id)
+            tx.db.update(stored.tasks, task, request_id=None)
+        elif not free or (request and request.state == "waiting"):
+            waiting.append(task)
+        else:
+            attempt = task.attempts + 1
+            run_id = hosts.start_run(
+                tx, host, attempt, task.runner, task_id=task.id, check=task.verify, agent=task.agent
             )
-            board.post(tx, team.project_id, f"team_{team.status}", notice_about(team), text)
+            change_task(tx, team, task, "start", columns=stored.tasks.values(attempts=attempt, run_id=run_id))
+            free -= 1
 
 
-def _results(followed: list[Row]) -> str:
-    """JSON: the end of each one's output, by id. It must fit in one variable."""
-    results, room = {}, _RESULTS_BYTES
-    for task in followed:
-        room -= len(json.dumps({task.name: task.output}))
-        if room < 0:
-            return json.dumps({**results, "[cut]": "`roost tasks logs ID` has the rest"})
-        results[task.name] = task.output
-    return json.dumps(results)
+def _ready_tasks(tx: Transaction, team: TeamRecord, waiting: list[TaskRecord], most: int) -> list[TaskRecord]:
+    """Pending tasks whose predecessors have completed, except those that need what a `waiting` task has asked for."""
+    asked_for = "".join(SORTED_JSON.encode(task.resources) for task in waiting)
+    return tx.db.all(stored.READY, team_id=team.id, limit=most, queued=asked_for)
+
+
+def _note_wait_for_thread(tx: Transaction, host: HostRecord, team: TeamRecord, limits: Limits) -> None:
+    """Record whether the team has a ready task that only the machine's limit on threads holds back."""
+    running = len(tx.db.all(runs.UNFINISHED, host_id=host.id))
+    has_room = running < team.threads and tx.db.require_one(runs.THREADS, root_id=host.root_id).lead < limits.lead
+    waits = has_room and bool(_ready_tasks(tx, team, tx.db.all(stored.ASKING, team_id=team.id), 1))
+    waited_before = host.waits_for_thread
+    hosts.set_waits_for_thread(tx, host, waits)
+    if waited_before and (not waits or (running and free_threads(tx.db, host, limits, machine_only=True))):
+        # Other leads may have left threads free for this team, and can now take them.
+        tx.after_commit(tx.engine.schedule, hosts.look_again, tx.now + _YIELD_SECONDS)
+
+
+def _tell_of_end(tx: Transaction, team: TeamRecord) -> None:
+    """Send the lead a team's result, and post a notice if the team failed or lost its host."""
+    tally = ", ".join(f"{number} {status}" for status, number in counts(tx, team).items()) or "no tasks"
+    lead = tx.db.require(sessions.peers, team.lead_id)
+    # A lead that exists only for this team has nobody to read its mail.
+    if not (lead.generated and lead.kind in ("lead", None)):
+        system_mail.tell(tx, lead, "team", f"Team {team.name} {team.status}: {tally}.")
+    if team.status in ("failed", "interrupted"):
+        what_happened = "failed" if team.status == "failed" else "lost its host and waits"
+        text = (
+            f"Team {team.name} {what_happened}: {tally}. `roost team status {team.name}` shows its tasks, "
+            f"and `roost team resume {team.name}` runs those that did not complete."
+        )
+        board.post(tx, team.project_id, f"team_{team.status}", transitions.notice_topic(team), text)

@@ -1,177 +1,181 @@
-"""Starting teams."""
+"""Starting a team, resuming one, and ending one."""
 
 import os
-from typing import Annotated
-
-from pydantic import Field
+import subprocess
 
 from ...peers.protocol import RoostError
 from ...storage import runs
 from ...storage import teams as stored
-from ...storage.database import Row
-from ..core.call import Call
-from ..core.table import Params, method
+from ...storage.runs import HostRecord
+from ...storage.teams import TaskRecord, TeamRecord
+from ..core.transaction import Transaction
 from ..permissions import authority
 from ..resources.live_requests import LiveRequests
 from ..resources.requests import enclosing_grants
 from ..runs import budgets, hosts, launching, ownership
 from ..runs.limits import limits_of, require_threads
-from ..runs.models import Base
+from ..runs.losses import END_TREES
 from ..sessions.actor import Actor
+from ..sessions.run_markers import host_marker
 from ..text import names
-from ..text.names import Name
-from . import changes, plan, planning, scheduler
-from .models import TEAM_LIFECYCLE, TeamSummary, summary
-from .naming import NameTeam, find, task_in
-from .task_rows import STOPPED, is_unapproved, lines_of, retry, task_row
-
-Jobs = Annotated[int | None, Field(ge=1, lt=2**31, description="Lowers the thread limit for this team.")]
+from . import planning, scheduler, tasks, team_file, transitions
+from .lookup import task_in
+from .models import TEAM_LIFECYCLE, LaunchTeam, ProposedTeam, ResumeTeam, RunTeam, TaskSource
+from .team_file import TaskPlan
 
 
-class Source(Params):
-    file: Annotated[str, Field(description="The team file's name, whose suffix gives its format.")] = "team"
-    text: Annotated[str | None, Field(description="Its content. Without it, the team is open and starts empty.")] = None
-    plan: Annotated[str | None, Field(description="Instead of a file, the id from `plans.start`.")] = None
-
-
-class LaunchTeam(launching.Launch, launching.Runners):
-    jobs: Jobs = None
-    grants: Annotated[str, Field(description="The value of `ROOST_GRANTS`.")] = ""
-
-
-class RunTeam(LaunchTeam, Source):
-    base: Base = None
-    name: Annotated[Name | None, Field(description="Without it, one is made from the file's.")] = None
-    confirmed: Annotated[bool, Field(description="The person has seen the plan, with its command lines.")] = False
-
-
-class ResumeTeam(LaunchTeam, NameTeam):
-    task: Annotated[str | None, Field(description="Only this one, and what was skipped because of it.")] = None
-
-
-class Prospect(Source):
-    jobs: Jobs = None
-    allow: launching.Allow = []
-
-
-def _read(call: Call, source: Source) -> list[plan.TaskPlan]:
+def _read_tasks(tx: Transaction, actor: Actor, source: TaskSource) -> list[TaskPlan]:
+    """The tasks of a team file, or of the plan that an agent made. An open team has none."""
     if source.plan:
-        return call.tx.off_loop(
-            plan.read, planning.FILE, planning.text_of(call, planning.find(call, source.plan))
-        ).tasks
-    return [] if source.text is None else call.tx.off_loop(plan.read, source.file, source.text).tasks
+        text = planning.team_file_of(tx, planning.find(tx, actor, source.plan))
+        return tx.off_loop(team_file.read, planning.FILE, text).tasks
+    return [] if source.text is None else tx.off_loop(team_file.read, source.file, source.text).tasks
 
 
-def _enlist(call: Call, params: LaunchTeam, directory: str, base: str | None, workspace: str) -> Row:
-    lead = Actor.of(call).peer_unless_shell()
-    within = [grant.id for grant in enclosing_grants(Actor.of(call), LiveRequests(call.db), params.grants)]
+def has_worktrees_by_default(tx: Transaction, actor: Actor, proposed: ProposedTeam) -> bool:
+    """Whether the team would run agents side by side that may edit files."""
+    rules, plans = authority.rules_at(tx, actor.caller, proposed.allow), _read_tasks(tx, actor, proposed)
+    if proposed.jobs == 1 or rules.forbids_edits:
+        return False
+    if plans:
+        return team_file.has_agents_side_by_side(plans)
+    # An open team is taken to be for agents if it is told what they may do.
+    return bool(proposed.allow) and rules.may_edit
+
+
+def _register_host(
+    tx: Transaction, actor: Actor, launch: LaunchTeam, *, directory: str, workspace: str, base: str | None
+) -> HostRecord:
+    """Record the host that will run a team. The lead is the actor's peer, or a generated one for a plain shell."""
+    lead = actor.peer_unless_shell()
     host = launching.register_host(
-        call.tx,
-        Actor.of(call),
+        tx,
+        actor,
         "team",
-        params.host,
+        launch.host,
         lead,
         directory=directory,
-        detached=params.detached,
+        detached=launch.detached,
         base=base,
-        within=within,
+        within=[grant.id for grant in enclosing_grants(actor, LiveRequests(tx.db), launch.grants)],
         workspace=workspace,
-        allow=params.allow,
-        runner=params.runner,
-        available=params.available,
+        allow=launch.allow,
+        runner=launch.runner,
+        available=launch.available,
     )
-    require_threads(call.tx, host)
+    require_threads(tx, host)
     return host
 
 
-def _free_name(call: Call, params: RunTeam) -> str:
-    """A finished team gives up its name, so that a script can use the same one each time."""
-    stem = names.slug(os.path.splitext(os.path.basename(params.file))[0], "team")
-    for offer in names.numbered(params.name or (stem if stem[0].isalpha() else f"team-{stem}")):
-        holder = call.db.one(stored.BY_NAME, project_id=call.caller.project_id, name=offer)
+def _free_name(tx: Transaction, actor: Actor, asked: RunTeam) -> str:
+    """The name that was asked for, or one made from the file's, with a number if that is in use.
+
+    A finished team gives up its name, so that a script can use the same one each time.
+    """
+    stem = names.slug(os.path.splitext(os.path.basename(asked.file))[0], "team")
+    for offer in names.numbered(asked.name or (stem if stem[0].isalpha() else f"team-{stem}")):
+        holder = tx.db.one(stored.BY_NAME, project_id=actor.project_id, name=offer)
         if not holder or holder.finished_at:
             return offer
-        if params.name:
+        if asked.name:
             raise RoostError(
                 "NAME_IN_USE", f"Team {offer} is {holder.status}. Use another name, or `roost team cancel {offer}`."
             )
     raise AssertionError("names never run out")
 
 
-@method("teams.isolated", "reads")
-def is_isolated(call: Call, params: Prospect) -> bool:
-    """Whether such a team has worktrees by default: where agents that can write run side by side."""
-    rules, tasks = authority.rules_at(call.tx, call.caller, params.allow), _read(call, params)
-    if params.jobs == 1 or rules.forbids_edits:
-        return False
-    # An open team is for agents if it is told what they may do.
-    return plan.has_agents_side_by_side(tasks) if tasks else bool(params.allow) and rules.may_edit
-
-
-@method("teams.run", "changes")
-def run_team(call: Call, params: RunTeam) -> TeamSummary:
-    """Check a team file and have a host run it. The lead is the acting peer, or else a generated one."""
-    tasks = _read(call, params)
-    host = _enlist(call, params, call.caller.directory, params.base, call.caller.workspace)
-    team_id = call.db.insert(
+def start(tx: Transaction, actor: Actor, asked: RunTeam) -> TeamRecord:
+    """Store a new team with its tasks and its host. Shell lines that a model wrote wait for the person's approval."""
+    plans = _read_tasks(tx, actor, asked)
+    host = _register_host(
+        tx, actor, asked, directory=actor.caller.directory, workspace=actor.workspace, base=asked.base
+    )
+    team_id = tx.db.insert(
         stored.teams,
-        project_id=call.caller.project_id,
-        name=_free_name(call, params),
+        project_id=actor.project_id,
+        name=_free_name(tx, actor, asked),
         lead_id=host.peer_id,
         host_id=host.id,
         status="running",
-        open=not tasks,
-        jobs=params.jobs,
-        threads=scheduler.team_limit(limits_of(call.tx, host), params.jobs),
-        created_at=call.tx.now,
+        open=not plans,
+        jobs=asked.jobs,
+        threads=scheduler.thread_limit(limits_of(tx, host), asked.jobs),
+        created_at=tx.now,
     )
-    ids = {task.id: id for id, task in enumerate(tasks, call.db.value(stored.LAST_TASK_ID) + 1)}
-    rows = [{"id": ids[task.id], **task_row(call, host, team_id, task)} for task in tasks]
-    call.db.insert_many(stored.tasks, rows)
-    links = [{"after_id": ids[earlier], "task_id": ids[task.id]} for task in tasks for earlier in set(task.after)]
-    call.db.insert_many(stored.task_links, links)
-    author = planning.find(call, params.plan).runner if params.plan and not params.confirmed else None
-    agents = any(task.prompt for task in tasks) or bool(params.allow)
-    launching.admit(call.tx, Actor.of(call), host, lines_of(call, *rows), agents=agents, author=author)
-    return summary(call.tx, changes.announce(call.tx, team_id))
+    new_tasks = tasks.insert_all(tx, actor, host, team_id, plans)
+    unseen_author = planning.find(tx, actor, asked.plan).runner if asked.plan and not asked.confirmed else None
+    has_agents = any(plan.prompt for plan in plans) or bool(asked.allow)
+    launching.admit(tx, actor, host, tasks.shell_lines(actor, new_tasks), agents=has_agents, author=unseen_author)
+    return transitions.announce(tx, team_id)
 
 
-@method("teams.resume", "changes")
-def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
-    """Have a new host run the tasks that did not complete, in the team's directory."""
-    team = find(call, params)
-    ownership.require(call.tx, Actor.of(call), team.host_id)
+def resume(tx: Transaction, actor: Actor, team: TeamRecord, asked: ResumeTeam) -> TeamRecord:
+    """Give a team that has ended a new host, which goes on with its budget and runs the tasks that did not complete."""
+    ownership.require(tx, actor, team.host_id)
     TEAM_LIFECYCLE.after(team.status, "resume", f"team {team.name}")
-    again = [task for status in STOPPED for task in call.db.all(stored.WITH_STATUS, team_id=team.id, status=status)]
-    if not again and not call.db.one(stored.WITH_STATUS, team_id=team.id, status="pending"):
+    stopped = [task for each in tasks.STOPPED for task in tx.db.all(stored.WITH_STATUS, team_id=team.id, status=each)]
+    if not stopped and not transitions.has_tasks(tx, team, "pending"):
         raise RoostError("INVALID_STATE", f"Every task of team {team.name} has completed. There is nothing to resume.")
-    earlier, jobs = call.db.get(runs.hosts, team.host_id), params.jobs or team.jobs
-    params.allow = params.allow or ([] if earlier.unapproved else earlier.allow)
-    params.runner = params.runner or earlier.runner
-    host = _enlist(call, params, team.directory, team.base, team.workspace)
-    threads = scheduler.team_limit(limits_of(call.tx, host), jobs)
-    team = changes.change_team(
-        call.tx, team, "resume", host_id=host.id, lead_id=host.peer_id, jobs=jobs, threads=threads
-    )
-    budgets.hand_on(call.tx, earlier, host)
-    hosts.look_again(call.tx)
-    if params.task:
-        retry(call, team, task_in(call, team, params.task))
-    for task in () if params.task else again:
-        if not is_unapproved(call, task):
-            changes.change_task(call.tx, team, task, "retry", failures=0)
-    for task in again:
-        if call.db.get(stored.tasks, task.id).status in STOPPED:
-            changes.skip_dependants(call.tx, team, task, "did not complete")
-    if not (left := call.db.all(stored.WITH_STATUS, team_id=team.id, status="pending")):
+    earlier, jobs = tx.db.require(runs.hosts, team.host_id), asked.jobs or team.jobs
+    # Rules that the person never approved are not carried over.
+    asked.allow = asked.allow or ([] if earlier.unapproved else earlier.allow)
+    asked.runner = asked.runner or earlier.runner
+    host = _register_host(tx, actor, asked, directory=team.directory, workspace=team.workspace, base=team.base)
+    threads = scheduler.thread_limit(limits_of(tx, host), jobs)
+    columns = stored.teams.values(host_id=host.id, lead_id=host.peer_id, jobs=jobs, threads=threads)
+    team = transitions.change_team(tx, team, "resume", columns)
+    budgets.hand_on(tx, earlier, host)
+    hosts.look_again(tx)
+    _make_pending_again(tx, team, stopped, only=asked.task)
+    pending = tx.db.all(stored.WITH_STATUS, team_id=team.id, status="pending")
+    if not pending:
         raise RoostError("INVALID_STATE", f"What is left of team {team.name} was never approved. Add it anew.")
-    for runner in (needed := {task.runner for task in left if task.runner}):
-        launching.runner_for(call.tx, host, runner)
-    launching.admit(
-        call.tx,
-        Actor.of(call),
-        host,
-        lines_of(call, *(task._asdict() for task in left)),
-        agents=bool(needed or params.allow),
-    )
-    return summary(call.tx, team)
+    needed_runners = {task.runner for task in pending if task.runner}
+    for runner in needed_runners:
+        launching.runner_for(tx, host, runner)  # This refuses one that the new host cannot run.
+    launching.admit(tx, actor, host, tasks.shell_lines(actor, pending), agents=bool(needed_runners or asked.allow))
+    return team
+
+
+def _make_pending_again(tx: Transaction, team: TeamRecord, stopped: list[TaskRecord], *, only: str | None) -> None:
+    """Retry the task named `only`, or else every approved one. What follows a task that stays stopped is skipped."""
+    if only:
+        tasks.retry(tx, team, task_in(tx, team, only))
+    else:
+        for task in stopped:
+            if not tasks.is_unapproved(tx, task):
+                tasks.make_pending(tx, team, task)
+    for task in stopped:
+        if tx.db.require(stored.tasks, task.id).status in tasks.STOPPED:
+            transitions.skip_dependants(tx, team, task, "did not complete")
+
+
+def cancel(tx: Transaction, actor: Actor, team: TeamRecord) -> TeamRecord:
+    """Have a team's host end its processes and start no more. A team that has already ended stays as it is."""
+    ownership.require(tx, actor, team.host_id)
+    if TEAM_LIFECYCLE.allows(team.status, "cancel"):
+        team = transitions.change_team(tx, team, "cancel")
+        hosts.stop_host(tx, tx.db.require(runs.hosts, team.host_id))
+    return team
+
+
+def shut_down(tx: Transaction, actor: Actor, team: TeamRecord) -> TeamRecord:
+    """End a team, together with the processes that its finished tasks left running."""
+    ownership.require(tx, actor, team.host_id)
+    host = tx.db.require(runs.hosts, team.host_id)
+    is_busy = team.status == "running" and not transitions.is_idle(tx, team)
+    # A busy host is stopped below, and then ends its own processes.
+    swept = [each for each in tx.db.all(stored.HOSTS, team_id=team.id) if not (is_busy and each.id == host.id)]
+    tx.off_loop(_end_processes, *map(host_marker, swept), key=team.id)
+    if is_busy or team.status == "interrupted":
+        transitions.change_team(tx, team, "cancel")
+        hosts.stop_host(tx, host)
+    elif team.status == "running":
+        hosts.end_host(tx, host)
+    return tx.db.require(stored.teams, team.id)
+
+
+def _end_processes(*host_markers: str) -> None:
+    """End every process that carries the marker of one of these hosts. This blocks until they are gone."""
+    for marker in host_markers:
+        subprocess.run([*END_TREES, marker], stdin=subprocess.DEVNULL, check=True)

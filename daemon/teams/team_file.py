@@ -31,14 +31,19 @@ def _task_id(id: str) -> str:
 
 
 def _as_list(value: Any) -> Any:
-    return [] if value is None else [value] if isinstance(value, str | int) else value
+    """Accept one id or name, or none, where a list belongs."""
+    if value is None:
+        return []
+    return [value] if isinstance(value, str | int) else value
 
 
 def _as_units(value: Any) -> Any:
+    """Accept a list of resources as one unit of each."""
     return value if isinstance(value, dict) else {str(name): 1 for name in _as_list(value)}
 
 
 def _duration(value: Any) -> Any:
+    """Accept a duration such as `10m` beside a number of seconds."""
     return parse_duration(value) if isinstance(value, str) else not_a_boolean(value)
 
 
@@ -76,6 +81,7 @@ class Plan(Params):
 
 
 def read(file: str, text: str) -> Plan:
+    """Parse and check a team file, whose name gives its format. An error names the file, the task and the cause."""
     document = None
     try:
         if len(text) > MAX_FILE_CHARACTERS:
@@ -100,7 +106,7 @@ def read(file: str, text: str) -> Plan:
 
 
 def has_agents_side_by_side(tasks: list[TaskPlan]) -> bool:
-    """Whether there are more prompts than any one chain of tasks holds."""
+    """Whether two tasks with prompts could run at once: there are more than any one chain of dependencies holds."""
     by_id, in_chain = {task.id: task for task in tasks}, dict[str, int]()
     for id in graphlib.TopologicalSorter({task.id: task.after for task in tasks}).static_order():
         in_chain[id] = bool(by_id[id].prompt) + max((in_chain[each] for each in by_id[id].after), default=0)
@@ -108,7 +114,7 @@ def has_agents_side_by_side(tasks: list[TaskPlan]) -> bool:
 
 
 def _check_size(file: str, tasks: Any) -> None:
-    # Before validation, which would copy a list once for each YAML alias of it.
+    """Refuse too many tasks or links. This comes before validation, which copies a list for each YAML alias of it."""
     if isinstance(tasks, list):
         lists = (task.get("after") for task in tasks if isinstance(task, dict))
         if len(tasks) > MAX_TASKS or sum(len(after) for after in lists if isinstance(after, list)) > MAX_LINKS:
@@ -116,6 +122,7 @@ def _check_size(file: str, tasks: Any) -> None:
 
 
 def _place(document: Any, location: Sequence[int | str]) -> str:
+    """Name the place of a validation error by its task's id, where pydantic has only the task's index."""
     if len(location) < 2 or not isinstance(index := location[1], int):
         return dotted(location)
     task = document["tasks"][index]
@@ -124,6 +131,7 @@ def _place(document: Any, location: Sequence[int | str]) -> str:
 
 
 def _check_graph(tasks: list[TaskPlan]) -> None:
+    """Refuse an id that is used twice, an `after` that names no task, and a cycle."""
     graph: dict[str, list[str]] = {}
     for task in tasks:
         if task.id in graph:
