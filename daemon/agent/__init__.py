@@ -1,1 +1,1 @@
-"""Roost's own agent: its conversations, definitions, providers and limits. Hosts run the loop."""
+"""The daemon's side of Roost's own agent: conversations, definitions, prompts and limits. Hosts run its loop."""

@@ -1,33 +1,38 @@
-"""Conversations with Roost's own agent."""
+"""Conversations with Roost's own agent: opening one, and beginning and stopping its requests.
 
-from typing import Annotated
+A conversation is open while a host holds it. Each request, from a prompt to the agent's answer, is a run of that host.
+"""
+
+import json
+from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field
 
 from ...peers.protocol import RoostError
 from ...storage import conversations as stored
-from ...storage import runs
-from ...storage.database import Row
-from ...storage.runs import OWN_RUNNER
+from ...storage import goals, runs, sessions
+from ...storage.conversations import ConversationRecord
+from ...storage.database import Database
+from ...storage.runs import OWN_RUNNER, BudgetOverrides, HostRecord, RunRecord, Spent
+from ...storage.sessions import PeerRecord
 from ..config import providers
+from ..config.schema import Budget
 from ..core import processes
-from ..core.call import Call
-from ..core.table import Params, Result, Wait, method
-from ..core.values import iso
-from ..goals import models as goal_models
+from ..core.table import Params
+from ..core.transaction import Transaction
 from ..goals import naming, stopping
+from ..messaging import for_models, waking
 from ..permissions import authority
-from ..runs import hosts, launching, ownership
-from ..runs.limits import require_threads
+from ..products import turns
+from ..runs import budgets, hosts, launching, ownership
+from ..runs.limits import free_threads, limits_of, require_threads
 from ..runs.models import HostPid
 from ..sessions import presence
 from ..sessions.actor import Actor
 from ..text.names import Name
 from ..text.rules.spelling import Mode
-from . import definitions, history, work
-from .models import IDS, Message
-
-Text = Annotated[str, Field(pattern=r"\S", max_length=1 << 20)]
+from . import answers, definitions, history, opening, work
+from .models import IDS, Text
 
 
 class Start(Params):
@@ -43,131 +48,188 @@ class Start(Params):
     append_system: Text | None = None
 
 
-class NameConversation(Params):
-    id: str
+class OpenConversation(NamedTuple):
+    record: ConversationRecord
+    host: HostRecord
 
 
-class Close(NameConversation):
-    wait: Wait = 0
+def _is_goal_id(id: str) -> bool:
+    return id.lower().startswith("g")
 
 
-class ListConversations(Params):
-    limit: Annotated[int, Field(ge=1, le=1000)] = 20
-
-
-class Conversation(Result):
-    id: str
-    title: str | None
-    agent: str | None
-    peer: Annotated[str | None, Field(description="Its peer, while it is open.")]
-    goal: Annotated[str | None, Field(description="The latest that it worked on.")]
-    updated_at: str
-
-
-def _open_host(call: Call, conversation: Row) -> Row:
-    host = conversation.host_id and call.db.one(runs.HOST_BY_ID, id=conversation.host_id)
-    return host if host and host.state == "working" else None
-
-
-def _view(call: Call, conversation: Row) -> Conversation:
-    host = _open_host(call, conversation)
-    return Conversation(
-        id=IDS.show(conversation.id),
-        title=conversation.title,
-        agent=conversation.agent,
-        peer=host and host.peer,
-        goal=conversation.goal_id and goal_models.IDS.show(conversation.goal_id),
-        updated_at=iso(conversation.updated_at),
-    )
-
-
-def _is_goal(id: str | None) -> bool:
-    return (id or "").lower().startswith("g")
-
-
-def _find(call: Call, id: str) -> Row:
+def find(tx: Transaction, actor: Actor, id: str) -> ConversationRecord:
+    """Return the conversation in the actor's project that an id names: its own id, a goal's, or `last`."""
     if id == "last":
-        found = call.db.one(stored.LAST, project_id=call.caller.project_id)
-    elif _is_goal(id):
-        found = call.db.one(stored.OF_GOAL, goal_id=naming.find(call.tx, Actor.of(call), id).id)
+        found = tx.db.one(stored.LAST, project_id=actor.project_id)
+    elif _is_goal_id(id):
+        found = tx.db.one(stored.OF_GOAL, goal_id=naming.find(tx, actor, id).id)
     else:
-        found = call.db.get(stored.conversations, IDS.read(id))
-    if not found or found.project_id != call.caller.project_id:
+        found = tx.db.get(stored.conversations, IDS.read(id))
+    if not found or found.project_id != actor.project_id:
         raise IDS.unknown(id)
     return found
 
 
-def own(call: Call, id: str) -> tuple[Row, Row]:
-    """The conversation, and its host if it is open. What is sent counts as the user's word, so no agent may send it."""
-    conversation = _find(call, id)
-    if host := _open_host(call, conversation):
-        ownership.require(call.tx, Actor.of(call), host.id)
-    return conversation, host
+def working_host(db: Database, conversation: ConversationRecord) -> HostRecord | None:
+    """Return the host that holds a conversation, or None if the conversation is not open."""
+    host = db.get(runs.hosts, conversation.host_id)
+    return host if host and host.state == "working" else None
 
 
-@method("conversations.start", "changes")
-def start(call: Call, params: Start) -> Conversation:
-    """Have a host hold a new or a stored conversation, until it is closed or the calling process dies."""
-    earlier = params.resume and _find(call, params.resume)
-    if earlier and (holder := _open_host(call, earlier)) and processes.is_alive(earlier.client):
-        raise RoostError("NAME_IN_USE", f"{IDS.show(earlier.id)} is open as {holder.peer}. Close that first.")
-    if earlier and not earlier.host_id and call.db.value(stored.RUNNING, id=earlier.id):
-        raise RoostError(
-            "INVALID_STATE", f"A task, a worker or a sub-agent is still at work in {IDS.show(earlier.id)}."
-        )
-    conversation = earlier or history.begin(call.tx, call.caller.project_id)
-    chosen = params.model_dump(include={"agent", "model", "system", "append_system"}, exclude_none=True)
-    conversation = call.db.update(stored.conversations, conversation, client=call.client.process, **chosen)
-    peer = (
-        presence.claim_name(call.tx, Actor.of(call), params.name, exact=True)
-        if params.name
-        else presence.generate_peer(call.tx, Actor.of(call), "agent")
-    )
-    columns = {
-        "runner": OWN_RUNNER,
-        "allow": params.allow,
-        "mode": params.mode,
-        "attended": params.attended,
-    }
-    host = launching.register_host(
-        call.tx, Actor.of(call), "conversation", params.host, peer, detached=False, **columns
-    )
-    authority.require_narrow_workspace(call.tx, host)
-    if model := Actor.of(call).model():
-        require_threads(call.tx, host)
-        if (
-            params.mode not in (None, "plan", "restricted")
-            or params.resume
-            or authority.extra_permissions(call.tx, Actor.of(call), model, host)
-        ):
-            raise RoostError("NOT_ALLOWED", f"{model.name} is a model: it may start only a new, no wider conversation.")
-    definition = definitions.find(call.tx, host, conversation.agent)
-    providers.endpoints(Actor.of(call).given_settings(), conversation.model or definition.model)
-    presence.begin_session(call.tx, peer, host.process, "agent", model=True)
-    if params.resume and _is_goal(params.resume):
-        stopping.hand_over(call.tx, Actor.of(call), naming.find(call.tx, Actor.of(call), params.resume), peer.id)
-    work.end_with_client(call.tx, host, call.client.process)
-    return _view(call, call.db.update(stored.conversations, conversation, host_id=host.id))
+def controlled_host(tx: Transaction, actor: Actor, conversation: ConversationRecord) -> HostRecord | None:
+    """Return a conversation's working host, if it has one, and refuse an actor that may not control it.
 
-
-@method("conversations.close", "repeatable")
-def close(call: Call, params: Close) -> None:
-    """End its host, and wait until that has ended its processes. It can be resumed."""
-    conversation, host = own(call, params.id)
+    What is sent to a conversation counts as the user's word, so an agent may control only one that it started.
+    """
+    host = working_host(tx.db, conversation)
     if host:
-        hosts.stop_host(call.tx, host)
-    if conversation.host_id and call.db.get(runs.hosts, conversation.host_id).ended_at is None:
-        call.wait_for(hosts.ending(conversation.host_id))
+        ownership.require(tx, actor, host.id)
+    return host
 
 
-@method("conversations.list", "reads", in_client=True)
-def conversations(call: Call, params: ListConversations) -> list[Conversation]:
-    """This project's, latest first."""
-    found = call.db.all(stored.LISTED, project_id=call.caller.project_id, limit=params.limit)
-    return [_view(call, each) for each in found]
+def require_open(tx: Transaction, actor: Actor, id: str) -> OpenConversation:
+    """Return a conversation that must be open, and that the actor may control."""
+    conversation = find(tx, actor, id)
+    if not (host := controlled_host(tx, actor, conversation)):
+        raise RoostError("INVALID_STATE", f"{id} is not open, or its host has died. Resume it.")
+    return OpenConversation(conversation, host)
 
 
-@method("conversations.messages", "reads")
-def messages(call: Call, params: NameConversation) -> list[Message]:
-    """What the model would be given if it were resumed."""
-    return history.read(call.db, _find(call, params.id))
+def start(tx: Transaction, actor: Actor, request: Start) -> ConversationRecord:
+    """Have a new host hold a new or a stored conversation, as a peer of its own, for as long as the actor lives."""
+    conversation = _to_resume(tx, actor, request.resume) if request.resume else history.begin(tx, actor.project_id)
+    chosen = request.model_dump(include={"agent", "model", "system", "append_system"}, exclude_none=True)
+    conversation = tx.db.update(stored.conversations, conversation, client=actor.process, **chosen)
+    if request.name:
+        peer = presence.claim_name(tx, actor, request.name, exact=True)
+    else:
+        peer = presence.generate_peer(tx, actor, "agent")
+    host = launching.register_host(
+        tx,
+        actor,
+        "conversation",
+        request.host,
+        peer,
+        detached=False,
+        runner=OWN_RUNNER,
+        allow=request.allow,
+        mode=request.mode,
+        attended=request.attended,
+    )
+    authority.require_narrow_workspace(tx, host)
+    if model := actor.model():
+        _check_models_request(tx, actor, model, host, request)
+    # An unknown definition or provider should fail now, and not at the first request.
+    definition = definitions.find(tx, host, conversation.agent)
+    providers.endpoints(actor.given_settings(), conversation.model or definition.model)
+    presence.begin_session(tx, peer, host.process, "agent", model=True)
+    if request.resume and _is_goal_id(request.resume):
+        stopping.hand_over(tx, actor, naming.find(tx, actor, request.resume), peer.id)
+    work.end_with_client(tx, host, actor.process)
+    return tx.db.update(stored.conversations, conversation, host_id=host.id)
+
+
+def _to_resume(tx: Transaction, actor: Actor, id: str) -> ConversationRecord:
+    """Return a stored conversation, provided that nobody is using it."""
+    conversation = find(tx, actor, id)
+    shown_id, host = IDS.show(conversation.id), working_host(tx.db, conversation)
+    if host and conversation.client and processes.is_alive(conversation.client):
+        raise RoostError("NAME_IN_USE", f"{shown_id} is open as {host.peer}. Close that first.")
+    if not conversation.host_id and tx.db.value(stored.RUNNING, id=conversation.id):
+        raise RoostError("INVALID_STATE", f"A task, a worker or a sub-agent is still at work in {shown_id}.")
+    return conversation
+
+
+def _check_models_request(tx: Transaction, actor: Actor, model: PeerRecord, host: HostRecord, request: Start) -> None:
+    """Refuse a model that would resume a conversation, or start one with more rights than it may pass on."""
+    require_threads(tx, host)
+    is_narrow = request.mode in (None, "plan", "restricted")
+    if request.resume or not is_narrow or authority.extra_permissions(tx, actor, model, host):
+        raise RoostError("NOT_ALLOWED", f"{model.name} is a model: it may start only a new, no wider conversation.")
+
+
+def has_free_thread(tx: Transaction, host: HostRecord) -> bool:
+    return bool(free_threads(tx.db, host, limits_of(tx, host)))
+
+
+def send(
+    tx: Transaction,
+    actor: Actor,
+    conversation: OpenConversation,
+    text: str,
+    budget: Budget | None,
+    output_schema: dict[str, Any] | None,
+) -> tuple[int, bool]:
+    """Give the agent a prompt. Returns the id of the run that gets it, and whether that run was already going."""
+    record, host = conversation
+    schema = None if output_schema is None else json.dumps(output_schema)
+    if schema:
+        tx.off_loop(answers.check_schema, schema)
+    tx.db.insert(stored.inputs, conversation_id=record.id, text=text)
+    if running := work.listening_run(tx, host):
+        return running.id, True
+    if not has_free_thread(tx, host):
+        raise RoostError("BUDGET_EXHAUSTED", "teams.max_machine_threads are all in use. Try again later.")
+    _hand_over_recovered_goal(tx, actor, host)
+    limits = _budget_overrides(actor, budget or Budget())
+    waking.begin_turn(tx, tx.db.require(sessions.peers, host.peer_id), None)
+    run_id = _begin_request(tx, conversation, budget=limits, output_schema=schema)
+    if budgets.Budget.of_run(tx, run_id).limits_cost():
+        # A model that cannot be used should fail this call, and not the run.
+        opening.endpoints_of(tx, host, tx.db.require(runs.runs, run_id), record)
+    return run_id, False
+
+
+def _budget_overrides(actor: Actor, asked: Budget) -> BudgetOverrides:
+    """Return the limits that a request sets. A model may only lower the configured ones."""
+    limits = asked.model_dump(exclude_none=True)
+    if actor.model():
+        configured = actor.given_settings().agent.budget
+        limits = {name: min(value, getattr(configured, name) or value) for name, value in limits.items()}
+    return BudgetOverrides(**limits)
+
+
+def _hand_over_recovered_goal(tx: Transaction, actor: Actor, host: HostRecord) -> None:
+    """Give the agent the sender's active goal, if Roost's own agent worked on that before and this one has none."""
+    goal = tx.db.one(goals.ACTIVE_OF, peer_id=actor.peer().id)
+    agent_has_goal = tx.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
+    if goal and not agent_has_goal and not goal.host_id and tx.db.one(stored.OF_GOAL, goal_id=goal.id):
+        stopping.hand_over(tx, actor, goal, host.peer_id)
+
+
+def _begin_request(
+    tx: Transaction,
+    conversation: OpenConversation,
+    *,
+    budget: BudgetOverrides | None,
+    spent_before: Spent | None = None,
+    output_schema: str | None = None,
+) -> int:
+    record, host = conversation
+    run_id = hosts.start_run(tx, host, 1, OWN_RUNNER, agent=record.agent, budget=budget, spent_before=spent_before)
+    tx.db.insert(stored.loops, id=run_id, conversation_id=record.id, output_schema=output_schema)
+    return run_id
+
+
+def may_be_woken(tx: Transaction, host: HostRecord) -> bool:
+    """Whether a conversation's agent is idle, and its settings let mail begin a request."""
+    is_idle = not tx.db.one(runs.UNFINISHED, host_id=host.id)
+    return is_idle and waking.is_automatic(tx, tx.db.require(sessions.peers, host.peer_id))
+
+
+def begin_for_mail(tx: Transaction, conversation: OpenConversation) -> int | None:
+    """Begin a request if the agent's mail calls for one, and return its run. It continues the last request's budget."""
+    record, host = conversation
+    prompt = for_models.nudge_for(tx, tx.db.require(sessions.peers, host.peer_id), ["nudge"])
+    if not prompt:
+        return None
+    tx.db.insert(stored.inputs, conversation_id=record.id, text=prompt)
+    if last := tx.db.one(stored.LAST_RUN, id=record.id, host_id=host.id):
+        return _begin_request(tx, conversation, budget=last.budget, spent_before=budgets.total_spent(tx, last))
+    return _begin_request(tx, conversation, budget=None)
+
+
+def interrupt(tx: Transaction, host: HostRecord, run: RunRecord) -> None:
+    """Stop a request, and pause the agent's goal."""
+    hosts.stop_run(tx, run, host.project)
+    turns.interrupt(tx, tx.db.require(sessions.peers, host.peer_id))

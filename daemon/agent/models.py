@@ -1,16 +1,20 @@
+"""What several of the agent's methods have in common on the wire."""
+
 import json
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from ...storage import conversations as stored
-from ...storage.database import Database, Row
+from ...storage.conversations import LoopStatus
+from ...storage.database import Database
+from ...storage.runs import RunRecord
 from ..core.table import Params, Result
 from ..core.values import Ids
 from ..runs import models as run_models
 
 IDS = Ids("conversation", "`roost conversations` lists them.")
-Status = Literal["completed", "limited", "denied", "aborted", "failed"]
+Text = Annotated[str, Field(pattern=r"\S", max_length=1 << 20)]
 Message = Annotated[
     dict[str, Any], Field(description="`{role, text, calls?, reasoning?, continues?, call_id?, is_error?}`.")
 ]
@@ -30,7 +34,7 @@ class Usage(Result):
 class Conclusion(Result):
     run: str
     conversation: str
-    status: Status
+    status: LoopStatus
     text: Annotated[str, Field(description="The answer, or after a stop the last that the agent said.")]
     reason: Annotated[str | None, Field(description="Why it is not `completed`.")]
     limit: Annotated[str | None, Field(description="With `limited`: the setting that was reached.")]
@@ -38,15 +42,15 @@ class Conclusion(Result):
     usage: Annotated[Usage, Field(description="With that of all its descendants.")]
 
 
-def outcome(db: Database, run: Row) -> Conclusion:
-    """Of a run that has ended."""
-    loop = db.get(stored.loops, run.id)
+def conclusion_of(db: Database, run: RunRecord, ended_at: float) -> Conclusion:
+    """Sum up a run that has ended: its status, its answer and what it used."""
+    loop = db.require(stored.loops, run.id)
     status = loop.status or ("aborted" if run.state == "stopped" else "failed")
     usage = Usage(
         requests=run.requests or 0,
         tokens=None if run.unmetered else run.tokens or 0,
         cost_usd=None if run.unpriced else round(run.cost_usd or 0, 10),
-        seconds=round(run.ended_at - run.started_at, 3),
+        seconds=round(ended_at - run.started_at, 3),
     )
     return Conclusion(
         run=run_models.IDS.show(run.id),
@@ -55,6 +59,6 @@ def outcome(db: Database, run: Row) -> Conclusion:
         text=loop.text or "",
         reason=None if status == "completed" else run.failure or run_models.outcome(run),
         limit=loop.limit_name,
-        output=loop.output and json.loads(loop.output),
+        output=json.loads(loop.output) if loop.output else None,
         usage=usage,
     )

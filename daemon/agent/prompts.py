@@ -10,7 +10,6 @@ from ..config.resolver import Standpoint, kept_settings
 from ..core.transaction import Transaction
 from ..permissions.floor import is_inside
 from . import definitions, skills
-from .definitions import Definition
 
 MAX_INSTRUCTION_BYTES = 32 * 1024
 """The limit on all AGENTS.md files together."""
@@ -28,7 +27,8 @@ If something is refused, do not work around it. Say what you needed."""
 def system(
     tx: Transaction,
     standpoint: Standpoint,
-    definition: Definition,
+    role: str,
+    tools: list[str] | None,
     directory: str,
     *,
     workspace: str | None = None,
@@ -40,11 +40,11 @@ def system(
 
     `workspace` is where the run works, if that is a worktree of its own and not the standpoint's.
     """
-    settings, tools = kept_settings(tx, standpoint).agent, definition.tools
+    settings = kept_settings(tx, standpoint).agent
     workspace = workspace or standpoint.workspace
     parts = [
         replace or settings.system_prompt or BASE,
-        definition.prompt,
+        role,
         f"Working directory: {directory}\nPlatform: {sys.platform}",
         *_instructions(workspace, directory),
     ]

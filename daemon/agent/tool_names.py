@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from typing import Any
 
 from ...peers.protocol.tool_names import allows
 from ..text.explain import quoted, suggestion
@@ -55,7 +56,7 @@ _AUTOHAND_SHELL_TOOLS = re.compile(
 _ENTRY = re.compile(r"([\w*?.:/-]+)(\([^)]*\))?")
 
 
-def translate(written: object) -> list[str] | None:
+def translate(written: Any) -> list[str] | None:
     """Turn a definition's list or comma-separated line of tool names into globs of Roost's own names.
 
     What follows a name in brackets, as in `Bash(git *)`, is dropped.

@@ -1,10 +1,10 @@
-"""Which tools a run of Roost's own agent has, and on what terms."""
+"""Which tools a run of Roost's own agent has, and their limits."""
 
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
-from ...storage.database import Row
+from ...storage.runs import HostRecord, RunRecord
 from ..config.resolver import kept_settings
 from ..config.schema import Caps, McpServer, ShellEnvironment
 from ..config.secret_variables import secret_variables
@@ -13,13 +13,16 @@ from ..core.transaction import Transaction
 from ..permissions import authority
 from ..sessions.ancestry import Ancestry
 from ..text.rules.rule import OWN_SERVER
+from ..text.rules.spelling import Mode
 from ..tools.models import ToolSchema
 from ..tools.offered import SCHEMAS, TOOLS
 
-_CHANGING = ("write_file", "edit_file", "run_command")
+_TOOLS_THAT_CHANGE_FILES = ("write_file", "edit_file", "run_command")
 
 
-class ServerTerms(Result):
+class McpServerSetup(Result):
+    model_config = ConfigDict(title="ServerTerms")
+
     name: str
     command: list[str]
     env: dict[str, str]
@@ -28,37 +31,53 @@ class ServerTerms(Result):
     problem: Annotated[str | None, Field(description="Why it cannot be used.")]
 
 
-class ToolTerms(Result):
+class Toolset(Result):
+    model_config = ConfigDict(title="ToolTerms")
+
     tools: Annotated[list[str] | None, Field(description="Globs of the names to offer. Null offers all.")]
     withheld: Annotated[list[str], Field(description="Those that the mode leaves no use for.")]
     own: list[ToolSchema]
-    servers: list[ServerTerms]
+    servers: list[McpServerSetup]
     env: ShellEnvironment
     secret_names: Annotated[list[str], Field(description="Globs of the variables to redact in what tools give.")]
     limits: Caps
 
 
-def terms(tx: Transaction, host: Row, run: Row, tools: list[str] | None) -> ToolTerms:
-    """Each cap is the lowest of the host's and those of the work around it."""
-    each = [kept_settings(tx, one) for one in Ancestry.of_host(tx.db, host).hosts]
+def of_run(tx: Transaction, host: HostRecord, run: RunRecord, tools: list[str] | None) -> Toolset:
+    """Describe the tools for a run whose definition allows the globs `tools`.
+
+    Each limit is the lowest among the settings of its host and of the hosts above that.
+    """
+    all_settings = [kept_settings(tx, each) for each in Ancestry.of_host(tx.db, host).hosts]
+    settings = all_settings[0]
     mode = authority.mode_of(authority.rules_for(tx, host, run))
-    withheld = [*_CHANGING, *(name for name, tool in TOOLS.items() if tool.only_changes)] if mode == "plan" else []
     may_have_servers = mode != "plan" and (tools is None or any(glob.startswith(("mcp", "*")) for glob in tools))
-    return ToolTerms(
+    limits = {name: min(getattr(each.agent.limits, name) for each in all_settings) for name in Caps.model_fields}
+    return Toolset(
         tools=tools,
-        withheld=[*_CHANGING, *TOOLS, "delegate"] if host.kind == "plan" else withheld,
+        withheld=_withheld(host, mode),
         own=SCHEMAS.of(tx.engine),
-        servers=[server_terms(name, server) for name, server in each[0].mcp.items() if may_have_servers],
-        env=each[0].shell.env,
-        secret_names=secret_variables(each[0]),
-        limits=Caps(**{name: min(getattr(one.agent.limits, name) for one in each) for name in Caps.model_fields}),
+        servers=[server_setup(name, server) for name, server in settings.mcp.items()] if may_have_servers else [],
+        env=settings.shell.env,
+        secret_names=secret_variables(settings),
+        limits=Caps(**limits),
     )
 
 
-def server_terms(name: str, server: McpServer) -> ServerTerms:
+def _withheld(host: HostRecord, mode: Mode) -> list[str]:
+    """Return the tools that are not offered. A planner only reads files, and an agent in plan mode changes nothing."""
+    if host.kind == "plan":
+        return [*_TOOLS_THAT_CHANGE_FILES, *TOOLS, "delegate"]
+    if mode == "plan":
+        return [*_TOOLS_THAT_CHANGE_FILES, *(name for name, tool in TOOLS.items() if tool.only_changes)]
+    return []
+
+
+def server_setup(name: str, server: McpServer) -> McpServerSetup:
+    """Describe a configured MCP server for a host, with the reason if it cannot be used."""
     problem = None
     if name == OWN_SERVER:
         problem = "that name is kept for Roost's own tools"
     elif bool(server.command) == bool(server.url):
         problem = f"set one of mcp.{name}.command and mcp.{name}.url"
-    return ServerTerms(name=name, problem=problem, **server.model_dump())
+    return McpServerSetup(name=name, problem=problem, **server.model_dump())

@@ -1,16 +1,14 @@
-"""A conversation's host. Each request is a run."""
+"""The rules for a host that holds a conversation. Each request is one of its runs."""
 
 from collections.abc import Hashable
 
 from ...storage import conversations as stored
 from ...storage import goals, runs, sessions
-from ...storage.database import Row
+from ...storage.runs import HostRecord, RunRecord
 from ..config.resolver import kept_settings
-from ..core.call import Call
 from ..core.transaction import Transaction
 from ..goals import driving
 from ..messaging import for_models
-from ..products import turns
 from ..runs import hosts, runners
 from ..runs.models import Command, NextTurn, TurnReport, Worktree
 from ..sessions import directory
@@ -19,71 +17,72 @@ from .models import IDS
 
 
 class ConversationWork:
-    def advance(self, tx: Transaction, actor: Actor, host: Row) -> tuple[Hashable, ...]:
-        """`conversations.send` and `conversations.wake` start the runs."""
+    """The `runs.work.Work` of a conversation."""
+
+    def advance(self, tx: Transaction, actor: Actor, host: HostRecord) -> tuple[Hashable, ...]:
+        """Start nothing: `conversations.send` and `conversations.wake` start the runs."""
         return ()
 
-    def command(self, tx: Transaction, host: Row, run: Row) -> Command:
-        """The prompt comes as any later input does."""
+    def command(self, tx: Transaction, host: HostRecord, run: RunRecord) -> Command:
+        """Run Roost's own agent with no prompt. The prompt reaches it as any later input does."""
         directory.set_phase(tx, tx.db.require(sessions.peers, host.peer_id), "working", quietly=True)
         return runners.command(tx, host, run, "", {})
 
-    def worktree(self, tx: Transaction, host: Row, run: Row) -> Worktree:
+    def worktree(self, tx: Transaction, host: HostRecord, run: RunRecord) -> Worktree:
         raise AssertionError("a conversation has no base")
 
-    def after_turn(self, tx: Transaction, actor: Actor, host: Row, run: Row, turn: TurnReport) -> NextTurn:
+    def after_turn(self, tx: Transaction, actor: Actor, host: HostRecord, run: RunRecord, turn: TurnReport) -> NextTurn:
+        """Go on if the agent has mail or an active goal. Otherwise end the request."""
         if turn.fault:
             return NextTurn(failure=turn.error or turn.fault)
         is_driven = kept_settings(tx, host).agent.goal_auto_mode
-        goal = is_driven and tx.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
+        goal = tx.db.one(goals.ACTIVE_OF, peer_id=host.peer_id) if is_driven else None
         if prompt := for_models.nudge(tx, actor) or (driving.go_on(goal) if goal else None):
             return NextTurn(prompt=prompt)
         # A request that mail began goes on with an earlier one's budget, and silence may be the right answer to mail.
-        has_done_nothing = not (turn.calls.succeeded or turn.calls.failed or tx.db.get(stored.loops, run.id).text)
+        has_done_nothing = not (turn.calls.succeeded or turn.calls.failed or tx.db.require(stored.loops, run.id).text)
         return NextTurn(failure="the model gave an empty answer" if has_done_nothing and not run.spent_before else None)
 
-    def runner_failed(self, tx: Transaction, host: Row, run: Row) -> None:
-        """The request fails, and the next may fare better."""
+    def runner_failed(self, tx: Transaction, host: HostRecord, run: RunRecord) -> None:
+        """Do nothing more. The request fails, and the next may fare better."""
 
-    def is_accepted(self, tx: Transaction, run: Row) -> bool:
+    def is_accepted(self, tx: Transaction, run: RunRecord) -> bool:
         return run.state == "succeeded"
 
-    def subject(self, tx: Transaction, run: Row) -> str:
+    def subject(self, tx: Transaction, run: RunRecord) -> str:
         conversation = tx.db.one(stored.BY_HOST, host_id=run.host_id)
         return f"conversation {IDS.show(conversation.id)}" if conversation else "a conversation"
 
-    def run_ended(self, tx: Transaction, host: Row, run: Row) -> None:
-        if (peer := tx.db.get(sessions.peers, host.peer_id)).session and not listening_run(tx, host):
+    def run_ended(self, tx: Transaction, host: HostRecord, run: RunRecord) -> None:
+        peer = tx.db.require(sessions.peers, host.peer_id)
+        if peer.session and not listening_run(tx, host):
             directory.set_phase(tx, peer, "idle", quietly=True)
 
-    def host_ended(self, tx: Transaction, host: Row) -> None:
-        """The end of its peer's session leaves its goal to be recovered."""
+    def host_ended(self, tx: Transaction, host: HostRecord) -> None:
+        """Do nothing. The end of the peer's session leaves its goal to be recovered."""
 
 
-def listening_run(tx: Transaction, host: Row) -> Row:
-    """The request that would still take in what the person says."""
+def listening_run(tx: Transaction, host: HostRecord) -> RunRecord | None:
+    """Return the running request that would still take in what the person says, if there is one."""
     running = (run for run in tx.db.all(runs.UNFINISHED, host_id=host.id) if run.state == "running")
-    return next((run for run in running if not tx.db.get(stored.loops, run.id).status), None)
+    return next((run for run in running if not tx.db.require(stored.loops, run.id).status), None)
 
 
-def interrupt(call: Call, host: Row, run: Row) -> None:
-    hosts.stop_run(call.tx, run, host.project)
-    turns.interrupt(call.tx, call.db.require(sessions.peers, host.peer_id))
-
-
-def end_with_client(tx: Transaction, host: Row, client: str) -> None:
+def end_with_client(tx: Transaction, host: HostRecord, client: str) -> None:
+    """Stop a conversation's host when the process that opened the conversation dies."""
     tx.after_commit(tx.engine.when_dead, client, _client_died, host.id)
 
 
 def _client_died(tx: Transaction, host_id: int) -> None:
-    hosts.stop_host(tx, tx.db.one(runs.HOST_BY_ID, id=host_id))
+    hosts.stop_host(tx, tx.db.require(runs.hosts, host_id))
 
 
 def recover_conversations(tx: Transaction) -> None:
-    """At start."""
+    """When the daemon starts, watch each open conversation's client again, and stop a host that has none."""
     for host in tx.db.all(runs.LIVE_HOSTS):
         if host.kind == "conversation":
-            if conversation := tx.db.one(stored.BY_HOST, host_id=host.id):
+            conversation = tx.db.one(stored.BY_HOST, host_id=host.id)
+            if conversation and conversation.client:
                 end_with_client(tx, host, conversation.client)
             else:
                 hosts.stop_host(tx, host)

@@ -1,6 +1,7 @@
 """Everything that the daemon serves."""
 
-from ..agent import asking, checkup, conversations, delegation, following, listing, steps, terms, work
+from ..agent import conversation_methods, loop_methods, work
+from ..agent import methods as agent_definitions
 from ..awareness import claims, heads
 from ..awareness import methods as files
 from ..core.table import declared_in
@@ -61,14 +62,9 @@ CAPABILITIES = (
     goal_merges,
     runs,
     agent_runs,
-    conversations,
-    asking,
-    following,
-    terms,
-    steps,
-    delegation,
-    listing,
-    checkup,
+    conversation_methods,
+    loop_methods,
+    agent_definitions,
     doctor_methods,
     permissions,
     answer_methods,

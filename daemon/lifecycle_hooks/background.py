@@ -21,18 +21,19 @@ class _AwaitedJob(Job, Generic[T]):
 
     name = "a hook's step"
     deadline = math.inf
-    outcome: T | RoostError
-    """Set once `finished` is."""
+    result: T
+    """What the work returned when it last ran. It has committed once `finished` is set, unless `failed` is."""
+    failed = False
 
     def __init__(self, work: Callable[[Transaction], T]) -> None:
         self._work = work
         self.finished = trio.Event()
 
-    def run(self, tx: Transaction) -> T:
-        return self._work(tx)
+    def run(self, tx: Transaction) -> None:
+        self.result = self._work(tx)
 
-    def finish(self, outcome: T | RoostError) -> None:
-        self.outcome = outcome
+    def finish(self, outcome: object) -> None:
+        self.failed = isinstance(outcome, RoostError)
         self.finished.set()
 
 
@@ -45,8 +46,8 @@ async def transact(engine: Engine, work: Callable[[Transaction, *Args], T], *arg
         job = _AwaitedJob(lambda tx: work(tx, *args))
         engine.submit(job)
         await job.finished.wait()
-        if not isinstance(job.outcome, RoostError):
-            return job.outcome
+        if not job.failed:
+            return job.result
         await trio.sleep(_RETRY_SECONDS)
 
 

@@ -1,0 +1,122 @@
+"""Opening a run of Roost's own agent: working out everything that its host needs before the first model call."""
+
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from ...peers.protocol import RoostError
+from ...peers.protocol.tool_names import allows
+from ...storage import conversations as stored
+from ...storage import runs
+from ...storage.conversations import ConversationRecord, LoopRecord
+from ...storage.database import Database
+from ...storage.runs import OWN_RUNNER, HostRecord, RunRecord
+from ..config import providers
+from ..config.providers import Endpoint
+from ..config.resolver import kept_settings
+from ..core.table import Result
+from ..core.transaction import Transaction
+from ..lifecycle_hooks import for_agents
+from ..permissions import authority
+from ..runs import budgets, hosts
+from ..runs.limits import free_threads, limits_of
+from ..sessions.actor import Actor
+from ..sessions.ancestry import Ancestry
+from . import definitions, history, prompts, tool_names, toolset
+from .models import Message
+
+
+class AgentSetup(Result):
+    model_config = ConfigDict(title="Terms")
+
+    peer: str
+    system: str
+    messages: list[Message]
+    endpoints: list[Endpoint]
+    tools: toolset.Toolset
+    hooks: for_agents.HooksOfRun
+    delegates: Annotated[bool, Field(description="Whether it has `delegate`.")]
+    streams: Annotated[bool, Field(description="Whether its events are written for `conversations.events`.")]
+    limits_cost: Annotated[bool, Field(description="Whether a budget needs the cost of each of its calls.")]
+    seconds: Annotated[float | None, Field(description="The time that its budget leaves.")]
+
+
+def open_run(tx: Transaction, actor: Actor, host: HostRecord, run: RunRecord, directory: str) -> AgentSetup:
+    """Fix a run's tools, mode and number of turns by its definition, and return what its host needs to execute it."""
+    loop, definition = _loop_of(tx, host, run), definitions.find(tx, host, run.agent)
+    conversation = tx.db.require(stored.conversations, loop.conversation_id)
+    tools = tool_names.intersect(definition.tools, _tools_of_lead(tx.db, run))
+    endpoints = endpoints_of(tx, host, run, conversation)
+    run = hosts.limit_mode(tx, run, definition.mode)
+    turns = definition.max_turns or kept_settings(tx, host).agent.max_iterations
+    window = endpoints[0].context_window
+    tx.db.update(stored.loops, loop, tools=tools, context_window=window, step=turns, allowance=turns)
+    delegates = host.kind != "plan" and allows(tools, "delegate")
+    system = prompts.system(
+        tx,
+        host,
+        definition.prompt,
+        tools,
+        directory,
+        workspace=authority.workspace_of(tx, run),
+        replace=conversation.system,
+        append=conversation.append_system,
+        delegates=delegates,
+    )
+    if loop.output_schema:
+        system += f"\n\nYour final answer must be JSON alone, which fits this JSON Schema:\n{loop.output_schema}"
+    budget = budgets.Budget.of_run(tx, run.id)
+    deadline = budget.deadline()
+    return AgentSetup(
+        peer=actor.peer().name,
+        system=system,
+        messages=history.read(tx.db, conversation),
+        endpoints=endpoints,
+        tools=toolset.of_run(tx, host, run, tools),
+        hooks=for_agents.hooks_of_run(tx, actor, host, run),
+        delegates=delegates,
+        streams=host.kind == "conversation",
+        limits_cost=budget.limits_cost(),
+        seconds=None if deadline is None else deadline - tx.now,
+    )
+
+
+def _loop_of(tx: Transaction, host: HostRecord, run: RunRecord) -> LoopRecord:
+    """Return a run's loop. A task, a goal's attempt or a sub-agent gets it here, along with a new conversation."""
+    if not tx.db.get(stored.loops, run.id):
+        tx.db.insert(stored.loops, id=run.id, conversation_id=history.begin(tx, host.project_id, run.agent).id)
+    return tx.db.require(stored.loops, run.id)
+
+
+def _tools_of_lead(db: Database, run: RunRecord) -> list[str] | None:
+    """Return the tool globs of the nearest agent above a run whose tools are limited. None stands for all tools."""
+    for lead in Ancestry.of_run(db, run.id).runs[1:]:
+        loop = db.get(stored.loops, lead.id)
+        if loop and loop.tools is not None:
+            return loop.tools
+    return None
+
+
+def endpoints_of(tx: Transaction, host: HostRecord, run: RunRecord, conversation: ConversationRecord) -> list[Endpoint]:
+    """Return the endpoints for the model that a run's conversation or definition names, or else that its lead uses."""
+    model = conversation.model or definitions.find(tx, host, run.agent).model
+    if not model and run.parent_id:
+        leads_conversation_id = tx.db.require(stored.loops, run.parent_id).conversation_id
+        lead = tx.db.require(runs.runs, run.parent_id)
+        return endpoints_of(tx, host, lead, tx.db.require(stored.conversations, leads_conversation_id))
+    return providers.endpoints(kept_settings(tx, host), model, is_from_definition=not conversation.model)
+
+
+def set_context_window(tx: Transaction, host: HostRecord, run: RunRecord, tokens: int) -> None:
+    tx.db.update(stored.loops, _loop_of(tx, host, run), context_window=tokens)
+
+
+def start_sub_agent(tx: Transaction, host: HostRecord, lead: RunRecord, agent: str | None) -> RunRecord | None:
+    """Start a run under a lead's, with the definition `agent`. Returns None if no thread is free for it."""
+    if exceeded := budgets.Budget.of_run(tx, lead.id).exceeded_by(budgets.Amount(requests=1)):
+        raise RoostError("BUDGET_EXHAUSTED", f"No sub-agent was started: {exceeded.text}.")
+    # The first sub-agent takes the thread of its waiting lead, who has it back when the last one ends.
+    needs_thread = tx.db.one(runs.CHILDREN, id=lead.id)
+    if needs_thread and not free_threads(tx.db, host, limits_of(tx, host), delegating=True):
+        return None
+    return tx.db.require(runs.runs, hosts.start_run(tx, host, 1, OWN_RUNNER, parent_id=lead.id, agent=agent))
