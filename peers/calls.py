@@ -565,7 +565,7 @@ class Calls:
 
     @operation
     def conversations(self, *, limit: int = 20) -> Flow[list[Conversation]]:
-        """This project's, latest first."""
+        """This project's conversations, latest first."""
         result = yield from self._link.call(Call("conversations.list", {"limit": limit}))
         return [load(Conversation, item) for item in result]
 
