@@ -199,7 +199,8 @@ class Loop:
         if not any(message["role"] == "assistant" for message in messages):
             return
         try:
-            summary, window_tokens = await self._summarise()
+            with self._recorder.outside_round():
+                summary, window_tokens = await self._summarise()
         except CallDeferred as deferred:  # The daemon has refused the request, as when the budget is used up.
             raise StoppedByDaemon(deferred.directions["stop"]) from None
         if not summary:

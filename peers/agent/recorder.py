@@ -3,8 +3,9 @@
 New messages are not sent by themselves. They ride on the request that a model call needs anyway, before or after it.
 """
 
+import contextlib
 import copy
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, TypedDict
 
 import trio
@@ -98,6 +99,15 @@ class Recorder:
     def begin_round(self) -> None:
         """Mark the next reservation as the first for a new answer, and not a retry or a summary."""
         self._round = "first"
+
+    @contextlib.contextmanager
+    def outside_round(self) -> Iterator[None]:
+        """Reserve the calls inside as further ones, for which the daemon has no directions other than to stop."""
+        round_before, self._round = self._round, "again"
+        try:
+            yield
+        finally:
+            self._round = round_before
 
     async def reserve(self, tokens: int, cost_usd: float | None, /) -> str:
         """Store what is new and reserve a model call. Raises CallDeferred if the daemon has directions instead."""

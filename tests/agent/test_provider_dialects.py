@@ -247,6 +247,22 @@ def test_ollama_is_asked_for_its_window_and_is_sent_nothing_that_it_would_cut(ro
             assert (result.text, result.usage.requests, result.usage.cost_usd) == ("the gist", 3, 0)
 
 
+def test_a_conversation_that_outgrows_ollamas_window_in_one_step_is_compacted(roost):
+    def script(request):
+        if "Summarise" in request.text("system") or "the gist" in request.text():
+            return Say("the gist")
+        return Answer([Shell(f"seq {first} 99999") for first in (1, 2, 3)])
+
+    with Model(script) as model:
+        loaded = {"models": [{"name": "scripted:latest", "context_length": 16_384}]}
+        model.documents = {"/api/generate": lambda _: {"done_reason": "load"}, "/api/ps": lambda _: loaded}
+        use_model(roost, model)
+        settings = {"providers.own.preset": "ollama", "providers.own.model": "scripted", "permissions.allow": "all"}
+        with agent_of(roost, **settings) as agent:
+            result = agent.run("Work.")
+    assert (result.reason, result.text) == (None, "the gist")
+
+
 @every_format
 def test_an_answer_that_reaches_the_output_limit_goes_on_but_not_for_ever(roost, wire):
     def capped(*steps):
