@@ -38,7 +38,7 @@ import functools
 import os
 import sqlite3
 from collections.abc import Callable, Hashable, Iterable, Iterator
-from typing import Any, ClassVar, Generic, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from sqlalchemy import ColumnElement, UpdateBase, column, func, literal_column, select
 from sqlalchemy.dialects import sqlite
@@ -46,9 +46,6 @@ from sqlalchemy.dialects import sqlite
 from .records import AnySelect, P, R, Table, Values, changed
 
 DIALECT = sqlite.dialect()
-
-Row: TypeAlias = Any
-"""A record whose type has not been written yet."""
 
 T = TypeVar("T")
 AnyRow = TypeVar("AnyRow", bound=tuple[Any, ...], covariant=True)

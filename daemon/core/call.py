@@ -80,11 +80,6 @@ class Call:
         """Have another caller stand for the connection's, for the rest of this request."""
         self._caller = caller
 
-    @functools.cached_property
-    def is_alive(self) -> Callable[[str], bool]:
-        """Asks the system once for each process."""
-        return functools.cache(processes.is_alive)
-
     def wait_for(self, *keys: Hashable) -> bool:
         """Hold back this answer while the request's `wait` lasts, and run the handler again when a key is woken.
 
@@ -98,11 +93,6 @@ class Call:
     def was_parked(self) -> bool:
         """Whether an earlier run of this request has waited."""
         return self._job.was_parked
-
-    @property
-    def found_no_room(self) -> bool:
-        """Whether this request's commit has failed once, so that it should write only what it must."""
-        return self._job.found_no_room
 
     @property
     def is_parked(self) -> bool:
