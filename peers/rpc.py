@@ -24,6 +24,7 @@ from typing import Any
 
 from .protocol import Call
 
+# `make generate` rewrites this set, from the methods that are declared with `stores_work`.
 METHODS_THAT_STORE_WORK = frozenset(
     {
         "conversations.send",

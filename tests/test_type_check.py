@@ -90,8 +90,8 @@ MISTAKES = {
     ),
     "missing_parameter": Mistake(
         IN_A_COMMAND,
-        "shell.peek(rpc.goals.add())",
-        'shell.peek(rpc.goals.add(objective="Fix it"))',
+        "shell.call_if_running(rpc.goals.add())",
+        'shell.call_if_running(rpc.goals.add(objective="Fix it"))',
         'missing for parameter "objective"',
     ),
     "wrong_result_key_in_a_command": Mistake(

@@ -95,7 +95,7 @@ def _view(db: Database, conversation: ConversationRecord) -> Conversation:
     )
 
 
-@method("conversations.start", "changes")
+@method("conversations.start", "changes", stores_work=True)
 def start(call: Call, params: Start) -> Conversation:
     """Have a host hold a new or a stored conversation, until it is closed or the calling process dies."""
     return _view(call.db, operations.start(call.tx, Actor.of(call), params))
@@ -125,7 +125,7 @@ def messages(call: Call, params: NameConversation) -> list[Message]:
     return history.read(call.db, operations.find(call.tx, Actor.of(call), params.id))
 
 
-@method("conversations.send", "changes")
+@method("conversations.send", "changes", stores_work=True)
 def send(call: Call, params: Send) -> Sent:
     """Begin a request. If one is running, the text reaches it at its next tool boundary instead."""
     tx, actor = call.tx, Actor.of(call)

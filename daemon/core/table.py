@@ -47,6 +47,7 @@ class Method:
     effect: Effect
     needs_hello: bool
     in_client: bool
+    stores_work: bool
 
     @functools.cached_property
     def serialize(self) -> Callable[[Any], bytes]:
@@ -69,13 +70,17 @@ Handler = TypeVar("Handler", bound=Callable[..., Any])
 
 
 def method(
-    name: str, effect: Effect, *, needs_hello: bool = True, in_client: bool = False
+    name: str, effect: Effect, *, needs_hello: bool = True, in_client: bool = False, stores_work: bool = False
 ) -> Callable[[Handler], Handler]:
-    """Declare `handler(call, params)`. With `in_client`, the Python client gets it under the handler's name."""
+    """Declare `handler(call, params)`. With `in_client`, the Python client gets it under the handler's name.
+
+    Give `stores_work` if the method stores a goal, a task or a prompt. Clients then take providers' keys out of its
+    parameters before they send them; see peers/provider_keys.py.
+    """
 
     def declare(handler: Handler) -> Handler:
         _, params, result = typing.get_type_hints(handler).values()
-        vars(handler)["method"] = Method(name, handler, params, result, effect, needs_hello, in_client)
+        vars(handler)["method"] = Method(name, handler, params, result, effect, needs_hello, in_client, stores_work)
         return handler
 
     return declare

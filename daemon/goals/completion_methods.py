@@ -35,7 +35,7 @@ def prepare(call: Call, params: PrepareCompletion) -> Preparation:
     return Preparation(id=IDS.show(goal.id), check=completion.check_to_run(call.tx, actor, goal))
 
 
-@method("goals.complete", "changes")
+@method("goals.complete", "changes", stores_work=True)
 def complete_goal(call: Call, params: CompleteGoal) -> Goal:
     """Mark a goal as done. Only its owner may, if it has one."""
     completed, started = completion.complete(

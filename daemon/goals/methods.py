@@ -26,7 +26,7 @@ class MoveGoal(Params):
     place: Annotated[int, Field(ge=1, lt=2**62, description="From 1, among unfinished goals. Past the end is last.")]
 
 
-@method("goals.add", "changes", in_client=True)
+@method("goals.add", "changes", in_client=True, stores_work=True)
 def add_goal(call: Call, params: AddGoal) -> Goal:
     """Queue a goal in this project. Nothing starts it until a peer or a worker takes it."""
     return view(call.db, editing.add(call.tx, Actor.of(call), params))
@@ -63,7 +63,7 @@ def _why_not_ready(goal: GoalRecord) -> str:
     return _BROKEN_TEMPLATE if goal.template else "waiting for an earlier attempt to end"
 
 
-@method("goals.edit", "changes", in_client=True)
+@method("goals.edit", "changes", in_client=True, stores_work=True)
 def edit_goal(call: Call, params: EditGoal) -> Goal:
     """Change a goal. A worker's command starts again if the objective, the criteria or the check is new."""
     return view(call.db, editing.edit(call.tx, Actor.of(call), params))

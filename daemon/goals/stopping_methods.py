@@ -16,19 +16,19 @@ class RecoverGoal(Params):
     id: str
 
 
-@method("goals.checkpoint", "changes", in_client=True)
+@method("goals.checkpoint", "changes", in_client=True, stores_work=True)
 def checkpoint_goal(call: Call, params: SaveCheckpoint) -> Goal:
     """Save where the work stands, without stopping."""
     return view(call.db, stopping.save_checkpoint(call.tx, Actor.of(call), params.id, params))
 
 
-@method("goals.blocked", "changes", in_client=True)
+@method("goals.blocked", "changes", in_client=True, stores_work=True)
 def block_goal(call: Call, params: Block) -> Goal:
     """Stop a goal that needs the person, who gets a notice."""
     return view(call.db, stopping.block(call.tx, Actor.of(call), params))
 
 
-@method("goals.waiting", "changes", in_client=True)
+@method("goals.waiting", "changes", in_client=True, stores_work=True)
 def defer_goal(call: Call, params: Defer) -> Goal:
     """Stop a goal until something happens. It resumes by itself at the time or on the event, whichever is first."""
     return view(call.db, stopping.defer(call.tx, Actor.of(call), params))

@@ -74,7 +74,7 @@ def is_isolated(_: Call, params: PlannedWorkers) -> bool:
     return params.agent and (params.detached or params.jobs > 1)
 
 
-@method("workers.start", "changes")
+@method("workers.start", "changes", stores_work=True)
 def start_worker(call: Call, params: StartWorker) -> Worker:
     """Have a host work through the queue, for the peer that `hello` named or else a generated one."""
     return _worker_view(call.db, operations.start(call.tx, Actor.of(call), params).id)

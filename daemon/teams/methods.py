@@ -20,7 +20,7 @@ def is_isolated(call: Call, params: ProposedTeam) -> bool:
     return starting.has_worktrees_by_default(call.tx, Actor.of(call), params)
 
 
-@method("teams.run", "changes")
+@method("teams.run", "changes", stores_work=True)
 def run_team(call: Call, params: RunTeam) -> TeamSummary:
     """Check a team file and have a host run it. The lead is the acting peer, or else a generated one."""
     return summary(call.tx, starting.start(call.tx, Actor.of(call), params))

@@ -27,7 +27,7 @@ class Planned(Result):
     tasks: Annotated[list[dict[str, Any]], Field(description="As in a team file. Empty until it is made.")]
 
 
-@method("plans.start", "changes")
+@method("plans.start", "changes", stores_work=True)
 def start_plan(call: Call, params: StartPlan) -> Planned:
     """Have a host's agent split a request into tasks. It may only read."""
     host = planning.start(call.tx, Actor.of(call), params)

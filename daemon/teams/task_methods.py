@@ -21,7 +21,7 @@ def task(call: Call, params: NameTask) -> TaskDetail:
     return TaskDetail(**dict(task_view(call.tx, found)), team=team.name, runs=attempts)
 
 
-@method("tasks.add", "changes", in_client=True)
+@method("tasks.add", "changes", in_client=True, stores_work=True)
 def add_task(call: Call, params: AddTask) -> Task:
     """Add a task to a running team. A model's command lines wait for the person's approval."""
     tx, actor = call.tx, Actor.of(call)

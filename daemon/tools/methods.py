@@ -53,7 +53,7 @@ def list_tools(call: Call, params: FromAgent) -> list[ToolSchema]:
     return SCHEMAS.of(call.tx.engine)
 
 
-@method("tools.call", "repeatable")
+@method("tools.call", "repeatable", stores_work=True)
 def call_tool(call: Call, params: CallTool) -> Outcome:
     """Use a tool as the agent's peer. What it changes is changed once for each request key."""
     if params.name not in TOOLS:

@@ -22,6 +22,7 @@ def formatted(source: str, suffix: str = ".py") -> str:
 FILES = {
     "peers/protocol/types.py": lambda: formatted(client.types()),
     "peers/calls.py": lambda: formatted(client.calls()),
+    "peers/rpc.py": lambda: formatted(stub.with_methods_that_store_work((ROOT / "peers/rpc.py").read_text("utf-8"))),
     "peers/rpc.pyi": lambda: formatted(stub.source(), ".pyi"),
     "docs/commands.md": references.commands,
     "docs/settings.md": references.settings,

@@ -37,6 +37,16 @@ def source() -> str:
     return "\n".join(parts)
 
 
+def with_methods_that_store_work(rpc_source: str) -> str:
+    """The source of the hand-written peers/rpc.py, with its one generated constant brought up to date."""
+    names = sorted(method.name for method in METHODS.values() if method.stores_work)
+    constant = re.compile(r"^(METHODS_THAT_STORE_WORK) = frozenset\([^)]*\)", re.MULTILINE)
+    updated, count = constant.subn(rf"\1 = frozenset({{{', '.join(map(repr, names))}}})", rpc_source)
+    if count != 1:
+        raise ValueError("peers/rpc.py must assign METHODS_THAT_STORE_WORK once.")
+    return updated
+
+
 def _indented(text: str) -> str:
     return "\n".join(f"    {line}" for line in text.splitlines())
 
