@@ -117,7 +117,7 @@ class Api(Calls):
 
     @operation
     def ack(self, id: str) -> Flow[None]:
-        """Mark a message as consumed now."""
+        """Mark a received message as consumed now, without waiting for the next `receive` or `close` to do so."""
         yield from self._link.call(rpc.messages.ack(ids=[id]))
         self._unacknowledged.discard(id)
 

@@ -61,7 +61,10 @@ _UNFINISHED_OPERATIONS = {
 
 
 def without_git_variables(environment: Mapping[str, str]) -> dict[str, str]:
-    """Drop what git sets for its hooks and aliases, which would aim every later git at the hook's repository."""
+    """Copy an environment without the variables that git sets for its hooks and aliases.
+
+    If Roost is started from a hook, they would aim each git command that it runs at the hook's repository.
+    """
     dropped = set(_VARIABLES_OF_A_CALLING_GIT)
     # Users set these too, so they go only when the rest of the environment is that of a commit's hook.
     if "GIT_INDEX_FILE" in environment or ("GIT_PREFIX" in environment and "GIT_AUTHOR_DATE" in environment):
@@ -101,7 +104,11 @@ def _run(
 
 
 class Git:
-    """Roost's own git in one checkout. It never searches the folders above, and runs none of the user's hooks."""
+    """Runs git commands in the checkout whose top folder is `top`: `git("rev-parse", "HEAD")`.
+
+    Unlike `run_git`, it never searches the folders above for a repository, runs none of the user's hooks, and overrides
+    the settings that could hide a change. A command that fails raises MERGE_FAILED.
+    """
 
     def __init__(self, top: str, git_directory: str | None = None, variables: Mapping[str, str] | None = None) -> None:
         self.top = top
@@ -112,11 +119,11 @@ class Git:
         self._trees: dict[str, str] = {}
 
     def at(self, top: str, git_directory: str | None = None) -> "Git":
-        """The git of another checkout, with the variables that this one was made with."""
+        """A `Git` for another checkout. It has this one's environment, without what `using` added."""
         return Git(top, git_directory, self._inherited)
 
     def using(self, settings: Mapping[str, str] | None = None, **variables: str) -> "Git":
-        """This git, with further settings and environment variables."""
+        """A copy of this `Git` that runs its commands with further git settings and environment variables."""
         changed = copy.copy(self)
         changed._settings = self._settings | dict(settings or {})
         changed._variables = self._variables | variables
@@ -134,8 +141,9 @@ class Git:
         # Git's option -c would split a setting of a branch whose name holds an equals sign.
         settings = (f"--config-env={name}=ROOST_GIT_SETTING_{number}" for number, name in enumerate(self._settings))
         values = {f"ROOST_GIT_SETTING_{number}": value for number, value in enumerate(self._settings.values())}
-        # These two commands make a repository, and would make it in the place that the options name.
-        options = (*settings, *(() if arguments[0] in ("clone", "init") else place))
+        # These two commands would make their new repository in the place that --git-dir names.
+        makes_repository = arguments[0] in ("clone", "init")
+        options = tuple(settings) if makes_repository else (*settings, *place)
         environment = self._inherited | identity | self._variables | values
         return _run(self.top, (*options, *arguments), "MERGE_FAILED", environment, source, sink)
 
@@ -158,11 +166,11 @@ class Git:
         return [line for line in self(*arguments, source=source).split("\n") if line]
 
     def fields(self, command: str, *arguments: str) -> list[str]:
-        """The output of a command that ends each field with NUL when it is given `-z`."""
+        """Run a git command with `-z`, and return the NUL-terminated fields of its output."""
         return os.fsdecode(self.run(command, "-z", *arguments)).split("\0")[:-1]
 
     def for_paths(self, paths: Iterable[str], *arguments: str) -> None:
-        """Run a command that reads paths from its standard input, unless there are none."""
+        """Run a git command with these paths on its standard input. With no paths, nothing is run."""
         if listed := "".join(f"{path}\0" for path in paths):
             self(*arguments, "-z", "--stdin", source=listed)
 
@@ -171,7 +179,7 @@ class Git:
         return self.ask("rev-parse", "--quiet", "--verify", f"{name}^{{commit}}")
 
     def tree_of(self, commit: str) -> str:
-        """The tree of a commit, which must be named in a way that cannot come to mean another."""
+        """The id of a commit's tree. The answer is cached, so never name the commit by a ref that may move."""
         if commit not in self._trees:
             self._trees[commit] = self("rev-parse", "--verify", f"{commit}^{{tree}}")
         return self._trees[commit]
@@ -203,7 +211,7 @@ class Git:
         return None
 
     def combine(self, *arguments: str) -> list[str]:
-        """Merge or cherry-pick. Gives the paths that conflict, after putting the checkout back as it was."""
+        """Run a merge or a cherry-pick, and return the paths that conflict. If it fails, the checkout is put back."""
         try:
             self(*arguments)
         except RoostError:

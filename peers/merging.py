@@ -1,7 +1,7 @@
 """Brings finished work into the person's checkout.
 
 Each commit is merged, and checked, in a temporary worktree. The checkout only ever moves forward to a result that
-passed, so a conflict or a failed check leaves it clean.
+passed, so a conflict or a failed check leaves it clean. The docstring of the package `worktrees` explains the words.
 """
 
 import os
@@ -31,21 +31,24 @@ class MergeResult(NamedTuple):
     kept: list[str]
     """The paths of the worktrees and folders that are kept."""
     notes: list[str]
-    """For the person: what was left out, and why each of `kept` is."""
+    """Sentences for the user on what was left out, and on why each path in `kept` is kept."""
 
 
 def merge(
     link: Link, listing: rpc.Call[rpc.MergePlan], check: str | None, skip: Collection[str], resolved: Collection[str]
 ) -> Flow[MergeResult]:
-    """Merge, in order, the work that the call `listing` gives, and then remove the worktrees that are spent.
+    """Merge finished tasks or goals into this checkout, in order, and then remove the worktrees that are not needed.
 
-    The work named in `skip` is left out. That named in `resolved` was merged by hand, and is only recorded as merged.
-    The first conflict or failed `check` raises, and what was merged before it stays merged.
+    `listing` is the call that asks the daemon what there is to merge. Work named in `skip` is left out. Work named in
+    `resolved` was merged by hand, and is only recorded as merged. The first conflict or failed `check` raises, and what
+    was merged before it stays merged.
     """
     plan = load(MergePlan, (yield from link.call(listing)))
-    left = [work.name for work in plan.work]
-    if unknown := [name for name in (*skip, *resolved) if name not in left]:
-        raise RoostError("NOT_FOUND", f"{unknown[0]!r} is not left to merge. What is: {', '.join(left) or 'nothing'}.")
+    unmerged_names = [work.name for work in plan.work]
+    if unknown := [name for name in (*skip, *resolved) if name not in unmerged_names]:
+        raise RoostError(
+            "NOT_FOUND", f"{unknown[0]!r} is not left to merge. What is: {', '.join(unmerged_names) or 'nothing'}."
+        )
     store, checkout = Store(link.home), Git(link.welcome["workspace"])
     # A check is a shell line, or the name of a configured one.
     check_line = (plan.checks.get(check) or check) if check else None
@@ -67,8 +70,8 @@ def merge(
                 yield from link.call(rpc.runs.merged(run=work.run))
                 merged.append(work.name)
         except RoostError as error:
-            before = f"Merged {', '.join(merged)}, and stopped" if merged else "Nothing was merged"
-            raise RoostError(error.code, f"{before}: {readable(error.message)}") from None
+            progress = f"Merged {', '.join(merged)}, and stopped" if merged else "Nothing was merged"
+            raise RoostError(error.code, f"{progress}: {readable(error.message)}") from None
         finally:
             trial.remove()
     plan = load(MergePlan, (yield from link.call(listing)))
@@ -90,11 +93,13 @@ def _note_on_waiting(work: Unmerged) -> str:
 
 
 def _require_ready(store: Store, checkout: Git, wanted: list[Unmerged]) -> None:
-    """Refuse a checkout in which merged work would be lost again: one of Roost's worktrees, or one in mid-rebase."""
+    """Raise if work merged into this checkout could be lost: it is one of Roost's worktrees, or is in mid-rebase."""
     # A task may merge the work of a team that it ran itself.
-    others = [work.workspace for work in wanted if work.workspace != checkout.top]
-    if others and checkout.top.startswith(f"{store.home.worktrees}/"):
-        raise RoostError("INVALID_STATE", f"This is the worktree of a task or a worker. Merge in {others[0]} instead.")
+    other_workspaces = [work.workspace for work in wanted if work.workspace != checkout.top]
+    if other_workspaces and checkout.top.startswith(f"{store.home.worktrees}/"):
+        raise RoostError(
+            "INVALID_STATE", f"This is the worktree of a task or a worker. Merge in {other_workspaces[0]} instead."
+        )
     if operation := checkout.unfinished_operation():
         raise RoostError("INVALID_STATE", f"A {operation} is under way here. Finish or abort it, and merge again.")
 
@@ -137,9 +142,8 @@ class _TrialWorktree:
         if dependent := self._store.load_private(git, dependent_part_of(work.commit)):
             tree, conflicts = trees.pick(git, dependent, tree)
             if conflicts:
-                needed = [
-                    path for path, change in trees.differences(git, f"{dependent}^", dependent).items() if change.before
-                ]
+                changes = trees.differences(git, f"{dependent}^", dependent)
+                needed = [path for path, change in changes.items() if change.before]
                 cause = (
                     f"{work.name} builds on uncommitted edits to {listed(needed or conflicts)}. Commit those, and merge"
                     " again. If `worktrees.setup` made them, run its line here first."
@@ -155,13 +159,21 @@ class _TrialWorktree:
         return commit
 
     def _with_commit(self, work: Unmerged, head: str) -> str:
-        """The tree of `head` with the work's one commit applied. Its ancestors are other work, and stay out."""
+        """Cherry-pick the work's one commit onto `head`, and return the tree.
+
+        The commit's ancestors are other work, and stay out. If `head` has changed none of the same paths and deleted no
+        file, the tree is built directly, with no worktree.
+        """
         git, parent = self._checkout, f"{work.commit}^"
-        own = trees.differences(git, parent, work.commit)
-        since = trees.differences(git, parent, head)
+        changed_by_work = trees.differences(git, parent, work.commit)
+        changed_by_head = trees.differences(git, parent, head)
         # A deleted file may be part of a rename, which only a real merge follows.
-        if all(change.after for change in since.values()) and not trees.overlap(own, since):
-            return trees.with_entries(git, git.tree_of(head), {path: change.after for path, change in own.items()})
+        if all(change.after for change in changed_by_head.values()) and not trees.overlap(
+            changed_by_work, changed_by_head
+        ):
+            return trees.with_entries(
+                git, git.tree_of(head), {path: change.after for path, change in changed_by_work.items()}
+            )
         self._move_to(head)
         if conflicts := self._git.combine("cherry-pick", "--no-commit", work.commit):
             raise _conflict_error(work, f"{work.name} conflicts in {listed(conflicts)}.", [work.commit])
@@ -206,7 +218,7 @@ class _TrialWorktree:
 
 
 def _keep_withdrawn_work(store: Store, checkout: Git, plan: MergePlan) -> list[str]:
-    """Give each version of a goal that will not be merged a ref, before its worktree goes. Gives notes that say so."""
+    """Give a ref to the old commit of each reopened goal, so that it outlives its worktree. Returns a note for each."""
     notes = []
     for work in plan.withdrawn:
         if os.path.lexists(work.path):

@@ -18,7 +18,10 @@ def _words(text: str) -> list[str]:
 
 
 def is_refusal(text: str) -> bool:
-    """Whether a key or an option holds a word that forbids, such as `deny`, even if that word is slightly misspelt."""
+    """Whether a key or an option holds a word that forbids, such as `deny`, even if that word is slightly misspelt.
+
+    Somebody who mistyped such a key must never be told to try one that permits.
+    """
     nearest = (difflib.get_close_matches(word, [*_REFUSALS, *_PERMISSIONS], 1, 0.8) for word in _words(text))
     return any(match in _REFUSALS for matches in nearest for match in matches)
 

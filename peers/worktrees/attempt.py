@@ -20,13 +20,15 @@ class Attempt:
     """Takes a worktree through one attempt at a task or a goal. `order` is what the daemon said about the worktree."""
 
     def __init__(self, home: Home, order: Worktree, variables: Mapping[str, str]) -> None:
-        """`variables` mark Roost's git as this run's, so that it is ended with the run's other processes."""
+        """`variables` go into git's environment, and mark it as a process to end together with the run."""
         self._order, self._store = order, Store(home)
         self._repository = Git(order.repository, variables=variables)
         self._notes: list[str] = []
         self._saved: SavedWork | None = None
-        self._files_before_setup = self._files = ""
-        """Trees of what the worktree is given: without, and with, what a worker's set-up did to tracked files."""
+        self._tree_before_setup = ""
+        """The tree of the start commit, with the lead's uncommitted edits."""
+        self._prepared_tree = ""
+        """The tree that `prepare` wrote out. In a reused worktree it has the set-up's changes to tracked files too."""
         self.aside_branch: str | None = None
         self.has_begun = False
 
@@ -36,7 +38,10 @@ class Attempt:
         return LinkedWorktree(self._store, self._repository, self._order.path)
 
     def prepare(self) -> bool:
-        """Make the worktree whole, with the files that the work is to see. Says whether the set-up must run now."""
+        """Create or reuse the worktree, and write the files that the task is to see.
+
+        Returns whether the caller must now run the set-up.
+        """
         order, worktree = self._order, self._worktree
         record = worktree.record
         if not record.branch:
@@ -51,21 +56,29 @@ class Attempt:
         first = self._first_commit(base.commit)
         git = self._clean_worktree(first)
         record.start = self._merge_followed_work(git, first)
-        self._files_before_setup = self._with_uncommitted_work(git, base, record.start)
-        self._files = self._with_changes_of_the_setup(git, self._files_before_setup)
-        files.write_out(git, record.start, self._files, also=trees.differences(git, base.commit, record.start))
-        submodules.check_out(self._store, git, self._files, order.repository, base.submodule_edits)
+        self._tree_before_setup = self._with_uncommitted_work(git, base, record.start)
+        self._prepared_tree = self._with_changes_of_the_setup(git, self._tree_before_setup)
+        followed_paths = trees.differences(git, base.commit, record.start)
+        files.write_out(git, record.start, self._prepared_tree, also=followed_paths)
+        submodules.check_out(self._store, git, self._prepared_tree, order.repository, base.submodule_edits)
         if not record.is_set_up:
             copied = files.copy_matching(order.repository, order.path, order.copy_files)
             record.copied_blobs = files.blob_ids(git, copied)
         return not record.is_set_up
 
     def _had_a_worktree(self) -> bool:
-        """Whether a branch with the wanted name is this task's, although no record says so, as after Roost 0.2.0."""
+        """Whether this is the retry of a task, in which case an existing branch with the wanted name is its own.
+
+        This matters when no record names the branch, as after Roost 0.2.0.
+        """
         return not self._order.aside and bool(self._order.earlier)
 
     def _clean_worktree(self, commit: str) -> Git:
-        """A worktree at `commit`. A worker's is used again if all that it holds was saved, to keep its set-up."""
+        """Provide a clean worktree at `commit`, and return its git.
+
+        A worker's worktree is reused if all that it holds was saved, so the set-up need not run again. Otherwise a new
+        one is made, and an old one that may hold work is first moved to a kept folder.
+        """
         worktree, record = self._worktree, self._worktree.record
         git = worktree.git()
         if git and record.stage == "idle" and record.saved and not saving.has_changed(worktree, git, record.saved):
@@ -88,14 +101,17 @@ class Attempt:
         return git
 
     def _first_commit(self, base: str) -> str:
-        """The commit to begin at: that of the worker's last goal, or `base` if that goal rests on withdrawn work."""
+        """The commit to check out first: that of the worker's last goal, or else `base`.
+
+        The last goal's commit is not used if it builds on a goal that has since been reopened.
+        """
         previous, withdrawn = self._order.previous, self._order.withdrawn
         if previous and not any(self._repository.is_ancestor(commit, previous) for commit in withdrawn):
             return previous
         return base
 
     def _merge_followed_work(self, git: Git, first: str) -> str:
-        """Merge in the commits of the work that this work follows. Gives the commit that this work starts from."""
+        """Merge into HEAD, at `first`, the commits of the tasks that this one waited for. Returns the start commit."""
         options = ("--quiet", "--no-edit", "--ff", "--commit", "--no-squash", "--no-autostash", "--no-gpg-sign")
         for commit in self._order.merge:
             if conflicts := git.combine("merge", *options, commit):
@@ -105,7 +121,7 @@ class Attempt:
         return start
 
     def _with_uncommitted_work(self, git: Git, base: lead.Base, start: str) -> str:
-        """The tree of `start`, with the lead's edits and those parts of the followed work that build on them."""
+        """The tree of `start`, with the lead's uncommitted edits and the followed tasks' changes that need them."""
         merged = trees.merge(git, base=git.tree_of(base.commit), ours=git.tree_of(start), theirs=base.files)
         for commit in git.lines("rev-list", "--topo-order", "--reverse", start, f"^{base.commit}"):
             if not merged.conflicts and (dependent := self._store.load_private(git, dependent_part_of(commit))):
@@ -116,13 +132,15 @@ class Attempt:
         return merged.tree
 
     def _with_changes_of_the_setup(self, git: Git, tree: str) -> str:
-        """`tree`, with what the set-up did to tracked files. It runs once for a worker, not for each goal."""
+        """Add to `tree` what an earlier set-up did to tracked files, since it is not run again for each goal."""
         worktree = self._worktree
-        last = worktree.record.is_set_up and self._store.load_private(git, worktree.name_of_supplied_files)
-        return trees.pick(git, last, tree).tree if last else tree
+        if not worktree.record.is_set_up:
+            return tree
+        setup_commit = self._store.load_private(git, worktree.name_of_supplied_files)
+        return trees.pick(git, setup_commit, tree).tree if setup_commit else tree
 
     def begin(self) -> None:
-        """Note what was supplied, and put in the work of earlier attempts. Call this after the set-up."""
+        """Record what Roost put into the worktree, then add the work of earlier attempts. Call this after the set-up."""
         order, worktree, record = self._order, self._worktree, self._worktree.record
         if record.stage != "working":
             git = worktree.require_git()
@@ -137,14 +155,17 @@ class Attempt:
         self.has_begun = True
 
     def _note_what_was_supplied(self, git: Git) -> str:
-        """Record what the worktree holds before the work. Gives a tree of it, without copied or set-up files."""
+        """Record what the worktree holds before the task runs, so that none of it is later taken for its work.
+
+        Returns a tree of those files, without the ones that `copy_files` or the set-up added.
+        """
         worktree, record = self._worktree, self._worktree.record
         files.reset_index(git, record.start)
-        laid_out = trees.entries(git, self._files)
-        supplied = files.tree_of_files(git, lambda path: path not in laid_out)
+        prepared_paths = trees.entries(git, self._prepared_tree)
+        supplied = files.tree_of_files(git, lambda path: path not in prepared_paths)
         contents = worktree.contents_around(git, supplied)
         record.extra_files, record.submodules = contents.outside_trees, contents.submodules
-        worktree.save_supplied_tree(git, self._files_before_setup, supplied)
+        worktree.save_supplied_tree(git, self._tree_before_setup, supplied)
         return supplied
 
     def _write_earlier_work(self, git: Git, supplied: str, with_work: str) -> None:
@@ -168,19 +189,23 @@ class Attempt:
         record.stashes_at_start = {stash.commit: stash.message for stash in stashes.listing(git)}
         record.settings_at_start, record.stashes_taken = saving.shared_settings(git), []
         git("symbolic-ref", "-m", record.reflog_mark, "HEAD", f"refs/heads/{record.branch}")
-        # The task's `git add --all` would put what was supplied on the branch, if only until the attempt's end.
+        # Detach HEAD if the task's `git add --all` would commit supplied files, to keep those off the branch.
         if supplied != git.tree_of(record.start) or any(map(trees.within(record.extra_files), files.untracked(git))):
             git("update-ref", "--no-deref", "HEAD", record.start)
 
     def save(self, *, has_succeeded: bool) -> SavedWork:
-        """Save the work as one commit. If that cannot be done it raises the reason, and everything is kept."""
+        """Save the task's changes as one commit, and move its branch.
+
+        A goal's commit goes to its aside branch until `conclude` learns whether the daemon accepts it. If the work
+        cannot be saved, this raises an error with the reason, and every file is kept.
+        """
         worktree, order = self._worktree, self._order
         try:
             saved = saving.save(worktree, order.run)
         except RoostError as error:
-            is_in_the_way = order.aside or saving.is_unusable(worktree)
+            must_free_the_path = order.aside or saving.is_unusable(worktree)
             has_repository = self._repository.ask("rev-parse", "--git-dir")
-            kept = worktree.move_aside(str(error)) if is_in_the_way and has_repository else None
+            kept = worktree.move_aside(str(error)) if must_free_the_path and has_repository else None
             raise RoostError(error.code, f"{error}; its files are kept in {kept}" if kept else str(error)) from None
         if order.aside:
             self.aside_branch = earlier.aside_branch(worktree, order)
@@ -194,7 +219,10 @@ class Attempt:
         return self._saved
 
     def conclude(self, *, is_accepted: bool) -> None:
-        """Act on the daemon's verdict on a goal's attempt. Only changes that were not accepted stay set aside."""
+        """Act on whether the daemon accepted a goal's attempt. For a task this does nothing.
+
+        Accepted work moves to the worker's branch. The aside branch stays only if it has changes that were refused.
+        """
         if not (self._saved and self.aside_branch):
             return
         if is_accepted:

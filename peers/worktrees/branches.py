@@ -1,4 +1,4 @@
-"""Naming Roost's branches, whatever branches the repository already has."""
+"""Listing, naming, moving and deleting Roost's branches, without disturbing those that the repository already has."""
 
 import itertools
 from collections.abc import Callable
@@ -8,7 +8,7 @@ from . import trees
 
 
 def all_refs(git: Git) -> dict[str, str]:
-    """What each branch, tag and remote branch names, by its full ref."""
+    """Map the full ref of each branch, tag and remote branch to the id of the object that it points at."""
     lines = git.lines("for-each-ref", "--format=%(objectname) %(refname)", "refs/heads", "refs/remotes", "refs/tags")
     return {ref: target for target, _, ref in (line.partition(" ") for line in lines)}
 
@@ -20,9 +20,10 @@ def tips(git: Git) -> dict[str, str]:
 
 
 def choose_name(git: Git, wanted: str, is_own: Callable[[str], bool] = lambda _: False) -> str:
-    """The first name like `wanted` that is free, or whose commit `is_own` accepts.
+    """Choose a branch name: `wanted` if possible, then `wanted` with dashes for slashes, then that with a number.
 
-    Git cannot have both `roost` and `roost/x`, so the later choices have no slash.
+    An existing branch is reused if `is_own` accepts its commit. Git cannot have both `roost` and `roost/x`, which is
+    why the later choices have no slash.
     """
     existing, flat = tips(git), wanted.replace("/", "-")
     # Some file systems cannot tell two refs apart by letter case.
@@ -34,7 +35,8 @@ def choose_name(git: Git, wanted: str, is_own: Callable[[str], bool] = lambda _:
             return is_own(existing[name])
         return name.lower() not in folders and not trees.within(taken)(name.lower())
 
-    return next(filter(fits, itertools.chain([wanted, flat], (f"{flat}-{number}" for number in itertools.count(2)))))
+    numbered = (f"{flat}-{number}" for number in itertools.count(2))
+    return next(name for name in itertools.chain([wanted, flat], numbered) if fits(name))
 
 
 def _is_checked_out(git: Git, branch: str) -> bool:

@@ -23,7 +23,10 @@ class EarlierWork(NamedTuple):
 
 
 def aside_branch(worktree: LinkedWorktree, order: Worktree) -> str:
-    """The real name of the branch for a goal's changes that were not accepted."""
+    """The name of the branch for a goal's changes that were not accepted.
+
+    It is `order.aside`, unless that clashes with a branch that no attempt at this goal made.
+    """
     if not order.aside:
         raise ValueError("Only a goal has a branch for changes that were not accepted.")
     git = worktree.repository
@@ -38,15 +41,21 @@ def aside_branch(worktree: LinkedWorktree, order: Worktree) -> str:
 
 
 def _saved_commits(worktree: LinkedWorktree, runs: list[str]) -> list[str]:
-    """The commits that Roost saved for these runs, in their order. A run without one is passed over."""
+    """The commits that Roost saved for these runs, in the same order. A run that saved none is skipped."""
     found = (worktree.repository.commit_of(worktree.store.ref_of_run(run)) for run in runs)
     return [commit for commit in found if commit]
 
 
 def rescue_from_dead_workers(own: LinkedWorktree, order: Worktree) -> list[str]:
-    """Save what a goal's last attempt left in the worktree of a worker that died. Gives notes for the person."""
+    """Save what an earlier attempt at this goal left unsaved in the worktree of another worker, which died.
+
+    The work goes to the goal's aside branch, where the new attempt finds it. Returns notes for the user.
+    """
+    if not order.earlier:
+        return []
     notes = []
-    for path in glob.glob(f"{glob.escape(os.path.dirname(own.path))}/w*[0-9]") if order.earlier else ():
+    worktrees_of_workers = glob.glob(f"{glob.escape(os.path.dirname(own.path))}/w*[0-9]")
+    for path in worktrees_of_workers:
         if path == own.path or ".kept-" in os.path.basename(path):
             continue
         dead = LinkedWorktree(own.store, own.repository, path)
@@ -59,7 +68,8 @@ def rescue_from_dead_workers(own: LinkedWorktree, order: Worktree) -> list[str]:
             saved = saving.save(dead, record.run or order.earlier[0])
         except RoostError as error:
             kept = dead.move_aside(str(error))
-            notes.append(f"An earlier attempt could not be saved: {error}.{f' It is kept in {kept}.' if kept else ''}")
+            where = f" It is kept in {kept}." if kept else ""
+            notes.append(f"An earlier attempt could not be saved: {error}.{where}")
             continue
         own.replace_branch(aside_branch(own, order), saved.commit)
         own.repository.ask("update-ref", "-d", f"refs/roost-uncommitted/{order.aside}/{os.path.basename(path)}")
@@ -69,12 +79,15 @@ def rescue_from_dead_workers(own: LinkedWorktree, order: Worktree) -> list[str]:
 
 
 def of_goal(worktree: LinkedWorktree, order: Worktree) -> EarlierWork | None:
-    """The earlier work of a goal, which is what its branch holds.
+    """Find what earlier attempts at a goal left, on its aside branch. None if they left nothing.
 
-    The person may have added to that branch, or deleted it to have the goal start anew.
+    The user may have added commits to that branch, or deleted it to have the goal start anew.
     """
     git = worktree.repository
-    if not (order.earlier and (tip := git.commit_of(f"refs/heads/{aside_branch(worktree, order)}"))):
+    if not order.earlier:
+        return None
+    tip = git.commit_of(f"refs/heads/{aside_branch(worktree, order)}")
+    if not tip:
         return None
     commits = _saved_commits(worktree, order.earlier)
     if tip in commits:
@@ -85,20 +98,23 @@ def of_goal(worktree: LinkedWorktree, order: Worktree) -> EarlierWork | None:
 
 
 def of_task(worktree: LinkedWorktree, order: Worktree, start: str) -> EarlierWork | None:
-    """The earlier work of a task whose worktree was made again: its last saved work, or else its branch's commits."""
+    """Find what earlier attempts at a task left, when its worktree had to be made again. None if they left nothing.
+
+    This is the last commit that Roost saved for the task, or else the commits on the task's branch.
+    """
     git, saved = worktree.repository, _saved_commits(worktree, order.earlier)
     if saved:
         return EarlierWork(f"{saved[0]}^", saved[0], saved[0])
     tip = git.commit_of(f"refs/heads/{worktree.record.branch}")
     if not (order.earlier and tip):
         return None
-    # The work that it follows was merged in before its first commit.
+    # The newest merge is taken for the one that brought in the followed work, before the task's first commit.
     followed = git("rev-list", "-1", "--first-parent", "--merges", tip, f"^{start}")
     return EarlierWork(followed or git("merge-base", tip, start), tip, tip)
 
 
 def apply(worktree: LinkedWorktree, git: Git, earlier: EarlierWork, files: str) -> str:
-    """The tree `files`, with the earlier work in it."""
+    """Apply earlier attempts' work to the tree `files`, and return the new tree. Raises MERGE_FAILED at a conflict."""
     merged = trees.merge(git, base=git.tree_of(earlier.before), ours=files, theirs=git.tree_of(earlier.after))
     if not merged.conflicts and (dependent := worktree.store.load_private(git, dependent_part_of(earlier.saved))):
         merged = trees.pick(git, dependent, merged.tree)

@@ -35,7 +35,7 @@ def is_checked_out(folder: str) -> bool:
 
 
 def stage_tracked(index: Git, is_left_out: Callable[[str], bool]) -> None:
-    """Bring a scratch index up to date with the files that it lists."""
+    """Stage the changes to tracked files in a scratch index, like `git add --update`, but for the paths left out."""
     fields = index.fields("diff-files", "--name-status", "--no-renames", "--ignore-submodules=dirty")
     changes = {path: status for status, path in zip(fields[::2], fields[1::2], strict=True) if not is_left_out(path)}
     gone = {path for path in changes if not _exists(index.top, path)}
@@ -50,7 +50,7 @@ def _exists(top: str, path: str) -> bool:
 
 
 def untracked(index: Git) -> list[str]:
-    """What git neither tracks nor ignores. A nested repository is listed as one path that ends in `/`."""
+    """List the files that git neither tracks nor ignores. A nested repository is one path that ends in `/`."""
     return index.fields("ls-files", "--others", "--exclude-standard")
 
 
@@ -62,6 +62,7 @@ def stage(index: Git, paths: Iterable[str]) -> None:
 
 def reveal_hidden_changes(index: Git) -> None:
     """Have git look again at the files that it was told to assume unchanged, or to leave out of a sparse checkout."""
+    # Git's flag is H for an ordinary file, S for skip-worktree, and in lower case for assume-unchanged.
     flagged = [(line[0], line[2:]) for line in index.fields("ls-files", "-v") if line[0] != "H"]
     index.for_paths((path for flag, path in flagged if flag.islower()), "update-index", "--no-assume-unchanged")
     present = (path for flag, path in flagged if flag in "Ss" and os.path.lexists(f"{index.top}/{path}"))
@@ -69,17 +70,17 @@ def reveal_hidden_changes(index: Git) -> None:
 
 
 def reset_index(git: Git, tree: str) -> None:
-    """Have the index list a tree. No file is touched."""
+    """Replace the index's entries with those of a tree. No file is touched."""
     # Git refuses this for a file that has changed although it was told to assume otherwise.
     reveal_hidden_changes(git)
     git("read-tree", "--reset", tree)
 
 
 def tree_of_files(git: Git, is_left_out: Callable[[str], bool], listed_in: str | None = None) -> str:
-    """A tree of a worktree's files as they are. The worktree and its index are not touched.
+    """Write a checkout's files, as they are now, to a git tree, and return its id. The real index is not touched.
 
-    It holds a file that git ignores only if the index lists that file, or the tree `listed_in` does.
-    The files of a repository that was made inside the worktree count as the worktree's own. Those of a clone do not.
+    A file that git ignores is included only if the index lists it, or the tree `listed_in` does. A nested repository
+    without a remote was made by the task, so its files count as the checkout's own. Those of a clone do not.
     """
     with trees.scratch_index(git) as index:
         if listed_in:
@@ -120,9 +121,9 @@ def _undeclared_submodules(index: Git) -> list[str]:
 
 
 def write_out(git: Git, old: str, new: str, also: Collection[str] = ()) -> None:
-    """Change the files from the tree `old` to the tree `new`, and leave the index alone.
+    """Change the files on disk from the tree `old` to the tree `new`, and leave the index alone.
 
-    It writes outside a sparse checkout too: the paths that differ, and those in `also`.
+    The paths that differ are written even outside a sparse checkout. So is each path in `also` that is missing.
     """
     changed = {path: each for path, each in trees.differences(git, old, new).items() if not each.is_submodule}
     for path in (path for path, difference in changed.items() if not difference.after):
@@ -139,9 +140,10 @@ def write_out(git: Git, old: str, new: str, also: Collection[str] = ()) -> None:
 
 
 def outside_trees(top: str, tracked: Collection[str], submodules: Collection[str]) -> dict[str, str]:
-    """A signature, which changes with the file, for each file under `top` that is not among the `tracked` paths.
+    """Map each file under `top` that is not `tracked` to a signature, by which a later change to it is noticed.
 
-    A cache or a nested repository with no tracked file is one entry, whose path ends in `/`.
+    A file's signature is its size and time, or CACHE if a build can make it again. A cache folder or a nested
+    repository with no tracked file is one entry, whose path ends in `/`.
     """
     with_tracked_files = {folder for path in tracked for folder in trees.folders_of(path)} | set(submodules)
 
@@ -180,7 +182,10 @@ def _is_cache(folder: os.DirEntry[str]) -> bool:
 
 
 def without_new_caches(git: Git, before: str, tree: str) -> str:
-    """`tree`, without the new bytecode, virtualenvs and installed packages that `.gitignore` failed to list."""
+    """Remove from `tree` the bytecode, virtualenvs and installed packages that were added since the tree `before`.
+
+    They get into a tree when `.gitignore` fails to list them.
+    """
     added = [path for path, difference in trees.differences(git, before, tree).items() if not difference.before]
     caches = []
     for folder, name in map(os.path.split, added):
@@ -194,7 +199,7 @@ def without_new_caches(git: Git, before: str, tree: str) -> str:
 
 
 def blob_ids(git: Git, paths: list[str]) -> list[str]:
-    """The ids that git would give these files, except empty ones. Nothing is written to the repository."""
+    """The git ids of these files' contents, by which a copy is recognised later. Empty files are skipped."""
     listed = "".join(f"{path}\n" for path in paths if "\n" not in path and os.path.getsize(path))
     return git.lines("hash-object", "--stdin-paths", source=listed) if listed else []
 
@@ -214,9 +219,8 @@ def copy_matching(checkout: str, worktree: str, patterns: list[str]) -> list[str
                 os.makedirs(os.path.dirname(target), exist_ok=True)
                 if os.path.isdir(source):
                     shutil.copytree(source, target, symlinks=True)
-                    inside = (
-                        {} if name.rstrip("/").rpartition("/")[2] in _CACHE_FOLDERS else outside_trees(target, (), ())
-                    )
+                    is_cache = os.path.basename(name.rstrip("/")) in _CACHE_FOLDERS
+                    inside = {} if is_cache else outside_trees(target, tracked=(), submodules=())
                     copied += [f"{target}/{path}" for path, signature in inside.items() if signature != CACHE]
                 elif os.path.isfile(source):
                     shutil.copy2(source, target)

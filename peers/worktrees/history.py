@@ -34,7 +34,7 @@ _COMMIT_ID = re.compile(r"[0-9a-f]{40,64}")
 
 
 class Move(NamedTuple):
-    """One entry of the reflog."""
+    """One entry of HEAD's reflog: the commits that HEAD moved from and to, git's message, and the Unix time."""
 
     before: str
     after: str
@@ -59,7 +59,8 @@ class History:
         moves = self._read_reflog()
         self._is_reflog_whole = moves is not None
         self.moves = moves or []
-        self.commits = self._read_commits([*filter(None, [self.head]), *(move.after for move in self.moves)])
+        visited = [move.after for move in self.moves]
+        self.commits = self._read_commits([self.head, *visited] if self.head else visited)
         """The commits that HEAD has reached and the start does not have. Parents come before their children."""
         if self._is_reflog_whole:
             made = {move.after for move in self.moves if _MAKES_A_COMMIT.search(move.message)}
@@ -72,22 +73,23 @@ class History:
         self._mixed: set[str] = set()
         """The commits in which a rebase has joined the task's work and another's, with nothing to tell them apart."""
         self._amended: dict[str, str] = {}
-        """For each commit that amends one that is not the task's, that commit, on which it really builds."""
+        """Maps a commit that the task made by amending somebody else's to that original, which counts as its parent."""
         self._find_copies_and_amendments()
 
     def _read_reflog(self) -> list[Move] | None:
-        """The entries since the work began, oldest first. None if the reflog has been expired or cut."""
+        """The moves of HEAD since the work began, oldest first. None if the reflog has been expired or cut."""
         listing = self._git.ask("log", "--walk-reflogs", "--date=unix", "--format=%H %gd %gs", "HEAD", "--") or ""
+        # Each entry is a commit, a selector such as HEAD@{1700000000}, and a message, which may be missing.
         entries = [[*line.split(" ", 2), ""][:3] for line in reversed(listing.split("\n")) if line]
         messages = [message for _, _, message in entries]
         if self._record.reflog_mark not in messages:
             return None
-        return [
-            Move(earlier[0], commit, message, int(selector.removesuffix("}").rpartition("{")[2]))
-            for earlier, (commit, selector, message) in itertools.pairwise(
-                entries[messages.index(self._record.reflog_mark) :]
-            )
-        ]
+        since_mark = entries[messages.index(self._record.reflog_mark) :]
+        moves = []
+        for (before, _, _), (after, selector, message) in itertools.pairwise(since_mark):
+            unix_time = int(selector.removesuffix("}").rpartition("{")[2])
+            moves.append(Move(before, after, message, unix_time))
+        return moves
 
     def _read_commits(self, tips: list[str], known: str | None = None) -> dict[str, Commit]:
         """The commits that lead to `tips` and not to `known`, by default the work's start. Parents come first."""
@@ -100,7 +102,10 @@ class History:
         return found
 
     def _find_copies_and_amendments(self) -> None:
-        """Sort the commits that a rebase or an amend made into `_copies`, `_mixed` and `_amended`."""
+        """Find the commits that the task made by rebasing or amending other people's, and so are not purely its work.
+
+        Each goes into `_copies`, `_mixed` or `_amended`. A mere copy is also taken out of `own`.
+        """
         for move in (move for move in self.moves if move.after in self.own):
             commit, rebased = self.commits[move.after], _REBASES_A_COMMIT.search(move.message)
             if not (rebased or move.message.startswith("commit (amend)")):
@@ -121,12 +126,15 @@ class History:
                     self._copies.add(move.after)
 
     def _foreign_authorships(self, copy: str) -> set[str]:
-        """The authorships of the other people's commits from which a rebase could have made the commit `copy`."""
+        """The author, date and subject of each commit of other people's from which a rebase could have made `copy`."""
         visited = (commit for id, commit in self.commits.items() if id not in self.own)
         return {commit.authorship for commit in (*visited, *self._read_commits([self._record.start], copy).values())}
 
     def _made_by_other_tools(self, unexplained: set[str]) -> set[str]:
-        """The task's commits that the reflog does not show, as after `git subtree`: new ones that nobody else has."""
+        """Pick out the task's own commits from those whose making the reflog does not show, as after `git subtree`.
+
+        Such a commit is the task's if it is newer than the work's beginning, and nobody else is known to have it.
+        """
         recent = [commit for commit in unexplained if self.commits[commit].committed_at >= self._record.began_at]
         if not recent:
             return set()
@@ -141,9 +149,10 @@ class History:
 
     @functools.cached_property
     def _tips_of_others(self) -> set[str]:
-        """What the repository had at the start, what was fetched since, and what the person and other work committed.
+        """Commits known not to be the task's, nor their ancestors.
 
-        A tag, a new branch or a pushed branch proves nothing, since the task may have made it.
+        They are what the repository had at the start, what was fetched since, and what the user and other tasks
+        committed. A tag, a new branch or a pushed branch proves nothing, since the task may have made it.
         """
         git, at_start = self._git, self._record.refs_at_start
         tips = {self._record.start, *at_start.values()}
@@ -160,7 +169,7 @@ class History:
         return tips
 
     def own_ancestry(self, tip: str) -> tuple[set[str], set[str]]:
-        """The task's commits that lead to `tip`, and the other commits that those build on directly."""
+        """Walk back from `tip`. Returns the task's own commits on the way, and the other commits at which it stops."""
         own, foreign, pending = set(), set(), [tip]
         while pending:
             if (commit := pending.pop()) not in self.own:
@@ -181,7 +190,10 @@ class History:
         return self._git.lines("merge-base", "--independent", *sorted(foreign))
 
     def require_known(self, tip: str, foundations: list[str]) -> None:
-        """Refuse to call commits somebody else's unless they plainly are, since that leaves them out of the work."""
+        """Raise unless it is certain that the `foundations` of `tip` hold none of the task's work.
+
+        The foundations are left out of the saved commit, so a wrong guess would lose work.
+        """
         if mixed := sorted(self._mixed & self.own_ancestry(tip)[0]):
             raise RoostError("INVALID_STATE", f"its rebase mixed its work with another's, in {short(mixed[0])}")
         if foundations == [self._record.start]:
@@ -199,11 +211,14 @@ class History:
         return any(move.message.startswith("reset:") for move in self.moves)
 
     def branches_left(self) -> set[str]:
-        """The branches that HEAD was on before it went elsewhere."""
+        """The names of the branches that the task switched away from. For a detached HEAD the name is a commit's id."""
         return {switch[1] for move in self.moves if (switch := _SWITCH.match(move.message))}
 
     def foreign_commits_off_head(self, foundations: list[str]) -> list[str]:
-        """Other people's commits whose changes may be in the files although HEAD lacks them: reset away or squashed."""
+        """Other people's commits that are not in HEAD's history, although their changes may be in the files.
+
+        A reset that keeps the files leaves such commits, and so does `git merge --squash`.
+        """
         resets = (move for move in self.moves if move.message.startswith("reset:") and move.before != move.after)
         taken_off = {
             commit for move in resets for commit in self.own_ancestry(move.before)[1] if commit in self.commits
@@ -223,24 +238,26 @@ class History:
         return {commit for commit in _SQUASHED.findall(messages) if self._git.commit_of(commit)}
 
     def tips_left_behind(self) -> tuple[list[str], list[str]]:
-        """The task's commits that HEAD moved away from: those that it only left, and those that it threw away.
+        """The task's commits that HEAD no longer reaches, in two lists: those switched away from, and those discarded.
 
-        A commit is thrown away by a reset, or by deleting or rebasing the branch on which it was left.
+        A commit is discarded by a reset, or by deleting or rebasing the branch on which it was left.
         """
-        left: dict[str, str] = {}
+        branch_by_tip: dict[str, str] = {}
         discarded = []
         for move in self.moves:
             if move.before == move.after:
                 continue
             if switch := _SWITCH.match(move.message):
-                left[move.before] = switch[1]
+                branch_by_tip[move.before] = switch[1]
             elif move.message.startswith(("reset:", "branch:")):
                 discarded.append(move.before)
-            left.pop(move.after, None)
+            branch_by_tip.pop(move.after, None)
         kept = [
-            tip for tip, branch in left.items() if _COMMIT_ID.fullmatch(branch) or self._is_on_a_branch(tip, branch)
+            tip
+            for tip, branch in branch_by_tip.items()
+            if _COMMIT_ID.fullmatch(branch) or self._is_on_a_branch(tip, branch)
         ]
-        discarded += [tip for tip in left if tip not in kept]
+        discarded += [tip for tip in branch_by_tip if tip not in kept]
         return self._not_reached(kept, []), self._not_reached(discarded, kept)
 
     def _is_on_a_branch(self, tip: str, left_on: str) -> bool:

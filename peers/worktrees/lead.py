@@ -20,7 +20,7 @@ class Base(NamedTuple):
     files: str
     """A tree of the lead's files, with the uncommitted edits."""
     submodule_edits: dict[str, str]
-    """By a submodule's path, the name of the private commit with the lead's uncommitted edits inside it."""
+    """Maps a submodule's path to the name of the private commit with the lead's uncommitted edits inside it."""
 
 
 def is_repository(workspace: str) -> bool:
@@ -29,7 +29,10 @@ def is_repository(workspace: str) -> bool:
 
 
 def save(store: Store, workspace: str, directory: str) -> str:
-    """Keep the checkout's present state for worktrees to start from. Gives the commit by which `load` finds it."""
+    """Snapshot the lead's checkout, with its uncommitted edits, for worktrees to start from.
+
+    `directory` is the folder in which the work begins. Returns the commit by which `load` finds the snapshot.
+    """
     if not is_repository(workspace):
         raise RoostError("INVALID_PARAMS", f"Worktrees need a git repository with a commit, which {workspace} is not.")
     # The user's own git refuses a repository that belongs to somebody else. Roost's, told where to look, would not.
@@ -44,7 +47,7 @@ def save(store: Store, workspace: str, directory: str) -> str:
 
 
 def load(store: Store, git: Git, base: str) -> Base:
-    """Read what `save` kept under the commit `base`."""
+    """Read the snapshot of the lead's checkout for which `save` returned the commit `base`."""
     if not store.load_private(git, private_name(base)):
         return Base(base, git.tree_of(base), {})
     submodule_edits = json.loads(git("cat-file", "commit", base).rpartition("\n\n")[2])
@@ -52,7 +55,7 @@ def load(store: Store, git: Git, base: str) -> Base:
 
 
 def forget(store: Store, git: Git, base: str) -> None:
-    """Drop a base from which no more work can start."""
+    """Delete the ref and the private commits of a snapshot, once no more work can start from it."""
     if git.commit_of(store.ref_of_base(base)):
         for name in (*load(store, git, base).submodule_edits.values(), private_name(base)):
             store.drop_private(name)
@@ -70,23 +73,28 @@ def _untracked_filter(store: Store, workspace: str, directory: str) -> Callable[
     A repository that holds the user's home has all the user's files as untracked ones. There, only the visible files
     in the folder where the work begins belong to the work.
     """
-    user, directory = os.path.realpath(os.path.expanduser("~")), os.path.realpath(directory)
-    holds_the_home = os.path.commonpath([user, workspace]) == workspace
+    user_home, directory = os.path.realpath(os.path.expanduser("~")), os.path.realpath(directory)
+    holds_the_home = os.path.commonpath([user_home, workspace]) == workspace
 
     def is_seen(path: str) -> bool:
         if path.startswith(f"{store.home.path}/"):
             return False
         if not holds_the_home:
             return True
-        return os.path.commonpath([user, directory]) != directory and (
-            path.startswith(f"{directory}/") and "/." not in path.removeprefix(directory)
-        )
+        if os.path.commonpath([user_home, directory]) == directory:
+            return False  # The work begins in the user's home or above it.
+        is_hidden = "/." in path.removeprefix(directory)
+        return path.startswith(f"{directory}/") and not is_hidden
 
     return is_seen
 
 
 def _save_edits(store: Store, git: Git, head: str, is_seen: Callable[[str], bool]) -> str | None:
-    """Save a checkout's uncommitted edits as a private commit on its HEAD. None if it has none."""
+    """Save a checkout's uncommitted edits as a private commit on `head`, and return it. None if there are no edits.
+
+    Credential files are left out, and so are untracked files that `is_seen` refuses. Each edited submodule gets a
+    private commit of its own, and the commit's message lists those as JSON.
+    """
     with trees.scratch_index(git) as index:
         files.stage_tracked(index, may_hold_credentials)
         trees.set_entries(index, dict.fromkeys(index.conflicts()))
@@ -99,8 +107,9 @@ def _save_edits(store: Store, git: Git, head: str, is_seen: Callable[[str], bool
         if files.is_checked_out(folder := f"{git.top}/{path}"):
             inner = git.at(folder)
             if edits := _save_edits(store, inner, commit, is_seen):
-                deeper = load(store, inner, edits).submodule_edits
-                submodule_edits |= {path: private_name(edits)} | {f"{path}/{key}": deeper[key] for key in deeper}
+                submodule_edits[path] = private_name(edits)
+                for nested_path, name in load(store, inner, edits).submodule_edits.items():
+                    submodule_edits[f"{path}/{nested_path}"] = name
     if tree == git.tree_of(head) and not submodule_edits:
         return None
     # The random part keeps two submissions from sharing a commit, which one of them would drop under the other.

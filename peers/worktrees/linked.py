@@ -23,7 +23,7 @@ class Contents(NamedTuple):
     """What a worktree holds now."""
 
     files: str
-    """A tree of its files, without those that were supplied."""
+    """A tree of its files, without the copied and set-up ones."""
     submodules: dict[str, Submodule]
     outside_trees: dict[str, str]
     """The signature of every other file."""
@@ -38,12 +38,13 @@ class LinkedWorktree:
         self.record_path = store.record_path(path)
         self.ref_of_start = f"{store.refs}/starts/{self.name}"
         self.name_of_supplied_files = f"supplied/{self.name}"
-        """Of a private commit with the files that the work began with. Its parent has them before the set-up."""
+        """The name of a private commit of the files that the work began with. Its diff is what the set-up changed."""
         self.name_of_saved_files = f"saved/{self.name}"
-        """Of a private commit with the files as they were when the work was saved."""
+        """The name of a private commit of the files as they were when the work was saved."""
         self._supplied_tree: str | None = None
         self.record = record.read(self.record_path) or self._record_from_refs() or Record()
         self.is_known = store.has_record(path) or self.record.stage != "absent"
+        """Whether Roost has a record of this worktree, or could make one from the refs of Roost 0.2.0."""
 
     def _record_from_refs(self) -> Record | None:
         """Make a record for a worktree of Roost 0.2.0, which kept only refs. None if the worktree lacks those refs."""
@@ -52,11 +53,12 @@ class LinkedWorktree:
             return None
         marks = git.lines("for-each-ref", "--format=%(refname:lstrip=2)", "refs/roost-uncommitted")
         asides = [aside for aside, worker in map(os.path.split, marks) if self.name == f"workers/{worker}"]
+        branch = git.current_branch() or ""
         return Record(
             stage="working",
-            branch=branch if (branch := git.current_branch() or "").startswith("roost/") else "",
+            branch=branch if branch.startswith("roost/") else "",
             is_set_up=bool(git.commit_of("refs/worktree/roost-set-up")),
-            aside=next(iter(asides), None),
+            aside=asides[0] if asides else None,
             message="Changes that an attempt left",
             start=start,
             refs_at_start={ref: tip for ref, tip in branches.all_refs(git).items() if ref != f"refs/heads/{branch}"},
@@ -74,7 +76,7 @@ class LinkedWorktree:
         return registered_worktrees(common).get(self.path) if common else None
 
     def git(self) -> Git | None:
-        """The git of this worktree. None unless the folder and the repository still name each other."""
+        """A `Git` that runs in this worktree. None unless the folder and the repository still point at each other."""
         git_directory = linked_git_directory(self.path)
         return self.repository.at(self.path, git_directory) if git_directory else None
 
@@ -126,21 +128,25 @@ class LinkedWorktree:
             os.unlink(lock)
 
     def unused_folder(self) -> str:
-        """A path beside the worktree, for what must be kept of it."""
+        """The first free path `WORKTREE.kept-N`, for files that must be kept but cannot stay in the worktree."""
         number = 1
         while os.path.lexists(path := f"{self.path}.kept-{number}"):
             number += 1
         return path
 
     def move_aside(self, reason: str) -> str | None:
-        """Free the path, and keep all that is there. Gives the new path, unless the folder was empty or gone."""
+        """Rename the worktree to a kept folder, so that a new one can be made at its path and nothing is lost.
+
+        Its branch goes back to the start commit. `reason` is recorded for the user. Returns the new path, or None if
+        the folder was empty or gone.
+        """
         kept, registration = None, self._registration()
         if os.path.isdir(self.path) and not os.path.islink(self.path) and os.listdir(self.path) in ([], [".git"]):
             is_empty = not os.path.isdir(f"{self.path}/.git")
         else:
             is_empty = not os.path.lexists(self.path)
         if (git := self.git_without_files()) and git.current_branch() == self.record.branch and git.commit_of("HEAD"):
-            git("update-ref", "--no-deref", "HEAD", "HEAD")
+            git("update-ref", "--no-deref", "HEAD", "HEAD")  # Detach HEAD, so that the branch can be moved.
         if not is_empty:
             kept = self.unused_folder()
             self.record.kept[kept] = reason
@@ -155,9 +161,9 @@ class LinkedWorktree:
         return kept
 
     def replace_branch(self, branch: str, commit: str) -> tuple[bool, str | None]:
-        """Put one of Roost's branches at `commit`, after giving a ref to any commits that only that branch has.
+        """Move one of Roost's branches to `commit`. If no ref of Roost's reaches its old tip, first give that tip one.
 
-        Gives whether the branch could be moved, and that ref.
+        Returns whether the branch moved, which it does not while checked out, and the new ref if one was made.
         """
         git, kept = self.repository, None
         tip = git.commit_of(f"refs/heads/{branch}")
@@ -166,7 +172,7 @@ class LinkedWorktree:
         return branches.move(git, branch, commit), kept
 
     def contents(self, git: Git) -> Contents:
-        """Read the whole worktree. It changes nothing there."""
+        """Read all that the worktree holds now, without changing it."""
         return self.contents_around(git, self.tree_of_files(git))
 
     def tree_of_files(self, git: Git, listed_in: str | None = None) -> str:
@@ -194,7 +200,10 @@ class LinkedWorktree:
         self._supplied_tree = supplied
 
     def without_extra_files(self, git: Git, tree: str, before: str) -> str:
-        """`tree`, without the copied and set-up files that the task staged, or copied or moved to another name."""
+        """Undo in `tree` each change since the tree `before` that brought in a copied or set-up file.
+
+        The task may have staged such a file, a `.env` for example, or copied or moved it to another name.
+        """
         record = self.record
         is_extra, copied = trees.within(record.extra_files), set(record.copied_blobs)
         has_credentials = any(map(may_hold_credentials, record.extra_files))
@@ -207,7 +216,7 @@ class LinkedWorktree:
         return trees.with_entries(git, tree, restored)
 
     def contents_around(self, git: Git, tree: str) -> Contents:
-        """Read what the worktree holds beside the files of `tree`."""
+        """Given a tree of the worktree's files, read the rest: its submodules, and the files that the tree lacks."""
         found = submodules.survey(git, tree)
         tracked = set(trees.entries(git, tree))
         for path, submodule in found.items():

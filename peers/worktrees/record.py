@@ -9,12 +9,12 @@ from ..user_files import replace_file
 from .submodules import Submodule
 
 Stage = Literal["absent", "preparing", "working", "idle", "removing"]
-"""How far a worktree is. A kill at any moment leaves a stage that says what may safely be done next.
+"""Where a worktree is in its life. A kill at any moment leaves a stage that says what may safely be done next.
 
 absent: whatever is in its folder was half made by Roost, and may be deleted.
-preparing: it is whole, but no work has begun since its files were last saved.
+preparing: it is fully made, but no work has begun since its files were last saved.
 working: it may hold work that exists nowhere else.
-idle: a worker's, between goals. Its work was saved.
+idle: it belongs to a worker that is between goals. Its work was saved.
 removing: its work was merged, and Roost has begun to delete it.
 """
 
@@ -25,6 +25,7 @@ class Saved:
 
     head: str
     files: str
+    """The id of a tree of its files."""
     branch_tip: str
 
 
@@ -39,16 +40,19 @@ class Record:
     run: str = ""
     """The latest run that began here. The fields below are about its work."""
     aside: str | None = None
+    """For a goal, the name wanted for the branch of changes that are not accepted. None for a task."""
     message: str = ""
+    """The message for the commit in which the work is saved."""
     start: str = ""
     """The commit that the work starts from."""
     reflog_mark: str | None = None
-    """The message of the entry in HEAD's reflog after which every entry is the work's."""
+    """The message of the entry that Roost wrote in HEAD's reflog as the work began. Later entries are the task's."""
     began_at: int = 0
     refs_at_start: dict[str, str] = field(default_factory=dict)
     stashes_at_start: dict[str, str] = field(default_factory=dict)
     """The message of each stash, by its commit."""
     stashes_taken: list[str] = field(default_factory=list)
+    """The commits of the user's stashes that the task applied, and whose changes are left out of its work."""
     settings_at_start: dict[str, str] | None = None
     """A digest of each of the repository's settings, which all its worktrees share."""
     copied_blobs: list[str] = field(default_factory=list)
@@ -58,7 +62,7 @@ class Record:
     or set-up ones."""
     submodules: dict[str, Submodule] = field(default_factory=dict)
     rewritten: list[str] = field(default_factory=list)
-    """The commits that Roost made from the work's own."""
+    """The commits that Roost made by stripping the task's commits. They count as the task's too."""
     saved: Saved | None = None
 
     kept: dict[str, str] = field(default_factory=dict)

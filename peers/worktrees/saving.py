@@ -45,26 +45,31 @@ def save(worktree: LinkedWorktree, run: str) -> SavedWork:
         stripper = Stripper(worktree, git)
         work = Separator(worktree, git, stripper).find_work(contents.files)
     except (RoostError, OSError) as error:
-        raise RoostError("INVALID_STATE", "; ".join([readable(str(error)), *_keep_what_remains(worktree)])) from None
+        raise RoostError(
+            "INVALID_STATE", "; ".join([readable(str(error)), *_keep_commits_after_failure(worktree)])
+        ) from None
     commit = trees.commit(git, work.own.tree, work.parent, record.message)
-    whole = _save_dependent_part(worktree, git, commit, work)
+    all_changes = _save_dependent_part(worktree, git, commit, work)
     git("update-ref", worktree.store.ref_of_run(run), commit)
-    notes = [*work.notes, *stripper.strip_refs(), *_name_changed_settings(worktree, git)]
+    notes = [*work.notes, *stripper.strip_refs(), *_notes_on_changed_settings(worktree, git)]
     if work.own.dependent:
         notes.append(
             f"Its changes to {listed(work.own.dependent)} build on your uncommitted edits or on the set-up's. They are"
             " on no branch, and are merged once those edits are committed."
         )
-    diffstat = git.using(LC_ALL="C")("diff-tree", "-r", "--shortstat", "--find-renames", f"{whole}^", whole)
+    diffstat = git.using(LC_ALL="C")("diff-tree", "-r", "--shortstat", "--find-renames", f"{all_changes}^", all_changes)
     is_on_start = stripper.history.foundations(stripper.history.head or commit) == [record.start]
     snapshot = trees.commit(git, contents.files, commit, "Saved files")
     worktree.store.save_private(git, worktree.name_of_saved_files, snapshot, commit)
-    notes += _name_what_is_not_saved(worktree, git, contents)
+    notes += _keep_unsaved_parts(worktree, git, contents)
     return SavedWork(commit, diffstat.strip() or NO_CHANGES, notes, contents.files, is_on_start)
 
 
 def shared_settings(git: Git) -> dict[str, str]:
-    """A digest of each of the repository's settings, apart from those that ordinary git commands write."""
+    """Map each of the repository's git settings to a digest of its values, so that a change can be noticed later.
+
+    The settings that ordinary git commands write, such as a branch's upstream, are left out.
+    """
     values: dict[str, list[str]] = {}
     for name, _, value in (setting.partition("\n") for setting in git.fields("config", "--local", "--list")):
         if not name.startswith(("branch.", "submodule.", "lfs.")):
@@ -72,7 +77,7 @@ def shared_settings(git: Git) -> dict[str, str]:
     return {name: hashlib.sha256(ascii(each).encode()).hexdigest() for name, each in values.items()}
 
 
-def _name_changed_settings(worktree: LinkedWorktree, git: Git) -> list[str]:
+def _notes_on_changed_settings(worktree: LinkedWorktree, git: Git) -> list[str]:
     """A note of the git settings that changed during the work, since the person's checkout shares them."""
     if (before := worktree.record.settings_at_start) is None:
         return []
@@ -108,20 +113,24 @@ def _is_emptied(worktree: LinkedWorktree) -> bool:
 
 
 def is_unusable(worktree: LinkedWorktree) -> bool:
-    """After a failure to save: whether another attempt could not go on in this worktree."""
+    """Whether a worktree has lost its `.git` or all its files, so that no further attempt can go on in it."""
     return not worktree.git() or _is_emptied(worktree)
 
 
-def _keep_what_remains(worktree: LinkedWorktree) -> list[str]:
-    """Keep the task's commits, and take what was supplied off its branches. Gives words for where they are."""
+def _keep_commits_after_failure(worktree: LinkedWorktree) -> list[str]:
+    """When the work cannot be saved as one commit, give the task's commits refs, and strip its branches.
+
+    Returns a phrase for the error message that says where the commits are, or nothing if there are none.
+    """
     with contextlib.suppress(RoostError):  # The worktree and its reflog are kept in any case.
         if git := worktree.git() or worktree.git_without_files():
             # Git cannot read the reflog of a HEAD whose branch has no commit yet.
-            if unborn := not git.commit_of("HEAD") and git.current_branch():
+            unborn_branch = None if git.commit_of("HEAD") else git.current_branch()
+            if unborn_branch:
                 git("update-ref", "--no-deref", "HEAD", worktree.record.start)
             stripper = Stripper(worktree, git)
-            if unborn:
-                git("symbolic-ref", "HEAD", f"refs/heads/{unborn}")
+            if unborn_branch:
+                git("symbolic-ref", "HEAD", f"refs/heads/{unborn_branch}")
                 stripper.history.head = None
             refs = stripper.keep_all_commits()
             stripper.strip_refs()
@@ -130,19 +139,26 @@ def _keep_what_remains(worktree: LinkedWorktree) -> list[str]:
 
 
 def _save_dependent_part(worktree: LinkedWorktree, git: Git, commit: str, work: Work) -> str:
-    """Save, privately, the changes that need the lead's edits. Gives a commit whose diff is all of the work."""
+    """Save in a private commit the task's changes that apply only on top of the lead's uncommitted edits.
+
+    `commit` holds the rest of the work. Returns a commit whose diff is both parts together, for the diffstat.
+    """
     if not (changes := work.own.dependent):
         return commit
-    supplied, left = ({path: each[side] for path, each in changes.items()} for side in (0, 1))
-    message, after = worktree.record.message, trees.with_entries(git, work.own.tree, left)
-    before = trees.commit(git, trees.with_entries(git, work.own.tree, supplied), commit, "Uncommitted edits")
-    worktree.store.save_private(git, dependent_part_of(commit), trees.commit(git, after, before, message), commit)
-    start = trees.with_entries(git, git.tree_of(work.parent), supplied)
-    return trees.commit(git, after, trees.commit(git, start, work.parent, "Uncommitted edits"), message)
+    supplied = {path: change.before for path, change in changes.items()}
+    changed = {path: change.after for path, change in changes.items()}
+    message = worktree.record.message
+    final_tree = trees.with_entries(git, work.own.tree, changed)
+    edits_commit = trees.commit(git, trees.with_entries(git, work.own.tree, supplied), commit, "Uncommitted edits")
+    worktree.store.save_private(
+        git, dependent_part_of(commit), trees.commit(git, final_tree, edits_commit, message), commit
+    )
+    tree_before_work = trees.with_entries(git, git.tree_of(work.parent), supplied)
+    return trees.commit(git, final_tree, trees.commit(git, tree_before_work, work.parent, "Uncommitted edits"), message)
 
 
 def unsaved_parts(worktree: LinkedWorktree, git: Git, contents: Contents) -> list[str]:
-    """Words for each kind of thing that the worktree holds and that no commit of Roost's can."""
+    """Describe what the worktree holds that its saved commit cannot, in phrases such as "the nested repository x/"."""
     leftovers = worktree.leftovers(contents)
     repositories = [path for path, signature in leftovers.items() if signature.startswith(files.REPOSITORY)]
     kinds = {
@@ -153,8 +169,12 @@ def unsaved_parts(worktree: LinkedWorktree, git: Git, contents: Contents) -> lis
     return [f"{kind} {listed(paths)}" for kind, paths in kinds.items() if paths]
 
 
-def _name_what_is_not_saved(worktree: LinkedWorktree, git: Git, contents: Contents) -> list[str]:
-    """A task's worktree is kept for these. A worker's is needed for its next goal, so they are moved out of it."""
+def _keep_unsaved_parts(worktree: LinkedWorktree, git: Git, contents: Contents) -> list[str]:
+    """Keep what the saved commit cannot hold, such as ignored files, and return a note that says where it is.
+
+    A task's worktree stays, so they stay in it. A worker needs its worktree for the next goal, so plain files are
+    copied to a kept folder. If there is work in a nested repository or a submodule, the whole worktree is moved.
+    """
     if not (parts := unsaved_parts(worktree, git, contents)):
         return []
     record, folder, leftovers = worktree.record, worktree.path, worktree.leftovers(contents)

@@ -25,77 +25,87 @@ class Separator:
 
     def __init__(self, worktree: LinkedWorktree, git: Git, stripper: Stripper) -> None:
         self._worktree, self._record, self._git = worktree, worktree.record, git
-        self._stripper, self._history, self._start = stripper, stripper.history, stripper.start
+        self._stripper, self._history, self._start_tree = stripper, stripper.history, stripper.start_tree
         self._parent = self._record.start
-        self._own = Stripped(self._start, {})
+        self._own = Stripped(self._start_tree, {})
         self._notes: list[str] = []
 
     def find_work(self, files: str) -> Work:
-        """The work in the tree `files`, together with that in the commits that the task left elsewhere."""
+        """Find the task's own changes, in the tree `files` of its worktree and in commits that it left elsewhere.
+
+        Raises INVALID_STATE, with the reason, if they cannot be told apart from everything else.
+        """
         git, history = self._git, self._history
         if not history.head:
             raise RoostError("INVALID_STATE", "it left its worktree on a branch that has no commit")
         left, discarded = history.tips_left_behind()
-        self._take(history.head, files, may_move_parent=not left)
+        self._add_changes(history.head, files, may_move_parent=not left)
         for tip in left:
-            if self._was_taken_up(tip):
+            if self._was_carried_over(tip):
                 discarded.append(tip)
             else:
-                self._take(tip, git.tree_of(tip), may_move_parent=False)
+                self._add_changes(tip, git.tree_of(tip), may_move_parent=False)
         before = git.tree_of(self._parent)
         tree, stash_notes = stashes.give_back_taken(self._worktree, git, self._own.tree)
         self._own = self._own._replace(tree=self._without_unpublished_submodules(before, tree))
         self._refuse_conflict_markers(before)
         self._notes += [*stash_notes, *stashes.require_no_work_left(self._worktree, git, history, files)]
-        self._name_what_is_left_out(files, discarded)
+        self._note_what_is_left_out(files, discarded)
         return Work(self._parent, self._own, self._notes)
 
-    def _take(self, tip: str, tree: str, *, may_move_parent: bool) -> None:
-        """Add to the work what the task changed in `tree`, which it had with HEAD at `tip`."""
+    def _add_changes(self, tip: str, tree: str, *, may_move_parent: bool) -> None:
+        """Add to the work collected so far what the task changed in `tree`, which it had with HEAD at `tip`.
+
+        The changes are applied to the start commit. If they conflict there and `may_move_parent` is set, the work may
+        build on a newer commit instead, such as one that the task pulled.
+        """
         git, foundations = self._git, self._history.foundations(tip)
         self._history.require_known(tip, foundations)
         foundation = self._stripper.tree_of_foundations(foundations)
-        line = self._stripper.strip(tree, foundation)
-        if line.tree == foundation and not line.dependent:
+        stripped = self._stripper.strip(tree, foundation)
+        if stripped.tree == foundation and not stripped.dependent:
             return
         is_ahead = self._record.start in foundations or any(git.is_ancestor(self._parent, each) for each in foundations)
         if not is_ahead:
-            self._refuse_mixed_files(line.tree, foundation)
-        self._refuse_foreign_changes(line.tree, foundations)
-        merged = trees.merge(git, base=foundation, ours=self._own.tree, theirs=line.tree)
+            self._refuse_mixed_files(stripped.tree, foundation)
+        self._refuse_foreign_changes(stripped.tree, foundations)
+        merged = trees.merge(git, base=foundation, ours=self._own.tree, theirs=stripped.tree)
         # Work that needs newer commits of the same history stays on them. Its merge still takes only the work.
         if merged.conflicts and may_move_parent and is_ahead and len(foundations) == 1:
-            self._parent, merged = foundations[0], trees.Merged(line.tree, [])
+            self._parent, merged = foundations[0], trees.Merged(stripped.tree, [])
         elif merged.conflicts:
-            is_first = self._own.tree == self._start
+            is_first = self._own.tree == self._start_tree
             other = "the commit that it started from" if is_first else "its work on another branch"
             reason = f"its work at {short(tip)} conflicts with {other}, in {listed(merged.conflicts)}"
             raise RoostError("INVALID_STATE", reason)
-        self._own = Stripped(merged.tree, line.dependent | self._own.dependent)
+        self._own = Stripped(merged.tree, stripped.dependent | self._own.dependent)
 
-    def _stripped(self, commit: str) -> tuple[str, str]:
-        """The tree on which a commit of the task's builds, and that tree with the commit's work."""
+    def _trees_before_and_after(self, commit: str) -> tuple[str, str]:
+        """Two trees whose difference is the task's work up to `commit`: its foundation, and its own tree stripped."""
         foundation = self._stripper.foundation_or_start(commit)
         return foundation, self._stripper.strip(self._git.tree_of(commit), foundation).tree
 
-    def _was_taken_up(self, tip: str) -> bool:
-        """Whether the task carried a commit's changes over itself, as by a squash, and so chose which to keep."""
-        taken = trees.differences(self._git, self._start, self._own.tree)
-        changes = trees.differences(self._git, *self._stripped(tip))
+    def _was_carried_over(self, tip: str) -> bool:
+        """Whether the work already has some of the changes of the abandoned commit `tip`, as after a squash.
+
+        The task has then chosen which changes to keep, so the rest must not be added.
+        """
+        taken = trees.differences(self._git, self._start_tree, self._own.tree)
+        changes = trees.differences(self._git, *self._trees_before_and_after(tip))
         return any(path in taken and taken[path].after == change.after for path, change in changes.items())
 
-    def _name_what_is_left_out(self, files: str, discarded: list[str]) -> None:
+    def _note_what_is_left_out(self, files: str, discarded: list[str]) -> None:
         """Add a note for each thing that is not in the work: others' commits, discarded ones, and undone edits."""
         git = self._git
         if self._history.commits.keys() - self._history.own:
             self._notes.append("It looked at or took in commits that it did not make. They are not part of its work.")
         for tip in discarded:
-            foundation, tree = self._stripped(tip)
+            foundation, tree = self._trees_before_and_after(tip)
             if trees.merge(git, base=foundation, ours=self._own.tree, theirs=tree) != (self._own.tree, []):
                 self._notes.append(f"It threw away commits of its own. They are kept at {self._stripper.keep(tip)}.")
-        supplied = trees.differences(git, self._start, self._stripper.supplied)
+        supplied = trees.differences(git, self._start_tree, self._stripper.supplied_tree)
         if supplied:
-            still_changed = trees.differences(git, self._start, files).keys() | self._own.dependent.keys()
+            still_changed = trees.differences(git, self._start_tree, files).keys() | self._own.dependent.keys()
             if undone := [path for path in supplied.keys() - still_changed if not supplied[path].is_submodule]:
                 self._notes.append(f"It undid uncommitted changes to {listed(undone)}. A merge does not undo yours.")
 
@@ -104,9 +114,9 @@ class Separator:
 
         The task may have put them so on purpose, or not, and Roost cannot tell.
         """
-        moved = trees.differences(self._git, self._start, foundation)
+        moved = trees.differences(self._git, self._start_tree, foundation)
         paths = {path for path, difference in moved.items() if not difference.is_submodule}
-        as_at_start = paths - trees.differences(self._git, self._start, tree).keys()
+        as_at_start = paths - trees.differences(self._git, self._start_tree, tree).keys()
         as_elsewhere = paths - trees.differences(self._git, foundation, tree).keys()
         if as_at_start and as_elsewhere and self._history.has_reset():
             reason = f"it mixed the files of two commits, and may or may not mean to change {listed(as_elsewhere)}"
@@ -126,12 +136,15 @@ class Separator:
                 raise RoostError("INVALID_STATE", reason)
 
     def _without_unpublished_submodules(self, before: str, tree: str) -> str:
-        """`tree`, with each submodule put back whose new commit only this worktree has. Nobody could check that out."""
+        """Undo in `tree` each move of a submodule to a commit that only this worktree has, which nobody could fetch.
+
+        A new submodule that `.gitmodules` does not name is dropped too. `before` is the tree that the work builds on.
+        """
         restored: dict[str, Entry | None] = {}
         for path, (old, new) in trees.differences(self._git, before, tree).items():
             if new and new.mode == trees.SUBMODULE_MODE:
                 inner = self._git.at(f"{self._worktree.path}/{path}")
-                is_declared = old or path in declared_submodules(self._git)
+                is_declared = old is not None or path in declared_submodules(self._git)
                 if not (is_declared and submodules.are_published(inner, [new.id], self._record.submodules.get(path))):
                     restored[path] = old
         return trees.with_entries(self._git, tree, restored)
@@ -139,16 +152,16 @@ class Separator:
     def _refuse_conflict_markers(self, before: str) -> None:
         """Raise if the work added git's conflict markers to a file. `before` is the tree that it builds on."""
         git, own = self._git, self._own
-        left = trees.with_entries(git, own.tree, {path: each.after for path, each in own.dependent.items()})
-        begun, ended = (
-            set(git.fields("diff-tree", "-r", "--name-only", "-M", "--no-textconv", pattern, before, left))
+        final_tree = trees.with_entries(git, own.tree, {path: each.after for path, each in own.dependent.items()})
+        with_opening_marker, with_closing_marker = (
+            set(git.fields("diff-tree", "-r", "--name-only", "-M", "--no-textconv", pattern, before, final_tree))
             for pattern in ("-G^<<<<<<<( |$)", "-G^>>>>>>>( |$)")
         )
         # A file that had markers before, or whose attributes allow for them, shows them on purpose.
         marked = [
             path
-            for path in begun & ended
-            if not any(self._has_markers(tree, path) for tree in (before, self._stripper.supplied))
+            for path in with_opening_marker & with_closing_marker
+            if not any(self._has_markers(tree, path) for tree in (before, self._stripper.supplied_tree))
             and git.fields("check-attr", "conflict-marker-size", "--", path)[2] == "unspecified"
         ]
         if marked:

@@ -30,7 +30,7 @@ class Stash(NamedTuple):
 
 
 def listing(git: Git) -> list[Stash]:
-    """Newest first, as git numbers them."""
+    """List the repository's stashes, newest first, as git numbers them."""
     lines = git.ask("log", "--walk-reflogs", "--format=%H%x00%P%x00%ct%x00%gs", "refs/stash", "--") or ""
     fields = (line.split("\0", 3) for line in lines.split("\n") if line)
     return [Stash(commit, parents.split()[0], int(at), message) for commit, parents, at, message in fields if parents]
@@ -43,15 +43,17 @@ def _files_of(git: Git, stash: str) -> str:
 
 
 def give_back_taken(worktree: LinkedWorktree, git: Git, own: str) -> tuple[str, list[str]]:
-    """Undo a `git stash pop` that took a stash of the person's. Gives the task's tree without it, and notes.
+    """Undo a `git stash pop` with which the task took one of the user's stashes.
 
     That happens easily: with nothing to stash, `git stash` does nothing, and the next `pop` takes whatever is there.
+    The stash is put back on the list. Returns the task's tree `own` without the stash's changes, and notes.
     """
     record, present, notes = worktree.record, {stash.commit for stash in listing(git)}, []
     for commit, message in reversed(record.stashes_at_start.items()):
         is_gone = commit not in present and _may_be_the_persons(message)
         if not ((is_gone or commit in record.stashes_taken) and git.commit_of(commit)):
             continue
+        # Revert the stash in the task's tree. If that changes nothing, the task never applied it.
         merged = trees.merge(git, base=_files_of(git, commit), ours=git.tree_of(f"{commit}^1"), theirs=own)
         if merged == (own, []):
             if is_gone:
@@ -76,7 +78,10 @@ def _may_be_the_persons(message: str) -> bool:
 
 
 def require_no_work_left(worktree: LinkedWorktree, git: Git, history: History, files: str) -> list[str]:
-    """Refuse work that is partly in a stash. Gives a note for each stash that may be this task's or another's."""
+    """Raise if the task left changes in a stash, since its commit would lack them.
+
+    `files` is a tree of the worktree's files. Returns a note for each stash that may be this task's or another's.
+    """
     record, notes = worktree.record, []
     visited = {record.start, *(move.after for move in history.moves)}
     resets = {(move.after, move.at) for move in history.moves if move.message == "reset: moving to HEAD"}
@@ -84,9 +89,10 @@ def require_no_work_left(worktree: LinkedWorktree, git: Git, history: History, f
     for number, stash in enumerate(listing(git)):
         if stash.commit in record.stashes_at_start or stash.parent not in visited:
             continue
-        if stash.branch not in (*own_branches, _DETACHED) or not (
-            paths := _missing_changes(worktree, git, stash, files)
-        ):
+        if stash.branch not in (*own_branches, _DETACHED):
+            continue
+        paths = _missing_changes(worktree, git, stash, files)
+        if not paths:
             continue
         # Tasks that start on a detached HEAD cannot be told apart by the stash's message.
         has_reset = any((stash.parent, stash.made_at + delay) in resets for delay in range(_SECONDS_UNTIL_RESET))

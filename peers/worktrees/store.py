@@ -27,7 +27,7 @@ class Store:
         return f"{self.refs}/runs/{run}"
 
     def ref_of_base(self, base: str) -> str:
-        """The ref that keeps the lead's HEAD for as long as work may start from this base."""
+        """The ref that keeps `git gc` from dropping the lead's HEAD while work may still start from this base."""
         return f"{self.refs}/bases/{base}"
 
     def keep_commit(self, git: Git, commit: str) -> str:
@@ -50,7 +50,11 @@ class Store:
         return os.path.exists(self._pack(name))
 
     def save_private(self, git: Git, name: str, commit: str, public_ancestor: str) -> None:
-        """Save a commit with every object that `public_ancestor`, which some ref keeps, does not have."""
+        """Save a commit under `name` in a pack file in the home, where `git gc` cannot drop it and no push sends it.
+
+        The file is a line with the commit's id, and then a pack of the objects that `public_ancestor` lacks. Some ref
+        must keep that ancestor.
+        """
         os.makedirs(os.path.dirname(path := self._pack(name)), 0o700, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=self.folder, prefix=".draft-") as folder:
             with open(f"{folder}/pack", "wb", buffering=0) as draft:
@@ -62,7 +66,7 @@ class Store:
             os.replace(draft.name, path)
 
     def load_private(self, git: Git, name: str) -> str | None:
-        """The commit that was saved under this name, now whole in the repository. None if there is none."""
+        """Unpack the private commit saved under `name` into the repository, and return its id. None if it is absent."""
         if not self.has_private(name):
             return None
         with open(self._pack(name), "rb", buffering=0) as pack:

@@ -30,13 +30,13 @@ class Stripper:
     def __init__(self, worktree: LinkedWorktree, git: Git) -> None:
         self._worktree, self._record, self._git = worktree, worktree.record, git
         self.history = History(git, self._record)
-        self.start = git.tree_of(self._record.start)
-        self.supplied = worktree.supplied_tree(git)
+        self.start_tree = git.tree_of(self._record.start)
+        self.supplied_tree = worktree.supplied_tree(git)
         self._supplied_by_foundation: dict[str, str] = {}
         self._stripped_commits: dict[str, str] = {}
 
     def tree_of_foundations(self, foundations: list[str]) -> str:
-        """The tree that the task would have had from these commits, with no work of its own."""
+        """Merge the trees of the commits that the task built on. The result is what it would have with no work done."""
         git, (first, *others) = self._git, foundations
         tree = git.tree_of(first)
         for count, other in enumerate(others, 1):
@@ -53,18 +53,21 @@ class Stripper:
         try:
             return self.tree_of_foundations(self.history.foundations(commit))
         except RoostError:
-            return self.start
+            return self.start_tree
 
     def _supplied_on(self, foundation: str) -> str:
-        """The files as the task would have them on another tree, had git carried the supplied edits along."""
+        """Apply the supplied edits to the tree `foundation`. A file that conflicts is taken whole, as supplied."""
         if foundation not in self._supplied_by_foundation:
-            merged = trees.merge(self._git, base=self.start, ours=foundation, theirs=self.supplied)
-            carried = trees.with_paths_from(self._git, merged.tree, self.supplied, trees.within(merged.conflicts))
+            merged = trees.merge(self._git, base=self.start_tree, ours=foundation, theirs=self.supplied_tree)
+            carried = trees.with_paths_from(self._git, merged.tree, self.supplied_tree, trees.within(merged.conflicts))
             self._supplied_by_foundation[foundation] = carried
         return self._supplied_by_foundation[foundation]
 
     def strip(self, tree: str, foundation: str) -> Stripped:
-        """Gives the tree `foundation` with only what the task itself changed in `tree`."""
+        """Take what Roost supplied out of the task's `tree`, leaving the tree `foundation` plus the task's changes.
+
+        A change that conflicts without the supplied edits is left out of the tree, and returned as `dependent`.
+        """
         git, supplied = self._git, self._supplied_on(foundation)
         tree = files.without_new_caches(git, supplied, self._worktree.without_extra_files(git, tree, supplied))
         merged = trees.merge(git, base=supplied, ours=foundation, theirs=tree)
@@ -75,17 +78,18 @@ class Stripper:
         edits = trees.differences(git, foundation, supplied)
         dependent, entries = {}, {}
         for path, change in trees.differences(git, supplied, tree).items():
-            if is_in_conflict(path) and self._is_made_without(edits.get(path), change.after):
+            if is_in_conflict(path) and self._discarded_supplied_edit(edits.get(path), change.after):
                 entries[path] = change.after
             elif is_in_conflict(path):
                 dependent[path] = change
         rest = trees.with_paths_from(git, merged.tree, foundation, is_in_conflict)
         return Stripped(trees.with_entries(git, rest, entries), dependent)
 
-    def _is_made_without(self, edit: Difference | None, left: Entry | None) -> bool:
-        """Whether the task discarded the supplied edit of a file before it changed that file itself.
+    def _discarded_supplied_edit(self, edit: Difference | None, left: Entry | None) -> bool:
+        """Whether the task threw away the supplied `edit` of a file before it wrote its own version, `left`.
 
-        Its version would otherwise undo that edit once the lead had committed it.
+        That version then does not depend on the edit. Treated as dependent, it would undo the edit once the lead had
+        committed it.
         """
         if not (edit and edit.before and edit.after and left) or edit.is_submodule:
             return False
@@ -100,7 +104,7 @@ class Stripper:
         return not removed.isdisjoint(own) or (bool(added) and self.history.has_reset())
 
     def keep(self, commit: str) -> str:
-        """Give a commit of the task's a ref, once it has been stripped."""
+        """Strip one of the task's commits, give the result a ref that outlives the worktree, and return the ref."""
         return self._worktree.store.keep_commit(self._git, self._stripped_commit(commit))
 
     def keep_all_commits(self) -> list[str]:
@@ -109,7 +113,10 @@ class Stripper:
         return [self.keep(tip) for tip in (self.history.head, *left, *discarded) if tip and tip in self.history.own]
 
     def _stripped_commit(self, tip: str) -> str:
-        """A commit of the task's as it would be had nothing been supplied, with its ancestors treated alike."""
+        """Rewrite the task's commits up to `tip` without what was supplied, and return the id of the new tip.
+
+        A commit that needs no change keeps its id. A rewritten one keeps its author and message, and is not signed.
+        """
         git, done = self._git, self._stripped_commits
         needed, _ = self.history.own_ancestry(tip)
         for commit in (each for each in self.history.commits if each in needed and each not in done):
@@ -120,9 +127,11 @@ class Stripper:
                 done[commit] = commit
                 continue
             headers, _, message = git.run("cat-file", "commit", commit).partition(b"\n\n")
-            rest = _COMMIT_SIGNATURE.sub(b"", headers[headers.index(b"\nauthor ") + 1 :]).rstrip(b"\n")
-            first = "".join([f"tree {new_tree}\n", *(f"parent {parent}\n" for parent in new_parents)]).encode()
-            done[commit] = self._write_object("commit", first + rest + b"\n\n" + message)
+            other_headers = _COMMIT_SIGNATURE.sub(b"", headers[headers.index(b"\nauthor ") + 1 :]).rstrip(b"\n")
+            tree_and_parents = "".join(
+                [f"tree {new_tree}\n", *(f"parent {parent}\n" for parent in new_parents)]
+            ).encode()
+            done[commit] = self._write_object("commit", tree_and_parents + other_headers + b"\n\n" + message)
         return done[tip]
 
     def _write_object(self, kind: str, content: bytes) -> str:
@@ -130,7 +139,10 @@ class Stripper:
         return self._git.run("hash-object", "-t", kind, "-w", "--stdin", source=content).decode().strip()
 
     def strip_refs(self) -> list[str]:
-        """Strip the task's commits on HEAD, and on each branch and tag that names one. Gives a note for each such."""
+        """Point HEAD, and each branch and tag that names a commit of the task's, at the stripped commit instead.
+
+        Returns notes for the user on the other branches and tags that hold the task's commits, and on its pushes.
+        """
         git, history = self._git, self.history
         described = "--format=%(refname) %(objectname) %(*objectname) %(worktreepath)"
         changes: dict[str, tuple[str, str]] = {}
@@ -150,9 +162,9 @@ class Stripper:
             if new != old:
                 git("update-ref", "-m", f"{REFLOG_ACTION}: take out what was supplied", ref, new, old)
         named = (ref.replace("refs/heads/", "branch ", 1).replace("refs/tags/", "tag ", 1) for ref in others)
-        return [*(f"Its commits are also on the {readable(name)}." for name in named), *self._name_pushes()]
+        return [*(f"Its commits are also on the {readable(name)}." for name in named), *self._notes_on_pushes()]
 
-    def _name_pushes(self) -> list[str]:
+    def _notes_on_pushes(self) -> list[str]:
         """A note for each push that held supplied files. Roost cannot strip what is already on a remote."""
         refs = branches.all_refs(self._git) if self.history.own else {}
         pushed = {ref: tip for ref, tip in refs.items() if ref.startswith("refs/remotes/") and tip in self.history.own}

@@ -34,7 +34,11 @@ def pointers(git: Git, tree: str) -> dict[str, str]:
 
 
 def check_out(store: Store, git: Git, tree: str, lead: str, edits: Mapping[str, str], prefix: str = "") -> None:
-    """Put each submodule that the lead has checked out at the commit that `tree` names, with the lead's `edits`."""
+    """Check out in a worktree, recursively, each submodule that is checked out in the lead's folder `lead`.
+
+    Each is put at the commit that `tree` names. `edits` maps a submodule's path to the private commit with the lead's
+    uncommitted edits in it. `prefix` is the path of the enclosing submodule.
+    """
     for path, commit in pointers(git, tree).items():
         source, folder = f"{lead}/{prefix}{path}", f"{git.top}/{path}"
         if not files.is_checked_out(source):
@@ -81,7 +85,10 @@ def _survey(git: Git, tree: str, prefix: str) -> Iterator[tuple[str, Submodule]]
 
 
 def are_published(inner: Git, commits: list[str], before: Submodule | None) -> bool:
-    """Whether a submodule's commits exist outside the worktree: at a remote, or in the lead's copy."""
+    """Whether a submodule's commits exist outside the worktree: at a remote, or in the lead's copy.
+
+    `inner` runs in the submodule. `before` is its state when the work began, or None if it was not there.
+    """
     known = [f"^{tip}" for tip in before.tips] if before else []
     elsewhere = ("--remotes",) if before else ("--remotes", "--tags")
     try:
@@ -91,7 +98,7 @@ def are_published(inner: Git, commits: list[str], before: Submodule | None) -> b
 
 
 def with_work(git: Git, before: Mapping[str, Submodule], now: Mapping[str, Submodule]) -> list[str]:
-    """The submodules that hold edits or commits that exist nowhere else."""
+    """The paths of the submodules in which the task left edits or commits that exist nowhere else."""
     found = []
     for path, submodule in now.items():
         inner, earlier = git.at(f"{git.top}/{path}"), before.get(path)

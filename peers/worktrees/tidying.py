@@ -13,7 +13,7 @@ from .record import Saved
 
 
 def remove_if_saved(worktree: LinkedWorktree, branch: str, merged_commits: Collection[str]) -> str | None:
-    """Remove the worktree and its branch, or give the reason why they are kept."""
+    """Remove a worktree and its branch if that loses nothing. Returns None, or the reason why the worktree is kept."""
     record, repository = worktree.record, worktree.repository
     try:
         if record.stage not in ("absent", "preparing", "removing") and os.path.lexists(worktree.path):
@@ -62,16 +62,16 @@ def _reason_to_keep(worktree: LinkedWorktree, git: Git) -> str | None:
     if os.path.exists(git.path_of("locked")):
         return "it is locked"
     if parts := saving.unsaved_parts(worktree, git, worktree.contents_around(git, saved.files)):
-        return f"it holds {'; '.join(parts)}, which no merge takes. `{_removal(worktree.path)}` removes it"
+        return f"it holds {'; '.join(parts)}, which no merge takes. `{_removal_command(worktree.path)}` removes it"
     return None
 
 
-def _removal(path: str) -> str:
+def _removal_command(path: str) -> str:
     """The shell line with which the person can remove a kept folder."""
     return f"{'git worktree remove --force' if os.path.isfile(f'{path}/.git') else 'rm -r'} {shlex.quote(path)}"
 
 
 def kept_folders(worktree: LinkedWorktree) -> dict[str, str]:
-    """The folders beside a worktree with what Roost could not save, each with the reason."""
+    """Map each `WORKTREE.kept-N` folder that still exists to why it was kept, and how the user can remove it."""
     found = worktree.record.kept.items()
-    return {path: f"{reason}. `{_removal(path)}` removes it" for path, reason in found if os.path.lexists(path)}
+    return {path: f"{reason}. `{_removal_command(path)}` removes it" for path, reason in found if os.path.lexists(path)}

@@ -114,7 +114,7 @@ def with_entries(git: Git, tree: str, changes: Mapping[str, Entry | None]) -> st
 
 
 def with_paths_from(git: Git, tree: str, source: str, is_taken: Callable[[str], bool]) -> str:
-    """`tree`, but as in `source` at each path that `is_taken` accepts."""
+    """The id of a tree like `tree`, in which each path that `is_taken` accepts is as in the tree `source`."""
     changes = {path: difference.after for path, difference in differences(git, tree, source).items() if is_taken(path)}
     return with_entries(git, tree, changes)
 
@@ -168,5 +168,5 @@ def merge(git: Git, *, base: str, ours: str, theirs: str) -> Merged:
 
 
 def pick(git: Git, change: str, onto: str) -> Merged:
-    """Apply to the tree `onto` what the commit `change` did."""
+    """Cherry-pick the commit `change` onto the tree `onto`, without touching any checkout."""
     return merge(git, base=git.tree_of(f"{change}^"), ours=onto, theirs=git.tree_of(change))
