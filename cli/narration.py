@@ -75,6 +75,7 @@ class Narrator:
 
 
 def _describe_stop(result: events.Result) -> str:
+    """Say why a request ended without completing: it was interrupted, failed, or met a limit."""
     if result.status == "aborted":
         return "Interrupted."
     reason = (result.reason or result.status).rstrip(".")
@@ -83,6 +84,7 @@ def _describe_stop(result: events.Result) -> str:
 
 
 def _describe_activity(event: events.Event) -> str | None:
+    """A short line on what the agent is doing, such as a tool call or a retry. None for events that get no line."""
     match event:
         case events.ToolCall():
             return describe_call(event.name, event.arguments)

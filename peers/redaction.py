@@ -38,11 +38,11 @@ class Secrets:
         self.add(environment, more_names)
 
     def add(self, environment: Mapping[str, str], more_names: Iterable[str] = ()) -> None:
-        """Also hide the secrets among these variables. `more_names` are globs, beside the default ones."""
+        """Add the secrets among these variables. `more_names` are further globs for the names of secret variables."""
         self._hide(_secret_forms(environment.items(), more_names))
 
     def add_env_files(self, directory: str, more_names: Iterable[str] = ()) -> None:
-        """Also hide the secrets in the `.env` files of the checkout that holds this directory."""
+        """Add the secrets in the `.env` files of the checkout that holds this directory."""
         forms = _secret_forms(env_files.variables_near(directory), more_names)
         self._hide(form for form in forms if not _ORDINARY_WORD.fullmatch(form))
 
@@ -69,7 +69,7 @@ class Secrets:
         return self._redact_until(data, safe_end)
 
     def _redact_until(self, data: bytes, end: int) -> tuple[bytes, bytes]:
-        """Hide each secret that begins before `end`, and give the rest of the data apart."""
+        """Redact each secret that begins before `end`. Returns the redacted part, and the untouched rest."""
         present = [re.escape(value) for value in self._values if value in data]
         shown, position = [], 0
         matches = re.finditer(b"|".join(present), data) if present else ()

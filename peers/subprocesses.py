@@ -42,7 +42,7 @@ class Capture:
     """The first and the last bytes that a command prints, in bounded memory."""
 
     def __init__(self, head_bytes: int, tail_bytes: int, *, pause_seconds: float = 0) -> None:
-        """With a pause between reads, a command that prints without end waits on its pipe and costs little CPU."""
+        """`pause_seconds` is a rest between reads, so that a command that prints without end costs little CPU."""
         self._head_bytes, self._tail_bytes, self._pause_seconds = head_bytes, tail_bytes, pause_seconds
         self._kept = bytearray()
         self._pipe = -1
@@ -82,7 +82,10 @@ class Capture:
             os.close(self._pipe)
 
     def _read(self) -> bytes | None:
-        """Read once. Returns None if nothing has come yet, and no bytes at the end of the output."""
+        """Read once from the pipe, and keep only the head and the tail of all the output so far.
+
+        Returns the bytes read: empty at the end of the output, and None if nothing has come yet.
+        """
         try:
             data = os.read(self._pipe, _READ_BYTES)
         except BlockingIOError:

@@ -61,6 +61,7 @@ def check(shell: Shell) -> int:
 
 
 def _describe_claims(claims: list[rpc.FileRecord]) -> str:
+    """The message that refuses a commit of files that other peers have claimed. Empty if there are no such files."""
     if not claims:
         return ""
     return (

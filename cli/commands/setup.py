@@ -100,6 +100,7 @@ def apply_setup(installation: Installation, *, remove: bool, dry_run: bool = Fal
 
 
 def describe_setup(result: SetupResult) -> str:
+    """Describe one product's set-up or removal: the outcome, each file that changed, and what to do next."""
     if result["error"]:
         outcome = result["error"]["message"]
     elif not result["changed"]:

@@ -93,6 +93,7 @@ class TerminalConversation(Conversation):
         self._starting_thread = threading.Lock()
 
     def open(self, options: ConversationOptions, resume: str | None = None) -> rpc.Conversation:
+        """Open the conversation, and start a thread that shows the agent's work whenever mail wakes it."""
         opened = super().open(options, resume)
         threading.Thread(target=self._wake_on_mail, args=[opened["id"]], daemon=True).start()
         return opened
@@ -129,7 +130,7 @@ class TerminalConversation(Conversation):
         return False
 
     def _wake_on_mail(self, id: str) -> None:
-        """Follow each request that mail to the agent begins, until the conversation is closed."""
+        """Show each run that incoming mail starts in this conversation, until the conversation is closed."""
         with contextlib.suppress(RoostError):  # Closing the conversation ends the wait with an error.
             while run := flow.run(self._link.call(rpc.conversations.wake(id=id, wait=None))):
                 self._screen.show("  The agent has mail.")
@@ -174,6 +175,7 @@ class _AbovePrompt:
         self._unfinished = ""
 
     def text(self, piece: str) -> None:
+        """Print the lines that this piece of streamed text completes, and preview the unfinished last line."""
         whole_lines, newline, self._unfinished = (self._unfinished + piece).rpartition("\n")
         self._screen.preview(self._unfinished)
         if newline:

@@ -87,6 +87,7 @@ class Screen:
         return [("", "".join(f"{row}\n" for row in rows)), ("bold", name), ("", " (working)"), ("bold", "> ")]
 
     async def _read_line(self, name: str) -> str:
+        """Show the prompt and return the line that is typed. Ctrl-C calls `on_interrupt`, and gives an empty line."""
         with self._lock:
             self._is_prompting = True
         try:

@@ -11,6 +11,7 @@ from .. import output, status_view
 
 
 def _own_goal_or_count(overview: rpc.Overview) -> str | None:
+    """The status line's text on goals: the goal that this peer owns, or else how many goals there are."""
     for goal in overview["goals"]:
         if goal["owner"] == overview["peer"]:
             return f"{goal['id']} {goal['status']}: {output.truncated(output.headline(goal['objective']), 24)}"

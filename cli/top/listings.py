@@ -99,6 +99,7 @@ def _budget_use(goal: rpc.GoalRow) -> tuple[Cell, str]:
 
 
 def _goal_keys(goal: rpc.GoalRow) -> Keys:
+    """The keys that act on a selected goal: pause or resume, edit, move, cancel, show its log, and so on."""
     id, place = goal["id"], goal["place"]
     if goal["status"] in ("paused", "blocked", "waiting"):
         pause_or_resume = Immediate("resume", rpc.goals.resume(id=id), f"{id} resumed")

@@ -47,11 +47,12 @@ class _Tree:
         """The identities of the nodes that already have rows."""
 
     def rows(self) -> Iterator[Row]:
-        """Yield every row, each node once. One whose parent is not in the snapshot comes last, at the top level."""
+        """Yield the rows of every team and run, as a tree. One whose parent is not in the snapshot comes last."""
         for node in sorted(self._nodes, key=lambda node: bool(node["parent"])):
             yield from self._node_rows(node, _Indent())
 
     def _node_rows(self, node: _Node, indent: _Indent) -> Iterator[Row]:
+        """Yield the rows of a team or a run and of all below it, unless they have been listed already."""
         if id(node) in self._listed:
             return
         self._listed.add(id(node))
@@ -123,6 +124,7 @@ class _Tree:
         return f"{bar(done / (total or 1))} {done:,}/{total:,}  {', '.join(parts)}"
 
     def _task_row(self, team: rpc.TeamRow, task: rpc.TaskRow, indent: _Indent) -> Row:
+        """Make a task's row, with a note on its activity, wait or failure, and the keys that its state allows."""
         name, status = task["id"], task["status"]
         run = self._runs.get(task["run"])
         if run:

@@ -108,7 +108,7 @@ class Loop:
     async def _get_whole_answer(self) -> tuple[Completion, bool]:
         """Get one answer, and ask the model to go on each time that it reaches the output limit.
 
-        Returns the last completion, and whether the daemon made it the turn's last round.
+        Returns the last completion, and whether the daemon has said that the turn must end with this answer.
         """
         self.answer = self._unfinished_answer = ""
         attempts = empty_attempts = 0
@@ -285,7 +285,7 @@ class Loop:
             await self._recorder.flush()
 
     def _note_outcome(self, call: ToolCall, result: ToolResult) -> ToolOutcome:
-        """Classify a call for the daemon, and remember a successful one, so that the same again counts as repeated."""
+        """Classify a tool call as new, repeated, failed or denied, so the daemon can tell if the agent is stuck."""
         if result.is_error:
             return "denied" if result.was_denied else "failed"
         fingerprint = hash((call["name"], "".join(call["arguments"].split())))

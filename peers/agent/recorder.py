@@ -110,7 +110,10 @@ class Recorder:
             self._round = round_before
 
     async def reserve(self, tokens: int, cost_usd: float | None, /) -> str:
-        """Store what is new and reserve a model call. Raises CallDeferred if the daemon has directions instead."""
+        """Reserve budget for a model call, and return the call's id. New messages are stored in the same request.
+
+        Raises CallDeferred if the daemon wants something done first, such as a stop, a compaction or reading mail.
+        """
         if self._usage:
             await self.flush()
         id, directions = new_key(), None

@@ -1,1 +1,5 @@
-"""The detached process that executes one team's or worker's runs, in the environment of whoever submitted them."""
+"""The host: a detached process that executes one team's or worker's runs, in the environment of their submitter.
+
+A run is one execution of a shell command or an agent. The host polls the daemon for orders, which say what runs to
+start and stop, and reports how each ended. ACP is the Agent Client Protocol, with which it drives agent products.
+"""

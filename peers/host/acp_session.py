@@ -209,6 +209,7 @@ class AcpSession:
             raise _Denied(answer["reason"])
 
     def _on_update(self, update: Json) -> None:
+        """Record an update from the agent. If it ends a tool call, have that call's resources released."""
         self._transcript.note_update(update)
         if update.get("status") in ("completed", "failed"):
             self._call_ended.send_nowait(str(update.get("toolCallId")))

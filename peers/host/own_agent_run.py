@@ -146,7 +146,7 @@ class OwnAgentRun(CommandRun):
     async def _run_turns(
         self, loop: Loop, deadline: float, emit: Callable[[events.Event], None], *, is_streamed: bool
     ) -> str | None:
-        """Run turns for as long as the daemon gives another prompt. Returns the failure that it then names, if any."""
+        """Run turns for as long as the daemon gives another prompt. Returns why it says the run failed, if it does."""
         prompt = self._prompt
         while True:
             end = await self._run_turn(loop, prompt, deadline, is_streamed=is_streamed)

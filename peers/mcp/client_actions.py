@@ -9,7 +9,10 @@ from ..products.cancellable_call import CancellableCall
 
 
 def run(link: Link, action: rpc.Errand, session: str | None, cancellable: CancellableCall) -> object:
-    """Run a goal's check and give its result, or start a team in the agent's session and give the team's id."""
+    """Do the part of a tool call that the daemon hands back, because it must run in the agent's environment.
+
+    That is either a goal's check, whose result is returned, or the start of a team, whose id is returned.
+    """
     if action["name"] == "check":
         return run_check(rpc.Command(**action["params"]))
     launch = {"start_team": work.start_team, "run_team": work.run_team}[action["name"]]

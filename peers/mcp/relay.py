@@ -49,7 +49,7 @@ class Relay:
 
     def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
-        # These are the same adapter, if it has that part. They are checked once, since the check is slow.
+        # Each of these is the product's adapter if it implements that protocol. The check is slow, so it is made once.
         self._shared = bridge.adapter if isinstance(bridge.adapter, SharesProcess) else None
         self._woken_by_command = bridge.adapter if isinstance(bridge.adapter, WokenByCommand) else None
         self._marks = RelayMarks(bridge.link.home)
@@ -60,10 +60,12 @@ class Relay:
         """The thread that waits to wake each conversation, by the conversation's key."""
 
     def serve(self) -> None:
+        """Answer requests until stdin closes, and then wait a limited time for those that are still running."""
         threads: list[threading.Thread] = []
         for line in lines(sys.stdin.buffer):
             if line.content.strip() and (thread := self._accept(line)):
-                threads = [*(each for each in threads if each.is_alive()), thread]
+                threads = [each for each in threads if each.is_alive()]
+                threads.append(thread)
         # A client may write its requests and close at once, as a shell pipe does.
         for thread in threads:
             thread.join(_TOOL_SECONDS / len(threads))
@@ -226,6 +228,7 @@ def _guess_id(line: Line) -> RequestId | None:
 
 
 def _is_json_but_no_object(text: str) -> bool:
+    """Whether the text parses as JSON of another kind than an object, such as a list or a number."""
     try:
         return not isinstance(json.loads(text), dict)
     except ValueError:

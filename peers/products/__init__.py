@@ -1,6 +1,9 @@
-"""Agent products' hooks. A product's adapter translates them to the daemon's `hooks.*` methods, which hold the rules.
+"""The hooks of agent products: Claude Code, Codex, Gemini CLI and opencode.
 
-Some hooks each start a process, so these modules import little.
+A product calls a hook at events such as a prompt or a tool call, and describes the event in a JSON payload. The
+product's adapter translates that to one of the daemon's `hooks.*` methods, which hold the rules. A hook reaches Roost
+either through the relay (the MCP server `roost mcp`, which runs beside the agent) or by starting the hook program,
+`hook.py`. Since that is a new process each time, these modules import little.
 """
 
 HOOK_SECONDS = 600

@@ -51,7 +51,11 @@ class Bridge:
     def ask(
         self, call: rpc.Call[T], cancellable: CancellableCall | None = None, seconds: float | None = ANSWER_SECONDS
     ) -> T:
-        """Send a call, with a reader token and the abandoned ones. Without `seconds` it outwaits `daemon stop`."""
+        """Send a call to the daemon and return its answer, waiting at most `seconds`.
+
+        An answer may carry mail, so each call has a reader token. The tokens of calls that were given up are sent too,
+        so that their mail is delivered again. If `seconds` is None, the call also waits while the daemon is stopped.
+        """
         reader = call.params.get("reader") or new_key()
         call = _with_params(call, reader=reader, abandoned=self._abandoned)
         try:
@@ -157,6 +161,7 @@ def _warning(error: Exception) -> Json:
 
 
 def _read_payload() -> Json:
+    """Read the JSON with which an agent product describes a hook's event on stdin. Raises if it is too large."""
     content = sys.stdin.buffer.read(MAX_LINE_BYTES + 1)
     if len(content) > MAX_LINE_BYTES:
         while sys.stdin.buffer.read(MAX_LINE_BYTES):

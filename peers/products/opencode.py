@@ -57,6 +57,7 @@ def _ending(error: Json | None) -> Literal["done", "interrupted", "limited", "fa
 
 
 def _model_call(message: Json) -> rpc.ModelCall:
+    """The tokens and cost of one of opencode's messages, to charge to a budget. Reads of the cache are not counted."""
     usage = message["tokens"]
     tokens = usage["input"] + usage["output"] + usage["reasoning"] + usage["cache"]["write"]
     return {"call": message["id"], "tokens": tokens, "cost_usd": message.get("cost")}
@@ -70,6 +71,7 @@ def _at_tool(agent: rpc.Agent, payload: Json) -> rpc.Agent:
 
 
 def _tool_call(payload: Json) -> ToolCall:
+    """Describe the tool call in a hook's payload for the daemon: the files that it edits, or its shell command."""
     name, arguments = payload["tool"], payload.get("args") or {}
     paths = []
     if name == "apply_patch":

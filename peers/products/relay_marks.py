@@ -38,6 +38,7 @@ class RelayMarks:
         self._own: dict[str, int] = {}
         """The descriptors that hold the locks of this relay's marks, by path."""
         self._trusted_from: float | None = None
+        """The monotonic time from which this relay may leave marks. None until it first tries to."""
 
     def _path(self, key: object) -> str | None:
         """The file of a conversation's mark, or None if the key is not safe as part of a file name."""
@@ -45,11 +46,15 @@ class RelayMarks:
         return f"{self._folder}/{os.getppid()}-{key}" if is_plain else None
 
     def is_marked(self, key: object) -> bool:
+        """Whether a living relay handles this conversation's hooks, so that the fallback hook need not."""
         path = self._path(key)
         return bool(path and _is_locked(path))
 
     def mark(self, key: object) -> None:
-        """Leave a conversation's mark. A failure is ignored, since without a mark a hook is only handled twice."""
+        """Write and lock the file that says that this relay handles a conversation's hooks.
+
+        A failure is ignored, since without the file a hook is only handled twice.
+        """
         path = self._path(key)
         if not path or path in self._own:
             return
@@ -81,6 +86,7 @@ class RelayMarks:
 
 
 def _is_locked(path: str) -> bool:
+    """Whether a process holds an exclusive lock on the file. False if the file is missing."""
     try:
         with open(path, "rb") as file:
             fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -42,7 +42,10 @@ class Home:
         return f"{zlib.crc32(os.fsencode(self.path)) & 0xFFFF:04x}"
 
     def _short_folders(self) -> list[str]:
-        """If the home's path is too long for a socket, the folder in /tmp that holds its sockets, after its parent."""
+        """The folders in /tmp to use if the home's path is too long for a socket, and otherwise an empty list.
+
+        The first is this user's. The second, inside it, holds this home's sockets.
+        """
         if len(os.fsencode(f"{self.path}/roost.sock")) <= _MAX_SOCKET_PATH_BYTES:
             return []
         import hashlib

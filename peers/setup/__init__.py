@@ -1,5 +1,6 @@
-"""Putting Roost into agent products' settings, and taking it out.
+"""`roost setup`: adding Roost to the settings of agent products, such as Claude Code, and taking it out again.
 
-A product's module only declares its files, as `interface.py` describes. `plans.py` works out the changes to them,
-`installation.py` makes the changes, and `ledger.py` records what is needed to undo them.
+A product's module only declares a layout, as `interface.py` describes. A layout has entries, which go into settings
+files that the user also edits, and additions, which are whole files such as slash commands. `plans.py` works out the
+changes, `installation.py` makes them, and `ledger.py` records what is needed to undo them.
 """

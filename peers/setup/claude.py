@@ -111,6 +111,7 @@ def _folders_up_to_repository() -> list[Path]:
 
 
 def _project_settings(folders: list[Path]) -> Documents:
+    """Read the Claude Code settings files in these project folders, by path."""
     found = {}
     for folder in folders:
         for name in ("settings.json", "settings.local.json"):

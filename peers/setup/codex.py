@@ -120,7 +120,10 @@ def _skill(name: str, folder: str, user_home: str) -> Addition:
 
 
 def _hook_states(hooks_path: str, hooks: Document, config: Document) -> Iterator[Json]:
-    """What Codex has noted about each of Roost's hooks, under the hook's file, event and position. Empty if nothing."""
+    """Yield, for each of Roost's hooks, Codex's record of whether it is trusted and enabled, or `{}` if it has none.
+
+    Codex keeps these records in its configuration, under a key made of the hook's file, event and position.
+    """
     resolved_path = f"{os.path.realpath(os.path.dirname(hooks_path))}/hooks.json"
     for event in (*_FIELDS_BY_EVENT, "SessionEnd"):
         snake_case_event = re.sub("(?<=.)(?=[A-Z])", "_", event).lower()

@@ -21,12 +21,14 @@ class Edit(NamedTuple):
 
 
 class Entry(Protocol):
+    """One thing that Roost adds to a product's settings file, such as its MCP server or its hooks."""
+
     def proves_set_up(self, document: Document) -> bool:
         """Whether the entry is in the document, and only Roost could have put it there."""
         ...
 
     def existing_keys(self, document: Document) -> list[Keys]:
-        """Those of the entry's keys and their parents that exist. Before a first set-up, these are the user's own."""
+        """The entry's keys, and their parents, that the document has. Before a first set-up they are the user's."""
         ...
 
     def add(self, document: Document) -> Iterator[Edit]:
@@ -57,6 +59,7 @@ def _delete_if_empty(document: Document, keys: Keys, users_keys: list[Keys]) -> 
 
 
 def _existing_prefixes(document: Document, *paths: Keys) -> list[Keys]:
+    """Each of these key paths, and each of their parents, at which the document has a value."""
     prefixes = {keys[:depth] for keys in paths for depth in range(1, len(keys) + 1)}
     return sorted(keys for keys in prefixes if document.get(keys) is not None)
 
@@ -130,7 +133,7 @@ def our_hooks(document: Document, event: str) -> list[HookPlace]:
 
 
 def lacks_fallback(document: Document) -> bool:
-    """Whether the check before a tool call is made only through the relay."""
+    """Whether the hook before a tool call only calls the relay, and so would not run in a session without one."""
     return {document.get((*hook.keys, "type")) for hook in our_hooks(document, "PreToolUse")} == {"mcp_tool"}
 
 
@@ -234,6 +237,7 @@ class DefaultValue(NamedTuple):
         return _existing_prefixes(document, self.keys)
 
     def add(self, document: Document) -> Iterator[Edit]:
+        # A parent that is not an object, as in `"permission": "ask"`, is the user's choice for all its keys.
         if document.get(self.keys) is None and isinstance(document.get(self.keys[:-1]), dict | None):
             document.set(self.keys, self.value)
             yield Edit("add", self.keys)

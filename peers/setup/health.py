@@ -98,7 +98,11 @@ def _judge(
     stale_files: list[str],
     connected: dict[str, str | None],
 ) -> tuple[Status, list[Fault]]:
-    """The status and the faults of a product whose files can be read. `stale_files` are those a set-up would change."""
+    """Decide the status that `roost doctor` shows for a product whose files can be read, and list its faults.
+
+    `stale_files` are the files that a new set-up would change. `connected` says when its hooks and its tools reached
+    the daemon, with None for those that have not since the set-up.
+    """
     run_setup = f"Run `roost setup {installation.product}`."
     if not is_set_up:
         return "not_set_up", [Fault("It does not know of Roost.", run_setup)] if installation.program else []

@@ -29,7 +29,7 @@ class Launchers:
 
     def __init__(self, product: str, home: Home) -> None:
         self._product = product
-        # In this spelling, no product expands the variable itself.
+        # Shell code that sets ROOST_HOME unless it is set. Products would expand a plain `$ROOST_HOME` themselves.
         export = f'[ "${{ROOST_HOME:+set}}" ] || export ROOST_HOME={_quote(home.path)}; '
         self._export_home = "" if home.is_default else export
 
@@ -49,6 +49,7 @@ class Launchers:
 
     @property
     def relay_command(self) -> list[str]:
+        """The program and arguments with which the product starts Roost's MCP server."""
         words = [sys.executable, "-P", "-m", "roost.cli", "mcp", "--product", self._product]
         if self._export_home or "$" in sys.executable:
             return ["/bin/sh", "-c", f"{self._export_home}exec {' '.join(map(_quote, words))}"]

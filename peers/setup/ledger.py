@@ -43,7 +43,7 @@ class ServiceRecord(TypedDict):
 
 class Ledger(TypedDict):
     products: dict[str, dict[str, SetupRecord]]
-    """By the product's name, and then by its settings folder."""
+    """The record of each set-up, by the product's name and then by its settings folder."""
     folders: list[str]
     """The folders that set-ups made."""
     guards: list[str]
@@ -74,7 +74,7 @@ def write(home: Home, ledger: Ledger) -> None:
 
 @contextlib.contextmanager
 def editing(home: Home) -> Iterator[Ledger]:
-    """Give the ledger under a lock, and save it if the block ends without an error."""
+    """Lock and read the record of what Roost has installed, and save it if the block ends without an error."""
     try:
         home.create()
         with open(f"{home.path}/installed.lock", "w", opener=open_private) as lock:

@@ -67,15 +67,20 @@ def load(settings: SettingsFile) -> LoadedFile:
 
 
 def _is_ours(path: str) -> bool:
+    """Whether Roost wrote this file, as the mark in its text shows."""
     return os.path.isfile(path) and MARK.encode() in (_read(path) or b"")
 
 
 def _keys_needing_record(settings: SettingsFile) -> list[Keys]:
+    """The keys of the default values that may be removed only if the ledger says that Roost added them."""
     return [entry.keys for entry in settings.entries if isinstance(entry, DefaultValue) and entry.needs_record]
 
 
 def to_add(layout: Layout, origins: dict[str, FileOrigin]) -> Iterator[Change]:
-    """The changes that set a product up. What a removal will need to know of each file is put in `origins`."""
+    """Yield the file changes that set a product up.
+
+    This also records in `origins`, by path, how each settings file was before, so that removal can restore it.
+    """
     for settings in layout.settings:
         yield from _add_entries(settings, origins)
     for addition in layout.additions:
@@ -83,6 +88,7 @@ def to_add(layout: Layout, origins: dict[str, FileOrigin]) -> Iterator[Change]:
 
 
 def _add_entries(settings: SettingsFile, origins: dict[str, FileOrigin]) -> Iterator[Change]:
+    """Yield the change, if any, that puts Roost's entries in a settings file. Note its earlier state in `origins`."""
     text, document = load(settings)
     try:
         was_set_up = any(entry.proves_set_up(document) for entry in settings.entries)

@@ -28,7 +28,7 @@ def _supported_programs() -> dict[str, Support]:
 
 
 SUPPORT = _supported_programs()
-"""By the name of the program."""
+"""The oldest supported and the tested version of each program, by the program's name."""
 
 
 class Finding(NamedTuple):

@@ -140,7 +140,7 @@ class Attempt:
         return trees.pick(git, setup_commit, tree).tree if setup_commit else tree
 
     def begin(self) -> None:
-        """Record what Roost put into the worktree, then add the work of earlier attempts. Call this after the set-up."""
+        """Record what Roost put into the worktree, then add earlier attempts' work. Call this after the set-up."""
         order, worktree, record = self._order, self._worktree, self._worktree.record
         if record.stage != "working":
             git = worktree.require_git()

@@ -30,6 +30,7 @@ _USAGE_FIELDS = {
 
 
 def request_body(endpoint: Endpoint, prompt: Prompt) -> Json:
+    """Build the JSON of a streamed request to Anthropic's Messages API. Neighbouring messages of a role are joined."""
     turns: list[Json] = []
     for message in prompt.history:
         role = "assistant" if message["role"] == "assistant" else "user"

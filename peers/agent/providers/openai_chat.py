@@ -36,6 +36,7 @@ _CACHED_WITHOUT_MARKS = ("openai/", "google/", "deepseek/", "x-ai/", "moonshotai
 
 
 def request_body(endpoint: Endpoint, prompt: Prompt) -> Json:
+    """Build the JSON of a streamed request to the Chat Completions API."""
     messages = [_encode_message(endpoint, message) for message in prompt.history]
     if prompt.system.strip():
         messages.insert(0, {"role": "system", "content": prompt.system})
@@ -59,7 +60,11 @@ def request_body(endpoint: Endpoint, prompt: Prompt) -> Json:
 
 
 def _mark_for_caching(messages: list[Json]) -> None:
-    """Mark the system prompt, the end of this request, and the end of the last one, whose cache this one reads."""
+    """Add prompt-cache breakpoints to the messages, in place, for models that cache only where they are told to.
+
+    They go on the system prompt, on the end of this request, and on the end of the previous request, whose cached
+    prefix this one reads.
+    """
     request_ends = []
     for message, following in zip(messages, [*messages[1:], None], strict=True):
         if message["role"] != "assistant":

@@ -20,6 +20,7 @@ _MODELS_WITHOUT_REASONING = re.compile(r"(ft:)?(gpt-[34]|chatgpt|.*-chat\b)")
 
 
 def request_body(endpoint: Endpoint, prompt: Prompt) -> Json:
+    """Build the JSON of a streamed request to OpenAI's Responses API."""
     request = {
         "model": endpoint.model,
         "input": [item for message in prompt.history for item in _encode_items(message)],

@@ -36,7 +36,7 @@ class Reply:
     texts: list[str] = field(default_factory=list)
     calls: list[ToolCall] = field(default_factory=list)
     calls_by_index: dict[int | str | None, ToolCall] = field(default_factory=dict)
-    """The same calls, by whatever the format uses to say which call a streamed piece belongs to."""
+    """The tool calls in `calls`, by the index or id with which the stream says what call a piece belongs to."""
     parts: dict[str, Json] = field(default_factory=dict)
     """What it takes to send the answer back as it came, in its format's own terms."""
     has_reasoning: bool = False

@@ -112,6 +112,7 @@ class McpServer:
         return streamable_http_client(settings["url"] or "", http_client=http)
 
     async def _list_tools(self, client: Client) -> list[Tool]:
+        """Fetch the server's tools, page by page, and wrap each under the name that the model will see."""
         tools, cursor = [], None
         for _ in range(_MAX_PAGES):
             page = await client.list_tools(cursor=cursor)

@@ -20,7 +20,7 @@ class Placeholders:
         """The lines in which the model has seen a secret replaced."""
 
     def note_shown(self, text: str) -> None:
-        """Remember the marked lines of a text that is already redacted, and that the model has seen."""
+        """Remember the lines with `[redacted]` in a text that the model has seen."""
         self._shown_lines.update(_marked_lines(text))
 
     def hide_secrets(self, text: str) -> str:
@@ -31,7 +31,10 @@ class Placeholders:
         return redacted
 
     def refuse_in_arguments(self, text: str) -> None:
-        """Refuse the mark in a call of a command or of another program's tool, which could write it anywhere."""
+        """Raise if the arguments of a command or an outside tool hold `[redacted]`, once the model has been shown it.
+
+        Such a call could write the placeholder over the real secret, in any file.
+        """
         if self._shown_lines and REDACTED in text:
             raise ToolError(_REFUSAL)
 
@@ -48,6 +51,7 @@ class Placeholders:
             raise ToolError(_REFUSAL)
 
     def _count_secrets(self, text: str) -> int:
+        """How many real secrets a text holds. A literal `[redacted]` is not one."""
         return self._redact(text).count(REDACTED) - text.count(REDACTED)
 
 

@@ -182,6 +182,7 @@ class Toolbox:
         return result._replace(text=text)
 
     async def _use(self, call: ToolCall) -> ToolResult:
+        """Run one of the model's tool calls. Raises if the tool is not offered, or the arguments are unsafe."""
         name = call["name"]
         if name in self._withheld:
             async with self._permissions.permit("tool", server=_ROOST_SERVER, subject=name, is_offered=False):
