@@ -4,5 +4,6 @@ A claim is a peer's word that it is working on some paths. An edit is the record
 until git shows it committed or reverted. A check compares what a peer is about to do with the claims and edits of
 others. Each conflict is a collision, and the collisions of one kind with one peer are reported as a finding.
 
-Operations that ask git use `tx.off_loop`, which undoes the job and runs it again. Call them before any write.
+Operations that ask git use `tx.off_loop`, which rolls the request's transaction back, asks git on a thread, and then
+runs the request again. Call them before any write to the database.
 """

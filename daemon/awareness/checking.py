@@ -22,7 +22,7 @@ from .patterns import LAST_CHARACTER, Comparer
 
 
 class _Candidate(NamedTuple):
-    """A collision with a recorded edit. It is real only if git now shows that edit as one of `changes`."""
+    """A possible collision with another peer's edit, which is real only if git shows the edit as one of `changes`."""
 
     collision: Collision
     changes: frozenset[Change]
@@ -37,7 +37,9 @@ def check(
     request_key: str | None,
     again: bool = False,
 ) -> Check:
-    """Return what the actor would run into by writing these paths or running this line, and the resources it needs.
+    """Report whose work the actor would run into by writing some paths or running a shell line.
+
+    The result also names the shared resources that the line must hold.
 
     Each warning is given once, except with `again`, or in a retry that has the same `request_key`.
     """
@@ -46,12 +48,13 @@ def check(
     forecast = None
     if command:
         programs = mentions.programs(command)
-        is_gated = gate.may_need(programs, settings.resources)
-        if is_gated or (wants_warnings and _could_collide(tx.db, peer, command, programs)):
+        may_need_resources = gate.may_need(programs, settings.resources)
+        if may_need_resources or (wants_warnings and _could_collide(tx.db, peer, command, programs)):
             forecast = tx.off_loop(Forecast, command, actor.caller.directory, actor.workspace)
     collisions = _collisions(tx, actor, peer, written, forecast) if wants_warnings else []
     found, already_told = findings.report(tx, peer, collisions, again=again, request_key=request_key)
-    # A peer that was warned may well hold off, and the next move of HEAD would then be somebody else's.
+    # Note who is about to move HEAD, so that this peer is not told of its own move. A peer that was warned may well
+    # hold off, and the next move would then be somebody else's, so nothing is noted for it.
     if forecast and not collisions:
         for hazard in forecast.hazards:
             if hazard.kind in ("head", "commit"):
@@ -79,24 +82,31 @@ def _could_collide(db: Database, peer: PeerRecord, line: str, programs: set[str]
 def _collisions(
     tx: Transaction, actor: Actor, peer: PeerRecord, written: list[str], forecast: Forecast | None
 ) -> list[Collision]:
-    """Return the collisions with others' claims, and with those of their edits that git shows to be at stake."""
+    """Return where the paths `written`, or a shell line's `forecast`, conflict with other peers' claims and edits.
+
+    A recorded edit counts only if git confirms that it is still there to be harmed.
+    """
     if forecast:
         written = [*written, *forecast.written, *forecast.written_globs, *forecast.removed]
     targets = paths.resolve_known(tx, actor, dict.fromkeys(written))
     candidates = list(_overwritten_edits(tx.db, peer, targets))
     if forecast:
         candidates += _endangered_edits(tx.db, peer, actor.workspace, forecast)
-    real = []
+    confirmed = []
     if candidates:
         records = (each.collision.record for each in candidates)
-        now = edits.current_changes(tx, (record for record in records if isinstance(record, EditRecord)))
-        real = [collision for collision, changes in candidates if now[collision.record.id] & changes]
+        changes_by_edit = edits.current_changes(tx, (record for record in records if isinstance(record, EditRecord)))
+        confirmed = [collision for collision, changes in candidates if changes_by_edit[collision.record.id] & changes]
     coordinates = actor.bound_settings().sessions.awareness == "coordinate"
-    return [*_claim_collisions(tx.db, peer, targets, coordinates), *real]
+    return [*_claim_collisions(tx.db, peer, targets, coordinates), *confirmed]
 
 
 def _claim_collisions(db: Database, peer: PeerRecord, targets: list[Target], coordinates: bool) -> Iterator[Collision]:
-    """Yield a collision for each claim of another peer that overlaps a target. A peer that `coordinates` must ask."""
+    """Yield a collision for each claim of another peer that overlaps a path that is about to be written.
+
+    `coordinates` says that the writer's `sessions.awareness` is `coordinate`. It must then ask first, if the claim is
+    in the same workspace and its holder is online.
+    """
     covers = Comparer().covers
     for target, claim in claims.overlapping(db, targets):
         if claim.peer_id == peer.id:
@@ -118,7 +128,10 @@ def _overwritten_edits(db: Database, peer: PeerRecord, targets: list[Target]) ->
 
 
 def _endangered_edits(db: Database, peer: PeerRecord, workspace: str, forecast: Forecast) -> Iterator[_Candidate]:
-    """Yield other peers' edits that a line's hazards reach. An unreadable line endangers all those in `workspace`."""
+    """Yield other peers' edits that a shell line could harm, as by discarding them or committing them.
+
+    If the line could not be fully read, every edit in `workspace` may be in danger.
+    """
     if not (forecast.hazards or forecast.problem):
         return
     workspaces = {workspace, *(hazard.workspace for hazard in forecast.hazards)}
@@ -151,18 +164,18 @@ def _edits_of_others(db: Database, peer: PeerRecord, workspace: str) -> dict[str
 def _endangered_nested_edits(
     db: Database, peer: PeerRecord, hazards: list[Hazard], comparer: Comparer
 ) -> Iterator[_Candidate]:
-    """Yield other peers' edits that hazards reach in checkouts below their own workspace, in whichever project."""
-    by_top: dict[str, list[Hazard]] = defaultdict(list)
+    """Yield other peers' edits that a shell line would discard in nested checkouts, such as submodules."""
+    hazards_by_workspace: dict[str, list[Hazard]] = defaultdict(list)
     for hazard in hazards:
         if hazard.nested:
-            by_top[hazard.workspace.rstrip("/")].append(hazard)
-    for top, of_top in by_top.items():
+            hazards_by_workspace[hazard.workspace.rstrip("/")].append(hazard)
+    for top, its_hazards in hazards_by_workspace.items():
         others: dict[str, list[EditRecord]] = defaultdict(list)  # By path relative to the top.
         for edit in db.each(stored.EDITS_BELOW, start=f"{top}/", end=f"{top}/{LAST_CHARACTER}"):
             if edit.peer_id != peer.id:
                 others[f"{edit.workspace.removeprefix(f'{top}/')}/{edit.path}"].append(edit)
         in_order = sorted(others)
-        for hazard in of_top:
+        for hazard in its_hazards:
             for path in hazard.reached_among(in_order, comparer):
                 for edit in others[path]:
                     yield _Candidate(Collision("discard", edit.path, edit, asks=edit.online), hazard.nested)

@@ -65,7 +65,7 @@ def take(
     reason: str | None = None,
     expires_at: float | None = None,
 ) -> ClaimRecord:
-    """Store a claim, without looking for rivals. Claiming a path again replaces its reason and expiry.
+    """Store a claim, without checking for other peers' claims. Claiming a path again replaces its reason and expiry.
 
     An `automatic` claim is one that an edit made. It ends with that edit.
     """
@@ -117,9 +117,9 @@ def release_claims_of_session(tx: Transaction, peer: PeerRecord) -> None:
 
 
 def stem_search(db: Database, query: Query[R]) -> Callable[[int, str], list[tuple[str, R]]]:
-    """Return a function that finds a project's records whose paths begin with a stem, querying once for each stem.
+    """Return a function that finds a project's claims or edits whose paths begin with a given prefix (a "stem").
 
-    Each record comes with its path, which is quicker to scan than the record's field.
+    It queries once for each prefix. Each record comes with its path, which is quicker to scan than the record's field.
     """
 
     @functools.cache
@@ -131,10 +131,10 @@ def stem_search(db: Database, query: Query[R]) -> Callable[[int, str], list[tupl
 
 
 def overlapping(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target, ClaimRecord]]:
-    """Yield each target with each claim that overlaps it, in any workspace of its project.
+    """Yield each target path with each claim that overlaps it, in any workspace of its project.
 
-    A claim that covers a target has a stem that is a prefix of the target's path. So for a file, the cost follows the
-    length of its path and not the number of claims.
+    Claims are indexed by their "stem", the text before any wildcard. A claim can cover a path only if its stem is a
+    prefix of that path, so for a file the cost follows the length of the path and not the number of claims.
     """
     comparer, with_stem = Comparer(), stem_search(db, stored.CLAIMS_FROM_STEM)
     for target in targets:

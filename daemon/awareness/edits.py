@@ -51,7 +51,9 @@ def covered_by(db: Database, targets: Iterable[Target]) -> Iterator[tuple[Target
 
 
 def current_changes(tx: Transaction, edits: Iterable[EditRecord]) -> dict[int, frozenset[Change]]:
-    """Ask git where each edit now is, store what has changed, and return the answers by the edits' ids.
+    """Ask git whether each edit is now staged, unstaged, stashed or gone, and return the answers by the edits' ids.
+
+    The stored edits are brought up to date too.
 
     Git is asked once per workspace and request, so call this only once in a request, before any write.
     """
@@ -70,7 +72,7 @@ def current_changes(tx: Transaction, edits: Iterable[EditRecord]) -> dict[int, f
 
 
 def _changes_of(status: EditStatus | None) -> frozenset[Change]:
-    """Return where an edit is. One with no status goes on counting as uncommitted."""
+    """Return the kinds of change that an edit now is. If git gave no status, assume that it is still uncommitted."""
     if status is None:
         return git.UNCOMMITTED
     if not status.changes and status.may_be_stashed:
@@ -79,7 +81,10 @@ def _changes_of(status: EditStatus | None) -> frozenset[Change]:
 
 
 def still_uncommitted(tx: Transaction, edits: list[EditRecord]) -> list[EditRecord]:
-    """Return the edits that are still in their workspace, uncommitted. This calls `current_changes`."""
+    """Ask git which of these edits are still uncommitted in their workspace, and return those.
+
+    Like `current_changes`, it may be called only once in a request, before any write to the database.
+    """
     changes = current_changes(tx, edits)
     return [edit for edit in edits if changes[edit.id] & git.UNCOMMITTED]
 
@@ -106,15 +111,17 @@ def read_statuses(workspace: str, edits: list[EditRecord]) -> Statuses:
     status = git.status(workspace, sorted({edit.path for edit in edits}))
     if not status:
         return {}
-    doubtful = [edit for edit in edits if edit.shelved or edit.base != status.commit]
-    altered = {edit.id for edit in doubtful if digest(f"{workspace}/{edit.path}") != edit.digest}
-    committed = _committed_ids(workspace, status.commit, doubtful)
+    possibly_ended = [edit for edit in edits if edit.shelved or edit.base != status.commit]
+    altered_ids = {edit.id for edit in possibly_ended if digest(f"{workspace}/{edit.path}") != edit.digest}
+    committed_ids = _committed_ids(workspace, status.commit, possibly_ended)
     statuses: Statuses = {}
     for edit in edits:
         # Once an edit has been committed or has left the workspace, other content in its file is somebody else's.
-        is_anothers = edit.id in altered and (edit.shelved or edit.id in committed)
-        changes = frozenset[Change]() if is_anothers else status.of(edit.path)
-        statuses[edit.id, edit.at] = EditStatus(changes, may_be_stashed=status.has_stash and edit.id not in committed)
+        holds_other_work = edit.id in altered_ids and (edit.shelved or edit.id in committed_ids)
+        changes = frozenset[Change]() if holds_other_work else status.of(edit.path)
+        statuses[edit.id, edit.at] = EditStatus(
+            changes, may_be_stashed=status.has_stash and edit.id not in committed_ids
+        )
     return statuses
 
 
@@ -138,7 +145,11 @@ def _committed_ids(workspace: str, head: str | None, edits: list[EditRecord]) ->
 
 
 def apply_statuses(tx: Transaction, statuses: Statuses) -> None:
-    """Forget the edits that are committed or reverted, shelve those that may be stashed, and restore those now back."""
+    """Bring the stored edits up to date with what git has said about them.
+
+    An edit that was committed or reverted is deleted. One that has left the workspace but may be in a stash is kept and
+    marked `shelved`, until it is seen in the workspace again.
+    """
     for (id, at), status in statuses.items():
         edit = tx.db.get(stored.edits, id)
         if not edit or edit.at != at:

@@ -1,4 +1,4 @@
-"""From collisions to the few words that a peer is given. Agents pay for each word, so a warning is given once."""
+"""Turning collisions into the warnings that a peer is given. Each costs an agent tokens, so it is given once."""
 
 from collections import defaultdict
 from typing import NamedTuple
@@ -92,7 +92,7 @@ def listed(paths: list[str]) -> str:
 
 
 def _finding(tx: Transaction, group: list[Collision]) -> Finding:
-    """Word the collisions of one kind with one peer as a finding, with the way forward."""
+    """Write the warning for a group of collisions, all of one kind and with one peer, and say what can be done."""
     first = group[0]
     other, online = first.record.peer, first.record.online
     paths = sorted({each.path for each in group})

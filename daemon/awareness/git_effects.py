@@ -56,9 +56,9 @@ def _first_operand(given: Arguments) -> str | None:
 
 
 def _overwrite(commit: str | None, paths: list[str] | None = None, *, forced: bool = True) -> list[Effect]:
-    """Return the effect of checking out a commit on files that git does not track, which the commit's replace.
+    """Return the effect of checking out a commit on untracked and ignored files: the commit's files replace them.
 
-    Git spares untracked files unless it is forced, but never ignored ones.
+    Git spares untracked files unless it is forced, but never spares ignored ones.
     """
     if commit in (None, "HEAD", "@"):
         return []

@@ -57,16 +57,19 @@ class Hazard(NamedTuple):
         return (not self.included or any(map(matches, self.included))) and not any(map(matches, self.excluded))
 
     def reached_among(self, paths_in_order: list[str], comparer: Comparer) -> Iterator[str]:
-        """Yield the paths of a sorted list that the hazard reaches. A pattern is tried only where its stem fits."""
-        by_start = defaultdict(list)
+        """Yield the paths of a sorted list that the hazard affects.
+
+        Each pattern is tried only on the paths that begin with its text before any wildcard, which bisection finds.
+        """
+        patterns_by_prefix = defaultdict(list)
         for pattern in self.included or [patterns.WHOLE]:
-            by_start[patterns.stem(pattern)].append(pattern)
-        for start, same in by_start.items():
-            first = bisect.bisect_left(paths_in_order, start)
-            end = bisect.bisect_left(paths_in_order, start + patterns.LAST_CHARACTER, first)
-            others = self.excluded + (self.after.included + self.after.excluded if self.after else ())
-            comparer.spend(glances=(end - first) * (len(same) + len(others)) * 10)
-            yield from filter(self._replace(included=tuple(same)).reaches, paths_in_order[first:end])
+            patterns_by_prefix[patterns.stem(pattern)].append(pattern)
+        for prefix, with_prefix in patterns_by_prefix.items():
+            first = bisect.bisect_left(paths_in_order, prefix)
+            end = bisect.bisect_left(paths_in_order, prefix + patterns.LAST_CHARACTER, first)
+            other_patterns = self.excluded + (self.after.included + self.after.excluded if self.after else ())
+            comparer.spend(glances=(end - first) * (len(with_prefix) + len(other_patterns)) * 10)
+            yield from filter(self._replace(included=tuple(with_prefix)).reaches, paths_in_order[first:end])
 
 
 class Forecast:
@@ -109,6 +112,7 @@ class Forecast:
         return question(*arguments, **options)
 
     def _add_steps(self, steps: list[Step]) -> None:
+        """Add what each command of a shell line writes and removes, including through `find` and git."""
         for step in (step for step in steps if not step.is_wrapper):
             self._add_files(step, "written", file_commands.written(step))
             self._add_files(step, "removed", file_commands.removed(step))
@@ -132,6 +136,7 @@ class Forecast:
                 self._add_file(os.path.join(step.directory, word), how)
 
     def _add_file(self, path: str, how: _FileAction) -> None:
+        """Add one file that the line writes or removes. A removal is also a hazard to uncommitted work in that path."""
         self._count_paths([path], "")
         if how == "written":
             self.written.append(path)
@@ -249,7 +254,7 @@ class Forecast:
                 self._add_discard(start, lost)
 
     def _hazard_of(self, effect: git_effects.Effect, directory: str, workspace: str) -> Hazard:
-        """Turn an effect into a hazard, by resolving its pathspecs and asking git which files its source holds."""
+        """Turn a git command's effect into a hazard on files, by its pathspecs and any commit or stash it names."""
         self._count_paths(effect.pathspecs or [], directory)
         included, excluded = pathspecs.reach(effect.pathspecs or [], directory, workspace)
         source = None if UNKNOWN in (effect.source or "") else effect.source
@@ -305,7 +310,11 @@ class Forecast:
 
 
 def _ends_among_results(word: str, search: Search) -> list[str]:
-    """Return globs for the ends of the paths that a word names by way of a `find`'s results, if it does so."""
+    """Return globs for how the paths end that a command's word stands for, when `find` runs that command.
+
+    For `find . -exec rm {}/build ';'`, the word `{}/build` gives `build` and `build/*`. The list is empty if the word
+    does not depend on what is found.
+    """
     before, unknown, after = os.path.normpath(word).partition(UNKNOWN)
     if unknown and not before and not after.strip(UNKNOWN):
         return find_syntax.read(search.words).patterns(with_contents=True)

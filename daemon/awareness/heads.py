@@ -27,7 +27,7 @@ _RECENT_SECONDS = 60
 
 
 def follow(tx: Transaction, workspace: str) -> str | None:
-    """Read a workspace's HEAD, watch it from now on, and return its commit. Call this before any write."""
+    """Read a workspace's HEAD, watch it from now on, and return its commit. Call this before any database write."""
     if not places.locate(workspace).git_directory:
         return None
     known = tx.db.one(stored.HEAD_OF, workspace=workspace)
@@ -99,7 +99,7 @@ def _stamp(path: str) -> tuple[int, int] | None:
 
 
 def _store_look(tx: Transaction, workspace: str, head: Head, statuses: edits.Statuses) -> None:
-    """Store what the watcher saw, and stop following a workspace that has no online peer and no edit left."""
+    """Store the HEAD and the edits' statuses that `_watch` read. Stop watching if no online peer or edit is left."""
     known = tx.db.one(stored.HEAD_OF, workspace=workspace)
     if known and (head.branch or head.commit):
         _note_move(tx, known, head)

@@ -23,7 +23,7 @@ def is_many(path: str) -> bool:
 
 
 def stem(path: str) -> str:
-    """Return a prefix of every path that this file, folder or glob covers. Stems let an index narrow a search."""
+    """Return the text before a path's first wildcard: a prefix of all that it covers, which an index can search for."""
     return "" if path == WHOLE else _WILDCARD.split(path, maxsplit=1)[0].removesuffix("/")[:STEM_CHARACTERS]
 
 
@@ -62,24 +62,25 @@ class Comparer:
 
     def _walk(self, pattern: str, path: str) -> tuple[bool, bool]:
         """Match a pattern along a path. Return whether it covers the path, and whether it may match deeper down."""
-        words, names = _names(pattern), _names(path)
-        self.spend(1, glances=2 * len(words) * len(names))
+        pattern_parts, path_parts = _names(pattern), _names(path)
+        self.spend(1, glances=2 * len(pattern_parts) * len(path_parts))
 
         def with_skips(reached: set[int]) -> set[int]:
-            for place in range(len(words)):
-                if place in reached and words[place] == "**":
+            for place in range(len(pattern_parts)):
+                if place in reached and pattern_parts[place] == "**":
                     reached.add(place + 1)
             return reached
 
-        reached = with_skips({0})  # How many of the pattern's words are matched, under each possible reading.
-        for name in names:
-            if len(words) in reached or not reached:
+        reached = with_skips({0})  # How many of the pattern's parts are matched, under each possible reading.
+        for name in path_parts:
+            if len(pattern_parts) in reached or not reached:
                 break
             # Equal names match too, for files such as `[id].tsx`.
-            matching = [n for n in reached if words[n] == name or fnmatchcase(name, words[n])]
-            reached = with_skips({n if words[n] == "**" else n + 1 for n in matching})
-        return len(words) in reached, bool(reached)
+            matching = [n for n in reached if pattern_parts[n] == name or fnmatchcase(name, pattern_parts[n])]
+            reached = with_skips({n if pattern_parts[n] == "**" else n + 1 for n in matching})
+        return len(pattern_parts) in reached, bool(reached)
 
 
 def _names(path: str) -> list[str]:
+    """Split a path or a glob into its parts. The workspace itself has none."""
     return [] if path == WHOLE else path.removesuffix("/").split("/")

@@ -21,7 +21,8 @@ _ANNOUNCED_FILES = 100
 def record(tx: Transaction, actor: Actor, written: list[str], *, request_key: str | None) -> list[EditRecord]:
     """Record that the acting peer has changed these files, and tell the peers that have uncommitted edits in them.
 
-    A path that is in no workspace is passed over. In the `coordinate` tier, the peer also claims each unclaimed file.
+    A path that is in no workspace is passed over. If its `sessions.awareness` is `coordinate`, the peer also claims
+    each unclaimed file.
     """
     peer, targets = actor.peer(), paths.resolve_known(tx, actor, written)
     for target in targets:
@@ -101,6 +102,7 @@ def adopt(tx: Transaction, actor: Actor, written: list[str]) -> list[EditRecord 
 
 
 def _adopt_edit(tx: Transaction, actor: Actor, peer: PeerRecord, edit: EditRecord) -> EditRecord:
+    """Move an offline peer's edit to `peer`, keeping its base commit and its content's digest."""
     tx.db.run(stored.DROP_EDIT, id=edit.id)
     adopted = _store_edit(tx, peer, Target(edit.project_id, edit.workspace, edit.path), edit.base, edit.digest)
     tx.emit("file_adopted", actor.project, peer=peer.name, workspace=edit.workspace, path=edit.path)

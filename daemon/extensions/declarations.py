@@ -1,4 +1,7 @@
-"""What a runtime declared when it was trusted. The daemon keeps that as data, and so needs none of its code."""
+"""Declarations: the settings and commands that an extension's Python code (its "runtime") adds.
+
+They are recorded as data when the person trusts the code, so the daemon never has to run it.
+"""
 
 import functools
 from typing import Annotated, Any, NamedTuple
@@ -51,7 +54,7 @@ def only_denials(layer: Layer) -> Layer:
 
 @functools.lru_cache(500)
 def parse(stored: str) -> Declaration:
-    """Check the JSON of a `Declared`. It may add only hooks, runners, providers and permission rules."""
+    """Parse and check a stored `Declared`. An extension may add only hooks, runners, providers and permission rules."""
     declared = Declared.model_validate_json(stored)
     names = {"commands": declared.commands}
     try:

@@ -42,9 +42,10 @@ def read_package(path: str) -> Package | str:
 def install(
     tx: Transaction, actor: Actor, source: str, scope: Scope, *, link: bool, replace: bool, accept_runtime: bool
 ) -> Package:
-    """Copy or link the package in the folder `source`, enable it, and return it as it was read.
+    """Install the extension in the folder `source`, by a copy or a link, enable it, and return it as it was read.
 
-    Its content is trusted by this, unless it has a runtime: that takes `declare`.
+    Installing a package also trusts its content. Its Python code (its "runtime") is the exception: that stays out of
+    force until the client has loaded it and reported, through `declare`, what it adds.
     """
     package = tx.off_loop(read_package, source)
     if isinstance(package, str):
@@ -81,6 +82,7 @@ def _place(package: Package, source: str, target: str, link: bool, replace: bool
 
 
 def enable(tx: Transaction, actor: Actor, installed: Installed) -> None:
+    """Undo the disabling of a package, unless another active package has taken one of its names."""
     _refuse_name_clash(tx, actor, installed.id, installed.names)
     _forget_disabling(tx, actor, installed.id, installed.scope)
     _announce(tx, actor, "extension_enabled", installed.id, installed.scope)
@@ -103,7 +105,10 @@ def remove(tx: Transaction, actor: Actor, id: str, scope: Scope, path: str) -> N
 
 
 def declare(tx: Transaction, actor: Actor, installed: Installed, digest: str, declared: Declared) -> None:
-    """Trust a package with this digest, and store what its runtime declared, or why that is refused."""
+    """Trust the version of a package that has this digest, and store the settings and commands that its code adds.
+
+    If they are invalid, or clash with another package's names, the problem is stored in their place.
+    """
     if installed.scope == "project":
         trust.give(tx, actor, digest)
     if installed.needs_own_trust:

@@ -1,6 +1,7 @@
-"""Which packages are in force where.
+"""Which extension packages are in force, for the user and for each project.
 
-Nothing watches them. A look costs a `stat` for each of their files, and a package is read again only if one changed.
+No file watcher is used. Each look-up costs a `stat` for each of a package's files, and the package is read again only
+if one has changed.
 """
 
 import contextlib
@@ -85,7 +86,7 @@ def owner(standpoint: Standpoint, scope: Scope) -> int:
 
 
 class _Snapshot:
-    """A package's files at one time. They are parsed on demand, so a repository's cost little until it is trusted."""
+    """A package's files at one time. They are parsed on demand, so an untrusted package costs little."""
 
     def __init__(self, read: Contents) -> None:
         self._contents, self.digest = read, read.digest
@@ -229,7 +230,11 @@ class Registry:
         }
 
     def layers(self, standpoint: Standpoint) -> list[tuple[str, Layer]]:
-        """Return the layers of settings that packages add, each with its origin. A lapsed package keeps its denials."""
+        """Return the settings that each package adds, with a label that says where they come from.
+
+        A package that has become untrusted or broken still adds its deny rules, and refuses what its pre-tool hooks
+        would have checked.
+        """
         found = []
         for each in self._packages_with_settings(standpoint):
             layer = each.layer if each.status == "active" else declarations.only_denials(self._lapsed_layer(each))
@@ -251,7 +256,10 @@ class Registry:
         return declarations.parse(row.declared).layer if row and each.status in ("untrusted", "broken") else {}
 
     def lapses(self, standpoint: Standpoint) -> dict[str, str | None]:
-        """Return, by the path of each package here whose code was trusted, a warning if it has lapsed, or else None."""
+        """Return warnings about packages whose code was trusted, but which have since become untrusted or broken.
+
+        The keys are the paths of all packages here whose code was trusted. One that needs no warning has None.
+        """
         found: dict[str, str | None] = {
             path: None for path in self.runtimes if os.path.dirname(path) in self.folders(standpoint).values()
         }
@@ -283,7 +291,11 @@ def _installed_ids(folder: str, ids: Iterable[str]) -> list[str]:
 
 
 def _settle_conflicts(ranked: list[Installed]) -> None:
-    """Let a project's package replace the user's of the same id, and of two that give one name, break the later."""
+    """Mark the active packages that lose a conflict with another.
+
+    A user's package is `replaced` by a project's with the same id. Of two packages that contribute the same name, the
+    later in `ranked` is `broken`.
+    """
     in_project = {each.id for each in ranked if each.scope == "project" and each.status == "active"}
     for index, each in enumerate(ranked):
         if each.status != "active":

@@ -1,6 +1,6 @@
 """Giving and withdrawing trust in a project's own files, and telling the person which are not in force.
 
-Trust covers settings and extensions alike, so it is in the later of their two folders.
+Trust covers settings and extensions alike, and is here because `extensions` may import `config`, but not the reverse.
 """
 
 from ...peers.protocol import RoostError
@@ -31,7 +31,7 @@ def revoke(tx: Transaction, actor: Actor) -> None:
 
 
 def expect_change(tx: Transaction) -> None:
-    """Have settings and extensions worked out again at their next use, and once more if the transaction is undone."""
+    """Drop the cached settings and extensions because trust is changing, and again if the transaction rolls back."""
     for forget in (RESOLVER.of(tx.engine).trust_changed, REGISTRY.of(tx.engine).changed):
         forget()
         tx.on_rollback(forget)
@@ -58,6 +58,7 @@ def report_problems(tx: Transaction, standpoint: Standpoint) -> list[str]:
 
 
 def _announce(tx: Transaction, actor: Actor, event: str) -> None:
+    """Let a change of trust take effect, emit its event, and bring the notices about problems up to date."""
     expect_change(tx)
     tx.emit(event, actor.project)
     report_problems(tx, actor.caller)

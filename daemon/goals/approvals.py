@@ -41,6 +41,7 @@ def ask_about_goal(tx: Transaction, goal: GoalRecord, peer_id: int, texts: list[
 
 
 def withdraw_goal_question(tx: Transaction, goal: GoalRecord) -> None:
+    """Withdraw the notice that asks the person to approve a goal that a model wrote."""
     board.withdraw(tx, f"consent:{goal.id}")
 
 
@@ -54,4 +55,5 @@ def ask_about_check(tx: Transaction, goal: GoalRecord) -> None:
 
 
 def withdraw_check_question(tx: Transaction, goal: GoalRecord) -> None:
+    """Withdraw the notice that asks the person to approve a check that a model proposed."""
     board.withdraw(tx, f"check:{goal.id}")

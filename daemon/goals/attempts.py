@@ -23,7 +23,7 @@ from .models import IDS
 
 
 class GoalWork:
-    """The `Work` of a worker, which takes one goal at a time and attempts it until it succeeds or runs out of tries."""
+    """The rules for a worker, which takes one goal at a time and attempts it until it is done or out of tries."""
 
     def advance(self, tx: Transaction, actor: Actor, host: HostRecord) -> tuple[Hashable, ...]:
         """Start an attempt at the worker's goal or at the next that is ready. With no goal to come, end the worker."""
@@ -113,7 +113,7 @@ class GoalWork:
 
 
 def _more_will_come(tx: Transaction, project_id: int) -> bool:
-    """Whether an idle worker should stay: a goal will resume by itself, or another worker may free a queued one."""
+    """Whether an idle worker should stay: a goal will resume by itself, or one being worked on may unblock another."""
     for goal in tx.db.all(stored.WITH_STATUS, project_id=project_id, status="waiting"):
         waits_for_team = (goal.resume_on or "").startswith("team:")
         if not goal.owner_id and (goal.resume_at or waits_for_team):
@@ -124,7 +124,7 @@ def _more_will_come(tx: Transaction, project_id: int) -> bool:
 
 
 def _commits_to_build_on(tx: Transaction, host: HostRecord, goal: GoalRecord) -> list[str]:
-    """The commits of the goals that a goal comes after, without those that are already in the worker's base."""
+    """Return the commits of a goal's prerequisites, except those that were merged before the worker started."""
     commits: list[str] = []
     for earlier in tx.db.all(stored.AFTER, id=goal.id):
         run = tx.db.one(stored.COMMIT_OF, id=earlier.id)
@@ -159,6 +159,7 @@ def _reopen_if_unproven(tx: Transaction, host: HostRecord, run: RunRecord, goal:
 
 
 def _block(tx: Transaction, goal: GoalRecord, reason: str) -> None:
+    """Block a goal for this reason, and post a notice that tells the person."""
     queue.tell_person(tx, queue.change(tx, goal, "block", goals.values(stop_reason=reason)))
 
 

@@ -22,9 +22,12 @@ class Completion(NamedTuple):
 
 
 def require_completable(goal: GoalRecord, evidence: Evidence | None) -> None:
-    """Refuse a goal that could not be completed with this evidence even if its check passed."""
+    """Raise if a goal cannot be completed with this evidence, whatever the result of its check command.
+
+    Callers use this before they run the check, which may be slow.
+    """
     id = IDS.show(goal.id)
-    LIFECYCLE.after(goal.status, "complete", id)
+    LIFECYCLE.after(goal.status, "complete", id)  # This raises if the goal's status does not allow completion.
     if goal.template:
         raise RoostError("INVALID_STATE", f"{id} gets its terms from a template when it starts. Take it first.")
     if goal.proposed_verify:
@@ -91,7 +94,10 @@ def complete(
 def record_completion(
     tx: Transaction, goal: GoalRecord, evidence: Evidence | None, *, passed_check: str | None
 ) -> GoalRecord:
-    """Mark a goal as complete, with a receipt. `passed_check` is the line that has passed, and must be its check."""
+    """Mark a goal as complete, and store a receipt: the evidence and the check that showed it to be done.
+
+    `passed_check` is the shell line that has passed. If the goal has a check, it must be that line.
+    """
     require_completable(goal, evidence)
     if goal.verify and passed_check != goal.verify:
         raise RoostError("VERIFY_FAILED", f"{IDS.show(goal.id)} completes only once its check passes: {goal.verify}")

@@ -150,12 +150,15 @@ def _set_after(tx: Transaction, actor: Actor, goal_id: int, after: list[str]) ->
     tx.db.run(stored.UNLINK, id=goal_id)
     links = [stored.goal_links.values(goal_id=goal_id, after_id=id) for id in earlier_ids]
     tx.db.insert_many(stored.goal_links, links)
-    unmet = sum(earlier.status != "complete" for earlier in tx.db.each(stored.AFTER, id=goal_id))
-    tx.db.update(goals, tx.db.require(goals, goal_id), unmet=unmet)
+    incomplete_count = sum(earlier.status != "complete" for earlier in tx.db.each(stored.AFTER, id=goal_id))
+    tx.db.update(goals, tx.db.require(goals, goal_id), unmet=incomplete_count)
 
 
 def _chain_of_links(db: Database, starts: list[int], end: int) -> list[int]:
-    """The shortest chain of goals, each after the next, from one of `starts` to `end`. It is empty if there is none."""
+    """Return the shortest chain of goal ids from one of `starts` to `end`, in which each goal waits for the next.
+
+    It is empty if there is no such chain. The search is breadth first.
+    """
     if end not in starts and not db.one(stored.ANY_DEPENDANT, id=end):
         return []
     came_from: dict[int, int | None] = dict.fromkeys(starts)

@@ -48,7 +48,7 @@ def why_spent(tx: Transaction, goal_id: int) -> str | None:
 
 
 def charge_time(tx: Transaction) -> list[GoalRecord]:
-    """Write down how long each active goal has been active so far, and give those goals."""
+    """Store how long each active goal has been active so far, and return those goals."""
     return [
         tx.db.update(goals, goal, active_seconds=active_seconds(goal), active_since=time.monotonic())
         for goal in tx.db.all(stored.ALL_ACTIVE)
@@ -82,7 +82,7 @@ def plan_timers(tx: Transaction, goal: GoalRecord) -> None:
 
 
 def _next_look(tx: Transaction, goal: GoalRecord) -> float:
-    """The time at which `keep_time` must next run for a goal: to resume it, to stop it, or just to charge it."""
+    """Return when `keep_time` must next run for a goal: to resume it, to stop it, or to store its active time."""
     if goal.resume_at:
         return goal.resume_at
     if not goal.time_budget:

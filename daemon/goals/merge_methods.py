@@ -49,12 +49,14 @@ def _in_merging_order(db: Database, current: dict[int, Unmerged], reopened: set[
 
     Each one's `waits_for` gets the reopened goals that it builds on, directly or not, and that are not complete again.
     """
-    after = {id: db.all(stored.AFTER, id=id) for id in current}
-    unmerged_after = {id: [earlier.id for earlier in after[id] if earlier.id in current] for id in current}
-    ordered = _dependencies_first(unmerged_after)
+    prerequisites = {id: db.all(stored.AFTER, id=id) for id in current}
+    unmerged_prerequisites = {
+        id: [earlier.id for earlier in prerequisites[id] if earlier.id in current] for id in current
+    }
+    ordered = _dependencies_first(unmerged_prerequisites)
     for id in ordered:
-        direct = [IDS.show(goal.id) for goal in after[id] if goal.id in reopened and goal.status != "complete"]
-        inherited = [name for earlier_id in unmerged_after[id] for name in current[earlier_id].waits_for]
+        direct = [IDS.show(goal.id) for goal in prerequisites[id] if goal.id in reopened and goal.status != "complete"]
+        inherited = [name for earlier_id in unmerged_prerequisites[id] for name in current[earlier_id].waits_for]
         current[id].waits_for = list(dict.fromkeys(direct + inherited))
     return [current[id] for id in ordered]
 

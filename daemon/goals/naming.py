@@ -48,7 +48,10 @@ def named(tx: Transaction, actor: Actor, id: str | None, statuses: tuple[GoalSta
 
 
 def refuse_ended_attempt(tx: Transaction, actor: Actor) -> None:
-    """Refuse a process that an attempt left running. It still acts as the worker, whose goal may be another by now."""
+    """Refuse a process that is left over from a worker's finished attempt at a goal.
+
+    Such a process still acts as the worker's peer, which may have another goal by now.
+    """
     attempt = attempt_of(tx, actor)
     if attempt and attempt.goal_id and attempt.state != "running":
         raise RoostError("NOT_OWNER", f"This attempt at {IDS.show(attempt.goal_id)} is over, and may change no goal.")
@@ -57,7 +60,10 @@ def refuse_ended_attempt(tx: Transaction, actor: Actor) -> None:
 def to_change(
     tx: Transaction, actor: Actor, id: str | None, statuses: tuple[GoalStatus, ...] = ("active",)
 ) -> GoalRecord:
-    """Find a goal as `named` does, for a change. The person may change any goal, and a model only its own."""
+    """Find the goal that the actor means, and check that the actor may change it.
+
+    The person may change any goal, and a model only its own. `named` says which goal is meant when `id` is None.
+    """
     refuse_ended_attempt(tx, actor)
     goal = named(tx, actor, id, statuses)
     _refuse_other_models(tx, actor, goal)
@@ -65,7 +71,7 @@ def to_change(
 
 
 def as_owner(tx: Transaction, actor: Actor, id: str | None) -> GoalRecord:
-    """Find a goal as `to_change` does, for a report on its work. If it has an owner, only that peer may report."""
+    """Find the goal on which the actor reports progress or completion. Only its owner may, if it has one."""
     refuse_ended_attempt(tx, actor)
     goal, peer = named(tx, actor, id), actor.peer()
     if goal.owner_id not in (None, peer.id):

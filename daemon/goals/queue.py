@@ -72,7 +72,7 @@ def change(
     *,
     lets_attempt_end: bool = False,
 ) -> GoalRecord:
-    """Take one step in a goal's lifecycle, write `columns` with it, and give the goal as it then stands.
+    """Apply an action, such as "pause", to a goal's status, write `columns` with it, and return the updated goal.
 
     A new status stops a worker's attempt at the goal. `lets_attempt_end` spares an attempt that is itself reporting
     on its goal, so that it can go on to its end.
@@ -100,6 +100,7 @@ def _update_related(tx: Transaction, goal: GoalRecord, status: GoalStatus) -> No
     """Bring a goal's notices, its commits and the goals that follow it in step with its move to a new status."""
     board.withdraw(tx, _stop_topic(goal))
     if status == "complete":
+        # Each goal that waits for this one counts its incomplete prerequisites in `unmet`.
         tx.db.run(stored.SATISFY, id=goal.id, by=1)
     elif goal.status == "complete":
         tx.db.run(stored.SATISFY, id=goal.id, by=-1)
@@ -190,7 +191,7 @@ def take_next(
 
 
 def first_ready(tx: Transaction, project_id: int, peer_id: int) -> tuple[GoalRecord, templates.FilledIn | None] | None:
-    """Find the first goal that a peer could start now, with what its template makes of it if it has one.
+    """Find the first goal that a peer could start now. If it has a template, also return that, filled in.
 
     A goal that is passed over, for a broken template or because it needs approval, keeps its place and is tried
     again the next time. The person gets a notice about it.
@@ -233,7 +234,7 @@ def resume(tx: Transaction, stopped: GoalRecord, *, by_owner: bool = False) -> G
 
 
 def cause_has_come(tx: Transaction, cause: str) -> None:
-    """Resume the goals that wait for this cause, which is `goal:ID` or `team:ID`."""
+    """Resume the goals that wait for a goal or a team that has just ended. `cause` is `goal:ID` or `team:ID`."""
     for goal in tx.db.all(stored.WAITING_ON, cause=cause):
         end_wait(tx, goal.id)
 
@@ -264,7 +265,7 @@ def tell_person(tx: Transaction, goal: GoalRecord) -> None:
 
 
 def _stop_topic(goal: GoalRecord) -> str:
-    """What the notice of a stopped goal is about."""
+    """Return the key of the notice that tells the person why a goal has stopped."""
     return f"goal:{goal.id}"
 
 

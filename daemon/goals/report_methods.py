@@ -31,7 +31,7 @@ class Since(Params):
 
 
 def _view_with_leftovers(tx: Transaction, goal: GoalRecord) -> Goal:
-    """A goal's view, with where to find what its last attempt changed and did not get into an accepted commit."""
+    """Return a goal's view, with the branch that holds its last attempt's changes if those were not accepted."""
     shown = view(tx.db, goal)
     if run := tx.db.one(stored.LAST_CHANGES, id=goal.id):
         shown.notes = run.notes

@@ -56,7 +56,7 @@ def defer(tx: Transaction, actor: Actor, request: Defer) -> GoalRecord:
 
 
 def _awaited_cause(tx: Transaction, actor: Actor, goal: GoalRecord, request: Defer) -> _Cause | None:
-    """The message, goal or team that a request has a goal wait for, if any."""
+    """Return the event that a request tells a goal to wait for: a message, or a goal's or team's end. None if none."""
     given = (request.resume_on_message, request.resume_after_goal, request.resume_after_team)
     if sum(map(bool, given)) > 1:
         raise RoostError("INVALID_PARAMS", "A goal can wait for one of a message, a goal and a team.")
@@ -85,6 +85,7 @@ def _resume_time(tx: Transaction, request: Defer) -> float | None:
 
 
 def _stop_columns(request: Block) -> Values[GoalRecord]:
+    """Return the columns that say why a goal stops and when it can resume, with its checkpoint if one is given."""
     columns = goals.values(stop_reason=request.stop_reason, resume_when=request.resume_when)
     if request.checkpoint:
         columns |= goals.values(checkpoint=request.checkpoint.to_store())
@@ -115,7 +116,10 @@ def pause(tx: Transaction, actor: Actor, id: str | None) -> GoalRecord:
 
 
 def pause_restored(tx: Transaction) -> None:
-    """At the first start after a repair, pause every goal that could start, before anything takes or wakes one."""
+    """If the database was just restored from a backup, pause every goal that could start: it may be done already.
+
+    This must run when the daemon starts, before anything takes or wakes a goal.
+    """
     if tx.db.is_restored:
         for goal in tx.db.all(stored.STARTABLE):
             # The time since the backup is not charged to the goal.

@@ -1,6 +1,7 @@
-"""Which hooks are in force where.
+"""Which hooks on the event log are in force, for the user and for each project.
 
-The log belongs to no connection, so its hooks come from files alone, and nobody's overrides add or remove one.
+These hooks run apart from any client's request, so they come from settings files alone. A client's overrides, such as
+`--set`, cannot add or remove one.
 """
 
 import os
@@ -18,7 +19,7 @@ from ..text.event_names import meant_by
 
 
 class _WithoutOverrides(NamedTuple):
-    """A standpoint from which only the settings in files are seen."""
+    """A project and workspace whose settings are read from files alone, with no client's overrides."""
 
     project_id: int
     workspace: str
@@ -26,16 +27,17 @@ class _WithoutOverrides(NamedTuple):
 
 
 def logged_events(hook: Hook) -> list[str]:
-    """Return the types of the log's events that a hook is on, with wildcards expanded."""
+    """Return the types of event in the event log that set off a hook, with its wildcards expanded."""
     return [name for name in meant_by(hook.on) if name not in AGENT_EVENTS]
 
 
 def _configured(tx: Transaction, project_id: int, workspace: str) -> dict[str, Hook]:
+    """Return, by name, all the hooks that the settings files give a workspace."""
     return RESOLVER.of(tx.engine).resolve(_WithoutOverrides(project_id, workspace)).settings.hooks
 
 
 def in_files(tx: Transaction, project_id: int | None = None, workspace: str | None = None) -> dict[str, Hook]:
-    """Return, by name, the hooks on logged events in a workspace, or with no project, the user's own.
+    """Return, by name, the hooks that run on the event log in a workspace, or with no project, the user's own.
 
     Raises RoostError while a settings file is unusable.
     """
@@ -44,9 +46,12 @@ def in_files(tx: Transaction, project_id: int | None = None, workspace: str | No
 
 
 def of_project(tx: Transaction, project_id: int, workspace: str) -> dict[str, Hook]:
-    """Return the hooks on logged events that a workspace adds to the user's, or alters."""
-    users = in_files(tx)
-    return {name: hook for name, hook in in_files(tx, project_id, workspace).items() if hook != users.get(name)}
+    """Return a project's own hooks on the event log: those that its settings add to the user's, or alter.
+
+    Callers tell the two apart because a project's hook gets only that project's events, and runs in its checkout.
+    """
+    user_hooks = in_files(tx)
+    return {name: hook for name, hook in in_files(tx, project_id, workspace).items() if hook != user_hooks.get(name)}
 
 
 def main_checkout(project: ProjectRecord) -> str:
@@ -72,7 +77,7 @@ class DefinedHook(NamedTuple):
 
 
 def hook_of(tx: Transaction, follower: FollowerRecord) -> DefinedHook | None:
-    """Return a follower's hook as the settings now have it, or None if it is gone."""
+    """Look up the hook that a follower (a hook's stored place in the event log) runs. None if it is gone."""
     if not follower.project_id:
         hook = in_files(tx).get(follower.name)
         return DefinedHook(hook, None) if hook else None

@@ -49,7 +49,7 @@ def as_event(record: EventRecord) -> Event:
 
 
 def start_following(engine: Engine, standpoint: Standpoint) -> None:
-    """React to settings with hooks being read: have any new hook follow the log from where it now stands."""
+    """Start any new hook of a workspace from the event log's present end. Called when settings with hooks are read."""
     project_id, workspace, cursor = standpoint.project_id, standpoint.workspace, engine.db.value(LAST_SEQ)
     engine.schedule(functools.partial(_add_followers, project_id=project_id, workspace=workspace, cursor=cursor))
 
@@ -62,7 +62,7 @@ def resume_hooks(tx: Transaction) -> None:
 
 
 def _add_followers(tx: Transaction, project_id: int, workspace: str, cursor: int) -> None:
-    """Store and start a follower for each hook of the user's, or of this workspace's, that has none."""
+    """Give each new hook of the user or of this workspace a stored cursor in the event log, and start its task."""
     wanted: list[tuple[int | None, str]] = []
     with contextlib.suppress(RoostError):  # A broken settings file has a notice already.
         wanted += [(None, name) for name in definitions.in_files(tx)]
@@ -173,7 +173,7 @@ def _is_about_what_a_hook_made(tx: Transaction, event: Event) -> bool:
 def _advance(
     tx: Transaction, follower_id: int, cursor: int, dropped: int, next_event: Event | None
 ) -> tuple[Hook, Place] | None:
-    """Store a follower's progress, and return its hook and where to run that for the next event.
+    """Store how far a hook has got in the event log, and return the hook and where it must run for `next_event`.
 
     If the hook is gone, delete the follower and return None.
     """
@@ -194,11 +194,13 @@ def _advance(
 
 
 def _command_began(tx: Transaction, follower_id: int, process: str, marker: str) -> None:
+    """Record a hook's running process, so that it sets off no other hook and the next daemon can end it."""
     hook_causes.remember(tx, process)
     tx.db.update(stored.followers, tx.db.require(stored.followers, follower_id), process=process, marker=marker)
 
 
 def _command_ended(tx: Transaction, follower_id: int, event: Event, ending: running.Ending) -> None:
+    """Move a hook's cursor past the event that it has handled, and tell the person if its command failed."""
     follower = tx.db.require(stored.followers, follower_id)
     tx.db.update(stored.followers, follower, cursor=event["seq"], process=None, marker=None)
     notices.report_ending(tx, follower.project_id, follower.name, event["type"], ending.failure, ending.output)

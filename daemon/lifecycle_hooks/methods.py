@@ -109,9 +109,10 @@ def _sample_event(tx: Transaction, project: str, hook: Hook, types: list[str]) -
 
 
 async def _run_trial(engine: Engine, hook: Hook, trial: HookTrial, place: running.Place) -> HookTrial:
-    """Run a hook on a trial's input, and return the trial with how the command ended."""
+    """Run a hook's command for `roost hooks test`, and return the trial with the command's output and any failure."""
 
     async def began(process: str, _marker: str) -> None:
+        # Mark the process as a hook's, so that what it does sets off no other hook.
         await transact(engine, hook_causes.remember, process)
 
     ending = await running.run(engine.home.path, hook, trial.input, place, began)

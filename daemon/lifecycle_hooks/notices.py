@@ -1,4 +1,4 @@
-"""What the person is told about a hook. No hook hears of these notices, or a failing one could feed itself."""
+"""The notices that tell the person of a hook's problems. They set off no hook, or a failing one could loop."""
 
 from ...storage.notices import ABOUT
 from ..core.transaction import Transaction

@@ -61,7 +61,11 @@ async def end_tree(marker: str, *leaders: int) -> None:
 async def run(
     home: str, hook: Hook, event: Json, place: Place, began: Callable[[str, str], Awaitable[object]]
 ) -> Ending:
-    """Run a hook on one event. Its command does not begin until `began(process, marker)` has returned."""
+    """Run a hook's command on one event, and return how it ended.
+
+    The command does not begin until `began(process, marker)` has returned. The marker is put in its environment, so
+    that `end_tree` can find every process that it starts.
+    """
     marker = f"hook-{secrets.token_hex(8)}/"
 
     async def register(pid: int) -> str:

@@ -81,7 +81,7 @@ def gather(tx: Transaction, actor: Actor, *, whole_machine: bool, limit: int, pa
 
 
 def _resources_to_list(visible: list[ResourceRecord], in_demand: set[int], limit: int) -> list[ResourceRecord]:
-    """Return up to `limit` resources, those in demand first. One that may need its controller is never cut."""
+    """Return `limit` resources, those with requests first, and any further ones with requests and a controller."""
     in_order = sorted(visible, key=lambda resource: (resource.id not in in_demand, resource.name))
     return in_order[:limit] + [each for each in in_order[limit:] if each.controller_id and each.id in in_demand]
 

@@ -24,7 +24,7 @@ _TEAM_WAITS = {"interrupted": "`roost team resume`: its host is gone", "cancelli
 
 
 class Waits:
-    """Answers for one overview. Each is a phrase that can follow "waits for", or None if the thing is not waiting."""
+    """Says what each thing in one overview waits for, as a phrase that can follow "waits for", or None if nothing."""
 
     def __init__(self, tx: Transaction, live: LiveRequests) -> None:
         self._tx = tx
@@ -48,14 +48,14 @@ class Waits:
         return f"a grant: {why_waiting(self._tx, self._live, request, request.project, with_durations=False)}"
 
     def of_run(self, run: RunRecord) -> str | None:
-        """A run waits for the person's answer to a permission question, or for a grant."""
+        """Say what a run waits for: the person's answer to a permission question, or a grant of resources."""
         if question := self._question_by_run.get(run.id):
             return self._answer_to_notice(questions.about(question.id))
         peer_id = acting_id(self._db, run)
         return self._grant(self._request_by_peer.get(peer_id)) if peer_id else None
 
     def of_peer(self, peer: PeerRecord) -> str | None:
-        """A peer waits for a grant, for the answer to its run's question, or if it is a model, for its own user."""
+        """Say what a peer waits for: a grant, the answer to its run's question, or if it is a model, its own user."""
         if peer.id in self._request_by_peer:
             return self._grant(self._request_by_peer[peer.id])
         for run_id in self._question_by_run:
@@ -65,7 +65,7 @@ class Waits:
         return "input in its own session" if peer.phase == "waiting" and peer.model else None
 
     def of_goal(self, goal: GoalRecord, shown: Goal) -> str | None:
-        """An active goal waits for whatever its run does. For another, say why it is not active, and until when."""
+        """Say what a goal waits for: whatever its run does if it is active, or else why it is not, and until when."""
         if goal.status == "active":
             run = self._db.one(goals.UNFINISHED_RUN, id=goal.id)
             return self.of_run(run) if run else None
@@ -96,7 +96,7 @@ class Waits:
         return budgets.Budget.of_host(self._tx, host).shortfall()
 
     def of_task(self, task: TaskRecord, team_waits_for: str | None) -> str | None:
-        """A pending task waits for approval, then earlier tasks, then its team, and last for resources and a thread."""
+        """Say what a task waits for: approval, earlier tasks, its team, or resources and a thread, in that order."""
         if task.status == "running":
             return self.of_run(self._db.require(runs.runs, task.run_id))
         if task.status != "pending":

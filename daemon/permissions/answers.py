@@ -18,7 +18,9 @@ IDS = Ids("answer", "`roost permissions` lists them.")
 
 
 def key_of(action: Action, workspace: str, checkout: str) -> str:
-    """Hash what an answer is about: exactly these paths, or exactly this line in this folder of a workspace.
+    """Return the hash by which a kept answer is matched to later requests for the same action.
+
+    It covers the action's exact paths, or else its name or shell line and its folder within the workspace.
 
     A path in a worktree stands for the same path in the `checkout` that the work began in.
     """

@@ -19,7 +19,7 @@ from .rules import Rules, Surroundings
 
 
 def rules_at(tx: Transaction, standpoint: Standpoint, allow: Iterable[str], mode: Mode | None = None) -> Rules:
-    """Return the configured rules with further allow rules, and with `mode` in place of the configured one."""
+    """Return the permission rules in a workspace's settings, plus `allow`, and with `mode` if one is given."""
     configured = kept_settings(tx, standpoint).permissions
     return Rules((*configured.allow, *allow), tuple(configured.deny), mode or configured.mode, tuple(configured.paths))
 
@@ -56,6 +56,7 @@ def mode_of(rule_sets: Iterable[Rules]) -> Mode:
 
 
 def surroundings_of(tx: Transaction, host: HostRecord, run: RunRecord) -> Surroundings:
+    """Return the workspace, Roost's home and the settings file against which a run's actions are judged."""
     return Surroundings(workspace_of(tx, run), tx.engine.home.path, Overrides.load(host.overrides).config)
 
 

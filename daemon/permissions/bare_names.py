@@ -1,6 +1,6 @@
 """Finding the `.env` files that a shell line names but never opens, as `echo .env >> .gitignore` does.
 
-The floor refuses a line that names a credential file. These "bare names" are the exception.
+`floor` refuses a shell line that names a credential file. These "bare names" are the exception.
 """
 
 import os

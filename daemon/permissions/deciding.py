@@ -1,7 +1,8 @@
 """Deciding what an agent that Roost runs may do. Its host asks before each tool call.
 
-A call is first judged by the floor, the mode and the rules. Unless it needs no permission, it then meets the guard and
-is recorded, and is settled by the judgement, by an answer that the person gave earlier, or by a new question.
+A call is first judged by `rules.judge`. If it needs permission, it is then checked against other peers' work (the
+"guard") and stored as a request. That request is settled by the judgement, by an answer that the person gave earlier,
+or by a new question to the person.
 """
 
 import os
@@ -57,7 +58,7 @@ def agent_of(tx: Transaction, actor: Actor, host: HostRecord, run: RunRecord, di
 
 
 def judge(tx: Transaction, host: HostRecord, run: RunRecord, ask: Ask) -> Judgement:
-    """Judge a call by the floor, the mode and all the rules that hold for the run."""
+    """Judge a tool call by the always-protected files, the permission mode and all the rules that hold for the run."""
     action, rule_sets = ask.action, authority.rules_for(tx, host, run)
     if not ask.offered:
         return Judgement(False, f"this agent, in {authority.mode_of(rule_sets)} mode, does not have {action.subject}")
@@ -81,7 +82,11 @@ def decide(
     *,
     request_key: str | None,
 ) -> PermissionRequestRecord:
-    """Record a judged call, and settle it if that needs no new question. Otherwise put it to the person."""
+    """Store a permission request for a judged tool call, and allow it, refuse it, or put it to the person.
+
+    A refusal, by the rules or by an earlier answer, comes first. The person is asked if the call could destroy a peer's
+    work, or if neither a rule nor an earlier answer allows it. Restricted mode refuses where it would ask.
+    """
     action = ask.action
     guarded = _NOTHING_FOUND if judged.refusal else _guard(tx, agent, action, request_key)
     checkout = Ancestry.of_host(tx.db, host).outermost_host.workspace
@@ -100,11 +105,11 @@ def decide(
     )
     if judged.refusal:
         return questions.settle(tx, request, judged.refusal)
-    earlier = answers.find(tx, host, key)
-    if earlier and not earlier.allowed:
-        return questions.settle_by(tx, request, earlier)
+    earlier_answer = answers.find(tx, host, key)
+    if earlier_answer and not earlier_answer.allowed:
+        return questions.settle_by(tx, request, earlier_answer)
     mode = authority.mode_of(authority.rules_for(tx, host, run))
-    if guarded.endangers_work or not (judged.allowed or earlier):
+    if guarded.endangers_work or not (judged.allowed or earlier_answer):
         if mode != "restricted":
             return questions.ask_person(tx, host, request)
         if guarded.endangers_work:
@@ -112,8 +117,8 @@ def decide(
         return questions.settle(tx, request, f"{judged.doubt or 'no rule allows it'}, in restricted mode")
     if guarded.warning and not ask.reports:
         system_mail.tell(tx, agent.peer(), "files", guarded.warning, wakes=False)
-    if earlier and not judged.allowed:
-        return questions.settle_by(tx, request, earlier)
+    if earlier_answer and not judged.allowed:
+        return questions.settle_by(tx, request, earlier_answer)
     reason = "the mode is unrestricted" if mode == "unrestricted" else "a rule allows it"
     return questions.settle(tx, request, reason, allowed=True)
 
@@ -135,7 +140,10 @@ def start(tx: Transaction, agent: Actor, host: HostRecord, ask: Ask) -> Request 
 
 
 def _resources_needed(tx: Transaction, host: HostRecord, command: str, directory: str) -> list[str]:
-    """Find the resources that a command must hold. What the guard found is gone if the person was asked meanwhile."""
+    """Return the names of the shared resources that a command must hold while it runs.
+
+    `_guard` has already found them, but its result is not kept while the person is being asked.
+    """
     defined = kept_settings(tx, host).resources
     if not gate.may_need(mentions.programs(command), defined):
         return []

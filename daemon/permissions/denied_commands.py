@@ -139,6 +139,7 @@ def _pattern_of(rule: Rule) -> _Pattern:
 
 
 def _home_folder(_: re.Match[str]) -> str:
+    """Return the user's home folder. As a function given to `re.sub`, its backslashes are not read as escapes."""
     return os.path.expanduser("~")
 
 

@@ -60,6 +60,6 @@ def _split_deny_glob(rule: Rule, workspace: str) -> tuple[str, str]:
     pattern = os.path.expanduser(rule.pattern)
     fixed = re.split(r"[*?\[]", pattern)[0]
     path, wild = os.path.join(workspace, fixed), pattern.removeprefix(fixed)
-    folder, begun = os.path.split(path)
-    real = os.path.join(os.path.realpath(folder), begun) if wild else os.path.realpath(path)
+    folder, partial_name = os.path.split(path)
+    real = os.path.join(os.path.realpath(folder), partial_name) if wild else os.path.realpath(path)
     return real.lower(), wild.lower()

@@ -59,7 +59,8 @@ def record(
 ) -> PermissionRequestRecord:
     """Store a new request in the state `asked`, with its secrets redacted.
 
-    `key` is from `answers.key_of`, `warning` from the guard, and `doubt` from the judgement.
+    `key` is from `answers.key_of`. `warning` says whose work the action runs into, and `doubt` names a deny rule that
+    might cover the action.
     """
     action = action.model_copy(update={"subject": redact(action.subject)})
     paragraphs = (_question(tx, host, run, action), preview, warning)
@@ -80,7 +81,7 @@ def record(
 
 
 def _advice(request: PermissionRequestRecord, rules: Iterable[str] = ()) -> str:
-    """Say how a request like this open one could get through without a question."""
+    """Tell the person how a request like this unanswered one could be allowed next time without a question."""
     # An open request has a reason only if a deny rule may cover it, and then no allow rule can help.
     if request.reason:
         return f"{request.reason}, so spell out its words and paths"
@@ -92,7 +93,7 @@ def ask_person(tx: Transaction, host: HostRecord, request: PermissionRequestReco
     """Post a request as a notice. It is refused at once if nobody attends this host, or any host above it."""
     if any(each.attended is False for each in Ancestry.of_host(tx.db, host).hosts):
         workspace = authority.workspace_of(tx, tx.db.require(runs.runs, request.run_id))
-        # No rule outweighs a peer's work, so none is suggested after a warning.
+        # No allow rule lets a call endanger a peer's work, so none is suggested for a request with such a warning.
         rules = [] if request.warning else hints.suggest_rules(Action.model_validate(request.action), workspace)
         return settle(tx, request, f"there is nobody to ask; {_advice(request, rules)}")
     board.post(tx, host.project_id, KIND, about(request.id), request.text)

@@ -1,4 +1,4 @@
-"""Judging one action by the floor, the mode and the rules.
+"""Judging one action by the floor (the files that are always protected), the permission mode and the rules.
 
 Judging follows links and may parse a shell line, so callers run it off the daemon's loop.
 """
@@ -56,6 +56,7 @@ class Rules(NamedTuple):
 
 
 def _edits_anywhere(rule: Rule) -> bool:
+    """Whether a rule is for edits and its glob begins with a wildcard, so that it names no one folder."""
     return rule.kind == "edit" and os.path.normpath(rule.pattern).startswith(ANY)
 
 
@@ -85,7 +86,12 @@ class Judgement(NamedTuple):
 
 
 def judge(action: Action, where: Surroundings, *rule_sets: Rules) -> Judgement:
-    """Allow an action if every set of rules allows it, and refuse it if the floor or any deny rule covers it."""
+    """Decide from the rules whether an agent's action is allowed, is refused, or must be put to the person.
+
+    It is refused if it touches a file that is always protected (the "floor"), or if any deny rule covers it. It is
+    allowed if every set of rules allows it. Reads within the workspace, and Roost's own tools, are "free": they need no
+    allow rule. Any other judgement is neither allowed nor refused, and the person must be asked.
+    """
     deny = _deny_rules(rule_sets)
     parsed = _ParsedAction(action, os.path.realpath(where.workspace), deny)
     if refusal := parsed.refusal(Floor(where.home, where.config)):
@@ -94,10 +100,11 @@ def judge(action: Action, where: Surroundings, *rule_sets: Rules) -> Judgement:
     is_roosts_tool = action.kind == "tool" and action.server == OWN_SERVER and _TOOL_SEPARATOR not in action.subject
     if not (is_roosts_tool or is_read) and any(rules.mode == "plan" for rules in rule_sets):
         return Judgement(False, "plan mode only reads")
-    # The launch is refused for this too, but the settings may have changed since.
+    # Free edits in a home or system folder are refused at launch too, but the settings may have changed since.
     edits_freely = action.kind in ("edit", "command") and all(rules.opens_workspace for rules in rule_sets)
     if edits_freely and (refusal := workspaces.refusal(where.workspace)):
         return Judgement(False, refusal)
+    # Unless `screen` will check each file later, an action that a deny rule only might cover goes to the person.
     if not where.is_screened and (rule := next(filter(parsed.may_be_denied_by, deny), None)):
         return Judgement(False, doubt=f"only doing it would tell whether the deny rule {rule.text!r} covers it")
     if is_roosts_tool or (is_read and all(parsed.stays_in_reach(*rules.paths, *where.readable) for rules in rule_sets)):
@@ -106,7 +113,7 @@ def judge(action: Action, where: Surroundings, *rule_sets: Rules) -> Judgement:
 
 
 def screen(action: Action, where: Surroundings, *rule_sets: Rules) -> list[str]:
-    """Return those of an action's paths that neither the floor nor a deny rule covers."""
+    """Filter an action's paths, keeping those that are neither always protected nor covered by a deny rule."""
     floor, workspace, deny = Floor(where.home, where.config), os.path.realpath(where.workspace), _deny_rules(rule_sets)
     return [
         path
@@ -238,6 +245,7 @@ class _ParsedAction:
         return bool(commands and self._line.steps) and not self._line.problem and self._may_run(commands, given.paths)
 
     def _matches_fetch_or_tool(self, rule: Rule) -> bool:
+        """Whether a rule matches the URL that the action fetches, that URL's host, or the tool that it calls."""
         if rule.kind == "host":
             return self._action.kind == "fetch" and _is_on_host(self._action.subject, rule.pattern)
         is_by_name = rule.kind == self._action.kind and rule.kind in ("fetch", "tool")
@@ -260,8 +268,8 @@ class _ParsedAction:
         ]
         if matching and self._access == "edit":
             parts += [name.lower() for _, folders, files in os.walk(path) for name in (*folders, *files)]
-        guarded = _CONFIGURATION_NAMES.intersection(parts)
-        return any(guarded <= set(rule.pattern.split("/")) for rule in matching)
+        configuration_names = _CONFIGURATION_NAMES.intersection(parts)
+        return any(configuration_names <= set(rule.pattern.split("/")) for rule in matching)
 
     def _may_run(self, rules: list[Rule], extra_folders: tuple[str, ...]) -> bool:
         """Whether every command of the line runs in an allowed folder, and is allowed by a rule or needs none."""
@@ -270,17 +278,17 @@ class _ParsedAction:
         for index, step in enumerate(steps):
             if not self._is_in_reach(step.directory, extra_folders):
                 return False
-            # The rule `uv run pytest` has already spoken for the `pytest` in it.
+            # A rule that allows a wrapper, such as `uv run pytest`, also allows the `pytest` that it wraps.
             is_wrapped = bool(step.argv) and allowed_wrapper[1:][-len(step.argv) :] == step.argv
-            is_plain = not command_rules.sets_variables(step)
-            is_named = (is_wrapped and is_plain) or any(command_rules.allows(rule, step) for rule in rules)
+            sets_no_variables = not command_rules.sets_variables(step)
+            has_rule = (is_wrapped and sets_no_variables) or any(command_rules.allows(rule, step) for rule in rules)
             is_ignored = step.is_wrapper and any(
                 command_rules.ignores_wrapper(rule, step) and command_rules.allows(rule, _innermost(steps[index:]))
                 for rule in rules
             )
-            if not (is_named or (is_plain and (is_ignored or _does_nothing_itself(step)))):
+            if not (has_rule or (sets_no_variables and (is_ignored or _does_nothing_itself(step)))):
                 return False
-            allowed_wrapper = step.argv if is_named and step.is_wrapper else ()
+            allowed_wrapper = step.argv if has_rule and step.is_wrapper else ()
         return True
 
 

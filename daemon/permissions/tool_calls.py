@@ -1,7 +1,7 @@
 """The one sequence that a tool call goes through, whoever makes it.
 
 1. `guard` finds out whose work the call would run into. The caller then decides whether the call may go ahead.
-2. `start` begins to watch what a command writes, and asks for the resources at whose gates it must take its turn.
+2. `start` begins to watch what a command writes, and asks for the shared resources that the command must hold.
 3. `finish` records what the call wrote, and ends its grant.
 
 An agent product comes here through its hooks (`products`). An agent that Roost runs comes through its host
@@ -31,7 +31,7 @@ class ToolCall(NamedTuple):
 
 
 class Guarded(NamedTuple):
-    """What the guard found."""
+    """The result of checking a tool call against other peers' work."""
 
     endangers_work: bool
     """The call could destroy a peer's work, so only the person may let it through."""

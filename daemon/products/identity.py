@@ -1,7 +1,8 @@
-"""Which peer a product's hook or tool call comes from.
+"""Working out which peer a hook or a tool call of an agent product, such as Claude Code, comes from.
 
-A product's process starts its hooks and its relay, so that process is the session, whatever conversation it shows.
-A conversation's key leads back to its peer when another process resumes the conversation.
+The product's process starts its hooks and its relay (Roost's MCP server), so a session belongs to that process,
+whatever conversation it shows. A "shared" process serves several terminals, and so has several sessions. The product's
+id for a conversation, its "key", leads back to the peer when another process resumes the conversation.
 """
 
 from dataclasses import replace
@@ -25,7 +26,11 @@ from .models import Agent
 
 
 def enter(tx: Transaction, client: Actor, agent: Agent) -> Actor:
-    """The actor for an agent's peer, whose session begins if need be. `client` is the hook or the relay that asks."""
+    """Identify the agent behind a hook's or relay's request, and return an actor that acts as the agent's peer.
+
+    `client` is the hook or relay itself. An agent that a host started acts as its run's peer. Any other agent is given
+    a session, if it has none yet.
+    """
     here = agent.directory or client.caller.directory
     if run := _enclosing_run(tx.db, client, agent):
         task_peers.mark_as_model(tx, run)
@@ -44,7 +49,7 @@ def enter(tx: Transaction, client: Actor, agent: Agent) -> Actor:
 
 
 def find(tx: Transaction, client: Actor, agent: Agent) -> Actor | None:
-    """The actor for an agent that already has a session of its own. Otherwise None."""
+    """Return the actor for an agent that already has a session of its own, or None. Unlike `enter`, begin none."""
     peer = None if _enclosing_run(tx.db, client, agent) else _held_peer(tx.db, client, agent)
     return _in_session(tx, client, peer, agent.directory or client.caller.directory) if peer else None
 
@@ -111,7 +116,7 @@ def _conversation_peer(db: Database, agent: Agent) -> PeerRecord | None:
 
 
 def _held_peer(db: Database, client: Actor, agent: Agent) -> PeerRecord | None:
-    """The peer whose session the agent's process holds. A shared process holds several, told apart by conversation."""
+    """Return the peer whose session belongs to the agent's process. In a shared process, the conversation decides."""
     process, linked = _session_process(client, agent), _conversation_peer(db, agent)
     if linked and linked.process == process:
         return linked
@@ -181,6 +186,7 @@ def _resumed_peer(tx: Transaction, actor: Actor, agent: Agent) -> PeerRecord | N
 
 
 def _new_peer(tx: Transaction, actor: Actor, agent: Agent) -> PeerRecord:
+    """Choose the peer for an agent that resumes no conversation, by the name that it gave or a generated one."""
     peer = presence.choose_peer(tx, actor, agent.product, agent.name, exact=agent.exact)
     if peer.generated:
         # A generated name may have been used before, and its old conversations must not lead to this one's mail.

@@ -49,12 +49,16 @@ def watch(tx: Transaction, peer: PeerRecord, terminal: str) -> None:
 
 
 def _put_in_doubt(tx: Transaction, peer_id: int, session: str | None) -> None:
+    """Hold back a session's automatic turns for `DOUBT_SECONDS`, because its terminal has probably closed."""
     if tx.db.require(sessions.peers, peer_id).session == session:
         tx.db.update(stored.progress, tx.db.require(stored.progress, peer_id), doubted_until=tx.now + DOUBT_SECONDS)
 
 
 def is_in_doubt(tx: Transaction, peer: PeerRecord) -> bool:
-    """Whether a peer's session is in doubt. If it is, `readiness` will be woken when the doubt ends."""
+    """Whether a session's automatic turns are held back because its terminal has probably closed.
+
+    If they are, this sets a timer that wakes the requests waiting on `readiness` when that time is over.
+    """
     until = tx.db.require(stored.progress, peer.id).doubted_until
     if until is None or until <= tx.now:
         return False

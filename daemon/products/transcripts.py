@@ -12,7 +12,7 @@ from .models import Event, HookAnswer
 
 
 def request_reading(tx: Transaction, event: Event) -> HookAnswer | None:
-    """The answer that asks for a reading, if the event has none and its transcript has an unread part.
+    """Return an answer that asks the hook to read the new part of its transcript, or None if there is no need.
 
     A transcript that is new, or has shrunk, is marked as read to its end, so what it already holds is never charged.
     """
@@ -26,7 +26,7 @@ def request_reading(tx: Transaction, event: Event) -> HookAnswer | None:
 
 
 def apply_reading(tx: Transaction, actor: Actor, event: Event) -> None:
-    """Charge the model calls in an event's reading, act on any interrupt in it, and note how far it has read."""
+    """Charge the model calls that a hook read from its transcript, act on any interrupt, and store the offset."""
     if not event.reading:
         return
     conversation = identity.conversation(tx.db, event.agent)

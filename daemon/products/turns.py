@@ -31,7 +31,7 @@ def _latest_turn(db: Database, peer: PeerRecord) -> TurnRecord | None:
 
 
 def _own_goal(db: Database, peer: PeerRecord) -> GoalRecord | None:
-    """A peer's active goal, unless a worker's host drives that."""
+    """Return a peer's active goal. A goal that a worker's host drives is left to that host, and gives None."""
     goal = db.one(goals.ACTIVE_OF, peer_id=peer.id)
     return goal if goal and not goal.host_id else None
 
@@ -56,7 +56,7 @@ def needs_usage_now(db: Database, peer: PeerRecord) -> bool:
 
 
 def charge(tx: Transaction, actor: Actor, calls: list[ModelCall], *, since: float) -> None:
-    """Report each model call for the turn in which it was made, or else for the latest turn.
+    """Record the tokens and cost of model calls, each against the turn in which it was made, or else the latest.
 
     Calls from before `since` are left out, because a fork's transcript begins with a copy of its parent's.
     """
@@ -79,31 +79,36 @@ def interrupt(tx: Transaction, peer: PeerRecord) -> None:
 
 
 def begin_for_user(tx: Transaction, actor: Actor) -> None:
-    """Begin a turn that the user's prompt starts. The prompt also shows that the user's terminal is still open."""
+    """Record that the user has typed a prompt, and begin the turn that answers it."""
     peer = actor.peer()
     waking.begin_turn(tx, peer, None)
+    # A prompt proves that the terminal is open, so automatic turns need no longer be held back: see `terminals`.
     tx.db.update(stored.progress, tx.db.require(stored.progress, peer.id), doubted_until=None)
     _begin(tx, actor, peer)
 
 
 def _begin(tx: Transaction, actor: Actor, peer: PeerRecord) -> None:
-    """Begin a turn. An earlier one that has not ended is left open, and so never counts as an idle turn."""
+    """Open the record to which a turn's usage is charged, and make it the peer's latest turn.
+
+    An earlier turn that has not ended is left open, and so never counts as one that changed nothing.
+    """
     turn_id = metered_turns.begin(tx, actor)
     tx.db.update(stored.progress, tx.db.require(stored.progress, peer.id), turn_id=turn_id, changed=False)
 
 
 def _begin_if_goal_changed(tx: Transaction, actor: Actor, peer: PeerRecord) -> None:
+    """Open a new turn's record if the peer's active goal is not the one that its latest turn is charged to."""
     if not _is_for_goal(_latest_turn(tx.db, peer), _own_goal(tx.db, peer)):
         _begin(tx, actor, peer)
 
 
 def note_start(tx: Transaction, peer: PeerRecord, *, recap_due: bool) -> None:
-    """Record whether a conversation that has just started must get its recap with the next prompt."""
+    """Record whether a new conversation must be told who it is (`context.recap`) along with its next prompt."""
     tx.db.update(stored.progress, tx.db.require(stored.progress, peer.id), recap_due=recap_due)
 
 
 def take_recap_due(tx: Transaction, peer: PeerRecord) -> bool:
-    """Whether the agent is still owed its recap. Afterwards it is not."""
+    """Return whether the agent must still be told who it is (`context.recap`), and clear that flag."""
     progress = tx.db.require(stored.progress, peer.id)
     if progress.recap_due:
         tx.db.update(stored.progress, progress, recap_due=False)
@@ -175,14 +180,19 @@ def begin_automatic(tx: Transaction, actor: Actor, readers: list[str]) -> str | 
 
 
 def become_waker(tx: Transaction, peer: PeerRecord, reader: str) -> None:
-    """Make the request with this reader token the one that wakes a peer's session, and let any earlier one end."""
+    """Make one `hooks.wake` request the only one that may wake a peer's session, and let any earlier one end.
+
+    `reader` is the token that identifies the request.
+    """
     _WAKERS.of(tx.engine)[peer.session] = reader
     tx.wake(terminals.readiness(peer.id))
 
 
 def is_waker(tx: Transaction, peer: PeerRecord, reader: str) -> bool:
+    """Whether the `hooks.wake` request with the token `reader` is still the latest of the peer's session."""
     return _WAKERS.of(tx.engine).get(peer.session) == reader
 
 
 def forget_waker(tx: Transaction, peer: PeerRecord) -> None:
+    """Forget which `hooks.wake` request may wake a peer's session."""
     tx.after_commit(_WAKERS.of(tx.engine).pop, peer.session, None)

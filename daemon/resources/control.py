@@ -39,7 +39,10 @@ def check_may_control(tx: Transaction, actor: Actor) -> None:
 
 
 def check_may_use_grants_of(tx: Transaction, actor: Actor, peer: PeerRecord) -> None:
-    """Treat it as control if a model acts under the name of someone else's session, and so reaches its grants."""
+    """Refuse a model that acts under the name of another session's peer, unless it may control resources.
+
+    Under that name it could use or release the peer's grants.
+    """
     if not peer.session or not actor.client or peer.process == actor.client.process:
         return
     model = actor.enclosing_model()
@@ -48,7 +51,10 @@ def check_may_use_grants_of(tx: Transaction, actor: Actor, peer: PeerRecord) -> 
 
 
 def check_overrides(tx: Transaction, actor: Actor, name: str) -> None:
-    """Treat it as control if a model changes a resource's scope or size with `--set` or a variable of its own."""
+    """Refuse a model that changes a resource's scope or size by its own overrides, unless it may control resources.
+
+    Overrides are `--set` and environment variables. Those with which the model's session began are accepted.
+    """
 
     def limits_under(overrides: str) -> tuple[str, int | None, list[str]]:
         settings = configured(tx, replace(actor.caller, overrides=overrides), name)

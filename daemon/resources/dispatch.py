@@ -58,7 +58,8 @@ def refuse(tx: Transaction, request: ResourceRequestRecord, code: str, reason: s
 def dispatch(tx: Transaction, *changed: ResourceRequestRecord) -> None:
     """Grant every waiting request whose turn has come, and refuse those that are too large or would deadlock.
 
-    `changed` are grants that have just begun or ended. Requests that pass through them are first counted again.
+    `changed` are grants that have just begun or ended. A request that is nested in one shares its units, so what
+    that request still needs is first counted again.
     """
     live = LiveRequests(tx.db)
     by_id = {request.id: request for request in (*live.granted, *live.waiting)}
@@ -88,28 +89,30 @@ def dispatch(tx: Transaction, *changed: ResourceRequestRecord) -> None:
 
 
 def _may_pass_through(request: ResourceRequestRecord, grant: ResourceRequestRecord) -> bool:
-    """Whether a request was made from inside a command's grant, or by the peer that holds a grant itself."""
+    """Whether a request may share a grant's units: it was made inside the grant's command, or by the grant's peer."""
     if grant.is_command:
         return grant.id in request.within
     return request.peer_id == grant.peer_id
 
 
 def _recount_needs(tx: Transaction, live: LiveRequests, request: ResourceRequestRecord) -> None:
-    """Update a request's needs, in the database and in `live`, to what it needs beyond the grants now around it.
+    """Work out again how many units a request needs beyond those that it shares with the grants that enclose it.
+
+    The result is written to the database and to `live`.
 
     When such a grant ends, a granted request takes over its units, and a waiting one queues for them too.
     """
     within, asked = request.within, request.asked
-    around = [grant for grant in live.granted if grant.id in within]
-    around += live.own_grants(request.peer_id, for_tool_call=bool(request.tool))
-    older = [grant for grant in around if grant.id < request.id]
+    enclosing = [grant for grant in live.granted if grant.id in within]
+    enclosing += live.own_grants(request.peer_id, for_tool_call=bool(request.tool))
+    older = [grant for grant in enclosing if grant.id < request.id]
     had_units = {need.id for need in live.needs[request.id] if need.units}
     for need in live.needs[request.id]:
-        rest = live.remainder(older, need.resource_id, asked[need.name])
+        remainder = live.remainder(older, need.resource_id, asked[need.name])
         if request.state == "granted":
-            tx.db.update(stored.needs, need, units=rest.units)  # Its command is already using its values.
+            tx.db.update(stored.needs, need, units=remainder.units)  # Its command is already using its values.
         else:
-            tx.db.update(stored.needs, need, units=rest.units, values=rest.shared_values)
+            tx.db.update(stored.needs, need, units=remainder.units, values=remainder.shared_values)
     live.needs[request.id] = tx.db.all(stored.NEEDS, id=request.id)
     if request.state == "waiting":
         for need in live.unapproved(request):

@@ -76,7 +76,7 @@ def _units_by_resource(asks: Iterable[Ask]) -> Counter[int]:
 
 
 def _lacking(ask: Ask, used: Counter[int]) -> list[int]:
-    """Return the resources that have too few free units for a request."""
+    """Return the ids of the resources that have too few free units for a request, given the units that are `used`."""
     return [need.resource for need in ask.needs if need.units and used[need.resource] + need.units > need.capacity]
 
 

@@ -84,6 +84,7 @@ def _gated_programs(*commands: str) -> set[str] | None:
 
 
 def _is_gated(step: Step, commands: list[str]) -> bool:
+    """Whether one command of a shell line is among a resource's `commands`, and so must hold that resource."""
     if STRICT in commands and not is_read_only(step):
         return True
     return bool(step.argv) and any(_matches(step, pattern) for pattern in _patterns(*commands))

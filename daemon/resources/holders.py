@@ -44,7 +44,10 @@ def release_requests_of_session(tx: Transaction, peer: PeerRecord) -> None:
 
 
 def step_aside(tx: Transaction, request: ResourceRequestRecord) -> ResourceRequestRecord:
-    """Mark a request whose waiter has left as away. It then holds up nobody, but a retry gets its place back."""
+    """Put a request in the state `away`, because its process has stopped waiting.
+
+    It then holds up nobody. A retry within `PLACE_KEPT_SECONDS` gets its place in the queue back.
+    """
     tx.after_commit(tx.engine.schedule, _forget_places, tx.now + PLACE_KEPT_SECONDS)
     # Scheduled, so that it runs once for all that leave together, as they do when a terminal closes.
     tx.after_commit(tx.engine.schedule, dispatch)
@@ -108,7 +111,7 @@ def release_after_survivors(tx: Transaction, id: int) -> None:
 async def _follow_survivor(
     engine: Engine, id: int, mark: str | None, session_ids: tuple[int | None, int], since: float
 ) -> None:
-    """Search for a survivor, and search again when it dies. If there is none, release the grant."""
+    """Wait for a process that a killed command has left running to die. If there is none, release the grant."""
     survivor = await trio.to_thread.run_sync(_find_survivor, mark, session_ids, since, abandon_on_cancel=True)
     if survivor:
         engine.when_dead(survivor, release_after_survivors, id)
@@ -117,7 +120,7 @@ async def _follow_survivor(
 
 
 def _find_survivor(mark: str | None, session_ids: tuple[int | None, int], since: float) -> str | None:
-    """Return a process that is in one of these Unix sessions and descends from the command, if there is one.
+    """Return a process that a killed command has left running in one of these Unix sessions, if there is one.
 
     A process that has left the session, as a compiler's daemon does, holds nothing. Descent is told by the grant's
     marker. An agent's command has no marker, so there every process of the session counts.

@@ -12,7 +12,7 @@ from ..sessions.directory import SHELL
 
 
 class Remainder(NamedTuple):
-    """What is left of a need once it has passed through the grants around it."""
+    """What a request still needs of a resource, after sharing the units of the grants that enclose it."""
 
     units: int
     """The units that must still be queued for."""
@@ -21,7 +21,7 @@ class Remainder(NamedTuple):
 
 
 class LiveRequests:
-    """A snapshot, which later changes to the requests do not update. Every list is oldest first."""
+    """A snapshot of all waiting and granted requests, oldest first. Later changes to them do not update it."""
 
     def __init__(self, db: Database) -> None:
         live = db.all(stored.LIVE)
@@ -61,7 +61,7 @@ class LiveRequests:
         return 1 + max(ahead, default=0)
 
     def own_grants(self, peer_id: int, *, for_tool_call: bool = False) -> list[ResourceRequestRecord]:
-        """Return the grants that a peer holds without a command. Its other requests pass through them.
+        """Return the grants that a peer holds itself, and not for a command. Its other requests share their units.
 
         The peer `shell` has none, since it stands for unrelated terminals. One tool call of an agent does not pass
         through the grant of another, so `for_tool_call` leaves those out.
@@ -70,7 +70,7 @@ class LiveRequests:
         return [each for each in own if not each.tool] if for_tool_call else own
 
     def remainder(self, grants: list[ResourceRequestRecord], resource_id: int, units: int) -> Remainder:
-        """Return what is left of a need for `units` of a resource after it has passed through these grants."""
+        """Return how many of `units` a request must still queue for, if it shares what these grants already hold."""
         held = [need for grant in grants for need in self.needs[grant.id] if need.resource_id == resource_id]
         values = list(dict.fromkeys(value for need in held for value in need.values))
         return Remainder(max(0, units - sum(need.units for need in held)), values[:units])

@@ -28,7 +28,7 @@ class _WhenSettingsChange(NamedTuple):
 
 
 def follow_settings(tx: Transaction) -> None:
-    """Dispatch now, and again when a waiter's settings files change, since a raised capacity lets waiters in."""
+    """Grant what can be granted now, and again when a waiter's settings files change, as a capacity may have risen."""
     resolver = RESOLVER.of(tx.engine)
     standpoints = {(each.workspace, each.overrides): each for each in LiveRequests(tx.db).waiting}.values()
     for standpoint in standpoints:

@@ -44,31 +44,33 @@ def join(
     for name in asked:
         control.check_overrides(tx, actor, name)
     is_command = pid is not None
-    own = live.own_grants(peer.id, for_tool_call=bool(tool))
-    if own:
+    own_grants = live.own_grants(peer.id, for_tool_call=bool(tool))
+    if own_grants:
         control.check_may_use_grants_of(tx, actor, peer)
     if not is_command and not tool:
-        for grant in own:
+        for grant in own_grants:
             if grant.asked == asked and not grant.tool:
                 return grant
 
-    around = enclosing_grants(actor, live, markers)
-    columns = stored.requests.values(overrides=actor.caller.overrides, tool=tool, within=[grant.id for grant in around])
+    enclosing = enclosing_grants(actor, live, markers)
+    columns = stored.requests.values(
+        overrides=actor.caller.overrides, tool=tool, within=[grant.id for grant in enclosing]
+    )
     columns |= _process_columns(actor, pid)
-    same = (peer.id, actor.workspace, is_command, purpose, asked)
-    away = [
+    identity = (peer.id, actor.workspace, is_command, purpose, asked)
+    earlier_tries = [
         each
         for each in tx.db.all(stored.AWAY)
-        if (each.peer_id, each.workspace, each.is_command, each.purpose, each.asked) == same
+        if (each.peer_id, each.workspace, each.is_command, each.purpose, each.asked) == identity
     ]
-    if away:
-        request = change(tx, min(away, key=lambda each: each.id), "return", columns)
+    if earlier_tries:
+        request = change(tx, min(earlier_tries, key=lambda each: each.id), "return", columns)
     else:
         columns |= stored.requests.values(
             peer_id=peer.id, workspace=actor.workspace, is_command=is_command, purpose=purpose, asked=asked
         )
         request = _insert(tx, columns)
-    _write_needs(tx, actor, live, request, asked, [*around, *own])
+    _write_needs(tx, actor, live, request, asked, [*enclosing, *own_grants])
     holders.follow(tx, request)
     dispatch(tx)
     return tx.db.require(stored.requests, request.id)
@@ -165,7 +167,7 @@ def find(tx: Transaction, id: str) -> ResourceRequestRecord:
 
 
 def find_to_end(tx: Transaction, actor: Actor, which: str, states: tuple[RequestState, ...]) -> ResourceRequestRecord:
-    """Return the request that the actor wants to release or cancel, checking that it may.
+    """Return the request that the actor wants to release or cancel, after checking that the actor may do so.
 
     `which` is a resource's name, for the acting peer's own request in one of these states, or else a request's id. To
     name the request of a command or of another peer by its id counts as control.

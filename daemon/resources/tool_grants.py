@@ -106,8 +106,8 @@ def _is_for_call(request: ResourceRequestRecord, origin: str | None, call_id: st
     """
     if request.tool == _tool_column(origin, call_id):
         return True
-    is_from_the_other = (_origin_of(request) == HOST) != (origin == HOST)
-    return is_from_the_other and request.state == "granted" and request.asked.keys() >= set(names)
+    is_from_other_route = (_origin_of(request) == HOST) != (origin == HOST)
+    return is_from_other_route and request.state == "granted" and request.asked.keys() >= set(names)
 
 
 def tool_ended(tx: Transaction, peer: PeerRecord, origin: str | None, call_id: str, *, goes_on: bool) -> None:
@@ -139,12 +139,13 @@ def turn_ended(tx: Transaction, peer: PeerRecord) -> None:
 
 
 def limit_holds(tx: Transaction) -> None:
-    """End the tool grants that have been held for too long with no word of their calls, and set timers for the rest."""
+    """End the grants of tool calls whose end was never reported and whose time is up, and set timers for the rest."""
     live = _tool_requests(tx)
     for request in live:
         settings = RESOLVER.of(tx.engine).resolve_kept(request).in_force
         seconds = settings.sessions.communication.resource_hold_timeout_ms / 1000 if settings else 0
         if any(_is_overtaken(tx, request, other) for other in live):
+            # The agent has moved on to another call, which this grant would block.
             seconds = min(seconds, _PARALLEL_SECONDS)
         if request.state == "granted" and request.changed_at + seconds <= tx.now:
             _release_unless_running(tx, request)
@@ -166,7 +167,10 @@ def _is_overtaken(tx: Transaction, request: ResourceRequestRecord, other: Resour
 
 
 def _release_unless_running(tx: Transaction, request: ResourceRequestRecord) -> None:
-    """Start a search for a process that a granted call has left. The grant then follows that process, or ends."""
+    """Release a tool call's grant, unless the call has left a process running, which then keeps it until it dies.
+
+    The search for such a process runs on a thread, after this transaction has committed.
+    """
     if request.state != "granted" or request.is_command:
         return
     search = _LeftoverSearch(

@@ -36,7 +36,7 @@ def describe(request: ResourceRequestRecord, seen_from: str) -> str:
 
 
 def variables(tx: Transaction, grant: ResourceRequestRecord) -> dict[str, str]:
-    """Return the environment variables that go with a grant: its pool values, and for a command, its marker."""
+    """Return the environment variables for a grant's holder: its values from pools, and a command's `ROOST_GRANTS`."""
     pooled = [need for need in tx.db.all(stored.NEEDS, id=grant.id) if need.values]
     env = {define(tx, grant, need).variable: ",".join(need.values) for need in pooled}
     if grant.is_command:

@@ -14,11 +14,11 @@ from .models import NextTurn, TurnReport
 from .work import work_of
 
 WHEN_TURN_ENDS = Slot[list[Callable[[Transaction, RunRecord], None]]]()
-"""Other folders let go here of what an agent held for the tool calls of one turn."""
+"""Callbacks by which other folders release what an agent held for the tool calls of one turn."""
 
 
 def calling_run(tx: Transaction, actor: Actor) -> tuple[RunRecord, HostRecord]:
-    """The agent's run that the actor named in its greeting, and that run's host.
+    """Return the agent's run that the actor named when it connected, and that run's host.
 
     The actor must be the host's own process. The agent, or a command of the agent's, may not speak for the run.
     """
@@ -35,15 +35,15 @@ def next_turn(tx: Transaction, actor: Actor, turn: TurnReport) -> NextTurn:
     run, host = calling_run(tx, actor)
     if run.state != "running":
         return NextTurn(failure="stopped")
-    for let_go in WHEN_TURN_ENDS.of(tx.engine):
-        let_go(tx, run)
+    for release in WHEN_TURN_ENDS.of(tx.engine):
+        release(tx, run)
     if not turn.error:
         board.withdraw(tx, _runner_topic(host, run))
     return work_of(tx, host).after_turn(tx, actor, host, run, turn)
 
 
 def give_up_runner(tx: Transaction, host: HostRecord, run: RunRecord, detail: str, *, signed_out: bool) -> str:
-    """Tell the person that a run's agent cannot work, and stop all that needs it. Give the problem in words."""
+    """Tell the person that a run's agent program cannot work, stop all that needs it, and return the problem's text."""
     how = f"is not signed in: {runners.of_run(tx, host, run).sign_in}" if signed_out else "cannot start"
     problem = f"The runner {run.runner} {how} ({detail.strip().rstrip('.')})."
     if run.state == "running":
@@ -55,5 +55,5 @@ def give_up_runner(tx: Transaction, host: HostRecord, run: RunRecord, detail: st
 
 
 def _runner_topic(host: HostRecord, run: RunRecord) -> str:
-    """What the notice of an unavailable runner is about. A project has at most one for each runner."""
+    """Return the key of the notice that a runner is unavailable. A project has at most one for each runner."""
     return f"runner:{host.project_id}:{run.runner}"

@@ -19,7 +19,7 @@ from ..sessions.ancestry import Ancestry
 OF_GOAL = "the goal's budget"
 """The `limit` of a `BudgetExceeded` whose cause is a goal's own budget and not a setting."""
 REFUNDS = "refunds"
-"""Woken when a call has used less than it reserved."""
+"""The key that is woken when a model call has used less than it reserved."""
 WHY_GOAL_IS_SPENT = Slot[Callable[[Transaction, int], str | None]]()
 """Given a goal's id, says why no more work may be charged to that goal, or gives None while it has room."""
 
@@ -45,7 +45,7 @@ class Amount(NamedTuple):
 
 
 NOTHING = Amount()
-"""There is room for this until the time is over or a goal's budget is spent."""
+"""An amount for checking only the time limits and goals' budgets, since it passes every other limit."""
 ONE_CALL = Amount(requests=1, tokens=1, cost_usd=1e-9)
 """The least that any model call uses."""
 
@@ -118,7 +118,7 @@ class Budget:
         return None
 
     def shortfall(self) -> str | None:
-        """Say why there is no room for even one more call, or give None if there is room."""
+        """Say why the budget has no room for even one more model call, or return None if it has room."""
         exceeded = self.exceeded_by(ONE_CALL)
         return exceeded.text if exceeded else None
 
@@ -135,14 +135,17 @@ class Budget:
             self._runs[place] = db.update(stored.runs, run, requests=requests, tokens=tokens, cost_usd=cost_usd)
 
     def note_unknown(self, *, tokens: bool, cost: bool) -> None:
-        """Record that a call reported no tokens or no cost, which makes that total unknown for each paying run."""
+        """Record that a model call reported no token count, or no cost, on each run whose budget it is charged to.
+
+        That total is then unknown for those runs. `tokens` and `cost` are true for what is missing.
+        """
         for run in self._runs:
             unmetered, unpriced = run.unmetered or tokens, run.unpriced or cost
             if (unmetered, unpriced) != (run.unmetered, run.unpriced):
                 self._tx.db.update(stored.runs, run, unmetered=unmetered, unpriced=unpriced)
 
     def _accounts(self) -> Iterator[_Account]:
-        """The account of each team and pool among the hosts, and then of each run that has limits of its own."""
+        """Yield each set of limits that applies, with its spending: teams' and pools' first, and then runs' own."""
         for host in self._hosts.values():
             if host.kind == "team" or host.pool:
                 limits = kept_settings(self._tx, host).agent.budget
@@ -153,7 +156,7 @@ class Budget:
 
 
 def _paying_hosts(tx: Transaction, ancestry: Ancestry) -> dict[int, HostRecord]:
-    """The hosts of an ancestry and those that have since resumed their teams, by id.
+    """Return, by id, the hosts that are charged for some work: its ancestors, and any that resumed their teams.
 
     The later hosts pay too, since what a task left running still counts against its team.
     """

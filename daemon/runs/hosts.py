@@ -23,10 +23,10 @@ from .models import HOST_LIFECYCLE, IDS, RUN_LIFECYCLE, Ending
 from .work import work_of
 
 THREADS = "threads"
-"""Woken when a thread may have become free."""
+"""The key that is woken when a thread (a slot for one run) may have become free."""
 
 WHEN_AGENT_ENDS = Slot[list[Callable[[Transaction, RunRecord], None]]]()
-"""Other folders let go here of what an agent's run held."""
+"""Callbacks by which other folders release what an agent's run held."""
 
 
 def changes(host_id: int) -> tuple[str, int]:
@@ -45,7 +45,7 @@ def output(run_id: int) -> tuple[str, int]:
 
 
 def approval_topic(host_id: int) -> str:
-    """What the notice that asks for approval of a host's commands is about."""
+    """Return the key of the notice that asks the person to approve a host's commands."""
     return f"host:{host_id}"
 
 
@@ -66,7 +66,7 @@ def find_run(tx: Transaction, id: str) -> RunRecord:
 
 
 def lend_thread(tx: Transaction, actor: Actor, host: HostRecord) -> None:
-    """If the actor is the run that submitted a host's work, let that work use the run's thread.
+    """Let a host use the thread (the slot for one run) of the run that submitted its work, if the actor is that run.
 
     Call this when the actor begins to wait for the host. Without the loan, each could wait for the other for ever.
     """
@@ -76,20 +76,23 @@ def lend_thread(tx: Transaction, actor: Actor, host: HostRecord) -> None:
 
 
 def set_waits_for_thread(tx: Transaction, host: HostRecord, waits: bool) -> None:
-    """Record whether a host has work that only the machine's limit holds back. Leads with more threads yield to it."""
+    """Record whether a host has work that only the machine's limit on simultaneous runs holds back.
+
+    While it has, the teams of a lead that is using more threads must let it go first: see `limits.free_threads`.
+    """
     if waits != host.waits_for_thread:
         tx.db.update(stored.hosts, host, waits_for_thread=waits)
 
 
 def stop_waiting_for_thread(tx: Transaction, host: HostRecord) -> None:
-    """Let other leads have the free threads, since this host can start nothing now."""
+    """Take a host out of the wait for a free thread, because it can start nothing now, and wake the others."""
     if host.waits_for_thread:
         set_waits_for_thread(tx, host, False)
         tx.wake(THREADS)
 
 
 def hold(tx: Transaction, host: HostRecord, until: float) -> None:
-    """Start no run before a provider's limit is reset, in this host or anywhere in the work that it is part of."""
+    """Keep a host, and all the work that it is part of, from starting runs until a provider's usage limit is reset."""
     for ancestor in Ancestry.of_host(tx.db, host).hosts:
         tx.db.update(stored.hosts, ancestor, held_until=max(until, ancestor.held_until or 0))
     for live in tx.db.all(stored.LIVE_HOSTS):
@@ -99,7 +102,7 @@ def hold(tx: Transaction, host: HostRecord, until: float) -> None:
 
 
 def look_again(tx: Transaction) -> None:
-    """Wake the poll of every host, because a hold or a budget has ended or now ends at another time.
+    """Wake every host's waiting request for orders, because a usage limit or a budget has ended or changed.
 
     Each poll that goes on waiting schedules the next look that it needs.
     """
@@ -157,7 +160,7 @@ def start_run(
         if goal_id:
             earlier = [run for run in tx.db.all(stored.OF_GOAL, id=goal_id) if run.host_id == host.id]
             spent_before = budgets.total_spent(tx, earlier[-1]) if earlier else None
-    of_agent = stored.runs.values(runner=runner, model=True) if runner else stored.runs.values()
+    agent_columns = stored.runs.values(runner=runner, model=True) if runner else stored.runs.values()
     id = tx.db.insert(
         stored.runs,
         host_id=host.id,
@@ -171,7 +174,7 @@ def start_run(
         agent=agent,
         budget=budget,
         spent_before=spent_before,
-        **of_agent,
+        **agent_columns,
     )
     tx.emit("run_running", host.project, id=IDS.show(id))
     tx.wake(changes(host.id))
@@ -213,8 +216,8 @@ def end_run(
         if peer.session:
             presence.end_session(tx, peer, "goodbye")
     if run.runner:
-        for let_go in WHEN_AGENT_ENDS.of(tx.engine):
-            let_go(tx, run)
+        for release in WHEN_AGENT_ENDS.of(tx.engine):
+            release(tx, run)
     if not run.parent_id:
         work_of(tx, host).run_ended(tx, host, run)
     for key in (THREADS, changes(host.id), output(run.id)):

@@ -105,7 +105,7 @@ def register_host(
 
 
 def _open_own_session(tx: Transaction, actor: Actor, kind: HostKind, process: str, *, has_runner: bool) -> PeerRecord:
-    """Generate a peer for a host that works for nobody else. A worker that runs an agent counts as a model."""
+    """Create a peer and a session for a host that works for no existing peer. An agent's worker counts as a model."""
     role = "lead" if kind == "team" else "worker"
     peer = presence.generate_peer(tx, actor, role)
     return presence.begin_session(tx, peer, process, role, model=role == "worker" and has_runner)
@@ -135,13 +135,13 @@ def proposal(
     model = actor.model()
     if not (model or author):
         return None
-    wishes = list(dict.fromkeys(commands))
+    to_approve = list(dict.fromkeys(commands))
     if model and agents:
-        wishes += EXCESS_PERMISSIONS.of(tx.engine)(tx, actor, model, host)
-    if not wishes:
+        to_approve += EXCESS_PERMISSIONS.of(tx.engine)(tx, actor, model, host)
+    if not to_approve:
         return None
     heading = f"{model.name if model else author}, a model, asks Roost to run this in {host.directory}:"
-    return "\n".join([heading, *wishes])
+    return "\n".join([heading, *to_approve])
 
 
 def admit(

@@ -35,12 +35,13 @@ def limits_of(tx: Transaction, host: HostRecord) -> Limits:
 
 
 def _most_teammates(settings: Settings) -> int:
+    """Return how many tasks and sub-agents may run at once beside their lead, who counts towards `max_agents`."""
     beside_the_lead = settings.max_agents - 1
     return min(beside_the_lead, settings.teams.max_teammates or beside_the_lead)
 
 
 def require_threads(tx: Transaction, host: HostRecord, lead_id: int | None = None) -> None:
-    """Refuse work for which the limits could never give a thread, or which is nested too deeply.
+    """Refuse delegated work if `max_agents` leaves no room for it, or if it is nested beyond `teams.max_depth`.
 
     The work is the host's own, or with `lead_id`, a new sub-agent of that run.
     """

@@ -34,7 +34,7 @@ def watch(tx: Transaction, host: HostRecord) -> None:
 
 
 def _mark_dead(engine: Engine, host: HostRecord) -> None:
-    """Note a host's death in memory at once, and schedule the rest.
+    """Note a host's death in memory at once, and schedule the ending of its processes and its work.
 
     A job that runs before the scheduled one could wake the host's last poll, which must then be given no work.
     """

@@ -26,7 +26,7 @@ def calling_host(tx: Transaction, actor: Actor) -> HostRecord:
 
 
 def advance(tx: Transaction, actor: Actor, host: HostRecord) -> tuple[Hashable, ...]:
-    """Let a working host's kind of work start what it can. Give the keys whose waking could let more start.
+    """Start the runs that a host can start now. Return the keys to wait on, which are woken when more might start.
 
     A host that waits for approval or for a provider's limit starts nothing. Once its budget of time is over it is
     advanced all the same, so that its work ends.
@@ -71,7 +71,7 @@ def _order_to_start(tx: Transaction, host: HostRecord, run: RunRecord) -> Order:
 
 
 def plan_timers(tx: Transaction, host: HostRecord) -> None:
-    """Schedule a waiting host's poll to run again when its hold ends, and when its budget of time does.
+    """Set timers that wake a waiting host when a provider's usage limit is reset, and when its time budget ends.
 
     Call this at each wait, since a time that had passed is ahead again once the clock is set back.
     """

@@ -31,7 +31,7 @@ class _Model(NamedTuple):
 
 
 def _nearest_model(tx: Transaction, actor: Actor) -> _Model | None:
-    """The innermost model behind the actor, or None for the person.
+    """Return the innermost model on whose behalf the actor acts, or None if the person is acting.
 
     Unlike in `Actor.model`, an agent that Roost runs stands for itself here, and not for the model that leads it.
     """

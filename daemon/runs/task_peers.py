@@ -29,7 +29,7 @@ def peer_of(tx: Transaction, run: RunRecord) -> int | None:
 
 
 def mark_as_model(tx: Transaction, run: RunRecord) -> None:
-    """Give a run, and all under it, only a model's rights from now on."""
+    """Record that a model drives a run, so that the run and all under it have only a model's rights."""
     if not run.model:
         tx.db.update(stored.runs, run, model=True)
         if run.peer_id:

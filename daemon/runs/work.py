@@ -1,4 +1,4 @@
-"""What a kind of host must decide. Hosts and runs live alike, whether they serve a team, goals, a plan or a chat."""
+"""The interface that each kind of host implements: a team, a worker on goals, a plan or a conversation."""
 
 from collections.abc import Hashable
 from typing import Protocol

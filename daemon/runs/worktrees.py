@@ -20,7 +20,7 @@ class Place(NamedTuple):
 
 
 def place(tx: Transaction, owner: str, part: str) -> Place:
-    """The path and the branch for one part, such as a task, of some work, such as a team.
+    """Return the worktree's path and branch for a `part`, such as a task, of an `owner`, such as a team.
 
     A part whose name is not safe in a path gets a checksum, to keep it distinct. Two homes may share a repository,
     so the branch names its home too.

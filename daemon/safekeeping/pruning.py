@@ -1,7 +1,8 @@
-"""Pruning old history.
+"""Deleting old history.
 
-Age is counted in days of use, each of which leaves a mark, and not read off the clock. However far the clock jumps,
-or however long the machine was off, that is one day. The horizon is the mark up to which history is pruned.
+Age is counted in days on which Roost was used, and not read off the clock. However far the clock jumps, or however long
+the machine was off, that is one day. Each day of use stores a "mark": the last id in each table at that time. The
+"horizon" is the mark up to which rows are deleted.
 """
 
 import json
@@ -33,7 +34,7 @@ _PAUSE_SECONDS = 0.01
 
 
 class _NoProject(NamedTuple):
-    """A standpoint that has the user's own settings alone."""
+    """A place to read settings from that belongs to no project, so that only the user's own settings apply."""
 
     workspace: str
     project_id: int = 0
@@ -69,7 +70,7 @@ def _mark_day(tx: Transaction, latest: DayRecord | None) -> None:
 
 
 def _horizon(tx: Transaction, newest_first: list[DayRecord]) -> DayRecord | None:
-    """Return the latest mark that is older than `history.keep_days`, and whose events every hook has seen.
+    """Choose the day up to which history is deleted: the latest beyond `history.keep_days` that every hook has seen.
 
     Return None if there is no such mark, or if the settings cannot be read.
     """
@@ -112,8 +113,8 @@ async def _prune_logs(engine: Engine, horizon: DayRecord) -> None:
     ids = [id for id in files if id <= last]
     for start in range(0, len(ids), _BATCH_ROWS):
         batch = json.dumps(ids[start : start + _BATCH_ROWS])
-        spent = engine.db.values(stored.spent_runs(), ids=batch, before=horizon.at)
-        await trio.to_thread.run_sync(_remove, [path for id in spent for path in files[id]])
+        unneeded_ids = engine.db.values(stored.spent_runs(), ids=batch, before=horizon.at)
+        await trio.to_thread.run_sync(_remove, [path for id in unneeded_ids for path in files[id]])
     log.info("pruned the history up to %s", iso(horizon.at))
 
 

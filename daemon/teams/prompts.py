@@ -15,7 +15,10 @@ _MAX_RESULTS_BYTES = 100_000
 
 
 def results_of_followed(tx: Transaction, task: TaskRecord) -> str:
-    """A JSON object with the end of the output of each task that this one follows, cut to fit in one variable."""
+    """Return the value of `ROOST_RESULTS`: a JSON object with the last output of each of a task's prerequisites.
+
+    It is cut short to fit in one environment variable.
+    """
     results: dict[str, str | None] = {}
     room = _MAX_RESULTS_BYTES
     for followed in tx.db.all(teams.FOLLOWED, id=task.id):
@@ -27,7 +30,7 @@ def results_of_followed(tx: Transaction, task: TaskRecord) -> str:
 
 
 def first_prompt(tx: Transaction, team_name: str, task: TaskRecord, results: str) -> str:
-    """The task's own prompt, the `results` of the tasks that it follows, and how its last failed attempt ended."""
+    """Build an agent's first prompt from its task, its prerequisites' `results`, and any earlier failed attempt."""
     parts = [
         task.command,
         f"This is task {task.name} of team {team_name}, run by Roost. Nobody can answer a question. Do only this "

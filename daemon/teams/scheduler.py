@@ -109,7 +109,7 @@ class TeamWork:
         team, task = _team_of(tx, host), tx.db.require(stored.tasks, run.task_id)
         if run.state == "succeeded":
             change_task(tx, team, task, "complete")
-            tx.db.run(stored.SATISFY, id=task.id)
+            tx.db.run(stored.SATISFY, id=task.id)  # Each task that follows this one now waits for one fewer.
         elif run.state == "stopped" and host.state == "working" and not task.reason:
             # Nobody cancelled the task or its team, so the run was stopped to wait for its provider.
             change_task(tx, team, task, "retry", "the provider's usage limit was reached")
@@ -141,12 +141,14 @@ class TeamWork:
 
 
 def _start_tasks(tx: Transaction, actor: Actor, host: HostRecord, team: TeamRecord, free: int) -> list[int]:
-    """Start up to `free` tasks. Gives the ids of the requests for resources on which other tasks now wait.
+    """Start up to `free` ready tasks, and return the ids of the requests for resources that other tasks wait on.
 
-    Of the tasks that need the same resources, only one asks for them at a time.
+    A task that needs resources asks for them first, and starts only once they are granted. Of the tasks that need the
+    same resources, only one asks at a time.
     """
     if free and tx.db.one(stored.ASKING, team_id=team.id):
         dispatch.dispatch(tx)
+    # Tasks that have already asked for their resources go first.
     candidates = tx.db.all(stored.ASKING, team_id=team.id)
     waiting: list[TaskRecord] = []
     while True:
@@ -180,7 +182,7 @@ def _start_tasks(tx: Transaction, actor: Actor, host: HostRecord, team: TeamReco
 
 
 def _ready_tasks(tx: Transaction, team: TeamRecord, waiting: list[TaskRecord], most: int) -> list[TaskRecord]:
-    """Pending tasks whose predecessors have completed, except those that need what a `waiting` task has asked for."""
+    """Return up to `most` tasks that could start, except those that need the same resources as a `waiting` task."""
     asked_for = "".join(SORTED_JSON.encode(task.resources) for task in waiting)
     return tx.db.all(stored.READY, team_id=team.id, limit=most, queued=asked_for)
 
@@ -188,8 +190,10 @@ def _ready_tasks(tx: Transaction, team: TeamRecord, waiting: list[TaskRecord], m
 def _note_wait_for_thread(tx: Transaction, host: HostRecord, team: TeamRecord, limits: Limits) -> None:
     """Record whether the team has a ready task that only the machine's limit on threads holds back."""
     running = len(tx.db.all(runs.UNFINISHED, host_id=host.id))
-    has_room = running < team.threads and tx.db.require_one(runs.THREADS, root_id=host.root_id).lead < limits.lead
-    waits = has_room and bool(_ready_tasks(tx, team, tx.db.all(stored.ASKING, team_id=team.id), 1))
+    is_within_own_limits = (
+        running < team.threads and tx.db.require_one(runs.THREADS, root_id=host.root_id).lead < limits.lead
+    )
+    waits = is_within_own_limits and bool(_ready_tasks(tx, team, tx.db.all(stored.ASKING, team_id=team.id), 1))
     waited_before = host.waits_for_thread
     hosts.set_waits_for_thread(tx, host, waits)
     if waited_before and (not waits or (running and free_threads(tx.db, host, limits, machine_only=True))):

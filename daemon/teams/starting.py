@@ -68,18 +68,19 @@ def _register_host(
 
 
 def _free_name(tx: Transaction, actor: Actor, asked: RunTeam) -> str:
-    """The name that was asked for, or one made from the file's, with a number if that is in use.
+    """Choose a new team's name: the one asked for, or else the team file's, with a number if that is in use.
 
     A finished team gives up its name, so that a script can use the same one each time.
     """
     stem = names.slug(os.path.splitext(os.path.basename(asked.file))[0], "team")
-    for offer in names.numbered(asked.name or (stem if stem[0].isalpha() else f"team-{stem}")):
-        holder = tx.db.one(stored.BY_NAME, project_id=actor.project_id, name=offer)
+    for candidate in names.numbered(asked.name or (stem if stem[0].isalpha() else f"team-{stem}")):
+        holder = tx.db.one(stored.BY_NAME, project_id=actor.project_id, name=candidate)
         if not holder or holder.finished_at:
-            return offer
+            return candidate
         if asked.name:
             raise RoostError(
-                "NAME_IN_USE", f"Team {offer} is {holder.status}. Use another name, or `roost team cancel {offer}`."
+                "NAME_IN_USE",
+                f"Team {candidate} is {holder.status}. Use another name, or `roost team cancel {candidate}`.",
             )
     raise AssertionError("names never run out")
 
@@ -103,16 +104,20 @@ def start(tx: Transaction, actor: Actor, asked: RunTeam) -> TeamRecord:
         created_at=tx.now,
     )
     new_tasks = tasks.insert_all(tx, actor, host, team_id, plans)
-    unseen_author = planning.find(tx, actor, asked.plan).runner if asked.plan and not asked.confirmed else None
+    author_of_unconfirmed_plan = (
+        planning.find(tx, actor, asked.plan).runner if asked.plan and not asked.confirmed else None
+    )
     has_agents = any(plan.prompt for plan in plans) or bool(asked.allow)
-    launching.admit(tx, actor, host, tasks.shell_lines(actor, new_tasks), agents=has_agents, author=unseen_author)
+    launching.admit(
+        tx, actor, host, tasks.shell_lines(actor, new_tasks), agents=has_agents, author=author_of_unconfirmed_plan
+    )
     return transitions.announce(tx, team_id)
 
 
 def resume(tx: Transaction, actor: Actor, team: TeamRecord, asked: ResumeTeam) -> TeamRecord:
     """Give a team that has ended a new host, which goes on with its budget and runs the tasks that did not complete."""
     ownership.require(tx, actor, team.host_id)
-    TEAM_LIFECYCLE.after(team.status, "resume", f"team {team.name}")
+    TEAM_LIFECYCLE.after(team.status, "resume", f"team {team.name}")  # This raises if the team cannot be resumed.
     stopped = [task for each in tasks.STOPPED for task in tx.db.all(stored.WITH_STATUS, team_id=team.id, status=each)]
     if not stopped and not transitions.has_tasks(tx, team, "pending"):
         raise RoostError("INVALID_STATE", f"Every task of team {team.name} has completed. There is nothing to resume.")
@@ -138,7 +143,7 @@ def resume(tx: Transaction, actor: Actor, team: TeamRecord, asked: ResumeTeam) -
 
 
 def _make_pending_again(tx: Transaction, team: TeamRecord, stopped: list[TaskRecord], *, only: str | None) -> None:
-    """Retry the task named `only`, or else every approved one. What follows a task that stays stopped is skipped."""
+    """Retry the task named `only`, or else every approved one, and skip the dependants of those that stay stopped."""
     if only:
         tasks.retry(tx, team, task_in(tx, team, only))
     else:
@@ -165,8 +170,10 @@ def shut_down(tx: Transaction, actor: Actor, team: TeamRecord) -> TeamRecord:
     host = tx.db.require(runs.hosts, team.host_id)
     is_busy = team.status == "running" and not transitions.is_idle(tx, team)
     # A busy host is stopped below, and then ends its own processes.
-    swept = [each for each in tx.db.all(stored.HOSTS, team_id=team.id) if not (is_busy and each.id == host.id)]
-    tx.off_loop(_end_processes, *map(host_marker, swept), key=team.id)
+    hosts_to_clean_up = [
+        each for each in tx.db.all(stored.HOSTS, team_id=team.id) if not (is_busy and each.id == host.id)
+    ]
+    tx.off_loop(_end_processes, *map(host_marker, hosts_to_clean_up), key=team.id)
     if is_busy or team.status == "interrupted":
         transitions.change_team(tx, team, "cancel")
         hosts.stop_host(tx, host)

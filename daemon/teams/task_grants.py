@@ -1,4 +1,8 @@
-"""A task's resources. A task queues for them like anyone, holds no thread meanwhile, and is granted both together."""
+"""The shared resources that a task needs.
+
+A task queues for them like any other client, and uses no thread (a slot for one run) while it waits. They are granted
+only when a thread is free too.
+"""
 
 from ...peers.protocol import GRANTS_VARIABLE
 from ...storage import resources as stored

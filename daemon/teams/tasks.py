@@ -93,7 +93,7 @@ def shell_lines(actor: Actor, tasks: Iterable[NewTask | TaskRecord]) -> list[str
 
 
 def wake_host_for_change(tx: Transaction, actor: Actor, team: TeamRecord) -> HostRecord:
-    """Refuse a change to a team that is not running or not the actor's, and have its host look for new tasks."""
+    """Check that a team is running and that the actor may change it, then wake its host and return that host."""
     ownership.require(tx, actor, team.host_id)
     if team.status != "running":
         raise RoostError(
@@ -135,7 +135,10 @@ def decide_task(tx: Transaction, task_id: int, approved: bool) -> None:
 
 
 def is_unapproved(tx: Transaction, task: TaskRecord) -> bool:
-    """Whether a task still lacks the person's approval: it then waits for more than the tasks that it follows."""
+    """Whether a task that a model proposed still lacks the person's approval.
+
+    `unmet` counts a missing approval along with incomplete prerequisites, so it then exceeds their number.
+    """
     return task.unmet > sum(each.status != "completed" for each in tx.db.all(stored.FOLLOWED, id=task.id))
 
 

@@ -106,11 +106,13 @@ def read(file: str, text: str) -> Plan:
 
 
 def has_agents_side_by_side(tasks: list[TaskPlan]) -> bool:
-    """Whether two tasks with prompts could run at once: there are more than any one chain of dependencies holds."""
-    by_id, in_chain = {task.id: task for task in tasks}, dict[str, int]()
+    """Whether two agents' tasks could run at once, as they can unless one chain of dependencies holds them all."""
+    by_id, agents_in_chain = {task.id: task for task in tasks}, dict[str, int]()
     for id in graphlib.TopologicalSorter({task.id: task.after for task in tasks}).static_order():
-        in_chain[id] = bool(by_id[id].prompt) + max((in_chain[each] for each in by_id[id].after), default=0)
-    return max(in_chain.values()) < sum(bool(task.prompt) for task in tasks)
+        # Count the most agents' tasks on any one chain that ends with this task.
+        agents_before = max((agents_in_chain[each] for each in by_id[id].after), default=0)
+        agents_in_chain[id] = agents_before + 1 if by_id[id].prompt else agents_before
+    return max(agents_in_chain.values()) < sum(bool(task.prompt) for task in tasks)
 
 
 def _check_size(file: str, tasks: Any) -> None:

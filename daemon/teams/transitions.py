@@ -14,12 +14,12 @@ from .models import IDS, TASK_LIFECYCLE, TEAM_LIFECYCLE
 
 
 def notice_topic(team: TeamRecord) -> str:
-    """What the notice about a failed or interrupted team is about."""
+    """Return the key of the notice that tells the person of a failed or interrupted team."""
     return f"team:{team.id}"
 
 
 def approval_topic(task_id: int) -> str:
-    """What the notice that asks for approval of a model's task is about."""
+    """Return the key of the notice that asks the person to approve a task that a model proposed."""
     return f"task:{task_id}"
 
 
@@ -31,7 +31,7 @@ def idleness(team_id: int) -> tuple[str, int]:
 def change_team(
     tx: Transaction, team: TeamRecord, action: str, columns: Values[TeamRecord] | None = None
 ) -> TeamRecord:
-    """Take one step of a team's lifecycle, and write any further `columns` with it. Gives the team as it then is."""
+    """Apply an action, such as "cancel", to a team's status, write `columns` with it, and return the updated team."""
     status = TEAM_LIFECYCLE.after(team.status, action, f"team {team.name}")
     finished_at = tx.now if status in ("completed", "failed", "cancelled") else None
     tx.db.update(stored.teams, team, status=status, finished_at=finished_at, **columns or {})
@@ -58,7 +58,7 @@ def change_task(
     reason: str | None = None,
     columns: Values[TaskRecord] | None = None,
 ) -> None:
-    """Take one step of a task's lifecycle. `reason` says why the task did not complete."""
+    """Apply an action, such as "start", to a task's status, and emit the event. `reason` says why it stopped."""
     status = TASK_LIFECYCLE.after(task.status, action, f"task {task.name}")
     task = tx.db.update(stored.tasks, task, status=status, reason=reason, request_id=None, **columns or {})
     if action in ("cancel", "skip"):
@@ -81,8 +81,8 @@ def cancel_pending(tx: Transaction, team: TeamRecord, reason: str | None = None)
 
 
 def cancel_task(tx: Transaction, team: TeamRecord, task: TaskRecord, reason: str) -> None:
-    """Cancel a task and skip its dependants. A running task is only told to stop, and the rest follows its end."""
-    TASK_LIFECYCLE.after(task.status, "cancel", f"task {task.name}")
+    """Cancel a task and skip its dependants. For a running task, only stop its run: `run_ended` does the rest."""
+    TASK_LIFECYCLE.after(task.status, "cancel", f"task {task.name}")  # This raises if the task cannot be cancelled.
     if task.status == "running":
         tx.db.update(stored.tasks, task, reason=reason)
         hosts.stop_run(tx, tx.db.require(runs.runs, task.run_id), team.project)
@@ -110,6 +110,7 @@ def has_tasks(tx: Transaction, team: TeamRecord, *statuses: TaskStatus) -> bool:
 
 
 def is_idle(tx: Transaction, team: TeamRecord) -> bool:
+    """Whether a team has no task that is running or waiting to run."""
     return not has_tasks(tx, team, "running", "pending")
 
 

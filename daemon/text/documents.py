@@ -25,6 +25,7 @@ def suffix_of(path: str) -> str:
 
 
 def decode(content: bytes) -> str:
+    """Decode a file's bytes as UTF-8, dropping any byte order mark. Raises UnreadableDocument with the bad line."""
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:

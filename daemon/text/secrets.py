@@ -25,4 +25,5 @@ _SECRET = re.compile(
 
 
 def redact(text: str) -> str:
+    """Return the text with whatever looks like a key, a token or a password replaced by `REDACTED`."""
     return _SECRET.sub(lambda found: f"{found['before'] or found['user'] or ''}{REDACTED}", text)

@@ -59,6 +59,7 @@ class ToolUse:
 
 
 def validated(model: type[P], given: Arguments) -> P:
+    """Check a tool's arguments against a method's parameters. Raises INVALID_PARAMS, with the cause in words."""
     try:
         return model.model_validate(given)
     except ValidationError as error:
@@ -66,7 +67,10 @@ def validated(model: type[P], given: Arguments) -> P:
 
 
 def show(result: JsonValue, fields: str) -> Outcome:
-    """A tool's outcome, with these space-separated fields of a result. `a.b` is the field `b` inside the field `a`."""
+    """Turn a method's result into a tool's outcome, keeping only the space-separated `fields`.
+
+    `a.b` is the field `b` inside the field `a`.
+    """
     return Outcome(text=quote(_select(result, fields.split())))
 
 
@@ -108,10 +112,12 @@ class Action:
 
     @property
     def parameters(self) -> dict[str, str]:
-        """The method's name for each offered argument."""
+        """Map the name by which a model gives each argument to the name of the method's parameter."""
         return {word.partition("=")[0]: word.rpartition("=")[2] for word in self.takes.split()}
 
     def carry_out(self, use: ToolUse) -> Outcome:
+        """Call the action's method with a model's arguments, and return the part of the result that it may see."""
+        # The model may know an argument by another name (`offered`) than the method does (`name`).
         params = {name: use.arguments[offered] for offered, name in self.parameters.items() if offered in use.arguments}
         if self.run:
             return self.run(use, params)

@@ -62,7 +62,7 @@ def end(
 
 
 def _hold_work(tx: Transaction, actor: Actor, until: float) -> None:
-    """Stop the actor's run, which has met a usage limit, and keep its host from starting another before the reset."""
+    """Stop the actor's run, which has met a provider's usage limit, and start no other in its work before `until`."""
     run = tx.db.get(runs.runs, actor.caller.run_id)
     if not run:
         return
