@@ -30,7 +30,7 @@ class SpendingGroup(NamedTuple):
 
 
 _used, _run = usage.c, runs.c
-_is_reported = func.coalesce(_used.reserved, 0) == 0
+_is_reported = _used.reserved.is_(None)
 # A product that gives only a cost reports no tokens.
 _has_tokens = and_(_is_reported, or_(_used.tokens > 0, func.coalesce(_used.cost_usd, 0) == 0))
 

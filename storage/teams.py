@@ -22,7 +22,7 @@ class TeamRecord(Record):
     lead_id: int = column("peers.id")
     host_id: int = column("hosts.id")
     status: TeamStatus = column()
-    open: bool = column(null_is_empty=True)  # it waits for more tasks until it is shut down
+    open: bool | None = column()  # it waits for more tasks until it is shut down; null once its host has ended
     jobs: int | None = column()
     threads: int = column()
     created_at: float = column()

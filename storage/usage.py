@@ -31,7 +31,7 @@ class UsageRecord(Record):
     at: float = column()
     tokens: int = column()
     cost_usd: float | None = column()
-    reserved: bool = column(null_is_empty=True)  # an estimate, until the call is reported
+    reserved: bool | None = column()  # True while it is an estimate, and null once the call is reported
 
 
 usage = table("usage", UsageRecord, Index("usage_call", "project_id", "peer_id", "call", unique=True))

@@ -153,7 +153,7 @@ def summary(tx: Transaction, team: TeamRecord) -> TeamSummary:
         status=team.status,
         lead=team.lead,
         directory=team.directory,
-        open=team.open,
+        open=bool(team.open),
         unapproved=team.unapproved and team.status == "running",
         runners=tx.db.values(stored.RUNNERS, team_id=team.id),
         problem=team.problem,

@@ -137,7 +137,7 @@ class TeamWork:
             tx.db.update(stored.tasks, task, request_id=None)
         when_done = "fail" if transitions.has_tasks(tx, team, "failed", "cancelled", "skipped") else "complete"
         action = {"done": when_done, "stopped": "confirm", "lost": "interrupt"}[host.state]
-        _tell_of_end(tx, change_team(tx, team, action, stored.teams.values(open=False)))
+        _tell_of_end(tx, change_team(tx, team, action, stored.teams.values(open=None)))
 
 
 def _start_tasks(tx: Transaction, actor: Actor, host: HostRecord, team: TeamRecord, free: int) -> list[int]:

@@ -59,7 +59,7 @@ def report(tx: Transaction, actor: Actor, used: Report) -> Reported:
         goal_id = earlier.goal_id if earlier else turns.current_goal_id(tx, actor)
 
     if earlier:
-        tx.db.update(stored.usage, earlier, goal_id=goal_id, reserved=False, tokens=used.tokens, cost_usd=used.cost_usd)
+        tx.db.update(stored.usage, earlier, goal_id=goal_id, reserved=None, tokens=used.tokens, cost_usd=used.cost_usd)
     else:
         _add_call(tx, actor, used.call, used, goal_id, reserved=False)
     budget = _budget_of(tx, earlier.run_id if earlier else actor.caller.run_id)
@@ -89,5 +89,5 @@ def _add_call(
         at=tx.now,
         tokens=used.tokens,
         cost_usd=used.cost_usd,
-        reserved=reserved,
+        reserved=True if reserved else None,
     )

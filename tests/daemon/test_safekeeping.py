@@ -194,3 +194,17 @@ def test_an_export_has_all_of_a_project_over_many_pages_and_no_token_or_mail_of_
     assert [line["row"]["goal_id"] for line in lines if line["table"] == "goal_history"] == [2]
     assert [word for word in (token, "foreign", "stranger") if word in exported] == []
     assert abs(datetime.fromisoformat(lines[-1]["row"]["at"]).timestamp() - time.time()) < DAY
+
+
+def test_an_export_has_null_for_a_flag_that_no_longer_applies(roost):
+    """Scripts tell the two apart: jq takes 0 for true, so `.row.reserved | not` finds only null."""
+    me = roost.connect("me")
+    me.reserve_usage(10, call="reserved and reported")
+    me.report_usage(5, call="reserved and reported")
+    me.report_usage(5, call="only reported")
+    me.reserve_usage(10, call="only reserved")
+    me.shutdown_team(me.run_team(None))
+
+    lines = [json.loads(line) for line in roost.run("export").stdout.splitlines()]
+    assert [line["row"]["reserved"] for line in lines if line["table"] == "usage"] == [None, None, 1]
+    assert [line["row"]["open"] for line in lines if line["table"] == "teams"] == [None]
