@@ -124,6 +124,7 @@ def _clean(given: Arguments, _: IsCommit) -> list[Effect]:
 
 
 def _stash(given: Arguments, _: IsCommit) -> list[Effect]:
+    """Return the effects of `git stash`. Stashing counts as discarding, since it takes changes out of the workspace."""
     action = given.operands[0] if given.operands else "push"
     if action in ("pop", "apply", "branch"):
         return [Effect("unstash")]

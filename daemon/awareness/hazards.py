@@ -68,6 +68,7 @@ class Hazard(NamedTuple):
             first = bisect.bisect_left(paths_in_order, prefix)
             end = bisect.bisect_left(paths_in_order, prefix + patterns.LAST_CHARACTER, first)
             other_patterns = self.excluded + (self.after.included + self.after.excluded if self.after else ())
+            # Count these matches against the request's limit on comparisons.
             comparer.spend(glances=(end - first) * (len(with_prefix) + len(other_patterns)) * 10)
             yield from filter(self._replace(included=tuple(with_prefix)).reaches, paths_in_order[first:end])
 

@@ -51,7 +51,10 @@ def _environment(home: str, marker: str, checkout: str) -> dict[str, str]:
 
 
 async def end_tree(marker: str, *leaders: int) -> None:
-    """End all of a hook's processes. A separate program does so, and goes on if the daemon stops meanwhile."""
+    """End every process with a hook's `marker` in its environment, and the process trees of the pids `leaders`.
+
+    A separate program does so, and goes on if the daemon stops meanwhile.
+    """
     with trio.CancelScope(shield=True) as scope:
         ender = await trio.lowlevel.open_process([*END_TREES, marker, *map(str, leaders)], start_new_session=True)
         scope.shield = False

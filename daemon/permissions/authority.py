@@ -36,16 +36,19 @@ def rules_for(
     inherited_allow: list[str] = []
     inherited_mode: Mode | None = None
     enclosing_runs = Ancestry.of_run(tx.db, run.id if run else host.parent_run_id).runs
-    for each in reversed(Ancestry.of_host(tx.db, host).hosts):
-        given = allow if each is host and allow is not None else each.allow
-        inherited_allow, inherited_mode = given or inherited_allow, each.mode or inherited_mode
-        agent_runs = [one for one in enclosing_runs if one.host_id == each.id and one.runner]
-        if each is host or agent_runs:
-            rules = rules_at(tx, each, inherited_allow, inherited_mode)
+    # Walk from the outermost host inwards, carrying down what each passes on.
+    for ancestor in reversed(Ancestry.of_host(tx.db, host).hosts):
+        own_allow = allow if ancestor is host and allow is not None else ancestor.allow
+        inherited_allow, inherited_mode = own_allow or inherited_allow, ancestor.mode or inherited_mode
+        agent_runs = [
+            agent_run for agent_run in enclosing_runs if agent_run.host_id == ancestor.id and agent_run.runner
+        ]
+        if ancestor is host or agent_runs:
+            rules = rules_at(tx, ancestor, inherited_allow, inherited_mode)
             rule_sets.append(rules)
             # An agent's definition may narrow the mode.
-            rule_sets += [rules._replace(mode=one.mode) for one in agent_runs if one.mode]
-        if not any(one.runner == OWN_RUNNER for one in agent_runs):
+            rule_sets += [rules._replace(mode=agent_run.mode) for agent_run in agent_runs if agent_run.mode]
+        if not any(agent_run.runner == OWN_RUNNER for agent_run in agent_runs):
             inherited_allow, inherited_mode = [], None
     return rule_sets
 

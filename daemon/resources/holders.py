@@ -55,7 +55,7 @@ def step_aside(tx: Transaction, request: ResourceRequestRecord) -> ResourceReque
 
 
 def _forget_places(tx: Transaction) -> None:
-    """Cancel the requests that have been away too long, and set a timer for the next."""
+    """Cancel the requests whose waiter left and has not retried in `PLACE_KEPT_SECONDS`. Set a timer for the next."""
     for request in tx.db.all(stored.AWAY):
         if request.changed_at + PLACE_KEPT_SECONDS > tx.now:
             tx.after_commit(tx.engine.schedule, _forget_places, request.changed_at + PLACE_KEPT_SECONDS)

@@ -90,7 +90,7 @@ def finish_run(tx: Transaction, host: HostRecord, report: RunReport) -> bool:
         if report.failure:
             run = tx.db.update(stored.runs, run, failure=report.failure)
         hosts.end_run(tx, host, run, report.ending, report.exit_code, report.output)
-    if run.parent_id:
+    if run.parent_id:  # A sub-agent has no commit of its own to record.
         return report.ending == "succeeded"
     accepted = work_of(tx, host).is_accepted(tx, tx.db.require(stored.runs, run.id))
     # A goal's changes are recorded even if they were not accepted, so that the person can find them.

@@ -30,7 +30,7 @@ _WHOLE_GOAL = f"{_GOAL} objective criteria verify checkpoint token_budget tokens
 
 
 def _inside(outer: str, fields: str) -> str:
-    """These fields, as fields inside the field `outer`."""
+    """Prefix each space-separated field with `outer.`, so that `show` picks it from inside the field `outer`."""
     return " ".join(f"{outer}.{name}" for name in fields.split())
 
 
@@ -42,7 +42,7 @@ def _list_peers(use: ToolUse, params: Arguments) -> Outcome:
 
 
 def _describe_self(use: ToolUse, params: Arguments) -> Outcome:
-    """Rename the caller if it gave a name, and set its line on what it is doing."""
+    """Rename the calling peer if it gave a name, and set the line that tells others what it is doing."""
     if "new" in params and not use.is_retry:
         use.invoke("peers.rename", old=Actor.of(use.call).peer().name, new=params["new"])
     return show(use.invoke("peers.update", doing=use.arguments.get("doing")), "name doing")

@@ -87,15 +87,14 @@ def _command_patterns(specifier: str, denies: bool) -> list[str]:
 
 
 def _domain_rule(text: str, specifier: str) -> Rule:
+    """Translate `WebFetch(domain:HOST)` into a rule for that host, or for every fetch if the host is `*`."""
     if not (found := re.fullmatch(r"domain: ?([^\s/:]+)", specifier)):
         raise NeverMatches("WebFetch takes the name of a host, as in WebFetch(domain:example.com)")
     return Rule(text, "fetch") if found[1] == ANY else Rule(text, "host", found[1].lower().removesuffix("."))
 
 
 def _path_glob(specifier: str, denies: bool) -> str:
-    """Translate a gitignore pattern with Claude Code's anchors into a glob that is absolute or relative to the
-    workspace.
-    """
+    """Translate the gitignore-style path in a Claude Code rule into a glob, absolute or relative to the workspace."""
     if specifier.startswith("!") or re.match("(file_|notebook_)?path:", specifier):
         raise NeverMatches("it takes a pattern of paths, with no `!` or parameter's name before it")
     path = re.sub(r"\\(.)", lambda found: f"[{found[1]}]" if found[1] in "*?[" else found[1], specifier)

@@ -142,6 +142,8 @@ def _check_tool(rule: Rule) -> None:
 
 
 def _validator(*, denies: bool) -> AfterValidator:
+    """Make a pydantic validator that refuses an allow rule, or with `denies` a deny rule, that could never match."""
+
     def validate(text: str) -> str:
         try:
             _parse_one(text, denies)

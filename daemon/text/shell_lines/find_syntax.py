@@ -65,7 +65,10 @@ def read(words: tuple[str, ...]) -> Find:
 
 
 def _patterns_of_alternative(alternative: list[str], with_contents: bool) -> list[str]:
-    """Return the globs for one side of an `-o`. Only the tests before its first action narrow the selection."""
+    """Return globs for the paths that one alternative of a `find` expression (one side of an `-o`) selects.
+
+    Only the tests before its first action narrow the selection. `with_contents` is as in `Find.patterns`.
+    """
     first_action = next((place for place, word in enumerate(alternative) if word in _ACTIONS), len(alternative))
     # Each word that is not negated, with the word after it: {"-name": "*.py", ...}.
     tests = {

@@ -59,10 +59,10 @@ def foreach(arguments: tuple[str, ...]) -> Foreach | None:
 
     Git has a shell read only the first word of that command, so the other words are quoted.
     """
-    own = list(itertools.takewhile(lambda word: word == "foreach" or word.startswith("-"), arguments))
-    if "foreach" not in own or not (command := arguments[len(own) :]):
+    leading_words = list(itertools.takewhile(lambda word: word == "foreach" or word.startswith("-"), arguments))
+    if "foreach" not in leading_words or not (command := arguments[len(leading_words) :]):
         return None
-    return Foreach(f"{command[0]} {shlex.join(command[1:])}", "--recursive" in own)
+    return Foreach(f"{command[0]} {shlex.join(command[1:])}", "--recursive" in leading_words)
 
 
 def lines_run_by(call: GitCall) -> list[str]:
@@ -113,6 +113,7 @@ class Arguments:
         )
 
     def value(self, *names: str) -> str | None:
+        """Return the value given to the first of these options that has one, or None."""
         return next((self._values[name] for name in names if name in self._values), None)
 
     @property

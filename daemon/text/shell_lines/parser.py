@@ -1,4 +1,4 @@
-"""The syntax tree of a line, from shfmt. Of the parsers for Python, it alone reads awkward lines right."""
+"""Parsing a shell line into a syntax tree with shfmt, the only parser at hand that reads awkward lines right."""
 
 import functools
 import importlib.metadata
@@ -43,11 +43,11 @@ def parse(line: str) -> Node:
         arguments = [{"Parts": [{"Type": "Lit", "Value": word}]} for word in words if word]
         return {"Stmts": [{"Cmd": {"Type": "CallExpr", "Args": arguments}}]}
     try:
-        tree, complaint = _run_shfmt(line, "bash")
+        tree, error_text = _run_shfmt(line, "bash")
         if not tree:
             tree, _ = _run_shfmt(line, "zsh")
         if not tree:
-            raise Unreadable(complaint.strip().partition("\n")[0].removeprefix("<standard input>:"))
+            raise Unreadable(error_text.strip().partition("\n")[0].removeprefix("<standard input>:"))
         return from_json(tree)
     except ValueError:
         raise Unreadable("it is nested too deeply") from None

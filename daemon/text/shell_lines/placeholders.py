@@ -38,7 +38,7 @@ def filled(template: str, text_of: Callable[[str], str]) -> str:
 
 @functools.lru_cache(64)
 def danger(template: str, *, only_bare: bool) -> str | None:
-    """Return why a quoted value could still be read as shell code in this template, or None if it is safe.
+    """Say why a value filled into this shell template could run as code even though it is quoted. None if it is safe.
 
     With `only_bare`, the line must parse even without placeholders, and none may stand inside quotes.
     """
@@ -97,7 +97,7 @@ def _literal_text(tree: Node) -> str:
 
 
 def _bare_marks(tree: Node, line: str) -> set[str]:
-    """Return the marks that stand unquoted in an argument, an assigned value or the file of a redirection."""
+    """Return the marks (stand-ins for placeholders) that are unquoted in an argument, assignment or redirection."""
     words, content = [], line.encode()
     for node in _nodes(tree, _COMPOUNDS):
         if node.get("Type") == "CallExpr":
@@ -113,8 +113,8 @@ def _program_that_reads_shell(words: list[str]) -> str | None:
     """Return the program in a command that would read its arguments or its input as shell code, if any."""
     is_wrapped = bool(words) and os.path.basename(words[0]) in _WRAPPERS
     for place, word in enumerate(map(os.path.basename, words if is_wrapped else words[:1])):
-        file = "".join(words[place + 1 : place + 2])
-        runs_a_file = file and not file.startswith(("-", "+", "/dev/", _MARK))
+        next_word = "".join(words[place + 1 : place + 2])
+        runs_a_file = next_word and not next_word.startswith(("-", "+", "/dev/", _MARK))
         if word in _READ_AGAIN or (_SHELL.fullmatch(word) and not runs_a_file and not (place and word == ".")):
             return word
     return None

@@ -38,6 +38,7 @@ class _Shell:
     search: Search | None = None
 
     def child(self) -> "_Shell":
+        """Return a copy of this state for a subshell, whose changes must not reach its parent."""
         return replace(self, variables=dict(self.variables), functions=dict(self.functions))
 
 
@@ -75,9 +76,11 @@ class _Reader:
         self._visit(parse(text.replace(UNKNOWN, "${ROOST_UNKNOWN}")), shell)
 
     def _words(self, shell: _Shell) -> Words:
+        """Return an expander of words that uses this shell's variables and directory."""
         return Words(shell.variables, shell.directory, lambda part: self._substitute(part, shell), self._allowance)
 
     def _charge_for_copying(self, *copied: Sized) -> None:
+        """Count the copying of a shell's variables and functions against the limit on the work for one line."""
         self._allowance.spend(1, sum(map(len, copied)))
 
     def _substitute(self, part: Node, shell: _Shell) -> str:
@@ -171,7 +174,7 @@ class _Reader:
                 self._branch(command, shell)
 
     def _search_since(self, first_step: int, shell: _Shell) -> Search | None:
-        """Return the first `find` among the steps from `first_step` on, or else the search that feeds this shell."""
+        """Return the `find` whose results a command may be given: the first from `first_step` on, or the shell's."""
         self._allowance.spend(0, len(self.steps) - first_step)
         finds = (Search(step.argv[1:], step.directory) for step in self.steps[first_step:] if step.program == "find")
         return next(finds, shell.search)
@@ -223,8 +226,8 @@ class _Reader:
         """Record a command, apply its effect on the shell, and go on to the commands that it wraps."""
         self._allowance.spend(0, len(step.env) + len(stdin or "") + sum(map(len, step.argv)) + len(step.argv))
         self._may_make_folders |= step.program in _MAKE_FOLDERS
-        inside = unwrap(step, stdin)
-        self.steps.append(step._replace(is_wrapper=bool(inside) and step.program != "find"))
+        wrapped = unwrap(step, stdin)
+        self.steps.append(step._replace(is_wrapper=bool(wrapped) and step.program != "find"))
         self._printed = _printed(step, stdin)
         if step.program in ("shift", "read"):
             positional = [name for name in shell.variables if name.isdigit() or name == "#"]
@@ -232,7 +235,7 @@ class _Reader:
                 shell.variables.pop(name, None)
         if step.program in ("cd", "pushd", "popd"):
             self._change_directory(step, shell)
-        for inner, script in inside:
+        for inner, script in wrapped:
             if script is None:
                 self._run(inner, shell, stdin)
             elif step.program in ("eval", "trap"):

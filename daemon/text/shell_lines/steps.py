@@ -58,12 +58,13 @@ class Unreadable(Exception):
 
 
 class Allowance:
-    """One limit on all the work of reading a line, since loops, functions, variables and patterns multiply."""
+    """A limit on the total work of reading one shell line, which loops, functions and globs could make enormous."""
 
     def __init__(self) -> None:
         self._left = MAX_WORDS * _WORD_CHARACTERS
 
     def spend(self, words: int, characters: int = 0) -> None:
+        """Count words and characters against the limit, and raise Unreadable once it is passed."""
         self._left -= words * _WORD_CHARACTERS + characters
         if self._left < 0:
             raise Unreadable(f"it expands to more than {MAX_WORDS:,} words")

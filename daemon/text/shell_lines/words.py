@@ -61,7 +61,7 @@ class Words:
         return [argument for field in kept for argument in self._expand(field)]
 
     def _counted(self, text: str) -> str:
-        """Charge text to the line's allowance, and return it."""
+        """Count a text against the limit on the work for one line, and return the text unchanged."""
         self._allowance.spend(1, len(text))
         return text
 

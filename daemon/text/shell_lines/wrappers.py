@@ -135,6 +135,7 @@ def _unwrap_python(step: Step, words: list[str]) -> list[Inner]:
 
 
 def _unwrap_find(step: Step) -> list[Inner]:
+    """Return the commands that `find` runs with `-exec` and the like, each noting the search that feeds it."""
     words = step.argv[1:]
     return [
         Inner(step._replace(argv=run.argv, search=Search(words, step.directory, run.in_each_folder)))
