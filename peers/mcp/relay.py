@@ -145,6 +145,7 @@ class Relay:
             self._running.pop(id, None)
 
     def _initialize(self, params: Json, cancellable: CancellableCall) -> Json:
+        """Answer MCP's handshake with a protocol version, and note whether this client needs results as plain text."""
         if not self._bridge.adapter:
             self._list_tools(cancellable)  # A client that has no hooks becomes a peer by asking for the tools.
         client = params.get("clientInfo")
@@ -176,7 +177,10 @@ class Relay:
                 waker.start()
 
     def _wake_when_due(self, adapter: WokenByCommand, key: str) -> None:
-        """Run the product's wake command each time that a turn is due in a conversation, until its session ends."""
+        """Start a turn in an idle conversation each time the daemon asks for one, until the session ends.
+
+        A turn is started by running a command of the product's. If that fails, the daemon is told.
+        """
         import subprocess
 
         agent: rpc.Agent = {**self._bridge.agent, "key": key}
@@ -198,7 +202,7 @@ class Relay:
         name: Any = params.get("name")  # The daemon checks what the client sent.
         request = rpc.ToolsCallParams(agent=agent, reader=reader, name=name, arguments=arguments)
         outcome = self._bridge.ask(rpc.tools.call(**request), cancellable, _TOOL_SECONDS + _wait_seconds(arguments))
-        if outcome["errand"]:
+        if outcome["errand"]:  # A step must run in the agent's environment. The call is then repeated with its result.
             from . import client_actions  # Few calls need it, and it loads much.
 
             request["done"] = client_actions.run(self._bridge.link, outcome["errand"], outcome["session"], cancellable)

@@ -78,8 +78,11 @@ class ToolCall(TypedDict):
     """The parameters that describe a tool call, in both `hooks.before_tool` and `hooks.after_tool`."""
 
     tool: str
+    """The id of the call, not the name of the tool."""
     actor: str | None
+    """The id of the sub-agent that made the call. None for the main agent."""
     paths: list[str]
+    """The files that the call edits."""
     command: str | None
 
 
@@ -94,7 +97,10 @@ def files_in_patch(patch: str) -> list[str]:
 
 
 def hook_specific_output(payload: Json, answer: rpc.HookAnswer) -> Json:
-    """An answer's context and verdict in Claude Code's format, which most products copy."""
+    """Put the daemon's answer in Claude Code's format for a hook's output, which most products copy.
+
+    The answer's `context` is text for the model, and its `verdict` is the decision on a tool call.
+    """
     specific = {}
     if answer["context"]:
         specific["additionalContext"] = answer["context"]

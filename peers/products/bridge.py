@@ -32,7 +32,10 @@ class Bridge:
     def __init__(
         self, product: ProductName | None, hello: rpc.HelloParams, name: str | None = None, *, may_undo_stop: bool
     ) -> None:
-        """Without a product, the agent is a plain MCP client that has no hooks. `name` is the one given by `--as`."""
+        """Without a product, the agent is a plain MCP client that has no hooks. `name` is the one given by `--as`.
+
+        `may_undo_stop` says whether a call may start a daemon that was stopped with `roost daemon stop`.
+        """
         self._record = PRODUCTS[product] if product else None
         self.adapter = load_adapter(product) if product else None
         self.link = Link(Home(), hello, may_undo_stop=may_undo_stop)
@@ -53,8 +56,9 @@ class Bridge:
     ) -> T:
         """Send a call to the daemon and return its answer, waiting at most `seconds`.
 
-        An answer may carry mail, so each call has a reader token. The tokens of calls that were given up are sent too,
-        so that their mail is delivered again. If `seconds` is None, the call also waits while the daemon is stopped.
+        An answer may carry mail, so each call has a random id, its `reader` token, under which the daemon notes that
+        mail. The tokens of calls that were given up are sent too, so that their mail is delivered again. If `seconds`
+        is None, the call also waits while the daemon is stopped.
         """
         reader = call.params.get("reader") or new_key()
         call = _with_params(call, reader=reader, abandoned=self._abandoned)
@@ -103,7 +107,11 @@ class Bridge:
     def _answer(
         self, adapter: HookAdapter, payload: Json, call: rpc.Call[rpc.HookAnswer], cancellable: CancellableCall
     ) -> rpc.HookAnswer:
-        """Send a hook's call, and do what the daemon needs before its answer is final."""
+        """Send a hook's call, and return the daemon's final answer.
+
+        The daemon may first ask for the new part of the product's transcript, to count the tokens used. It may also say
+        that the tool call must wait for a resource, and then this waits.
+        """
         call = self._with_hook_limits(call)
         transcript = adapter.transcript_path(payload)
         if transcript:
@@ -122,7 +130,12 @@ class Bridge:
         return {**final, "context": " ".join(filter(None, (answer["context"], grant["context"])))}
 
     def _with_hook_limits(self, call: rpc.Call[rpc.HookAnswer]) -> rpc.Call[rpc.HookAnswer]:
-        """Add what no adapter decides: how long the hook can wait, the grants it runs under, and whether it may ask."""
+        """Add the parameters that every product's hook sends in the same way.
+
+        Before a tool call, they say whether the user can be asked, how many seconds the hook can wait for a resource
+        (`patience`), and which grants it already holds. At a turn's end, `heard_until` is the latest time at which an
+        answer is sure to reach the agent.
+        """
         if call.method == "hooks.before_tool":
             return _with_params(
                 call,
@@ -146,7 +159,10 @@ class Bridge:
                 self.ask(rpc.hooks.grant(agent=agent, request=request, wait=0, give_up=True))
 
     def await_wake(self, agent: rpc.Agent) -> str | None:
-        """Wait until a turn is due, and give its prompt. None if a later wait replaces this one or the session ends."""
+        """Wait until the idle agent should start a turn, as when mail arrives, and return the prompt for that turn.
+
+        Returns None if a later wait replaces this one or the session ends.
+        """
         return self.ask(rpc.hooks.wake(agent=agent, wait=None), seconds=None)["prompt"]
 
 
@@ -176,18 +192,28 @@ def _print_output(output: Json) -> None:
 
 
 def _reaches_relay(payload: Json) -> bool:
-    """Whether a relay handles this conversation's hooks. It may have got its first while this process was starting."""
+    """Whether Roost's MCP server (the relay) handles this conversation's hooks, so that this process need not.
+
+    The hook's shell line has checked that already, but the relay may have got its first hook since.
+    """
     from .relay_marks import RelayMarks  # Only a fallback needs it.
 
     return RelayMarks(Home()).is_marked(payload.get("session_id"))
 
 
 def run_hook(product: ProductName, mode: str = "") -> int:
-    """Handle the hook whose payload is on stdin, and give the exit status. This is the hook program's main function."""
+    """Handle the hook whose payload is on stdin, and give the exit status. This is the hook program's main function.
+
+    Without a `mode`, the hook is reported to the daemon and the answer is printed. `FALLBACK_MODE` does the same,
+    unless Roost's MCP server already handles the hook. `WAKE_MODE` waits until the idle agent should start a turn,
+    prints the prompt on stderr and returns 2, which makes the product start that turn. Any failure only prints a
+    warning, so that the agent can go on.
+    """
     try:
         payload = _read_payload()
         if mode == FALLBACK_MODE and _reaches_relay(payload):
             return 0
+        # Only a new session may start a daemon that the person has stopped with `roost daemon stop`.
         is_new_session = not mode and payload.get("hook_event_name") == "SessionStart"
         hello = greeting(payload["cwd"] if os.path.isdir(payload["cwd"]) else "/")
         bridge, adapter = Bridge(product, hello, may_undo_stop=is_new_session), load_adapter(product)

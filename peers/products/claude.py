@@ -60,6 +60,7 @@ class ClaudeAdapter(HookAdapter, WokenByHook):
 
 
 def _tool_call(payload: Json) -> ToolCall:
+    """Describe the tool call in a hook's payload for the daemon: the file that it edits, or its shell command."""
     name, arguments = payload["tool_name"], payload.get("tool_input") or {}
     return {
         "tool": payload["tool_use_id"],

@@ -78,6 +78,7 @@ def _creation_time(thread_id: str) -> float:
 
 
 def _tool_call(payload: Json) -> ToolCall:
+    """Describe the tool call in a hook's payload for the daemon: the files that it edits, or its shell command."""
     name, thread = payload["tool_name"], payload.get("_meta", {}).get("threadId")
     return {
         "tool": payload["tool_use_id"],

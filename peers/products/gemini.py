@@ -62,6 +62,7 @@ def _tool_directory(payload: Json) -> str:
 
 
 def _tool_call(payload: Json) -> ToolCall:
+    """Describe the tool call in a hook's payload for the daemon: the file that it edits, or its shell command."""
     name, arguments = payload["tool_name"], payload["tool_input"]
     return {
         "tool": str(zlib.crc32(json.dumps(arguments).encode())),  # Gemini CLI gives its calls no id.

@@ -41,7 +41,7 @@ class RelayMarks:
         """The monotonic time from which this relay may leave marks. None until it first tries to."""
 
     def _path(self, key: object) -> str | None:
-        """The file of a conversation's mark, or None if the key is not safe as part of a file name."""
+        """The file that says which relay handles a conversation's hooks. None if the key is not safe in a file name."""
         is_plain = isinstance(key, str) and re.fullmatch(r"[\w-]{1,100}", key, re.ASCII)
         return f"{self._folder}/{os.getppid()}-{key}" if is_plain else None
 
@@ -77,7 +77,7 @@ class RelayMarks:
             self._remove_unlocked()
 
     def _remove_unlocked(self) -> None:
-        """Delete the marks of relays that have ended."""
+        """Delete the marker files of relays that have ended. A living relay keeps its files locked."""
         for name in os.listdir(self._folder):
             path = f"{self._folder}/{name}"
             # An empty mark is about to be locked.

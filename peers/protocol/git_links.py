@@ -30,14 +30,18 @@ def registered_worktrees(common_directory: str) -> dict[str, str]:
 
 
 def linked_git_directory(worktree: str) -> str | None:
-    """The folder that a worktree's `.git` names, if that folder names the worktree in turn."""
+    """The folder in `.git/worktrees` that holds a linked worktree's HEAD and index.
+
+    None unless the worktree's `.git` file and that folder point at each other, which they do not after a move or a
+    copy.
+    """
     named = first_line(f"{worktree}/.git").removeprefix("gitdir: ")
     registration = os.path.normpath(os.path.join(worktree, named))
     return registration if named and _worktree_of(registration) == worktree else None
 
 
 def link_worktree(worktree: str, registration: str) -> None:
-    """Make a worktree and its registration name each other, as `git worktree repair` does after either has moved."""
+    """Make a worktree and its folder in `.git/worktrees` point at each other, as `git worktree repair` does."""
     for path, line in ((f"{worktree}/.git", f"gitdir: {registration}"), (f"{registration}/gitdir", f"{worktree}/.git")):
         with open(path, "wb") as file:
             file.write(os.fsencode(f"{line}\n"))

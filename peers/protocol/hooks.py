@@ -10,7 +10,7 @@ HOOK_VARIABLE = "ROOST_HOOK"
 """Set for a hook. It names the hook's first process, and marks all that this starts."""
 OUTPUT_BYTES = 2000
 REFUSAL = 2
-"""The status with which a pre-tool hook means to refuse. Any other failure refuses too, and is a notice."""
+"""The status with which a pre-tool hook means to refuse. Any other failure refuses too, and the person is told."""
 
 
 def passes(filter: Mapping[str, list[str]], event: Mapping[str, Any]) -> bool:

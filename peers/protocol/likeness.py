@@ -27,7 +27,10 @@ def is_refusal(text: str) -> bool:
 
 
 def reverses(typed: str, guess: str) -> bool:
-    """Whether the guess would do the opposite of what was typed, as `allow` does for `disallow`."""
+    """Whether a suggested spelling is unsafe, since it may do the opposite of what was typed.
+
+    `allow` reverses `disallow`, for example. A word in `_NEVER_GUESSED` is unsafe whatever was typed.
+    """
     words = _words(guess)
     if any(word in _NEVER_GUESSED for word in words):
         return True

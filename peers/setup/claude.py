@@ -55,7 +55,7 @@ class ClaudeSetup(ProductSetup):
         )
 
     def obstacles(self, documents: Documents) -> Iterator[Fault]:
-        """Look in the user's settings, and in those of the project that holds the current directory."""
+        """Yield the settings that switch off Roost's hooks or server, from the user's files and this project's."""
         (user_path, user_settings), (_, state) = documents.items()
         folders = _folders_up_to_repository()
         for path, settings in {user_path: user_settings, **_project_settings(folders)}.items():
@@ -68,6 +68,7 @@ class ClaudeSetup(ProductSetup):
                 yield Fault(_NO_TOOLS, f"Enable {SERVER} with /mcp in Claude Code, in {folder}.")
 
     def gaps(self, documents: Documents) -> Iterator[str]:
+        """Yield what goes unchecked if the hooks are from an older set-up, which only called Roost's MCP server."""
         settings, _ = documents.values()
         if lacks_fallback(settings):
             yield "a session without Roost's MCP server, as under --strict-mcp-config"

@@ -69,6 +69,7 @@ class CodexSetup(ProductSetup):
         )
 
     def obstacles(self, documents: Documents) -> Iterator[Fault]:
+        """Yield the settings that keep Roost's hooks or server from running, including hooks not yet trusted."""
         (hooks_path, hooks), (path, config) = documents.items()
         if config.get(("features", "hooks")) is False:
             yield Fault("Its hooks are switched off.", f"Take features.hooks out of {path}.")
@@ -86,6 +87,7 @@ class CodexSetup(ProductSetup):
             yield f"Roost cannot guard {_TYPED_TEXT}, because {path} turns {dotted(_TERMINAL_SETTING)} on."
 
     def gaps(self, documents: Documents) -> Iterator[str]:
+        """Yield what goes unchecked because the settings are from an older set-up."""
         hooks, config = documents.values()
         if lacks_fallback(hooks):
             yield "a session without Roost's MCP server"

@@ -72,6 +72,7 @@ class Server(NamedTuple):
     fields: Json
 
     def proves_set_up(self, document: Document) -> bool:
+        """Whether the server named `roost` runs the command that `roost setup` writes, and so is not the user's own."""
         text = str(document.get((self.parent, SERVER)))
         return "roost.cli" in text and "--product" in text
 
@@ -115,6 +116,7 @@ class HookPlace(NamedTuple):
 
 
 def _is_our_hook(hook: Any) -> bool:
+    """Whether a hook entry is Roost's: it calls Roost's MCP server, or runs the hook program of any install."""
     if not isinstance(hook, dict):
         return False
     calls_relay = hook.get("server") == SERVER and hook.get("tool") == HOOK_TOOL
@@ -133,7 +135,7 @@ def our_hooks(document: Document, event: str) -> list[HookPlace]:
 
 
 def lacks_fallback(document: Document) -> bool:
-    """Whether the hook before a tool call only calls the relay, and so would not run in a session without one."""
+    """Whether the hook before a tool call only calls Roost's MCP server, and so fails in a session without that."""
     return {document.get((*hook.keys, "type")) for hook in our_hooks(document, "PreToolUse")} == {"mcp_tool"}
 
 
@@ -150,6 +152,7 @@ class Hooks(NamedTuple):
         return _existing_prefixes(document, *(("hooks", event) for event in self.groups))
 
     def add(self, document: Document) -> Iterator[Edit]:
+        """Add or update Roost's hooks, and remove those that an older set-up left on events that it no longer uses."""
         for event in _container(document, ("hooks",), dict):
             if event not in self.groups and (obsolete := our_hooks(document, event)):
                 _delete_hooks(document, obsolete, users_keys=[])
@@ -171,7 +174,10 @@ class Hooks(NamedTuple):
 
 
 def _update_in_place(document: Document, found: list[HookPlace], wanted: Json) -> bool:
-    """Turn Roost's hooks for an event into the wanted group. False if that would change when another's hook runs."""
+    """Turn Roost's hooks for an event into the wanted group, without moving it in the event's list.
+
+    Returns False, with nothing changed, if the group would have to be replaced but also holds a hook of the user's.
+    """
     group = document.get(found[0].group_keys)
     if group.get("matcher") == wanted.get("matcher") and len(found) == len(wanted["hooks"]):
         for place, hook in zip(found, wanted["hooks"], strict=True):
@@ -201,9 +207,11 @@ class ListItem(NamedTuple):
     word: str
 
     def proves_set_up(self, document: Document) -> bool:
+        """Never, since the user could have written the same word."""
         return False
 
     def existing_keys(self, document: Document) -> list[Keys]:
+        """The list and its parents, where they exist, and the word if it is listed. Removal keeps these."""
         existing = _existing_prefixes(document, self.keys)
         if self.word in _container(document, self.keys, list):
             existing.append((*self.keys, self.word))
@@ -231,6 +239,7 @@ class DefaultValue(NamedTuple):
     """Remove the value only if the ledger says that Roost added it. Older set-ups did not note if the user had it."""
 
     def proves_set_up(self, document: Document) -> bool:
+        """Never, since the user could have chosen the same value."""
         return False
 
     def existing_keys(self, document: Document) -> list[Keys]:

@@ -48,10 +48,12 @@ class GeminiSetup(ProductSetup):
 
 
 def _group(launchers: Launchers, seconds: int) -> Json:
+    """A group of hooks, for one event, that runs Roost's hook program with this time-out."""
     return {"hooks": [{"name": SERVER, **launchers.command_hook(timeout=seconds * 1000)}]}
 
 
 def _command_file(command: SlashCommand) -> str:
+    """The text of the TOML file that defines a slash command in Gemini CLI."""
     return MARK_COMMENT + tomlkit.dumps({"description": command.description, "prompt": command.prompt("{{args}}")})
 
 

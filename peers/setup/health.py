@@ -39,7 +39,10 @@ class ProductHealth(TypedDict):
 
 
 def examine(installation: Installation, contacts: list[rpc.Contact]) -> ProductHealth:
-    """Judge a product's health. `contacts` are the daemon's notes of when each product last connected."""
+    """Work out a product's part of `roost doctor`: its version, whether it is set up and works, and what to fix.
+
+    `contacts` are the daemon's notes of when each product last connected.
+    """
     limits, connected = _limits(installation), _connected_since_setup(installation, contacts)
     is_set_up = bool(installation.record())
     try:
@@ -82,6 +85,7 @@ def _limits(installation: Installation) -> list[str]:
 
 
 def _connected_since_setup(installation: Installation, contacts: list[rpc.Contact]) -> dict[str, str | None]:
+    """When the product's hooks and its MCP tools last reached the daemon. None for those not seen since the set-up."""
     record = installation.record()
     set_up_at = record.get("at", 0) if record else 0
     connected: dict[str, str | None] = {"hooks": None, "tools": None}
@@ -118,6 +122,11 @@ def _judge(
 
 
 def _why_outdated(installation: Installation, documents: Documents, stale_files: list[str]) -> list[str]:
+    """Explain, for `roost doctor`, why `roost setup` must be run again for a product.
+
+    Either its settings run a program that no longer exists, or `stale_files` differ from what a set-up would write now.
+    In that case, the sentences also name what the older hooks fail to check.
+    """
     record = installation.record()
     for program in record.get("programs", []) if record else []:
         if not os.path.exists(program):

@@ -31,7 +31,7 @@ class Installation:
         return shutil.which(self.product)
 
     def record(self) -> SetupRecord | None:
-        """The ledger's record of this set-up."""
+        """What `installed.json` records of this set-up. None if it records no set-up in this folder."""
         return self._record_in(ledger.read(self._home))
 
     def _record_in(self, installed: Ledger) -> SetupRecord | None:

@@ -60,14 +60,17 @@ class Launchers:
         return {"type": "command", "command": self.hook_line, "timeout": timeout}
 
     def relay_hook_with_fallback(self, event: str, *fields: str) -> list[Json]:
-        """Two hook entries: a `relay_hook`, and one that starts the hook program if the session has no relay."""
+        """Two hook entries: one calls Roost's MCP server, and one starts the hook program if that server is absent."""
         fast = relay_hook(event, *fields)
         command = f"{self._export_home}{EXIT_IF_MARKED}{self._run_hook_program} {FALLBACK_MODE} <<END\n$payload\nEND\n"
         return [fast, {"type": "command", "command": command, "timeout": fast["timeout"]}]
 
 
 def relay_hook(event: str, *fields: str) -> Json:
-    """A hook entry that calls the running relay with these fields of the payload. `a.b` names a nested field."""
+    """A hook entry that sends these fields of the payload to Roost's running MCP server, and so starts no process.
+
+    The product fills in each `${field}`. `a.b` names a nested field.
+    """
     payload: Json = {"hook_event_name": event}
     for field in ("session_id", "cwd", "transcript_path", *fields):
         outer, _, name = field.rpartition(".")

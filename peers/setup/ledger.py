@@ -57,6 +57,7 @@ def _path(home: Home) -> str:
 
 
 def read(home: Home) -> Ledger:
+    """Read the record of what Roost has installed outside its home. It is empty if the file is missing."""
     empty: Ledger = {"products": {}, "folders": [], "guards": [], "service": None}
     try:
         with open(_path(home), "rb") as file:

@@ -72,7 +72,7 @@ def _is_ours(path: str) -> bool:
 
 
 def _keys_needing_record(settings: SettingsFile) -> list[Keys]:
-    """The keys of the default values that may be removed only if the ledger says that Roost added them."""
+    """The keys of the default values that may be removed only if `installed.json` says that Roost added them."""
     return [entry.keys for entry in settings.entries if isinstance(entry, DefaultValue) and entry.needs_record]
 
 
@@ -109,7 +109,7 @@ def _add_entries(settings: SettingsFile, origins: dict[str, FileOrigin]) -> Iter
 
 
 def _add_files(addition: Addition) -> Iterator[Change]:
-    """The changes that write an addition's files, or one `skip` if a file of the user's is in the way."""
+    """The changes that write a slash command's or a plugin's files, or one `skip` if a user's file is in the way."""
     for path in (*addition.files, *addition.rivals):
         if os.path.lexists(path) and not _is_ours(path):
             if addition.is_required:

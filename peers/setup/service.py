@@ -90,6 +90,7 @@ def _systemd_quote(word: str) -> str:
 
 
 def _run_manager(*command: str) -> None:
+    """Run a `systemctl` or `launchctl` command, and raise RoostError with its message if it fails."""
     try:
         done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_MANAGER_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:

@@ -71,4 +71,5 @@ def _cut_table(text: str, keys: Keys) -> str:
 
 
 def _without_if_empty(data: dict[str, Any], key: str | int) -> dict[str, Any]:
+    """The data without the table `key` if that is empty, so that an empty table and a missing one compare equal."""
     return {name: value for name, value in data.items() if name != key or value}

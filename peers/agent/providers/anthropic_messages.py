@@ -37,7 +37,7 @@ def request_body(endpoint: Endpoint, prompt: Prompt) -> Json:
         if not turns or turns[-1]["role"] != role:
             turns.append({"role": role, "content": []})
         turns[-1]["content"] += _encode_blocks(message) if prompt.tools else _encode_blocks_without_tools(message)
-    # The last mark writes the cache. The one before finds the last request's, however many blocks came since.
+    # Set two prompt-cache breakpoints. The last caches this request, and the other reads what the previous one cached.
     user_turns = [turn for turn in turns if turn["role"] == "user"]
     for turn in user_turns[-2:]:
         turn["content"][-1] |= CACHE_MARK

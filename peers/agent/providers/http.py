@@ -120,6 +120,7 @@ def http_client(base_url: str, key: str | None) -> "httpx2.AsyncClient":
     import httpx2
 
     async def set_headers(request: httpx2.Request) -> None:
+        """Remove every header that is not on the allowed list, and add the key, just before a request is sent."""
         # The libraries take keys, accounts and whole headers from the environment, whatever the address. Only what
         # is listed leaves, and since they never hold the key, neither their logs nor their errors can show it.
         for name in set(request.headers) - _ALLOWED_HEADERS:

@@ -215,7 +215,7 @@ class _Request:
         window = self._endpoint.truncates_at
         if not window:
             return
-        # No summary makes room if the instructions and the tools fill a third of the window.
+        # Compacting the conversation cannot help if the instructions and the tools fill a third of the window.
         if len(_encode_json([self._prompt.system, self._prompt.tools])) // _BYTES_PER_TOKEN > window // 3:
             raise ModelError(ollama.small_window_advice(window))
         if estimated_tokens > window * _SAFE_SHARE_OF_WINDOW:

@@ -129,7 +129,7 @@ def _read_reasoning(reply: Reply, delta: Json) -> None:
     for name, pieces in block_lists.items():
         for piece in pieces:
             _add_block_piece(fields.setdefault(name, []), piece)
-            # Through a gateway, Claude's thinking is bound as it is in Anthropic's own format.
+            # Even through a gateway, Claude accepts its thinking back only if the conversation before it is unchanged.
             if name == "thinking_blocks" or _is_from_anthropic(piece):
                 reply.is_reasoning_bound = True
     if fields:
@@ -137,6 +137,7 @@ def _read_reasoning(reply: Reply, delta: Json) -> None:
 
 
 def _is_from_anthropic(block: Json) -> bool:
+    """Whether a reasoning block that a gateway passed on is Claude's. A signed block of unknown format counts."""
     format = block.get("format") or "unknown"
     return format.startswith("anthropic") or (format == "unknown" and bool(block.get("signature")))
 
@@ -160,7 +161,11 @@ def _add_block_piece(blocks: list[Json], piece: Json) -> None:
 
 
 def _read_call_piece(reply: Reply, piece: Json) -> None:
-    """Add a streamed piece of a tool call to the call that it belongs to, with any signature that it carries."""
+    """Add a streamed piece of a tool call to the call that it belongs to.
+
+    Some providers, such as Google, attach a signature to a call: an opaque token for the reasoning behind it. They
+    refuse later requests that lack it, so it is kept in `reply.parts`, under the call's position.
+    """
     function = piece.get("function") or {}
     index = piece.get("index")
     call_id = piece.get("id") or ""

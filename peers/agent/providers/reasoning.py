@@ -34,6 +34,11 @@ class Replay:
     """A prompt that holds only the earlier reasoning which one endpoint will accept."""
 
     def __init__(self, endpoint: Endpoint, prompt: Prompt, *, without_reasoning: bool) -> None:
+        """Copy the prompt, and drop each earlier answer's reasoning unless the endpoint will accept it.
+
+        Reasoning is kept if this same model wrote it (`origin`), and the conversation before it is unchanged, where the
+        provider checks that (`prefix`). `without_reasoning` drops all of it, for a retry after a refusal.
+        """
         self._origin = f"{endpoint.api_format} {endpoint.label}"
         usable: dict[int, Reasoning] = {}  # By the position of its message.
         digest = hashlib.sha256(json.dumps([prompt.system, prompt.tools]).encode())
@@ -63,13 +68,17 @@ class Replay:
         return bool(self._sent_positions)
 
     def reasoning_to_store(self, parts: dict[str, Json], *, is_bound: bool) -> Reasoning:
-        """Wrap the reasoning in the answer to this prompt with what decides whether it can be sent back later."""
+        """Wrap an answer's reasoning with what later decides whether it can be sent back to the model.
+
+        `is_bound` means that the provider accepts it only after this very conversation, whose digest is then stored.
+        """
         storable = json.loads(well_formed(json.dumps(parts, ensure_ascii=False)))
         prefix = self._digest if is_bound else None
         return Reasoning(origin=self._origin, prefix=prefix, earlier=len(self._sent_positions), parts=storable)
 
 
 def is_about_reasoning(error: str) -> bool:
+    """Whether a provider's error message seems to object to the earlier reasoning in a request, or to its absence."""
     return bool(_ABOUT_REASONING.search(error))
 
 
@@ -79,7 +88,10 @@ def is_unknown_field(error: str) -> bool:
 
 
 def missing_field(error: str) -> ReasoningField | None:
-    """Return the reasoning field that an error says is missing, as it is from the calls of another model."""
+    """Return the reasoning field that a provider's error says the request lacks, if it names one.
+
+    That happens when the conversation holds tool calls that another model made.
+    """
     if not _MISSING.search(error):
         return None
     return next((field for field in get_args(ReasoningField) if field in error), None)
