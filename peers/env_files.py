@@ -2,6 +2,7 @@
 
 import io
 import os
+import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,11 +14,36 @@ MAX_FOLDERS = 500
 MAX_DEPTH = 2
 """Deep enough for a monorepo's `apps/web/.env`."""
 MAX_FILE_BYTES = 256 * 1024
+_SECONDS_TO_TRUST_A_SEARCH = 1.0
+
+_fruitless_searches: dict[str, tuple[float, int]] = {}
+"""For each directory near which no file was found: when that was, and the directory's time of modification then."""
+
+
+def _modified_at(directory: str) -> int:
+    try:
+        return os.stat(directory).st_mtime_ns
+    except OSError:
+        return 0
+
+
+def had_none_just_now(directory: str) -> bool:
+    """Whether a search a moment ago found no `.env` file, and the directory's own entries have not changed since.
+
+    This spares a team of very short tasks one search for each.
+    """
+    searched_at, modified_at = _fruitless_searches.get(directory, (None, 0))
+    is_recent = searched_at is not None and time.monotonic() - searched_at < _SECONDS_TO_TRUST_A_SEARCH
+    return is_recent and modified_at == _modified_at(directory)
 
 
 def variables_near(directory: str) -> Iterator[tuple[str, str]]:
     """The names and values in the `.env` files of the checkout that holds this directory."""
-    for file in _find_files(Path(directory)):
+    before = (time.monotonic(), _modified_at(directory))
+    files = list(_find_files(Path(directory)))
+    if not files:
+        _fruitless_searches[directory] = before
+    for file in files:
         with suppress(OSError), open(file, "rb") as opened:
             # Loaded late: many projects have no such file.
             from dotenv.parser import parse_stream

@@ -1,5 +1,6 @@
 """Hides the values of secret variables in what a run prints. Only the process that inherited them knows them."""
 
+import functools
 import json
 import os
 import re
@@ -22,11 +23,17 @@ def _printed_forms(value: str) -> set[str]:
     return {form.strip() for form in forms if len(form.strip()) >= MIN_SECRET_CHARACTERS}
 
 
+@functools.lru_cache(4096)
+def _is_secret(name: str, value: str, secret_names: tuple[str, ...]) -> bool:
+    """Whether a variable is secret. A host asks this of the same variables for every run, so the answers are kept."""
+    return is_among(name, secret_names) or bool(embedded_passwords(value))
+
+
 def _secret_forms(variables: Iterable[tuple[str, str]], more_names: Iterable[str]) -> Iterator[str]:
     """The printed forms of each variable that is secret, by its name or because its value holds a password."""
     names = (*SECRET_NAMES, *more_names)
     for name, value in variables:
-        if len(value) >= MIN_SECRET_CHARACTERS and (is_among(name, names) or embedded_passwords(value)):
+        if len(value) >= MIN_SECRET_CHARACTERS and _is_secret(name, value, names):
             yield from _printed_forms(value)
 
 

@@ -122,7 +122,7 @@ class Command(Result):
     argv: list[str]
     stdin: str = ""
     env: dict[str, str]
-    secret_names: Annotated[list[str], Field(description="Globs of the variables to redact in its output.")] = []
+    secret_names: Annotated[list[str], Field(description="Globs of further variables to redact in its output.")] = []
     timeout: float | None = None
     directory: Annotated[str | None, Field(description="Where it runs, if not in the run's directory.")] = None
     agent: Annotated[

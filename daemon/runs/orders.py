@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 
 from ...peers.protocol import RUN_VARIABLE, RoostError, in_shell
+from ...peers.protocol.secrets import SECRET_NAMES
 from ...storage import runs as stored
 from ...storage.runs import HostRecord, RunRecord
 from ..config.resolver import kept_settings
@@ -59,7 +60,8 @@ def _order_to_start(tx: Transaction, host: HostRecord, run: RunRecord) -> Order:
     work = work_of(tx, host)
     command = work.command(tx, host, run)
     command.env |= {RUN_VARIABLE: run_marker(host, run), "ROOST_ATTEMPT": str(run.attempt)}
-    command.secret_names = secret_variables(kept_settings(tx, host))
+    # The host knows the default names, and sending them with every order would slow a team of short tasks.
+    command.secret_names = [name for name in secret_variables(kept_settings(tx, host)) if name not in SECRET_NAMES]
     check = None
     if run.check:
         check = Command(argv=in_shell(run.check), env=command.env, timeout=check_seconds(tx, host))

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import trio
 
-from .. import rpc
+from .. import env_files, rpc
 from ..link import Link
 from ..protocol import OUTPUT_BYTES, RUN_VARIABLE, RoostError, in_shell
 from ..redaction import Secrets
@@ -180,7 +180,8 @@ class CommandRun:
 
     async def _hide_env_files(self, directory: str) -> None:
         """Have the log redact the secrets in a directory's `.env` files."""
-        await trio.to_thread.run_sync(self.log.secrets.add_env_files, directory, self._command["secret_names"])
+        if not env_files.had_none_just_now(directory):
+            await trio.to_thread.run_sync(self.log.secrets.add_env_files, directory, self._command["secret_names"])
 
     def _open_run_link(self) -> Link:
         """Make a link on which the daemon takes each call as this run's, and not as the host's."""

@@ -97,7 +97,7 @@ class Command:
     stdin: str
     env: dict[str, str]
     secret_names: list[str]
-    """Globs of the variables to redact in its output."""
+    """Globs of further variables to redact in its output."""
     timeout: float | None
     directory: str | None
     """Where it runs, if not in the run's directory."""
