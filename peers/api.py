@@ -275,7 +275,8 @@ class Api(Calls):
     def _wait(self, call: rpc.Call[T], reader: str | None = None) -> Flow[T | None]:
         """Send a call that waits. Gives None if its time ran out while the daemon was stopped.
 
-        If the call reads mail as `reader` and fails, that reader is noted as abandoned.
+        `reader` is the id under which the call receives mail. If the call fails, the id is kept, and the next `receive`
+        has the daemon deliver that mail again.
         """
         try:
             return (yield from self._link.call(call))

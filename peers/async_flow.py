@@ -16,7 +16,10 @@ _CLEAN_UP_SECONDS = 5.0
 
 
 async def call(link: Link, call: Call[T], *, outwait_stop: bool = True) -> T:
-    """Send a call over a link, and give its result."""
+    """Send a call to the daemon, and give its result.
+
+    While the daemon is stopped, this waits for its next start. With `outwait_stop=False`, it raises instead.
+    """
     return await run(link.call(call, outwait_stop=outwait_stop))
 
 

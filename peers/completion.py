@@ -52,7 +52,7 @@ def run_check(check: rpc.Command, environment: Mapping[str, str] = os.environ) -
             pass
         finally:
             if exit_code != 0:
-                # Find its processes by their session alone. Their marker, if any, is that of the run around the check.
+                # Find its processes by their session alone. Their `ROOST_RUN`, if set, is that of the enclosing run.
                 trees.end(None, process.pid)
                 process.wait()
         secrets = Secrets({**os.environ, **environment}, check["secret_names"])

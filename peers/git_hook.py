@@ -55,9 +55,9 @@ def is_installed(hook: str) -> bool:
 
 def install(hook: str, home: Home) -> None:
     """Put Roost's lines into a hook, and record the hook in the home so that `roost uninstall` finds it."""
-    with ledger.editing(home) as book:
+    with ledger.editing(home) as installed:
         _install(hook, home.path)
-        book["guards"] = sorted({*book["guards"], hook})
+        installed["guards"] = sorted({*installed["guards"], hook})
 
 
 def _install(hook: str, home: str) -> None:
@@ -87,9 +87,9 @@ def _install(hook: str, home: str) -> None:
 def remove(hook: str, home: Home) -> None:
     """Take Roost's lines out of a hook that has them, and drop the home's record of it."""
     if is_installed(hook):
-        with ledger.editing(home) as book:
+        with ledger.editing(home) as installed:
             _remove(hook)
-            book["guards"] = sorted(set(book["guards"]) - {hook})
+            installed["guards"] = sorted(set(installed["guards"]) - {hook})
 
 
 def _remove(hook: str) -> None:

@@ -30,7 +30,7 @@ def acquire(
 ) -> Flow[rpc.Request]:
     """Request units of resources, and give the request once it is granted. Raises TIMED_OUT after `timeout` seconds.
 
-    If the request must wait, `on_waiting` is called with it at once, and again whenever there is news of it.
+    If the request must wait, `on_waiting` is called with it at once, and again whenever the daemon reports a change.
     With `pid`, that process holds the grant until it ends.
     """
     deadline = math.inf if timeout is None else time.monotonic() + timeout
@@ -66,7 +66,10 @@ def acquire(
 
 
 def _step_aside(link: Link, request: rpc.Request) -> Flow[rpc.Request]:
-    """Stop waiting, but keep the request's place for a retry. The answer may show that it was granted meanwhile."""
+    """Stop waiting for resources, but keep the request's place in the queue for a retry.
+
+    Returns the request, which may have been granted meanwhile.
+    """
     try:
         return (yield from link.call(rpc.resources.step_aside(id=request["id"]), outwait_stop=False))
     except RoostError as error:

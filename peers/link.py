@@ -52,7 +52,7 @@ def _conversation() -> str | None:
 
 
 def new_key() -> str:
-    """A unique string, to serve as a request key or to name a reader of mail."""
+    """A unique id, such as the one by which the daemon recognises a repeated request."""
     # Time first, so that the daemon's index of keys grows at one end.
     return f"{time.time_ns():016x}{os.urandom(6).hex()}"
 

@@ -88,7 +88,7 @@ def _require_still_listed(link: Link, listing: rpc.Call[rpc.MergePlan], work: Un
 
 
 def _note_on_waiting(work: Unmerged) -> str:
-    """The note for work that is left out because something that it follows was reopened."""
+    """The note for work that is not merged because a task or goal that it depends on was reopened."""
     return f"Left out {work.name}: it follows {', '.join(work.waits_for)}, which is no longer complete."
 
 
@@ -138,7 +138,8 @@ class _TrialWorktree:
         """
         git, head = self._checkout, self._checkout("rev-parse", "HEAD")
         tree = self._with_commit(work, head)
-        # No merge driver may apply here: `union` would bring in the uncommitted lines that this part builds on.
+        # Changes that build on the user's uncommitted edits were saved in a separate commit, which is applied next.
+        # No merge driver may apply to it: `union` would bring in the uncommitted lines that it builds on.
         if dependent := self._store.load_private(git, dependent_part_of(work.commit)):
             tree, conflicts = trees.pick(git, dependent, tree)
             if conflicts:
@@ -229,7 +230,10 @@ def _keep_withdrawn_work(store: Store, checkout: Git, plan: MergePlan) -> list[s
 
 
 def _remove_spent_worktrees(store: Store, checkout: Git, plan: MergePlan) -> dict[str, str]:
-    """Remove the worktrees that are no longer needed. Gives the reason for each that is kept, by its path."""
+    """Remove the worktrees that are no longer needed, and the saved starting points that no work uses any more.
+
+    Gives the reason for each worktree or folder that is kept, by its path.
+    """
     # A worktree with an empty reason is removed, unless it turns out to hold something that was not saved.
     reasons = dict.fromkeys(plan.kept, "its work is not complete")
     reasons |= {path: "" for path in plan.idle if path != checkout.top}

@@ -19,9 +19,10 @@ _RUNNABLE = ("command", "run", "verify", "template")
 
 
 def without_provider_keys(call: Call[T], home: Home, get_key_names: Flow[list[str]]) -> Flow[Call[T]]:
-    """The call with each key in its prose redacted. A key in a command is refused, since that must run unchanged.
+    """Copy a call with each API key in its free text, such as a prompt, redacted, so that the daemon cannot store it.
 
-    `get_key_names` asks the daemon which variables hold keys. It is run only if the call may hold one.
+    A key in a command raises an error instead, since a command must run unchanged. `get_key_names` asks the daemon
+    which variables hold keys. It is run only if the call may hold one.
     """
     params, arguments = call.params, call.params.get("arguments")
     if call.method != "tools.call":

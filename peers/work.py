@@ -205,7 +205,10 @@ def _wait_for_plan(link: Link, id: str) -> Flow[None]:
 
 
 def _uses_worktrees_by_default(link: Link, question: rpc.Call[bool]) -> Flow[bool]:
-    """Whether the daemon, asked this question, wants worktrees for the work, and the workspace can have them."""
+    """Whether work gets git worktrees when the user did not say.
+
+    `question` asks the daemon whether this team or these workers need them. The workspace must also be in git.
+    """
     if not (yield from link.call(question)):
         return False
     from .worktrees import lead
@@ -229,5 +232,5 @@ def _available_runners(link: Link) -> Flow[list[str]]:
 
 
 def _inherited_grants() -> str:
-    """The grants that this process runs under, which a team's tasks then need not wait for."""
+    """The resource grants that this process holds through `ROOST_GRANTS`. A team's tasks need not wait for those."""
     return os.environ.get(GRANTS_VARIABLE, "")

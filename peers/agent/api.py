@@ -155,7 +155,7 @@ class AgentApi(Generic[RunT]):
         return self.conversation
 
     def _send(self, prompt: str, options: RequestOptions) -> Flow[RunT]:
-        """Send a prompt, and return its run. A prompt that steers the running request returns that same object."""
+        """Send a prompt, and return its run. If a request is running, the prompt joins it, and its run is returned."""
         limits = options.copy()
         output = limits.pop("output", None)
         schema = output if output is None or isinstance(output, dict) else output.model_json_schema()
@@ -166,6 +166,7 @@ class AgentApi(Generic[RunT]):
         return self._latest_run
 
     def _wake(self, timeout: float | None) -> Flow[RunT | None]:
+        """Wait until a peer's mail starts a request in the idle agent, and return its run. None after `timeout`."""
         conversation = yield from self._open()
         run_id = yield from requests.wake(self._link, conversation, timeout)
         if not run_id:
@@ -185,6 +186,7 @@ class AgentApi(Generic[RunT]):
             raise
 
     def _call_on_permission(self, question: Permission) -> object:
+        """Ask the program's `on_permission` callback about a tool call. Without a callback, the call is refused."""
         return self._on_permission(question) if self._on_permission else False
 
     def _answer_permission(self, question: Permission) -> Flow[None]:

@@ -16,7 +16,10 @@ from .tools.tool import ToolError, ToolResult, parse_arguments
 async def run(
     hook: rpc.AgentHook, event: Json, launcher: Launcher, register: Callable[[int], Awaitable[str]], keys: Keys
 ) -> tuple[HookEnding, str]:
-    """Run one hook, and return how it ended and its redacted output."""
+    """Run one hook, and return how it ended and its redacted output.
+
+    `register` tells the daemon the hook's pid before the hook does anything, and returns the value for `ROOST_HOOK`.
+    """
     capture = RedactedCapture(hooks.OUTPUT_BYTES, keys)
     ending = await run_hook(hook["command"], hook["timeout_seconds"], event, launcher, capture, register)
     return ending, capture.text
@@ -61,6 +64,7 @@ class Hooks:
         return None
 
     async def _register(self, pid: int) -> str:
+        """Tell the daemon that this process is a hook's, and return the value for the hook's `ROOST_HOOK`."""
         return await async_flow.call(self._link, rpc.lifecycle.began(pid=pid))
 
     async def around_tool(self, call: ToolCall, use: Callable[[ToolCall], Awaitable[ToolResult]]) -> ToolResult:

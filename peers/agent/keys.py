@@ -27,10 +27,16 @@ _MAX_FILE_BYTES = 256 * 1024
 
 
 class Keys:
-    """The keys in the environment and in the `.env` file of Roost's home. The file's never enter any environment."""
+    """The API keys in the environment and in the `.env` file of Roost's home, and the means to redact them.
+
+    The keys from that file are never put into any process's environment.
+    """
 
     def __init__(self, home: Path | str, environment: Mapping[str, str], *, only_to_hide: bool = False) -> None:
-        """Raises RoostError if the file is unsafe or unreadable, unless the keys are wanted `only_to_hide` them."""
+        """Read the `.env` file in Roost's home, and raise RoostError if it is unreadable or open to other users.
+
+        With `only_to_hide`, the caller wants the keys only to redact them, so no fault of the file raises.
+        """
         self.file = Path(home) / ".env"
         self.secrets = Secrets(environment)
         """The values of all secret variables, of which keys are one kind."""
@@ -89,7 +95,7 @@ class Keys:
         return self.redact(value) if isinstance(value, str) else value
 
     def redact_output(self, text: str) -> str:
-        """Redact what a tool or a hook printed, which loses the values of all secret variables and not only keys."""
+        """Redact what a tool or a hook printed. This hides the values of all secret variables, not only API keys."""
         return self.redact(self.secrets.redact(text))
 
 

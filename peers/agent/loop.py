@@ -136,6 +136,7 @@ class Loop:
                 self._recorder.add(Message(role="user", text=_CONTINUE_PROMPT))
 
     def _record_answer(self, message: Message) -> None:
+        """Add the model's message to the conversation, and mark it if it continues one that the output limit cut."""
         if self._unfinished_answer:
             message["continues"] = True
         self._recorder.add(message)
@@ -173,7 +174,11 @@ class Loop:
                 await self._compact()
 
     async def _follow(self, directions: rpc.Directions) -> None:
-        """Do what the daemon wants done before the next model call: stop, compact, or add to the conversation."""
+        """Do what the daemon wants done before the next model call: stop, compact, or add to the conversation.
+
+        In `directions`, `inputs` are what the person has typed meanwhile, and `last` is a prompt that asks the model
+        for its final answer.
+        """
         if directions["stop"]:
             raise StoppedByDaemon(directions["stop"])
         recorder = self._recorder
@@ -237,6 +242,7 @@ class Loop:
         self._emit(events.Text(text))
 
     async def _on_retry(self, reason: str) -> None:
+        """Discard the text of a model call that failed, announce the retry, and report the call's usage now."""
         self._streamed = []
         self._emit(events.Retry(reason))
         await self._recorder.flush()
@@ -273,7 +279,7 @@ class Loop:
         return call["name"] == DELEGATE or self._toolbox.is_read_only(call["name"])
 
     async def _use_tool(self, call: ToolCall, is_one_of_several: bool) -> None:
-        """Carry out one tool call, announce it to the run's followers, and add its result to the conversation."""
+        """Carry out one tool call, emit its events, and add its result to the conversation."""
         self._emit(events.ToolCall(call["id"], call["name"], call["arguments"]))
         result = await self._hooks.around_tool(call, self._toolbox.call)
         self._emit(events.ToolResult(call["id"], call["name"], result.text, result.is_error))

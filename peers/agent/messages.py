@@ -49,6 +49,7 @@ class ToolCallCounts(NamedTuple):
     """How many of those that succeeded were edits or commands."""
 
     def plus_call(self, *, has_failed: bool, is_action: bool) -> "ToolCallCounts":
+        """These counts with one more tool call. `is_action` says that the call was an edit or a command."""
         if has_failed:
             return self._replace(failed=self.failed + 1)
         return self._replace(succeeded=self.succeeded + 1, acted=self.acted + 1 if is_action else self.acted)

@@ -1,6 +1,6 @@
 """Storing a run's messages in the daemon, and charging its model calls to its budget.
 
-New messages are not sent by themselves. They ride on the request that a model call needs anyway, before or after it.
+New messages are not sent by themselves. They go with the request that a model call needs anyway, before or after it.
 """
 
 import contextlib
@@ -97,12 +97,18 @@ class Recorder:
         self._usage["context_tokens"] = tokens
 
     def begin_round(self) -> None:
-        """Mark the next reservation as the first for a new answer, and not a retry or a summary."""
+        """Mark the next model call as the first for a new answer, and not a retry or a summary.
+
+        Only before such a call does the daemon ask for more than a stop, such as reading mail or compacting.
+        """
         self._round = "first"
 
     @contextlib.contextmanager
     def outside_round(self) -> Iterator[None]:
-        """Reserve the calls inside as further ones, for which the daemon has no directions other than to stop."""
+        """Keep the model calls in this block, such as those for a summary, from counting as the start of a new answer.
+
+        The daemon may still refuse them, but will not ask for mail to be read or for a compaction first.
+        """
         round_before, self._round = self._round, "again"
         try:
             yield

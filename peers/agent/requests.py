@@ -35,7 +35,7 @@ def start(link: Link, **options: Unpack[ConversationOptions]) -> Flow[rpc.Conver
 def send(
     link: Link, conversation: str, text: str, *, output_schema: Json | None = None, **budget: Unpack[rpc.Budget]
 ) -> Flow[rpc.Sent]:
-    """Begin a request, or steer the one that is running."""
+    """Begin a request. If one is running, the text is added to that one's conversation instead."""
     call = rpc.conversations.send(id=conversation, text=text, output_schema=output_schema, budget=budget)
     return (yield from link.call(call))
 
@@ -72,7 +72,7 @@ class Follower:
 
 
 def abort(link: Link, conversation: str, run: str | None = None) -> Flow[None]:
-    """Stop a request, by default the running one. Its follower then gets its partial result."""
+    """Stop a request, by default the running one. Whoever reads its events then gets its partial result."""
     yield from link.call(rpc.conversations.abort(id=conversation, run=run))
 
 

@@ -64,7 +64,7 @@ class AcpRun(CommandRun):
             await stdin.aclose()
             with trio.move_on_after(_EXIT_SECONDS if ending == "succeeded" else 0):
                 await process.wait()
-            # Not by the run's marker: a server or a team that the agent has left on purpose has a session of its own.
+            # End only the agent's own session. A server or a team that it left on purpose shares its `ROOST_RUN`.
             await end_processes(None, process.pid)
             await process.wait()
             background.cancel_scope.cancel()
@@ -86,7 +86,7 @@ class AcpRun(CommandRun):
         return self._interrupted_ending
 
     async def _report_unavailable(self, error: AgentUnavailable) -> None:
-        """Tell the daemon that this runner cannot work at all. Its advice becomes the run's failure."""
+        """Tell the daemon that this agent program cannot work at all. The daemon's advice becomes the run's failure."""
         stderr = "" if error.is_signed_out else " ".join(self._stderr_tail.decode(errors="replace").split())
         detail = self.log.secrets.redact(f"{error}: {stderr}" if stderr else str(error))
         report = rpc.runs.unavailable(signed_out=error.is_signed_out, detail=detail)

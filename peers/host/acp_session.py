@@ -49,7 +49,7 @@ class AcpSession:
         log: RunLog,
         grants: str,
     ) -> None:
-        """`link` speaks as the run that `marker` names. `grants` is the run's value of `ROOST_GRANTS`."""
+        """`link` makes calls as this run. `marker` is the run's `ROOST_RUN`, and `grants` is its `ROOST_GRANTS`."""
         self.connection = acp.Connection(stdin, stdout, self._on_update, self._on_permission_request)
         self._link = link
         self._marker = marker
@@ -104,7 +104,7 @@ class AcpSession:
         """Run one turn, tell the daemon when it begins and what came of it, and return the report for `runs.next`."""
         link, transcript = self._link, self._transcript
         turn = await async_flow.call(link, rpc.turns.begin())
-        # ACP shows no single model call, so the turn stands for them.
+        # ACP does not show single model calls, so the budget counts the whole turn as one.
         await async_flow.call(link, rpc.usage.reserve(call=turn["id"], tokens=0))
         counts_before = transcript.call_counts
         fingerprint = await turn_outcome.fingerprint_before(turn, self._directory)

@@ -31,7 +31,7 @@ class Outcome(NamedTuple):
 
 
 async def end_processes(marker: str | None, *sessions: int) -> None:
-    """End the processes that have a marker or are in the given sessions, and all that descend from them."""
+    """End the processes whose `ROOST_RUN` starts with `marker`, those in these sessions, and all their descendants."""
     from . import trees  # Most hosts never need this, and psutil is slow to load.
 
     await trio.to_thread.run_sync(trees.end, marker, *sessions, limiter=trio.CapacityLimiter(1))
@@ -62,6 +62,7 @@ class CommandRun:
         self.is_stopping = False
 
     def _make_attempt(self, worktree: rpc.Worktree) -> "Attempt":
+        """Make the object that prepares this run's git worktree, and afterwards saves the changes in it."""
         # Most hosts never need these modules.
         from ..operation import load
         from ..protocol.types import Worktree
@@ -71,7 +72,7 @@ class CommandRun:
 
     @property
     def output_size(self) -> int:
-        """A number that grows whenever the run's followers have more to read."""
+        """A number that grows whenever there is more output for the clients that follow the run."""
         return self.log.size
 
     def stop(self) -> None:

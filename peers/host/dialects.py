@@ -166,6 +166,7 @@ def is_limit(error: AgentError) -> bool:
 
 
 def is_signed_out(error: AgentError) -> bool:
+    """Whether an error means that the agent is not signed in, or that its API key is missing or refused."""
     return not is_limit(error) and (error.code in (AUTH_REQUIRED, 401) or _agent_says(_SIGNED_OUT, error))
 
 

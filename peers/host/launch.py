@@ -17,7 +17,10 @@ T = TypeVar("T")
 
 
 def submit(link: Link, start_on: Callable[[int], Call[T]], *arguments: str) -> Flow[T]:
-    """Start a host process with these arguments, and send the call that `start_on` makes from the host's pid."""
+    """Start a host process with these arguments, and then ask the daemon to give it work. Returns the daemon's answer.
+
+    `start_on` is given the host's pid, and makes the call that submits the work, such as `teams.run`.
+    """
     yield from link.connect()
     try:
         host = subprocess.Popen(
@@ -35,8 +38,8 @@ def submit(link: Link, start_on: Callable[[int], Call[T]], *arguments: str) -> F
     threading.Thread(target=host.wait, daemon=True).start()  # Reaps the host if it exits before this process.
     if not host.stdin:
         raise RuntimeError("the host was started without a pipe")
-    # The host asks for work when this pipe closes, and exits if it finds none. So it also does right
-    # when this process dies half way.
+    # The host asks for work when this pipe closes, and exits if it finds none. So no idle host is left
+    # behind if this process dies half way.
     with host.stdin as pipe:
         hello = {key: value for key, value in link.hello.items() if key not in ("name", "session")}
         try:

@@ -210,7 +210,7 @@ class OwnAgentRun(CommandRun):
         return result
 
     def _result_for_lead(self, max_characters: int) -> ToolResult:
-        """Give a finished sub-agent's answers, each once, as the result of the `delegate` call."""
+        """Give a finished sub-agent's answers, each once, as the result of its parent's `delegate` call."""
         texts = [*self._turn_answers, self._loop.last_text] if self._loop else []
         distinct_texts = dict.fromkeys(text for text in texts if text)
         answer = cut_middle("\n\n".join(distinct_texts), max_characters)
@@ -220,7 +220,7 @@ class OwnAgentRun(CommandRun):
         return ToolResult(answer, is_error=bool(self._failure), changed_files=has_acted)
 
     def _emit(self, keys: Keys, peer: str, event: events.Event) -> None:
-        """Write an event, without any key, to the run's log and for its followers."""
+        """Redact the API keys in an event, and write it to the run's log and to the file that clients stream from."""
         texts = {name: keys.redact(value) for name, value in vars(event).items() if isinstance(value, str)}
         event = dataclasses.replace(event, agent=peer if self._is_sub_agent else None, **texts)
         match event:

@@ -108,10 +108,12 @@ class RunLog:
         return data
 
     def _redact_and_store(self, data: bytes) -> None:
+        """Store output with its secrets redacted, and hold back any end of it that could be the start of a secret."""
         redacted, self._held_back = self.secrets.redact_so_far(self._held_back + data)
         self._store(redacted)
 
     def _release_held_back(self) -> None:
+        """Store the bytes that were held back as the possible start of a secret, now that no more output will come."""
         held_back, self._held_back = self._held_back, b""
         self._store(self.secrets.redact_bytes(held_back))
 

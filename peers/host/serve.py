@@ -19,7 +19,7 @@ _PROGRESS_DELAY_SECONDS = 0.05
 class Host:
     def __init__(self, link: Link) -> None:
         self._link = link
-        # ROOST_AS named the submitter. Commands in a run are known by the run's marker instead.
+        # ROOST_AS named the submitter. The daemon knows a run's commands by their ROOST_RUN instead.
         self._environment = {name: value for name, value in os.environ.items() if name != "ROOST_AS"}
         self._marker_prefix = ""
         """What `ROOST_RUN` starts with in all the processes of this host's runs."""
@@ -41,7 +41,7 @@ class Host:
                         run.stop()
             if must_stop:
                 await end_processes(self._marker_prefix)
-                await self._call(rpc.hosts.poll(swept=True))
+                await self._call(rpc.hosts.poll(swept=True))  # Tells the daemon that all the processes are gone.
             reporter.cancel_scope.cancel()
 
     async def _follow_orders(self, runs: trio.Nursery, log_readers: trio.Nursery) -> rpc.Orders:

@@ -67,6 +67,7 @@ class Transcript:
         return call
 
     def _finish_call(self, id: str) -> None:
+        """Count and log a tool call that has ended. What the agent said before it no longer counts as the answer."""
         call = self._open_calls.pop(id)
         has_failed = call["status"] == "failed"
         if not dialects.is_mcp_startup_report(call):

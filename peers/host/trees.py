@@ -26,9 +26,10 @@ _SCAN_LOCK = threading.Lock()
 
 
 def end(marker: str | None, *leaders: int) -> None:
-    """Send SIGTERM to a run's processes, then SIGKILL to those that outlast the grace, and wait until all are gone.
+    """Send SIGTERM to a run's processes, then SIGKILL to any left after `GRACE_SECONDS`, and wait until all are gone.
 
-    `marker` is matched as a prefix, so one can cover all of a host's runs. `leaders` are the pids of session leaders.
+    `marker` is matched as a prefix of each process's `ROOST_RUN`, so one can cover all of a host's runs. `leaders` are
+    the pids of session leaders.
     """
     sessions = set(leaders)
     signalled: set[psutil.Process] = set()
@@ -54,7 +55,9 @@ def end(marker: str | None, *leaders: int) -> None:
 def _find_members(marker: str | None, sessions: set[int], known: set[psutil.Process]) -> list[psutil.Process]:
     """Return the run's living processes, and add the sessions that they lead to `sessions`.
 
-    They are sorted by pid. Parents then mostly come first, so that a shell goes before it can start its next command.
+    A process is the run's if its `ROOST_RUN` starts with `marker`, if it is in one of `sessions` or in `known`, or if
+    it descends from such a one. They are sorted by pid. Parents then mostly come first, so that a shell goes before it
+    can start its next command.
     """
     session_of: dict[psutil.Process, int] = {}
     members: dict[int, psutil.Process] = {}

@@ -14,7 +14,10 @@ from ..git import Git
 
 
 async def fingerprint_before(turn: rpc.Turn, directory: str) -> str | None:
-    """Take the checkout's fingerprint as a turn begins. Only a turn that works on a goal needs one."""
+    """Hash the checkout's files as a turn begins, so that `judge` can tell whether the turn changed any.
+
+    Returns None outside git, and for a turn that does not work on a goal.
+    """
     return await trio.to_thread.run_sync(_fingerprint, directory) if turn["goal"] else None
 
 

@@ -63,6 +63,8 @@ class RedactedCapture(Capture):
 
 
 class Commands:
+    """The tool `run_command` for one run. It holds the API keys only to redact them from a command's output."""
+
     def __init__(self, permissions: Permissions, launcher: Launcher, limits: rpc.Caps, keys: Keys) -> None:
         self._permissions = permissions
         self._launcher = launcher

@@ -62,6 +62,8 @@ def absolute_path(path: str, directory: str) -> str:
 
 
 class Files:
+    """The tools `read_file`, `write_file` and `edit_file` for one run."""
+
     def __init__(self, permissions: Permissions, directory: str, limits: rpc.Caps, placeholders: Placeholders) -> None:
         self._permissions = permissions
         self._directory = directory
@@ -72,6 +74,7 @@ class Files:
         self.writes_this_turn = 0
 
     async def read(self, path: str, offset: int = 1, limit: int = 0) -> ToolResult:
+        """Return `limit` lines of a file from line `offset`, once permitted. A `limit` of 0 means all that fit."""
         if offset < 0 or limit < 0:
             raise ToolError("offset and limit cannot be negative.")
         named_path = absolute_path(path, self._directory)

@@ -128,6 +128,7 @@ class McpServer:
         return tools
 
     async def _use(self, client: Client, tool: str, arguments: Json) -> ToolResult:
+        """Call one of the server's tools once that is permitted, and return its result as text."""
         preview = cut_middle(json.dumps(arguments, ensure_ascii=False), _PREVIEW_CHARACTERS)
         async with self._permissions.permit("tool", server=self.name, subject=tool, preview=preview):
             try:

@@ -20,7 +20,7 @@ class Permit:
     """The daemon's consent to one tool call."""
 
     warning: str = ""
-    """Tells the model whose work the call runs into."""
+    """A warning for the model that the call touches another peer's work. Empty if it does not."""
     env: dict[str, str] = field(default_factory=dict)
     """The variables of the call's resource grant, if it has one."""
     written_files: list[str] = field(default_factory=list)
@@ -53,8 +53,10 @@ class Permissions:
     ) -> AsyncIterator[Permit]:
         """Wait until a call is allowed and has the resources that it needs, or raise DeniedError.
 
-        Leaving the block ends the call's grant, and being cancelled while waiting withdraws its question. `preview` is
-        shown to the person who is asked. `is_screened` promises that the call will filter its results with `readable`.
+        Leaving the block releases those resources, and being cancelled while waiting withdraws the question to the
+        person. `preview` is shown to the person who is asked. `is_screened` promises that the call will filter its
+        results with `readable`. `is_offered` is false for a tool that the model was not given, which the daemon denies
+        and logs.
         """
         id, permit = new_key(), Permit()
         question = rpc.permissions.ask(

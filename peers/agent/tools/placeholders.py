@@ -12,7 +12,7 @@ _REFUSAL = (
 
 
 class Placeholders:
-    """Redacts what a model is shown, and remembers where the model has seen the mark."""
+    """Redacts what a model is shown, and remembers the lines in which it has seen `[redacted]`."""
 
     def __init__(self, redact: Callable[[str], str]) -> None:
         self._redact = redact
@@ -39,7 +39,7 @@ class Placeholders:
             raise ToolError(_REFUSAL)
 
     def refuse_in_change(self, old: str, new: str) -> None:
-        """Refuse a change to a file that puts the mark in place of a secret.
+        """Raise ToolError if a change to a file writes `[redacted]` in place of a real secret.
 
         Adding a copy of a redacted line is refused too, since the file may later be moved over one with the secret.
         """

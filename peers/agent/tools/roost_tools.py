@@ -24,7 +24,11 @@ class RoostTools:
         self._link.close()
 
     async def use(self, name: str, arguments: Json) -> ToolResult:
-        """Have the daemon carry out a tool call. If it hands back a step for the client, do that and call again."""
+        """Have the daemon carry out a tool call.
+
+        The daemon may hand back a step (`errand`) that needs this process's environment. The call is then repeated with
+        that step's result.
+        """
         if type(arguments.get("wait_ms")) in (int, float):
             arguments = arguments | {"wait_ms": min(arguments["wait_ms"], self._max_wait_ms)}
         params = rpc.ToolsCallParams(agent=self._agent, reader=self._reader, name=name, arguments=arguments)

@@ -110,6 +110,7 @@ class Search:
 
 
 def _pattern_options(pattern: str, ignore_case: bool) -> list[str]:
+    """The options of `git grep` that print the matching lines with their numbers, or without a pattern every file."""
     if not pattern:
         # List the files that lack a fresh random key. That is all of them, empty ones too.
         return ["-LF", "-e", new_key()]

@@ -47,7 +47,11 @@ class Toolbox:
         on_process_start: Callable[[int], None],
         host_tools: Sequence[Tool] = (),
     ) -> None:
-        """`link` speaks as the run. `host_tools` are judged like Roost's tools, and limit their own output."""
+        """Build the run's tools from the daemon's `setup`. The daemon takes the calls on `link` as this run's.
+
+        `host_tools` are further tools that the host carries out, such as `delegate`. They need permission as Roost's
+        own tools do, and must limit their own output.
+        """
         self._link = link
         self._setup = setup
         self._limits = setup["limits"]
