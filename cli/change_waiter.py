@@ -9,6 +9,8 @@ _GATHER_SECONDS = 0.1
 
 
 class ChangeWaiter:
+    """Waits for the project's next event, remembering how far it has read in the event log."""
+
     def __init__(self, link: Link) -> None:
         self._link = link
         self._cursor: int | None = None

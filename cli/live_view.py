@@ -34,6 +34,8 @@ def _unbuffered_keys() -> Iterator[None]:
 
 
 class _View:
+    """The text of a live view, and the waiting that keeps it current while it watches for a key that leaves."""
+
     def __init__(self, shell: Shell) -> None:
         self.describe: Callable[[], str] = str
         self.text = Text()

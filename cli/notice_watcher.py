@@ -14,6 +14,8 @@ def settled_line(id: str) -> str:
 
 
 class NoticeWatcher:
+    """Remembers which notices are open, in order to report the ones that are new or have been settled."""
+
     def __init__(self, link: Link, already_shown: list[rpc.Notice]) -> None:
         self._known = {notice["id"]: notice for notice in already_shown}
         self._link = link

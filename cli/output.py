@@ -93,6 +93,7 @@ def truncated(text: str, width: int) -> str:
     """Cut text to `width` terminal columns, ending with an ellipsis if anything was cut."""
     if _width(text) <= width:
         return text
+    # A rough first cut keeps the loop short. It leaves room for characters that take no column, such as accents.
     text = text[: 2 * width]
     while text and _width(text) >= width:
         text = text[:-1]

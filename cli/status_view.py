@@ -71,10 +71,12 @@ def _first_lines(*parts: str | None) -> str:
 
 
 def _waits(reason: str | None) -> str | None:
+    """Put what a row waits for in square brackets, or return None if it waits for nothing."""
     return f"[{output.headline(reason)}]" if reason else None
 
 
 def _notice_rows(overview: rpc.Overview) -> list[_Row]:
+    """Make the rows of "Needs you": the requests that this peer must decide as a controller, and then notices."""
     rows = [
         (request["id"], "asks", f"{request['peer']} asks for {resource['name']}")
         for resource, request in awaiting_controller(overview)
@@ -122,7 +124,7 @@ def _sections(overview: rpc.Overview) -> list[_Section]:
 
 
 def _share_rows(sections: list[_Section], room: int) -> dict[str, int]:
-    """Divide `room` rows evenly among the sections, by heading. What a short one leaves goes to the longer ones."""
+    """Return how many of the `room` rows each section gets, by heading. Short sections leave more for long ones."""
     shares: dict[str, int] = {}
     for section in sorted(sections, key=lambda section: len(section.rows)):
         even_share = room // (len(sections) - len(shares))

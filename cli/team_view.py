@@ -89,6 +89,7 @@ def _merge_hint(shell: Shell, team: rpc.Team) -> list[str]:
 
 
 def status(shell: Shell, team: rpc.Team) -> str:
+    """Show a team for `team status`: its tasks, how to merge their work, and a line that sums it up."""
     return "\n".join([task_table(team["tasks"]), *_merge_hint(shell, team), _status_line(shell, team)])
 
 

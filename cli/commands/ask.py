@@ -82,6 +82,7 @@ def ask(
 
 
 def exit_status(result: events.Result) -> int:
+    """Return the exit status for a request to the agent: 0 if it completed, 130 if interrupted, and otherwise 1."""
     return {"completed": 0, "aborted": INTERRUPTED}.get(result.status, 1)
 
 

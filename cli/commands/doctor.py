@@ -39,12 +39,15 @@ class _Runner(NamedTuple):
 
 
 class _Product(NamedTuple):
+    """What the checks found about one agent product: its set-up, and the program that runs it as a teammate."""
+
     health: health.ProductHealth
     elsewhere: list[str]
     """Other folders in which the product was set up, under other environment variables."""
     runner: _Runner | None
 
     def is_broken(self) -> bool:
+        """Say whether this product makes `doctor` exit 1: its runner's program has a problem, or its set-up does."""
         if self.runner and self.runner.finding.problem:
             return True
         return self.health["set_up"] and self.health["status"] in health.BROKEN

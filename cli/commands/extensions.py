@@ -49,6 +49,7 @@ def describe_problem(extension: rpc.Extension) -> str:
 
 
 def with_problems(shell: Shell) -> list[rpc.Extension]:
+    """Return the installed extensions that have a problem, such as being broken or untrusted."""
     return [extension for extension in shell.call(rpc.extensions.list()) if extension["problem"]]
 
 

@@ -34,7 +34,8 @@ def _parse_update(text: str, text_field: str, **flags: object) -> Json:
         params |= json_object(text)
     elif text:
         params[text_field] = text
-    if "wait" in params or "request_key" in params:  # The link would act on these itself.
+    # The link to the daemon reads these two keys itself, so the daemon's validation would not refuse them.
+    if "wait" in params or "request_key" in params:
         raise click.UsageError("That object has a key that no goal has.")
     return params | {name: value for name, value in flags.items() if value}
 

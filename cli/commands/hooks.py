@@ -70,10 +70,12 @@ def _run_here(
     keys.protect(shell.call(rpc.agents.secret_names()))
     env = filter_environment(dict(os.environ), environment, keys)
 
-    async def mark(pid: int) -> str:
+    async def register_hook_process(pid: int) -> str:
+        """Tell the daemon that this process is a hook's, and return the marker for its environment."""
         return shell.call(rpc.lifecycle.began(pid=pid))
 
-    ending, printed = trio.run(agent_hooks.run, hook, event, Launcher(directory, env, end_tree), mark, keys)
+    launcher = Launcher(directory, env, end_tree)
+    ending, printed = trio.run(agent_hooks.run, hook, event, launcher, register_hook_process, keys)
     return ending.failure, printed
 
 

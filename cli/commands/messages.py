@@ -110,6 +110,7 @@ class _SendCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         options = args[: args.index("--")] if "--" in args else args
         if "--all" in options:
+            # Parse only the words before --all, to see whether they already name a recipient.
             before = self.make_parser(ctx).parse_args(args[: args.index("--all")])[0]
             if isinstance(before.get("to"), str):
                 ctx.fail("--all goes in the recipient's place. To send those words, quote the text.")

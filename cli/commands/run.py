@@ -81,7 +81,7 @@ def run(ctx: click.Context, resources: tuple[str, ...], units: int, timeout: flo
     # If this call fails, the grant still ends, since the daemon sees the process go.
     with contextlib.suppress(RoostError):
         flow.run(shell.link.call(rpc.resources.ended(id=grant["id"], killed=status < 0), outwait_stop=False))
-    if status < 0:
+    if status < 0:  # A signal killed the command. End by the same signal, so that the caller sees that.
         end_by_signal(-status)
     return status if status >= 0 else 128 - status
 

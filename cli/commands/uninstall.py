@@ -61,6 +61,7 @@ def uninstall(shell: Shell) -> int:
             shell.warn([warning])
     except RoostError as error:
         outcome.problems.append(error.message)
+    # Each worktree that Roost made is two folders below worktrees/, and has a `.git` file.
     git_links = glob.glob(f"{glob.escape(home.path)}/worktrees/*/*/.git")
     outcome.kept_worktrees = sorted(os.path.dirname(link) for link in git_links)
     outcome.kept_data = home.path if os.path.isdir(home.path) else None
@@ -88,7 +89,7 @@ def _stop_daemon(shell: Shell, outcome: _Outcome) -> None:
 def _hooks_with_guard(shell: Shell) -> list[str]:
     """Return the pre-commit hooks that still have the guard, among those recorded and this repository's."""
     hooks = set(ledger.read(shell.home)["guards"])
-    with contextlib.suppress(RoostError):  # A repository that has moved is found only from inside.
+    with contextlib.suppress(RoostError):  # A repository that has moved is no longer at its recorded path.
         hooks.add(git_hook.locate(shell.link.hello["path"]))
     return sorted(filter(git_hook.is_installed, hooks))
 

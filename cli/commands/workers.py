@@ -94,6 +94,7 @@ def _names(workers: list[rpc.Worker]) -> str:
 
 
 def _worst_off(workers: list[rpc.Worker]) -> rpc.Worker:
+    """Return the worker in the worst state, which stands for them all in the summary and the exit status."""
     return max(workers, key=lambda worker: _STATES_BEST_FIRST.index(worker["state"]))
 
 
@@ -180,7 +181,7 @@ def _wait_for_all(shell: Shell, workers: list[rpc.Worker]) -> list[rpc.Worker]:
 
 
 def _stop(shell: Shell, stop_calls: list[rpc.Call[list[rpc.Worker]]]) -> list[rpc.Worker]:
-    """Send every call first, so that the workers stop together, and return those workers once they have ended."""
+    """Ask all the workers to stop before waiting for any, so that they stop together. Return them once ended."""
     return _wait_for_all(shell, [worker for call in stop_calls for worker in shell.call(call)])
 
 

@@ -1,4 +1,4 @@
-"""The session's conversation with Roost's own agent. Only what the person types is ever sent to it as their word."""
+"""The session's conversation with Roost's own agent. Only typed text is ever sent to it as the person's own."""
 
 import contextlib
 import threading
@@ -118,7 +118,7 @@ class TerminalConversation(Conversation):
         self._questions.drop_settled()
 
     def asks_itself(self, notice: rpc.Notice) -> bool:
-        """Say whether a notice is a question from a running request, which shows it among the agent's output."""
+        """Say whether this conversation shows a notice itself, as its agent's question, so it is not printed twice."""
         if not notice["asks"]:
             return False
         for run in (self._latest_run if self._is_working else None, self.ask_run):

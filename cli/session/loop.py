@@ -43,7 +43,7 @@ class Session:
         self.extensions = SessionExtensions(link)
         self.opening_notices: list[rpc.Notice] = []
         self.on_answer: Callable[[list[str]], None] = lambda notice_ids: None
-        """Gets the ids of the notices that the person is answering, perhaps among other words."""
+        """Is told which notices the person is answering. It may get all of a command's words, ids among them."""
         self._shown_warnings = set(link.welcome["warnings"])
 
     def opening(self, peer: rpc.Peer) -> str:

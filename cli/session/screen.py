@@ -57,7 +57,7 @@ class Screen:
         printed.result()
 
     def preview(self, text: str) -> None:
-        """Keep a line that is still being written just above the prompt, until it is replaced."""
+        """Show the agent's unfinished line of text just above the prompt, in place of the previous preview."""
         self._preview = output.sanitized(text)
         self._prompt.app.invalidate()
 

@@ -58,6 +58,7 @@ Keys = dict[str, Action]
 
 
 def send_key(to: str) -> Keys:
+    """Bind `s` to writing a message to the peer `to`."""
     return {"s": WithText("send", lambda text: rpc.messages.send(to=to, text=text), f"Message to {to}")}
 
 

@@ -186,6 +186,7 @@ class Board(Widget):
         self._wheel(event, -1)
 
     def _wheel(self, event: events.MouseEvent, step: int) -> None:
+        """Focus the pane under the mouse, and move its selection by `step` rows."""
         self._focus_pane_at(event)
         self.pane.select(self.pane.index + step)
         self.draw()

@@ -50,6 +50,7 @@ class TextDialog(ModalScreen[bool]):
             self.dismiss(True)
 
     def action_leave(self) -> None:
+        """Close the dialog on Enter, unless it is a question, which Enter must not answer."""
         if not self._asks:
             self.dismiss(False)
 
@@ -88,6 +89,7 @@ class EditDialog(ModalScreen[str]):
             self.run_worker(self._try_to_submit())
 
     async def _try_to_submit(self) -> None:
+        """Submit the text and close the dialog, or show the error and let the person go on editing."""
         if problem := await self._submit(self._editor.text):
             self._problem.update(Content(output.sanitized(problem)))
             self._editor.read_only = False

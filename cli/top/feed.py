@@ -26,6 +26,8 @@ _TICK_SECONDS = 1.0
 
 
 class Feed:
+    """Holds the latest snapshot of the overview, and calls `on_change` when it is replaced or becomes stale."""
+
     def __init__(self, link: Link, on_change: Callable[[], None], *, machine: bool) -> None:
         self.machine = machine
         """Whether the snapshot covers every project."""
@@ -105,13 +107,13 @@ class Feed:
         """Fetch a snapshot, and then another after each change, until this daemon goes away."""
         seq = (await self._fetch())["seq"]
         # A link hides a restart from its callers. This idle connection becomes readable when the daemon ends.
-        if witness := dial(self._link.home):
-            with witness:
+        if idle_connection := dial(self._link.home):
+            with idle_connection:
                 async with anyio.create_task_group() as tasks:
                     tasks.start_soon(self._follow_events, seq)
                     tasks.start_soon(self._follow_output)
                     tasks.start_soon(self._refresh_on_demand)
-                    await anyio.wait_readable(witness)
+                    await anyio.wait_readable(idle_connection)
                     tasks.cancel_scope.cancel()
         self._mark_stale("the daemon is gone; reconnecting")
 

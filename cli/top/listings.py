@@ -20,6 +20,7 @@ def _summary(statuses: list[str], total: int) -> str:
 
 
 def _notice_keys(notice: rpc.NoticeRow) -> Keys:
+    """Return a notice's keys: approve and refuse if it asks for approval, and otherwise acknowledge."""
     id = notice["id"]
     if not notice["asks"]:
         return {"a": Immediate("acknowledge", rpc.notices.ack(id=id), f"{id} acknowledged")}

@@ -55,6 +55,8 @@ def share_lines(wants: list[int], favoured: int | None, room: int) -> list[int]:
 
 
 class Pane:
+    """One titled list on the board, such as Peers, with its own filter, selection and scroll position."""
+
     def __init__(self, number: int, title: str) -> None:
         self.title = f"{number} {title}"
         self.rows: list[Row] = []
@@ -122,6 +124,7 @@ class Pane:
         return [self._heading(width, focused=focused), *body, *[fit([], width)] * (height - len(body))]
 
     def _heading(self, width: int, *, focused: bool) -> Line:
+        """Return the rule above the pane: its title, its summary or filter, and the selection's place if it scrolls."""
         rule = "cyan" if focused else "dim"
         place = f" {self.index + 1}/{len(self.rows)} ─" if len(self.rows) > self.height else ""
         summary = f"/{self.filter}: {len(self.rows)} found" if self.filter else self._listing.summary

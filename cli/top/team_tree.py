@@ -17,6 +17,7 @@ class _Indent(NamedTuple):
     below: str = ""
 
     def of_child(self, *, is_last: bool) -> "_Indent":
+        """Return the indent for a child of this row. The vertical line ends at the last child."""
         if is_last:
             return _Indent(f"{self.below}└ ", f"{self.below}  ")
         return _Indent(f"{self.below}├ ", f"{self.below}│ ")
