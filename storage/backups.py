@@ -61,7 +61,7 @@ def newest_sound(database: str) -> Backup | None:
 
 
 def take(database: str, kind: Kind) -> None:
-    """Make a backup while the writer goes on, and delete the oldest ones of its kind."""
+    """Back up the database while the daemon keeps writing, and delete the oldest backups of this kind."""
     folder = _folder(database)
     folder.mkdir(0o700, exist_ok=True)
     name, draft = folder / f"{stamp()}-{kind}.db", str(folder / "draft")

@@ -130,9 +130,10 @@ class Database:
         self._file: os.stat_result | None = os.stat(path)
 
     def _lengthen_log(self) -> None:
-        """Grow the write-ahead log to its working length, since a commit that grows it must sync its size too.
+        """Grow the write-ahead log to its working size now, since a commit that grows a file is slower to sync.
 
-        A write that overflows the cache and is rolled back does this by SQLite's own rules.
+        This writes a blob that is too large for the page cache, which makes SQLite spill it to the log, and then rolls
+        the write back.
         """
         pages, page_bytes, cache = (
             self._execute(f"PRAGMA {name}").fetchone()[0] for name in ("wal_autocheckpoint", "page_size", "cache_size")
@@ -183,7 +184,11 @@ class Database:
         self._transaction_caches.clear()
 
     def cache(self, kind: type[T]) -> T:
-        """The one `kind()` in which a storage module keeps what it has worked out. A rollback drops them all."""
+        """Return this connection's single instance of the class `kind`, creating it at first use.
+
+        Storage modules keep derived data in it, such as counts of unread mail. A rollback drops every instance, since
+        it may reflect writes that were undone.
+        """
         if kind not in self._caches:
             self._caches[kind] = kind()
         return self._caches[kind]
@@ -218,6 +223,7 @@ class Database:
         return found
 
     def _first(self, query: Query[AnyRow], params: dict[str, object]) -> AnyRow | None:
+        """Return a query's first row as a record, or None. The rows of a `CachedQuery` come from memory if they can."""
         key = (query, *params.items()) if query.is_cached else None
         if key and (cached := self._cached_rows.get(key)):
             return cached
@@ -247,6 +253,7 @@ class Database:
         return [value for (value,) in self._execute(query.sql, params)]
 
     def _write(self, write: Write, params: dict[str, Any]) -> sqlite3.Cursor:
+        """Execute a write, first dropping the cached rows if it touches a table that they come from."""
         if write.table in CachedQuery.tables:
             self._cached_rows.clear()
             self._transaction_caches.clear()
@@ -288,16 +295,19 @@ def _encoded(table: Table[..., R], values: dict[str, Any]) -> dict[str, Any]:
 
 @functools.cache
 def _by_id(table: Table[..., Any]) -> Query[Any]:
+    """Build, once for each table, the query that selects a record by its id."""
     kind = CachedQuery if table in CachedQuery.tables else Query
     return kind(table.record_type, table.select_records.where(table.c.id == param("id")))
 
 
 @functools.cache
 def _insert(table: Table[..., R], *names: str) -> Write:
+    """Build, once for each table and list of columns, the statement that inserts a row."""
     # Inline, or SQLAlchemy adds RETURNING for a key that is given, and newer drivers fail on that in `executemany`.
     return Write(table.insert().inline().values({name: param(name) for name in names}))
 
 
 @functools.cache
 def _update(table: Table[..., R], *names: str) -> Write:
+    """Build, once for each table and list of columns, the statement that updates a row by its id."""
     return Write(table.update().where(table.c.id == param("id")).values({name: param(name) for name in names}))

@@ -46,6 +46,7 @@ def _part(table: Table, is_ours: ColumnElement[bool], *more: ColumnElement[Any])
 
 
 def _messages() -> Part:
+    """The export of the messages that the project's peers sent or received, with both peers' names added."""
     messages, peers = _tables["messages"], _tables["peers"]
     names = (
         select(peers.c.name).where(peers.c.id == messages.c[f"{end}_id"]).scalar_subquery().label(end)

@@ -54,7 +54,10 @@ def inspect(path: str, *, thorough: bool = True) -> str:
 
 
 def salvage(path: str, query: str) -> list[Any]:
-    """The first column of a query, as far as the file can tell, whatever its format and state."""
+    """Read the first column of a query from a database that may be damaged, missing or of another format.
+
+    Returns the non-null values that were read before any error.
+    """
     found = []
     with contextlib.suppress(OSError, StorageError, Damaged, UnicodeDecodeError), reading(path) as connection:
         for value, *_ in connection.execute(query):

@@ -180,13 +180,13 @@ def update(db: Database, message: MessageRecord, values: Values[MessageRecord]) 
 
 
 def release_leases(db: Database, peer_id: int, process: str | None) -> None:
-    """End the leases that a process has on a peer's unread messages."""
+    """Make the unread messages that a process had reserved (leased) available to the peer's other readers."""
     db.run(_RELEASE_LEASES, peer_id=peer_id, process=process)
     db.transaction_cache(_Newest).pop(peer_id, None)
 
 
 def reread(db: Database, message: MessageRecord) -> MessageRecord:
-    """A message as it now stands."""
+    """Return a message's current record, from memory if this transaction has just added it."""
     newest = db.transaction_cache(_Newest).get(message.recipient_id)
     return newest if newest and newest.id == message.id else db.require(messages, message.id)
 
@@ -199,7 +199,10 @@ def unread_count(db: Database, peer_id: int) -> int:
 
 
 def unread_if_known(db: Database, peer_id: int) -> list[MessageRecord] | None:
-    """A peer's unread mail if that takes no query: none at all, or one new message without a lease. Otherwise None."""
+    """Return a peer's unread messages if the caches can tell, or None if the caller must query for them.
+
+    The caches can tell when the mailbox is empty, or holds only one undelivered message that this transaction added.
+    """
     count, newest = unread_count(db, peer_id), db.transaction_cache(_Newest).get(peer_id)
     if count == 1 and newest and newest.state == "accepted":
         return [newest]

@@ -77,34 +77,42 @@ def _largest(path: str, table: str) -> int:
 
 
 def move_on(draft: str, database: str) -> None:
-    """Make new ids in `draft` start past any that `database` may have given out.
+    """Make new ids in the database file `draft` start past any that the lost `database` may have given out.
 
-    `draft` has the current format, and is about to take the place of `database`.
+    Logs, worktrees and branches are named after ids, so none may be used twice. SQLite gives a new row the largest id
+    plus one, so this inserts one finished placeholder row with a high id into each table. `draft` must have the current
+    format, and is about to replace `database`.
     """
     seen = seen_in_files(database)
-    floors = {
+    placeholder_ids = {
         table: round(max(_largest(draft, table), _largest(database, table), seen.get(table, 0)) + series.margin, -3)
         for table, series in _SERIES.items()
     }
-    nowhere = f"(lost before {floors['events']})"
-    rows: dict[str, _Columns] = {"projects": {"path": nowhere, "name": nowhere}, "peers": {"name": ROOST}}
-    rows |= {table: {"rowid": floors[table], **series.ended} for table, series in _SERIES.items()}
+    placeholder_project = f"(lost before {placeholder_ids['events']})"
+    rows: dict[str, _Columns] = {
+        "projects": {"path": placeholder_project, "name": placeholder_project},
+        "peers": {"name": ROOST},
+    }
+    rows |= {table: {"rowid": placeholder_ids[table], **series.ended} for table, series in _SERIES.items()}
     rows["events"]["at"] = time.time()
-    made: dict[str, int | None] = {}
+    inserted_ids: dict[str, int | None] = {}
     with contextlib.closing(sqlite3.connect(draft)) as connection, connection:
         for table, given in rows.items():
-            row = _blanks(metadata.tables[table], made) | given
+            row = _blanks(metadata.tables[table], inserted_ids) | given
             names, marks = ", ".join(f'"{name}"' for name in row), ", ".join("?" * len(row))
-            made[table] = connection.execute(
+            inserted_ids[table] = connection.execute(
                 f"INSERT INTO {table} ({names}) VALUES ({marks})", [*row.values()]
             ).lastrowid
 
 
-def _blanks(table: Table, made: dict[str, int | None]) -> _Columns:
-    """A value for each column that needs one. A foreign key's is the row that was just made in its table."""
+def _blanks(table: Table, inserted_ids: dict[str, int | None]) -> _Columns:
+    """Return filler values for the required columns of a placeholder row: empty text, zero, or a foreign key.
+
+    `inserted_ids` gives, by table, the placeholder row that a foreign key should point to.
+    """
     blanks: _Columns = {}
     for column in (column for column in table.c if not column.nullable and not column.primary_key):
-        links = [made[link.column.table.name] for link in column.foreign_keys]
+        links = [inserted_ids[link.column.table.name] for link in column.foreign_keys]
         empty = "" if isinstance(column.type, Text) else 0
         blanks[column.name] = links[0] if links else empty
     return blanks

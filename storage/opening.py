@@ -16,6 +16,10 @@ from .schema import metadata
 
 
 def open_database(path: str) -> Database:
+    """Open the database. Create it if it is missing, or back it up and migrate it if its format is older.
+
+    Raises UnusableDatabase, with advice for the user, if it is damaged, too new or unreadable.
+    """
     try:
         if not os.path.lexists(path):
             _create(path)
@@ -30,6 +34,7 @@ def open_database(path: str) -> Database:
 
 
 def _upgrade(path: str) -> None:
+    """Migrate the database to the current format, in a child process."""
     import multiprocessing
     from concurrent.futures import ProcessPoolExecutor
 

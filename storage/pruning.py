@@ -74,17 +74,20 @@ class Rule(NamedTuple):
     """Delete the rows above `after` and up to `end` that nothing needs and that ended no later than `before`."""
 
 
-def _rule(table: Table, is_spent: ColumnElement[bool], *, text: str = "", parts: Column[Any] | None = None) -> Rule:
-    """The rule that deletes a table's rows for which `is_spent` holds.
+def _rule(
+    table: Table, can_be_deleted: ColumnElement[bool], *, text: str = "", parts: Column[Any] | None = None
+) -> Rule:
+    """Build the statements that page through a table and delete the rows for which `can_be_deleted` holds.
 
-    `text` names a column that may be long, and `parts` is the foreign key of rows that are deleted with these.
+    `text` names a column that may be long, whose size is reported for each row. `parts` is the foreign key of child
+    rows that are deleted with these.
     """
     id = table.primary_key.columns[0]
     size = func.length(cast(table.c[text], LargeBinary)) if text else literal(0)
     page = select(id.label("id"), func.coalesce(size, 0).label("size")).where(id > param("after"), id < param("end"))
-    spent = (id > param("after"), id <= param("end"), is_spent)
-    drops = [] if parts is None else [parts.table.delete().where(parts.in_(select(id).where(*spent)))]
-    drops.append(table.delete().where(*spent))
+    conditions = (id > param("after"), id <= param("end"), can_be_deleted)
+    drops = [] if parts is None else [parts.table.delete().where(parts.in_(select(id).where(*conditions)))]
+    drops.append(table.delete().where(*conditions))
     return Rule(table.name, Value(select(func.max(id))), Query(RowSize, page.order_by(id)), [*map(Write, drops)])
 
 
@@ -115,11 +118,11 @@ def _caused() -> Rule:
 
 
 def _requests() -> Rule:
-    """Prune old requests for resources, but not one that live work is inside or a task refers to."""
+    """Prune old requests for resources, except those that a task refers to or that running work is nested in."""
     request = resources.requests.c
 
     def is_around(table: Table, is_live: ColumnElement[bool]) -> ColumnElement[bool]:
-        """The condition that a request is in the `within` of a live row of this table."""
+        """The condition that a live row of this table lists the request among its enclosing grants (`within`)."""
         lent = select(literal_column("value")).select_from(table).join(func.json_each(table.c.within), true())
         return request.id.in_(lent.where(is_live).correlate(None))
 
@@ -142,8 +145,8 @@ def _decisions() -> Rule:
 
 def _replaced() -> Rule:
     """Prune the messages of conversations that a summary has replaced."""
-    said, whole = conversations.messages.c, conversations.conversations.c
-    is_replaced = exists().where(whole.id == said.conversation_id, said.id <= whole.after_id)
+    message, conversation = conversations.messages.c, conversations.conversations.c
+    is_replaced = exists().where(conversation.id == message.conversation_id, message.id <= conversation.after_id)
     return _rule(conversations.messages, is_replaced, text="body")
 
 
@@ -167,7 +170,11 @@ LAST_RUN = Value[int | None](select(func.max(runs.c.id)))
 
 @functools.cache
 def spent_runs() -> Value[int]:
-    """The query for those runs in the JSON array `ids` whose files may go. A sub-agent's work counts as its lead's."""
+    """Build the query that picks, from the JSON array `ids`, the runs whose log files may be deleted.
+
+    Such a run ended no later than `before`, as did its goal or team, and has no unmerged commit. A sub-agent's run is
+    judged by its lead's goal or team.
+    """
     lead = runs.alias("lead")
     goal_id, task_id = (func.coalesce(runs.c[name], lead.c[name]) for name in ("goal_id", "task_id"))
     team_is_over = teams.c.status.in_(["completed", "failed", "cancelled"]) & _is_old(teams.c.finished_at)

@@ -76,6 +76,8 @@ def joined(*, init: Literal[False] = False) -> Any:
 
 
 class _Field(NamedTuple):
+    """One declared field of a record: its name, its type, and how it is stored."""
+
     name: str
     base_type: type
     """The annotation without None, literal values or item types: `str`, `list`, `dict` and so on."""
@@ -85,6 +87,7 @@ class _Field(NamedTuple):
 
     @classmethod
     def read(cls, name: str, annotation: Any, options: _ColumnOptions | None) -> Self:
+        """Describe a field from its type annotation and the options that `column()` gave it."""
         is_union = typing.get_origin(annotation) in (typing.Union, types.UnionType)
         choices = typing.get_args(annotation) if is_union else (annotation,)
         declared = choices[0]
@@ -125,6 +128,7 @@ class _Field(NamedTuple):
         return lambda value: None if value is None else encode(value)
 
     def sql_column(self, options: _ColumnOptions) -> sqlalchemy.Column[Any]:
+        """Build the SQLAlchemy column that stores this field."""
         if options.references:
             kind = sqlalchemy.ForeignKey(options.references, ondelete=options.on_delete)
         elif options.ignore_case:
@@ -138,6 +142,8 @@ class _Field(NamedTuple):
 
 
 class _WithoutInstanceDict(type):
+    """A metaclass that gives every record class empty `__slots__`, so that a record is as small as a tuple."""
+
     def __new__(cls, name: str, bases: tuple[type, ...], namespace: dict[str, Any]) -> type:
         return super().__new__(cls, name, bases, {**namespace, "__slots__": ()})
 
@@ -154,6 +160,7 @@ class Record(tuple[Any, ...], metaclass=_WithoutInstanceDict):
     _declared: ClassVar[tuple[_Field, ...]] = ()
 
     def __init_subclass__(cls) -> None:
+        """Turn a subclass's annotated fields into getters for positions in the tuple, after its parent's fields."""
         own = [_Field.read(name, annotation, vars(cls)[name]) for name, annotation in cls.__annotations__.items()]
         first_place = len(cls._declared)
         cls._declared += tuple(own)
@@ -170,6 +177,10 @@ class Record(tuple[Any, ...], metaclass=_WithoutInstanceDict):
         return {name: getattr(self, name) for name in self._fields}
 
     def _replace(self, **values: Any) -> Self:
+        """Return a copy with some fields changed, as a named tuple does. Nothing is written to the database.
+
+        A record holds its JSON fields as text, so new values for those are encoded first.
+        """
         for field in self._declared:
             if field.name in values and (encode := field.encoder()):
                 values[field.name] = encode(values[field.name])
@@ -181,12 +192,12 @@ P = ParamSpec("P")
 
 
 def from_stored(record_type: type[R], stored: dict[str, Any]) -> R:
-    """Make a record from values as they are stored, by field name. The other fields are null."""
+    """Make a record from values in their database form (JSON as text), by field name. Missing fields are null."""
     return tuple.__new__(record_type, map(stored.get, record_type._fields))
 
 
 def changed(record: R, stored: dict[str, Any]) -> R:
-    """Copy a record, with these values, as they are stored, in place of its own."""
+    """Copy a record with some fields replaced. The new values must be in their database form (JSON as text)."""
     return tuple.__new__(type(record), map(stored.get, record._fields, record))
 
 
@@ -209,7 +220,10 @@ class Table(sqlalchemy.Table, Generic[P, R]):
         return Values(values)
 
     def join_records(self, select: AnySelect) -> AnySelect:
-        """Name the statement that adds the record's joined fields, and return it."""
+        """Register `select` as the query for this table's records with their joined fields, and return it.
+
+        `Database.get` and `Database.require` use it.
+        """
         self.select_records = select
         return select
 

@@ -32,7 +32,7 @@ def restore(database: str, backup: backups.Backup) -> str | None:
 
 
 def _prepare(draft: str, database: str) -> None:
-    """Make the copy of a backup ready to serve: migrate it, move its ids on, and mark it as restored."""
+    """Make the copy of a backup ready to serve: migrate it, skip the ids already used, and mark it as restored."""
     if inspect(draft, thorough=False) != migrations.revisions()[-1]:
         migrations.upgrade(draft)
     numbering.move_on(draft, database)

@@ -25,6 +25,11 @@ _NO_DESCRIPTORS_SECONDS = 0.1
 
 
 async def serve(home: Home, db: Database, ready: Callable[[], None]) -> None:
+    """Run the engine and accept clients until the daemon is stopped. Call `ready` once the socket is listening.
+
+    SIGTERM and SIGINT stop the daemon. SIGURG makes it check its database file, and create its socket again if that was
+    deleted.
+    """
     with trio.open_signal_receiver(signal.SIGTERM, signal.SIGINT, signal.SIGURG) as signals:
         bus = Bus()
         listener = _Listener(home, bus)
@@ -42,12 +47,15 @@ async def serve(home: Home, db: Database, ready: Callable[[], None]) -> None:
 
 
 class _Listener:
+    """The daemon's listening Unix socket, which can be created again if its file is deleted."""
+
     def __init__(self, home: Home, bus: Bus) -> None:
         self._home = home
         self._bus = bus
         self._bind()
 
     def _bind(self) -> None:
+        """Create the sockets for requests and for events, for this user only, in place of any old socket files."""
         try:
             self._home.create()
             self._bus.listen(self._home.bus)
@@ -65,12 +73,14 @@ class _Listener:
         self._socket = listening
 
     def _is_bound(self) -> bool:
+        """Whether the socket file is still the one that this daemon created."""
         try:
             return os.stat(self._home.socket).st_ino == self._inode
         except OSError:
             return False
 
     def bind_if_deleted(self) -> None:
+        """Create the sockets again if the socket file was deleted or replaced, so that clients can connect."""
         if self._is_bound():
             return
         old = self._socket
@@ -84,12 +94,14 @@ class _Listener:
         old.close()
 
     def remove(self) -> None:
+        """Delete the socket files at shutdown, unless another daemon has replaced them."""
         if self._is_bound():
             for path in (self._home.socket, self._home.bus):
                 with contextlib.suppress(FileNotFoundError):
                     os.unlink(path)
 
     async def accept(self, engine: Engine) -> None:
+        """Accept connections until cancelled, and refuse those of other users."""
         while True:
             try:
                 await trio.lowlevel.wait_readable(self._socket)

@@ -28,7 +28,7 @@ def run(home: Home, ready: Callable[[], None]) -> NoReturn:
     """Serve until stopped, then end the process. Raises RoostError if it cannot start."""
     os.umask(0o077)
     os.chdir("/")
-    # Looking for them reads every installed package's metadata, and one that was found would see users' messages.
+    # Looking for pydantic plugins reads every installed package's metadata, and a plugin would see users' messages.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     try:
         home.create()
@@ -67,6 +67,7 @@ def _open_log(home: Home) -> None:
 
 
 def _raise_descriptor_limit() -> None:
+    """Raise the soft limit on open files, since each client and each watched process takes a descriptor."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _DESCRIPTORS if hard == resource.RLIM_INFINITY else min(hard, _DESCRIPTORS)
     if soft != resource.RLIM_INFINITY and soft < wanted:

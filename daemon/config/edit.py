@@ -90,7 +90,10 @@ def _section(document: Document, place: Path) -> Document:
 
 
 def _find_keys(section: Any, path: Path) -> tuple[Path, bool]:
-    """The document's own keys for a path, as far as it has them, and whether it has them all."""
+    """Find how a document spells a setting's path, which may be in camel case or with dotted keys.
+
+    Returns the keys to follow, and whether the setting is there. Parts that the document lacks are kept as given.
+    """
     best = path
     for name in section if isinstance(section, MutableMapping) else ():
         parts = str(name).split(".")
@@ -103,6 +106,7 @@ def _find_keys(section: Any, path: Path) -> tuple[Path, bool]:
 
 
 def _rewrite_toml(text: str, change: Change) -> str:
+    """Apply `change` to the text of a TOML file, keeping its comments and layout."""
     import tomlkit
 
     def add_dotted_key(section: Document, path: Path, value: Any) -> None:
@@ -118,6 +122,7 @@ def _rewrite_toml(text: str, change: Change) -> str:
 
 
 def _rewrite_json(text: str, change: Change) -> str:
+    """Apply `change` to the text of a JSON file, keeping its indentation."""
     document = json.loads(text.strip() or "null") or {}
     change(document, _add_sections)
     indent = re.search(r"^[ \t]+", text, re.MULTILINE)
@@ -125,6 +130,7 @@ def _rewrite_json(text: str, change: Change) -> str:
 
 
 def _rewrite_yaml(text: str, change: Change) -> str:
+    """Apply `change` to the text of a YAML file, keeping its comments, quotes and indentation."""
     from ruamel.yaml import YAML, YAMLError
 
     yaml = YAML()

@@ -73,7 +73,7 @@ def understand(path: str, content: bytes) -> Contents:
 
 
 class Source:
-    """The one file among some candidates, read again whenever it has changed."""
+    """One configuration file, which may have any of several names, and its cached contents."""
 
     def __init__(self, paths: tuple[str, ...], *, required: bool = False) -> None:
         self.paths = paths
@@ -90,14 +90,17 @@ class Source:
         self._stamp: object = None
 
     def refresh(self) -> None:
-        """Read the file again, unless it and its folder are as they were. Each reading raises `version`."""
+        """Read the file again if it or its folder has changed, and add one to `version` if so.
+
+        If the file is invalid, `problem` says why, and `good` keeps the last valid contents.
+        """
         if self._stamp == _stamp(self._watched):
             return
-        # The folder's time tells of a file that comes or goes, so the other names need no look.
+        # Creating or deleting a file changes its folder's time, so names that do not exist need no check.
         self._watched = [self._folder, *filter(os.path.lexists, self.paths)]
         stamp = _stamp(self._watched)
-        settled = all(abs(time.time_ns() - changed) > SETTLED_NS for _, _, changed in filter(None, stamp))
-        self._stamp = stamp if settled else None
+        is_old_enough = all(abs(time.time_ns() - changed) > SETTLED_NS for _, _, changed in filter(None, stamp))
+        self._stamp = stamp if is_old_enough else None
         self.version += 1
         self.digest = None
         try:

@@ -18,6 +18,7 @@ from .provider_settings import ExtraBody
 from .schema import MACHINE_WIDE, SYNONYMS, Settings
 
 Path: TypeAlias = tuple[str, ...]
+"""A dotted key, split at its dots: `("teams", "max_depth")`. It is not a file's path."""
 ANY_NAME = "NAME"
 """Stands in a key for a name that the user chooses."""
 PROFILES = "profiles"
@@ -79,6 +80,7 @@ def _holds_object(field: FieldInfo) -> bool:
 
 @functools.cache
 def _adapter(field: FieldInfo) -> TypeAdapter[Any]:
+    """Return the cached pydantic validator for one setting's type and bounds."""
     shape: Any = Annotated[field.annotation, field]
     return TypeAdapter(shape)
 
@@ -105,64 +107,73 @@ _SPELLINGS = {path: path for path in FIELDS} | {
 _camel = functools.lru_cache(1024)(to_camel)
 
 
-def same_word(spelt: str, word: str) -> bool:
-    """Whether a word of a key is `word`, in snake case or camel case."""
-    return spelt in (word, _camel(word))
+def same_word(written: str, word: str) -> bool:
+    """Whether one part of a key, as the user wrote it, is the schema's `word` in snake case or camel case."""
+    return written in (word, _camel(word))
 
 
-def _split_profile(spelt: Path) -> tuple[Path, Path]:
+def _split_profile(key_parts: Path) -> tuple[Path, Path]:
     """Split a key into its `profiles.NAME` prefix, which may be empty, and the rest."""
-    return (spelt[:2], spelt[2:]) if spelt[:1] == (PROFILES,) else ((), spelt)
+    return (key_parts[:2], key_parts[2:]) if key_parts[:1] == (PROFILES,) else ((), key_parts)
 
 
-def _starting_with(spelt: Path) -> list[Path]:
-    """The keys and synonyms that begin with these words."""
+def _starting_with(key_parts: Path) -> list[Path]:
+    """Return the schema's keys and synonyms that begin with these parts, in snake case or camel case."""
     return [
         spelling
         for spelling in _SPELLINGS
-        if len(spelling) >= len(spelt)
-        and all(word == ANY_NAME or same_word(part, word) for part, word in zip(spelt, spelling, strict=False))
+        if len(spelling) >= len(key_parts)
+        and all(word == ANY_NAME or same_word(part, word) for part, word in zip(key_parts, spelling, strict=False))
     ]
 
 
-def is_section(spelt: Path) -> bool:
-    """Whether these words name a group of settings."""
-    inner = _split_profile(spelt)[1]
-    return any(len(spelling) > len(inner) for spelling in _starting_with(inner))
+def is_section(key_parts: Path) -> bool:
+    """Whether a dotted key, split at its dots, names a group of settings, such as `teams`."""
+    without_profile = _split_profile(key_parts)[1]
+    return any(len(spelling) > len(without_profile) for spelling in _starting_with(without_profile))
 
 
-def is_object(spelt: Path) -> bool:
-    """Whether these words name a setting whose value is a JSON object."""
-    inner = _split_profile(spelt)[1]
-    return any(len(each) == len(inner) and _holds_object(FIELDS[_SPELLINGS[each]]) for each in _starting_with(inner))
+def is_object(key_parts: Path) -> bool:
+    """Whether a dotted key, split at its dots, names one setting whose value is a JSON object.
+
+    An example is `providers.NAME.extra_body`. Callers must not read the keys inside such a value as settings.
+    """
+    without_profile = _split_profile(key_parts)[1]
+    return any(
+        len(known) == len(without_profile) and _holds_object(FIELDS[_SPELLINGS[known]])
+        for known in _starting_with(without_profile)
+    )
 
 
-def find(spelt: Path) -> Key:
-    """The setting that these words spell. Raises BadSetting, with a suggestion, if there is none."""
-    profile, inner = _split_profile(spelt)
-    candidates = _starting_with(inner)
+def find(key_parts: Path) -> Key:
+    """Look up a setting by the parts of its dotted key, which may be in camel case, a synonym, or under a profile.
+
+    Raises BadSetting, with a suggestion, if there is no such setting.
+    """
+    profile, without_profile = _split_profile(key_parts)
+    candidates = _starting_with(without_profile)
     for spelling in candidates:
-        if len(spelling) == len(inner):
-            proper = _SPELLINGS[spelling]
-            named = (inner[place] if word == ANY_NAME else word for place, word in enumerate(proper))
-            return Key((*profile, *named), FIELDS[proper])
-    name = ".".join(spelt)
-    inner = tuple(dotted(inner[:10]).split("."))  # Cut short, as only a suggestion is left to make.
+        if len(spelling) == len(without_profile):
+            canonical = _SPELLINGS[spelling]
+            named = (without_profile[place] if word == ANY_NAME else word for place, word in enumerate(canonical))
+            return Key((*profile, *named), FIELDS[canonical])
+    name = ".".join(key_parts)
+    without_profile = tuple(dotted(without_profile[:10]).split("."))  # Cut short, as only a suggestion is left to make.
     if candidates:
         raise BadSetting(f"{quoted(name)} is a section, not a key. One of its keys is {'.'.join(candidates[0])}.")
-    raise BadSetting(f"unknown key {quoted(name)}. The nearest valid one is {_nearest_key(inner)}.")
+    raise BadSetting(f"unknown key {quoted(name)}. The nearest valid one is {_nearest_key(without_profile)}.")
 
 
-def _nearest_key(spelt: Path) -> str:
+def _nearest_key(key_parts: Path) -> str:
     """The valid key that an unknown one was most likely meant to be."""
     names = [".".join(spelling) for spelling in _SPELLINGS]
-    if is_refusal(spelt[-1]) and (len(spelt) == 1 or nearest(spelt[0], ["permissions"])):
+    if is_refusal(key_parts[-1]) and (len(key_parts) == 1 or nearest(key_parts[0], ["permissions"])):
         return "permissions.deny"
     # A key is often right but for the sections that it belongs in.
-    last_words = nearest(to_snake(spelt[-1]), (name.rpartition(".")[2] for name in names), cutoff=0.8)
+    last_words = nearest(to_snake(key_parts[-1]), (name.rpartition(".")[2] for name in names), cutoff=0.8)
     alike = [name for name in names if name.rpartition(".")[2] in last_words]
-    likely = [name for name in alike if ANY_NAME not in name or len(spelt) > 1] or alike or names
-    typed = to_snake(".".join(spelt))
+    likely = [name for name in alike if ANY_NAME not in name or len(key_parts) > 1] or alike or names
+    typed = to_snake(".".join(key_parts))
     return next(iter(nearest(typed, likely, cutoff=0) or nearest(typed, names, cutoff=0)), names[0])
 
 

@@ -12,10 +12,14 @@ RULES = (("permissions", "allow"), ("permissions", "deny"))
 """The lists that an extension adds to, so that no list of the user's silently drops an extension's deny rule."""
 
 
-def entries(mapping: dict[Any, Any], spelt: Path = (), place: Path = ()) -> Iterator[tuple[Key, Path, Any]]:
-    """Each setting in a document: its key, the document's own keys that lead to it, and its unchecked value."""
+def entries(mapping: dict[Any, Any], key_parts: Path = (), place: Path = ()) -> Iterator[tuple[Key, Path, Any]]:
+    """Yield each setting in a parsed configuration file: its `Key`, where it is written, and its unchecked value.
+
+    The last two parameters are for the recursion. Both lead to `mapping`: `key_parts` is split at every dot, and
+    `place` holds the document's keys exactly as they are written.
+    """
     for name, value in mapping.items():
-        here = (*spelt, *str(name).split("."))
+        here = (*key_parts, *str(name).split("."))
         if not (isinstance(value, dict | None) and keys.is_section(here)):
             if isinstance(value, dict) and value and not keys.is_object(here):
                 here = _first_leaf(here, value)
@@ -24,14 +28,14 @@ def entries(mapping: dict[Any, Any], spelt: Path = (), place: Path = ()) -> Iter
             yield from entries(value, here, (*place, name))
 
 
-def _first_leaf(spelt: Path, value: dict[Any, Any]) -> Path:
-    """A whole key to report, for a section that is misspelt."""
+def _first_leaf(key_parts: Path, value: dict[Any, Any]) -> Path:
+    """Extend the key of an unknown section down to its first value, so that the error can suggest a full key."""
     for _ in range(max(map(len, keys.FIELDS))):
         name, value = next(iter(value.items()))
-        spelt = (*spelt, str(name))
+        key_parts = (*key_parts, str(name))
         if not (isinstance(value, dict) and value):
             break
-    return spelt
+    return key_parts
 
 
 def from_document(document: Any) -> Layer:
@@ -93,7 +97,10 @@ ONLY_THE_USERS = (
 
 
 def machine_wide(repository: Layer, user: Layer) -> list[Path]:
-    """Those of a repository's settings that would set or escape a limit of the whole machine."""
+    """Return the keys in a repository's settings that must be ignored, because only the user may set them.
+
+    These are the keys that would set or escape a limit of the whole machine.
+    """
 
     def is_projects_own(name: str) -> bool:
         """Whether a resource's scope is `project`. If the user has defined the resource, their scope counts."""

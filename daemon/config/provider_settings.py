@@ -19,6 +19,7 @@ _OWN_FIELDS = ("model", "messages", "input", "system", "instructions", "tools", 
 
 
 def _is_an_address(url: str) -> str:
+    """Check that a URL is HTTP or HTTPS and has no password or query, which could leak a key. Return it."""
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("should be an address such as http://127.0.0.1:8080/v1")
@@ -28,6 +29,7 @@ def _is_an_address(url: str) -> str:
 
 
 def _names_a_variable(name: str) -> str:
+    """Check that `api_key_env` looks like the name of an environment variable and not like a key. Return it."""
     # It may be the key itself, so the error does not repeat it.
     if not (name.isascii() and name.isidentifier() and name.isupper()):
         raise ValueError("should be a variable's name in capitals, such as MY_API_KEY, and not the key itself")

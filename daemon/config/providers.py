@@ -70,7 +70,11 @@ def secret_names(settings: Settings) -> list[str]:
 
 
 def endpoints(settings: Settings, model: str | None = None, *, is_from_definition: bool = False) -> list[Endpoint]:
-    """The endpoint to ask, then those to fall back on. `model` replaces the provider's own."""
+    """Return the model endpoint to call first, followed by those of `fallback_models`, without duplicates.
+
+    `model` replaces the provider's configured model. `is_from_definition` says that it came from an agent definition
+    file, whose Claude model names are translated for the provider.
+    """
     if settings.provider is None:
         raise RoostError(
             "NO_PROVIDER",
@@ -107,21 +111,27 @@ def _preset_at(base_url: str) -> str | None:
     return hosted.get(address.hostname)
 
 
-def _model(own: Provider, preset: str | None, base_url: str, model: str | None, is_from_definition: bool) -> str | None:
-    """The model's name as this provider spells it, after aliases. None stands for the provider's own model."""
+def _model(
+    configured: Provider, preset: str | None, base_url: str, model: str | None, is_from_definition: bool
+) -> str | None:
+    """Translate a requested model name into this provider's name for it. None means its configured model.
+
+    `configured` is the user's settings for the provider, whose aliases come first. A full Claude model name is
+    translated only if it comes from an agent definition file (`is_from_definition`).
+    """
     if model is None:
         return None
-    if model in own.aliases:
-        return own.aliases[model]
+    if model in configured.aliases:
+        return configured.aliases[model]
     # In Claude Code, the suffix asks for the large window, which the models that have it now use unasked.
     plain = model.lower().removesuffix("[1m]")
-    if plain in CLAUDE_CODE_ALIASES or plain in own.aliases:
-        return own.aliases.get(plain)
+    if plain in CLAUDE_CODE_ALIASES or plain in configured.aliases:
+        return configured.aliases.get(plain)
     if not (is_from_definition and (claude := _CLAUDE_MODEL.fullmatch(plain))):
         return model
     # A definition that was written for another product names a model that this provider may spell otherwise, or lack.
     if preset in ("ollama", "llamacpp") or _preset_at(base_url) == "openai":
-        return own.aliases.get(claude[2])
+        return configured.aliases.get(claude[2])
     if preset == "anthropic":
         return claude[1].replace(".", "-")
     if preset == "openrouter":

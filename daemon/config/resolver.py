@@ -98,10 +98,15 @@ class Resolver:
         self.expect_changes()
 
     def is_trusted(self, project_id: int, digest: str) -> bool:
+        """Whether the user has accepted, for this project, a file whose content has this hash."""
         return bool(self._db.one(trust.FIND, project_id=project_id, digest=digest))
 
     def resolve(self, standpoint: Standpoint) -> Resolved:
-        """The settings for a standpoint. After a broken edit, the last good ones stay in force."""
+        """Return the settings in force for a project, workspace and set of overrides (together, a `Standpoint`).
+
+        The result is cached, and is merged again only when a file, an extension or trust has changed. After an edit
+        that breaks a file, the last valid settings stay in force.
+        """
         resolved = self._resolved(standpoint.project_id, standpoint.workspace, standpoint.overrides)
         if resolved in self._refreshed:
             return resolved
@@ -131,8 +136,10 @@ class Resolver:
         return resolved
 
     def resolve_kept(self, standpoint: Standpoint) -> Resolved:
-        """Like `resolve`, for the overrides that a peer or a host has kept. If they fail, their file and profile, which
-        may have gone since, are left out.
+        """Like `resolve`, for the overrides that were stored with a peer or a host when it started.
+
+        The configuration file or profile that they name may have been deleted since. So if they give no valid settings,
+        this tries again without those two.
         """
         resolved = self.resolve(standpoint)
         if resolved.in_force:
@@ -141,7 +148,9 @@ class Resolver:
         return self.resolve(FixedStandpoint(standpoint.project_id, standpoint.workspace, rest))
 
     def _locate(self, project_id: int, workspace: str, overrides: str) -> Resolved:
-        """A new `Resolved` that knows only which files to read."""
+        """Return an empty `Resolved` that points to the user's and the project's configuration files, for `resolve` to
+        fill.
+        """
         if named := Overrides.load(overrides).config:
             user = self._source((named,), required=True)
         else:

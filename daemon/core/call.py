@@ -77,7 +77,7 @@ class Call:
         return caller
 
     def act_as(self, caller: Caller) -> None:
-        """Have another caller stand for the connection's, for the rest of this request."""
+        """Treat the rest of this request as coming from `caller`, instead of the connection's own caller."""
         self._caller = caller
 
     def wait_for(self, *keys: Hashable) -> bool:
@@ -100,7 +100,7 @@ class Call:
         return bool(self._job.waits_for)
 
     def remembered(self, key: str, work: Callable[[], T]) -> T:
-        """The result of `work`, which is called only in the first run of this request's handler."""
+        """Return the result of `work`, cached under `key` across the reruns of this request's handler."""
         if key not in self._job.prepared:
             self._job.prepared[key] = work()
         return self._job.prepared[key]

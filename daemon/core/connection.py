@@ -34,15 +34,18 @@ class Connection:
         self._await_next()
 
     def _on_ready(self) -> None:
-        """Take one turn: send what is unsent, or else read, and then accept a few of the lines that have arrived."""
+        """Serve the socket once it is ready: flush pending output, or else read, and then queue a few requests.
+
+        Only a few are queued at a time, so that a busy client cannot starve the others.
+        """
         try:
             if self._unsent:
                 del self._unsent[: self._send(self._unsent)]
             elif not self._lines:
                 self._receive()
-            room = _CHANGES_PER_TURN
-            while self._lines and room and not self._unsent and not self._awaits_commit():
-                room = room - 1 if self._accept(self._lines.popleft()) else 0
+            requests_left = _CHANGES_PER_TURN
+            while self._lines and requests_left and not self._unsent and not self._awaits_commit():
+                requests_left = requests_left - 1 if self._accept(self._lines.popleft()) else 0
         except Exception as error:
             log_fault("a connection", error)
             self._end()
@@ -53,7 +56,10 @@ class Connection:
         return len(self._unanswered) >= MAX_UNANSWERED and any(request.done for request in self._unanswered)
 
     def _await_next(self) -> None:
-        """Tell the hub what to wait for next, and close the socket once the client has ended and all is answered."""
+        """Register the socket for the next event that it needs: writable, readable or none.
+
+        Close it once the client has stopped sending and every request has been answered.
+        """
         # Lines that are left over wait for room to write, so a client that reads no answers gets no more.
         if self._unsent or self._lines:
             wanted = EVENT_WRITE
@@ -89,7 +95,10 @@ class Connection:
         self._lines.extend(lines)
 
     def _accept(self, line: bytes) -> bool:
-        """Queue a line's request, or answer with its error. Returns whether the connection's turn may go on."""
+        """Parse a line and queue its request, or answer with the error. Return whether to accept another line now.
+
+        Writes go on, since they gain by sharing a commit. After any other request, other clients are served first.
+        """
         if not line or line.isspace():
             return True
         request = Request(self._client, self._answer)

@@ -48,6 +48,7 @@ class Deaths:
             on_exit()
 
     async def _poll(self, process: str) -> None:
+        """Wait for a process to exit by polling, for when no descriptor could be opened to report its exit."""
         while is_alive(process):
             await trio.sleep(_NO_HANDLE_SECONDS)
         self._died(process)

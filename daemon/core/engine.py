@@ -69,24 +69,29 @@ class Engine:
         chores: Iterable[Chore],
         wiring: Iterable[Filling],
     ) -> None:
+        """Set up an idle engine, which `run` starts.
+
+        Each of `chores` runs once in the first batch. `wiring` pairs each slot with the value that the app provides for
+        it. `bus` publishes events to watchers, and `nursery` holds the daemon's background tasks.
+        """
         self.home = home
         self.db = db
         self.bus = bus
-        self.bus_is_watched = False
+        self.bus_is_watched = False  # checked once per batch, so that events are published only if someone listens
         self.nursery = nursery
-        self.hub = Hub()
+        self.hub = Hub()  # the selector for client sockets, process exits and file changes
         self.deaths = Deaths(self.hub, nursery)
         self.parking = Parking()
         self.slots: dict[object, object] = dict(wiring)
         self._before_each_batch = BEFORE_EACH_BATCH.of(self)
         self.queue: list[Job] = []
-        self._arrived = trio.lowlevel.ParkingLot()
-        self._due: dict[Chore, float] = dict.fromkeys(chores, 0.0)
+        self._arrived = trio.lowlevel.ParkingLot()  # where `run` sleeps until there is new work
+        self._due: dict[Chore, float] = dict.fromkeys(chores, 0.0)  # the wall-clock time at which each is due
         self._next_due = 0.0
-        self._commit_seconds = 0.0
-        self._wall_offset = -math.inf
+        self._commit_seconds = 0.0  # how long the last commit that wrote took, which limits `_grow`
+        self._wall_offset = -math.inf  # the wall clock minus trio's clock, as last measured
         self._alarm = trio.CancelScope()
-        self._background: set[Hashable] = set()
+        self._background: set[Hashable] = set()  # the tasks of `start_once` that are still running
 
     @functools.cached_property
     def file_events(self) -> FileEvents:
@@ -127,7 +132,10 @@ class Engine:
         self.nursery.cancel_scope.cancel()
 
     def check_database(self) -> bool:
-        """Whether the database file is still the one that was opened. If not, stop, for the next daemon to say why."""
+        """Return whether the database file is still the one that was opened, and stop the daemon if it is not.
+
+        The next daemon to start then tells the user what is wrong with the file.
+        """
         in_place = self.db.is_in_place()
         if not in_place:
             log.error("%s was removed, replaced or cut short", self.db.path)
@@ -135,7 +143,7 @@ class Engine:
         return in_place
 
     async def run(self) -> None:
-        """Serve until the daemon stops, taking a turn whenever a job or a chore is added or the alarm rings."""
+        """Serve until the daemon stops. Run a batch whenever a job or a chore is added, or a timer expires."""
         self.nursery.start_soon(self._ring)
         self.nursery.start_soon(self._serve_hub)
         while True:
@@ -143,19 +151,19 @@ class Engine:
             await self._arrived.park()
 
     async def _serve_hub(self) -> None:
-        """Take a turn whenever a socket, a process or a file has news."""
+        """Run a batch whenever a client's socket is ready, a watched process exits or a watched file changes."""
         descriptor = self.hub.fileno()
         while True:
             await trio.lowlevel.wait_readable(descriptor)
             self._turn()
 
     def _turn(self) -> None:
-        """Run and commit one batch, then set the alarm for the next chore or parked job that will be due."""
+        """Run and commit one batch, then set the timer (`_alarm`) for the next chore or parked job that will be due."""
         if (batch := self._gather()) and self.check_database():
             self.bus_is_watched = self.bus.watched
             self._commit(batch, may_grow=True)
-        before, self._wall_offset = self._wall_offset, time.time() - trio.current_time()
-        if self._wall_offset < before - _CLOCK_STEP_SECONDS:
+        previous_offset, self._wall_offset = self._wall_offset, time.time() - trio.current_time()
+        if self._wall_offset < previous_offset - _CLOCK_STEP_SECONDS:
             # The clock was set back, which would put off a retry by as much. A chore that is early plans itself again.
             for chore in (*self._due, _wake_all):
                 self.schedule(chore)
@@ -179,7 +187,10 @@ class Engine:
         return batch
 
     async def _ring(self) -> None:
-        """Each time that the alarm rings, queue the parked jobs whose wait is over, and ask for a turn."""
+        """Each time that the timer expires, queue the parked jobs whose deadline has passed, and wake `run`.
+
+        The timer is the deadline of the cancel scope `_alarm`, so that `_turn` can move it while this task sleeps.
+        """
         while True:
             with self._alarm:
                 await trio.sleep_forever()
@@ -188,7 +199,11 @@ class Engine:
             self._arrived.unpark()
 
     def _commit(self, batch: list[Job], *, may_grow: bool = False) -> None:
-        """Run a batch in one transaction. With `may_grow`, jobs that arrive meanwhile can join a batch that writes."""
+        """Run a batch of jobs in one transaction, and commit it.
+
+        If a job fails after it has written, the batch is rolled back and run again, and `failures` keeps that job from
+        running twice. With `may_grow`, jobs that arrive meanwhile join a batch that writes, to share its fsync.
+        """
         failures: dict[Job, RoostError | Suspended] = {}
         while True:
             tx = Transaction(self, time.time(), failures)
@@ -215,7 +230,10 @@ class Engine:
             return
 
     def _grow(self, tx: Transaction, batch: list[Job]) -> float:
-        """Run the jobs that have arrived meanwhile too, for no longer than the last commit took. Returns the time."""
+        """Add newly arrived jobs to the open transaction, so that they share its commit. Return the time at the end.
+
+        This goes on for no longer than the last commit took, which limits the delay for the jobs that came first.
+        """
         began = now = time.time()
         while 0 <= now - began < self._commit_seconds and (more := self._gather()):
             batch += more
@@ -225,8 +243,10 @@ class Engine:
         return now
 
     def _recover(self, batch: list[Job], error: StorageError) -> None:
-        """Deal with a batch whose storage failed. Each job is tried alone, then once more with `found_no_room` set, and
-        only then refused.
+        """Retry a batch that was rolled back after a storage error, such as a full disk.
+
+        Each job is tried in a transaction of its own. One that still fails is tried again with `found_no_room` set,
+        which tells it to skip optional writes. If that fails too, it gets `STORAGE_FAILED`.
         """
         if len(batch) > 1:
             # Alone, each fails only if it must: reads and small writes may still succeed.

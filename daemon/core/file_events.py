@@ -28,9 +28,10 @@ class FileEvents:
                 hub.watch(self._inotify.fileno(), EVENT_READ, self._dispatch)
 
     def once(self, paths: Sequence[str], listener: Callable[[], None]) -> bool:
-        """Call `listener` when one of these files next changes or appears, or a folder gains or loses a name.
+        """Call `listener` when one of these files next changes or appears, or a folder gains or loses an entry.
 
-        Look at them after asking. False means that the system cannot tell, and the caller must look again itself.
+        Read the files after this call, so that no change is missed. Returns False if they cannot be watched, in which
+        case the caller must poll.
         """
         if sys.platform != "linux" or not self._inotify:
             return False

@@ -10,6 +10,8 @@ from collections.abc import Callable
 
 
 class Hub:
+    """A selector (epoll or kqueue) with a callback for each descriptor that it watches."""
+
     def __init__(self) -> None:
         self._selector = selectors.EpollSelector() if sys.platform == "linux" else selectors.KqueueSelector()
 

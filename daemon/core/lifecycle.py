@@ -8,6 +8,8 @@ S = TypeVar("S", bound=str)
 
 
 class Lifecycle(Generic[S]):
+    """A state machine, given as a table of the transitions that are allowed."""
+
     def __init__(self, steps: dict[str, dict[S, S]]) -> None:
         """`steps[action][state]` is the state that follows."""
         self.steps = steps

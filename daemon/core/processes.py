@@ -17,7 +17,10 @@ START_TICK_SECONDS = 0.01
 
 
 def identify(pid: int) -> str | None:
-    """The name of the living process with this pid, or None. A zombie counts as dead."""
+    """Return `PID:MARK` for the living process with this pid, or None. A zombie counts as dead.
+
+    The mark is a hash of the start time and the boot, so the name stays unique when the pid is reused.
+    """
     if pid <= 0:
         return None
     try:
@@ -51,6 +54,7 @@ def pid_of(process: str) -> int:
 
 
 def is_alive(process: str) -> bool:
+    """Whether the process with this name from `identify` still runs. A later one with the same pid does not count."""
     return identify(pid_of(process)) == process
 
 

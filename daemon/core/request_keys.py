@@ -25,18 +25,21 @@ def conflict(key: str) -> RoostError:
 
 
 def carry_out(call: Call, method: Method, params: Params) -> bytes:
-    """Run a method's handler, unless the request's key has a stored result. Returns JSON, or nothing while it waits."""
+    """Run a method's handler, at most once for each request key (an idempotency key that the client chooses).
+
+    A retry gets the stored result. Returns the result as JSON, or empty bytes if the request was parked.
+    """
     if not call.key or method.effect != "changes":
         return _run_handler(call, method, params)
     # A retry waits only for what is left of its time, so its `wait` may differ.
-    asked = digest(method.name, params.model_dump(exclude={"wait"}) if "wait" in vars(params) else params)
-    if known := call.db.one(keys.BY_KEY, key=call.key):
-        if known.digest != asked:
+    request_digest = digest(method.name, params.model_dump(exclude={"wait"}) if "wait" in vars(params) else params)
+    if earlier := call.db.one(keys.BY_KEY, key=call.key):
+        if earlier.digest != request_digest:
             raise conflict(call.key)
-        return known.result
+        return earlier.result
     result = _run_handler(call, method, params)
     if result:
-        call.db.insert(keys.request_keys, key=call.key, digest=asked, at=call.tx.now, result=result)
+        call.db.insert(keys.request_keys, key=call.key, digest=request_digest, at=call.tx.now, result=result)
     return result
 
 

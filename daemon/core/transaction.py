@@ -104,7 +104,7 @@ class Transaction:
             self._woken[key] = None
 
     def settle(self) -> None:
-        """Run the woken jobs now."""
+        """Run again, in this transaction, every parked job whose key was woken, and any jobs that those wake."""
         running = self.job
         while self._woken:
             key = next(iter(self._woken))
@@ -114,9 +114,11 @@ class Transaction:
         self.job = running
 
     def off_loop(self, work: Callable[..., T], *args: Any, key: Hashable = None) -> T:
-        """The result of slow work. The first time, the job is undone, and is run again once a thread has the result.
+        """Return `work(*args)`, computed in a thread so that it does not block the event loop.
 
-        The work is done once for the same arguments, or if those may change meanwhile, once for the same `key`.
+        The first call raises `Suspended`, which undoes the running job. When the thread has finished, the job runs
+        again from its start, and this call returns the cached result. The cache is keyed by the arguments. Give a `key`
+        instead if they may differ between the two runs.
         """
         job, key = self.job, (work, args if key is None else key)
         if key not in job.prepared:
@@ -151,17 +153,20 @@ class Transaction:
                 log_fault("an effect of a commit", error)
 
     def roll_back(self, effects: int = 0, undo: int = 0) -> None:
-        """Drop the effects and undo the changes in memory, all but the first `effects` and `undo` of them."""
+        """Drop the pending `after_commit` effects, and call the `on_rollback` functions, newest first.
+
+        `effects` and `undo` say how many of the oldest of each to keep, so that one job can be undone alone.
+        """
         del self._effects[effects:]
         while len(self._undo) > undo:
             step, args = self._undo.pop()
             step(*args)
 
     def _attempt(self, job: Job) -> None:
-        """Run one job, and park it or hold its outcome for the commit.
+        """Run one job, and either park it or keep its result or error for after the commit.
 
-        A job that fails after it has written raises `StartOver`. In the batch's next pass it is not run, but only
-        refused.
+        If the job fails after it has written, this records the failure and raises `StartOver`. The engine then rolls
+        back and repeats the batch, and this time the job gets its recorded failure without being run.
         """
         if job.done:
             return
@@ -170,7 +175,7 @@ class Transaction:
             self.on_rollback(parking.add, job, was_parked_on)
         self.job, job.waits_for = job, ()
         if (failure := self._failures.get(job)) is None:
-            marks, changes = (len(self._effects), len(self._undo)), self.db.changes
+            lengths_before, changes = (len(self._effects), len(self._undo)), self.db.changes
             try:
                 outcome = job.run(self)
             except Exception as error:
@@ -180,7 +185,7 @@ class Transaction:
                 if self.db.changes != changes:
                     self._failures[job] = failure
                     raise StartOver from None
-                self.roll_back(*marks)
+                self.roll_back(*lengths_before)
             else:
                 self._conclude(job, outcome)
                 return

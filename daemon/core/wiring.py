@@ -33,6 +33,7 @@ class Slot(Generic[T]):
         return created
 
     def filled_with(self, value: T) -> Filling:
+        """Pair this slot with its value, as one entry of the `wiring` that an `Engine` is given."""
         return Filling(self, value)
 
 

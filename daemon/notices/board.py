@@ -29,9 +29,13 @@ DETAILS = Slot[dict[str, Callable[[Database, int], Details]]]()
 
 
 def post(tx: Transaction, project_id: int | None, kind: str, about: str, text: str) -> None:
-    """Post a notice in place of any with another text about the same thing. With no project, it is shown in all."""
-    standing = tx.db.one(ABOUT, about=about)
-    if standing and standing.text == text:
+    """Post a notice for the person. With no project, it is shown in every project.
+
+    `about` names its subject, such as `goal:12`. An earlier notice on that subject is replaced, unless its text is the
+    same, in which case nothing happens.
+    """
+    existing = tx.db.one(ABOUT, about=about)
+    if existing and existing.text == text:
         return
     withdraw(tx, about)
     id = tx.db.insert(
@@ -43,16 +47,18 @@ def post(tx: Transaction, project_id: int | None, kind: str, about: str, text: s
 
 def withdraw(tx: Transaction, about: str) -> None:
     """Take down the notice about a thing, if there is one, because its cause has gone."""
-    if standing := tx.db.one(ABOUT, about=about):
-        close(tx, standing, "withdrawn")
+    if existing := tx.db.one(ABOUT, about=about):
+        close(tx, existing, "withdrawn")
 
 
 def close(tx: Transaction, notice: NoticeRecord, state: Literal["acknowledged", "withdrawn"]) -> None:
+    """Take a notice off the open list, as seen by the person or as no longer relevant, and emit the event."""
     tx.db.update(notices, notice, state=state)
     _announce(tx, f"notice_{state}", notice)
 
 
 def asks_for_approval(tx: Transaction, notice: NoticeRecord) -> bool:
+    """Whether the person must approve or refuse this notice, as opposed to only reading it."""
     return notice.kind in DECISIONS.of(tx.engine)
 
 
@@ -66,6 +72,7 @@ def decide(tx: Transaction, notice: NoticeRecord, approved: bool, scope: AnswerS
 
 
 def view(tx: Transaction, notice: NoticeRecord) -> Notice:
+    """Convert a stored notice to the form that clients get, with any extra fields that its kind has."""
     find_details = DETAILS.of(tx.engine).get(notice.kind)
     details = find_details(tx.db, _subject_id(notice)) if find_details else Details()
     return Notice(

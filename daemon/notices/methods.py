@@ -75,6 +75,7 @@ def decide_notice(call: Call, params: Decide) -> Notice:
 
 
 def _refuse_a_model(actor: Actor) -> None:
+    """Raise `NOT_ALLOWED` if a model is asking, since only the person may dismiss or answer a notice."""
     if model := actor.model():
         raise RoostError("NOT_ALLOWED", f"Notices are for the person, and {model.name} is a model.")
 
