@@ -56,6 +56,7 @@ def mismatch(schema: str, value: Any) -> str | None:
 
 
 def _refuse_constant(name: str) -> None:
+    """Reject `NaN` and `Infinity`, which Python's JSON parser would otherwise accept."""
     raise ValueError(f"{name} is not JSON")
 
 

@@ -141,7 +141,11 @@ def _to_resume(tx: Transaction, actor: Actor, id: str) -> ConversationRecord:
 
 
 def _check_models_request(tx: Transaction, actor: Actor, model: PeerRecord, host: HostRecord, request: Start) -> None:
-    """Refuse a model that would resume a conversation, or start one with more rights than it may pass on."""
+    """Check a model's request to start a conversation, so that it cannot gain rights by doing so.
+
+    A model may not resume a conversation, ask for a mode other than `plan` or `restricted`, or grant permissions that
+    it lacks.
+    """
     require_threads(tx, host)
     is_narrow = request.mode in (None, "plan", "restricted")
     if request.resume or not is_narrow or authority.extra_permissions(tx, actor, model, host):
@@ -149,6 +153,7 @@ def _check_models_request(tx: Transaction, actor: Actor, model: PeerRecord, host
 
 
 def has_free_thread(tx: Transaction, host: HostRecord) -> bool:
+    """Whether the limits on how many runs may go at once leave room for this host to start another."""
     return bool(free_threads(tx.db, host, limits_of(tx, host)))
 
 
@@ -190,7 +195,10 @@ def _budget_overrides(actor: Actor, asked: Budget) -> BudgetOverrides:
 
 
 def _hand_over_recovered_goal(tx: Transaction, actor: Actor, host: HostRecord) -> None:
-    """Give the agent the sender's active goal, if Roost's own agent worked on that before and this one has none."""
+    """Pass the sender's active goal to the conversation's agent, so that it resumes work that was interrupted.
+
+    This happens only if Roost's own agent has worked on the goal before, no worker has it, and the agent has no goal.
+    """
     goal = tx.db.one(goals.ACTIVE_OF, peer_id=actor.peer().id)
     agent_has_goal = tx.db.one(goals.ACTIVE_OF, peer_id=host.peer_id)
     if goal and not agent_has_goal and not goal.host_id and tx.db.one(stored.OF_GOAL, goal_id=goal.id):
@@ -205,6 +213,10 @@ def _begin_request(
     spent_before: Spent | None = None,
     output_schema: str | None = None,
 ) -> int:
+    """Start the run for one request in a conversation, create its loop's row, and return the run's id.
+
+    `spent_before` is what earlier requests have used, if this one shares their budget.
+    """
     record, host = conversation
     run_id = hosts.start_run(tx, host, 1, OWN_RUNNER, agent=record.agent, budget=budget, spent_before=spent_before)
     tx.db.insert(stored.loops, id=run_id, conversation_id=record.id, output_schema=output_schema)

@@ -50,6 +50,7 @@ def read(content: bytes, shape: type[H]) -> tuple[H, str]:
 
 
 def _normalized_key(key: Any) -> str:
+    """Reduce a key to lower case without separators, so that `maxTurns` and `max-turns` compare equal."""
     return re.sub(r"[-_\s]", "", str(key)).lower()
 
 

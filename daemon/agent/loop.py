@@ -141,6 +141,7 @@ def end_turn(tx: Transaction, actor: Actor, host: HostRecord, run: RunRecord, tu
 
 
 def _opened_loop(db: Database, run: RunRecord) -> LoopRecord:
+    """Return the stored state of a run's agent loop. Raises `INVALID_STATE` if its host has not opened it yet."""
     loop = db.get(stored.loops, run.id)
     if not (loop and loop.step):
         raise RoostError("INVALID_STATE", "Send `agents.open` first.")
@@ -186,7 +187,10 @@ def _conclude(tx: Transaction, loop: LoopRecord, status: LoopStatus, limit_name:
 
 
 def _exhausted_goal(db: Database, host: HostRecord, run: RunRecord) -> BudgetExceeded | None:
-    """Say if a conversation's goal has spent its budget during this request. A worker's run stops with its goal."""
+    """Return the limit that was hit if a conversation's goal ran out of budget during this request, or else None.
+
+    Only conversations need this check, since a worker's run is stopped along with its goal.
+    """
     conversation = db.one(stored.BY_HOST, host_id=host.id) if host.kind == "conversation" else None
     goal = db.get(goals.goals, conversation.goal_id) if conversation and conversation.goal_id else None
     if not goal or goal.status != "budget_limited":
@@ -199,7 +203,11 @@ def _exhausted_goal(db: Database, host: HostRecord, run: RunRecord) -> BudgetExc
 def _directions(
     tx: Transaction, actor: Actor, run: RunRecord, loop: LoopRecord, conversation: ConversationRecord, request: Step
 ) -> Directions:
-    """Find all that the host must do before its next model call."""
+    """Work out what the host must do before its next model call.
+
+    It may have to add the person's new input or a goal's earlier messages, fetch mail, summarize a conversation that
+    nears the context window, or ask for a final answer because the turns are used up.
+    """
     measured = conversation.context_tokens or 0
     size = max(measured, request.tokens) if request.added_tokens is None else measured + request.added_tokens
     directions = Directions(
@@ -235,7 +243,7 @@ def _adopt_current_goal(tx: Transaction, actor: Actor, conversation: Conversatio
 
 
 def _note_limit(tx: Transaction, run: RunRecord, loop: LoopRecord, turn: TurnReport) -> str | None:
-    """Conclude a loop whose turn was cut short for lack of time or of turns, and say which limit it reached."""
+    """If the agent ran out of time or turns, end its loop as `limited` and return the reason. Otherwise None."""
     if turn.stop_reason == "out_of_time" and (exceeded := Budget.of_run(tx, run.id).exceeded_by(budgets.NOTHING)):
         _conclude(tx, loop, "limited", exceeded.limit)
         return exceeded.text

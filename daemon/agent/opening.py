@@ -82,7 +82,10 @@ def open_run(tx: Transaction, actor: Actor, host: HostRecord, run: RunRecord, di
 
 
 def _loop_of(tx: Transaction, host: HostRecord, run: RunRecord) -> LoopRecord:
-    """Return a run's loop. A task, a goal's attempt or a sub-agent gets it here, along with a new conversation."""
+    """Return the stored state of a run's agent loop, creating it with a new conversation if there is none.
+
+    A conversation's request has one already. A task, a goal's attempt or a sub-agent gets it here.
+    """
     if not tx.db.get(stored.loops, run.id):
         tx.db.insert(stored.loops, id=run.id, conversation_id=history.begin(tx, host.project_id, run.agent).id)
     return tx.db.require(stored.loops, run.id)
@@ -108,6 +111,7 @@ def endpoints_of(tx: Transaction, host: HostRecord, run: RunRecord, conversation
 
 
 def set_context_window(tx: Transaction, host: HostRecord, run: RunRecord, tokens: int) -> None:
+    """Store the model's real context window, which decides when the conversation is summarized."""
     tx.db.update(stored.loops, _loop_of(tx, host, run), context_window=tokens)
 
 

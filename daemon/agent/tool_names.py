@@ -106,5 +106,6 @@ def intersect(own: list[str] | None, leads: list[str] | None) -> list[str] | Non
 
 
 def _covered(globs: list[str], by: list[str]) -> list[str]:
+    """Return those of `globs` that some glob in `by` matches, leaving out exclusions (`!GLOB`)."""
     included = (glob for glob in globs if not glob.startswith("!"))
     return [glob for glob in included if any(fnmatch.fnmatchcase(glob, other) for other in by)]

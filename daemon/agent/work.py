@@ -29,6 +29,7 @@ class ConversationWork:
         return runners.command(tx, host, run, "", {})
 
     def worktree(self, tx: Transaction, host: HostRecord, run: RunRecord) -> Worktree:
+        """Fail, since a conversation works in its caller's workspace and never gets a worktree."""
         raise AssertionError("a conversation has no base")
 
     def after_turn(self, tx: Transaction, actor: Actor, host: HostRecord, run: RunRecord, turn: TurnReport) -> NextTurn:
@@ -50,10 +51,12 @@ class ConversationWork:
         return run.state == "succeeded"
 
     def subject(self, tx: Transaction, run: RunRecord) -> str:
+        """Name what a run belongs to, for people to read: `conversation c3`."""
         conversation = tx.db.one(stored.BY_HOST, host_id=run.host_id)
         return f"conversation {IDS.show(conversation.id)}" if conversation else "a conversation"
 
     def run_ended(self, tx: Transaction, host: HostRecord, run: RunRecord) -> None:
+        """Show the conversation's peer as idle, unless another request is already running."""
         peer = tx.db.require(sessions.peers, host.peer_id)
         if peer.session and not listening_run(tx, host):
             directory.set_phase(tx, peer, "idle", quietly=True)

@@ -69,6 +69,7 @@ def admit_broadcast(tx: Transaction, actor: Actor, sender: PeerRecord, text: str
 
 
 def _check_size(text: str, settings: Communication) -> None:
+    """Raise `TOO_LARGE` if the text, in UTF-8, is longer than these settings allow a message to be."""
     limit = settings.limits.max_message_bytes
     # A character is at most four bytes, so most texts need not be encoded.
     if len(text) * 4 > limit and (size := len(text.encode())) > limit:
@@ -80,19 +81,24 @@ def _check_size(text: str, settings: Communication) -> None:
 
 
 def _obstacles(settings: Communication, needed: Scope) -> Iterator[_Obstacle]:
+    """Yield each of one side's settings that forbids a message which needs the scope `needed`."""
     if not settings.enabled:
         yield _Obstacle("messaging is turned off", "enabled", "true")
     if not scope.reaches(settings.scope, needed):
         yield _Obstacle(f"scope is {settings.scope}", "scope", needed)
 
 
-def _scope_refusal(tx: Transaction, actor: Actor, recipient: PeerRecord, there: Standpoint) -> RoostError | None:
-    """The error that says why the actor may not write to a recipient at `there`, or None if both sides allow it."""
-    needed = scope.needed(actor.caller, there)
+def _scope_refusal(tx: Transaction, actor: Actor, recipient: PeerRecord, destination: Standpoint) -> RoostError | None:
+    """Return the `SCOPE_DENIED` error for a message from the actor to a recipient, or None if both sides allow it.
+
+    `destination` gives the recipient's project, workspace and overrides. The error names each setting in the way, and
+    how to change it.
+    """
+    needed = scope.needed(actor.caller, destination)
     name = address(recipient.name, recipient.project, actor.project)
     sides = (
         ("your", actor.workspace, actor.bound_resolution()),
-        (f"{name}'s", there.workspace, RESOLVER.of(tx.engine).resolve_kept(there)),
+        (f"{name}'s", destination.workspace, RESOLVER.of(tx.engine).resolve_kept(destination)),
     )
     causes, remedies = [], []
     for whose, workspace, resolved in sides:
@@ -103,7 +109,7 @@ def _scope_refusal(tx: Transaction, actor: Actor, recipient: PeerRecord, there: 
         return None
     return RoostError(
         "SCOPE_DENIED",
-        f"{name} is in {_PLACES[needed]}, {there.workspace}, and {' and '.join(causes)}. "
+        f"{name} is in {_PLACES[needed]}, {destination.workspace}, and {' and '.join(causes)}. "
         f"To allow it, {' and '.join(dict.fromkeys(remedies))}.",
     )
 

@@ -34,9 +34,10 @@ class Mail(NamedTuple):
 
 
 def take(tx: Transaction, actor: Actor, readers: list[str], characters: int, *, at_least_one: bool = False) -> Mail:
-    """Hand over the acting peer's oldest unread messages that fit in `characters`, leased to the first of `readers`.
+    """Deliver the acting peer's oldest unread messages that fit in `characters`, as one text for a model.
 
-    If some do not fit, the text ends with a line that says so.
+    `readers` are the caller's reader tokens. The messages are reserved (leased) for the first, so that no other reader
+    shows them too. If some do not fit, the text ends with a line that says so.
     """
     peer = actor.peer()
     taken: list[MessageRecord] = []
@@ -60,6 +61,7 @@ def take(tx: Transaction, actor: Actor, readers: list[str], characters: int, *, 
 
 
 def _as_line(message: Message) -> str:
+    """Format a message as one line for a model: its id, sender and labels, then its quoted text."""
     label = [f"{message.id} from {message.sender}"]
     if message.reply_to:
         label.append(f"reply to {message.reply_to}")
@@ -81,9 +83,10 @@ def defuse(text: str) -> str:
 
 
 def nudge_for(tx: Transaction, peer: PeerRecord, readers: list[str]) -> str | None:
-    """If a peer's unread mail should start a turn, record that it has, and return the prompt for that turn.
+    """Return the prompt that wakes an agent to read its mail (a nudge), or None if no unread message should wake it.
 
-    A message starts one turn at most.
+    The messages are marked as `woken`, so that each starts one turn at most. The prompt is fixed text, because some
+    products treat it as the user's own words. Mail that is reserved for a reader not in `readers` is ignored.
     """
     unread = mailbox.unread_for(tx, peer.id, readers)
     due = [message for message in unread if message.depth and message.wake not in ("woken", "limit")]
@@ -96,12 +99,12 @@ def nudge_for(tx: Transaction, peer: PeerRecord, readers: list[str]) -> str | No
 
 
 def nudge(tx: Transaction, actor: Actor) -> str | None:
-    """Call `nudge_for` for an agent that Roost runs, as one of its turns ends."""
+    """As a turn ends, return the prompt that tells the acting agent to read its new mail, or None if none is due."""
     return nudge_for(tx, actor.peer(), ["nudge"])
 
 
 def undo_nudge(tx: Transaction, peer: PeerRecord) -> None:
-    """Record that a nudge did not start a turn after all, so that no receipt says that it did."""
+    """Record that the prompt to read mail did not start a turn after all, so that no receipt says `woken`."""
     for message in stored.all_unread(tx.db, peer.id):
         if message.wake == "woken":
             stored.update(tx.db, message, stored.messages.values(wake="unreachable"))

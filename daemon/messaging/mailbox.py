@@ -68,7 +68,10 @@ def advance(
     action: Literal["deliver", "consume", "reply", "expire"],
     lease: Values[MessageRecord] | None = None,
 ) -> MessageRecord:
-    """Take a step of a message's lifecycle, unless it is already past that step. `lease` is written either way."""
+    """Move a message to the state that follows `action`, and emit the event, unless it is already past that state.
+
+    `lease` holds the columns that reserve the message for one reader. It is written even if the state stays.
+    """
     if not LIFECYCLE.allows(message.state, action):
         return stored.update(tx.db, message, lease) if lease else message
     state = LIFECYCLE.after(message.state, action, IDS.show(message.id))
@@ -89,7 +92,11 @@ def advance(
 
 
 def hand_over(tx: Transaction, actor: Actor, message: MessageRecord, reader: str | None) -> MessageRecord:
-    """Mark a message as delivered. With a reader's token, lease it to that reader while the actor's process lives."""
+    """Mark a message as delivered.
+
+    With a `reader` token, also reserve (lease) it for that reader, so that other readers skip it for as long as the
+    actor's process lives.
+    """
     if reader is None or reader == message.reader:
         return advance(tx, message, "deliver")
     return advance(tx, message, "deliver", messages.values(reader=reader, reader_process=actor.process))
@@ -108,7 +115,10 @@ def consume(tx: Transaction, actor: Actor, ids: list[str]) -> None:
 def unread_for(
     tx: Transaction, peer_id: int, readers: list[str] | None, after: int = 0, topic: str | None = None
 ) -> Iterable[MessageRecord]:
-    """A peer's unread messages, oldest first. With `readers`, those leased to any other living reader are left out."""
+    """Return a peer's unread messages, oldest first, with ids above `after` and on `topic` if that is given.
+
+    `readers` are the caller's own reader tokens. With them, messages reserved for another living reader are left out.
+    """
     # A waiting reader mostly finds nothing, or only what has just been stored.
     known = stored.unread_if_known(tx.db, peer_id)
     is_filtered = bool(after or topic)
@@ -120,10 +130,10 @@ def unread_for(
 def _search(
     tx: Transaction, peer_id: int, readers: list[str] | None, after: int, topic: str | None
 ) -> Iterator[MessageRecord]:
-    """Do the work of `unread_for` in the database.
+    """Query a peer's unread messages, skipping those reserved (leased) for a living reader that is not in `readers`.
 
-    On meeting another living reader's lease, the query starts again with that reader in `held`, so that SQLite passes
-    over the rest of its messages.
+    SQLite cannot tell which readers live. So on meeting such a lease, the query starts again with that reader in
+    `held`, which makes SQLite skip the rest of its messages.
     """
     held = ""
     free_leases: set[tuple[str | None, str | None]] = set()
@@ -140,7 +150,10 @@ def _search(
 
 
 def is_free_for(tx: Transaction, message: MessageRecord, readers: list[str]) -> bool:
-    """Whether no living reader but these has a lease on the message. Another's lease is ended when its process dies."""
+    """Whether these readers may take a message: it is not reserved (leased) for another reader that still lives.
+
+    If it is, this arranges for the lease to be released when that reader's process dies.
+    """
     process = message.reader_process
     if process is None or message.reader in readers or not processes.is_alive(process):
         return True
@@ -149,11 +162,13 @@ def is_free_for(tx: Transaction, message: MessageRecord, readers: list[str]) -> 
 
 
 def _release_leases(tx: Transaction, peer_id: int, process: str | None) -> None:
+    """Free the unread messages that a process had reserved, and wake the peer's other readers to take them."""
     stored.release_leases(tx.db, peer_id, process)
     tx.wake(arrivals(peer_id))
 
 
 def release_leases_of_session(tx: Transaction, peer: PeerRecord) -> None:
+    """When a session ends, free the messages that it had reserved but not acknowledged."""
     _release_leases(tx, peer.id, peer.process)
 
 

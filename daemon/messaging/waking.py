@@ -22,10 +22,11 @@ def is_automatic(tx: Transaction, peer: PeerRecord) -> bool:
 def expected_outcome(
     tx: Transaction, sender: PeerRecord, recipient: PeerRecord, depth: int | None
 ) -> WakeOutcome | None:
-    """Why a new message to a model has not started a turn yet, or None if the recipient is offline.
+    """Return the `wake` value for a new message to a model: why it has not started a turn yet. None if it is offline.
 
-    Where the person must act for the message to be read, this posts a notice. The outcome becomes `woken` only later,
-    once the message has started a turn.
+    `depth` counts the turns in a row that mail would then have started, and is None for mail that starts no turn. If
+    the person must act for the message to be read, this posts a notice. The value becomes `woken` only later, once the
+    message has started a turn.
     """
     settings = RESOLVER.of(tx.engine).resolve_kept(recipient).in_force
     limit = settings.sessions.communication.limits.max_auto_replies if settings else None
@@ -50,10 +51,11 @@ def expected_outcome(
 
 
 def begin_turn(tx: Transaction, peer: PeerRecord, depth: int | None) -> None:
-    """Record that an agent's turn begins. `depth` is that of the mail that starts it, or None if its user does.
+    """Record that an agent's turn begins, for the limit on agents waking each other (`max_auto_replies`).
 
-    Unread mail that is deeper than the turn is brought up to it. After a user's prompt, such mail starts afresh at
-    depth 1, except that mail which the limit held back starts no turn at all.
+    `depth` counts the turns in a row that mail has started, and is None if the user started this one. Unread mail with
+    a higher count is lowered to it. After a user's prompt, such mail counts from 1 again, except that mail which the
+    limit held back starts no turn at all.
     """
     board.withdraw(tx, _notice_about(peer))
     directory.set_depth(tx, peer, depth)
@@ -64,4 +66,5 @@ def begin_turn(tx: Transaction, peer: PeerRecord, depth: int | None) -> None:
 
 
 def _notice_about(peer: PeerRecord) -> str:
+    """The subject under which the notice about a peer's waiting mail is posted and withdrawn."""
     return f"mail:{peer.id}"

@@ -28,6 +28,7 @@ class Actor:
 
     @classmethod
     def of(cls, call: Call) -> "Actor":
+        """Return the actor for a client's request."""
         return cls(call.tx, call.caller, call.client)
 
     @classmethod
@@ -74,9 +75,9 @@ class Actor:
         return self.peer() if self.caller.session or self.caller.peer_id else None
 
     def enclosing_runs(self) -> list[RunRecord]:
-        """The run that the caller is part of, then the run that submitted that work, and so on.
+        """Return the run that the calling process belongs to, then the run that submitted that work, and so on.
 
-        A process that has dropped its `ROOST_RUN` is still found under a model's run, by its descent.
+        A process that has unset `ROOST_RUN` is still found, if one of its ancestors is the process of a model's run.
         """
         db, ancestors = self._tx.db, self.ancestor_processes
         runs_of_models = db.all(runs.OF_MODELS)
@@ -96,9 +97,11 @@ class Actor:
         Of several it is the outermost, since a model chooses the settings of any session that it opens.
         """
         db = self._tx.db
-        held = (peer for process in self.ancestor_processes for peer in db.all(stored.BY_PROCESS, process=process))
+        session_peers = (
+            peer for process in self.ancestor_processes for peer in db.all(stored.BY_PROCESS, process=process)
+        )
         # One host holds the sessions of all its tasks, so descending from it says nothing about which.
-        models = [peer for peer in held if peer.model and peer.kind != "task"]
+        models = [peer for peer in session_peers if peer.model and peer.kind != "task"]
         for run in self.enclosing_runs():
             host = db.require(runs.hosts, run.host_id)
             if run.model:
@@ -113,7 +116,11 @@ class Actor:
         return self.enclosing_model() or (peer if peer and peer.model else None)
 
     def is_held_outside(self, peer: PeerRecord, model: PeerRecord) -> bool:
-        """Whether a peer's session is held by neither the model nor a process between the model and the caller."""
+        """Whether `peer` has a session that belongs to a process outside the model's own line of processes.
+
+        That line runs from the caller up through its ancestors to the model's process. Callers use this to keep a model
+        from taking over someone else's session by giving its name.
+        """
         lineage = (self.client.process, *self.client.ancestors) if self.client else ()
         for process in lineage:
             if process == peer.process:
@@ -127,7 +134,11 @@ class Actor:
         return settings_at(self._tx, self.caller)
 
     def given_overrides(self) -> str:
-        """The caller's overrides. A model has those that the person gave it, so that it cannot choose its rules."""
+        """Return the overrides of settings (profile, variables, `--set`) that apply to this caller, as JSON.
+
+        The person's own apply as sent. A model gets those that its host or session was started with, so that it cannot
+        choose its own rules.
+        """
         model = self.model()
         if not model:
             return self.caller.overrides
@@ -136,11 +147,14 @@ class Actor:
         return model.overrides
 
     def given_settings(self) -> Settings:
-        """The settings under `given_overrides`."""
+        """Return the settings that apply to this caller. For a model, they ignore any overrides that it sent itself."""
         return kept_settings(self._tx, replace(self.caller, overrides=self.given_overrides()))
 
     def bound_caller(self) -> Caller:
-        """The caller with `given_overrides` in place of its own. Every send needs them, so a connection caches them."""
+        """Return the caller with the overrides that it is bound by: for a model, those that it was started with.
+
+        These are `given_overrides`. They are cached on the connection, because every message that is sent needs them.
+        """
         caller, client = self.caller, self.client
         if client and client.bound and client.bound[0] == caller:
             overrides = client.bound[1]
@@ -151,10 +165,13 @@ class Actor:
         return caller if overrides == caller.overrides else replace(caller, overrides=overrides)
 
     def bound_resolution(self) -> Resolved:
-        """The settings of `bound_caller`, with where each of them comes from."""
+        """Return the settings that bind this caller, with the origin of each. A model cannot override them."""
         resolver, caller = RESOLVER.of(self._tx.engine), self.bound_caller()
         return resolver.resolve(caller) if caller is self.caller else resolver.resolve_kept(caller)
 
     def bound_settings(self) -> Settings:
-        """The settings of `bound_caller`."""
+        """Return the settings that bind this caller, using the overrides cached on its connection.
+
+        A model is bound by the overrides that it was started with, and not by any that it sends.
+        """
         return self.bound_resolution().settings

@@ -36,7 +36,7 @@ class Ancestry(NamedTuple):
 
     @property
     def ordered_run(self) -> RunRecord:
-        """The run that the nearest host was ordered to execute. The runs before it are its sub-agents."""
+        """The nearest run that is not a sub-agent: the task, goal attempt or request that its host was given."""
         return next(run for run in self.runs if not run.parent_id)
 
     @property

@@ -23,14 +23,17 @@ BEFORE_LOOKING = Slot[list[Callable[[Transaction], None]]]()
 
 
 def make_latent_peers(tx: Transaction, *, needed: bool = False) -> None:
-    """Make the peers that exist only once they are looked for. On a full disk, do so only if they are `needed`."""
+    """Create the peers that are made lazily, such as those of running tasks, before peers are listed or looked up.
+
+    If this request has already failed to write, as on a full disk, they are skipped unless they are `needed`.
+    """
     if needed or not tx.job.found_no_room:
         for make in BEFORE_LOOKING.of(tx.engine):
             make(tx)
 
 
 def project_at(tx: Transaction, place: places.Place) -> ProjectRecord:
-    """The project of a place, which is made if it is new."""
+    """Return the project of a located directory. A moved repository keeps its project, and a new one gets one."""
     project = tx.db.one(stored.PROJECT_BY_PATH, path=place.project) or moves.follow(tx, place)
     if not project:
         candidates = names.numbered(names.slug(place.title, "project"))
@@ -48,9 +51,10 @@ def session_holder(db: Database, session: str) -> PeerRecord:
 
 
 def act_for(tx: Transaction, caller: Caller, name: str, *, generated: bool = False) -> PeerRecord:
-    """The peer of that name in the caller's project, which is made if it is new.
+    """Return the peer with this name in the caller's project, creating it if it is new.
 
-    Unless a session holds the peer, it takes the caller's workspace and overrides.
+    Unless a session holds the peer, it is updated to the caller's workspace and overrides of settings. `generated`
+    marks a new peer's name as made up by Roost, so that it may be reused later.
     """
     peer = tx.db.one(stored.BY_NAME, project_id=caller.project_id, name=name)
     if not peer:
@@ -101,6 +105,7 @@ def set_activity(tx: Transaction, peer: PeerRecord, doing: str | None, phase: Ph
 
 
 def rename(tx: Transaction, peer: PeerRecord, name: str) -> PeerRecord:
+    """Give a peer a new name, and emit the event. Raises `NAME_IN_USE` if another peer of its project has it."""
     taken = tx.db.one(stored.BY_NAME, project_id=peer.project_id, name=name)
     if taken and taken.id != peer.id:
         raise RoostError("NAME_IN_USE", f"There is already a peer {taken.name}. Choose another name.")
@@ -117,7 +122,10 @@ def set_workspace(tx: Transaction, peer: PeerRecord, workspace: str) -> PeerReco
 
 
 def set_depth(tx: Transaction, peer: PeerRecord, depth: int | None) -> None:
-    """Record how many turns in a row, each started by mail, led to what a peer is doing. None means its user did."""
+    """Record how many turns in a row were started by mail to lead to this peer's turn. None means its user began it.
+
+    The count is what stops agents from waking each other for ever (`max_auto_replies`).
+    """
     tx.db.update(stored.peers, peer, depth=depth)
 
 
@@ -188,6 +196,7 @@ def _find_project(db: Database, caller: Caller, written: str) -> ProjectRecord:
 
 
 def _unknown_peer(db: Database, caller: Caller, written: str, project_id: int) -> RoostError:
+    """Build the error for an address that matches no peer, with a hint at what the user may have meant."""
     peers = db.each(stored.IN_PROJECT, project_id=project_id)
     known = [address(peer.name, peer.project, caller.project) for peer in peers]
     if written.lower() == "all":

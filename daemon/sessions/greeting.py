@@ -53,7 +53,11 @@ class Welcome(Result):
 
 
 def identify(tx: Transaction, client: Client, hello: Hello) -> tuple[Caller, list[str]]:
-    """The caller that a client's greeting describes, and any warnings for the person."""
+    """Work out from a client's `hello` its project, workspace and peer. Return that with any warnings for the person.
+
+    The peer comes from the first of these that applies: a session token, a given name, the run in `ROOST_RUN`, or a
+    session that one of the client's ancestor processes holds.
+    """
     try:
         overrides = Overrides(hello.config, hello.profile, hello.env, hello.set).store()
     except BadSetting as error:

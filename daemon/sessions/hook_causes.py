@@ -47,15 +47,17 @@ def is_known(tx: Transaction, process: str) -> bool:
 
 
 def is_hooks(tx: Transaction, client: Client) -> bool:
-    """Whether a hook is behind a client. The answer is worked out once for each connection."""
+    """Whether a client was started, directly or not, by a lifecycle hook. The answer is cached for the connection."""
     if client.of_hook is None:
         client.of_hook = bool(HOOK_PROCESSES.of(tx.engine)) and _comes_from(client, HOOK_PROCESSES.of(tx.engine))
     return client.of_hook
 
 
 def _comes_from(client: Client, known: dict[int, str]) -> bool:
-    """Whether a client descends from one of the `known` processes, is in a Unix session that one began, or has one's
-    marker in its environment.
+    """Whether a client was started by one of the hook processes in `known`, which maps pids to process names.
+
+    It was if it is one or descends from one, is in a Unix session that one leads, or names one in its environment. The
+    last two find a process whose parent has exited.
     """
     if not set(known.values()).isdisjoint((processes.identify(client.pid), *client.ancestors)):
         return True
@@ -69,7 +71,10 @@ def _comes_from(client: Client, known: dict[int, str]) -> bool:
 
 @contextlib.contextmanager
 def unheard(tx: Transaction, is_caused: bool = True) -> Iterator[None]:
-    """Mark the events that are emitted inside as caused by a hook, so that no hook gets them, if `is_caused`."""
+    """If `is_caused`, mark the events emitted in this block as caused by a lifecycle hook.
+
+    Marked events trigger no hooks, which keeps hooks from setting each other off in a loop.
+    """
     before = tx.db.value(LAST_SEQ) if is_caused else None
     yield
     if is_caused:
@@ -77,13 +82,16 @@ def unheard(tx: Transaction, is_caused: bool = True) -> Iterator[None]:
 
 
 def carry_out(call: Call, method: Method, params: Params) -> bytes:
-    """Carry out a request. If a hook made it, no hook gets its events."""
+    """Run a request's handler, and return its result as JSON.
+
+    If a lifecycle hook sent the request, its events are marked to trigger no hooks, so that hooks cannot loop.
+    """
     tx, client = call.tx, call.client
     if not (HOOK_PROCESSES.of(tx.engine) and is_hooks(tx, client)):
         return request_keys.carry_out(call, method, params)
     with unheard(tx):
         result = request_keys.carry_out(call, method, params)
-    # The process, and a host that it starts, can both outlive their tie to the hook.
+    # Record the client, and any host that it starts, since they may later be impossible to trace back to the hook.
     for pid in (client.pid, vars(params).get("host") or 0):
         process = processes.identify(pid)
         if process and not is_known(tx, process):

@@ -17,12 +17,15 @@ from ..core.transaction import Transaction
 
 
 def _mark_file(tx: Transaction, project_path: str) -> str:
-    """The file with a repository's mark. Each Roost home has its own."""
+    """The path of the file, in a repository's git directory, that holds its random id. Each Roost home has one."""
     return f"{project_path}/roost-project-{tx.engine.home.tag}"
 
 
 def keep_marked(tx: Transaction, project: ProjectRecord, place: Place) -> None:
-    """Give a repository a mark of its own, unless it has that already or cannot be written."""
+    """Make sure that a repository's git directory and its project's row hold the same random id (its mark).
+
+    `follow` recognises a moved repository by that id. A repository that cannot be written is left without one.
+    """
     if place.git_directory and (not project.mark or project.mark != first_line(_mark_file(tx, place.project))):
         mark = secrets.token_hex(16)
         with contextlib.suppress(OSError):
@@ -33,7 +36,11 @@ def keep_marked(tx: Transaction, project: ProjectRecord, place: Place) -> None:
 
 
 def follow(tx: Transaction, place: Place) -> ProjectRecord | None:
-    """The project that has moved to this place, with its stored paths put right. None if no project has."""
+    """Return the project whose repository was moved to this place, or None if there is none.
+
+    It is recognised by the random id (mark) in its git directory. If the old place still has that id, this is a copy
+    and not a move. After a move, the stored paths and the links of Roost's worktrees are updated.
+    """
     mark = first_line(_mark_file(tx, place.project)) if place.git_directory else ""
     project = tx.db.one(sessions.PROJECT_BY_MARK, mark=mark) if mark else None
     if not project or first_line(_mark_file(tx, project.path)) == mark:

@@ -123,6 +123,7 @@ def end_session(tx: Transaction, peer: PeerRecord, reason: EndReason) -> PeerRec
 
 
 def end_sessions_of(tx: Transaction, process: str, reason: EndReason = "died") -> None:
+    """End every session that a process holds, usually because it has died."""
     for peer in tx.db.all(stored.BY_PROCESS, process=process):
         end_session(tx, peer, reason)
 

@@ -9,16 +9,17 @@ from ...storage.runs import HostRecord, RunRecord
 
 
 def host_marker(host: HostRecord) -> str:
-    """What the markers of all a host's runs start with."""
+    """The prefix that the `ROOST_RUN` values of all a host's runs share, by which their processes are found."""
     return f"{host.process}/"
 
 
 def run_marker(host: HostRecord, run: RunRecord) -> str:
+    """The value of `ROOST_RUN` that every process of this run inherits."""
     return f"{host_marker(host)}{run.id}/"
 
 
 def run_of(db: Database, marker: str | None) -> RunRecord | None:
-    """The run that a marker names, or None: the marker may come from a host of another Roost home."""
+    """The run that a value of `ROOST_RUN` names, or None if it is malformed or from another Roost home."""
     number = (marker or "").rstrip("/").rpartition("/")[2]
     if not (number.isascii() and number.isdigit() and len(number) < 19):
         return None

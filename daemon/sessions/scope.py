@@ -9,7 +9,7 @@ _NARROWEST_FIRST = typing.get_args(Scope)
 
 
 def needed(one: Standpoint, other: Standpoint) -> Scope:
-    """The narrowest scope that holds both standpoints."""
+    """The narrowest scope that includes both callers or peers: one workspace, one repository or the machine."""
     if one.project_id != other.project_id:
         return "machine"
     return "workspace" if one.workspace == other.workspace else "repository"
