@@ -141,7 +141,7 @@ class Calls:
 
     @operation
     def files(self) -> Flow[list[FileRecord]]:
-        """The claims and uncommitted edits in all this project's workspaces."""
+        """List the claims and uncommitted edits in all this project's workspaces."""
         result = yield from self._link.call(Call("files.list", {}))
         return [load(FileRecord, item) for item in result]
 
@@ -155,13 +155,13 @@ class Calls:
     def release_files(
         self, paths: list[str] | tuple[str, ...] = (), *, peer: str | None = None
     ) -> Flow[list[FileRecord]]:
-        """End claims, and give those that were ended."""
+        """End claims, and return the claims that were ended."""
         result = yield from self._link.call(Call("files.release", {"paths": paths, "peer": peer}))
         return [load(FileRecord, item) for item in result]
 
     @operation
     def wrote(self, paths: list[str]) -> Flow[list[FileRecord]]:
-        """Record that the acting peer has changed these files. One that is in no workspace is passed over."""
+        """Record that the acting peer has changed these files. A file that is in no workspace is ignored."""
         result = yield from self._link.call(Call("files.wrote", {"paths": paths}))
         return [load(FileRecord, item) for item in result]
 
@@ -175,13 +175,13 @@ class Calls:
     def check_files(
         self, paths: list[str] | tuple[str, ...] = (), *, command: str | None = None, again: bool = False
     ) -> Flow[Check]:
-        """What writing these paths, or running this line here, would run into."""
+        """Say what writing these paths, or running this shell line here, would run into."""
         result = yield from self._link.call(Call("files.check", {"paths": paths, "command": command, "again": again}))
         return load(Check, result)
 
     @operation
     def resources(self) -> Flow[list[Resource]]:
-        """The resources that have been configured, set or used, as this project sees them."""
+        """List the resources that have been configured, set or used, as this project sees them."""
         result = yield from self._link.call(Call("resources.list", {}))
         return [load(Resource, item) for item in result]
 
@@ -196,7 +196,7 @@ class Calls:
         env: str | None = None,
         reset: bool = False,
     ) -> Flow[Resource]:
-        """Change a resource for everyone, over the configuration. A lower capacity interrupts no holder."""
+        """Change a resource for everyone, overriding the configuration. A lower capacity interrupts no holder."""
         result = yield from self._link.call(
             Call(
                 "resources.set",
@@ -214,7 +214,7 @@ class Calls:
 
     @operation
     def release_resource(self, which: str) -> Flow[Request]:
-        """End a grant. If it is a command's, the command is left running."""
+        """End a grant. If a command holds the grant, the command is left running."""
         result = yield from self._link.call(Call("resources.release", {"which": which}))
         return load(Request, result)
 
@@ -226,7 +226,7 @@ class Calls:
 
     @operation
     def grant_request(self, id: str) -> Flow[Request]:
-        """For a controller: approve a request. It still waits its turn for free units."""
+        """For a controller: approve a request. The request still waits its turn for free units."""
         result = yield from self._link.call(Call("resources.grant", {"id": id}))
         return load(Request, result)
 
@@ -285,7 +285,7 @@ class Calls:
         objective: str | None = None,
         after: list[str] | None = None,
     ) -> Flow[Goal]:
-        """Change a goal. A worker's command starts again if the objective, the criteria or the check is new."""
+        """Change a goal. A worker's command starts again if the objective, the criteria or the check has changed."""
         result = yield from self._link.call(
             Call(
                 "goals.edit",
@@ -394,7 +394,7 @@ class Calls:
 
     @operation
     def abandoned_goals(self) -> Flow[list[Goal]]:
-        """The goals whose owner's session has ended."""
+        """List the goals whose owner's session has ended."""
         result = yield from self._link.call(Call("goals.abandoned", {}))
         return [load(Goal, item) for item in result]
 
@@ -406,37 +406,37 @@ class Calls:
 
     @operation
     def goals(self, *, all: bool = False) -> Flow[list[Goal]]:
-        """This project's goals, in queue order."""
+        """List this project's goals, in queue order."""
         result = yield from self._link.call(Call("goals.list", {"all": all}))
         return [load(Goal, item) for item in result]
 
     @operation
     def goal(self, id: str | None = None) -> Flow[Goal]:
-        """One goal, with its history and why it is not running."""
+        """Return one goal, with its history and the reason that it is not running."""
         result = yield from self._link.call(Call("goals.show", {"id": id}))
         return load(Goal, result)
 
     @operation
     def goal_runs(self, id: str | None = None) -> Flow[list[Run]]:
-        """The attempts that workers have made at a goal, oldest first."""
+        """List the attempts that workers have made at a goal, oldest first."""
         result = yield from self._link.call(Call("goals.runs", {"id": id}))
         return [load(Run, item) for item in result]
 
     @operation
     def goal_report(self, *, since: float = 86400) -> Flow[list[Goal]]:
-        """The goals that finished lately, in that order, and then those that are stopped."""
+        """List the goals that finished lately, in the order that they finished, and then the stopped goals."""
         result = yield from self._link.call(Call("goals.report", {"since": since}))
         return [load(Goal, item) for item in result]
 
     @operation
     def workers(self) -> Flow[list[Worker]]:
-        """This project's workers that have not ended."""
+        """List this project's workers that have not ended."""
         result = yield from self._link.call(Call("workers.list", {}))
         return [load(Worker, item) for item in result]
 
     @operation
     def worker(self, id: str, *, wait: float | None = 0) -> Flow[Worker]:
-        """A worker, once it has ended or the wait is over."""
+        """Return a worker once it has ended, or once the wait is over."""
         result = yield from self._link.call(Call("workers.wait", {"id": id, "wait": wait}))
         return load(Worker, result)
 
@@ -448,7 +448,7 @@ class Calls:
 
     @operation
     def begin_turn(self) -> Flow[Turn]:
-        """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
+        """Start a turn for the acting peer. Its usage, whenever reported, is charged to the peer's present goal."""
         result = yield from self._link.call(Call("turns.begin", {}))
         return load(Turn, result)
 
@@ -456,13 +456,13 @@ class Calls:
     def end_turn(
         self, id: str, outcome: Literal["changed", "unchanged", "failed", "limited"], *, reset_in: float = 3600
     ) -> Flow[Turn]:
-        """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
+        """End a turn, without completing its goal. Three in a row that change nothing or only fail pause the goal."""
         result = yield from self._link.call(Call("turns.end", {"id": id, "outcome": outcome, "reset_in": reset_in}))
         return load(Turn, result)
 
     @operation
     def reserve_usage(self, tokens: int, call: str, *, cost_usd: float | None = None) -> Flow[None]:
-        """Before a model call in a team: set aside one request and this much, until the call is reported."""
+        """Before a model call in a team, set aside one request and the given amounts until the call is reported."""
         result = yield from self._link.call(
             Call("usage.reserve", {"tokens": tokens, "cost_usd": cost_usd, "call": call})
         )
@@ -480,25 +480,25 @@ class Calls:
 
     @operation
     def usage_summary(self, *, since: float | None = None, utc_offset: int = 0) -> Flow[UsageSummary]:
-        """This project's tokens and cost: most tokens first, and days in order. Estimates are never counted."""
+        """Sum up this project's tokens and cost, most tokens first and days in order. Estimates are never counted."""
         result = yield from self._link.call(Call("usage.summary", {"since": since, "utc_offset": utc_offset}))
         return load(UsageSummary, result)
 
     @operation
     def teams(self) -> Flow[list[TeamSummary]]:
-        """This project's latest 20 teams, newest first."""
+        """List this project's latest 20 teams, newest first."""
         result = yield from self._link.call(Call("teams.list", {}))
         return [load(TeamSummary, item) for item in result]
 
     @operation
     def team(self, name: str | None = None, id: str | None = None) -> Flow[Team]:
-        """A team and its tasks."""
+        """Return a team and its tasks."""
         result = yield from self._link.call(Call("teams.status", {"name": name, "id": id}))
         return load(Team, result)
 
     @operation
     def task(self, id: str, *, team: str | None = None) -> Flow[TaskDetail]:
-        """A task and its attempts."""
+        """Return a task and its attempts."""
         result = yield from self._link.call(Call("tasks.show", {"id": id, "team": team}))
         return load(TaskDetail, result)
 
@@ -541,25 +541,25 @@ class Calls:
 
     @operation
     def cancel_task(self, id: str, *, team: str | None = None) -> Flow[Task]:
-        """Cancel one task and skip its dependants. One that runs is `cancelled` once its processes are gone."""
+        """Cancel one task and skip its dependants. A running task is `cancelled` once its processes are gone."""
         result = yield from self._link.call(Call("tasks.cancel", {"id": id, "team": team}))
         return load(Task, result)
 
     @operation
     def retry_task(self, id: str, *, team: str | None = None) -> Flow[Task]:
-        """In a running team: run a task again, and what was skipped because of it."""
+        """Run a task of a running team again, with the tasks that were skipped because of it."""
         result = yield from self._link.call(Call("tasks.retry", {"id": id, "team": team}))
         return load(Task, result)
 
     @operation
     def live_runs(self) -> Flow[list[LiveRun]]:
-        """What is running in this project."""
+        """List the runs that are running in this project."""
         result = yield from self._link.call(Call("runs.list", {}))
         return [load(LiveRun, item) for item in result]
 
     @operation
     def log_page(self, run: str, *, offset: int = 0, wait: float | None = 0) -> Flow[LogPage]:
-        """A page of what a run wrote to stdout and stderr."""
+        """Return a page of what a run wrote to stdout and stderr."""
         result = yield from self._link.call(Call("runs.log", {"run": run, "offset": offset, "wait": wait}))
         return load(LogPage, result)
 
@@ -571,7 +571,7 @@ class Calls:
 
     @operation
     def permission_answers(self) -> Flow[list[KeptAnswer]]:
-        """The answers that still hold in this project."""
+        """List the answers to permission questions that still hold in this project."""
         result = yield from self._link.call(Call("permissions.list", {}))
         return [load(KeptAnswer, item) for item in result]
 
@@ -583,7 +583,7 @@ class Calls:
 
     @operation
     def permission_log(self, *, limit: int = 100) -> Flow[list[Decision]]:
-        """This project's decisions, oldest first. Actions that need no permission are left out."""
+        """List this project's permission decisions, oldest first. Actions that need no permission are left out."""
         result = yield from self._link.call(Call("permissions.log", {"limit": limit}))
         return [load(Decision, item) for item in result]
 
@@ -611,7 +611,7 @@ class Calls:
     def overview(
         self, *, machine: bool = False, limit: int = 250, pages: dict[str, int] | None = None
     ) -> Flow[Overview]:
-        """What is going on in this project or on the machine, and what each thing waits for. Every list is bounded."""
+        """Say what is going on in this project or on the machine, and what each thing waits for. Lists are bounded."""
         result = yield from self._link.call(Call("overview.get", {"machine": machine, "limit": limit, "pages": pages}))
         return load(Overview, result)
 
@@ -627,7 +627,7 @@ class Calls:
 
     @operation
     def extensions(self) -> Flow[list[Extension]]:
-        """The user's packages and this workspace's, in force or not."""
+        """List the user's packages and this workspace's, whether or not they are in force."""
         result = yield from self._link.call(Call("extensions.list", {}))
         return [load(Extension, item) for item in result]
 

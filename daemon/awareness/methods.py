@@ -11,7 +11,7 @@ from .models import Check, CheckFiles, ClaimPaths, FileRecord, NamePaths, Releas
 
 @method("files.list", "repeatable", in_client=True)
 def files(call: Call, _: Params) -> list[FileRecord]:
-    """The claims and uncommitted edits in all this project's workspaces."""
+    """List the claims and uncommitted edits in all this project's workspaces."""
     project_id = call.caller.project_id
     uncommitted = edits.still_uncommitted(call.tx, call.db.all(stored.EDITS, project_id=project_id))
     records = [*uncommitted, *call.db.all(stored.CLAIMS, project_id=project_id)]
@@ -27,7 +27,7 @@ def claim(call: Call, params: ClaimPaths) -> list[FileRecord]:
 
 @method("files.release", "changes", in_client=True)
 def release_files(call: Call, params: ReleasePaths) -> list[FileRecord]:
-    """End claims, and give those that were ended."""
+    """End claims, and return the claims that were ended."""
     tx, actor = call.tx, Actor.of(call)
     peer = actor.peer()
     holder = directory.find(tx, actor.caller, params.peer) if params.peer else peer
@@ -36,7 +36,7 @@ def release_files(call: Call, params: ReleasePaths) -> list[FileRecord]:
 
 @method("files.wrote", "changes", in_client=True)
 def wrote(call: Call, params: NamePaths) -> list[FileRecord]:
-    """Record that the acting peer has changed these files. One that is in no workspace is passed over."""
+    """Record that the acting peer has changed these files. A file that is in no workspace is ignored."""
     return [view(edit) for edit in writes.record(call.tx, Actor.of(call), params.paths, request_key=call.key)]
 
 
@@ -48,7 +48,7 @@ def adopt(call: Call, params: NamePaths) -> list[FileRecord]:
 
 @method("files.guard", "repeatable")
 def guard(call: Call, params: NamePaths) -> list[FileRecord]:
-    """For the pre-commit hook: other peers' claims on these paths in this workspace, whatever the tier."""
+    """For the pre-commit hook: list other peers' claims on these paths in this workspace, whatever the tier."""
     actor = Actor.of(call)
     targets = paths.resolve_known(call.tx, actor, params.paths)
     return [view(each) for each in claims.rivals(call.db, targets, actor.peer())]
@@ -56,6 +56,6 @@ def guard(call: Call, params: NamePaths) -> list[FileRecord]:
 
 @method("files.check", "repeatable", in_client=True)
 def check_files(call: Call, params: CheckFiles) -> Check:
-    """What writing these paths, or running this line here, would run into."""
+    """Say what writing these paths, or running this shell line here, would run into."""
     actor = Actor.of(call)
     return checking.check(call.tx, actor, params.paths, params.command, request_key=call.key, again=params.again)

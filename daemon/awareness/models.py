@@ -18,7 +18,7 @@ class FileRecord(Result):
     peer: str
     online: bool
     workspace: str
-    path: Annotated[str, Field(description="Relative to the workspace. A folder's ends in a slash.")]
+    path: Annotated[str, Field(description="The path, relative to the workspace. A folder's path ends in a slash.")]
     reason: str | None
     since: str
     expires_at: str | None
@@ -30,12 +30,16 @@ class NamePaths(Params):
 
 class ClaimPaths(NamePaths):
     reason: Annotated[str | None, Field(max_length=200)] = None
-    ttl: Annotated[Seconds | None, Field(gt=0, description="Seconds after which it ends.")] = None
+    ttl: Annotated[Seconds | None, Field(gt=0, description="The number of seconds after which the claim ends.")] = None
 
 
 class ReleasePaths(Params):
-    paths: Annotated[Paths, Field(description="The claims that these name or contain. With none, all.")] = []
-    peer: Annotated[str | None, Field(description="Whose, if not the acting peer's. Not for a model.")] = None
+    paths: Annotated[
+        Paths, Field(description="End the claims on these paths or inside them. With no paths, end all claims.")
+    ] = []
+    peer: Annotated[
+        str | None, Field(description="The peer whose claims to end, if not the acting peer. A model may not set it.")
+    ] = None
 
 
 class CheckFiles(Params):
@@ -43,7 +47,9 @@ class CheckFiles(Params):
     command: Annotated[
         str | None, Field(max_length=MAX_LINE_CHARACTERS, description="A shell line, which is read and never run.")
     ] = None
-    again: Annotated[bool, Field(description="Also the warnings that this peer was already given.")] = False
+    again: Annotated[bool, Field(description="Whether to repeat the warnings that this peer was already given.")] = (
+        False
+    )
 
 
 class Finding(Result):
@@ -58,8 +64,12 @@ class Finding(Result):
 class Check(Result):
     verdict: Literal["ok", "warn", "ask"]
     findings: list[Finding]
-    already_told: Annotated[int, Field(description="Warnings that still hold, and are left out.")]
-    resources: Annotated[list[str], Field(description="Those that the command must hold, whatever the verdict.")]
+    already_told: Annotated[
+        int, Field(description="How many warnings still hold, but are left out since the peer was already told.")
+    ]
+    resources: Annotated[
+        list[str], Field(description="The resources that the command must hold, whatever the verdict.")
+    ]
 
 
 def view(record: ClaimRecord | EditRecord) -> FileRecord:

@@ -26,7 +26,7 @@ def _check_parts(paths: list[str]) -> list[str]:
 
 Paths = Annotated[
     list[Annotated[str, Field(pattern=r"^[^\x00]+$", max_length=MAX_PATH_CHARACTERS)]],
-    Field(max_length=MAX_PATHS, description="Absolute, or relative to the caller's directory."),
+    Field(max_length=MAX_PATHS, description="Each path is absolute, or relative to the caller's directory."),
     AfterValidator(_check_parts),
 ]
 

@@ -15,21 +15,27 @@ from ..sessions.actor import Actor
 class Unmerged(Result):
     """The commit of one completed task or goal."""
 
-    name: Annotated[str, Field(description="A task's id, or a goal's.")]
+    name: Annotated[str, Field(description="The id of the task or the goal.")]
     run: str
     commit: str
     path: str
     branch: str
-    in_use: Annotated[bool, Field(description="A worker may still use the worktree.")]
+    in_use: Annotated[bool, Field(description="Whether a worker may still use the worktree.")]
     workspace: Annotated[str, Field(description="The checkout where the work was submitted.")]
-    waits_for: Annotated[list[str], Field(description="The reopened goals whose unmerged work it builds on.")] = []
+    waits_for: Annotated[
+        list[str], Field(description="The reopened goals whose unmerged work this work builds on.")
+    ] = []
 
 
 class MergePlan(Result):
     """All that the merging command needs: the commits in order, and the worktrees that it may then remove."""
 
-    work: Annotated[list[Unmerged], Field(description="Each comes after the work that it followed.")]
-    withdrawn: Annotated[list[Unmerged], Field(description="Versions of goals that were reopened, never to be merged.")]
+    work: Annotated[
+        list[Unmerged], Field(description="The work to merge. Each item comes after the work that it followed.")
+    ]
+    withdrawn: Annotated[
+        list[Unmerged], Field(description="The earlier versions of reopened goals, which must never be merged.")
+    ]
     merged_commits: list[str]
     kept: Annotated[list[str], Field(description="The other worktrees, which may still exist.")]
     idle: Annotated[

@@ -21,9 +21,12 @@ _REFUSING_COMMAND = f"echo 'The extension that checks this call is out of force.
 
 
 class Declared(Params):
-    settings: Annotated[dict[str, Any], Field(description="Hooks, runners, providers and permission rules.")] = {}
-    commands: Annotated[list[str], Field(description="The names of its slash commands.")] = []
-    problem: Annotated[str | None, Field(description="Why it could not be loaded.")] = None
+    settings: Annotated[
+        dict[str, Any],
+        Field(description="The hooks, runners, providers and permission rules that the extension's code adds."),
+    ] = {}
+    commands: Annotated[list[str], Field(description="The names of the extension's slash commands.")] = []
+    problem: Annotated[str | None, Field(description="Why the extension's code could not be loaded.")] = None
 
 
 class Declaration(NamedTuple):

@@ -21,14 +21,16 @@ class Validity(Result):
 
 
 class PackageFolder(Params):
-    path: Annotated[str, Field(pattern=r"^/[^\x00]*$", description="Absolute.")]
+    path: Annotated[str, Field(pattern=r"^/[^\x00]*$", description="The absolute path of the package's folder.")]
 
 
 class InstallExtension(PackageFolder):
     scope: Scope = "user"
     link: bool = False
     replace: bool = False
-    runtime: Annotated[bool, Field(description="Accept one with a runtime, for `extensions.declare`.")] = False
+    runtime: Annotated[
+        bool, Field(description="Whether to accept a package with a runtime, which `extensions.declare` then trusts.")
+    ] = False
 
 
 @method("extensions.validate", "reads")
@@ -43,13 +45,13 @@ def validate(call: Call, params: PackageFolder) -> Validity:
 
 @method("extensions.list", "reads", in_client=True)
 def extensions(call: Call, _: Params) -> list[Extension]:
-    """The user's packages and this workspace's, in force or not."""
+    """List the user's packages and this workspace's, whether or not they are in force."""
     return [view(each) for each in REGISTRY.of(call.tx.engine).every(call.caller)]
 
 
 @method("extensions.show", "reads")
 def show(call: Call, params: NameExtension) -> Extension:
-    """One package."""
+    """Return one package."""
     return view(managing.find(call.tx, Actor.of(call), params.id, params.scope))
 
 
@@ -68,7 +70,7 @@ def install(call: Call, params: InstallExtension) -> Extension:
 
 @method("extensions.enable", "changes")
 def enable(call: Call, params: NameExtension) -> Extension:
-    """Undo `extensions.disable`. It trusts nothing. Refused for a model."""
+    """Undo `extensions.disable`. This does not trust the package. Refused for a model."""
     tx, actor = call.tx, Actor.of(call)
     managing.require_person(actor)
     installed = managing.find(tx, actor, params.id, params.scope)

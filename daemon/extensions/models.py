@@ -18,14 +18,19 @@ class Extension(Result):
     status: Status
     problem: str | None
     path: str
-    link: Annotated[str | None, Field(description="The folder that it is linked to.")]
+    link: Annotated[str | None, Field(description="The folder that the package is linked to.")]
     digest: str | None
-    contributes: Annotated[dict[str, list[str]], Field(description="Names, by kind.")]
+    contributes: Annotated[
+        dict[str, list[str]], Field(description="The names of the things that the package adds, by kind.")
+    ]
 
 
 class NameExtension(Params):
     id: str
-    scope: Annotated[Scope | None, Field(description="Without it, the project's if there is one.")] = None
+    scope: Annotated[
+        Scope | None,
+        Field(description="The package's scope. By default, the project's package is chosen if there is one."),
+    ] = None
 
 
 def view(installed: Installed) -> Extension:

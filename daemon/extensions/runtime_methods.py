@@ -22,11 +22,13 @@ class RuntimeCode(Result):
     path: str
     digest: str
     entries: list[str]
-    sources: Annotated[dict[str, str], Field(description="Its Python files, as they were hashed.")]
+    sources: Annotated[dict[str, str], Field(description="The package's Python files, as they were when hashed.")]
 
 
 class LoadedRuntimes(Params):
-    loaded: Annotated[list[str], Field(description="The digests of those whose sources are not needed.")] = []
+    loaded: Annotated[
+        list[str], Field(description="The digests of the runtimes already loaded, whose sources are not needed.")
+    ] = []
 
 
 class NameContent(NameExtension):
@@ -65,7 +67,7 @@ def _find_unchanged(tx: Transaction, actor: Actor, params: NameContent) -> tuple
 
 @method("extensions.runtimes", "reads")
 def runtimes(call: Call, params: LoadedRuntimes) -> list[RuntimeCode]:
-    """The code for a session to load. A model's session gets none."""
+    """Return the extensions' code for a session to load. A model's session gets none."""
     registry = REGISTRY.of(call.tx.engine)
     if not registry.runtimes or Actor.of(call).model():
         return []
@@ -78,7 +80,7 @@ def runtimes(call: Call, params: LoadedRuntimes) -> list[RuntimeCode]:
 
 @method("extensions.code", "reads")
 def code(call: Call, params: NameContent) -> RuntimeCode:
-    """The code of a package that the person is about to trust. Refused for a model."""
+    """Return the code of a package that the person is about to trust. Refused for a model."""
     return _code(*_find_unchanged(call.tx, Actor.of(call), params))
 
 
@@ -93,7 +95,7 @@ def declare(call: Call, params: DeclareRuntime) -> Extension:
 
 @method("extensions.failed", "repeatable")
 def failed(call: Call, params: RuntimeFailure) -> None:
-    """Say that a trusted runtime did not load in a session. Its package is broken until it is trusted again."""
+    """Report that a trusted runtime did not load in a session. Its package is broken until trusted again."""
     tx, actor = call.tx, Actor.of(call)
     installed, package = _find_unchanged(tx, actor, params)
     if installed.status == "active":

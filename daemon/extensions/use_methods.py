@@ -44,14 +44,14 @@ def _tools_of_run(tx: Transaction, actor: Actor) -> dict[str, tools.ToolFile]:
 
 @method("extensions.tools", "reads")
 def offered(call: Call, _: Params) -> list[ToolSchema]:
-    """For a host: the tools of Roost's own agent that are each a shell line, such as those that packages give."""
+    """For a host: list the tools of Roost's own agent that are each a shell line, such as those from packages."""
     found = _tools_of_run(call.tx, Actor.of(call)).values()
     return [ToolSchema(name=each.name, description=each.description, input_schema=each.parameters) for each in found]
 
 
 @method("extensions.line", "reads")
 def line(call: Call, params: UseExtensionTool) -> str:
-    """For a host: the shell line for a call of such a tool. It still needs permission."""
+    """For a host: return the shell line for a call of a tool from `extensions.tools`. It still needs permission."""
     if not (tool := _tools_of_run(call.tx, Actor.of(call)).get(params.name)):
         raise RoostError("NOT_FOUND", f"No extension has a tool {quoted(params.name)} now.")
     return call.tx.off_loop(tools.shell_line, tool, params.arguments, key=params.name)
@@ -59,7 +59,7 @@ def line(call: Call, params: UseExtensionTool) -> str:
 
 @method("extensions.team", "reads")
 def team(call: Call, params: NameTeamFile) -> TeamFile:
-    """A team file that a package contributes."""
+    """Return a team file that a package contributes."""
     known = REGISTRY.of(call.tx.engine).contributed(call.caller, "teams")
     if not (item := known.get(params.name)):
         hint = suggestion(params.name, known)

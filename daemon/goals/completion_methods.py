@@ -17,8 +17,12 @@ class PrepareCompletion(NameGoal):
 
 
 class CompleteGoal(PrepareCompletion):
-    keep_working: Annotated[bool | None, Field(description="Overrides what `goals.next` was told.")] = None
-    checked: Annotated[Checked | None, Field(description="How the check from `goals.prepare` went.")] = None
+    keep_working: Annotated[
+        bool | None, Field(description="Whether to start the next goal. It overrides what `goals.next` was told.")
+    ] = None
+    checked: Annotated[
+        Checked | None, Field(description="The result of running the check that `goals.prepare` returned.")
+    ] = None
 
 
 class Preparation(Result):
@@ -28,7 +32,7 @@ class Preparation(Result):
 
 @method("goals.prepare", "repeatable")
 def prepare(call: Call, params: PrepareCompletion) -> Preparation:
-    """The check that the caller must run before `goals.complete`. Evidence that would be refused is refused now."""
+    """Return the check that the caller must run before `goals.complete`. Unacceptable evidence is refused now."""
     actor = Actor.of(call)
     goal = naming.as_owner(call.tx, actor, params.id)
     completion.require_completable(goal, params.evidence)
@@ -37,7 +41,7 @@ def prepare(call: Call, params: PrepareCompletion) -> Preparation:
 
 @method("goals.complete", "changes", stores_work=True)
 def complete_goal(call: Call, params: CompleteGoal) -> Goal:
-    """Mark a goal as done. Only its owner may, if it has one."""
+    """Mark a goal as done. If the goal has an owner, only the owner may do this."""
     completed, started = completion.complete(
         call.tx,
         Actor.of(call),

@@ -13,7 +13,7 @@ from .workers import worktree_of
 
 @method("goals.unmerged", "reads")
 def unmerged_goals(call: Call, _: Params) -> MergePlan:
-    """The commits of this project's completed goals that are not merged yet: the current version of each."""
+    """List the unmerged commits of this project's completed goals, with only each goal's current version."""
     tx, actor = call.tx, Actor.of(call)
     workers = tx.db.all(stored.WORKERS_WITH_WORKTREES, project_id=actor.project_id)
     plan = empty_plan(tx, actor, (worker.base for worker in workers))

@@ -18,12 +18,17 @@ _BROKEN_TEMPLATE = "with a broken template"
 
 
 class NextGoal(Params):
-    keep_working: Annotated[bool, Field(description="Completing each goal then starts the next.")] = False
+    keep_working: Annotated[bool, Field(description="Whether completing each goal starts the next one.")] = False
 
 
 class MoveGoal(Params):
     id: str
-    place: Annotated[int, Field(ge=1, lt=2**62, description="From 1, among unfinished goals. Past the end is last.")]
+    place: Annotated[
+        int,
+        Field(
+            ge=1, lt=2**62, description="The new place among unfinished goals, from 1. A place past the end means last."
+        ),
+    ]
 
 
 @method("goals.add", "changes", in_client=True, stores_work=True)
@@ -65,7 +70,7 @@ def _why_not_ready(goal: GoalRecord) -> str:
 
 @method("goals.edit", "changes", in_client=True, stores_work=True)
 def edit_goal(call: Call, params: EditGoal) -> Goal:
-    """Change a goal. A worker's command starts again if the objective, the criteria or the check is new."""
+    """Change a goal. A worker's command starts again if the objective, the criteria or the check has changed."""
     return view(call.db, editing.edit(call.tx, Actor.of(call), params))
 
 

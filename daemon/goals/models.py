@@ -56,7 +56,9 @@ def _distinct(criteria: list[str]) -> list[str]:
 
 
 Objective = Annotated[str, Field(min_length=1, max_length=256 * 1024), AfterValidator(_not_blank)]
-After = Annotated[list[str], Field(max_length=1000, description="Goals that must be complete before it starts.")]
+After = Annotated[
+    list[str], Field(max_length=1000, description="The goals that must be complete before this goal starts.")
+]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 Criteria = Annotated[list[Words], Field(max_length=20), AfterValidator(_distinct)]
 CheckLine = Annotated[str, AfterValidator(executable)]
@@ -71,7 +73,7 @@ class JsonParams(Params):
 
 
 class NameGoal(JsonParams):
-    id: Annotated[str | None, Field(description="Without it, the acting peer's own goal.")] = None
+    id: Annotated[str | None, Field(description="The goal's id. By default it is the acting peer's own goal.")] = None
 
 
 class Checkpoint(JsonParams):
@@ -101,32 +103,41 @@ class Evidence(JsonParams):
 class Requirements(Params):
     """What it takes to complete a goal, and what the goal may use. In an edit, an empty value or 0 removes one."""
 
-    criteria: Annotated[Criteria | None, Field(description="Completing it then needs evidence for each.")] = None
+    criteria: Annotated[
+        Criteria | None, Field(description="The goal's criteria. Completing the goal needs evidence for each one.")
+    ] = None
     verify: Annotated[
         CheckLine | None, Field(description="A shell line, or the name of one in `checks`, that must exit 0.")
     ] = None
-    tokens: Annotated[int | None, Field(ge=0, lt=2**62, description="A budget of tokens.")] = None
-    time: Annotated[Seconds | None, Field(description="A budget of active seconds.")] = None
+    tokens: Annotated[int | None, Field(ge=0, lt=2**62, description="The goal's budget of tokens.")] = None
+    time: Annotated[Seconds | None, Field(description="The goal's budget of active time, in seconds.")] = None
 
 
 class AddGoal(Requirements):
-    objective: Annotated[Objective, Field(description="With `template`, that template's name.")]
+    objective: Annotated[
+        Objective, Field(description="What the goal is to achieve or, with `template`, the template's name.")
+    ]
     after: After = []
-    front: Annotated[bool, Field(description="Put it first in the queue.")] = False
-    template: Annotated[dict[str, str] | None, Field(max_length=64, description="A template's arguments.")] = None
+    front: Annotated[bool, Field(description="Whether to put the goal first in the queue.")] = False
+    template: Annotated[
+        dict[str, str] | None,
+        Field(max_length=64, description="The arguments for the template that `objective` names."),
+    ] = None
 
 
 class EditGoal(Requirements):
     id: str
     objective: Objective | None = None
-    after: Annotated[After | None, Field(description="Replaces the goals that it waits for.")] = None
+    after: Annotated[
+        After | None, Field(description="The goals that this goal waits for, in place of the present ones.")
+    ] = None
 
 
 class Checked(Params):
     """How a goal's check went when the caller ran it."""
 
     command: str
-    exit_code: Annotated[int | None, Field(description="Null if it timed out.")]
+    exit_code: Annotated[int | None, Field(description="The check's exit status. Null if the check timed out.")]
     output: Annotated[str, Field(max_length=OUTPUT_BYTES)]
 
 
@@ -134,25 +145,34 @@ class Block(NameGoal):
     """Why a goal stops, and where its work stands."""
 
     stop_reason: Words
-    resume_when: Annotated[Words | None, Field(description="What would let it go on, in words.")] = None
+    resume_when: Annotated[Words | None, Field(description="What would let the goal go on, in words.")] = None
     checkpoint: Checkpoint | None = None
 
 
 class Defer(Block):
     """Why a goal stops, and the time or event at which it resumes."""
 
-    resume_at: Annotated[AwareDatetime | None, Field(description="ISO 8601, with a zone.")] = None
+    resume_at: Annotated[
+        AwareDatetime | None, Field(description="The time at which to resume the goal, in ISO 8601 with a zone.")
+    ] = None
     resume_in: Seconds | None = None
-    resume_on_message: Annotated[bool, Field(description="Resume when its owner is sent a message.")] = False
-    resume_after_goal: Annotated[str | None, Field(description="Resume when that goal ends, in any way.")] = None
-    resume_after_team: Annotated[str | None, Field(description="Resume when that team ends, in any way.")] = None
+    resume_on_message: Annotated[
+        bool, Field(description="Whether to resume the goal when its owner is sent a message.")
+    ] = False
+    resume_after_goal: Annotated[
+        str | None, Field(description="Another goal whose end, of any kind, resumes this goal.")
+    ] = None
+    resume_after_team: Annotated[str | None, Field(description="A team whose end, of any kind, resumes this goal.")] = (
+        None
+    )
 
 
 class GoalReceipt(Result):
     """The evidence with which a goal was completed."""
 
     kind: Annotated[
-        Literal["reported", "verified"], Field(description="`verified` only if Roost itself ran the goal's check.")
+        Literal["reported", "verified"],
+        Field(description="The receipt is `verified` only if Roost itself ran the goal's check."),
     ]
     summary: str | None = None
     checks: list[Proof] = []
@@ -172,13 +192,17 @@ class Goal(Result):
     status: GoalStatus
     owner: str | None
     after: list[str]
-    waiting_for: Annotated[list[str], Field(description="Those of `after` that are not complete.")]
-    reason: Annotated[str | None, Field(description="Why it is not running. `goals.show` always says.")]
+    waiting_for: Annotated[list[str], Field(description="The goals in `after` that are not complete.")]
+    reason: Annotated[
+        str | None, Field(description="Why the goal is not running. `goals.show` always gives the reason.")
+    ]
     criteria: list[str]
     verify: str | None
     token_budget: int | None
     time_budget: float | None
-    tokens_used: Annotated[int | None, Field(description="Null if none was reported.")]
+    tokens_used: Annotated[
+        int | None, Field(description="The tokens that the goal has used. Null if none were reported.")
+    ]
     cost_usd: float | None
     active_seconds: float
     stop_reason: str | None
@@ -186,20 +210,25 @@ class Goal(Result):
     resume_at: str | None
     checkpoint: Checkpoint | None
     receipt: GoalReceipt | None
-    attempts: Annotated[int, Field(description="A worker's attempts since it was queued.")]
+    attempts: Annotated[int, Field(description="How many attempts a worker has made since the goal was queued.")]
     output: Annotated[str | None, Field(description="The end of the last attempt's log.")]
-    diffstat: Annotated[str | None, Field(description="If it was completed in a worktree.")]
+    diffstat: Annotated[
+        str | None, Field(description="A summary of the goal's changes, if it was completed in a worktree.")
+    ]
     created_at: str
     finished_at: str | None
     aside: Annotated[
-        str | None, Field(description="From `goals.show` and `goals.report`: the branch of changes not accepted.")
+        str | None,
+        Field(description="The branch with changes that were not accepted. Set by `goals.show` and `goals.report`."),
     ] = None
     notes: Annotated[
         list[str],
-        Field(description="From `goals.show` and `goals.report`: what its commit lacks, and where that is kept."),
+        Field(
+            description="What the goal's commit lacks, and where that is kept. Set by `goals.show` and `goals.report`."
+        ),
     ] = []
-    history: Annotated[list[GoalEvent], Field(description="From `goals.show`.")] = []
-    next: Annotated["Goal | None", Field(description="From `goals.complete`: the goal that it started.")] = None
+    history: Annotated[list[GoalEvent], Field(description="What has happened to the goal. Set by `goals.show`.")] = []
+    next: Annotated["Goal | None", Field(description="The goal that was started next. Set by `goals.complete`.")] = None
 
 
 def active_seconds(goal: GoalRecord) -> float:

@@ -27,7 +27,7 @@ class ListGoals(Params):
 
 
 class Since(Params):
-    since: Annotated[Seconds, Field(description="Seconds ago.")] = _DAY_SECONDS
+    since: Annotated[Seconds, Field(description="How many seconds to look back.")] = _DAY_SECONDS
 
 
 def _view_with_leftovers(tx: Transaction, goal: GoalRecord) -> Goal:
@@ -42,14 +42,14 @@ def _view_with_leftovers(tx: Transaction, goal: GoalRecord) -> Goal:
 
 @method("goals.list", "reads", in_client=True)
 def goals(call: Call, params: ListGoals) -> list[Goal]:
-    """This project's goals, in queue order."""
+    """List this project's goals, in queue order."""
     found = call.db.all(stored.EVERY if params.all else stored.OPEN, project_id=call.caller.project_id)
     return [view(call.db, goal) for goal in found]
 
 
 @method("goals.show", "repeatable", in_client=True)
 def goal(call: Call, params: NameGoal) -> Goal:
-    """One goal, with its history and why it is not running."""
+    """Return one goal, with its history and the reason that it is not running."""
     tx, actor = call.tx, Actor.of(call)
     # With no id, a peer that has no active goal means its stopped one.
     means_stopped = not params.id and not tx.db.one(stored.ACTIVE_OF, peer_id=actor.peer().id)
@@ -65,14 +65,14 @@ def goal(call: Call, params: NameGoal) -> Goal:
 
 @method("goals.runs", "repeatable", in_client=True)
 def goal_runs(call: Call, params: NameGoal) -> list[Run]:
-    """The attempts that workers have made at a goal, oldest first."""
+    """List the attempts that workers have made at a goal, oldest first."""
     found = naming.named(call.tx, Actor.of(call), params.id)
     return [run_models.view(run) for run in call.db.all(runs.OF_GOAL, id=found.id)]
 
 
 @method("goals.report", "reads", in_client=True)
 def goal_report(call: Call, params: Since) -> list[Goal]:
-    """The goals that finished lately, in that order, and then those that are stopped."""
+    """List the goals that finished lately, in the order that they finished, and then the stopped goals."""
     project_id = call.caller.project_id
     found = call.db.all(stored.FINISHED_SINCE, project_id=project_id, since=call.tx.now - params.since)
     for status in STOPPED:
@@ -82,7 +82,7 @@ def goal_report(call: Call, params: Since) -> list[Goal]:
 
 @method("goals.tally", "reads")
 def tally(call: Call, params: Since) -> dict[str, int]:
-    """How many goals finished lately, by status."""
+    """Count the goals that finished lately, by status."""
     since = call.tx.now - params.since
     counts = call.db.all(stored.COUNT_FINISHED_SINCE, project_id=call.caller.project_id, since=since)
     return {count.status: count.goals for count in counts}

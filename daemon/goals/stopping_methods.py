@@ -54,7 +54,7 @@ def cancel_goal(call: Call, params: NameGoal) -> Goal:
 
 @method("goals.abandoned", "reads", in_client=True)
 def abandoned_goals(call: Call, _: Params) -> list[Goal]:
-    """The goals whose owner's session has ended."""
+    """List the goals whose owner's session has ended."""
     unfinished = call.db.all(stored.OPEN, project_id=call.caller.project_id)
     return [view(call.db, goal) for goal in unfinished if queue.is_abandoned(call.tx, goal)]
 

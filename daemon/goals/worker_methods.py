@@ -23,10 +23,12 @@ class Worker(Result):
     id: str
     peer: str
     state: HostState
-    command: Annotated[list[str], Field(description="Empty with a runner.")]
+    command: Annotated[
+        list[str], Field(description="The command that is run for each goal. Empty if a runner does the work.")
+    ]
     runner: str | None
-    problem: Annotated[str | None, Field(description="Why its runner could not work.")]
-    goals: Annotated[list[Goal], Field(description="The goals that it has attempted, as they now stand.")]
+    problem: Annotated[str | None, Field(description="Why the worker's runner could not work.")]
+    goals: Annotated[list[Goal], Field(description="The goals that the worker has attempted, as they now stand.")]
 
 
 class Attempt(Result):
@@ -46,11 +48,13 @@ class AwaitWorker(Params):
 
 
 class NextAttempt(AwaitWorker):
-    after: Annotated[str | None, Field(description="The last run seen.")] = None
+    after: Annotated[str | None, Field(description="The last run that the caller has seen.")] = None
 
 
 class StopWorkers(Params):
-    id: Annotated[str | None, Field(description="Without it, all of this project's that the caller may stop.")] = None
+    id: Annotated[
+        str | None, Field(description="The worker to stop. By default, all in this project that the caller may stop.")
+    ] = None
 
 
 def _worker_view(db: Database, host_id: int) -> Worker:
@@ -70,25 +74,25 @@ def _worker_view(db: Database, host_id: int) -> Worker:
 
 @method("workers.isolated", "reads")
 def is_isolated(_: Call, params: PlannedWorkers) -> bool:
-    """Whether such workers have worktrees by default: agents that are detached or parallel."""
+    """Say whether such workers get worktrees by default, as agents do that are detached or parallel."""
     return params.agent and (params.detached or params.jobs > 1)
 
 
 @method("workers.start", "changes", stores_work=True)
 def start_worker(call: Call, params: StartWorker) -> Worker:
-    """Have a host work through the queue, for the peer that `hello` named or else a generated one."""
+    """Have a host work through the queue, as the peer that `hello` named or else as a generated peer."""
     return _worker_view(call.db, operations.start(call.tx, Actor.of(call), params).id)
 
 
 @method("workers.list", "reads", in_client=True)
 def workers(call: Call, _: Params) -> list[Worker]:
-    """This project's workers that have not ended."""
+    """List this project's workers that have not ended."""
     return [_worker_view(call.db, host.id) for host in operations.live(call.tx, call.caller.project_id)]
 
 
 @method("workers.attempt", "reads")
 def next_attempt(call: Call, params: NextAttempt) -> Attempt | None:
-    """A worker's next attempt. Null if it has ended without one, or the wait is over."""
+    """Return a worker's next attempt, or null if the worker has ended without one or the wait is over."""
     host = operations.find(call.tx, Actor.of(call), params.id)
     after = run_models.IDS.read(params.after) if params.after else 0
     if run := call.db.one(stored.RUNS_OF_WORKER, host_id=host.id, after=after):
@@ -100,7 +104,7 @@ def next_attempt(call: Call, params: NextAttempt) -> Attempt | None:
 
 @method("workers.wait", "repeatable", in_client=True)
 def worker(call: Call, params: AwaitWorker) -> Worker:
-    """A worker, once it has ended or the wait is over."""
+    """Return a worker once it has ended, or once the wait is over."""
     actor = Actor.of(call)
     host = operations.find(call.tx, actor, params.id)
     if host.ended_at is None and call.wait_for(hosts.ending(host.id)):

@@ -20,9 +20,11 @@ IDS = Ids("worker", "`roost goals` shows those that are working.")
 
 
 class StartWorker(launching.Launch, launching.Runners):
-    command: Annotated[list[Argument], Field(description="Without it, a runner does the work.")] = []
+    command: Annotated[
+        list[Argument], Field(description="The command to run for each goal. Without it, a runner does the work.")
+    ] = []
     attempts: Annotated[int, Field(ge=1, le=1000)] = 3
-    follow: Annotated[bool, Field(description="Wait for more goals when none is ready.")] = False
+    follow: Annotated[bool, Field(description="Whether to wait for more goals when none is ready.")] = False
     base: Base = None
 
 

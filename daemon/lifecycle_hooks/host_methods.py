@@ -15,7 +15,9 @@ from . import notices
 
 
 class HookBegan(Params):
-    pid: Annotated[int, Field(gt=0, lt=2**31, description="A child of the caller's, which waits for its marker.")]
+    pid: Annotated[
+        int, Field(gt=0, lt=2**31, description="The hook's process, a child of the caller that waits for its marker.")
+    ]
 
 
 class HookEnded(Params):
@@ -27,7 +29,7 @@ class HookEnded(Params):
 
 @method("lifecycle.began", "repeatable")
 def began(call: Call, params: HookBegan) -> str:
-    """For a host or a test: this process is a hook's, so what it causes sets off no other. Gives its marker."""
+    """For a host or a test: mark a process as a hook's, so what it does sets off no other. Return its marker."""
     if Actor.of(call).model():
         calling_run(call.tx, Actor.of(call))  # Under a model, only the host of an agent's run may say this.
     if not (process := processes.identify_child(params.pid, call.client.process)):
@@ -38,6 +40,6 @@ def began(call: Call, params: HookBegan) -> str:
 
 @method("lifecycle.ended", "repeatable")
 def ended(call: Call, params: HookEnded) -> None:
-    """For a host: how a hook went."""
+    """For a host: report how a hook's command ended."""
     _, host = calling_run(call.tx, Actor.of(call))
     notices.report_ending(call.tx, host.project_id, params.name, params.event, params.failure, params.output)

@@ -39,24 +39,34 @@ class ListedHook(Result):
     filter: dict[str, list[str]]
     command: str | None
     timeout_seconds: float
-    source: Annotated[str, Field(description="Where its command is set.")]
-    problem: Annotated[str | None, Field(description="Why it does not run.")]
-    dropped: Annotated[int, Field(description="The events that it has missed, for being too far behind.")]
+    source: Annotated[str, Field(description="Where the hook's command is set.")]
+    problem: Annotated[str | None, Field(description="Why the hook does not run.")]
+    dropped: Annotated[int, Field(description="How many events the hook has missed because it was too far behind.")]
 
 
 class TryHook(Params):
     name: str
-    event: Annotated[str | None, Field(description="One of its events. Unset, the latest or else the first.")] = None
-    data: Annotated[dict[str, Any], Field(description="Laid over the event's data.")] = {}
+    event: Annotated[
+        str | None,
+        Field(description="One of the hook's events. By default, the latest to happen, or else the first listed."),
+    ] = None
+    data: Annotated[dict[str, Any], Field(description="Fields that override those in the event's data.")] = {}
 
 
 class HookTrial(Result):
     input: dict[str, Any]
-    matches: Annotated[bool, Field(description="Whether the filter lets it through. It is run either way.")]
+    matches: Annotated[
+        bool, Field(description="Whether the hook's filter lets the event through. The hook is run either way.")
+    ]
     failure: str | None = None
     output: str = ""
-    to_run: Annotated[for_agents.AgentHook | None, Field(description="An agent's hook is the caller's to run.")] = None
-    env: Annotated[ShellEnvironment | None, Field(description="With that, what it inherits.")] = None
+    to_run: Annotated[
+        for_agents.AgentHook | None,
+        Field(description="The hook, if it is an agent's hook, which the caller must run itself."),
+    ] = None
+    env: Annotated[
+        ShellEnvironment | None, Field(description="What the hook in `to_run` inherits from the caller's environment.")
+    ] = None
 
 
 def _problem(tx: Transaction, actor: Actor, name: str, hook: Hook) -> str | None:
@@ -71,7 +81,7 @@ def _problem(tx: Transaction, actor: Actor, name: str, hook: Hook) -> str | None
 
 @method("lifecycle.list", "reads")
 def list_hooks(call: Call, _: Params) -> list[ListedHook]:
-    """The lifecycle hooks that are configured here."""
+    """List the lifecycle hooks that are configured here."""
     actor = Actor.of(call)
     resolved = RESOLVER.of(call.tx.engine).resolve(call.caller)
     here = (None, call.caller.project_id)
@@ -89,7 +99,7 @@ def list_hooks(call: Call, _: Params) -> list[ListedHook]:
 
 @method("lifecycle.events", "reads")
 def event_names(_call: Call, _: Params) -> list[str]:
-    """The events that a hook can name."""
+    """List the events that a hook can name."""
     return [*LOGGED, *hooks.AGENT_EVENTS]
 
 

@@ -14,14 +14,16 @@ from ..resources.models import Resource
 TEXT_CHARACTERS = 400
 PAGE_TASKS = 100
 
-WaitsFor = Annotated[str | None, Field(description="What it waits for.")]
-RunId = Annotated[str | None, Field(description="Its latest attempt, for `runs.log`.")]
+WaitsFor = Annotated[str | None, Field(description="What this row's subject waits for, in words.")]
+RunId = Annotated[str | None, Field(description="The run of the latest attempt, to pass to `runs.log`.")]
 Beginning = Annotated[str, Field(description=f"The first {TEXT_CHARACTERS} characters.")]
 
 
 class GetOverview(Params):
-    machine: Annotated[bool, Field(description="Every project. Not for a model.")] = False
-    limit: Annotated[int, Field(ge=1, le=1000, description="The most notices, peers, goals and resources.")] = 250
+    machine: Annotated[bool, Field(description="Whether to cover every project. A model may not set it.")] = False
+    limit: Annotated[int, Field(ge=1, le=1000, description="The most notices, peers, goals and resources to list.")] = (
+        250
+    )
     pages: Annotated[
         dict[str, Annotated[int, Field(ge=0, lt=2**62)]] | None,
         Field(description=f"By a team's id, how many of its tasks to skip. The next {PAGE_TASKS} are listed."),
@@ -29,7 +31,7 @@ class GetOverview(Params):
 
 
 class NoticeRow(Notice):
-    project: Annotated[str | None, Field(description="Null if it is for all.")]
+    project: Annotated[str | None, Field(description="The notice's project. Null if the notice is for all projects.")]
 
 
 class PeerRow(Result):
@@ -47,7 +49,7 @@ class PeerRow(Result):
 class GoalRow(Result):
     project: str
     id: str
-    place: Annotated[int, Field(description="In its project's queue, from 1.")]
+    place: Annotated[int, Field(description="The goal's place in its project's queue, counting from 1.")]
     objective: Beginning
     status: GoalStatus
     owner: str | None
@@ -66,7 +68,7 @@ class TaskRow(Result):
     command: Beginning
     runner: str | None
     attempts: int
-    reason: Annotated[str | None, Field(description="Why it did not complete.")]
+    reason: Annotated[str | None, Field(description="Why the task did not complete.")]
     run: RunId
     waits: WaitsFor
 
@@ -77,62 +79,83 @@ class TeamRow(Result):
     name: str
     status: TeamStatus
     lead: str
-    parent: Annotated[str | None, Field(description="The run that started it.")]
+    parent: Annotated[str | None, Field(description="The run that started the team.")]
     threads: int
-    counts: Annotated[dict[str, int], Field(description="Its tasks, by status.")]
-    tasks: Annotated[list[TaskRow], Field(description="Some that run, failed or come next; or the page asked for.")]
+    counts: Annotated[dict[str, int], Field(description="The number of the team's tasks in each status.")]
+    tasks: Annotated[
+        list[TaskRow],
+        Field(description="Some tasks that are running, have failed or come next; or the page that was asked for."),
+    ]
     waits: WaitsFor
 
 
 class RunRow(Result):
     project: str
     id: str
-    kind: Annotated[str, Field(description="Of its host: `team`, `goals`, `plan` or `conversation`.")]
+    kind: Annotated[str, Field(description="The kind of the run's host: `team`, `goals`, `plan` or `conversation`.")]
     peer: str
     runner: str | None
-    parent: Annotated[str | None, Field(description="For a sub-agent, its lead's run.")]
-    last_line: Annotated[str, Field(description="Of its log.")]
+    parent: Annotated[str | None, Field(description="For a sub-agent, the run of its lead.")]
+    last_line: Annotated[str, Field(description="The last line of the run's log.")]
     waits: WaitsFor
 
 
 class ResourceRow(Resource):
-    project: Annotated[str | None, Field(description="Null if it is the machine's.")]
-    waiting: Annotated[int, Field(description="The length of the queue, whose start is in `queue`.")]
-    undecided: Annotated[list[str], Field(description="The requests in `queue` that wait for its controller.")]
+    project: Annotated[
+        str | None, Field(description="The resource's project. Null if the resource belongs to the whole machine.")
+    ]
+    waiting: Annotated[int, Field(description="The length of the whole queue, of which `queue` has the start.")]
+    undecided: Annotated[
+        list[str], Field(description="The requests in `queue` that wait for the controller's decision.")
+    ]
 
 
 class MessageRow(Result):
-    project: Annotated[str, Field(description="The recipient's.")]
+    project: Annotated[str, Field(description="The recipient's project.")]
     id: str
     sender: str
     to: str
     state: str
     sent_at: str
-    text: Annotated[str | None, Field(description="Its beginning. Null for a model.")]
+    text: Annotated[str | None, Field(description="The beginning of the message. Null if the caller is a model.")]
 
 
 class Threads(Result):
-    in_use: Annotated[int, Field(description="On the machine.")]
+    in_use: Annotated[int, Field(description="The number of threads in use on the whole machine.")]
     limit: int
 
 
 class Overview(Result):
-    seq: Annotated[int, Field(description="Events after this one tell what changes next.")]
+    seq: Annotated[
+        int, Field(description="The latest event's number. Later events tell what changes after this overview.")
+    ]
     at: str
-    project: Annotated[str, Field(description="The caller's.")]
+    project: Annotated[str, Field(description="The caller's project.")]
     peer: Annotated[str, Field(description="The acting peer.")]
-    unread: Annotated[int, Field(description="Its mail.")]
-    directories: Annotated[dict[str, str], Field(description="By other project, a `path` for acting in it.")]
+    unread: Annotated[int, Field(description="The number of the acting peer's unread messages.")]
+    directories: Annotated[
+        dict[str, str], Field(description="For each other project, a `path` with which to act in it.")
+    ]
     threads: Threads
     page_tasks: Annotated[int, Field(description="How many tasks make a page.")]
     totals: Annotated[
         dict[str, int],
-        Field(description="All `notices`, `peers`, `online`, `goals`, `teams`, and `resources` in demand."),
+        Field(
+            description="The full counts of `notices`, `peers`, `online`, `goals`, `teams`, and `resources` in demand."
+        ),
     ]
-    notices: Annotated[list[NoticeRow], Field(description="Those that ask come first.")]
-    peers: Annotated[list[PeerRow], Field(description="Those that are online or have unread mail, but for tasks.")]
-    goals: Annotated[list[GoalRow], Field(description="Unfinished. The acting peer's and active ones are cut last.")]
-    teams: Annotated[list[TeamRow], Field(description="Unfinished ones, then the last hour's, one of each name.")]
-    runs: Annotated[list[RunRow], Field(description="Unfinished ones.")]
+    notices: Annotated[list[NoticeRow], Field(description="The notices, with those that ask for approval first.")]
+    peers: Annotated[
+        list[PeerRow], Field(description="The peers that are online or have unread mail, except the peers of tasks.")
+    ]
+    goals: Annotated[
+        list[GoalRow],
+        Field(description="The unfinished goals. The acting peer's goal and active goals are left out last."),
+    ]
+    teams: Annotated[
+        list[TeamRow],
+        Field(description="The unfinished teams, and then those of the last hour, with one team of each name."),
+    ]
+    runs: Annotated[list[RunRow], Field(description="The unfinished runs.")]
     resources: list[ResourceRow]
-    messages: Annotated[list[MessageRow], Field(description="Newest first.")]
+    messages: Annotated[list[MessageRow], Field(description="The latest messages, newest first.")]

@@ -37,7 +37,7 @@ class NameAnswer(Params):
 
 
 class ReadLog(Params):
-    limit: Annotated[int, Field(ge=1, le=10_000, description="How many of the latest.")] = 100
+    limit: Annotated[int, Field(ge=1, le=10_000, description="How many of the latest decisions to list.")] = 100
 
 
 def _view(answer: AnswerRecord) -> KeptAnswer:
@@ -54,7 +54,7 @@ def _require_person(actor: Actor) -> None:
 
 @method("permissions.list", "reads", in_client=True)
 def permission_answers(call: Call, _: Params) -> list[KeptAnswer]:
-    """The answers that still hold in this project."""
+    """List the answers to permission questions that still hold in this project."""
     _require_person(Actor.of(call))
     return [_view(each) for each in call.db.each(stored.ANSWERS_IN, project_id=call.caller.project_id)]
 
@@ -68,7 +68,7 @@ def revoke_answer(call: Call, params: NameAnswer) -> KeptAnswer:
 
 @method("permissions.log", "reads", in_client=True)
 def permission_log(call: Call, params: ReadLog) -> list[Decision]:
-    """This project's decisions, oldest first. Actions that need no permission are left out."""
+    """List this project's permission decisions, oldest first. Actions that need no permission are left out."""
     _require_person(Actor.of(call))
     return [
         Decision(

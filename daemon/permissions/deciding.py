@@ -36,17 +36,24 @@ SKILL_FOLDERS = Slot[Callable[[Transaction, HostRecord], list[str]]]()
 
 
 class Ask(Params):
-    call: Annotated[str, Field(max_length=200, description="The host's id for the request. It is decided once.")]
+    call: Annotated[str, Field(max_length=200, description="The host's id for the request. Each id is decided once.")]
     action: Action
-    tool: Annotated[str, Field(max_length=1000, description="The agent's id for the call.")]
+    tool: Annotated[str, Field(max_length=1000, description="The agent's id for the tool call.")]
     grants: Annotated[str, Field(description="The agent's value of `ROOST_GRANTS`.")] = ""
     preview: Annotated[str, Field(max_length=10_000, description="More for the person to see, such as a diff.")] = ""
     reports: Annotated[
         bool,
-        Field(description="The host passes on `warning`, and follows an edit or command with `permissions.ended`."),
+        Field(
+            description="Whether the host passes on `warning`, and calls `permissions.ended` after an edit or command."
+        ),
     ] = False
-    screened: Annotated[bool, Field(description="What it reads in a folder goes through `permissions.screen`.")] = False
-    offered: Annotated[bool, Field(description="If not, the agent has called a tool that its terms withhold.")] = True
+    screened: Annotated[
+        bool, Field(description="Whether the files that the call reads in a folder go through `permissions.screen`.")
+    ] = False
+    offered: Annotated[
+        bool,
+        Field(description="Whether the agent was offered the tool. False if it called one that its terms withhold."),
+    ] = True
     wait: Wait = 0
 
 

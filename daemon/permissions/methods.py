@@ -20,16 +20,18 @@ from .tool_calls import HOST, ToolCall
 
 class Answer(Result):
     allowed: bool
-    reason: Annotated[str | None, Field(description="Why it is not.")] = None
+    reason: Annotated[str | None, Field(description="Why the action is not allowed.")] = None
     request: Annotated[str | None, Field(description="For a gated command: the grant to wait for.")] = None
-    warning: Annotated[str, Field(description="Whose work it runs into.")] = ""
+    warning: Annotated[str, Field(description="A warning that says whose work the action runs into.")] = ""
 
 
 class CallEnded(Params):
     tool: str
-    goes_on: Annotated[bool, Field(description="Its command was sent to the background.")] = False
+    goes_on: Annotated[bool, Field(description="Whether the call's command was sent to the background.")] = False
     wrote: Paths = []
-    directory: Annotated[Path | None, Field(description="With it, what the call wrote is recorded.")] = None
+    directory: Annotated[
+        Path | None, Field(description="The call's directory. If it is given, what the call wrote is recorded.")
+    ] = None
 
 
 class Screen(Params):
@@ -39,7 +41,7 @@ class Screen(Params):
 
 @method("permissions.ask", "repeatable")
 def ask(call: Call, params: Ask) -> Answer | None:
-    """For a host: whether its run's agent may do this. Null if the wait is over before the person has answered."""
+    """For a host: ask whether a run's agent may do something. Null if the wait ends before the person answers."""
     tx, actor = call.tx, Actor.of(call)
     run, host = calling_run(tx, actor)
     if run.state != "running":
@@ -63,7 +65,7 @@ def ask(call: Call, params: Ask) -> Answer | None:
 
 @method("permissions.ended", "changes")
 def call_ended(call: Call, params: CallEnded) -> list[str]:
-    """For a host: a call is over, and so is its grant or its question. Gives the files that it wrote."""
+    """For a host: report that a tool call is over, which ends its grant or question. Return the files it wrote."""
     tx, actor = call.tx, Actor.of(call)
     run, host = calling_run(tx, actor)
     questions.withdraw_question_of_call(tx, run, params.tool)
@@ -79,7 +81,7 @@ def call_ended(call: Call, params: CallEnded) -> list[str]:
 
 @method("permissions.screen", "reads")
 def screen_paths(call: Call, params: Screen) -> list[str]:
-    """For a host: those of these files that neither the floor nor a deny rule keeps from being read."""
+    """For a host: return those of these files that neither the floor nor a deny rule keeps from being read."""
     run, host = calling_run(call.tx, Actor.of(call))
     action = Action(kind="read", paths=params.paths, directory=params.directory)
     rule_sets = authority.rules_for(call.tx, host, run)

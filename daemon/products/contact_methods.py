@@ -15,5 +15,5 @@ class Contact(Result):
 
 @method("products.contacts", "reads")
 def contacts(call: Call, _: Params) -> list[Contact]:
-    """When each product's hooks last began a conversation, and when it last asked for Roost's tools."""
+    """Say when each product's hooks last began a conversation, and when it last asked for Roost's tools."""
     return [Contact(product=each.product, route=each.route, at=iso(each.at)) for each in call.db.each(stored.CONTACTS)]

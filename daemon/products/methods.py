@@ -17,7 +17,7 @@ Claude Code would drop the ninth such turn in a row."""
 
 @method("hooks.start", "repeatable")
 def start(call: Call, params: Start) -> HookAnswer:
-    """A conversation begins, or was cleared, compacted or resumed."""
+    """Report that a conversation begins, or was cleared, compacted or resumed."""
     actor = identity.enter(call.tx, Actor.of(call), params.agent)
     identity.note_contact(call.tx, params.agent, "hooks")
     if not identity.has_own_session(actor):
@@ -30,7 +30,7 @@ def start(call: Call, params: Start) -> HookAnswer:
 
 @method("hooks.prompt", "repeatable")
 def prompt(call: Call, params: Prompt) -> HookAnswer:
-    """A turn begins."""
+    """Report that a turn begins."""
     tx = call.tx
     actor = identity.enter(tx, Actor.of(call), params.agent)
     tool_grants.turn_ended(tx, actor.peer())
@@ -52,7 +52,7 @@ def prompt(call: Call, params: Prompt) -> HookAnswer:
 
 @method("hooks.stop", "changes")
 def stop(call: Call, params: Stop) -> HookAnswer:
-    """A turn ends. Mail or an active goal may start another, but never after its user's interrupt."""
+    """Report that a turn ends. Mail or an active goal may start another, but never after the user's interrupt."""
     tx = call.tx
     actor = identity.enter(tx, Actor.of(call), params.agent)
     peer = actor.peer()
@@ -78,7 +78,7 @@ def stop(call: Call, params: Stop) -> HookAnswer:
 
 @method("hooks.pause", "repeatable")
 def pause(call: Call, params: Event) -> HookAnswer:
-    """In the middle of a turn, the agent waits for its user."""
+    """Report that the agent waits for its user in the middle of a turn."""
     actor = identity.enter(call.tx, Actor.of(call), params.agent)
     if not identity.has_own_session(actor) or actor.peer().phase != "working":
         return HookAnswer()
@@ -91,7 +91,7 @@ def pause(call: Call, params: Event) -> HookAnswer:
 
 @method("hooks.ack", "repeatable")
 def acknowledge(call: Call, params: Acknowledge) -> None:
-    """The messages in an answer have been passed on."""
+    """Report that the messages in a hook's answer have been passed on."""
     mailbox.consume(call.tx, identity.enter(call.tx, Actor.of(call), params.agent), params.ids)
 
 
@@ -119,7 +119,7 @@ def await_wake(call: Call, params: AwaitWake) -> HookAnswer:
 
 @method("hooks.unwoken", "repeatable")
 def unwoken(call: Call, params: FromAgent) -> None:
-    """The product did not take the prompt from `hooks.wake`. It is not tried again before its user's next."""
+    """Report that the product did not take the `hooks.wake` prompt. No retry comes before the user's next prompt."""
     if actor := identity.find(call.tx, Actor.of(call), params.agent):
         for_models.undo_nudge(call.tx, actor.peer())
         turns.set_phase(call.tx, actor, "waiting")
@@ -127,7 +127,7 @@ def unwoken(call: Call, params: FromAgent) -> None:
 
 @method("hooks.end", "repeatable")
 def end(call: Call, params: FromAgent) -> HookAnswer:
-    """The session is over, though its process lives on."""
+    """Report that the session is over, though its process lives on."""
     if actor := identity.find(call.tx, Actor.of(call), params.agent):
         presence.end_session(call.tx, actor.peer(), "goodbye")
     return HookAnswer()

@@ -17,23 +17,34 @@ from ..usage.models import Amounts
 class Agent(Params):
     product: Annotated[
         Literal[ProductName, "mcp"],
-        Field(description="With `mcp`, the caller's own process is the session, and otherwise its parent."),
+        Field(
+            description="The product. With `mcp`, the session is the caller's own process, and otherwise its parent."
+        ),
     ]
     key: Annotated[str | None, Field(max_length=200, description="The product's id for the conversation.")] = None
-    pid: Annotated[int, Field(description="The caller's parent when it started, which is the product's process.")]
-    shared: Annotated[bool, Field(description="The product's process serves several sessions.")] = False
+    pid: Annotated[
+        int, Field(description="The product's process id, which was the caller's parent when the caller started.")
+    ]
+    shared: Annotated[bool, Field(description="Whether the product's process serves several sessions.")] = False
     name: Name | None = None
-    exact: Annotated[bool, Field(description="The name is from `--as`, and is refused if it is held.")] = False
+    exact: Annotated[
+        bool, Field(description="Whether the name is from `--as`. Such a name is refused if it is already held.")
+    ] = False
     directory: AbsolutePath | None = None
-    created_at: Annotated[float | None, Field(description="With `shared`: when the conversation was made.")] = None
-    cleared: Annotated[bool, Field(description="With `shared`: it was made by clearing another.")] = False
+    created_at: Annotated[float | None, Field(description="When the conversation was made. It goes with `shared`.")] = (
+        None
+    )
+    cleared: Annotated[
+        bool, Field(description="Whether the conversation was made by clearing another. It goes with `shared`.")
+    ] = False
 
 
 class ModelCall(Amounts):
     call: Annotated[str, Field(min_length=1, max_length=200)]
-    at: Annotated[AwareDatetime | None, Field(description="It may be reported late, when another goal has begun.")] = (
-        None
-    )
+    at: Annotated[
+        AwareDatetime | None,
+        Field(description="When the call was made. It may be reported late, after another goal has begun."),
+    ] = None
 
 
 class Reading(Params):
@@ -41,14 +52,18 @@ class Reading(Params):
 
     calls: list[OnErrorOmit[ModelCall]] = []
     """A call that makes no sense is left out. Refusing it would refuse every later reading of its transcript too."""
-    read_to: Annotated[int | None, Field(ge=0, lt=2**62, description="The offset of the next reading.")] = None
-    interrupted: Annotated[bool, Field(description="The user stopped the turn.")] = False
+    read_to: Annotated[
+        int | None, Field(ge=0, lt=2**62, description="The offset in the transcript at which the next reading starts.")
+    ] = None
+    interrupted: Annotated[bool, Field(description="Whether the user stopped the turn.")] = False
 
 
 class FromAgent(Params):
     agent: Agent
     reader: Reader = "hook"
-    abandoned: Annotated[Ids, Field(description="Tokens of calls whose answers never reached the agent.")] = []
+    abandoned: Annotated[
+        Ids, Field(description="The reader tokens of calls whose answers never reached the agent.")
+    ] = []
 
     @property
     def readers(self) -> list[str]:
@@ -57,49 +72,65 @@ class FromAgent(Params):
 
 
 class Event(FromAgent):
-    transcript_size: Annotated[int | None, Field(ge=0, lt=2**62, description="Where usage is read from a file.")] = None
+    transcript_size: Annotated[
+        int | None,
+        Field(ge=0, lt=2**62, description="The transcript's size, for a product whose usage is read from that file."),
+    ] = None
     reading: Reading | None = None
 
 
 class Start(Event):
-    can_tell: Annotated[bool, Field(description="If not, the recap comes with the next prompt.")] = True
+    can_tell: Annotated[
+        bool, Field(description="Whether this hook can give the agent a recap. If not, it comes with the next prompt.")
+    ] = True
 
 
 class WithMail(Event):
     can_quote: Annotated[
-        bool, Field(description="If not, its context would pass for the user's, and gets no mail.")
+        bool,
+        Field(description="Whether the hook's context may hold mail. False if it would pass for the user's words."),
     ] = True
 
 
 class Prompt(WithMail):
-    automatic: Annotated[bool, Field(description="Roost wrote it, and not the user.")] = False
+    automatic: Annotated[bool, Field(description="Whether Roost wrote the prompt, and not the user.")] = False
 
 
 class ToolEvent(Event):
-    tool: Annotated[str, Field(max_length=200, description="The call's id.")]
-    actor: Annotated[str | None, Field(max_length=200, description="A sub-agent, which gets no mail.")] = None
+    tool: Annotated[str, Field(max_length=200, description="The tool call's id.")]
+    actor: Annotated[
+        str | None,
+        Field(max_length=200, description="The sub-agent that makes the call, if any. A sub-agent gets no mail."),
+    ] = None
     paths: Paths = []
     command: Annotated[str | None, Field(max_length=MAX_LINE_CHARACTERS)] = None
 
 
 class BeforeTool(ToolEvent):
-    can_ask: Annotated[bool, Field(description="The product can put a question to its user.")] = False
-    can_warn: Annotated[bool, Field(description="If not, a warning comes as mail after the call.")] = True
+    can_ask: Annotated[bool, Field(description="Whether the product can put a question to its user.")] = False
+    can_warn: Annotated[
+        bool, Field(description="Whether this hook can warn the agent. If not, a warning comes as mail after the call.")
+    ] = True
     patience: Annotated[Seconds, Field(description="How long the product lets this hook wait.")] = 0
     grants: Annotated[str, Field(description="The value of `ROOST_GRANTS`.")] = ""
 
 
 class AfterTool(ToolEvent, WithMail):
     failed: bool = False
-    goes_on: Annotated[bool, Field(description="The command was left running in the background.")] = False
+    goes_on: Annotated[bool, Field(description="Whether the command was left running in the background.")] = False
 
 
 class Stop(Event):
     ending: Annotated[
-        Literal["done", "interrupted", "limited", "failed"], Field(description="`limited` by the provider's quota.")
+        Literal["done", "interrupted", "limited", "failed"],
+        Field(description="How the turn ended. `limited` means that the provider's quota stopped it."),
     ] = "done"
-    heard_until: Annotated[float | None, Field(description="The time after which the hook no longer waits.")] = None
-    can_continue: Annotated[bool, Field(description="If not, another turn is left to `hooks.wake`.")] = True
+    heard_until: Annotated[
+        float | None, Field(description="The time after which the hook no longer waits for the answer.")
+    ] = None
+    can_continue: Annotated[
+        bool, Field(description="Whether this hook can start another turn. If not, that is left to `hooks.wake`.")
+    ] = True
 
 
 class Acknowledge(FromAgent):
@@ -113,7 +144,7 @@ class AwaitWake(FromAgent):
 class AwaitGrant(FromAgent):
     request: str
     wait: Wait = 0
-    give_up: Annotated[bool, Field(description="The call was cancelled, and will not be made.")] = False
+    give_up: Annotated[bool, Field(description="Whether the tool call was cancelled, and will not be made.")] = False
 
 
 class Pending(Result):
@@ -122,13 +153,18 @@ class Pending(Result):
 
 
 class HookAnswer(Result):
-    context: Annotated[str, Field(description="For the model, and not as its user's words.")] = ""
-    ack: Annotated[list[str], Field(description="The messages in it, to acknowledge once it is passed on.")] = []
+    context: Annotated[str, Field(description="Text for the model, which must not be given as its user's words.")] = ""
+    ack: Annotated[
+        list[str], Field(description="The messages in this answer, to acknowledge once the answer is passed on.")
+    ] = []
     verdict: Literal["ask", "deny"] | None = None
     reason: str = ""
-    prompt: Annotated[str | None, Field(description="Start another turn with this.")] = None
-    note: Annotated[str, Field(description="For the user.")] = ""
+    prompt: Annotated[str | None, Field(description="A prompt with which to start another turn.")] = None
+    note: Annotated[str, Field(description="Text to show to the user.")] = ""
     read_from: Annotated[
-        int | None, Field(description="Nothing was done. Send the event again, with a `reading` from this offset.")
+        int | None,
+        Field(description="If set, nothing was done. Send the event again, with a `reading` from this offset."),
     ] = None
-    pending: Annotated[Pending | None, Field(description="First wait for this, with `hooks.grant`.")] = None
+    pending: Annotated[
+        Pending | None, Field(description="A request for resources to wait for first, with `hooks.grant`.")
+    ] = None

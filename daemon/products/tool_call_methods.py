@@ -19,7 +19,7 @@ _WAY_FORWARD = "Nothing was run. You can ask with send_peer_message too, or leav
 
 @method("hooks.before_tool", "repeatable")
 def before_tool(call: Call, params: BeforeTool) -> HookAnswer:
-    """Check a call that is about to be made, and ask for the resources that it needs."""
+    """Check a tool call that is about to be made, and ask for the resources that it needs."""
     actor = identity.enter(call.tx, Actor.of(call), params.agent)
     guarded = tool_calls.guard(call.tx, actor, params.paths, params.command, request_key=call.key)
     warning = defuse(f"Roost: {guarded.warning}") if guarded.warning else ""
@@ -79,7 +79,7 @@ def _denied(reason: str) -> HookAnswer:
 
 @method("hooks.after_tool", "repeatable")
 def after_tool(call: Call, params: AfterTool) -> HookAnswer:
-    """Record what a call wrote, end its grant, and give the mail that has come."""
+    """Record what a tool call wrote, end its grant, and return the mail that has come."""
     actor = identity.enter(call.tx, Actor.of(call), params.agent)
     has_own_session = identity.has_own_session(actor)
     needs_usage = has_own_session and turns.needs_usage_now(call.db, actor.peer())

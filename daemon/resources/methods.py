@@ -21,7 +21,7 @@ from .models import (
 
 @method("resources.list", "repeatable", in_client=True)
 def resources(call: Call, _: Params) -> list[Resource]:
-    """The resources that have been configured, set or used, as this project sees them."""
+    """List the resources that have been configured, set or used, as this project sees them."""
     tx, actor = call.tx, Actor.of(call)
     for name in actor.settings().resources:
         definitions.find_or_create(tx, actor, name)
@@ -33,7 +33,7 @@ def resources(call: Call, _: Params) -> list[Resource]:
 
 @method("resources.set", "changes", in_client=True)
 def set_resource(call: Call, params: SetResource) -> Resource:
-    """Change a resource for everyone, over the configuration. A lower capacity interrupts no holder."""
+    """Change a resource for everyone, overriding the configuration. A lower capacity interrupts no holder."""
     tx, actor = call.tx, Actor.of(call)
     resource = managing.set_resource(tx, actor, params)
     return views.resource_view(tx, actor, LiveRequests(tx.db), resource)
@@ -41,7 +41,7 @@ def set_resource(call: Call, params: SetResource) -> Resource:
 
 @method("resources.release", "changes", in_client=True)
 def release_resource(call: Call, params: ChooseRequest) -> Request:
-    """End a grant. If it is a command's, the command is left running."""
+    """End a grant. If a command holds the grant, the command is left running."""
     tx, actor = call.tx, Actor.of(call)
     grant = requests.find_to_end(tx, actor, params.which, ("granted",))
     return views.request_view(tx, holders.release(tx, grant), actor.project)
@@ -57,7 +57,7 @@ def cancel_request(call: Call, params: ChooseRequest) -> Request:
 
 @method("resources.grant", "changes", in_client=True)
 def grant_request(call: Call, params: NameRequest) -> Request:
-    """For a controller: approve a request. It still waits its turn for free units."""
+    """For a controller: approve a request. The request still waits its turn for free units."""
     tx, actor = call.tx, Actor.of(call)
     approved = managing.approve(tx, actor, requests.find(tx, params.id))
     return views.queued_request_view(tx, LiveRequests(tx.db), approved, actor.project)
@@ -73,7 +73,7 @@ def refuse_request(call: Call, params: RefuseRequest) -> Request:
 
 @method("resources.request", "changes")
 def request(call: Call, params: RequestResources) -> Request:
-    """Join the queue. Without `pid`, the grant is the acting peer's until it is released or its session ends."""
+    """Queue a request. Without `pid`, the acting peer holds the grant until it is released or the session ends."""
     tx, actor = call.tx, Actor.of(call)
     joined = requests.join(tx, actor, params.resources, purpose=params.purpose, pid=params.pid, markers=params.grants)
     return requests.answer(tx, actor, joined)
@@ -81,7 +81,7 @@ def request(call: Call, params: RequestResources) -> Request:
 
 @method("resources.wait", "repeatable")
 def wait_for_grant(call: Call, params: AwaitGrant) -> Request:
-    """A request once it is granted, or else with what it waits for. One that was refused is an error."""
+    """Return a request once it is granted, or else with what it waits for. A refused request is an error."""
     tx, actor = call.tx, Actor.of(call)
     found = requests.find(tx, params.id)
     keys = [answered(found.id), news.about(found.id)] if params.news else [answered(found.id)]
@@ -93,13 +93,13 @@ def wait_for_grant(call: Call, params: AwaitGrant) -> Request:
 
 @method("resources.step_aside", "repeatable")
 def step_aside(call: Call, params: NameRequest) -> Request:
-    """Stop waiting, but keep the place for a retry. A request that was granted meanwhile stays granted."""
+    """Stop waiting, but keep the request's place for a retry. A request granted meanwhile stays granted."""
     return requests.stop_waiting(call.tx, Actor.of(call), requests.find(call.tx, params.id))
 
 
 @method("resources.ended", "repeatable")
 def command_ended(call: Call, params: CommandEnded) -> None:
-    """For `roost run`: after a normal exit the grant ends at once, and after a kill with the last survivor."""
+    """For `roost run`: end the grant at once after a normal exit, or after a kill once its processes are gone."""
     found = requests.find(call.tx, params.id)
     if found.state != "granted":
         return

@@ -14,7 +14,7 @@ from .models import NextTurn, TurnReport
 class KnownRunner(Result):
     name: str
     command: list[str]
-    path: Annotated[str | None, Field(description="Its own PATH, if the settings give it one.")]
+    path: Annotated[str | None, Field(description="The runner's own PATH, if the settings give it one.")]
 
 
 class RunnerProblem(Params):
@@ -24,19 +24,19 @@ class RunnerProblem(Params):
 
 @method("runners.list", "reads")
 def known_runners(call: Call, _: Params) -> list[KnownRunner]:
-    """Every runner. Whoever submits work looks for their programs, and says which are `available`."""
+    """List every runner. A caller that submits work looks for their programs, and names those found in `available`."""
     found = runners.known(Actor.of(call).given_settings())
     return [KnownRunner(name=name, command=each.command, path=each.env.get("PATH")) for name, each in found.items()]
 
 
 @method("runs.next", "changes")
 def next_turn(call: Call, params: TurnReport) -> NextTurn:
-    """For a host, after `turns.end`: give the agent's next prompt, or say how its run ends."""
+    """For a host, after `turns.end`: return the agent's next prompt, or say how the run ends."""
     return agents.next_turn(call.tx, Actor.of(call), params)
 
 
 @method("runs.unavailable", "changes")
 def unavailable(call: Call, params: RunnerProblem) -> str:
-    """For a host: the agent cannot work at all, so nothing more is tried with it. Gives the problem in words."""
+    """For a host: report that the agent cannot work at all, so it is not tried again. Return the problem in words."""
     run, host = agents.calling_run(call.tx, Actor.of(call))
     return agents.give_up_runner(call.tx, host, run, params.detail, signed_out=params.signed_out)

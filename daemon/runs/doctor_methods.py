@@ -12,7 +12,9 @@ from . import runners
 
 
 class LiveHost(Result):
-    kind: Annotated[str, Field(description="`team`, `goals`, `plan` or `conversation`.")]
+    kind: Annotated[
+        str, Field(description="The kind of work that the host executes: `team`, `goals`, `plan` or `conversation`.")
+    ]
     peer: str
     directory: str
     pid: int
@@ -20,7 +22,7 @@ class LiveHost(Result):
 
 @method("hosts.list", "reads")
 def live_hosts(call: Call, _: Params) -> list[LiveHost]:
-    """The hosts that are executing work, in all projects."""
+    """List the hosts that are executing work, in all projects."""
     return [
         LiveHost(kind=host.kind, peer=host.peer, directory=host.directory, pid=processes.pid_of(host.process))
         for host in call.db.each(stored.LIVE_HOSTS)
@@ -35,5 +37,5 @@ class Package(Result):
 
 @method("runners.packages", "reads")
 def runner_packages(call: Call, _: Params) -> list[Package]:
-    """The npm package that has each built-in runner's program."""
+    """List the npm package that provides each built-in runner's program."""
     return [Package(runner=name, package=each.package) for name, each in runners.BUILT_IN.items() if each.package]

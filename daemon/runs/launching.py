@@ -27,21 +27,27 @@ EXCESS_PERMISSIONS = Slot[Callable[[Transaction, Actor, PeerRecord, HostRecord],
 """Given a model and a host that it starts, lists in words what the host's agents could do that the model cannot."""
 
 Allow = Annotated[list[RuleText], Field(max_length=256, description="Rules to add to `permissions.allow`.")]
-RunnerName = Annotated[str | None, Field(description="Without it, `default_runner` or the only one available.")]
+RunnerName = Annotated[
+    str | None, Field(description="The runner to use. By default it is `default_runner`, or the only one available.")
+]
 
 
 class Runners(Params):
     """The parameters with which a request chooses an agent."""
 
     runner: RunnerName = None
-    available: Annotated[list[str], Field(description="Those of `runners.list` whose program the caller has.")] = []
+    available: Annotated[
+        list[str], Field(description="The runners from `runners.list` whose programs the caller has.")
+    ] = []
 
 
 class Launch(Params):
     """The parameters with which a request hands work to a new host."""
 
     host: HostPid
-    detached: Annotated[bool, Field(description="False if the caller does nothing but follow the work.")] = True
+    detached: Annotated[
+        bool, Field(description="Whether the work is detached. False if the caller does nothing but follow it.")
+    ] = True
     allow: Allow = []
 
 

@@ -17,8 +17,8 @@ from .work import work_of
 
 
 class Progress(Params):
-    offsets: Annotated[dict[str, int], Field(description="The size of each log that has grown, by run.")]
-    pids: Annotated[dict[str, int], Field(description="The process of each run that has just started.")]
+    offsets: Annotated[dict[str, int], Field(description="The size of each log that has grown, by run id.")]
+    pids: Annotated[dict[str, int], Field(description="The process id of each run that has just started.")]
 
 
 class NameRun(Params):
@@ -33,12 +33,12 @@ class ReadLog(NameRun):
 class LogPage(Result):
     run: Run
     text: str
-    offset: Annotated[int, Field(description="The `offset` of the next page.")]
-    more: Annotated[bool, Field(description="Whether more is already written.")]
+    offset: Annotated[int, Field(description="The `offset` to pass for the next page.")]
+    more: Annotated[bool, Field(description="Whether more of the log is already written.")]
 
 
 class LiveRun(Run):
-    peer: Annotated[str, Field(description="The lead or worker that it runs for.")]
+    peer: Annotated[str, Field(description="The lead or worker that the run works for.")]
     subject: str
 
 
@@ -59,13 +59,13 @@ def poll(call: Call, params: Poll) -> Orders:
 
 @method("runs.finish", "repeatable")
 def finish(call: Call, params: RunReport) -> bool:
-    """For a host: report how a run ended. Only the first report counts. Says whether its work was accepted."""
+    """For a host: report how a run ended, and learn whether its work was accepted. Only the first report counts."""
     return orders.finish_run(call.tx, orders.calling_host(call.tx, Actor.of(call)), params)
 
 
 @method("runs.progress", "repeatable")
 def progress(call: Call, params: Progress) -> None:
-    """For a host: report which processes to end if it dies, and which logs have more for their followers."""
+    """For a host: report which processes to end if the host dies, and which logs have grown."""
     if params.pids:
         orders.record_processes(call.tx, orders.calling_host(call.tx, Actor.of(call)), params.pids)
     for run_id, offset in params.offsets.items():
@@ -74,7 +74,7 @@ def progress(call: Call, params: Progress) -> None:
 
 @method("runs.list", "reads", in_client=True)
 def live_runs(call: Call, _: Params) -> list[LiveRun]:
-    """What is running in this project."""
+    """List the runs that are running in this project."""
     return [
         LiveRun(**dict(view(run)), peer=host.peer, subject=_subject(call.tx, host, run))
         for host in call.db.all(stored.LIVE_HOSTS)
@@ -93,7 +93,7 @@ def _subject(tx: Transaction, host: HostRecord, run: RunRecord) -> str:
 
 @method("runs.log", "reads", in_client=True)
 def log_page(call: Call, params: ReadLog) -> LogPage:
-    """A page of what a run wrote to stdout and stderr."""
+    """Return a page of what a run wrote to stdout and stderr."""
     run = hosts.find_run(call.tx, params.run)
     text, offset, more = logs.read(call.tx.engine.home, run.id, params.offset, ended=run.ended_at is not None)
     if not text and not offset and run.output:

@@ -58,17 +58,21 @@ def executable(argument: str) -> str:
 
 
 Argument = Annotated[str, AfterValidator(executable)]
-HostPid = Annotated[int, Field(lt=2**31, description="A host that the caller has just started as its child.")]
+HostPid = Annotated[
+    int, Field(lt=2**31, description="The process id of a host that the caller has just started as its child.")
+]
 
 
 class Run(Result):
     id: str
     attempt: int
-    runner: Annotated[str | None, Field(description="Null for a command.")]
+    runner: Annotated[str | None, Field(description="The runner that does the work. Null if the run is a command.")]
     state: RunState
-    outcome: Annotated[str | None, Field(description="How it ended, in words.")]
-    pid: Annotated[int | None, Field(description="Known once it has run for 50 ms.")]
-    exit_code: Annotated[int | None, Field(description="Negative for a signal.")]
+    outcome: Annotated[str | None, Field(description="How the run ended, in words.")]
+    pid: Annotated[int | None, Field(description="The run's process id, which is known once it has run for 50 ms.")]
+    exit_code: Annotated[
+        int | None, Field(description="The process's exit status. It is negative if a signal ended the process.")
+    ]
     started_at: str
     ended_at: str | None
 
@@ -77,8 +81,8 @@ class AgentTerms(Result):
     """What a host needs to start an agent's first turn."""
 
     prompt: str
-    mode: Annotated[str | None, Field(description="The ACP mode to put its session in.")]
-    tools: Annotated[bool, Field(description="Whether it is given Roost's tools.")]
+    mode: Annotated[str | None, Field(description="The ACP mode to put the agent's session in.")]
+    tools: Annotated[bool, Field(description="Whether the agent is given Roost's tools.")]
 
 
 class Calls(Params):
@@ -86,7 +90,7 @@ class Calls(Params):
 
     succeeded: int = 0
     failed: int = 0
-    acted: Annotated[int, Field(description="Those of `succeeded` that were edits or commands.")] = 0
+    acted: Annotated[int, Field(description="How many of the calls in `succeeded` were edits or commands.")] = 0
 
 
 class TurnReport(Params):
@@ -96,8 +100,8 @@ class TurnReport(Params):
     error: Annotated[
         str | None, Field(max_length=1000, description="What went wrong, if the turn ended with no stop reason.")
     ] = None
-    answer: Annotated[str, Field(description="What it said after its last tool call.")] = ""
-    calls: Annotated[Calls, Field(description="Its tool calls in the whole run.")]
+    answer: Annotated[str, Field(description="What the agent said after its last tool call.")] = ""
+    calls: Annotated[Calls, Field(description="The agent's tool calls in the whole run.")]
 
     @property
     def fault(self) -> str | None:
@@ -122,39 +126,56 @@ class Command(Result):
     argv: list[str]
     stdin: str = ""
     env: dict[str, str]
-    secret_names: Annotated[list[str], Field(description="Globs of further variables to redact in its output.")] = []
+    secret_names: Annotated[
+        list[str], Field(description="Globs that name the variables to redact in the command's output.")
+    ] = []
     timeout: float | None = None
-    directory: Annotated[str | None, Field(description="Where it runs, if not in the run's directory.")] = None
+    directory: Annotated[
+        str | None, Field(description="The directory that the command runs in, if that is not the run's.")
+    ] = None
     agent: Annotated[
-        AgentTerms | None, Field(description="Set if the program speaks ACP. With no program, it is Roost's own agent.")
+        AgentTerms | None,
+        Field(description="Set if the program speaks ACP. If there is no program, Roost's own agent runs."),
     ] = None
 
 
 class Worktree(Result):
     """The git worktree that a host must prepare for a run."""
 
-    repository: Annotated[str, Field(description="The checkout that it is made from.")]
+    repository: Annotated[str, Field(description="The checkout that the worktree is made from.")]
     path: str
-    branch: Annotated[str, Field(description="The name to give its branch, if the repository allows that.")]
+    branch: Annotated[str, Field(description="The name to give the worktree's branch, if the repository allows that.")]
     base: str
-    merge: Annotated[list[str], Field(description="The commits of the work that it follows.")]
+    merge: Annotated[list[str], Field(description="The commits to merge in, from the work that this run comes after.")]
     copy_files: list[str]
     setup: str | None
     message: str
     run: str
-    earlier: Annotated[list[str], Field(description="The runs whose work this one goes on from, newest first.")]
-    aside: Annotated[str | None, Field(description="For a goal: the branch for changes that were not accepted.")] = None
-    previous: Annotated[str | None, Field(description="For a goal: the commit of its worker's last one.")] = None
-    withdrawn: Annotated[list[str], Field(description="That worker's unmerged commits of goals since reopened.")] = []
+    earlier: Annotated[list[str], Field(description="The runs whose work this run continues, newest first.")]
+    aside: Annotated[
+        str | None, Field(description="For a goal: the branch that keeps any changes that were not accepted.")
+    ] = None
+    previous: Annotated[
+        str | None, Field(description="For a goal: the commit of the previous goal that the same worker did.")
+    ] = None
+    withdrawn: Annotated[
+        list[str], Field(description="The same worker's unmerged commits for goals that have since been reopened.")
+    ] = []
 
 
-Base = Annotated[str | None, Field(pattern="^[0-9a-f]{40,64}$", description="For worktrees: the commit to start from.")]
+Base = Annotated[
+    str | None,
+    Field(pattern="^[0-9a-f]{40,64}$", description="The commit that worktrees start from, if the work has worktrees."),
+]
 
 
 class Poll(Params):
     after: Annotated[str | None, Field(description="The last run that the host was given.")] = None
-    stopping: Annotated[list[str], Field(description="The runs that it was already told to stop.")] = []
-    swept: Annotated[bool, Field(description="After `stopping`: all its processes are gone.")] = False
+    stopping: Annotated[list[str], Field(description="The runs that the host was already told to stop.")] = []
+    swept: Annotated[
+        bool,
+        Field(description="Whether all the host's processes are gone, once it has been told that it is `stopping`."),
+    ] = False
     wait: Wait = 0
 
 
@@ -165,7 +186,7 @@ class Order(Result):
     directory: str
     command: Command
     worktree: Worktree | None
-    check: Annotated[Command | None, Field(description="To run if the command succeeds.")]
+    check: Annotated[Command | None, Field(description="The check to run if the command succeeds.")]
 
 
 class Orders(Result):
@@ -183,9 +204,11 @@ class RunReport(Params):
     exit_code: Annotated[int | None, Field(ge=-255, le=255)]
     output: Annotated[str, Field(max_length=OUTPUT_BYTES)]
     failure: Annotated[
-        str | None, Field(max_length=OUTPUT_BYTES, description="Why it failed, if no exit status says.")
+        str | None, Field(max_length=OUTPUT_BYTES, description="Why the run failed, if no exit status says so.")
     ] = None
-    commit: Annotated[str | None, Field(description="With a worktree: the one that holds its changes.")] = None
+    commit: Annotated[
+        str | None, Field(description="The commit that holds the run's changes, if the run has a worktree.")
+    ] = None
     diffstat: str | None = None
     aside: Annotated[str | None, Field(description="For a goal: the branch that this commit is on.")] = None
     notes: Annotated[list[str], Field(description="What the commit lacks, and where that is kept.")] = []

@@ -30,5 +30,5 @@ def check(call: Call, _: Params) -> DatabaseHealth:
 
 @method("database.export", "reads")
 def export_page(call: Call, params: ExportCursor) -> ExportPage:
-    """A page of this project's rows, which may be empty. For the person only."""
+    """Return a page of this project's rows, which may be empty. Only the person may call this."""
     return exporting.page(call.tx, Actor.of(call), params.table, params.after)

@@ -9,7 +9,7 @@ from ..core.table import Params, Result
 
 class DatabaseHealth(Result):
     problem: str | None
-    backup: Annotated[str | None, Field(description="The path of the newest that is sound.")]
+    backup: Annotated[str | None, Field(description="The path of the newest backup that is sound.")]
 
 
 class ExportCursor(Params):

@@ -13,7 +13,7 @@ from .models import IDS, NameTeam
 
 @method("teams.unmerged", "reads")
 def unmerged_tasks(call: Call, params: NameTeam) -> MergePlan:
-    """The commits of a team's completed tasks that are not merged yet."""
+    """List the commits of a team's completed tasks that are not merged yet."""
     tx, actor = call.tx, Actor.of(call)
     team = find_team(tx, actor, params)
     if not team.base:

@@ -16,13 +16,13 @@ from .models import IDS, AwaitTeam, NameTeam, ProposedTeam, ResumeTeam, RunTeam,
 
 @method("teams.isolated", "reads")
 def is_isolated(call: Call, params: ProposedTeam) -> bool:
-    """Whether such a team has worktrees by default: where agents that can write run side by side."""
+    """Say whether such a team gets worktrees by default, as it does if agents that can write run side by side."""
     return starting.has_worktrees_by_default(call.tx, Actor.of(call), params)
 
 
 @method("teams.run", "changes", stores_work=True)
 def run_team(call: Call, params: RunTeam) -> TeamSummary:
-    """Check a team file and have a host run it. The lead is the acting peer, or else a generated one."""
+    """Check a team file and have a host run it. The lead is the acting peer, or else a generated peer."""
     return summary(call.tx, starting.start(call.tx, Actor.of(call), params))
 
 
@@ -35,21 +35,21 @@ def resume_team(call: Call, params: ResumeTeam) -> TeamSummary:
 
 @method("teams.list", "reads", in_client=True)
 def teams(call: Call, _: Params) -> list[TeamSummary]:
-    """This project's latest 20 teams, newest first."""
+    """List this project's latest 20 teams, newest first."""
     found = call.db.all(stored.LATEST, project_id=call.caller.project_id, limit=LISTED_TEAMS)
     return [summary(call.tx, team) for team in found]
 
 
 @method("teams.status", "repeatable", in_client=True)
 def team(call: Call, params: NameTeam) -> Team:
-    """A team and its tasks."""
+    """Return a team and its tasks."""
     make_latent_peers(call.tx)
     return view(call.tx, find_team(call.tx, Actor.of(call), params))
 
 
 @method("teams.wait", "repeatable")
 def wait_for_team(call: Call, params: AwaitTeam) -> Team | None:
-    """A team once nothing of it runs, or null if the wait is over first. Its failure then needs no notice."""
+    """Return a team once none of it runs, or null if the wait ends first. Its failure then needs no notice."""
     tx, actor = call.tx, Actor.of(call)
     team = find_team(tx, actor, params)
     is_working = team.status == "running" and not (team.open and transitions.is_idle(tx, team))
@@ -65,7 +65,7 @@ def wait_for_team(call: Call, params: AwaitTeam) -> Team | None:
 
 @method("teams.cancel", "changes")
 def cancel_team(call: Call, params: NameTeam) -> TeamSummary:
-    """End a team's process trees and start no more. It is `cancelling` until they are gone."""
+    """End a team's process trees and start no more tasks. The team is `cancelling` until they are gone."""
     tx, actor = call.tx, Actor.of(call)
     if not (params.name or params.id):
         running = [team.name for team in tx.db.all(stored.RUNNING, project_id=actor.project_id)]

@@ -42,13 +42,15 @@ TASK_LIFECYCLE = Lifecycle[TaskStatus](
 )
 
 
-TeamName = Annotated[str | None, Field(description="Without it, the latest that is running, or else the latest.")]
-Jobs = Annotated[int | None, Field(ge=1, lt=2**31, description="Lowers the thread limit for this team.")]
+TeamName = Annotated[
+    str | None, Field(description="The team's name. By default it is the latest running team, or else the latest team.")
+]
+Jobs = Annotated[int | None, Field(ge=1, lt=2**31, description="A lower thread limit for this team.")]
 
 
 class NameTeam(Params):
     name: TeamName = None
-    id: Annotated[str | None, Field(description="Instead of the name.")] = None
+    id: Annotated[str | None, Field(description="The team's id, which may be given instead of its name.")] = None
 
 
 class AwaitTeam(NameTeam):
@@ -57,7 +59,9 @@ class AwaitTeam(NameTeam):
 
 class NameTask(Params):
     id: str
-    team: Annotated[str | None, Field(description="Without it, the latest team that has such a task.")] = None
+    team: Annotated[
+        str | None, Field(description="The team's name. By default it is the latest team that has such a task.")
+    ] = None
 
 
 class AddTask(TaskPlan):
@@ -66,8 +70,12 @@ class AddTask(TaskPlan):
 
 class TaskSource(Params):
     file: Annotated[str, Field(description="The team file's name, whose suffix gives its format.")] = "team"
-    text: Annotated[str | None, Field(description="Its content. Without it, the team is open and starts empty.")] = None
-    plan: Annotated[str | None, Field(description="Instead of a file, the id from `plans.start`.")] = None
+    text: Annotated[
+        str | None, Field(description="The team file's content. Without it, the team is open and starts empty.")
+    ] = None
+    plan: Annotated[str | None, Field(description="The id from `plans.start` of a plan to run instead of a file.")] = (
+        None
+    )
 
 
 class ProposedTeam(TaskSource):
@@ -82,12 +90,18 @@ class LaunchTeam(launching.Launch, launching.Runners):
 
 class RunTeam(LaunchTeam, TaskSource):
     base: Base = None
-    name: Annotated[Name | None, Field(description="Without it, one is made from the file's.")] = None
-    confirmed: Annotated[bool, Field(description="The person has seen the plan, with its command lines.")] = False
+    name: Annotated[Name | None, Field(description="The team's name. By default it is made from the file's name.")] = (
+        None
+    )
+    confirmed: Annotated[bool, Field(description="Whether the person has seen the plan, with its command lines.")] = (
+        False
+    )
 
 
 class ResumeTeam(LaunchTeam, NameTeam):
-    task: Annotated[str | None, Field(description="Only this one, and what was skipped because of it.")] = None
+    task: Annotated[
+        str | None, Field(description="Run only this task, and the tasks that were skipped because of it.")
+    ] = None
 
 
 class StartPlan(launching.Launch, launching.Runners):
@@ -99,16 +113,18 @@ class StartPlan(launching.Launch, launching.Runners):
 class Task(Result):
     id: str
     status: TaskStatus
-    command: Annotated[str, Field(description="Its shell line, or with a runner its prompt.")]
+    command: Annotated[str, Field(description="The task's shell line or, if it has a runner, its prompt.")]
     runner: str | None
     after: list[str]
-    peer: Annotated[str | None, Field(description="Its name for messages, while it runs.")]
-    diffstat: Annotated[str | None, Field(description="With worktrees.")]
-    notes: Annotated[list[str], Field(description="With worktrees: what its commit lacks, and where that is kept.")]
+    peer: Annotated[str | None, Field(description="The name at which the task gets messages while it runs.")]
+    diffstat: Annotated[str | None, Field(description="A summary of the task's changes, if the team has worktrees.")]
+    notes: Annotated[
+        list[str], Field(description="What the task's commit lacks, and where that is kept, if the team has worktrees.")
+    ]
     merged: bool
     attempts: int
     exit_code: int | None
-    reason: Annotated[str | None, Field(description="Why it did not complete.")]
+    reason: Annotated[str | None, Field(description="Why the task did not complete.")]
     output: Annotated[str, Field(description="The end of the last attempt's log.")]
     started_at: str | None
     ended_at: str | None
@@ -120,18 +136,20 @@ class TaskDetail(Task):
 
 
 class TeamSummary(Result):
-    id: Annotated[str, Field(description="Unlike the name, never given to another team.")]
+    id: Annotated[str, Field(description="The team's id. Unlike its name, the id is never given to another team.")]
     name: str
     status: TeamStatus
     lead: str
     directory: str
-    open: Annotated[bool, Field(description="It waits for more tasks until it is shut down.")]
-    unapproved: Annotated[bool, Field(description="A model gave its commands, and the person has not decided.")]
-    runners: Annotated[list[str], Field(description="Those that its tasks use.")]
-    problem: Annotated[str | None, Field(description="Why one of its runners could not work.")]
-    threads: Annotated[int, Field(description="How many of its tasks may run at once.")]
-    counts: Annotated[dict[str, int], Field(description="Its tasks, by status.")]
-    seq: Annotated[int, Field(description="Events after this one tell what changes next.")]
+    open: Annotated[bool, Field(description="Whether the team waits for more tasks until it is shut down.")]
+    unapproved: Annotated[
+        bool, Field(description="Whether a model gave the team's commands, and the person has yet to decide on them.")
+    ]
+    runners: Annotated[list[str], Field(description="The runners that the team's tasks use.")]
+    problem: Annotated[str | None, Field(description="Why one of the team's runners could not work.")]
+    threads: Annotated[int, Field(description="How many of the team's tasks may run at once.")]
+    counts: Annotated[dict[str, int], Field(description="The number of the team's tasks in each status.")]
+    seq: Annotated[int, Field(description="The events after this sequence number tell what changes next.")]
     created_at: str
     finished_at: str | None
 

@@ -24,19 +24,21 @@ class AwaitPlan(NamePlan):
 class Planned(Result):
     id: str
     runner: str
-    tasks: Annotated[list[dict[str, Any]], Field(description="As in a team file. Empty until it is made.")]
+    tasks: Annotated[
+        list[dict[str, Any]], Field(description="The proposed tasks, as in a team file. Empty until the plan is made.")
+    ]
 
 
 @method("plans.start", "changes", stores_work=True)
 def start_plan(call: Call, params: StartPlan) -> Planned:
-    """Have a host's agent split a request into tasks. It may only read."""
+    """Have a host's agent split a request into tasks. The agent may only read."""
     host = planning.start(call.tx, Actor.of(call), params)
     return Planned(id=planning.IDS.show(host.id), runner=planning.runner_of(host), tasks=[])
 
 
 @method("plans.wait", "reads")
 def wait_for_plan(call: Call, params: AwaitPlan) -> Planned | None:
-    """A plan once it is made, or null if the wait is over first. `teams.run` takes its id."""
+    """Return a plan once it is made, or null if the wait ends first. `teams.run` takes the plan's id."""
     host = planning.find(call.tx, Actor.of(call), params.id)
     if host.ended_at is None:
         call.wait_for(hosts.ending(host.id))

@@ -14,7 +14,7 @@ from .models import AddTask, NameTask, Task, TaskDetail, task_view
 
 @method("tasks.show", "repeatable", in_client=True)
 def task(call: Call, params: NameTask) -> TaskDetail:
-    """A task and its attempts."""
+    """Return a task and its attempts."""
     make_latent_peers(call.tx)
     team, found = find_task(call.tx, Actor.of(call), params.id, params.team)
     attempts = [run_models.view(run) for run in call.db.all(runs.OF_TASK, id=found.id)]
@@ -32,7 +32,7 @@ def add_task(call: Call, params: AddTask) -> Task:
 
 @method("tasks.cancel", "changes", in_client=True)
 def cancel_task(call: Call, params: NameTask) -> Task:
-    """Cancel one task and skip its dependants. One that runs is `cancelled` once its processes are gone."""
+    """Cancel one task and skip its dependants. A running task is `cancelled` once its processes are gone."""
     tx, actor = call.tx, Actor.of(call)
     team, task = find_task(tx, actor, params.id, params.team)
     ownership.require(tx, actor, team.host_id)
@@ -42,7 +42,7 @@ def cancel_task(call: Call, params: NameTask) -> Task:
 
 @method("tasks.retry", "changes", in_client=True)
 def retry_task(call: Call, params: NameTask) -> Task:
-    """In a running team: run a task again, and what was skipped because of it."""
+    """Run a task of a running team again, with the tasks that were skipped because of it."""
     tx, actor = call.tx, Actor.of(call)
     team, task = find_task(tx, actor, params.id, params.team)
     tasks.wake_host_for_change(tx, actor, team)

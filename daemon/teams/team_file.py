@@ -54,7 +54,7 @@ class TaskPlan(Params):
     run: Annotated[str, Field(min_length=1), AfterValidator(executable)] | None = None
     prompt: Annotated[str, Field(min_length=1, max_length=1 << 20)] | None = None
     runner: str | None = None
-    agent: Annotated[str | None, Field(description="A definition for Roost's own agent.")] = None
+    agent: Annotated[str | None, Field(description="The name of a definition for Roost's own agent.")] = None
     verify: Annotated[str, Field(min_length=1), AfterValidator(executable)] | None = None
     after: Annotated[list[str], BeforeValidator(_as_list)] = []
     resources: Annotated[

@@ -18,14 +18,14 @@ def _goal_view(db: Database, goal_id: int | None) -> Goal | None:
 
 @method("turns.begin", "changes", in_client=True)
 def begin_turn(call: Call, _: Params) -> Turn:
-    """Start a turn of the acting peer's. Its usage is the goal's that the peer has now, whenever it is reported."""
+    """Start a turn for the acting peer. Its usage, whenever reported, is charged to the peer's present goal."""
     turn = call.db.require(stored.turns, turns.begin(call.tx, Actor.of(call)))
     return Turn(id=IDS.show(turn.id), goal=_goal_view(call.db, turn.goal_id))
 
 
 @method("turns.end", "changes", in_client=True)
 def end_turn(call: Call, params: EndTurn) -> Turn:
-    """End a turn, which completes nothing. Three in a row that change nothing or only fail pause the goal."""
+    """End a turn, without completing its goal. Three in a row that change nothing or only fail pause the goal."""
     actor = Actor.of(call)
     turn = turns.find_own(call.tx, actor, params.id)
     turns.end(call.tx, actor, turn, params.outcome, params.reset_in)
@@ -34,7 +34,7 @@ def end_turn(call: Call, params: EndTurn) -> Turn:
 
 @method("usage.reserve", "changes", in_client=True)
 def reserve_usage(call: Call, params: Reserve) -> None:
-    """Before a model call in a team: set aside one request and this much, until the call is reported."""
+    """Before a model call in a team, set aside one request and the given amounts until the call is reported."""
     actor = Actor.of(call)
     metering.require_room(call.tx, actor, params)
     metering.reserve(call.tx, actor, params)

@@ -17,7 +17,7 @@ TurnOutcome = Literal["changed", "unchanged", "failed", "limited"]
 
 class Turn(Result):
     id: str
-    goal: Annotated[Goal | None, Field(description="The goal that it is charged to, as that now stands.")]
+    goal: Annotated[Goal | None, Field(description="The goal that the turn is charged to, as that goal now stands.")]
 
 
 class EndTurn(Params):
@@ -26,9 +26,9 @@ class EndTurn(Params):
         TurnOutcome,
         Field(description="`failed` if every tool call failed; `limited` if the provider's usage limit stopped it."),
     ]
-    reset_in: Annotated[Seconds, Field(description="With `limited`: seconds until the limit is reset.")] = (
-        DEFAULT_RESET_SECONDS
-    )
+    reset_in: Annotated[
+        Seconds, Field(description="The seconds until the provider's limit is reset, if the outcome is `limited`.")
+    ] = DEFAULT_RESET_SECONDS
 
 
 class Amounts(Params):
@@ -37,14 +37,21 @@ class Amounts(Params):
 
 
 class Reserve(Amounts):
-    call: Annotated[str, Field(min_length=1, max_length=200, description="Report the call with the same id.")]
+    call: Annotated[
+        str,
+        Field(min_length=1, max_length=200, description="The model call's id. Report the call later with the same id."),
+    ]
 
 
 class Report(Amounts):
-    call: Annotated[str | None, Field(max_length=200, description="The model call's id. It is counted once.")] = None
-    turn: Annotated[str | None, Field(description="Without it, the caller's run, or else its active goal.")] = None
+    call: Annotated[str | None, Field(max_length=200, description="The model call's id. Each id is counted once.")] = (
+        None
+    )
+    turn: Annotated[
+        str | None, Field(description="The turn to charge. By default it is the caller's run, or else its active goal.")
+    ] = None
 
 
 class Charge(Result):
-    counted: Annotated[bool, Field(description="False if this call was reported before.")]
+    counted: Annotated[bool, Field(description="Whether the call was counted now. False if it was reported before.")]
     goal: Goal | None

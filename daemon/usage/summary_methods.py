@@ -15,19 +15,29 @@ from ..goals.models import IDS as GOAL_IDS
 
 
 class UsagePeriod(Params):
-    since: Annotated[Seconds | None, Field(description="Only the last so many seconds.")] = None
+    since: Annotated[Seconds | None, Field(description="Count only the usage of this many seconds before now.")] = None
     utc_offset: Annotated[
-        int, Field(ge=-spending.DAY_SECONDS, le=spending.DAY_SECONDS, description="Seconds east, for where days end.")
+        int,
+        Field(
+            ge=-spending.DAY_SECONDS,
+            le=spending.DAY_SECONDS,
+            description="The time zone's offset in seconds east of UTC, which decides where days end.",
+        ),
     ] = 0
 
 
 class UsageLine(Result):
-    name: Annotated[str | None, Field(description="Null for what belongs to no goal or team, and for the total.")]
-    calls: Annotated[int, Field(description="Model calls. An agent's run that reported nothing counts as one.")]
-    tokens: Annotated[int | None, Field(description="Null if no call's are known.")]
-    cost_usd: Annotated[float | None, Field(description="Null if no call's is known.")]
-    unmetered: Annotated[int, Field(description="Calls whose tokens are unknown.")]
-    unpriced: Annotated[int, Field(description="Calls whose cost is unknown.")]
+    name: Annotated[
+        str | None,
+        Field(description="The line's name. Null for usage that belongs to no goal or team, and for the total."),
+    ]
+    calls: Annotated[
+        int, Field(description="The number of model calls. An agent's run that reported nothing counts as one.")
+    ]
+    tokens: Annotated[int | None, Field(description="The tokens used. Null if they are not known for any call.")]
+    cost_usd: Annotated[float | None, Field(description="The cost in dollars. Null if it is not known for any call.")]
+    unmetered: Annotated[int, Field(description="The number of calls whose tokens are unknown.")]
+    unpriced: Annotated[int, Field(description="The number of calls whose cost is unknown.")]
 
 
 class UsageSummary(Result):
@@ -67,7 +77,7 @@ def _date_of(group: SpendingGroup) -> str:
 
 @method("usage.summary", "reads", in_client=True)
 def usage_summary(call: Call, params: UsagePeriod) -> UsageSummary:
-    """This project's tokens and cost: most tokens first, and days in order. Estimates are never counted."""
+    """Sum up this project's tokens and cost, most tokens first and days in order. Estimates are never counted."""
     start = 0 if params.since is None else call.tx.now - params.since
     groups = call.db.all(spending.GROUPED, project_id=call.caller.project_id, start=start, offset=params.utc_offset)
     return UsageSummary(

@@ -32,20 +32,20 @@ class AgentHook:
 class AgentTerms:
     prompt: str
     mode: str | None
-    """The ACP mode to put its session in."""
+    """The ACP mode to put the agent's session in."""
     tools: bool
-    """Whether it is given Roost's tools."""
+    """Whether the agent is given Roost's tools."""
 
 
 @dataclass(slots=True)
 class Answer:
     allowed: bool
     reason: str | None
-    """Why it is not."""
+    """Why the action is not allowed."""
     request: str | None
     """For a gated command: the grant to wait for."""
     warning: str
-    """Whose work it runs into."""
+    """A warning that says whose work the action runs into."""
 
 
 @dataclass(slots=True)
@@ -77,7 +77,7 @@ class Caps:
 @dataclass(slots=True)
 class Charge:
     counted: bool
-    """False if this call was reported before."""
+    """Whether the call was counted now. False if it was reported before."""
     goal: Goal | None
 
 
@@ -86,9 +86,9 @@ class Check:
     verdict: Literal["ok", "warn", "ask"]
     findings: list[Finding]
     already_told: int
-    """Warnings that still hold, and are left out."""
+    """How many warnings still hold, but are left out since the peer was already told."""
     resources: list[str]
-    """Those that the command must hold, whatever the verdict."""
+    """The resources that the command must hold, whatever the verdict."""
 
 
 @dataclass(slots=True)
@@ -97,12 +97,12 @@ class Command:
     stdin: str
     env: dict[str, str]
     secret_names: list[str]
-    """Globs of further variables to redact in its output."""
+    """Globs that name the variables to redact in the command's output."""
     timeout: float | None
     directory: str | None
-    """Where it runs, if not in the run's directory."""
+    """The directory that the command runs in, if that is not the run's."""
     agent: AgentTerms | None
-    """Set if the program speaks ACP. With no program, it is Roost's own agent."""
+    """Set if the program speaks ACP. If there is no program, Roost's own agent runs."""
 
 
 @dataclass(slots=True)
@@ -154,7 +154,7 @@ class DaemonStatus:
 class DatabaseHealth:
     problem: str | None
     backup: str | None
-    """The path of the newest that is sound."""
+    """The path of the newest backup that is sound."""
 
 
 @dataclass(slots=True)
@@ -283,10 +283,10 @@ class Extension:
     problem: str | None
     path: str
     link: str | None
-    """The folder that it is linked to."""
+    """The folder that the package is linked to."""
     digest: str | None
     contributes: dict[str, list[str]]
-    """Names, by kind."""
+    """The names of the things that the package adds, by kind."""
 
 
 @dataclass(slots=True)
@@ -296,7 +296,7 @@ class FileRecord:
     online: bool
     workspace: str
     path: str
-    """Relative to the workspace. A folder's ends in a slash."""
+    """The path, relative to the workspace. A folder's path ends in a slash."""
     reason: str | None
     since: str
     expires_at: str | None
@@ -321,15 +321,15 @@ class Goal:
     owner: str | None
     after: list[str]
     waiting_for: list[str]
-    """Those of `after` that are not complete."""
+    """The goals in `after` that are not complete."""
     reason: str | None
-    """Why it is not running. `goals.show` always says."""
+    """Why the goal is not running. `goals.show` always gives the reason."""
     criteria: list[str]
     verify: str | None
     token_budget: int | None
     time_budget: float | None
     tokens_used: int | None
-    """Null if none was reported."""
+    """The tokens that the goal has used. Null if none were reported."""
     cost_usd: float | None
     active_seconds: float
     stop_reason: str | None
@@ -338,21 +338,21 @@ class Goal:
     checkpoint: Checkpoint | None
     receipt: GoalReceipt | None
     attempts: int
-    """A worker's attempts since it was queued."""
+    """How many attempts a worker has made since the goal was queued."""
     output: str | None
     """The end of the last attempt's log."""
     diffstat: str | None
-    """If it was completed in a worktree."""
+    """A summary of the goal's changes, if it was completed in a worktree."""
     created_at: str
     finished_at: str | None
     aside: str | None
-    """From `goals.show` and `goals.report`: the branch of changes not accepted."""
+    """The branch with changes that were not accepted. Set by `goals.show` and `goals.report`."""
     notes: list[str]
-    """From `goals.show` and `goals.report`: what its commit lacks, and where that is kept."""
+    """What the goal's commit lacks, and where that is kept. Set by `goals.show` and `goals.report`."""
     history: list[GoalEvent]
-    """From `goals.show`."""
+    """What has happened to the goal. Set by `goals.show`."""
     next: Goal | None
-    """From `goals.complete`: the goal that it started."""
+    """The goal that was started next. Set by `goals.complete`."""
 
 
 @dataclass(slots=True)
@@ -366,7 +366,7 @@ class GoalEvent:
 @dataclass(slots=True)
 class GoalReceipt:
     kind: Literal["reported", "verified"]
-    """`verified` only if Roost itself ran the goal's check."""
+    """The receipt is `verified` only if Roost itself ran the goal's check."""
     summary: str | None
     checks: list[Proof]
     verify: str | None
@@ -377,7 +377,7 @@ class GoalRow:
     project: str
     id: str
     place: int
-    """In its project's queue, from 1."""
+    """The goal's place in its project's queue, counting from 1."""
     objective: str
     """The first 400 characters."""
     status: Literal["queued", "active", "paused", "blocked", "waiting", "budget_limited", "complete", "cancelled"]
@@ -388,9 +388,9 @@ class GoalRow:
     time_budget: float | None
     cost_usd: float | None
     run: str | None
-    """Its latest attempt, for `runs.log`."""
+    """The run of the latest attempt, to pass to `runs.log`."""
     waits: str | None
-    """What it waits for."""
+    """What this row's subject waits for, in words."""
 
 
 @dataclass(slots=True)
@@ -404,19 +404,19 @@ class Happenings:
 @dataclass(slots=True)
 class HookAnswer:
     context: str
-    """For the model, and not as its user's words."""
+    """Text for the model, which must not be given as its user's words."""
     ack: list[str]
-    """The messages in it, to acknowledge once it is passed on."""
+    """The messages in this answer, to acknowledge once the answer is passed on."""
     verdict: Literal["ask", "deny"] | None
     reason: str
     prompt: str | None
-    """Start another turn with this."""
+    """A prompt with which to start another turn."""
     note: str
-    """For the user."""
+    """Text to show to the user."""
     read_from: int | None
-    """Nothing was done. Send the event again, with a `reading` from this offset."""
+    """If set, nothing was done. Send the event again, with a `reading` from this offset."""
     pending: Pending | None
-    """First wait for this, with `hooks.grant`."""
+    """A request for resources to wait for first, with `hooks.grant`."""
 
 
 @dataclass(slots=True)
@@ -430,13 +430,13 @@ class HookTerms:
 class HookTrial:
     input: dict[str, Any]
     matches: bool
-    """Whether the filter lets it through. It is run either way."""
+    """Whether the hook's filter lets the event through. The hook is run either way."""
     failure: str | None
     output: str
     to_run: AgentHook | None
-    """An agent's hook is the caller's to run."""
+    """The hook, if it is an agent's hook, which the caller must run itself."""
     env: ShellEnvironment | None
-    """With that, what it inherits."""
+    """What the hook in `to_run` inherits from the caller's environment."""
 
 
 @dataclass(slots=True)
@@ -453,7 +453,7 @@ class KnownRunner:
     name: str
     command: list[str]
     path: str | None
-    """Its own PATH, if the settings give it one."""
+    """The runner's own PATH, if the settings give it one."""
 
 
 @dataclass(slots=True)
@@ -464,17 +464,17 @@ class ListedHook:
     command: str | None
     timeout_seconds: float
     source: str
-    """Where its command is set."""
+    """Where the hook's command is set."""
     problem: str | None
-    """Why it does not run."""
+    """Why the hook does not run."""
     dropped: int
-    """The events that it has missed, for being too far behind."""
+    """How many events the hook has missed because it was too far behind."""
 
 
 @dataclass(slots=True)
 class LiveHost:
     kind: str
-    """`team`, `goals`, `plan` or `conversation`."""
+    """The kind of work that the host executes: `team`, `goals`, `plan` or `conversation`."""
     peer: str
     directory: str
     pid: int
@@ -485,17 +485,17 @@ class LogPage:
     run: Run
     text: str
     offset: int
-    """The `offset` of the next page."""
+    """The `offset` to pass for the next page."""
     more: bool
-    """Whether more is already written."""
+    """Whether more of the log is already written."""
 
 
 @dataclass(slots=True)
 class MergePlan:
     work: list[Unmerged]
-    """Each comes after the work that it followed."""
+    """The work to merge. Each item comes after the work that it followed."""
     withdrawn: list[Unmerged]
-    """Versions of goals that were reopened, never to be merged."""
+    """The earlier versions of reopened goals, which must never be merged."""
     merged_commits: list[str]
     kept: list[str]
     """The other worktrees, which may still exist."""
@@ -529,14 +529,14 @@ class Message:
 @dataclass(slots=True)
 class MessageRow:
     project: str
-    """The recipient's."""
+    """The recipient's project."""
     id: str
     sender: str
     to: str
     state: str
     sent_at: str
     text: str | None
-    """Its beginning. Null for a model."""
+    """The beginning of the message. Null if the caller is a model."""
 
 
 @dataclass(slots=True)
@@ -562,7 +562,7 @@ class Order:
     command: Command
     worktree: Worktree | None
     check: Command | None
-    """To run if the command succeeds."""
+    """The check to run if the command succeeds."""
 
 
 @dataclass(slots=True)
@@ -588,34 +588,34 @@ class Outcome:
 @dataclass(slots=True)
 class Overview:
     seq: int
-    """Events after this one tell what changes next."""
+    """The latest event's number. Later events tell what changes after this overview."""
     at: str
     project: str
-    """The caller's."""
+    """The caller's project."""
     peer: str
     """The acting peer."""
     unread: int
-    """Its mail."""
+    """The number of the acting peer's unread messages."""
     directories: dict[str, str]
-    """By other project, a `path` for acting in it."""
+    """For each other project, a `path` with which to act in it."""
     threads: Threads
     page_tasks: int
     """How many tasks make a page."""
     totals: dict[str, int]
-    """All `notices`, `peers`, `online`, `goals`, `teams`, and `resources` in demand."""
+    """The full counts of `notices`, `peers`, `online`, `goals`, `teams`, and `resources` in demand."""
     notices: list[NoticeRow]
-    """Those that ask come first."""
+    """The notices, with those that ask for approval first."""
     peers: list[PeerRow]
-    """Those that are online or have unread mail, but for tasks."""
+    """The peers that are online or have unread mail, except the peers of tasks."""
     goals: list[GoalRow]
-    """Unfinished. The acting peer's and active ones are cut last."""
+    """The unfinished goals. The acting peer's goal and active goals are left out last."""
     teams: list[TeamRow]
-    """Unfinished ones, then the last hour's, one of each name."""
+    """The unfinished teams, and then those of the last hour, with one team of each name."""
     runs: list[RunRow]
-    """Unfinished ones."""
+    """The unfinished runs."""
     resources: list[ResourceRow]
     messages: list[MessageRow]
-    """Newest first."""
+    """The latest messages, newest first."""
 
 
 @dataclass(slots=True)
@@ -667,7 +667,7 @@ class PeerRow:
     workspace: str
     unread: int
     waits: str | None
-    """What it waits for."""
+    """What this row's subject waits for, in words."""
 
 
 @dataclass(slots=True)
@@ -681,7 +681,7 @@ class Planned:
     id: str
     runner: str
     tasks: list[dict[str, Any]]
-    """As in a team file. Empty until it is made."""
+    """The proposed tasks, as in a team file. Empty until the plan is made."""
 
 
 @dataclass(slots=True)
@@ -740,21 +740,21 @@ class Refusal:
 class Request:
     id: str
     state: Literal["waiting", "granted", "away", "released", "refused", "cancelled"]
-    """`away` is a waiter that left, whose retry gets its place back."""
+    """The request's state. `away` means that the waiter left, and a retry gets its place back."""
     peer: str
     resources: dict[str, int]
-    """Units, by name."""
+    """The number of units requested, by resource name."""
     purpose: str
     """The command, or the reason that was given."""
     pid: int | None
     since: str
-    """When it came into this state."""
+    """When the request came into its present state."""
     env: dict[str, str]
     """The variables that go with a grant, such as a pool's value."""
     place: int | None
-    """In the queue, from 1."""
+    """The request's place in the queue, counting from 1."""
     reason: str | None
-    """Why it waits, or was refused."""
+    """Why the request waits, or why it was refused."""
 
 
 @dataclass(slots=True)
@@ -774,14 +774,14 @@ class Run:
     id: str
     attempt: int
     runner: str | None
-    """Null for a command."""
+    """The runner that does the work. Null if the run is a command."""
     state: Literal["running", "stopping", "succeeded", "failed", "unverified", "timed_out", "stopped", "interrupted"]
     outcome: str | None
-    """How it ended, in words."""
+    """How the run ended, in words."""
     pid: int | None
-    """Known once it has run for 50 ms."""
+    """The run's process id, which is known once it has run for 50 ms."""
     exit_code: int | None
-    """Negative for a signal."""
+    """The process's exit status. It is negative if a signal ended the process."""
     started_at: str
     ended_at: str | None
 
@@ -791,15 +791,15 @@ class RunRow:
     project: str
     id: str
     kind: str
-    """Of its host: `team`, `goals`, `plan` or `conversation`."""
+    """The kind of the run's host: `team`, `goals`, `plan` or `conversation`."""
     peer: str
     runner: str | None
     parent: str | None
-    """For a sub-agent, its lead's run."""
+    """For a sub-agent, the run of its lead."""
     last_line: str
-    """Of its log."""
+    """The last line of the run's log."""
     waits: str | None
-    """What it waits for."""
+    """What this row's subject waits for, in words."""
 
 
 @dataclass(slots=True)
@@ -810,7 +810,7 @@ class RuntimeCode:
     digest: str
     entries: list[str]
     sources: dict[str, str]
-    """Its Python files, as they were hashed."""
+    """The package's Python files, as they were when hashed."""
 
 
 @dataclass(slots=True)
@@ -888,20 +888,20 @@ class Task:
     id: str
     status: Literal["pending", "running", "completed", "failed", "skipped", "cancelled"]
     command: str
-    """Its shell line, or with a runner its prompt."""
+    """The task's shell line or, if it has a runner, its prompt."""
     runner: str | None
     after: list[str]
     peer: str | None
-    """Its name for messages, while it runs."""
+    """The name at which the task gets messages while it runs."""
     diffstat: str | None
-    """With worktrees."""
+    """A summary of the task's changes, if the team has worktrees."""
     notes: list[str]
-    """With worktrees: what its commit lacks, and where that is kept."""
+    """What the task's commit lacks, and where that is kept, if the team has worktrees."""
     merged: bool
     attempts: int
     exit_code: int | None
     reason: str | None
-    """Why it did not complete."""
+    """Why the task did not complete."""
     output: str
     """The end of the last attempt's log."""
     started_at: str | None
@@ -917,11 +917,11 @@ class TaskRow:
     runner: str | None
     attempts: int
     reason: str | None
-    """Why it did not complete."""
+    """Why the task did not complete."""
     run: str | None
-    """Its latest attempt, for `runs.log`."""
+    """The run of the latest attempt, to pass to `runs.log`."""
     waits: str | None
-    """What it waits for."""
+    """What this row's subject waits for, in words."""
 
 
 @dataclass(slots=True)
@@ -938,38 +938,38 @@ class TeamRow:
     status: Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
     lead: str
     parent: str | None
-    """The run that started it."""
+    """The run that started the team."""
     threads: int
     counts: dict[str, int]
-    """Its tasks, by status."""
+    """The number of the team's tasks in each status."""
     tasks: list[TaskRow]
-    """Some that run, failed or come next; or the page asked for."""
+    """Some tasks that are running, have failed or come next; or the page that was asked for."""
     waits: str | None
-    """What it waits for."""
+    """What this row's subject waits for, in words."""
 
 
 @dataclass(slots=True)
 class TeamSummary:
     id: str
-    """Unlike the name, never given to another team."""
+    """The team's id. Unlike its name, the id is never given to another team."""
     name: str
     status: Literal["running", "cancelling", "completed", "failed", "cancelled", "interrupted"]
     lead: str
     directory: str
     open: bool
-    """It waits for more tasks until it is shut down."""
+    """Whether the team waits for more tasks until it is shut down."""
     unapproved: bool
-    """A model gave its commands, and the person has not decided."""
+    """Whether a model gave the team's commands, and the person has yet to decide on them."""
     runners: list[str]
-    """Those that its tasks use."""
+    """The runners that the team's tasks use."""
     problem: str | None
-    """Why one of its runners could not work."""
+    """Why one of the team's runners could not work."""
     threads: int
-    """How many of its tasks may run at once."""
+    """How many of the team's tasks may run at once."""
     counts: dict[str, int]
-    """Its tasks, by status."""
+    """The number of the team's tasks in each status."""
     seq: int
-    """Events after this one tell what changes next."""
+    """The events after this sequence number tell what changes next."""
     created_at: str
     finished_at: str | None
 
@@ -995,7 +995,7 @@ class Terms:
 @dataclass(slots=True)
 class Threads:
     in_use: int
-    """On the machine."""
+    """The number of threads in use on the whole machine."""
     limit: int
 
 
@@ -1024,23 +1024,23 @@ class ToolTerms:
 class Turn:
     id: str
     goal: Goal | None
-    """The goal that it is charged to, as that now stands."""
+    """The goal that the turn is charged to, as that goal now stands."""
 
 
 @dataclass(slots=True)
 class Unmerged:
     name: str
-    """A task's id, or a goal's."""
+    """The id of the task or the goal."""
     run: str
     commit: str
     path: str
     branch: str
     in_use: bool
-    """A worker may still use the worktree."""
+    """Whether a worker may still use the worktree."""
     workspace: str
     """The checkout where the work was submitted."""
     waits_for: list[str]
-    """The reopened goals whose unmerged work it builds on."""
+    """The reopened goals whose unmerged work this work builds on."""
 
 
 @dataclass(slots=True)
@@ -1056,17 +1056,17 @@ class Usage:
 @dataclass(slots=True)
 class UsageLine:
     name: str | None
-    """Null for what belongs to no goal or team, and for the total."""
+    """The line's name. Null for usage that belongs to no goal or team, and for the total."""
     calls: int
-    """Model calls. An agent's run that reported nothing counts as one."""
+    """The number of model calls. An agent's run that reported nothing counts as one."""
     tokens: int | None
-    """Null if no call's are known."""
+    """The tokens used. Null if they are not known for any call."""
     cost_usd: float | None
-    """Null if no call's is known."""
+    """The cost in dollars. Null if it is not known for any call."""
     unmetered: int
-    """Calls whose tokens are unknown."""
+    """The number of calls whose tokens are unknown."""
     unpriced: int
-    """Calls whose cost is unknown."""
+    """The number of calls whose cost is unknown."""
 
 
 @dataclass(slots=True)
@@ -1102,36 +1102,36 @@ class Worker:
     peer: str
     state: Literal["working", "stopping", "done", "stopped", "lost"]
     command: list[str]
-    """Empty with a runner."""
+    """The command that is run for each goal. Empty if a runner does the work."""
     runner: str | None
     problem: str | None
-    """Why its runner could not work."""
+    """Why the worker's runner could not work."""
     goals: list[Goal]
-    """The goals that it has attempted, as they now stand."""
+    """The goals that the worker has attempted, as they now stand."""
 
 
 @dataclass(slots=True)
 class Worktree:
     repository: str
-    """The checkout that it is made from."""
+    """The checkout that the worktree is made from."""
     path: str
     branch: str
-    """The name to give its branch, if the repository allows that."""
+    """The name to give the worktree's branch, if the repository allows that."""
     base: str
     merge: list[str]
-    """The commits of the work that it follows."""
+    """The commits to merge in, from the work that this run comes after."""
     copy_files: list[str]
     setup: str | None
     message: str
     run: str
     earlier: list[str]
-    """The runs whose work this one goes on from, newest first."""
+    """The runs whose work this run continues, newest first."""
     aside: str | None
-    """For a goal: the branch for changes that were not accepted."""
+    """For a goal: the branch that keeps any changes that were not accepted."""
     previous: str | None
-    """For a goal: the commit of its worker's last one."""
+    """For a goal: the commit of the previous goal that the same worker did."""
     withdrawn: list[str]
-    """That worker's unmerged commits of goals since reopened."""
+    """The same worker's unmerged commits for goals that have since been reopened."""
 
 
 @dataclass(slots=True)
@@ -1144,14 +1144,14 @@ class Checkpoint:
 @dataclass(slots=True)
 class LiveRun(Run):
     peer: str
-    """The lead or worker that it runs for."""
+    """The lead or worker that the run works for."""
     subject: str
 
 
 @dataclass(slots=True)
 class NoticeRow(Notice):
     project: str | None
-    """Null if it is for all."""
+    """The notice's project. Null if the notice is for all projects."""
 
 
 @dataclass(slots=True)
@@ -1164,11 +1164,11 @@ class Proof:
 @dataclass(slots=True)
 class ResourceRow(Resource):
     project: str | None
-    """Null if it is the machine's."""
+    """The resource's project. Null if the resource belongs to the whole machine."""
     waiting: int
-    """The length of the queue, whose start is in `queue`."""
+    """The length of the whole queue, of which `queue` has the start."""
     undecided: list[str]
-    """The requests in `queue` that wait for its controller."""
+    """The requests in `queue` that wait for the controller's decision."""
 
 
 @dataclass(slots=True)
