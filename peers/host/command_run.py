@@ -140,6 +140,7 @@ class CommandRun:
                     self._failure = f"the set-up failed: {line}"[:OUTPUT_BYTES]
                     return outcome
             await trio.to_thread.run_sync(attempt.begin)
+            self._environment = self._environment | await trio.to_thread.run_sync(attempt.guard_pushes)
         except (RoostError, OSError) as error:
             self._failure = f"could not start: {readable(str(error))}"[:OUTPUT_BYTES].removesuffix(".")
             raise

@@ -9,7 +9,7 @@ from ..git import Git
 from ..protocol import NO_CHANGES, RoostError
 from ..protocol.home import Home
 from ..protocol.types import Worktree
-from . import branches, earlier, files, lead, saving, stashes, submodules, trees
+from . import branches, earlier, files, lead, push_guard, saving, stashes, submodules, trees
 from .linked import LinkedWorktree
 from .saving import SavedWork
 from .store import Store, dependent_part_of
@@ -153,6 +153,10 @@ class Attempt:
         record.run, record.aside, record.message, record.saved = order.run, order.aside, order.message, None
         worktree.save_record("working")
         self.has_begun = True
+
+    def guard_pushes(self) -> dict[str, str]:
+        """Return the variables that keep the task's git from pushing what was supplied. Call this after `begin`."""
+        return push_guard.install(self._worktree)
 
     def _note_what_was_supplied(self, git: Git) -> str:
         """Record what the worktree holds before the task runs, so that none of it is later taken for its work.

@@ -105,14 +105,14 @@ class Stripper:
 
     def keep(self, commit: str) -> str:
         """Strip one of the task's commits, give the result a ref that outlives the worktree, and return the ref."""
-        return self._worktree.store.keep_commit(self._git, self._stripped_commit(commit))
+        return self._worktree.store.keep_commit(self._git, self.stripped_commit(commit))
 
     def keep_all_commits(self) -> list[str]:
         """Give the task's commits refs that outlive the worktree, when its work could not be saved as one commit."""
         left, discarded = self.history.tips_left_behind()
         return [self.keep(tip) for tip in (self.history.head, *left, *discarded) if tip and tip in self.history.own]
 
-    def _stripped_commit(self, tip: str) -> str:
+    def stripped_commit(self, tip: str) -> str:
         """Rewrite the task's commits up to `tip` without what was supplied, and return the id of the new tip.
 
         A commit that needs no change keeps its id. A rewritten one keeps its author and message, and is not signed.
@@ -151,10 +151,10 @@ class Stripper:
             if tagged in history.own:
                 changes[ref] = (target, self._stripped_tag(target, tagged))
             elif target in history.own and (not checkout or os.path.realpath(checkout) == self._worktree.path):
-                changes[ref] = (target, self._stripped_commit(target))
+                changes[ref] = (target, self.stripped_commit(target))
         others = [ref for ref in changes if ref != f"refs/heads/{self._record.branch}"]
         if history.head and history.head in history.own and not git.current_branch():
-            changes["HEAD"] = (history.head, self._stripped_commit(history.head))
+            changes["HEAD"] = (history.head, self.stripped_commit(history.head))
         if rewritten := {new for old, new in self._stripped_commits.items() if new != old}:
             self._record.rewritten = sorted(rewritten.union(self._record.rewritten))
             self._worktree.save_record()
@@ -165,19 +165,19 @@ class Stripper:
         return [*(f"Its commits are also on the {readable(name)}." for name in named), *self._notes_on_pushes()]
 
     def _notes_on_pushes(self) -> list[str]:
-        """A note for each push that held supplied files. Roost cannot strip what is already on a remote."""
+        """A note for each push that held supplied files, having gone round `push_guard.py` as `--no-verify` does."""
         refs = branches.all_refs(self._git) if self.history.own else {}
         pushed = {ref: tip for ref, tip in refs.items() if ref.startswith("refs/remotes/") and tip in self.history.own}
         return [
             f"It pushed your uncommitted, copied or set-up files to {readable(ref.removeprefix('refs/remotes/'))}."
             " Delete that branch there, and replace any secret that those files hold."
             for ref, tip in pushed.items()
-            if self._stripped_commit(tip) != tip
+            if self.stripped_commit(tip) != tip
         ]
 
     def _stripped_tag(self, tag: str, commit: str) -> str:
         """The id of an annotated tag like `tag` that names the stripped `commit`. A new tag is not signed."""
-        if (stripped := self._stripped_commit(commit)) == commit:
+        if (stripped := self.stripped_commit(commit)) == commit:
             return tag
         content = _TAG_SIGNATURE.sub(b"", self._git.run("cat-file", "tag", tag))
         return self._write_object("tag", content.replace(commit.encode(), stripped.encode(), 1))

@@ -121,7 +121,7 @@ def test_tasks_see_the_leads_edits_but_no_credentials_and_no_ref_ever_holds_them
         roost,
         exits=1,
         apart=f"{sees}; (echo work; cat long) > draft; mv draft long; {COMMIT}; {unpublished}",
-        branches=f"git checkout -qb fix; echo work > fix; {COMMIT}; git push -q origin fix",
+        branches=f"git checkout -qb fix; echo work > fix; {COMMIT}; git push -q --no-verify origin fix",
         fails=f"echo half > half; {COMMIT}; false",
         orphans=f"git checkout -qb left; touch left; {COMMIT}; git checkout -q --orphan alone",
         builds_on="echo more >> untracked; echo work > own",
@@ -141,6 +141,32 @@ def test_tasks_see_the_leads_edits_but_no_credentials_and_no_ref_ever_holds_them
     roost.run("team", "merge")
     changed = {"long": f"work\n{repository['long']}LEAD\n", "moved": "LEAD\nmore\n", "own": "work\n", "fix": "work\n"}
     assert files_at(roost) == repository | changed
+
+
+def test_a_task_cannot_push_what_it_was_given_and_the_users_hooks_still_run(roost, repository):
+    shell(roost, "echo LEAD >> long; echo COPIED > .env; mkdir -p .git/hooks")
+    roost.run("config", "set", "worktrees.copy_files", '[".env"]')
+    for name, line in {"pre-push": f"cat >> {roost.folder}/pushed", "pre-commit": "test ! -e forbidden"}.items():
+        hook = roost.project / ".git/hooks" / name
+        hook.write_text(f"#!/bin/sh\n{line}\n")
+        hook.chmod(0o755)
+    run(
+        roost,
+        refused=f"echo work > a; {COMMIT}; git tag -am own v1;"
+        " ! git push origin v1 && ! git push origin @:refs/heads/a",
+        removes_them=f"{COMMIT}; git rm -q .env; git checkout @~ long; {COMMIT}; ! git push origin @:refs/heads/b",
+        takes_advice=f"echo work > c; {COMMIT};"
+        " git push origin $(git push origin @:refs/heads/c 2>&1 | sed -n 's/^Roost refused.* push //p')",
+        picks_files="echo work > d; git add d; git commit -qm own; git push origin @:refs/heads/d",
+        meets_a_hook=f"touch forbidden; ! ({COMMIT})",
+        has_other_repositories='cd "$(mktemp -d)"; git init -q; ! git config core.hooksPath',
+    )
+    upstream = roost.folder / "upstream"
+    published = shell(roost, "git log --all -p", upstream)
+    assert ("LEAD" in published, "COPIED" in published) == (False, False)
+    assert shell(roost, "git show c:c d:d", upstream).split() == ["work", "work"]
+    pushed = (roost.folder / "pushed").read_text().splitlines()
+    assert sorted(line.split()[2] for line in pushed) == ["refs/heads/c", "refs/heads/d"]
 
 
 def test_copied_and_set_up_files_reach_no_ref_under_any_name_and_edits_to_them_are_kept(roost, repository):
