@@ -137,7 +137,7 @@ def _requirement_columns(actor: Actor, given: Requirements) -> Values[GoalRecord
         if given.verify and not configured and actor.model():
             columns |= goals.values(proposed_verify=given.verify)
         else:
-            columns |= goals.values(verify=configured or given.verify.strip() or None, proposed_verify=None)
+            columns |= goals.values(verify=configured or given.verify or None, proposed_verify=None)
     return columns
 
 

@@ -61,7 +61,7 @@ After = Annotated[
 ]
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 Criteria = Annotated[list[Words], Field(max_length=20), AfterValidator(_distinct)]
-CheckLine = Annotated[str, AfterValidator(executable)]
+CheckLine = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(executable)]
 
 
 class JsonParams(Params):

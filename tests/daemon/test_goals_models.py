@@ -55,6 +55,12 @@ def test_a_model_cannot_shed_a_templates_terms(roost):
         model.edit_goal(strict, objective="Be lax")
 
 
+def test_a_blank_check_from_a_model_is_no_check(roost):
+    model = roost.connect("agent", model=True)
+    model.add_goal("blank", verify="  ")
+    assert model.next_goal().verify is None
+
+
 def test_a_check_that_a_model_proposes_waits_for_the_person(roost):
     person, model = roost.connect("person"), roost.connect("agent", model=True)
     id = model.add_goal("proposed", verify="touch first").id
