@@ -84,6 +84,8 @@ def _continued_attempts(run: RunRecord, attempts: list[RunRecord]) -> list[str]:
 
 def mark_merged(tx: Transaction, actor: Actor, run: RunRecord) -> None:
     """Record that a run's commit is now in the checkout, unless that is known already."""
+    if tx.db.require(stored.hosts, run.host_id).project_id != actor.project_id:
+        raise IDS.unknown(IDS.show(run.id))
     if run.merged_at is None:
         tx.db.update(stored.runs, run, merged_at=tx.now)
         tx.emit("run_merged", actor.project, id=IDS.show(run.id))

@@ -36,6 +36,9 @@ def test_tasks_start_from_the_leads_edits_and_followed_work_and_a_merge_commits_
     assert (status(roost), history(roost)) == (before, [])
     assert len(linked(roost)) == len(branches(roost)) == 4
 
+    from_elsewhere = roost.wire(name="stranger", path=roost.env["HOME"]).call("runs.merged", run="r1")
+    assert "NOT_FOUND" in str(from_elsewhere["error"])
+
     result = roost.json("team", "merge", "ci", "--verify", "test -e deps/lib")
     assert (result["merged"][2:], result["kept"]) == (["last", "idle"], [])
     assert history(roost) in ([["a"], ["b"], ["a", "c"]], [["b"], ["a"], ["a", "c"]])
