@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-from pathlib import Path
 from typing import Literal
 
 import trio
@@ -11,6 +10,7 @@ import trio
 from .. import rpc
 from ..agent.messages import ToolCallCounts
 from ..git import Git
+from ..protocol.places import locate
 
 
 async def fingerprint_before(turn: rpc.Turn, directory: str) -> str | None:
@@ -47,11 +47,10 @@ def end_limited(turn: rpc.Turn, reset_in_seconds: float | None) -> rpc.Call[rpc.
 
 def _fingerprint(directory: str) -> str | None:
     """Digest HEAD and every file that git does not ignore, without a lock or a write. Returns None outside git."""
-    folders = (Path(directory), *Path(directory).parents)
-    top = next((folder for folder in folders if (folder / ".git").exists()), None)
-    if not top:
+    place = locate(directory)
+    if not place.git_directory:
         return None
-    git = Git(str(top))
+    git = Git(place.workspace)
     head = git.commit_of("HEAD")
     if not head:
         return None
@@ -60,7 +59,7 @@ def _fingerprint(directory: str) -> str | None:
     untracked = git.ask("ls-files", "--others", "--exclude-standard", "-z") or ""
     for name in untracked.split("\0"):
         digest.update(os.fsencode(name))
-        path = os.path.join(top, name)
+        path = os.path.join(place.workspace, name)
         if os.path.isfile(path):
             with contextlib.suppress(OSError), open(path, "rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
