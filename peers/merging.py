@@ -18,11 +18,12 @@ from .link import Link
 from .operation import load
 from .protocol import RoostError, in_shell
 from .protocol.types import MergePlan, Unmerged
+from .protocol.wording import readable
 from .worktrees import files, lead, submodules, tidying, trees
 from .worktrees.history import REFLOG_ACTION
 from .worktrees.linked import LinkedWorktree
 from .worktrees.store import Store, dependent_part_of
-from .worktrees.wording import listed, readable, short
+from .worktrees.wording import listed, short
 
 
 class MergeResult(NamedTuple):

@@ -13,8 +13,8 @@ import trio
 from .. import env_files, rpc
 from ..link import Link
 from ..protocol import OUTPUT_BYTES, RUN_VARIABLE, RoostError, in_shell
+from ..protocol.wording import readable
 from ..redaction import Secrets
-from ..worktrees.wording import readable
 from .run_log import RunLog
 
 if TYPE_CHECKING:

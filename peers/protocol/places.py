@@ -8,6 +8,7 @@ import os
 from typing import NamedTuple
 
 from .git_links import first_line
+from .wording import readable
 
 
 class Place(NamedTuple):
@@ -30,7 +31,7 @@ class Place(NamedTuple):
         head = first_line(f"{self.git_directory}/HEAD") if self.git_directory else ""
         branch = head.removeprefix("ref: refs/heads/")
         # With the reftable format, HEAD holds this placeholder.
-        return None if branch in (head, ".invalid") else os.fsencode(branch).decode(errors="backslashreplace")
+        return None if branch in (head, ".invalid") else readable(branch)
 
 
 def locate(directory: str) -> Place:

@@ -1,4 +1,11 @@
-"""Shortens text in the same way in the daemon and in its clients."""
+"""Prepares text for reading, in the same way in the daemon and in its clients."""
+
+import os
+
+
+def readable(text: str) -> str:
+    """The text, with each byte that is not UTF-8 written as an escape, so that it can be sent and printed."""
+    return os.fsencode(text).decode(errors="backslashreplace")
 
 
 def headline(text: str, characters: int = 60) -> str:

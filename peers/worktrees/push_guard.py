@@ -13,10 +13,10 @@ from pathlib import Path
 from ..git import Git, run_git
 from ..protocol import RoostError
 from ..protocol.home import Home
+from ..protocol.wording import readable
 from .linked import LinkedWorktree
 from .store import Store
 from .stripping import Stripper
-from .wording import readable
 
 # These are passed on even if the user has none yet, since a task's `npm install` may create them.
 _USUAL_HOOKS = ("pre-commit", "prepare-commit-msg", "commit-msg", "post-commit", "pre-push")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..git import Git
 from ..protocol import NO_CHANGES, RoostError
+from ..protocol.wording import readable
 from . import branches, files, submodules, trees
 from .history import REFLOG_ACTION
 from .linked import Contents, LinkedWorktree
@@ -15,7 +16,7 @@ from .record import Saved
 from .separating import Separator, Work
 from .store import dependent_part_of
 from .stripping import Stripper
-from .wording import listed, readable
+from .wording import listed
 
 
 class SavedWork(NamedTuple):

@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 from ..git import Git
 from ..protocol import RoostError
+from ..protocol.wording import readable
 from . import trees
 from .history import History
 from .linked import LinkedWorktree
-from .wording import listed, readable
+from .wording import listed
 
 _DETACHED = "(no branch)"
 _MADE_ON = re.compile(r"(?:WIP on|On) (\(no branch\)|\S+): ")

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from ..git import Git
 from ..protocol import RoostError
+from ..protocol.wording import readable
 from . import branches, files, trees
 from .history import REFLOG_ACTION, History
 from .linked import LinkedWorktree
 from .trees import Difference, Entry
-from .wording import readable, short
+from .wording import short
 
 _COMMIT_SIGNATURE = re.compile(rb"^gpgsig(-sha256)? .*(\n .*)*\n?", re.MULTILINE)
 _TAG_SIGNATURE = re.compile(rb"^-----BEGIN [A-Z ]*(SIGNATURE|SIGNED MESSAGE)-----.*", re.MULTILINE | re.DOTALL)

@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 from ..git import Git
 from ..protocol import RoostError
+from ..protocol.wording import readable
 from . import files, trees
 from .store import Store
-from .wording import readable, short
+from .wording import short
 
 
 @dataclass

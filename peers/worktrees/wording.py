@@ -1,14 +1,10 @@
 """Naming files and commits in what a person reads."""
 
-import os
 from collections.abc import Iterable
 
+from ..protocol.wording import readable
+
 _SHOWN_NAMES = 8
-
-
-def readable(text: str) -> str:
-    """The text, with each byte that is not UTF-8 written as an escape, so that it can be sent and printed."""
-    return os.fsencode(text).decode(errors="backslashreplace")
 
 
 def listed(names: Iterable[str]) -> str:
