@@ -87,6 +87,8 @@ def require_no_work_left(worktree: LinkedWorktree, git: Git, history: History, f
     visited = {record.start, *(move.after for move in history.moves)}
     resets = {(move.after, move.at) for move in history.moves if move.message == "reset: moving to HEAD"}
     own_branches = {record.branch, git.current_branch(), *history.branches_left()}
+    # In a stash's message, git 2.34 gives only the part of a branch's name after the last slash.
+    own_branches |= {branch.rpartition("/")[2] for branch in own_branches if branch}
     for number, stash in enumerate(listing(git)):
         if stash.commit in record.stashes_at_start or stash.parent not in visited:
             continue
